@@ -1,0 +1,29 @@
+/* What libnetdirect offers beyond the Windows interfaces. */
+#ifndef NETDIRECT_H
+#define NETDIRECT_H
+
+#include <ndsupport.h>
+
+NETDIRECT_BEGIN_C
+
+/* The version of the library in use, such as "0.1.0". */
+NETDIRECT_API const char *netdirect_version(void);
+
+/* The name of a status, such as "ND_TIMEOUT", or NULL if these headers do not define it. */
+NETDIRECT_API const char *netdirect_status_name(HRESULT status);
+
+/*
+ * The transport of a connector's current or last connection: "verbs" or "shm". NULL if it never
+ * tried one, or is not a connector.
+ */
+NETDIRECT_API const char *netdirect_connection_transport(IUnknown *connector);
+
+/*
+ * Copies the process's latest error-level log message, even if logging is off, and returns its
+ * full length as snprintf does. The message is empty if there has been none.
+ */
+NETDIRECT_API size_t netdirect_last_logged_error(char *buffer, size_t size);
+
+NETDIRECT_END_C
+
+#endif
