@@ -1,0 +1,76 @@
+#include "compat/base.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <time.h>
+
+/* calloc clears recycled heap by writing to it, so anything larger gets its own mapping. */
+#define LAZY_THRESHOLD ((size_t)16 << 10)
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+struct timespec timespec_from_ns(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
+				  .tv_nsec = (long)(ns % NS_PER_S) };
+}
+
+uint32_t random_u32(void)
+{
+	uint32_t value;
+
+	if (getrandom(&value, sizeof(value), GRND_NONBLOCK) == sizeof(value))
+		return value;
+	return (uint32_t)((monotonic_ns() * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
+}
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	sigset_t all;
+	sigset_t before;
+	pthread_t started;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	const int error = pthread_create(&started, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return false;
+
+	pthread_setname_np(started, name);
+	if (thread)
+		*thread = started;
+	else
+		pthread_detach(started);
+	return true;
+}
+
+void *lazy_alloc(size_t size)
+{
+	if (size <= LAZY_THRESHOLD)
+		return calloc(1, size);
+
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (memory == MAP_FAILED)
+		return NULL;
+	/* Otherwise the first touch may cost 2 MiB. */
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	return memory;
+}
+
+void lazy_free(void *memory, size_t size)
+{
+	if (size <= LAZY_THRESHOLD)
+		free(memory);
+	else if (memory)
+		munmap(memory, size);
+}

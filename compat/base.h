@@ -1,0 +1,38 @@
+/* Small helpers that every layer uses. */
+#ifndef COMPAT_BASE_H
+#define COMPAT_BASE_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h>
+
+#define container_of(pointer, type, member) \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+uint64_t monotonic_ns(void);
+struct timespec timespec_from_ns(uint64_t ns);
+
+/* Hard to guess, unless the kernel has no randomness to give. */
+uint32_t random_u32(void);
+
+/* Starts a thread that takes none of the application's signals. A NULL `thread` detaches it. */
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* Zeroed memory that, if large, is not resident until it is touched. */
+void *lazy_alloc(size_t size);
+void lazy_free(void *memory, size_t size);
+
+static inline uint32_t round_up_pow2(uint32_t value)
+{
+	return value <= 1 ? 1 : UINT32_C(1) << (32 - __builtin_clz(value - 1));
+}
+
+#endif

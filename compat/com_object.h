@@ -1,0 +1,67 @@
+/* IUnknown for every COM object: the application's count, and QueryInterface. */
+#ifndef COMPAT_COM_OBJECT_H
+#define COMPAT_COM_OBJECT_H
+
+#include "compat/base.h"
+
+#include <netdirect/com.h>
+#include <stdatomic.h>
+
+struct com_object;
+
+struct com_class {
+	const void *vtbl;
+	const IID *iid;
+	const IID *base_iid; /* besides IUnknown; may be NULL */
+	size_t size;
+	/* Runs at the last Release, also on an object that was only partly built. */
+	void (*destroy)(struct com_object *object);
+};
+
+/* The first member of an object, so that its address is the interface pointer. */
+struct com_object {
+	const void *vtbl;
+	const struct com_class *class;
+	_Atomic ULONG references;
+	uint32_t fork_depth;
+};
+
+/* Checks what a Create method is asked for, as QueryInterface would (OB-3), and clears *out. */
+HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out);
+
+/* A zeroed object with one reference, or NULL. */
+void *com_object_create(const struct com_class *class);
+
+/* The object behind an application's pointer, or NULL if it is of another kind. */
+static inline void *com_object_cast(void *unknown, const struct com_class *class)
+{
+	return unknown && *(const void *const *)unknown == class->vtbl ? unknown : NULL;
+}
+
+HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);
+ULONG com_object_add_ref(struct com_object *object);
+ULONG com_object_release(struct com_object *object);
+bool com_objects_alive(void);
+
+/* Defines prefix_QueryInterface, prefix_AddRef and prefix_Release for an interface. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `Interface` is a type */
+#define COM_DEFINE_IUNKNOWN(prefix, Interface) \
+	static HRESULT prefix##_QueryInterface(Interface *iface, REFIID iid, void **out) \
+	{ \
+		return com_object_query((struct com_object *)iface, iid, out); \
+	} \
+	static ULONG prefix##_AddRef(Interface *iface) \
+	{ \
+		return com_object_add_ref((struct com_object *)iface); \
+	} \
+	static ULONG prefix##_Release(Interface *iface) \
+	{ \
+		return com_object_release((struct com_object *)iface); \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define COM_IUNKNOWN_SLOTS(prefix) \
+	.QueryInterface = prefix##_QueryInterface, .AddRef = prefix##_AddRef, \
+	.Release = prefix##_Release
+
+#endif

@@ -1,0 +1,112 @@
+#include "compat/log.h"
+
+#include "compat/sync.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_MESSAGE 512
+
+const char *const log_level_names[LOG_LEVEL_COUNT] = { "off", "error", "warn", "info", "debug" };
+
+static _Atomic(enum log_level) threshold = LOG_LEVEL_ERROR;
+
+/* Both under the sync lock. The file is opened for each line, so it holds no descriptor. */
+static char file_path[PATH_MAX];
+static char last_error[MAX_MESSAGE];
+
+static int open_log(const char *path)
+{
+	return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
+
+void log_set_level(enum log_level level)
+{
+	threshold = level;
+}
+
+int log_set_file(const char *path)
+{
+	char absolute[PATH_MAX] = "";
+	int error = 0;
+
+	if (path) {
+		char directory[PATH_MAX] = "";
+		const int fd = open_log(path);
+
+		/* The program may change its directory later. */
+		if (fd < 0 || (path[0] != '/' && !getcwd(directory, sizeof(directory))))
+			error = errno;
+		else if (snprintf(absolute, sizeof(absolute), "%s/%s", directory, path) >= PATH_MAX)
+			error = ENAMETOOLONG;
+		if (fd >= 0)
+			close(fd);
+	}
+	sync_lock();
+	snprintf(file_path, sizeof(file_path), "%s", error ? "" : absolute);
+	sync_unlock();
+	return error;
+}
+
+bool log_enabled(enum log_level level)
+{
+	return level <= atomic_load_explicit(&threshold, memory_order_relaxed);
+}
+
+static void escape(char *out, size_t size, const char *text)
+{
+	size_t used = 0;
+
+	for (; *text && used + sizeof("\\xNN") <= size; text++) {
+		const unsigned char c = (unsigned char)*text;
+
+		if (c < ' ' || c == 0x7f)
+			used += (size_t)snprintf(out + used, size - used, "\\x%02x", c);
+		else
+			out[used++] = *text;
+	}
+	out[used] = '\0';
+}
+
+void log_write(enum log_level level, const char *format, ...)
+{
+	const int saved_errno = errno;
+	char raw[MAX_MESSAGE];
+	char message[MAX_MESSAGE];
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(raw, sizeof(raw), format, arguments);
+	va_end(arguments);
+	escape(message, sizeof(message), raw);
+
+	sync_lock();
+	if (level == LOG_LEVEL_ERROR)
+		memcpy(last_error, message, strlen(message) + 1);
+	memcpy(path, file_path, strlen(file_path) + 1);
+	sync_unlock();
+
+	if (log_enabled(level)) {
+		const int fd = path[0] ? open_log(path) : -1;
+
+		dprintf(fd >= 0 ? fd : STDERR_FILENO, "netdirect[%d] %s: %s\n", getpid(),
+			log_level_names[level], message);
+		if (fd >= 0)
+			close(fd);
+	}
+	errno = saved_errno;
+}
+
+size_t log_last_error(char *buffer, size_t size)
+{
+	sync_lock();
+	const int length = snprintf(buffer, buffer ? size : 0, "%s", last_error);
+	sync_unlock();
+	return (size_t)length;
+}

@@ -1,0 +1,237 @@
+#include "compat/overlapped.h"
+
+#include "compat/callback_pool.h"
+#include "compat/event.h"
+
+#include <ndstatus.h>
+#include <stdlib.h>
+
+#define NO_PACKET_BIT ((uintptr_t)1)
+
+/* Tied, once, to a port or to a routine. */
+struct ov_file {
+	struct handle_object object;
+	struct port *port;
+	ULONG_PTR key;
+	LPOVERLAPPED_COMPLETION_ROUTINE routine;
+};
+
+static void file_destroy(struct handle_object *object)
+{
+	const struct ov_file *file = (struct ov_file *)object;
+
+	if (file->port)
+		handle_object_put(&file->port->object);
+	if (file->routine)
+		callback_pool_leave();
+}
+
+static const struct handle_type file_type = { .destroy = file_destroy };
+
+HANDLE ov_file_create(void)
+{
+	HANDLE handle = NULL;
+
+	sync_lock();
+	handle_create(&file_type, sizeof(struct ov_file), &handle);
+	sync_unlock();
+	return handle;
+}
+
+struct ov_file *ov_file_get(HANDLE handle)
+{
+	sync_lock();
+	struct handle_object *object = handle_lookup(handle, &file_type);
+	if (object)
+		handle_object_get(object);
+	sync_unlock();
+	return (struct ov_file *)object;
+}
+
+void ov_file_put(struct ov_file *file)
+{
+	sync_lock();
+	handle_object_put(&file->object);
+	sync_unlock();
+}
+
+static DWORD find_untied_file(HANDLE handle, struct ov_file **file)
+{
+	*file = (struct ov_file *)handle_lookup(handle, &file_type);
+	if (!*file)
+		return ERROR_INVALID_HANDLE;
+	return (*file)->port || (*file)->routine ? ERROR_INVALID_PARAMETER : ERROR_SUCCESS;
+}
+
+static DWORD tie_to_port(HANDLE file_handle, HANDLE *port_handle, ULONG_PTR key)
+{
+	struct ov_file *file = NULL;
+
+	if (file_handle != INVALID_HANDLE_VALUE) {
+		const DWORD error = find_untied_file(file_handle, &file);
+
+		if (error)
+			return error;
+	} else if (*port_handle) {
+		return ERROR_INVALID_PARAMETER;
+	}
+
+	struct port *port = *port_handle ? port_lookup(*port_handle) : port_create(port_handle);
+	if (!port)
+		return *port_handle ? ERROR_INVALID_HANDLE : ERROR_NOT_ENOUGH_MEMORY;
+	if (file) {
+		file->port = (struct port *)handle_object_get(&port->object);
+		file->key = key;
+	}
+	return ERROR_SUCCESS;
+}
+
+HANDLE netdirect_CreateIoCompletionPort(HANDLE file_handle, HANDLE port_handle, ULONG_PTR key)
+{
+	sync_lock();
+	const DWORD error = tie_to_port(file_handle, &port_handle, key);
+	sync_unlock();
+	return win32_result(error) ? port_handle : NULL;
+}
+
+BOOL netdirect_BindIoCompletionCallback(HANDLE handle, LPOVERLAPPED_COMPLETION_ROUTINE routine,
+					ULONG flags)
+{
+	struct ov_file *file;
+
+	if (!routine || flags)
+		return win32_result(ERROR_INVALID_PARAMETER);
+
+	sync_lock();
+	DWORD error = find_untied_file(handle, &file);
+	if (!error && !callback_pool_join())
+		error = ERROR_NOT_ENOUGH_MEMORY;
+	if (!error)
+		file->routine = routine;
+	sync_unlock();
+	return win32_result(error);
+}
+
+HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out)
+{
+	if (!overlapped)
+		return ND_INVALID_PARAMETER;
+
+	const uintptr_t tagged = (uintptr_t)overlapped->hEvent;
+	struct ov_request *request = calloc(1, sizeof(*request));
+	HRESULT status = ND_SUCCESS;
+
+	if (!request)
+		return ND_NO_MEMORY;
+	request->packet.overlapped = overlapped;
+
+	sync_lock();
+	request->event = event_lookup((HANDLE)tagged);
+	if (request->event)
+		handle_object_get(&request->event->object);
+	else if (tagged & ~NO_PACKET_BIT)
+		status = ND_INVALID_HANDLE;
+	if (status == ND_SUCCESS && !(tagged & NO_PACKET_BIT))
+		request->file = (struct ov_file *)handle_object_get(&file->object);
+	sync_unlock();
+
+	if (status == ND_SUCCESS)
+		*out = request;
+	else
+		free(request);
+	return status;
+}
+
+void ov_request_discard(struct ov_request *request)
+{
+	sync_lock();
+	if (request->event)
+		handle_object_put(&request->event->object);
+	if (request->file)
+		handle_object_put(&request->file->object);
+	sync_unlock();
+	free(request);
+}
+
+/* Programs read Internal themselves, with no lock. */
+static void store_status(OVERLAPPED *overlapped, HRESULT status)
+{
+	__atomic_store_n(&overlapped->Internal, (ULONG)status, __ATOMIC_RELEASE);
+}
+
+static HRESULT load_status(const OVERLAPPED *overlapped)
+{
+	return (HRESULT)__atomic_load_n(&overlapped->Internal, __ATOMIC_ACQUIRE);
+}
+
+void ov_request_start(struct ov_request *request)
+{
+	sync_lock();
+	store_status(request->packet.overlapped, ND_PENDING);
+	if (request->event)
+		event_reset(request->event);
+	sync_unlock();
+}
+
+static void deliver_packet(const struct ov_file *file, struct packet *packet)
+{
+	if (file && file->port) {
+		packet->key = file->key;
+		port_enqueue(file->port, packet);
+	} else if (file && file->routine) {
+		packet->routine = file->routine;
+		callback_pool_enqueue(packet);
+	} else {
+		free(packet);
+	}
+}
+
+void ov_request_complete(struct ov_request *request, HRESULT status)
+{
+	OVERLAPPED *overlapped = request->packet.overlapped;
+	struct ov_file *file = request->file;
+
+	request->packet.status = status;
+	sync_lock();
+	overlapped->InternalHigh = 0;
+	store_status(overlapped, status);
+	/* The caller may have freed it by now (OV-3): from here on it is only an address. */
+	sync_wake(overlapped, UINT32_MAX);
+	if (request->event) {
+		event_set(request->event);
+		handle_object_put(&request->event->object);
+	}
+	deliver_packet(file, &request->packet);
+	if (file)
+		handle_object_put(&file->object);
+	sync_unlock();
+}
+
+void ov_requests_complete(struct ov_request_list *list, uint32_t kinds, HRESULT status)
+{
+	struct ov_request *next;
+
+	for (struct ov_request *request = TAILQ_FIRST(list); request; request = next) {
+		next = TAILQ_NEXT(request, entry);
+		if (request->kind & kinds) {
+			TAILQ_REMOVE(list, request, entry);
+			ov_request_complete(request, status);
+		}
+	}
+}
+
+HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)
+{
+	if (!overlapped)
+		return ND_INVALID_PARAMETER;
+
+	HRESULT status = load_status(overlapped);
+	if (status != ND_PENDING || !wait)
+		return status;
+
+	sync_lock();
+	while ((status = load_status(overlapped)) == ND_PENDING)
+		sync_sleep(overlapped, SYNC_FOREVER);
+	sync_unlock();
+	return status;
+}

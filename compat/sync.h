@@ -1,0 +1,33 @@
+/*
+ * The one lock over all handles, events and ports, and sleeping under it.
+ *
+ * With a single lock, a request's status, event and packet appear together. No other lock of the
+ * library is ever taken while it is held.
+ */
+#ifndef COMPAT_SYNC_H
+#define COMPAT_SYNC_H
+
+#include "compat/base.h"
+
+#include <netdirect/overlapped.h>
+
+#define SYNC_FOREVER UINT64_MAX
+
+void sync_lock(void);
+void sync_unlock(void);
+
+/* How many forks lie between the first user of the library and this process. */
+uint32_t sync_fork_depth(void);
+
+/* Makes sure that this layer's fork handlers precede the caller's, as the lock order needs. */
+void sync_install_fork_handlers(void);
+
+uint64_t sync_deadline(DWORD milliseconds);
+
+/* Sleeps, giving up the lock, until sync_wake names `key` (true) or the deadline passes. */
+bool sync_sleep(const void *key, uint64_t deadline);
+
+/* Wakes up to `limit` threads that sleep on `key`, longest sleeper first. Returns how many. */
+uint32_t sync_wake(const void *key, uint32_t limit);
+
+#endif
