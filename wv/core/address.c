@@ -1,0 +1,200 @@
+#include "wv/core/address.h"
+
+#include "compat/log.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_v6(const union wv_address *address)
+{
+	return address->any.sa_family == AF_INET6;
+}
+
+enum wv_cause wv_address_import(union wv_address *out, const void *address, size_t size)
+{
+	union wv_address copy = { 0 };
+
+	if (!address || size < sizeof(struct sockaddr))
+		return CAUSE_INVALID_PARAMETER;
+	memcpy(&copy, address, offsetof(struct sockaddr_in, sin_zero));
+	if (is_v6(&copy)) {
+		if (size < sizeof(copy.v6))
+			return CAUSE_INVALID_PARAMETER;
+		memcpy(&copy, address, sizeof(copy.v6));
+		copy.v6.sin6_flowinfo = 0;
+		if (!wv_address_needs_scope(&copy))
+			copy.v6.sin6_scope_id = 0;
+	} else if (copy.any.sa_family != AF_INET) {
+		return CAUSE_INVALID_ADDRESS;
+	}
+	*out = copy;
+	return CAUSE_OK;
+}
+
+socklen_t wv_address_size(const union wv_address *address)
+{
+	return is_v6(address) ? sizeof(address->v6) : sizeof(address->v4);
+}
+
+uint16_t wv_address_port(const union wv_address *address)
+{
+	return ntohs(is_v6(address) ? address->v6.sin6_port : address->v4.sin_port);
+}
+
+void wv_address_set_port(union wv_address *address, uint16_t port)
+{
+	if (is_v6(address))
+		address->v6.sin6_port = htons(port);
+	else
+		address->v4.sin_port = htons(port);
+}
+
+union wv_address wv_address_wildcard(const union wv_address *address)
+{
+	union wv_address wildcard = { .v6.sin6_family = address->any.sa_family };
+
+	wv_address_set_port(&wildcard, wv_address_port(address));
+	return wildcard;
+}
+
+bool wv_address_is_wildcard(const union wv_address *address)
+{
+	const union wv_address wildcard = wv_address_wildcard(address);
+
+	return wv_address_same_host(address, &wildcard);
+}
+
+bool wv_address_is_loopback(const union wv_address *address)
+{
+	if (is_v6(address))
+		return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+	return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+bool wv_address_needs_scope(const union wv_address *address)
+{
+	return is_v6(address) && IN6_IS_ADDR_LINKLOCAL(&address->v6.sin6_addr);
+}
+
+bool wv_address_same_host(const union wv_address *a, const union wv_address *b)
+{
+	if (a->any.sa_family != b->any.sa_family)
+		return false;
+	if (is_v6(a))
+		return IN6_ARE_ADDR_EQUAL(&a->v6.sin6_addr, &b->v6.sin6_addr);
+	return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
+}
+
+struct wv_address_text wv_address_text(const union wv_address *address)
+{
+	const bool bracket = is_v6(address) && wv_address_port(address);
+	char host[INET6_ADDRSTRLEN] = "?";
+	char scope[sizeof("%4294967295")] = "";
+	char port[sizeof(":65535")] = "";
+	struct wv_address_text out;
+
+	if (is_v6(address))
+		inet_ntop(AF_INET6, &address->v6.sin6_addr, host, sizeof(host));
+	else
+		inet_ntop(AF_INET, &address->v4.sin_addr, host, sizeof(host));
+	if (is_v6(address) && address->v6.sin6_scope_id)
+		snprintf(scope, sizeof(scope), "%%%u", address->v6.sin6_scope_id);
+	if (wv_address_port(address))
+		snprintf(port, sizeof(port), ":%u", wv_address_port(address));
+	snprintf(out.text, sizeof(out.text), "%s%s%s%s%s", bracket ? "[" : "", host, scope,
+		 bracket ? "]" : "", port);
+	return out;
+}
+
+enum wv_cause wv_bind_cause(const union wv_address *address, int error)
+{
+	if (error != EACCES)
+		return wv_cause_from_errno(error);
+	log_error("binding %s takes privileges that this process lacks",
+		  wv_address_text(address).text);
+	return CAUSE_INVALID_ADDRESS;
+}
+
+enum wv_cause wv_host_addresses(struct wv_address_list *list)
+{
+	struct ifaddrs *interfaces;
+	size_t capacity = 1;
+
+	*list = (struct wv_address_list){ 0 };
+	if (getifaddrs(&interfaces))
+		return wv_cause_from_errno(errno);
+	for (const struct ifaddrs *it = interfaces; it; it = it->ifa_next)
+		capacity++;
+
+	list->addresses = calloc(capacity, sizeof(*list->addresses));
+	for (const struct ifaddrs *it = interfaces; it && list->addresses; it = it->ifa_next) {
+		if ((it->ifa_flags & IFF_UP) &&
+		    !wv_address_import(&list->addresses[list->count], it->ifa_addr,
+				       sizeof(union wv_address)))
+			list->count++;
+	}
+	freeifaddrs(interfaces);
+	return list->addresses ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
+enum wv_cause wv_host_find(union wv_address *address)
+{
+	const union wv_address *match = NULL;
+	struct wv_address_list list;
+	const enum wv_cause cause = wv_host_addresses(&list);
+
+	if (cause)
+		return cause;
+	/* Interfaces can share a link-local address; then the scope, if any, decides. */
+	for (size_t i = 0; i < list.count; i++) {
+		const union wv_address *local = &list.addresses[i];
+
+		if (wv_address_same_host(local, address) &&
+		    (!match || local->v6.sin6_scope_id == address->v6.sin6_scope_id))
+			match = local;
+	}
+	if (match && is_v6(match))
+		address->v6.sin6_scope_id = match->v6.sin6_scope_id;
+	free(list.addresses);
+	return match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
+}
+
+static enum wv_cause cause_of_missing_route(int error)
+{
+	switch (error) {
+	case EINVAL: /* a blackhole route */
+	case EACCES: /* a prohibited route, or a broadcast address */
+	case EADDRNOTAVAIL:
+	case EAFNOSUPPORT:
+	case ENODEV:
+		return CAUSE_NETWORK_UNREACHABLE;
+	default:
+		return wv_cause_from_errno(error);
+	}
+}
+
+enum wv_cause wv_host_route(const union wv_address *remote, union wv_address *local)
+{
+	socklen_t size = sizeof(*local);
+	int error = 0;
+
+	if (wv_address_needs_scope(remote) && !remote->v6.sin6_scope_id)
+		return CAUSE_INVALID_ADDRESS;
+
+	/* Connecting a datagram socket only looks up the route. */
+	const int fd = socket(remote->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	*local = (union wv_address){ 0 };
+	if (fd < 0 || connect(fd, &remote->any, wv_address_size(remote)) ||
+	    getsockname(fd, &local->any, &size))
+		error = errno;
+	if (fd >= 0)
+		close(fd);
+	wv_address_set_port(local, 0);
+	return error ? cause_of_missing_route(error) : CAUSE_OK;
+}

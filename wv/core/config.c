@@ -1,0 +1,159 @@
+#include "wv/core/config.h"
+
+#include "compat/log.h"
+#include "wv/core/progress.h"
+#include "wv/core/transport.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DEFAULT_CONNECT_TIMEOUT_MS 60000
+#define DEFAULT_DISCONNECT_TIMEOUT_MS 5000
+#define MAX_TIMEOUT_MS INT32_MAX
+
+struct wv_config wv_config;
+
+/* In the order that `auto` tries them. */
+static const struct wv_transport *const all_transports[WV_TRANSPORT_COUNT] = {
+	&wv_verbs_transport,
+	&wv_soft_transport,
+};
+
+struct text {
+	const char *start;
+	size_t length;
+};
+
+static struct text trim(const char *start, size_t length)
+{
+	while (length && isspace((unsigned char)*start)) {
+		start++;
+		length--;
+	}
+	while (length && isspace((unsigned char)start[length - 1]))
+		length--;
+	return (struct text){ start, length };
+}
+
+/* An empty variable counts as unset. Set-user-ID programs ignore them all. */
+static struct text variable(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value ? trim(value, strlen(value)) : trim("", 0);
+}
+
+static bool is_word(struct text text, const char *word)
+{
+	return text.length == strlen(word) && !strncasecmp(text.start, word, text.length);
+}
+
+static bool refuse(const char *name, const char *expected)
+{
+	const struct text value = variable(name);
+
+	log_error("%s=\"%.*s\" is invalid: %s", name, (int)MIN(value.length, 100), value.start,
+		  expected);
+	return false;
+}
+
+static bool read_log_level(void)
+{
+	const struct text value = variable("ND_LOG");
+
+	log_set_level(LOG_LEVEL_ERROR);
+	for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++) {
+		if (is_word(value, log_level_names[level])) {
+			log_set_level(level);
+			return true;
+		}
+	}
+	return !value.length || refuse("ND_LOG", "use off, error, warn, info or debug");
+}
+
+static bool read_log_file(void)
+{
+	const struct text value = variable("ND_LOG_FILE");
+
+	if (!value.length || is_word(value, "stderr"))
+		return !log_set_file(NULL);
+
+	char *path = strndup(value.start, value.length);
+	const int error = path ? log_set_file(path) : ENOMEM;
+
+	free(path);
+	return !error || refuse("ND_LOG_FILE", strerror(error));
+}
+
+static bool read_timeout(const char *name, uint32_t *milliseconds)
+{
+	const struct text value = variable(name);
+	char *end;
+
+	if (!value.length)
+		return true;
+
+	const unsigned long long number = strtoull(value.start, &end, 10);
+	if (*value.start == '-' || end != value.start + value.length || number < 1 ||
+	    number > MAX_TIMEOUT_MS)
+		return refuse(name, "use a whole number of milliseconds from 1 to 2147483647");
+	*milliseconds = (uint32_t)number;
+	return true;
+}
+
+static bool add_transports(struct wv_config *config, struct text name)
+{
+	bool known = false;
+
+	for (size_t i = 0; i < WV_TRANSPORT_COUNT; i++) {
+		const struct wv_transport **slot = config->transports;
+
+		if (!is_word(name, "auto") && !is_word(name, all_transports[i]->name))
+			continue;
+		while (*slot && *slot != all_transports[i])
+			slot++;
+		*slot = all_transports[i];
+		known = true;
+	}
+	return known;
+}
+
+static bool read_transports(struct wv_config *config)
+{
+	struct text rest = variable("ND_TRANSPORT");
+
+	if (!rest.length)
+		rest = trim("auto", strlen("auto"));
+	for (;;) {
+		const char *comma = memchr(rest.start, ',', rest.length);
+		const size_t length = comma ? (size_t)(comma - rest.start) : rest.length;
+
+		if (!add_transports(config, trim(rest.start, length)))
+			return refuse("ND_TRANSPORT",
+				      "use auto, verbs, shm, or a comma list of them");
+		if (!comma)
+			return true;
+		rest = (struct text){ comma + 1, rest.length - length - 1 };
+	}
+}
+
+enum wv_cause wv_config_load(void)
+{
+	struct wv_config config = {
+		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
+		.disconnect_timeout_ms = DEFAULT_DISCONNECT_TIMEOUT_MS,
+	};
+
+	if (!read_log_level() || !read_log_file() || !read_transports(&config) ||
+	    !read_timeout("ND_CONNECT_TIMEOUT_MS", &config.connect_timeout_ms) ||
+	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", &config.disconnect_timeout_ms))
+		return CAUSE_INVALID_PARAMETER;
+
+	wv_control_lock();
+	wv_config = config;
+	wv_control_unlock();
+	return CAUSE_OK;
+}

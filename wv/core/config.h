@@ -1,0 +1,24 @@
+/* The ND_* environment variables. */
+#ifndef WV_CORE_CONFIG_H
+#define WV_CORE_CONFIG_H
+
+#include "wv/core/cause.h"
+
+#define WV_TRANSPORT_COUNT 2
+
+struct wv_transport;
+
+struct wv_config {
+	/* In order of preference, ending at the first NULL. */
+	const struct wv_transport *transports[WV_TRANSPORT_COUNT + 1];
+	uint32_t connect_timeout_ms;
+	uint32_t disconnect_timeout_ms;
+};
+
+/* Under the control lock. */
+extern struct wv_config wv_config;
+
+/* Reads the variables. If one makes no sense, logs which and leaves wv_config as it was. */
+enum wv_cause wv_config_load(void);
+
+#endif

@@ -1,0 +1,224 @@
+#include "wv/core/cq.h"
+
+#include "compat/log.h"
+#include "wv/core/progress.h"
+#include "wv/core/transport.h"
+
+#include <stdlib.h>
+
+#define RESULT_WAITERS (NOTIFY_ANY | NOTIFY_SOLICITED)
+#define ALL_WAITERS (RESULT_WAITERS | NOTIFY_ERRORS)
+
+static void free_cq(struct wv_cq *cq)
+{
+	lazy_free(cq->ring, cq->capacity * sizeof(*cq->ring));
+	free(cq);
+}
+
+enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_table statuses,
+			   struct wv_cq **out)
+{
+	if (wv_device_is_removed(device))
+		return CAUSE_DEVICE_REMOVED;
+
+	struct wv_cq *cq = calloc(1, device->transport->cq_size);
+	if (!cq)
+		return CAUSE_NO_MEMORY;
+	cq->device = device;
+	cq->statuses = statuses;
+	cq->depth = depth;
+	cq->capacity = round_up_pow2(depth);
+	cq->holds = 1;
+	spinlock_init(&cq->poll_lock);
+	spinlock_init(&cq->lock);
+	TAILQ_INIT(&cq->waiters);
+	cq->ring = lazy_alloc(cq->capacity * sizeof(*cq->ring));
+
+	enum wv_cause cause = cq->ring ? CAUSE_OK : CAUSE_NO_MEMORY;
+	if (!cause && device->transport->init_cq)
+		cause = device->transport->init_cq(cq);
+	if (cause) {
+		free_cq(cq);
+		return cause;
+	}
+	wv_device_get(device);
+	wv_control_lock();
+	LIST_INSERT_HEAD(&device->cqs, cq, entry);
+	wv_control_unlock();
+	*out = cq;
+	return CAUSE_OK;
+}
+
+struct wv_cq *wv_cq_get(struct wv_cq *cq)
+{
+	wv_hold(&cq->holds);
+	return cq;
+}
+
+void wv_cq_put(struct wv_cq *cq)
+{
+	if (!wv_unhold(&cq->holds))
+		return;
+	wv_control_lock();
+	LIST_REMOVE(cq, entry);
+	wv_control_unlock();
+	if (cq->device->transport->destroy_cq)
+		cq->device->transport->destroy_cq(cq);
+	wv_device_put(cq->device);
+	free_cq(cq);
+}
+
+static struct wv_result *unread_result(const struct wv_cq *cq, uint32_t index)
+{
+	return &cq->ring[(cq->oldest + index) & (cq->capacity - 1)];
+}
+
+static void take(struct wv_cq *cq, struct wv_reader *reader)
+{
+	if (likely(!wv_cq_unread(cq)))
+		return;
+
+	spin_lock(&cq->lock);
+	const uint32_t unread = wv_cq_unread(cq);
+	const uint32_t count = MIN(unread, reader->capacity - reader->count);
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct wv_result *result = unread_result(cq, i);
+
+		reader->results[reader->count++] = *result;
+		if (result->queue)
+			wv_queue_release(result->queue, result->position);
+	}
+	/* Starting over whenever it is empty keeps a deep ring from becoming resident. */
+	cq->oldest = count == unread ? 0 : cq->oldest + count;
+	atomic_store_explicit(&cq->unread, unread - count, memory_order_release);
+	spin_unlock(&cq->lock);
+}
+
+static void poll_transport(struct wv_cq *cq, struct wv_reader *reader)
+{
+	spin_lock(&cq->poll_lock);
+	cq->device->transport->poll_cq(cq, reader);
+	spin_unlock(&cq->poll_lock);
+}
+
+uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity)
+{
+	struct wv_reader reader = { .cq = cq, .results = results, .capacity = capacity };
+
+	take(cq, &reader);
+	if (reader.count < capacity)
+		poll_transport(cq, &reader);
+	if (reader.count < capacity)
+		take(cq, &reader);
+	return reader.count;
+}
+
+void wv_cq_push(struct wv_cq *cq, const struct wv_result *result, bool solicited)
+{
+	spin_lock(&cq->lock);
+	const uint32_t unread = wv_cq_unread(cq);
+
+	if (likely(unread < cq->capacity && cq->fault != CAUSE_CQ_OVERFLOW)) {
+		*unread_result(cq, unread) = *result;
+		atomic_store_explicit(&cq->unread, unread + 1, memory_order_relaxed);
+		cq->queued++;
+		if (solicited)
+			cq->solicited = cq->queued;
+	} else if (!cq->fault) {
+		cq->fault = CAUSE_CQ_OVERFLOW;
+		log_warn("a completion queue of depth %u overflowed", cq->depth);
+	}
+	spin_unlock(&cq->lock);
+}
+
+static void complete_waiters(struct wv_cq *cq, uint32_t types, enum wv_cause cause)
+{
+	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) & ~types, memory_order_relaxed);
+	ov_requests_complete(&cq->waiters, types, cq->statuses[cause]);
+}
+
+/* DT-20 to DT-22: a result fires if it is unread, and arrived after the last notification. */
+static void fire(struct wv_cq *cq)
+{
+	const uint64_t known = MAX(cq->notified, cq->queued - wv_cq_unread(cq));
+	const uint32_t awaited = wv_cq_awaited(cq);
+
+	if (cq->fault) {
+		complete_waiters(cq, ALL_WAITERS, cq->fault);
+	} else if (((awaited & NOTIFY_ANY) && cq->queued > known) ||
+		   ((awaited & NOTIFY_SOLICITED) && cq->solicited > known)) {
+		cq->notified = cq->queued;
+		complete_waiters(cq, RESULT_WAITERS, CAUSE_OK);
+	}
+}
+
+void wv_cq_signal(struct wv_cq *cq)
+{
+	/* A waiter that arrives after the push finds the result by itself. */
+	if (!wv_cq_awaited(cq))
+		return;
+	spin_lock(&cq->lock);
+	fire(cq);
+	spin_unlock(&cq->lock);
+}
+
+void wv_cq_mark_solicited(struct wv_cq *cq)
+{
+	spin_lock(&cq->lock);
+	cq->solicited = cq->queued;
+	fire(cq);
+	spin_unlock(&cq->lock);
+}
+
+void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause)
+{
+	spin_lock(&cq->lock);
+	if (!cq->fault)
+		cq->fault = cause;
+	fire(cq);
+	spin_unlock(&cq->lock);
+}
+
+enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_request *request)
+{
+	if (wv_device_is_removed(cq->device))
+		return CAUSE_DEVICE_REMOVED;
+
+	request->kind = type;
+	ov_request_start(request);
+
+	spin_lock(&cq->poll_lock);
+	/* What the transport has finished must count as queued before this request fires. */
+	cq->device->transport->poll_cq(cq, NULL);
+
+	spin_lock(&cq->lock);
+	TAILQ_INSERT_TAIL(&cq->waiters, request, entry);
+	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) | type, memory_order_relaxed);
+	fire(cq);
+	spin_unlock(&cq->lock);
+
+	if (wv_cq_awaited(cq) & RESULT_WAITERS)
+		cq->device->transport->arm_cq(cq);
+	spin_unlock(&cq->poll_lock);
+	return CAUSE_OK;
+}
+
+void wv_cq_cancel(struct wv_cq *cq)
+{
+	spin_lock(&cq->lock);
+	complete_waiters(cq, ALL_WAITERS, CAUSE_CANCELLED);
+	spin_unlock(&cq->lock);
+}
+
+void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue)
+{
+	spin_lock(&cq->lock);
+	for (uint32_t i = 0; i < wv_cq_unread(cq); i++) {
+		struct wv_result *result = unread_result(cq, i);
+
+		if (result->queue == queue)
+			result->queue = NULL;
+	}
+	spin_unlock(&cq->lock);
+}

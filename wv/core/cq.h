@@ -1,0 +1,99 @@
+/* Completion queues: the results that wait to be read, and the requests that wait for them. */
+#ifndef WV_CORE_CQ_H
+#define WV_CORE_CQ_H
+
+#include "compat/overlapped.h"
+#include "compat/spinlock.h"
+#include "wv/core/device.h"
+#include "wv/core/hold.h"
+
+struct wv_queue;
+
+enum wv_notify {
+	NOTIFY_ERRORS = 1 << 0,
+	NOTIFY_SOLICITED = 1 << 1,
+	NOTIFY_ANY = 1 << 2,
+};
+
+struct wv_result {
+	void *context;
+	void *qp_context;
+	/* Reading the result frees this queue's slots up to `position`. NULL if the QP is gone. */
+	struct wv_queue *queue;
+	uint32_t position;
+	uint32_t bytes;
+	uint8_t cause;
+	uint8_t opcode;
+};
+
+/* A poll in progress. Results can go straight into it, past the CQ's ring. */
+struct wv_reader {
+	const struct wv_cq *cq;
+	struct wv_result *results;
+	uint32_t count;
+	uint32_t capacity;
+};
+
+struct wv_cq {
+	struct wv_device *device; /* held */
+	const HRESULT *statuses;
+	uint32_t depth;
+	uint32_t capacity; /* the depth rounded up to a power of two, as devices do */
+	wv_holds holds;
+	LIST_ENTRY(wv_cq) entry;
+
+	/* Held while the transport looks for results. A QP cannot vanish under it. */
+	struct spinlock poll_lock;
+
+	/* Covers all that follows. The atomics are also read without it. */
+	struct spinlock lock;
+	atomic_uint unread;
+	atomic_uint awaited; /* the enum wv_notify bits of the waiters */
+	_Atomic(enum wv_cause) fault;
+	struct wv_result *ring;
+	uint32_t oldest;
+	struct ov_request_list waiters;
+	/* Results counted since creation, up to: now, the last notification, the last solicited. */
+	uint64_t queued;
+	uint64_t notified;
+	uint64_t solicited;
+};
+
+enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_table statuses,
+			   struct wv_cq **out);
+struct wv_cq *wv_cq_get(struct wv_cq *cq);
+void wv_cq_put(struct wv_cq *cq);
+
+uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity);
+
+/* Takes over the request, unless it fails. */
+enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_request *request);
+void wv_cq_cancel(struct wv_cq *cq);
+
+/* For QPs and transports. */
+
+/* Queues a result, but wakes nobody until wv_cq_signal. */
+void wv_cq_push(struct wv_cq *cq, const struct wv_result *result, bool solicited);
+void wv_cq_signal(struct wv_cq *cq);
+
+/* For a device that does not say which results were solicited: counts all that are queued. */
+void wv_cq_mark_solicited(struct wv_cq *cq);
+
+/* Kills the CQ: present and future Notify requests complete with the cause (DT-23). */
+void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause);
+
+/* Cuts unread results loose from a queue that is about to be freed. */
+void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue);
+
+static inline uint32_t wv_cq_awaited(const struct wv_cq *cq)
+{
+	return atomic_load_explicit(&cq->awaited, memory_order_relaxed);
+}
+
+static inline uint32_t wv_cq_unread(const struct wv_cq *cq)
+{
+	/* Pairs with take(): a reader's release of slots precedes any later direct delivery. */
+	return atomic_load_explicit(&cq->unread, memory_order_acquire);
+}
+
+#endif

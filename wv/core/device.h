@@ -1,0 +1,78 @@
+/* Devices: which one serves an address, opening it, and losing it. */
+#ifndef WV_CORE_DEVICE_H
+#define WV_CORE_DEVICE_H
+
+#include "wv/core/address.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+/* Odd, because the ndping protocol loses credits with an even depth. */
+#define WV_MAX_QUEUE_DEPTH 16383
+#define WV_MAX_SGES 16
+#define WV_MAX_INLINE 512
+#define WV_MAX_REGION_SIZE ((size_t)1 << 46)
+
+struct wv_limits {
+	uint16_t vendor_id;
+	uint16_t part_id;
+	size_t region_size;
+	uint32_t transfer_size;
+	uint32_t queue_depth;
+	uint32_t cq_depth;
+	uint32_t sges;
+	uint32_t inline_size;
+	uint32_t inline_threshold;
+	uint32_t large_threshold;
+	uint32_t inbound_reads;
+	uint32_t outbound_reads;
+};
+
+/* One for each open device of the process, shared by all adapters on it. */
+struct wv_device {
+	const struct wv_transport *transport;
+	uint64_t id;
+	struct wv_limits limits;
+	atomic_bool removed;
+
+	/* Under the lifecycle lock */
+	uint32_t holds;
+	uint32_t fork_depth;
+	LIST_ENTRY(wv_device) entry;
+
+	/* Under the control lock */
+	LIST_HEAD(, wv_endpoint) endpoints;
+	LIST_HEAD(, wv_cq) cqs;
+	LIST_HEAD(, wv_qp) qps;
+};
+
+/* The device that serves a local address. With `explain`, a failure logs its reason. */
+enum wv_cause wv_device_resolve(const union wv_address *local, bool explain, uint64_t *id);
+
+/* The addresses of one device, or with NULL of all. Free list->addresses. */
+enum wv_cause wv_device_addresses(const struct wv_device *device, bool with_emulated,
+				  struct wv_address_list *list);
+
+/* An unknown ID is CAUSE_INVALID_PARAMETER. These three take the lifecycle lock. */
+enum wv_cause wv_device_open(uint64_t id, struct wv_device **out);
+struct wv_device *wv_device_get(struct wv_device *device);
+void wv_device_put(struct wv_device *device);
+
+/* The rest need the control lock. */
+
+/* Succeeds if the device serves the address, and then gives it its interface's scope. */
+enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_address *address);
+
+/* Replaces a wildcard with the device's best address for reaching `peer`. */
+enum wv_cause wv_device_pick_source(const struct wv_device *device, const union wv_address *peer,
+				    union wv_address *source);
+
+/* For transports: ends everything that is pending on the device (OB-10, CM-31). */
+void wv_device_report_removal(struct wv_device *device);
+
+static inline bool wv_device_is_removed(const struct wv_device *device)
+{
+	return atomic_load_explicit(&device->removed, memory_order_relaxed);
+}
+
+#endif

@@ -1,0 +1,87 @@
+#include "wv/core/memory.h"
+
+#include "wv/core/transport.h"
+
+#include <stdlib.h>
+
+enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out)
+{
+	struct wv_pd *pd = calloc(1, device->transport->pd_size);
+
+	if (!pd)
+		return CAUSE_NO_MEMORY;
+	pd->device = device;
+	pd->holds = 1;
+
+	const enum wv_cause cause = device->transport->init_pd(pd);
+	if (cause) {
+		free(pd);
+		return cause;
+	}
+	wv_device_get(device);
+	*out = pd;
+	return CAUSE_OK;
+}
+
+struct wv_pd *wv_pd_get(struct wv_pd *pd)
+{
+	wv_hold(&pd->holds);
+	return pd;
+}
+
+void wv_pd_put(struct wv_pd *pd)
+{
+	if (!wv_unhold(&pd->holds))
+		return;
+	pd->device->transport->destroy_pd(pd);
+	wv_device_put(pd->device);
+	free(pd);
+}
+
+/* In the order of DT-35. */
+static enum wv_cause check_range(const struct wv_device *device, const void *start, size_t size)
+{
+	if (wv_device_is_removed(device))
+		return CAUSE_DEVICE_REMOVED;
+	if (!start)
+		return CAUSE_INVALID_PARAMETER;
+	if (!size)
+		return CAUSE_EMPTY_BUFFER;
+	if (size > device->limits.region_size)
+		return CAUSE_INVALID_PARAMETER;
+	return (uintptr_t)start > UINTPTR_MAX - size ? CAUSE_INACCESSIBLE_BUFFER : CAUSE_OK;
+}
+
+enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
+			       struct wv_region **out)
+{
+	enum wv_cause cause = check_range(pd->device, start, size);
+
+	if (cause)
+		return cause;
+
+	struct wv_region *region = malloc(sizeof(*region));
+	if (!region)
+		return CAUSE_NO_MEMORY;
+	if (access & ACCESS_REMOTE_WRITE)
+		access |= ACCESS_LOCAL_WRITE;
+	*region = (struct wv_region){
+		.pd = pd, .start = (void *)start, .size = size, .access = access
+	};
+
+	cause = pd->device->transport->register_region(region);
+	if (cause) {
+		free(region);
+		return cause;
+	}
+	wv_pd_get(pd);
+	*out = region;
+	return CAUSE_OK;
+}
+
+void wv_region_destroy(struct wv_region *region)
+{
+	region->pd->device->transport->deregister_region(region);
+	wv_pd_put(region->pd);
+	free(region);
+}

@@ -1,0 +1,37 @@
+/* Protection domains and registered memory. */
+#ifndef WV_CORE_MEMORY_H
+#define WV_CORE_MEMORY_H
+
+#include "wv/core/device.h"
+#include "wv/core/hold.h"
+
+enum wv_access {
+	ACCESS_LOCAL_WRITE = 1 << 0,
+	ACCESS_REMOTE_READ = 1 << 1,
+	ACCESS_REMOTE_WRITE = 1 << 2,
+};
+
+struct wv_pd {
+	struct wv_device *device; /* held */
+	wv_holds holds;
+};
+
+struct wv_region {
+	struct wv_pd *pd; /* held */
+	void *start;
+	size_t size;
+	uint32_t access;
+	uint32_t local_key;
+	uint32_t remote_key;
+	void *registration; /* the transport's */
+};
+
+enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out);
+struct wv_pd *wv_pd_get(struct wv_pd *pd);
+void wv_pd_put(struct wv_pd *pd);
+
+enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
+			       struct wv_region **out);
+void wv_region_destroy(struct wv_region *region);
+
+#endif

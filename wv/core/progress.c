@@ -1,0 +1,288 @@
+#include "wv/core/progress.h"
+
+#include "compat/sync.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#define EVENTS_PER_WAKEUP 32
+
+struct descriptor {
+	struct wv_watch *watch;
+	bool tracked;
+};
+
+static pthread_mutex_t lifecycle_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t control_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+	uint32_t users;
+	pthread_t thread;
+	bool stopping;
+	int epoll_fd;
+	int timer_fd;
+	/* Events name a number, not a watch, which may be freed while epoll_wait returns. */
+	struct descriptor *descriptors;
+	size_t descriptor_count;
+	TAILQ_HEAD(timer_list, wv_timer) timers; /* soonest first */
+} engine = { .timers = TAILQ_HEAD_INITIALIZER(engine.timers) };
+
+static void before_fork(void)
+{
+	pthread_mutex_lock(&lifecycle_mutex);
+	pthread_mutex_lock(&control_mutex);
+}
+
+static void in_parent(void)
+{
+	pthread_mutex_unlock(&control_mutex);
+	pthread_mutex_unlock(&lifecycle_mutex);
+}
+
+/* Plain closes: the epoll set is the parent's, and must not be edited. */
+static void in_child(void)
+{
+	for (size_t fd = 0; fd < engine.descriptor_count; fd++) {
+		if (engine.descriptors[fd].tracked)
+			close((int)fd);
+		engine.descriptors[fd] = (struct descriptor){ 0 };
+	}
+	engine.users = 0;
+	TAILQ_INIT(&engine.timers);
+	in_parent();
+}
+
+static void install_fork_handlers(void)
+{
+	sync_install_fork_handlers();
+	pthread_atfork(before_fork, in_parent, in_child);
+}
+
+static void lock(pthread_mutex_t *mutex)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, install_fork_handlers);
+	pthread_mutex_lock(mutex);
+}
+
+void wv_lifecycle_lock(void)
+{
+	lock(&lifecycle_mutex);
+}
+
+void wv_lifecycle_unlock(void)
+{
+	pthread_mutex_unlock(&lifecycle_mutex);
+}
+
+void wv_control_lock(void)
+{
+	lock(&control_mutex);
+}
+
+void wv_control_unlock(void)
+{
+	pthread_mutex_unlock(&control_mutex);
+}
+
+bool wv_fd_track(int fd)
+{
+	if ((size_t)fd >= engine.descriptor_count) {
+		const size_t count = 2 * (size_t)fd + 32;
+		struct descriptor *grown = reallocarray(engine.descriptors, count, sizeof(*grown));
+
+		if (!grown)
+			return false;
+		memset(grown + engine.descriptor_count, 0,
+		       (count - engine.descriptor_count) * sizeof(*grown));
+		engine.descriptors = grown;
+		engine.descriptor_count = count;
+	}
+	engine.descriptors[fd].tracked = true;
+	return true;
+}
+
+void wv_fd_untrack(int fd)
+{
+	if ((size_t)fd >= engine.descriptor_count)
+		return;
+	wv_fd_unwatch(fd);
+	engine.descriptors[fd].tracked = false;
+}
+
+int wv_fd_adopt(int fd)
+{
+	if (fd < 0 || wv_fd_track(fd))
+		return fd;
+	close(fd);
+	errno = ENOMEM;
+	return -1;
+}
+
+void wv_fd_close(int fd)
+{
+	if (fd < 0)
+		return;
+	wv_fd_untrack(fd);
+	close(fd);
+}
+
+enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+
+	if (epoll_ctl(engine.epoll_fd, EPOLL_CTL_ADD, fd, &event))
+		return wv_cause_from_errno(errno);
+	engine.descriptors[fd].watch = watch;
+	return CAUSE_OK;
+}
+
+void wv_fd_unwatch(int fd)
+{
+	if (!engine.descriptors[fd].watch)
+		return;
+	epoll_ctl(engine.epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+	engine.descriptors[fd].watch = NULL;
+}
+
+/* A deadline of 0 turns it off. Setting it also clears an expiry, so it is never read. */
+static void set_alarm(uint64_t deadline)
+{
+	const struct itimerspec when = { .it_value = timespec_from_ns(deadline) };
+
+	timerfd_settime(engine.timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+static void update_alarm(void)
+{
+	const struct wv_timer *first = TAILQ_FIRST(&engine.timers);
+
+	set_alarm(first ? first->deadline : 0);
+}
+
+static void unlink_timer(struct wv_timer *timer)
+{
+	TAILQ_REMOVE(&engine.timers, timer, entry);
+	timer->deadline = 0;
+}
+
+void wv_timer_stop(struct wv_timer *timer)
+{
+	if (!timer->deadline)
+		return;
+
+	const bool was_first = timer == TAILQ_FIRST(&engine.timers);
+	unlink_timer(timer);
+	if (was_first)
+		update_alarm();
+}
+
+void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds)
+{
+	wv_timer_stop(timer);
+	timer->deadline = monotonic_ns() + milliseconds * NS_PER_MS;
+
+	/* Timers are short ticks or long deadlines, so nearly all go at one of the ends. */
+	struct wv_timer *earlier = TAILQ_FIRST(&engine.timers);
+	if (!earlier || timer->deadline < earlier->deadline) {
+		TAILQ_INSERT_HEAD(&engine.timers, timer, entry);
+		update_alarm();
+		return;
+	}
+	earlier = TAILQ_LAST(&engine.timers, timer_list);
+	while (earlier->deadline > timer->deadline)
+		earlier = TAILQ_PREV(earlier, timer_list, entry);
+	TAILQ_INSERT_AFTER(&engine.timers, earlier, timer, entry);
+}
+
+static void run_timers(struct wv_watch *watch)
+{
+	const uint64_t now = monotonic_ns();
+	struct wv_timer *timer;
+
+	(void)watch;
+	while ((timer = TAILQ_FIRST(&engine.timers)) && timer->deadline <= now) {
+		unlink_timer(timer);
+		timer->expired(timer);
+	}
+	update_alarm();
+}
+
+static void *run(void *unused)
+{
+	(void)unused;
+	for (;;) {
+		struct epoll_event events[EVENTS_PER_WAKEUP];
+		const int count = epoll_wait(engine.epoll_fd, events, EVENTS_PER_WAKEUP, -1);
+
+		wv_control_lock();
+		if (engine.stopping) {
+			wv_control_unlock();
+			return NULL;
+		}
+		for (int i = 0; i < count; i++) {
+			struct wv_watch *watch = engine.descriptors[events[i].data.fd].watch;
+
+			if (watch)
+				watch->readable(watch);
+		}
+		wv_control_unlock();
+	}
+}
+
+static void close_engine(void)
+{
+	wv_fd_close(engine.timer_fd);
+	wv_fd_close(engine.epoll_fd);
+}
+
+static enum wv_cause start_engine(void)
+{
+	static struct wv_watch alarm_watch = { run_timers };
+
+	engine.stopping = false;
+	engine.epoll_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));
+	if (engine.epoll_fd < 0)
+		return wv_cause_from_errno(errno);
+
+	engine.timer_fd = wv_fd_adopt(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+	enum wv_cause cause = engine.timer_fd < 0 ? wv_cause_from_errno(errno)
+						  : wv_fd_watch(engine.timer_fd, &alarm_watch);
+	if (!cause && !thread_start(&engine.thread, "nd-progress", run, NULL))
+		cause = CAUSE_NO_RESOURCES;
+	if (cause)
+		close_engine();
+	return cause;
+}
+
+enum wv_cause wv_progress_get(void)
+{
+	wv_control_lock();
+	const enum wv_cause cause = engine.users ? CAUSE_OK : start_engine();
+	if (!cause)
+		engine.users++;
+	wv_control_unlock();
+	return cause;
+}
+
+void wv_progress_put(void)
+{
+	if (--engine.users)
+		return;
+
+	wv_control_lock();
+	engine.stopping = true;
+	set_alarm(1);
+	wv_control_unlock();
+
+	pthread_join(engine.thread, NULL);
+
+	wv_control_lock();
+	close_engine();
+	wv_control_unlock();
+}

@@ -1,0 +1,60 @@
+/*
+ * The progress thread, its descriptors and timers, and the control lock.
+ *
+ * Lock order: lifecycle, control, a CQ's poll_lock, a QP's lock, a CQ's lock, the sync lock.
+ *
+ * The control lock covers every endpoint, connection, watch and timer. Handlers run on the
+ * progress thread with it held.
+ */
+#ifndef WV_CORE_PROGRESS_H
+#define WV_CORE_PROGRESS_H
+
+#include "compat/base.h"
+#include "wv/core/cause.h"
+
+#include <sys/queue.h>
+
+struct wv_watch {
+	/* Level-triggered, and now and then spurious: the descriptor must not block. */
+	void (*readable)(struct wv_watch *watch);
+};
+
+struct wv_timer {
+	void (*expired)(struct wv_timer *timer);
+	TAILQ_ENTRY(wv_timer) entry;
+	uint64_t deadline; /* 0 while it is not running */
+};
+
+/* Serialises opening and closing devices, and so starting and joining the thread. */
+void wv_lifecycle_lock(void);
+void wv_lifecycle_unlock(void);
+void wv_control_lock(void);
+void wv_control_unlock(void);
+
+/* With the lifecycle lock only. The thread runs while it has a user. */
+enum wv_cause wv_progress_get(void);
+void wv_progress_put(void);
+
+/* Everything below needs the control lock. */
+
+/*
+ * Has a forked child close `fd`, so that the child cannot keep a port or a connection alive.
+ * Open the descriptor under the same hold of the lock. Fails only for lack of memory.
+ */
+bool wv_fd_track(int fd);
+void wv_fd_untrack(int fd);
+
+/* Tracks the result of a call that opens a descriptor. Returns it, or -1 with errno. */
+int wv_fd_adopt(int fd);
+
+/* Stops watching, untracks and closes. Ignores -1. */
+void wv_fd_close(int fd);
+
+/* For a tracked descriptor. */
+enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch);
+void wv_fd_unwatch(int fd);
+
+void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds);
+void wv_timer_stop(struct wv_timer *timer);
+
+#endif

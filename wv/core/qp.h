@@ -1,0 +1,207 @@
+/*
+ * Queue pairs. The core keeps every posted request in a ring, because verbs does not say what a
+ * failed request was, and may never flush a late one. The ring is also the software device's
+ * work queue.
+ */
+#ifndef WV_CORE_QP_H
+#define WV_CORE_QP_H
+
+#include "wv/core/cq.h"
+#include "wv/core/memory.h"
+
+enum wv_opcode {
+	OPCODE_RECEIVE,
+	OPCODE_SEND
+};
+
+enum wv_request_flag {
+	REQUEST_SILENT = 1 << 0,
+	REQUEST_FENCE = 1 << 1,
+	REQUEST_SOLICIT = 1 << 2,
+	REQUEST_INLINE = 1 << 3,
+};
+
+/* Laid out as the APIs' own elements are, so that a list needs no conversion. */
+struct __attribute__((may_alias)) wv_sge {
+	void *start;
+	uint32_t size;
+	uint32_t key;
+};
+
+/* A request as it is posted. */
+struct wv_work {
+	void *context;
+	const struct wv_sge *sges;
+	uint32_t sge_count;
+	uint8_t opcode;
+	uint8_t flags;
+};
+
+/* A request in the ring. */
+struct wv_request {
+	void *context;
+	uint32_t size;
+	uint8_t opcode;
+	uint8_t flags;
+	uint8_t sge_count;
+	union { /* the transport's */
+		struct wv_queue *queue;
+		uint32_t end_slot;
+	};
+};
+
+/*
+ * Hands a request to the device, under the QP's lock. If it returns false, the core saves the
+ * elements and offers the request again at wv_queue_resume.
+ */
+typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const struct wv_sge *sges);
+
+struct wv_queue {
+	struct wv_qp *qp;
+	struct wv_cq *cq;   /* held */
+	wv_issue_fn *issue; /* NULL while requests have to wait in the core */
+	struct wv_request *requests;
+	struct wv_sge *saved; /* for each request its elements, or one and the inline data */
+	uint32_t saved_stride;
+	uint32_t mask;
+	uint32_t depth;
+	uint32_t max_sges;
+
+	/* Free-running positions: released <= completed <= issued <= posted. */
+	uint32_t posted;
+	uint32_t issued;
+	uint32_t completed;
+	atomic_uint released; /* moved by whoever reads a result, with no lock of the QP */
+
+	bool flushed;
+	bool needs_signal;
+};
+
+struct wv_qp {
+	struct wv_pd *pd; /* held */
+	struct wv_device *device;
+	void *context;
+	uint32_t inline_size;
+	wv_holds holds;
+
+	/* Under the control lock */
+	LIST_ENTRY(wv_qp) entry;
+	bool in_use; /* by an attempt or a connection */
+
+	/* Covers all that follows. Use wv_qp_lock. */
+	struct spinlock lock;
+	struct wv_reader *reader; /* of the poll that holds the lock, if any */
+	bool accepts_sends;
+	bool failed;
+	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
+	struct wv_queue sends;
+	struct wv_queue receives;
+};
+
+struct wv_queue_shape {
+	struct wv_cq *cq;
+	uint32_t depth;
+	uint32_t sges;
+};
+
+/* Within the device's limits. */
+struct wv_qp_shape {
+	void *context;
+	struct wv_queue_shape sends;
+	struct wv_queue_shape receives;
+	uint32_t inline_size;
+};
+
+enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, struct wv_qp **out);
+struct wv_qp *wv_qp_get(struct wv_qp *qp);
+
+/* Not under the control lock. */
+void wv_qp_put(struct wv_qp *qp);
+
+enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct wv_work *work);
+enum wv_cause wv_qp_post_receive(struct wv_qp *qp, const struct wv_work *work);
+void wv_qp_flush(struct wv_qp *qp);
+
+/* For endpoints. */
+void wv_qp_accept_sends(struct wv_qp *qp);
+bool wv_qp_has_failed(struct wv_qp *qp);
+
+/* For transports, with the QP locked. */
+
+/* Offers the waiting requests to the device, until it declines one. */
+void wv_queue_resume(struct wv_queue *queue);
+
+/* Completes what is left in one queue as flushed, as it will all later posts. */
+void wv_queue_flush(struct wv_queue *queue);
+
+/* Flushes both queues. */
+void wv_qp_fail(struct wv_qp *qp);
+
+void wv_qp_unlock_and_signal(struct wv_qp *qp);
+
+static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
+{
+	spin_lock(&qp->lock);
+	qp->reader = reader;
+}
+
+/* Also wakes those who wait for the new results: only now, so that they find the lock free. */
+static inline void wv_qp_unlock(struct wv_qp *qp)
+{
+	if (unlikely(qp->sends.needs_signal || qp->receives.needs_signal))
+		wv_qp_unlock_and_signal(qp);
+	else
+		spin_unlock(&qp->lock);
+}
+
+static inline struct wv_request *wv_queue_request(const struct wv_queue *queue, uint32_t position)
+{
+	return &queue->requests[position & queue->mask];
+}
+
+static inline struct wv_sge *wv_queue_sges(const struct wv_queue *queue, uint32_t position)
+{
+	return &queue->saved[(size_t)(position & queue->mask) * queue->saved_stride];
+}
+
+static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)
+{
+	atomic_store_explicit(&queue->released, position, memory_order_relaxed);
+}
+
+/* Completes the queue's oldest request. */
+static inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
+				     bool solicited)
+{
+	const struct wv_request *request = wv_queue_request(queue, queue->completed);
+	struct wv_reader *reader = queue->qp->reader;
+	struct wv_cq *cq = queue->cq;
+
+	if (queue->issued == queue->completed)
+		queue->issued++;
+	queue->completed++;
+	if (!cause && (request->flags & REQUEST_SILENT))
+		return;
+
+	const struct wv_result result = {
+		.context = request->context,
+		.qp_context = queue->qp->context,
+		.queue = queue,
+		.position = queue->completed,
+		.bytes = bytes,
+		.cause = (uint8_t)cause,
+		.opcode = request->opcode,
+	};
+
+	/* It may skip the CQ's ring only if it overtakes nothing and has nobody to wake. */
+	if (reader && reader->cq == cq && reader->count < reader->capacity && !wv_cq_unread(cq) &&
+	    !(wv_cq_awaited(cq) & ~(uint32_t)NOTIFY_ERRORS) && !cq->fault) {
+		reader->results[reader->count++] = result;
+		wv_queue_release(queue, queue->completed);
+	} else {
+		wv_cq_push(cq, &result, solicited || cause);
+		queue->needs_signal = true;
+	}
+}
+
+#endif

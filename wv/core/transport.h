@@ -1,0 +1,87 @@
+/*
+ * What a transport gives the core. Nothing above this table knows which transport is below.
+ *
+ * A transport's device, PD, CQ and QP begin with the core's struct; the core allocates them
+ * zeroed, at the sizes given here. Operations never call back into an endpoint: they return a
+ * cause, and what happens later is reported from the progress thread. close_device, init_cq and
+ * destroy_cq may be NULL.
+ */
+#ifndef WV_CORE_TRANSPORT_H
+#define WV_CORE_TRANSPORT_H
+
+#include "wv/core/connection.h"
+#include "wv/core/cq.h"
+#include "wv/core/device.h"
+#include "wv/core/memory.h"
+#include "wv/core/qp.h"
+
+struct wv_transport {
+	const char *name; /* as in ND_TRANSPORT */
+	bool emulated;
+	size_t device_size;
+	size_t pd_size;
+	size_t cq_size;
+	size_t qp_size;
+
+	/* Devices, under the control lock. */
+
+	/* Finds the device for a local address. Returns NULL, or why there is none. */
+	const char *(*locate)(const union wv_address *local, uint64_t *device_id);
+	/* Fills in the limits. */
+	enum wv_cause (*open_device)(struct wv_device *device, const union wv_address *local);
+	void (*close_device)(struct wv_device *device);
+
+	/* Resources, with no lock held. */
+
+	enum wv_cause (*init_pd)(struct wv_pd *pd);
+	void (*destroy_pd)(struct wv_pd *pd);
+	/* Fills in the keys. */
+	enum wv_cause (*register_region)(struct wv_region *region);
+	/* Once this returns, the memory is not touched again. */
+	void (*deregister_region)(struct wv_region *region);
+	enum wv_cause (*init_cq)(struct wv_cq *cq);
+	void (*destroy_cq)(struct wv_cq *cq);
+	enum wv_cause (*init_qp)(struct wv_qp *qp);
+	/* Once this returns, the QP yields no more results. */
+	void (*destroy_qp)(struct wv_qp *qp);
+
+	/* Results, under the CQ's poll_lock. Requests go down through wv_queue.issue. */
+
+	/* Completes what is finished: all of it, or at least enough to fill the reader, if any. */
+	void (*poll_cq)(struct wv_cq *cq, struct wv_reader *reader);
+	/* From now on, results that the CQ's waiters want must arrive with nobody polling. */
+	void (*arm_cq)(struct wv_cq *cq);
+
+	/* Completes what is finished, then calls wv_qp_fail. The control lock may be held. */
+	void (*flush_qp)(struct wv_qp *qp);
+
+	/* Connections, under the control lock. */
+
+	/* Claims the address and its port, which is not 0. */
+	enum wv_cause (*open_port)(struct wv_device *device, const union wv_address *local,
+				   struct wv_port **out);
+	enum wv_cause (*listen)(struct wv_port *port);
+	void (*close_port)(struct wv_port *port);
+
+	/* Starts an attempt. Leaves the QP reusable, and on failure leaves nothing behind. */
+	enum wv_cause (*connect)(const struct wv_attempt *attempt, struct wv_connection **out);
+	/* Whether a request's sender has given up, which a transport may not have reported. */
+	bool (*is_abandoned)(struct wv_connection *connection);
+	/* Replies to a request. The QP can receive from here on. */
+	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
+				const struct wv_offer *offer);
+	/* Answers a reply with the ready message. Of `agreed`, only the limits count. */
+	enum wv_cause (*establish)(struct wv_connection *connection, const struct wv_offer *agreed);
+	/* On either side, once established: the QP's sends may go. */
+	void (*start)(struct wv_connection *connection);
+	void (*reject)(struct wv_connection *connection, const struct wv_offer *offer);
+	/* Asks the peer to close, behind the sends that are posted (DT-14). */
+	void (*disconnect)(struct wv_connection *connection);
+	/* Frees it, never waiting. The peer sees its handshake abandoned, or a disconnect. */
+	void (*close)(struct wv_connection *connection);
+};
+
+extern const struct wv_transport wv_verbs_transport;
+extern const struct wv_transport wv_soft_transport;
+
+#endif

@@ -1,0 +1,68 @@
+#include "wv/soft/keys.h"
+
+#include <stdlib.h>
+
+void key_table_init(struct key_table *table)
+{
+	table->secret = random_u32();
+	STAILQ_INIT(&table->free_entries);
+}
+
+void key_table_destroy(struct key_table *table)
+{
+	for (uint32_t i = 0; i < KEY_CHUNKS; i++)
+		free(table->chunks[i]);
+}
+
+static struct key_entry *take_entry(struct key_table *table)
+{
+	struct key_entry *entry = STAILQ_FIRST(&table->free_entries);
+	const uint32_t index = table->used;
+
+	/* The first chunk is used up before any reuse, so that a stale key stays stale for long. */
+	if (entry && index >= KEY_CHUNK_SIZE) {
+		STAILQ_REMOVE_HEAD(&table->free_entries, free_entry);
+		return entry;
+	}
+	if (index > KEY_INDEX_MASK)
+		return NULL;
+
+	struct key_entry *chunk = table->chunks[index >> KEY_CHUNK_BITS];
+	if (!chunk) {
+		chunk = calloc(KEY_CHUNK_SIZE, sizeof(*chunk));
+		if (!chunk)
+			return NULL;
+		table->chunks[index >> KEY_CHUNK_BITS] = chunk;
+	}
+	table->used++;
+	entry = &chunk[index % KEY_CHUNK_SIZE];
+	entry->last_key = (random_u32() << KEY_INDEX_BITS | index) ^ table->secret;
+	return entry;
+}
+
+struct key_entry *key_add(struct key_table *table, const void *start, size_t size, uint32_t access)
+{
+	struct key_entry *entry = take_entry(table);
+
+	if (!entry)
+		return NULL;
+	/* An odd step runs through every tag before one comes back. */
+	do
+		entry->last_key += (table->secret | 1) << KEY_INDEX_BITS;
+	while (!entry->last_key);
+	entry->start = (uintptr_t)start;
+	entry->size = size;
+	entry->access = access;
+	atomic_store_explicit(&entry->key, entry->last_key, memory_order_release);
+	return entry;
+}
+
+void key_revoke(struct key_entry *entry)
+{
+	atomic_store_explicit(&entry->key, 0, memory_order_relaxed);
+}
+
+void key_recycle(struct key_table *table, struct key_entry *entry)
+{
+	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
+}

@@ -1,0 +1,184 @@
+/*
+ * Who drives a link.
+ *
+ * A QP is active while its CQs' polls visit it. A poll leases it: its peer stops sending
+ * wake-ups, and messages cost no system call. The lease ends when somebody waits in Notify, or
+ * when the timer finds that polling has stopped. From then on a wake-up makes the progress thread
+ * drive the link, and makes the QP active again.
+ */
+#include "wv/soft/soft.h"
+
+#define LEASE_MS 4
+
+/* Up to this many idle QPs cost a poll less than waking the progress thread for them would. */
+#define MAX_IDLE_PER_CQ 8
+
+static struct soft_cq *to_soft_cq(struct wv_cq *cq)
+{
+	return container_of(cq, struct soft_cq, base);
+}
+
+static struct soft_device *device_of(const struct soft_qp *qp)
+{
+	return container_of(qp->base.device, struct soft_device, base);
+}
+
+static void drive(struct soft_qp *qp, bool thorough)
+{
+	if (qp->link->ops->progress(qp, thorough))
+		atomic_store_explicit(&qp->moved_data, true, memory_order_relaxed);
+}
+
+static void end_lease(struct soft_qp *qp)
+{
+	qp->leased = false;
+	qp->link->ops->want_wakeups(qp, true);
+	drive(qp, true);
+}
+
+static bool has_sleepers(const struct wv_qp *qp)
+{
+	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) &
+	       (NOTIFY_ANY | NOTIFY_SOLICITED);
+}
+
+void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
+{
+	const struct soft_cq_member *member;
+
+	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry) {
+		struct soft_qp *qp = member->qp;
+
+		wv_qp_lock(&qp->base, reader);
+		if (likely(reader)) {
+			atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
+			if (unlikely(!qp->leased) && !has_sleepers(&qp->base)) {
+				qp->leased = true;
+				qp->link->ops->want_wakeups(qp, false);
+			}
+		}
+		drive(qp, !reader || !qp->leased);
+		wv_qp_unlock(&qp->base);
+	}
+}
+
+void soft_arm_cq(struct wv_cq *cq)
+{
+	const struct soft_cq_member *member;
+
+	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry) {
+		wv_qp_lock(&member->qp->base, NULL);
+		if (member->qp->leased)
+			end_lease(member->qp);
+		wv_qp_unlock(&member->qp->base);
+	}
+}
+
+static void set_member(struct wv_cq *base, struct soft_cq_member *member, bool active)
+{
+	struct soft_cq *cq = to_soft_cq(base);
+
+	spin_lock(&base->poll_lock);
+	if (active) {
+		LIST_INSERT_HEAD(&cq->active, member, entry);
+		cq->active_count++;
+	} else {
+		LIST_REMOVE(member, entry);
+		cq->active_count--;
+	}
+	spin_unlock(&base->poll_lock);
+}
+
+static void check_leases(struct wv_timer *timer);
+
+static void set_active(struct soft_qp *qp, bool active)
+{
+	struct soft_device *device = device_of(qp);
+
+	if (qp->active == active)
+		return;
+	qp->active = active;
+	set_member(qp->base.sends.cq, &qp->members[0], active);
+	if (qp->base.receives.cq != qp->base.sends.cq)
+		set_member(qp->base.receives.cq, &qp->members[1], active);
+
+	if (active)
+		LIST_INSERT_HEAD(&device->active, qp, device_entry);
+	else
+		LIST_REMOVE(qp, device_entry);
+
+	device->lease_timer.expired = check_leases;
+	if (LIST_EMPTY(&device->active))
+		wv_timer_stop(&device->lease_timer);
+	else if (!device->lease_timer.deadline)
+		wv_timer_start(&device->lease_timer, LEASE_MS);
+}
+
+/* Takes no lock: the poller may be the very thread that this one has displaced. */
+static bool deserves_polling(struct soft_qp *qp)
+{
+	const bool polled = atomic_exchange_explicit(&qp->polled, false, memory_order_relaxed);
+	const bool moved = atomic_exchange_explicit(&qp->moved_data, false, memory_order_relaxed);
+	const uint32_t crowd = MAX(to_soft_cq(qp->base.sends.cq)->active_count,
+				   to_soft_cq(qp->base.receives.cq)->active_count);
+
+	return polled && (moved || crowd <= MAX_IDLE_PER_CQ);
+}
+
+static void check_leases(struct wv_timer *timer)
+{
+	struct soft_device *device = container_of(timer, struct soft_device, lease_timer);
+	struct soft_qp *next;
+
+	wv_timer_start(timer, LEASE_MS);
+	for (struct soft_qp *qp = LIST_FIRST(&device->active); qp; qp = next) {
+		next = LIST_NEXT(qp, device_entry);
+		if (deserves_polling(qp))
+			continue;
+		/* In this order, so that no poll takes the lease again. */
+		set_active(qp, false);
+		wv_qp_lock(&qp->base, NULL);
+		end_lease(qp);
+		wv_qp_unlock(&qp->base);
+	}
+}
+
+void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
+{
+	qp->members[0].qp = qp;
+	qp->members[1].qp = qp;
+	wv_qp_lock(&qp->base, NULL);
+	qp->link = link;
+	if (qp->base.failed)
+		link->ops->failed(qp);
+	else
+		qp->base.sends.issue = link->ops->issue;
+	wv_qp_unlock(&qp->base);
+	soft_qp_wake(qp);
+}
+
+void soft_qp_wake(struct soft_qp *qp)
+{
+	/* Gives the application one full period to start polling. */
+	if (!qp->active)
+		atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
+	set_active(qp, true);
+
+	wv_qp_lock(&qp->base, NULL);
+	if (qp->leased)
+		drive(qp, true);
+	else
+		end_lease(qp);
+	wv_qp_unlock(&qp->base);
+}
+
+void soft_qp_detach(struct soft_qp *qp)
+{
+	set_active(qp, false);
+	wv_qp_lock(&qp->base, NULL);
+	qp->base.sends.issue = NULL;
+	drive(qp, true);
+	qp->link = NULL;
+	qp->leased = false;
+	wv_qp_unlock(&qp->base);
+}

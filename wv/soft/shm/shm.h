@@ -1,0 +1,103 @@
+/* The software device's link between processes of one user on one host. */
+#ifndef WV_SOFT_SHM_SHM_H
+#define WV_SOFT_SHM_SHM_H
+
+#include "wv/soft/shm/wire.h"
+#include "wv/soft/soft.h"
+
+#include <sys/un.h>
+
+/* ring.c: the data path, under the QP's lock. */
+
+struct shm_link {
+	struct soft_link base;
+	struct shm_segment *segment;
+	int socket;
+
+	struct shm_status *own_status;
+	struct shm_status *peer_status;
+	struct shm_slot *out_slots;
+	struct shm_slot *in_slots;
+	uint8_t *out_bulk;
+	uint8_t *in_bulk;
+
+	/* Free-running counts of slots */
+	uint32_t sent;
+	uint32_t acknowledged;
+	uint32_t consumed;
+
+	uint32_t request_offset; /* how much of the request being issued has been sent */
+	uint32_t polls_since_receipt;
+	bool refusing;		 /* a fault has been published, and nothing more is consumed */
+	bool peer_gone;		 /* nothing more will be acknowledged */
+	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
+
+	/* Free-running counts of bulk bytes, and the head as of each slot in flight */
+	uint32_t bulk_head;
+	uint32_t bulk_tail;
+	uint32_t bulk_head_after[SHM_SLOTS];
+};
+
+void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);
+
+/* socket.c: names, messages and the memory file. Descriptors are tracked ones. */
+
+/* Both return -1 and leave errno on failure. */
+int shm_socket_open(void);
+int shm_segment_create(void);
+
+socklen_t shm_socket_name(const union wv_address *address, struct sockaddr_un *name);
+bool shm_socket_peer_is_trusted(int socket);
+
+/* Sends a bare header. Any thread may. */
+void shm_send_signal(int socket, enum shm_message_type type);
+
+/* `file` may be -1. Fills in the header. */
+enum wv_cause shm_send_message(int socket, enum shm_message_type type, struct shm_message *message,
+			       int file);
+
+enum shm_receive_result {
+	SHM_GOT_NOTHING,
+	SHM_GOT_MESSAGE,
+	SHM_GOT_END,
+	SHM_GOT_OTHER_VERSION
+};
+
+/* A malformed message counts as the end. *file is the caller's to close, or -1. */
+enum shm_receive_result shm_receive_message(int socket, struct shm_message *message, int *file);
+
+/* Refuses a file that could shrink under the mapping. */
+enum wv_cause shm_segment_map(int file, struct shm_segment **segment);
+void shm_segment_unmap(struct shm_segment *segment);
+
+/* connection.c and port.c: the handshake, under the control lock. */
+
+struct shm_port {
+	struct wv_port base;
+	union wv_address address;
+	int tcp_socket; /* only claims the port */
+	int socket;
+	struct wv_watch watch;
+	struct wv_timer pause;
+	LIST_HEAD(, shm_connection) newcomers; /* accepted, but their request has yet to come */
+};
+
+/* Takes over an accepted socket. */
+void shm_greet(struct shm_port *port, int socket);
+void shm_drop_newcomers(struct shm_port *port);
+
+enum wv_cause shm_open_port(struct wv_device *device, const union wv_address *local,
+			    struct wv_port **out);
+enum wv_cause shm_listen(struct wv_port *base);
+void shm_close_port(struct wv_port *base);
+enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out);
+bool shm_is_abandoned(struct wv_connection *base);
+enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
+			 const struct wv_offer *offer);
+enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed);
+void shm_start(struct wv_connection *base);
+void shm_reject(struct wv_connection *base, const struct wv_offer *offer);
+void shm_disconnect(struct wv_connection *base);
+void shm_close(struct wv_connection *base);
+
+#endif

@@ -1,0 +1,97 @@
+/*
+ * What two processes share on an shm link: messages on a Unix socket, and a sealed memory file.
+ * Both are in host byte order. Any change to either needs a new SHM_VERSION.
+ */
+#ifndef WV_SOFT_SHM_WIRE_H
+#define WV_SOFT_SHM_WIRE_H
+
+#include "wv/core/connection.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#define SHM_MAGIC UINT32_C(0x6d73646e)
+#define SHM_VERSION 1
+
+enum shm_message_type {
+	SHM_REJECT = 1, /* this value, like the header, is the same in every version */
+	SHM_REQUEST,
+	SHM_REPLY, /* carries the memory file */
+	SHM_READY,
+	/* These are a bare header. The answer to a disconnect is to close the socket. */
+	SHM_DISCONNECT,
+	SHM_WAKE_UP,
+	SHM_QP_FAILED,
+};
+
+struct shm_header {
+	uint32_t magic;
+	uint16_t version;
+	uint16_t type;
+};
+
+struct shm_message {
+	struct shm_header header;
+	struct wv_offer offer;
+	/* Of a request */
+	union wv_address source;
+	union wv_address destination;
+};
+
+#define SHM_SLOTS 256
+#define SHM_SLOT_DATA 48
+#define SHM_BULK_SIZE (UINT32_C(512) << 10)
+#define SHM_FRAGMENT_SIZE (UINT32_C(32) << 10)
+#define SHM_CACHE_LINE 64U
+
+enum shm_slot_flag {
+	SHM_SLOT_SOLICITED = 1 << 0
+};
+
+/* One cache line, so that a small message and the news of it travel together. */
+struct shm_slot {
+	alignas(SHM_CACHE_LINE) atomic_uint sequence; /* its position + 1, stored last */
+	atomic_uint consumed;  /* slots that the sender has taken from the other direction */
+	atomic_uint remaining; /* bytes of the message, from this slot on */
+	atomic_uint flags;
+	/* The data if `remaining` fits; otherwise where its next fragment is. */
+	union {
+		uint8_t data[SHM_SLOT_DATA];
+		struct {
+			atomic_uint offset;
+			atomic_uint size;
+		} fragment;
+	};
+};
+
+/* Why a receiver has stopped at a message. */
+enum shm_fault {
+	SHM_FAULT_NONE,
+	SHM_FAULT_NO_RECEIVE,
+	SHM_FAULT_TOO_LONG,
+	SHM_FAULT_OTHER
+};
+
+/* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
+struct shm_status {
+	/* Whoever turns this from 0 to 1 for the other side must send it SHM_WAKE_UP. */
+	alignas(2 * SHM_CACHE_LINE) atomic_uint awake;
+	/* Slots consumed, and in the upper half the fault of the next one. */
+	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
+};
+
+enum shm_side {
+	SHM_ACTIVE,
+	SHM_PASSIVE
+};
+
+/* The memory file. Rings are indexed by their sender. Pages become resident as they are used. */
+struct shm_segment {
+	struct shm_status status[2];
+	struct shm_slot slots[2][SHM_SLOTS];
+	uint8_t bulk[2][SHM_BULK_SIZE];
+};
+
+_Static_assert(sizeof(struct shm_slot) == SHM_CACHE_LINE, "a slot is one line");
+
+#endif

@@ -1,0 +1,204 @@
+/* librdmacm's ids and events, and the calls on them that can block. */
+#include "wv/verbs/verbs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Outlives its device while a thread still has one of its ids. */
+struct verbs_channel {
+	struct rdma_event_channel *events;
+	struct wv_watch watch;
+	uint32_t references;
+};
+
+/*
+ * On iWARP, rdma_connect opens a TCP connection, and destroying an id waits for the reply. Each
+ * gets a thread, which owns this.
+ */
+struct verbs_blocking_call {
+	struct rdma_cm_id *id;
+	struct verbs_channel *channel;
+	struct verbs_id *owner; /* NULL once it has closed the id, which is then the thread's */
+	struct rdma_conn_param param;
+	uint8_t data[WV_MAX_REQUEST_DATA];
+};
+
+enum wv_cause verbs_watch(int fd, struct wv_watch *watch)
+{
+	if (fcntl(fd, F_SETFL, O_NONBLOCK))
+		return wv_cause_from_errno(errno);
+	return wv_fd_track(fd) ? wv_fd_watch(fd, watch) : CAUSE_NO_MEMORY;
+}
+
+static void on_event(struct wv_watch *watch)
+{
+	const struct verbs_channel *channel = container_of(watch, struct verbs_channel, watch);
+	uint8_t data[UINT8_MAX];
+	struct rdma_cm_event *original;
+
+	if (rdma_get_cm_event(channel->events, &original))
+		return;
+
+	struct rdma_cm_event event = *original;
+	struct verbs_id *owner = (event.listen_id ? event.listen_id : event.id)->context;
+
+	if (event.param.conn.private_data)
+		memcpy(data, event.param.conn.private_data, event.param.conn.private_data_len);
+	else
+		event.param.conn.private_data_len = 0;
+	event.param.conn.private_data = data;
+	rdma_ack_cm_event(original);
+	if (!owner)
+		return;
+	if (event.event != RDMA_CM_EVENT_ADDR_CHANGE && event.event != RDMA_CM_EVENT_DEVICE_REMOVAL)
+		owner->awaits_reply = false;
+	owner->handle(owner, &event);
+}
+
+static void put_channel(struct verbs_channel *channel)
+{
+	if (--channel->references)
+		return;
+	wv_fd_untrack(channel->events->fd);
+	rdma_destroy_event_channel(channel->events);
+	free(channel);
+}
+
+enum wv_cause verbs_channel_open(struct verbs_channel **out)
+{
+	struct verbs_channel *channel = calloc(1, sizeof(*channel));
+
+	if (!channel)
+		return CAUSE_NO_MEMORY;
+	channel->events = rdma_create_event_channel();
+	if (!channel->events) {
+		free(channel);
+		return wv_cause_from_errno(errno);
+	}
+	channel->references = 1;
+	channel->watch.readable = on_event;
+
+	const enum wv_cause cause = verbs_watch(channel->events->fd, &channel->watch);
+	if (cause)
+		put_channel(channel);
+	else
+		*out = channel;
+	return cause;
+}
+
+void verbs_channel_close(struct verbs_channel *channel)
+{
+	wv_fd_unwatch(channel->events->fd);
+	put_channel(channel);
+}
+
+void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struct rdma_cm_id *id)
+{
+	owner->id = id;
+	owner->channel = channel;
+	id->context = owner;
+}
+
+int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
+		  const union wv_address *local)
+{
+	union wv_address address = *local;
+	struct rdma_cm_id *id;
+	int only_this_family = 1;
+
+	if (rdma_create_id(channel->events, &id, NULL, RDMA_PS_TCP))
+		return errno;
+	rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &only_this_family,
+			sizeof(only_this_family));
+	if (rdma_bind_addr(id, &address.any)) {
+		const int error = errno;
+
+		rdma_destroy_id(id);
+		return error;
+	}
+	verbs_id_adopt(owner, channel, id);
+	return 0;
+}
+
+static void *destroy_in_thread(void *argument)
+{
+	struct verbs_blocking_call *call = argument;
+
+	rdma_destroy_id(call->id);
+	wv_control_lock();
+	put_channel(call->channel);
+	wv_control_unlock();
+	free(call);
+	return NULL;
+}
+
+static void *connect_in_thread(void *argument)
+{
+	struct verbs_blocking_call *call = argument;
+	const int error = rdma_connect(call->id, &call->param) ? errno : 0;
+	const struct rdma_cm_event failure = { .event = RDMA_CM_EVENT_CONNECT_ERROR,
+					       .status = -error };
+
+	wv_control_lock();
+	struct verbs_id *owner = call->owner;
+	if (owner) {
+		owner->call = NULL;
+		put_channel(call->channel);
+		free(call);
+		if (error) {
+			owner->awaits_reply = false;
+			owner->handle(owner, &failure);
+		}
+	}
+	wv_control_unlock();
+	return owner ? NULL : destroy_in_thread(call);
+}
+
+/* Connects in a thread, or without `param` destroys the id in one. */
+static bool start_call(struct verbs_id *owner, const struct rdma_conn_param *param)
+{
+	struct verbs_blocking_call *call = calloc(1, sizeof(*call));
+
+	if (!call)
+		return false;
+	call->id = owner->id;
+	call->channel = owner->channel;
+	if (param) {
+		call->owner = owner;
+		call->param = *param;
+		call->param.private_data =
+			memcpy(call->data, param->private_data, param->private_data_len);
+	}
+	if (!thread_start(NULL, "nd-connect", param ? connect_in_thread : destroy_in_thread,
+			  call)) {
+		free(call);
+		return false;
+	}
+	owner->channel->references++;
+	owner->call = call;
+	return true;
+}
+
+int verbs_id_connect(struct verbs_id *owner, const struct rdma_conn_param *param, bool may_block)
+{
+	struct rdma_conn_param copy = *param;
+
+	if (!may_block)
+		return rdma_connect(owner->id, &copy) ? errno : 0;
+	owner->awaits_reply = true;
+	return start_call(owner, param) ? 0 : EAGAIN;
+}
+
+void verbs_id_close(struct verbs_id *owner)
+{
+	if (!owner->id)
+		return;
+	owner->id->context = NULL;
+	if (owner->call)
+		owner->call->owner = NULL;
+	else if (!owner->awaits_reply || !start_call(owner, NULL))
+		rdma_destroy_id(owner->id);
+	*owner = (struct verbs_id){ .handle = owner->handle };
+}

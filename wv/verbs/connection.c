@@ -1,0 +1,428 @@
+/* Connections and ports over librdmacm. */
+#include "compat/log.h"
+#include "wv/verbs/verbs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RESOLVE_TIMEOUT_MS 4000
+#define STALE_RETRY_MS 250
+#define MAX_DRAIN_PAUSE_MS 32
+
+/* Soft-RoCE takes 7, the maximum, to mean for ever. */
+#define TRANSPORT_RETRIES 6
+
+/* Reasons of an InfiniBand REJ */
+#define REJECT_TIMEOUT 4
+#define REJECT_STALE_CONNECTION 10
+
+struct verbs_port {
+	struct wv_port base;
+	struct verbs_device *device;
+	struct verbs_id owner;
+};
+
+struct verbs_connection {
+	struct wv_connection base;
+	struct verbs_device *device;
+	struct verbs_id owner;
+	struct verbs_qp *qp;
+	struct wv_offer offer; /* what this side sends */
+	bool is_active;
+	bool established;
+	bool has_reply;
+	struct wv_timer timer; /* to start over, or to look at the sends again before closing */
+	uint32_t drain_pause_ms;
+};
+
+static struct verbs_connection *to_verbs(struct wv_connection *connection)
+{
+	return container_of(connection, struct verbs_connection, base);
+}
+
+static struct verbs_port *to_verbs_port(struct wv_port *port)
+{
+	return container_of(port, struct verbs_port, base);
+}
+
+static void copy_addresses(struct verbs_connection *connection)
+{
+	struct rdma_cm_id *id = connection->owner.id;
+
+	wv_address_import(&connection->base.local, rdma_get_local_addr(id),
+			  sizeof(union wv_address));
+	if (!connection->is_active)
+		wv_address_import(&connection->base.peer, rdma_get_peer_addr(id),
+				  sizeof(union wv_address));
+}
+
+static void note_offer(struct verbs_connection *connection, const struct rdma_conn_param *param)
+{
+	struct wv_offer *offer = &connection->base.received;
+	/* The kernel gives the limits in this side's terms, except in an iWARP reply. */
+	const bool in_peer_terms = connection->device->is_iwarp && connection->is_active;
+
+	*offer = (struct wv_offer){
+		.inbound_reads =
+			in_peer_terms ? param->responder_resources : param->initiator_depth,
+		.outbound_reads =
+			in_peer_terms ? param->initiator_depth : param->responder_resources,
+		.data_size = MIN(param->private_data_len, WV_MAX_REPLY_DATA),
+	};
+	if (offer->data_size)
+		memcpy(offer->data, param->private_data, offer->data_size);
+}
+
+/* No retries for a missing receive: ND wants that to fail promptly (DT-28). */
+static struct rdma_conn_param make_param(const struct verbs_connection *connection)
+{
+	return (struct rdma_conn_param){
+		.private_data = connection->offer.data,
+		.private_data_len = (uint8_t)connection->offer.data_size,
+		.responder_resources = (uint8_t)connection->offer.inbound_reads,
+		.initiator_depth = (uint8_t)connection->offer.outbound_reads,
+		.flow_control = 1,
+		.retry_count = TRANSPORT_RETRIES,
+		.qp_num = connection->qp->qp->qp_num,
+	};
+}
+
+static enum wv_cause routing_cause(int error)
+{
+	if (error == ENETUNREACH || error == ENODEV || error == EADDRNOTAVAIL || error == ENOENT)
+		return CAUSE_NETWORK_UNREACHABLE;
+	if (error == ETIMEDOUT || error == ENODATA || error == EINVAL || error == ENXIO)
+		return CAUSE_HOST_UNREACHABLE;
+	return wv_cause_from_errno(error);
+}
+
+static enum wv_cause resolve_address(struct verbs_connection *connection)
+{
+	union wv_address local = connection->base.local;
+	struct verbs_channel *channel = connection->device->channel;
+	int error = verbs_id_open(&connection->owner, channel, &local);
+
+	if (error == EADDRINUSE) {
+		wv_address_set_port(&local, 0);
+		error = verbs_id_open(&connection->owner, channel, &local);
+	}
+	if (error)
+		return wv_cause_from_errno(error);
+
+	struct rdma_cm_id *id = connection->owner.id;
+	/* The source has moved to another device, whose port the QP cannot use (CM-36). */
+	if (!id->verbs || verbs_device_id(id->verbs->device) != connection->device->base.id)
+		return CAUSE_INVALID_PARAMETER;
+	copy_addresses(connection);
+	if (rdma_resolve_addr(id, NULL, &connection->base.peer.any, RESOLVE_TIMEOUT_MS))
+		return routing_cause(errno);
+	return CAUSE_OK;
+}
+
+static enum wv_cause send_request(struct verbs_connection *connection)
+{
+	const struct rdma_conn_param param = make_param(connection);
+	const enum wv_cause cause =
+		verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_INIT, NULL);
+
+	if (cause)
+		return cause;
+
+	const int error =
+		verbs_id_connect(&connection->owner, &param, connection->device->is_iwarp);
+	return error ? wv_cause_from_errno(error) : CAUSE_OK;
+}
+
+static void report_error(struct verbs_connection *connection, enum wv_cause cause)
+{
+	if (cause)
+		wv_connection_report(&connection->base, CM_ON_ERROR, cause);
+}
+
+static void on_rejected(struct verbs_connection *connection, const struct rdma_cm_event *event)
+{
+	const bool awaits_reply = connection->is_active && !connection->has_reply;
+
+	/* The peer still holds an earlier attempt of this QP. That is no refusal (CM-34). */
+	if (event->status == REJECT_STALE_CONNECTION && awaits_reply) {
+		verbs_id_close(&connection->owner);
+		wv_timer_start(&connection->timer, STALE_RETRY_MS);
+		return;
+	}
+	note_offer(connection, &event->param.conn);
+	wv_connection_report(&connection->base,
+			     event->status == REJECT_TIMEOUT ? CM_ON_ABANDONED : CM_ON_REJECTED,
+			     CAUSE_OK);
+}
+
+static void on_reply(struct verbs_connection *connection, const struct rdma_cm_event *event)
+{
+	connection->has_reply = true;
+	/* iWARP has no third step. */
+	connection->established = connection->device->is_iwarp;
+	note_offer(connection, &event->param.conn);
+	wv_connection_report(&connection->base, CM_ON_REPLY, CAUSE_OK);
+}
+
+static void on_ready(struct verbs_connection *connection)
+{
+	connection->established = true;
+	verbs_qp_await_ready(connection->qp, NULL);
+	/* If the peer has closed already this fails, and its disconnect comes next (CM-19). */
+	if (!connection->device->is_iwarp &&
+	    verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_RTS, &connection->offer))
+		wv_qp_flush(&connection->qp->base);
+	wv_connection_report(&connection->base, CM_ON_READY, CAUSE_OK);
+}
+
+static void on_failure(struct verbs_connection *connection, int error)
+{
+	if (error == ETIMEDOUT)
+		wv_connection_report(&connection->base, CM_ON_TIMEOUT, CAUSE_OK);
+	else
+		report_error(connection, error > 0 ? wv_cause_from_errno(error) : CAUSE_ABORTED);
+}
+
+static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
+{
+	struct verbs_connection *connection = container_of(owner, struct verbs_connection, owner);
+
+	log_debug("connection %p: %s, status %d", (void *)connection, rdma_event_str(event->event),
+		  event->status);
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		if (rdma_resolve_route(owner->id, RESOLVE_TIMEOUT_MS))
+			report_error(connection, routing_cause(errno));
+		break;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		report_error(connection, send_request(connection));
+		break;
+	case RDMA_CM_EVENT_ADDR_ERROR:
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+		report_error(connection, routing_cause(-event->status));
+		break;
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+	case RDMA_CM_EVENT_ESTABLISHED:
+		if (!connection->is_active)
+			on_ready(connection);
+		else if (!connection->has_reply)
+			on_reply(connection, event);
+		break;
+	case RDMA_CM_EVENT_REJECTED:
+		on_rejected(connection, event);
+		break;
+	case RDMA_CM_EVENT_UNREACHABLE:
+	case RDMA_CM_EVENT_CONNECT_ERROR:
+		on_failure(connection, -event->status);
+		break;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		/* So that closing answers, also if the ready message never came. */
+		connection->established = true;
+		wv_connection_report(&connection->base,
+				     event->status == -ETIMEDOUT && connection->drain_pause_ms
+					     ? CM_ON_TIMEOUT
+					     : CM_ON_DISCONNECTED,
+				     CAUSE_OK);
+		break;
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		wv_device_report_removal(&connection->device->base);
+		break;
+	default:
+		break;
+	}
+}
+
+/* The request travels apart from the data, and would overtake it. */
+static void disconnect_when_drained(struct verbs_connection *connection)
+{
+	if (verbs_qp_drain_sends(connection->qp)) {
+		rdma_disconnect(connection->owner.id);
+		return;
+	}
+	wv_timer_start(&connection->timer, connection->drain_pause_ms);
+	connection->drain_pause_ms = MIN(2 * connection->drain_pause_ms, MAX_DRAIN_PAUSE_MS);
+}
+
+static void on_timer(struct wv_timer *timer)
+{
+	struct verbs_connection *connection = container_of(timer, struct verbs_connection, timer);
+
+	if (connection->established)
+		disconnect_when_drained(connection);
+	else
+		report_error(connection, resolve_address(connection));
+}
+
+static struct verbs_connection *create(struct verbs_device *device)
+{
+	struct verbs_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection)
+		return NULL;
+	connection->base.transport_name = "verbs";
+	connection->device = device;
+	connection->owner.handle = on_event;
+	connection->timer.expired = on_timer;
+	return connection;
+}
+
+enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+{
+	struct verbs_connection *connection = create(to_verbs_device(attempt->qp->device));
+
+	if (!connection)
+		return CAUSE_NO_MEMORY;
+	connection->is_active = true;
+	connection->qp = to_verbs_qp(attempt->qp);
+	connection->offer = *attempt->offer;
+	connection->base.local = attempt->local;
+	connection->base.peer = attempt->peer;
+	/* An id cannot share a port, and a listener may want this one (CM-63). */
+	if (!attempt->port_is_private)
+		wv_address_set_port(&connection->base.local, 0);
+
+	const enum wv_cause cause = resolve_address(connection);
+	if (cause)
+		verbs_close(&connection->base);
+	else
+		*out = &connection->base;
+	return cause;
+}
+
+/* A request that has not been accepted gets no events, but the kernel forgets its path. */
+bool verbs_is_abandoned(struct wv_connection *base)
+{
+	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_INIT };
+	int mask;
+
+	return rdma_init_qp_attr(to_verbs(base)->owner.id, &attributes, &mask) && errno == EINVAL;
+}
+
+enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
+			   const struct wv_offer *offer)
+{
+	struct verbs_connection *connection = to_verbs(base);
+	struct rdma_cm_id *id = connection->owner.id;
+
+	connection->qp = to_verbs_qp(qp);
+	connection->offer = *offer;
+
+	enum wv_cause cause = verbs_qp_advance(connection->qp, id, IBV_QPS_INIT, NULL);
+	if (!cause)
+		cause = verbs_qp_advance(connection->qp, id, IBV_QPS_RTR, offer);
+	if (cause)
+		return cause;
+	if (!connection->device->is_iwarp)
+		verbs_qp_await_ready(connection->qp, id);
+
+	struct rdma_conn_param param = make_param(connection);
+	if (rdma_accept(id, &param))
+		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
+	return CAUSE_OK;
+}
+
+enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer *agreed)
+{
+	static const enum ibv_qp_state steps[] = { IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS };
+	struct verbs_connection *connection = to_verbs(base);
+
+	if (connection->established)
+		return CAUSE_OK;
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		const enum wv_cause cause =
+			verbs_qp_advance(connection->qp, connection->owner.id, steps[i], agreed);
+
+		if (cause)
+			return cause;
+	}
+	if (rdma_establish(connection->owner.id))
+		return CAUSE_ABORTED;
+	connection->established = true;
+	return CAUSE_OK;
+}
+
+void verbs_start(struct wv_connection *base)
+{
+	verbs_qp_start(to_verbs(base)->qp);
+}
+
+void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
+{
+	const struct verbs_connection *connection = to_verbs(base);
+
+	/* Where the state allows no rejection, closing tells the peer instead. */
+	if (!connection->is_active || connection->has_reply)
+		rdma_reject(connection->owner.id, offer->data, (uint8_t)offer->data_size);
+}
+
+void verbs_disconnect(struct wv_connection *base)
+{
+	to_verbs(base)->drain_pause_ms = 1;
+	disconnect_when_drained(to_verbs(base));
+}
+
+void verbs_close(struct wv_connection *base)
+{
+	struct verbs_connection *connection = to_verbs(base);
+
+	if (connection->qp)
+		verbs_qp_await_ready(connection->qp, NULL);
+	if (connection->established)
+		rdma_disconnect(connection->owner.id);
+	wv_timer_stop(&connection->timer);
+	verbs_id_close(&connection->owner);
+	free(connection);
+}
+
+static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *event)
+{
+	struct verbs_port *port = container_of(owner, struct verbs_port, owner);
+
+	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
+		return;
+
+	/* A wildcard hears all devices. Destroying the id rejects the request. */
+	const bool is_ours = verbs_device_id(event->id->verbs->device) == port->device->base.id;
+	struct verbs_connection *connection = is_ours ? create(port->device) : NULL;
+	if (!connection) {
+		rdma_destroy_id(event->id);
+		return;
+	}
+	verbs_id_adopt(&connection->owner, port->device->channel, event->id);
+	copy_addresses(connection);
+	note_offer(connection, &event->param.conn);
+	wv_port_report_request(&port->base, &connection->base);
+}
+
+enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
+			      struct wv_port **out)
+{
+	struct verbs_port *port = calloc(1, sizeof(*port));
+
+	if (!port)
+		return CAUSE_NO_MEMORY;
+	port->device = to_verbs_device(device);
+	port->owner.handle = on_port_event;
+
+	const int error = verbs_id_open(&port->owner, port->device->channel, local);
+	if (error) {
+		free(port);
+		return wv_bind_cause(local, error);
+	}
+	*out = &port->base;
+	return CAUSE_OK;
+}
+
+enum wv_cause verbs_listen(struct wv_port *base)
+{
+	/* The kernel's largest backlog. Requests wait in the core. */
+	return rdma_listen(to_verbs_port(base)->owner.id, 0) ? wv_cause_from_errno(errno)
+							     : CAUSE_OK;
+}
+
+void verbs_close_port(struct wv_port *base)
+{
+	verbs_id_close(&to_verbs_port(base)->owner);
+	free(to_verbs_port(base));
+}

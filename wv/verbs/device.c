@@ -1,0 +1,338 @@
+/* The verbs table: finding and opening a device, its limits and events, PDs and memory. */
+#include "compat/log.h"
+#include "wv/verbs/verbs.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MIN_QUEUE_DEPTH 255
+
+uint64_t verbs_device_id(struct ibv_device *device)
+{
+	return be64toh(ibv_get_device_guid(device));
+}
+
+/* librdmacm says ENODEV to all of these. */
+static const char *why_no_device(void)
+{
+	const char *reason = "no RDMA device has this address";
+	glob_t files;
+
+	if (glob("/dev/infiniband/uverbs*", 0, NULL, &files))
+		return "this host has no RDMA device";
+	if (access("/dev/infiniband/rdma_cm", R_OK | W_OK))
+		reason = errno == ENOENT ? "the rdma_ucm kernel module is not loaded"
+					 : "there is no permission to use /dev/infiniband/rdma_cm";
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		if (access(files.gl_pathv[i], R_OK | W_OK))
+			reason = "there is no permission to use /dev/infiniband/uverbs*";
+	}
+	globfree(&files);
+	return reason;
+}
+
+static const char *verbs_locate(const union wv_address *local, uint64_t *device_id)
+{
+	union wv_address address = *local;
+	struct rdma_cm_id *id;
+
+	/* The kernel binds a loopback address to no device, and cannot route from it. */
+	if (wv_address_is_loopback(local))
+		return "no RDMA device serves loopback addresses";
+	if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP))
+		return why_no_device();
+
+	wv_address_set_port(&address, 0);
+	const bool found = !rdma_bind_addr(id, &address.any) && id->verbs;
+	if (found)
+		*device_id = verbs_device_id(id->verbs->device);
+	rdma_destroy_id(id);
+	return found ? NULL : why_no_device();
+}
+
+enum wv_cause verbs_pinning_cause(const char *action, int error)
+{
+	struct rlimit limit;
+
+	if (error != ENOMEM && error != EPERM && error != EAGAIN)
+		return wv_cause_from_errno(error);
+	if (!getrlimit(RLIMIT_MEMLOCK, &limit) && limit.rlim_cur != RLIM_INFINITY)
+		log_error("cannot %s: RLIMIT_MEMLOCK lets this process pin only %" PRIu64
+			  " KiB; raise it with ulimit -l, memlock in limits.conf, or LimitMEMLOCK",
+			  action, (uint64_t)limit.rlim_cur >> 10);
+	return CAUSE_NO_RESOURCES;
+}
+
+static bool can_create_qp(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth,
+			  const struct wv_limits *limits)
+{
+	struct ibv_qp_init_attr attributes = {
+		.send_cq = cq,
+		.recv_cq = cq,
+		.qp_type = IBV_QPT_RC,
+		.cap = { .max_send_wr = depth + VERBS_SPARE_SENDS,
+			 .max_recv_wr = depth,
+			 .max_send_sge = limits->sges,
+			 .max_recv_sge = limits->sges,
+			 .max_inline_data = limits->inline_size },
+	};
+	struct ibv_qp *qp = ibv_create_qp(pd, &attributes);
+
+	return qp && !ibv_destroy_qp(qp);
+}
+
+/* Devices do not report an inline size, and their other maxima need not hold together (OB-18). */
+static enum wv_cause probe_qp_limits(struct ibv_context *context, struct wv_limits *limits)
+{
+	struct ibv_pd *pd = ibv_alloc_pd(context);
+	struct ibv_cq *cq = pd ? ibv_create_cq(context, 1, NULL, NULL, 0) : NULL;
+	const enum wv_cause cause = cq ? CAUSE_OK : verbs_pinning_cause("open the device", errno);
+
+	if (cq) {
+		while (limits->inline_size && !can_create_qp(pd, cq, 1, limits))
+			limits->inline_size =
+				limits->inline_size > 32 ? limits->inline_size / 2 : 0;
+		while (limits->queue_depth > MIN_QUEUE_DEPTH &&
+		       !can_create_qp(pd, cq, limits->queue_depth, limits))
+			limits->queue_depth = limits->queue_depth / 2 | 1;
+		ibv_destroy_cq(cq);
+	}
+	if (pd)
+		ibv_dealloc_pd(pd);
+	limits->inline_threshold = MIN(limits->inline_size, 128);
+	return cause;
+}
+
+static enum wv_cause query_limits(struct verbs_device *device)
+{
+	struct ibv_device_attr card;
+	struct ibv_port_attr port;
+	int error = ibv_query_device(device->context, &card);
+
+	if (!error)
+		error = ibv_query_port(device->context, device->sentinel.id->port_num, &port);
+	if (error)
+		return wv_cause_from_errno(error);
+
+	const uint32_t cq_depth = (uint32_t)card.max_cqe;
+	const uint32_t depth = MIN((uint32_t)card.max_qp_wr - VERBS_SPARE_SENDS, cq_depth / 2);
+
+	device->base.limits = (struct wv_limits){
+		.vendor_id = (uint16_t)card.vendor_id,
+		.part_id = (uint16_t)card.vendor_part_id,
+		.region_size = MIN(card.max_mr_size, WV_MAX_REGION_SIZE),
+		.transfer_size = MIN(port.max_msg_sz, UINT32_C(1) << 31),
+		.queue_depth = MIN((depth - 1) | 1, WV_MAX_QUEUE_DEPTH),
+		.cq_depth = MIN(cq_depth, UINT32_C(1) << 22),
+		.sges = (uint32_t)MIN(card.max_sge, WV_MAX_SGES),
+		.inline_size = WV_MAX_INLINE,
+		.large_threshold = UINT32_C(64) << 10,
+		/* 255 asks librdmacm for the maximum, whatever that is. */
+		.inbound_reads = (uint32_t)MIN(card.max_qp_rd_atom, RDMA_MAX_RESP_RES - 1),
+		.outbound_reads = (uint32_t)MIN(card.max_qp_init_rd_atom, RDMA_MAX_INIT_DEPTH - 1),
+	};
+	return probe_qp_limits(device->context, &device->base.limits);
+}
+
+static void lose_device(struct verbs_device *device)
+{
+	log_error("RDMA device %s is gone", ibv_get_device_name(device->context->device));
+	wv_device_report_removal(&device->base);
+	/* The kernel waits for every id to go. The descriptors may read as ready for ever. */
+	verbs_id_close(&device->sentinel);
+	wv_fd_unwatch(device->context->async_fd);
+	wv_fd_unwatch(device->completions->fd);
+}
+
+static void on_sentinel_event(struct verbs_id *owner, const struct rdma_cm_event *event)
+{
+	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
+		lose_device(container_of(owner, struct verbs_device, sentinel));
+}
+
+static void on_qp_event(struct verbs_qp *qp, void (*react)(struct verbs_qp *))
+{
+	wv_qp_lock(&qp->base, NULL);
+	react(qp);
+	wv_qp_unlock(&qp->base);
+}
+
+static void on_async_event(struct wv_watch *watch)
+{
+	struct verbs_device *device = container_of(watch, struct verbs_device, async_watch);
+	struct ibv_async_event event;
+
+	if (ibv_get_async_event(device->context, &event)) {
+		if (errno == EIO)
+			lose_device(device);
+		return;
+	}
+	log_debug("device event: %s", ibv_event_type_str(event.event_type));
+	switch (event.event_type) {
+	case IBV_EVENT_CQ_ERR:
+		wv_cq_report_fault(event.element.cq->cq_context, CAUSE_CQ_OVERFLOW);
+		break;
+	case IBV_EVENT_COMM_EST:
+		on_qp_event(event.element.qp->qp_context, verbs_qp_note_first_data);
+		break;
+	case IBV_EVENT_DEVICE_FATAL:
+		lose_device(device);
+		break;
+	default:
+		/* A QP's errors also arrive as failed results. */
+		break;
+	}
+	/* Last, since destroying the object waits for it. */
+	ibv_ack_async_event(&event);
+}
+
+/* Not librdmacm's context, which a forked child would share with its parent. */
+static enum wv_cause open_context(struct verbs_device *device)
+{
+	struct ibv_device **list = ibv_get_device_list(NULL);
+	int error = ENODEV;
+
+	for (size_t i = 0; list && list[i] && !device->context; i++) {
+		if (verbs_device_id(list[i]) != device->base.id ||
+		    strcmp(list[i]->name, device->sentinel.id->verbs->device->name) != 0)
+			continue;
+		device->context = ibv_open_device(list[i]);
+		error = errno;
+	}
+	if (list)
+		ibv_free_device_list(list);
+	if (!device->context)
+		return verbs_pinning_cause("open the device", error);
+	device->is_iwarp = device->context->device->transport_type == IBV_TRANSPORT_IWARP;
+	return wv_fd_track(device->context->cmd_fd) ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
+static enum wv_cause watch_events(struct verbs_device *device)
+{
+	device->async_watch.readable = on_async_event;
+	device->completion_watch.readable = verbs_on_completion_event;
+	device->completions = ibv_create_comp_channel(device->context);
+	if (!device->completions)
+		return wv_cause_from_errno(errno);
+
+	const enum wv_cause cause = verbs_watch(device->completions->fd, &device->completion_watch);
+	return cause ? cause : verbs_watch(device->context->async_fd, &device->async_watch);
+}
+
+static void verbs_close_device(struct wv_device *base)
+{
+	struct verbs_device *device = to_verbs_device(base);
+
+	if (device->completions) {
+		wv_fd_untrack(device->completions->fd);
+		ibv_destroy_comp_channel(device->completions);
+	}
+	if (device->context) {
+		wv_fd_untrack(device->context->async_fd);
+		wv_fd_untrack(device->context->cmd_fd);
+		ibv_close_device(device->context);
+	}
+	verbs_id_close(&device->sentinel);
+	verbs_channel_close(device->channel);
+
+	/* The removal waits for librdmacm's own context, which it closes when it lists devices. */
+	if (base->removed) {
+		struct ibv_context **remaining = rdma_get_devices(NULL);
+
+		if (remaining)
+			rdma_free_devices(remaining);
+	}
+}
+
+static enum wv_cause verbs_open_device(struct wv_device *base, const union wv_address *local)
+{
+	struct verbs_device *device = to_verbs_device(base);
+	enum wv_cause cause = verbs_channel_open(&device->channel);
+
+	if (cause)
+		return cause;
+	device->sentinel.handle = on_sentinel_event;
+
+	const int error = verbs_id_open(&device->sentinel, device->channel, local);
+	cause = error ? wv_cause_from_errno(error) : open_context(device);
+	if (!cause)
+		cause = query_limits(device);
+	if (!cause)
+		cause = watch_events(device);
+	if (cause)
+		verbs_close_device(base);
+	return cause;
+}
+
+static enum wv_cause verbs_init_pd(struct wv_pd *pd)
+{
+	to_verbs_pd(pd)->pd = ibv_alloc_pd(to_verbs_device(pd->device)->context);
+	return to_verbs_pd(pd)->pd ? CAUSE_OK : wv_cause_from_errno(errno);
+}
+
+static void verbs_destroy_pd(struct wv_pd *pd)
+{
+	ibv_dealloc_pd(to_verbs_pd(pd)->pd);
+}
+
+static enum wv_cause verbs_register_region(struct wv_region *region)
+{
+	const unsigned int access =
+		(region->access & ACCESS_LOCAL_WRITE ? IBV_ACCESS_LOCAL_WRITE : 0U) |
+		(region->access & ACCESS_REMOTE_READ ? IBV_ACCESS_REMOTE_READ : 0U) |
+		(region->access & ACCESS_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0U);
+	struct ibv_mr *mr = ibv_reg_mr_iova2(to_verbs_pd(region->pd)->pd, region->start,
+					     region->size, (uintptr_t)region->start, access);
+
+	if (!mr)
+		return verbs_pinning_cause("register memory", errno);
+	region->registration = mr;
+	region->local_key = mr->lkey;
+	region->remote_key = mr->rkey;
+	return CAUSE_OK;
+}
+
+static void verbs_deregister_region(struct wv_region *region)
+{
+	ibv_dereg_mr(region->registration);
+}
+
+const struct wv_transport wv_verbs_transport = {
+	.name = "verbs",
+	.device_size = sizeof(struct verbs_device),
+	.pd_size = sizeof(struct verbs_pd),
+	.cq_size = sizeof(struct verbs_cq),
+	.qp_size = sizeof(struct verbs_qp),
+
+	.locate = verbs_locate,
+	.open_device = verbs_open_device,
+	.close_device = verbs_close_device,
+	.init_pd = verbs_init_pd,
+	.destroy_pd = verbs_destroy_pd,
+	.register_region = verbs_register_region,
+	.deregister_region = verbs_deregister_region,
+	.init_cq = verbs_init_cq,
+	.destroy_cq = verbs_destroy_cq,
+	.init_qp = verbs_init_qp,
+	.destroy_qp = verbs_destroy_qp,
+	.poll_cq = verbs_poll_cq,
+	.arm_cq = verbs_arm_cq,
+	.flush_qp = verbs_flush_qp,
+
+	.open_port = verbs_open_port,
+	.listen = verbs_listen,
+	.close_port = verbs_close_port,
+	.connect = verbs_connect,
+	.is_abandoned = verbs_is_abandoned,
+	.accept = verbs_accept,
+	.establish = verbs_establish,
+	.start = verbs_start,
+	.reject = verbs_reject,
+	.disconnect = verbs_disconnect,
+	.close = verbs_close,
+};
