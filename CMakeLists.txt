@@ -1,0 +1,136 @@
+cmake_minimum_required(VERSION 3.21)
+project(libnetdirect VERSION 0.1.0 LANGUAGES C)
+
+include(CheckCCompilerFlag)
+include(CheckIPOSupported)
+include(GNUInstallDirs)
+
+option(BUILD_TESTING "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(NETDIRECT_TOOLS "Build the tools, which need Jansson" ${PROJECT_IS_TOP_LEVEL})
+option(NETDIRECT_WERROR "Treat warnings in the library and the tools as errors" OFF)
+set(NETDIRECT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "libnetdirect needs a 64-bit target")
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra)
+set(STRICT_WARNINGS -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+    $<$<BOOL:${NETDIRECT_WERROR}>:-Werror>)
+if(NETDIRECT_SANITIZE)
+  add_compile_options(-fsanitize=${NETDIRECT_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${NETDIRECT_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET librdmacm libibverbs)
+
+set(LIBRARY_SOURCES
+    compat/base.c
+    compat/callback_pool.c
+    compat/com_object.c
+    compat/event.c
+    compat/handle.c
+    compat/log.c
+    compat/overlapped.c
+    compat/port.c
+    compat/spinlock.c
+    compat/sync.c
+    nd/framework.c
+    nd/native.c
+    nd/output.c
+    nd/v2/adapter.c
+    nd/v2/connector.c
+    nd/v2/cq.c
+    nd/v2/endpoint.c
+    nd/v2/listener.c
+    nd/v2/object.c
+    nd/v2/provider.c
+    nd/v2/qp.c
+    nd/v2/region.c
+    nd/v2/status.c
+    wv/core/address.c
+    wv/core/cause.c
+    wv/core/cm_machine.c
+    wv/core/config.c
+    wv/core/cq.c
+    wv/core/device.c
+    wv/core/endpoint.c
+    wv/core/listener.c
+    wv/core/memory.c
+    wv/core/progress.c
+    wv/core/qp.c
+    wv/soft/device.c
+    wv/soft/keys.c
+    wv/soft/lease.c
+    wv/soft/shm/connection.c
+    wv/soft/shm/port.c
+    wv/soft/shm/ring.c
+    wv/soft/shm/socket.c
+    wv/verbs/channel.c
+    wv/verbs/connection.c
+    wv/verbs/cq.c
+    wv/verbs/device.c
+    wv/verbs/qp.c)
+
+# Without it, a prefetch for writing becomes one for reading on x86.
+check_c_compiler_flag(-mprfchw HAVE_PREFETCHW)
+
+function(add_netdirect_library target kind)
+  add_library(${target} ${kind} ${LIBRARY_SOURCES})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME netdirect C_VISIBILITY_PRESET hidden
+                                             POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(${target} PRIVATE NETDIRECT_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${target} PRIVATE ${STRICT_WARNINGS}
+                                           $<$<BOOL:${HAVE_PREFETCHW}>:-mprfchw>)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                       PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE PkgConfig::RDMA Threads::Threads)
+  install(TARGETS ${target})
+endfunction()
+
+add_netdirect_library(netdirect SHARED)
+add_netdirect_library(netdirect_static STATIC)
+add_library(netdirect::netdirect ALIAS netdirect)
+
+set(VERSION_SCRIPT ${PROJECT_SOURCE_DIR}/packaging/netdirect.map)
+set_target_properties(netdirect PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION}
+                                           LINK_DEPENDS ${VERSION_SCRIPT})
+# nodelete: fork handlers and detached threads may still run its code after a dlclose.
+target_link_options(netdirect PRIVATE LINKER:--version-script=${VERSION_SCRIPT} LINKER:-z,nodelete)
+
+# The data path crosses three layers, and is inlined across them at link time.
+check_ipo_supported(RESULT HAVE_IPO)
+if(HAVE_IPO AND NOT NETDIRECT_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set_target_properties(netdirect PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+# A folder of their own, because names like ndspi.h are not this project's alone.
+set(HEADER_DIR ${CMAKE_INSTALL_FULL_INCLUDEDIR}/netdirect)
+file(RELATIVE_PATH PC_TO_PREFIX ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+file(RELATIVE_PATH PC_LIBDIR ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH PC_INCLUDEDIR ${CMAKE_INSTALL_PREFIX} ${HEADER_DIR})
+string(REGEX REPLACE "/$" "" PC_TO_PREFIX ${PC_TO_PREFIX})
+configure_file(packaging/netdirect.pc.in netdirect.pc @ONLY)
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/netdirect)
+install(FILES ${PROJECT_BINARY_DIR}/netdirect.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(NETDIRECT_TOOLS OR BUILD_TESTING)
+  add_subdirectory(samples)
+endif()
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,104 @@
+/* What <netdirect.h> adds to the Windows interfaces. */
+#include "compat/log.h"
+#include "nd/v2/v2.h"
+
+#include <netdirect.h>
+
+#define NAMED(status) \
+	{ \
+		status, #status \
+	}
+
+static const struct {
+	HRESULT status;
+	const char *name;
+} names[] = {
+	NAMED(ND_SUCCESS),
+	NAMED(ND_TIMEOUT),
+	NAMED(ND_PENDING),
+	NAMED(ND_BUFFER_OVERFLOW),
+	NAMED(ND_DEVICE_BUSY),
+	NAMED(ND_NO_MORE_ENTRIES),
+	NAMED(ND_UNSUCCESSFUL),
+	NAMED(ND_ACCESS_VIOLATION),
+	NAMED(ND_INVALID_HANDLE),
+	NAMED(ND_INVALID_DEVICE_REQUEST),
+	NAMED(ND_INVALID_PARAMETER),
+	NAMED(ND_NO_MEMORY),
+	NAMED(ND_INVALID_PARAMETER_MIX),
+	NAMED(ND_DATA_OVERRUN),
+	NAMED(ND_SHARING_VIOLATION),
+	NAMED(ND_INSUFFICIENT_RESOURCES),
+	NAMED(ND_DEVICE_NOT_READY),
+	NAMED(ND_IO_TIMEOUT),
+	NAMED(ND_NOT_SUPPORTED),
+	NAMED(ND_INTERNAL_ERROR),
+	NAMED(ND_INVALID_PARAMETER_1),
+	NAMED(ND_INVALID_PARAMETER_2),
+	NAMED(ND_INVALID_PARAMETER_3),
+	NAMED(ND_INVALID_PARAMETER_4),
+	NAMED(ND_INVALID_PARAMETER_5),
+	NAMED(ND_INVALID_PARAMETER_6),
+	NAMED(ND_INVALID_PARAMETER_7),
+	NAMED(ND_INVALID_PARAMETER_8),
+	NAMED(ND_INVALID_PARAMETER_9),
+	NAMED(ND_INVALID_PARAMETER_10),
+	NAMED(ND_CANCELED),
+	NAMED(ND_REMOTE_ERROR),
+	NAMED(ND_INVALID_ADDRESS),
+	NAMED(ND_INVALID_DEVICE_STATE),
+	NAMED(ND_INVALID_BUFFER_SIZE),
+	NAMED(ND_TOO_MANY_ADDRESSES),
+	NAMED(ND_ADDRESS_ALREADY_EXISTS),
+	NAMED(ND_CONNECTION_REFUSED),
+	NAMED(ND_CONNECTION_INVALID),
+	NAMED(ND_CONNECTION_ACTIVE),
+	NAMED(ND_NETWORK_UNREACHABLE),
+	NAMED(ND_HOST_UNREACHABLE),
+	NAMED(ND_CONNECTION_ABORTED),
+	NAMED(ND_DEVICE_REMOVED),
+	NAMED(STATUS_DATA_ERROR),
+	NAMED(STATUS_BAD_NETWORK_NAME),
+	NAMED(STATUS_CONNECTION_DISCONNECTED),
+	NAMED(STATUS_ADDRESS_ALREADY_ASSOCIATED),
+	NAMED(STATUS_ADDRESS_NOT_ASSOCIATED),
+	NAMED(S_FALSE),
+	NAMED(E_NOTIMPL),
+	NAMED(E_NOINTERFACE),
+	NAMED(E_POINTER),
+	NAMED(E_FAIL),
+	NAMED(E_UNEXPECTED),
+	NAMED(E_OUTOFMEMORY),
+	NAMED(E_INVALIDARG),
+	NAMED(CLASS_E_NOAGGREGATION),
+	NAMED(CLASS_E_CLASSNOTAVAILABLE),
+};
+
+const char *netdirect_version(void)
+{
+	return NETDIRECT_VERSION;
+}
+
+const char *netdirect_status_name(HRESULT status)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (names[i].status == status)
+			return names[i].name;
+	}
+	return NULL;
+}
+
+const char *netdirect_connection_transport(IUnknown *connector)
+{
+	const struct nd2_endpoint *object = com_object_cast(connector, &nd2_connector_class);
+	struct wv_endpoint_info info = { 0 };
+
+	if (object)
+		wv_endpoint_query(object->core, &info);
+	return info.transport_name;
+}
+
+size_t netdirect_last_logged_error(char *buffer, size_t size)
+{
+	return log_last_error(buffer, size);
+}

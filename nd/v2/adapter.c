@@ -1,0 +1,179 @@
+#include "nd/output.h"
+#include "nd/v2/v2.h"
+
+COM_DEFINE_IUNKNOWN(adapter, IND2Adapter)
+
+static struct wv_pd *pd_of(IND2Adapter *iface)
+{
+	return ((struct nd2_object *)iface)->pd;
+}
+
+static HRESULT adapter_CreateOverlappedFile(IND2Adapter *iface, HANDLE *file)
+{
+	if (!file)
+		return ND_INVALID_PARAMETER;
+	if (wv_device_is_removed(pd_of(iface)->device))
+		return ND_DEVICE_REMOVED;
+	*file = ov_file_create();
+	return *file ? ND_SUCCESS : ND_NO_MEMORY;
+}
+
+static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *size)
+{
+	const struct wv_device *device = pd_of(iface)->device;
+	const struct wv_limits *limits = &device->limits;
+
+	if (wv_device_is_removed(device))
+		return ND_DEVICE_REMOVED;
+
+	const HRESULT status = nd_output_reserve(info, size, sizeof(*info));
+	if (status != ND_SUCCESS)
+		return status;
+	if (info->InfoVersion != ND_VERSION_2 && info->InfoVersion != 1)
+		return ND_NOT_SUPPORTED;
+
+	*info = (ND2_ADAPTER_INFO){
+		.InfoVersion = info->InfoVersion,
+		.VendorId = limits->vendor_id,
+		.DeviceId = limits->part_id,
+		.AdapterId = device->id,
+		.MaxRegistrationSize = limits->region_size,
+		.MaxInitiatorSge = limits->sges,
+		.MaxReceiveSge = limits->sges,
+		.MaxTransferLength = limits->transfer_size,
+		.MaxInlineDataSize = limits->inline_size,
+		.MaxInboundReadLimit = limits->inbound_reads,
+		.MaxOutboundReadLimit = limits->outbound_reads,
+		.MaxReceiveQueueDepth = limits->queue_depth,
+		.MaxInitiatorQueueDepth = limits->queue_depth,
+		.MaxCompletionQueueDepth = limits->cq_depth,
+		.InlineRequestThreshold = limits->inline_threshold,
+		.LargeRequestThreshold = limits->large_threshold,
+		.MaxCallerData = WV_MAX_REQUEST_DATA,
+		.MaxCalleeData = WV_MAX_REPLY_DATA,
+		.AdapterFlags = ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED,
+	};
+	return ND_SUCCESS;
+}
+
+static HRESULT adapter_QueryAddressList(IND2Adapter *iface, SOCKET_ADDRESS_LIST *list, ULONG *size)
+{
+	return nd2_list_addresses(pd_of(iface)->device, list, size);
+}
+
+static HRESULT adapter_CreateCompletionQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
+					     ULONG depth, USHORT group, KAFFINITY affinity,
+					     void **out)
+{
+	/* One thread raises all notifications, so an affinity cannot be honoured (OB-20). */
+	(void)group, (void)affinity;
+	return nd2_cq_create(&(struct nd2_order){ pd_of(iface), iid, file, out }, depth);
+}
+
+static HRESULT adapter_CreateMemoryRegion(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
+{
+	return nd2_region_create(&(struct nd2_order){ pd_of(iface), iid, file, out });
+}
+
+/* For objects whose limit Query reports as 0. */
+static HRESULT refuse_creation(void **out)
+{
+	if (out)
+		*out = NULL;
+	return ND_NOT_SUPPORTED;
+}
+
+static HRESULT adapter_CreateMemoryWindow(IND2Adapter *iface, REFIID iid, void **out)
+{
+	(void)iface, (void)iid;
+	return refuse_creation(out);
+}
+
+static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
+						ULONG depth, ULONG sges, ULONG threshold,
+						USHORT group, KAFFINITY affinity, void **out)
+{
+	(void)iface, (void)iid, (void)file, (void)depth, (void)sges, (void)threshold;
+	(void)group, (void)affinity;
+	return refuse_creation(out);
+}
+
+static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
+				       IUnknown *initiator_cq, void *context, ULONG receive_depth,
+				       ULONG initiator_depth, ULONG receive_sges,
+				       ULONG initiator_sges, ULONG inline_size, void **out)
+{
+	const struct wv_qp_shape shape = {
+		.context = context,
+		.sends = { .depth = initiator_depth, .sges = initiator_sges },
+		.receives = { .depth = receive_depth, .sges = receive_sges },
+		.inline_size = inline_size,
+	};
+
+	return nd2_qp_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out }, receive_cq,
+			     initiator_cq, shape);
+}
+
+static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
+					      IUnknown *initiator_cq, IUnknown *srq, void *context,
+					      ULONG depth, ULONG sges, ULONG inline_size,
+					      void **out)
+{
+	(void)iface, (void)iid, (void)receive_cq, (void)initiator_cq, (void)srq, (void)context;
+	(void)depth, (void)sges, (void)inline_size;
+	return refuse_creation(out);
+}
+
+static HRESULT adapter_CreateConnector(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
+{
+	return nd2_endpoint_create(&nd2_connector_class,
+				   &(struct nd2_order){ pd_of(iface), iid, file, out });
+}
+
+static HRESULT adapter_CreateListener(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
+{
+	return nd2_endpoint_create(&nd2_listener_class,
+				   &(struct nd2_order){ pd_of(iface), iid, file, out });
+}
+
+static const IND2AdapterVtbl adapter_vtbl = {
+	COM_IUNKNOWN_SLOTS(adapter),
+	.CreateOverlappedFile = adapter_CreateOverlappedFile,
+	.Query = adapter_Query,
+	.QueryAddressList = adapter_QueryAddressList,
+	.CreateCompletionQueue = adapter_CreateCompletionQueue,
+	.CreateMemoryRegion = adapter_CreateMemoryRegion,
+	.CreateMemoryWindow = adapter_CreateMemoryWindow,
+	.CreateSharedReceiveQueue = adapter_CreateSharedReceiveQueue,
+	.CreateQueuePair = adapter_CreateQueuePair,
+	.CreateQueuePairWithSrq = adapter_CreateQueuePairWithSrq,
+	.CreateConnector = adapter_CreateConnector,
+	.CreateListener = adapter_CreateListener,
+};
+
+static const struct com_class adapter_class = {
+	.vtbl = &adapter_vtbl,
+	.iid = &IID_IND2Adapter,
+	.size = sizeof(struct nd2_object),
+	.destroy = nd2_object_destroy,
+};
+
+HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out)
+{
+	const HRESULT status = com_class_check(&adapter_class, iid, out);
+	struct wv_device *device;
+
+	if (status != S_OK)
+		return status;
+
+	struct nd2_object *adapter = com_object_create(&adapter_class);
+	if (!adapter)
+		return ND_NO_MEMORY;
+
+	enum wv_cause cause = wv_device_open(device_id, &device);
+	if (!cause) {
+		cause = wv_pd_create(device, &adapter->pd);
+		wv_device_put(device);
+	}
+	return nd2_object_publish(adapter, &(struct nd2_order){ .out = out }, nd2_statuses[cause]);
+}

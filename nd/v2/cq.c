@@ -1,0 +1,135 @@
+#include "nd/v2/v2.h"
+
+#include <limits.h>
+#include <sched.h>
+
+#define POLL_BATCH 64
+
+ND2_DEFINE_OVERLAPPED(cq, IND2CompletionQueue)
+
+static struct nd2_cq *to_cq(IND2CompletionQueue *iface)
+{
+	return (struct nd2_cq *)iface;
+}
+
+static HRESULT cq_CancelOverlappedRequests(IND2CompletionQueue *iface)
+{
+	wv_cq_cancel(to_cq(iface)->core);
+	return ND_SUCCESS;
+}
+
+static HRESULT cq_GetNotifyAffinity(IND2CompletionQueue *iface, USHORT *group, KAFFINITY *affinity)
+{
+	KAFFINITY mask = 0;
+	cpu_set_t allowed;
+
+	(void)iface;
+	if (!group || !affinity)
+		return ND_INVALID_PARAMETER;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return ND_NOT_SUPPORTED;
+	for (size_t cpu = 0; cpu < sizeof(mask) * CHAR_BIT; cpu++)
+		mask |= (KAFFINITY)(CPU_ISSET(cpu, &allowed) != 0) << cpu;
+	if (!mask)
+		return ND_NOT_SUPPORTED;
+	*group = 0;
+	*affinity = mask;
+	return ND_SUCCESS;
+}
+
+/* The adapter does not set ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED. */
+static HRESULT cq_Resize(IND2CompletionQueue *iface, ULONG depth)
+{
+	(void)iface, (void)depth;
+	return ND_NOT_SUPPORTED;
+}
+
+static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *overlapped)
+{
+	static const enum wv_notify types[] = {
+		[ND_CQ_NOTIFY_ERRORS] = NOTIFY_ERRORS,
+		[ND_CQ_NOTIFY_ANY] = NOTIFY_ANY,
+		[ND_CQ_NOTIFY_SOLICITED] = NOTIFY_SOLICITED,
+	};
+	const struct nd2_cq *cq = to_cq(iface);
+	struct ov_request *request;
+
+	if (type >= ARRAY_SIZE(types))
+		return ND_INVALID_PARAMETER;
+
+	const HRESULT status = ov_request_create(cq->base.file, overlapped, &request);
+	if (status != ND_SUCCESS)
+		return status;
+	return nd2_request_status(request, wv_cq_notify(cq->core, types[type], request));
+}
+
+static ND2_RESULT convert(const struct wv_result *result)
+{
+	static const ND2_REQUEST_TYPE types[] = {
+		[OPCODE_RECEIVE] = Nd2RequestTypeReceive,
+		[OPCODE_SEND] = Nd2RequestTypeSend,
+	};
+
+	return (ND2_RESULT){
+		.Status = nd2_statuses[result->cause],
+		.BytesTransferred = result->bytes,
+		.QueuePairContext = result->qp_context,
+		.RequestContext = result->context,
+		.RequestType = types[result->opcode],
+	};
+}
+
+static ULONG cq_GetResults(IND2CompletionQueue *iface, ND2_RESULT *results, ULONG capacity)
+{
+	struct wv_result batch[POLL_BATCH];
+	uint32_t count = POLL_BATCH;
+	ULONG total = 0;
+
+	while (results && total < capacity && count == POLL_BATCH) {
+		count = wv_cq_poll(to_cq(iface)->core, batch, MIN(capacity - total, POLL_BATCH));
+		for (uint32_t i = 0; i < count; i++)
+			results[total++] = convert(&batch[i]);
+	}
+	return total;
+}
+
+static const IND2CompletionQueueVtbl cq_vtbl = {
+	ND2_OVERLAPPED_SLOTS(cq),    .GetNotifyAffinity = cq_GetNotifyAffinity,
+	.Resize = cq_Resize,	     .Notify = cq_Notify,
+	.GetResults = cq_GetResults,
+};
+
+static void cq_destroy(struct com_object *com)
+{
+	const struct nd2_cq *cq = (struct nd2_cq *)com;
+
+	if (cq->core) {
+		wv_cq_cancel(cq->core);
+		wv_cq_put(cq->core);
+	}
+	nd2_object_destroy(com);
+}
+
+const struct com_class nd2_cq_class = {
+	.vtbl = &cq_vtbl,
+	.iid = &IID_IND2CompletionQueue,
+	.base_iid = &IID_IND2Overlapped,
+	.size = sizeof(struct nd2_cq),
+	.destroy = cq_destroy,
+};
+
+HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth)
+{
+	struct wv_device *device = order->pd->device;
+	struct nd2_object *object;
+	HRESULT status = nd2_object_create(&nd2_cq_class, order, &object);
+
+	if (status != ND_SUCCESS)
+		return status;
+	if (!depth || depth > device->limits.cq_depth)
+		status = ND_INVALID_PARAMETER_3;
+	else
+		status = nd2_statuses[wv_cq_create(device, depth, nd2_statuses,
+						   &((struct nd2_cq *)object)->core)];
+	return nd2_object_publish(object, order, status);
+}

@@ -1,0 +1,56 @@
+#include "nd/v2/v2.h"
+
+HRESULT nd2_object_create(const struct com_class *class, const struct nd2_order *order,
+			  struct nd2_object **object)
+{
+	const HRESULT status = com_class_check(class, order->iid, order->out);
+
+	if (status != S_OK)
+		return status;
+	if (wv_device_is_removed(order->pd->device))
+		return ND_DEVICE_REMOVED;
+
+	*object = com_object_create(class);
+	if (!*object)
+		return ND_NO_MEMORY;
+	(*object)->pd = wv_pd_get(order->pd);
+	if (!class->base_iid)
+		return ND_SUCCESS;
+	(*object)->file = ov_file_get(order->file);
+	return (*object)->file ? ND_SUCCESS : nd2_object_publish(*object, order, ND_INVALID_HANDLE);
+}
+
+HRESULT nd2_object_publish(struct nd2_object *object, const struct nd2_order *order, HRESULT status)
+{
+	if (status == ND_SUCCESS)
+		*order->out = object;
+	else
+		com_object_release(&object->com);
+	return status;
+}
+
+void nd2_object_destroy(struct com_object *com)
+{
+	const struct nd2_object *object = (struct nd2_object *)com;
+
+	if (object->file)
+		ov_file_put(object->file);
+	if (object->pd)
+		wv_pd_put(object->pd);
+}
+
+void *nd2_object_argument(IUnknown *argument, const struct com_class *class, const struct wv_pd *pd)
+{
+	struct nd2_object *object = com_object_cast(argument, class);
+
+	return object && object->pd == pd ? object : NULL;
+}
+
+/* ND_PENDING even if the request is complete by now: many programs wait regardless (OV-13). */
+HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause)
+{
+	if (!cause)
+		return ND_PENDING;
+	ov_request_discard(request);
+	return nd2_statuses[cause];
+}

@@ -1,0 +1,134 @@
+#include "nd/v2/v2.h"
+
+#define REMOTE_WRITE_BIT (ND_MR_FLAG_ALLOW_REMOTE_WRITE & ~ND_MR_FLAG_ALLOW_LOCAL_WRITE)
+
+struct nd2_region {
+	struct nd2_object base;
+	pthread_mutex_t mutex;	/* over `core`; taken before any lock of the core */
+	struct wv_region *core; /* NULL while no buffer is registered */
+	/* Copies, because programs ask for a token at every post */
+	atomic_uint local_token;
+	atomic_uint remote_token;
+};
+
+ND2_DEFINE_OVERLAPPED(region, IND2MemoryRegion)
+
+static struct nd2_region *to_region(IND2MemoryRegion *iface)
+{
+	return (struct nd2_region *)iface;
+}
+
+/* Its requests complete within their calls. */
+static HRESULT region_CancelOverlappedRequests(IND2MemoryRegion *iface)
+{
+	(void)iface;
+	return ND_SUCCESS;
+}
+
+static void set_core(struct nd2_region *region, struct wv_region *core)
+{
+	region->core = core;
+	region->local_token = core ? core->local_key : 0;
+	region->remote_token = core ? htonl(core->remote_key) : 0;
+}
+
+static HRESULT finish(struct ov_request *request, enum wv_cause cause)
+{
+	if (!cause) {
+		ov_request_start(request);
+		ov_request_complete(request, ND_SUCCESS);
+	}
+	return nd2_request_status(request, cause);
+}
+
+static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE_T size,
+			       ULONG flags, OVERLAPPED *overlapped)
+{
+	const uint32_t access = (flags & ND_MR_FLAG_ALLOW_LOCAL_WRITE ? ACCESS_LOCAL_WRITE : 0U) |
+				(flags & ND_MR_FLAG_ALLOW_REMOTE_READ ? ACCESS_REMOTE_READ : 0U) |
+				(flags & REMOTE_WRITE_BIT ? ACCESS_REMOTE_WRITE : 0U);
+	struct nd2_region *region = to_region(iface);
+	enum wv_cause cause = CAUSE_INVALID_STATE;
+	struct ov_request *request;
+	struct wv_region *core;
+
+	const HRESULT status = ov_request_create(region->base.file, overlapped, &request);
+	if (status != ND_SUCCESS)
+		return status;
+
+	pthread_mutex_lock(&region->mutex);
+	if (!region->core)
+		cause = wv_region_create(region->base.pd, buffer, size, access, &core);
+	if (!cause)
+		set_core(region, core);
+	pthread_mutex_unlock(&region->mutex);
+	return finish(request, cause);
+}
+
+static enum wv_cause deregister(struct nd2_region *region)
+{
+	pthread_mutex_lock(&region->mutex);
+	struct wv_region *core = region->core;
+	set_core(region, NULL);
+	pthread_mutex_unlock(&region->mutex);
+
+	if (!core)
+		return CAUSE_INVALID_STATE;
+	wv_region_destroy(core);
+	return CAUSE_OK;
+}
+
+static HRESULT region_Deregister(IND2MemoryRegion *iface, OVERLAPPED *overlapped)
+{
+	struct nd2_region *region = to_region(iface);
+	struct ov_request *request;
+	const HRESULT status = ov_request_create(region->base.file, overlapped, &request);
+
+	return status == ND_SUCCESS ? finish(request, deregister(region)) : status;
+}
+
+static UINT32 region_GetLocalToken(IND2MemoryRegion *iface)
+{
+	return to_region(iface)->local_token;
+}
+
+static UINT32 region_GetRemoteToken(IND2MemoryRegion *iface)
+{
+	return to_region(iface)->remote_token;
+}
+
+static const IND2MemoryRegionVtbl region_vtbl = {
+	ND2_OVERLAPPED_SLOTS(region),
+	.Register = region_Register,
+	.Deregister = region_Deregister,
+	.GetLocalToken = region_GetLocalToken,
+	.GetRemoteToken = region_GetRemoteToken,
+};
+
+static void region_destroy(struct com_object *com)
+{
+	const struct nd2_region *region = (struct nd2_region *)com;
+
+	if (region->core)
+		wv_region_destroy(region->core);
+	nd2_object_destroy(com);
+}
+
+static const struct com_class region_class = {
+	.vtbl = &region_vtbl,
+	.iid = &IID_IND2MemoryRegion,
+	.base_iid = &IID_IND2Overlapped,
+	.size = sizeof(struct nd2_region),
+	.destroy = region_destroy,
+};
+
+HRESULT nd2_region_create(const struct nd2_order *order)
+{
+	struct nd2_object *object;
+	const HRESULT status = nd2_object_create(&region_class, order, &object);
+
+	if (status != ND_SUCCESS)
+		return status;
+	pthread_mutex_init(&((struct nd2_region *)object)->mutex, NULL);
+	return nd2_object_publish(object, order, ND_SUCCESS);
+}

@@ -1,0 +1,105 @@
+/* ND v2's objects: thin faces that check arguments, call the core, and name its causes. */
+#ifndef ND_V2_V2_H
+#define ND_V2_V2_H
+
+#include "compat/com_object.h"
+#include "wv/core/endpoint.h"
+#include "wv/core/qp.h"
+
+#include <ndspi.h>
+
+extern wv_status_table nd2_statuses;
+
+/* The start of an adapter, and of everything made from one. */
+struct nd2_object {
+	struct com_object com;
+	struct wv_pd *pd;     /* held; it stands for the adapter (OB-4, OB-16) */
+	struct ov_file *file; /* held; NULL if the object takes no overlapped requests */
+};
+
+struct nd2_cq {
+	struct nd2_object base;
+	struct wv_cq *core;
+};
+
+struct nd2_qp {
+	struct nd2_object base;
+	struct wv_qp *core;
+};
+
+/* A connector or a listener. */
+struct nd2_endpoint {
+	struct nd2_object base;
+	struct wv_endpoint *core;
+};
+
+extern const struct com_class nd2_cq_class;
+extern const struct com_class nd2_qp_class;
+extern const struct com_class nd2_connector_class;
+extern const struct com_class nd2_listener_class;
+
+/* object.c */
+
+/* What every Create method is given. */
+struct nd2_order {
+	struct wv_pd *pd;
+	const IID *iid;
+	HANDLE file; /* only for classes that derive from IND2Overlapped */
+	void **out;
+};
+
+/* Makes a zeroed object that holds the PD and the file. Pass it to nd2_object_publish. */
+HRESULT nd2_object_create(const struct com_class *class, const struct nd2_order *order,
+			  struct nd2_object **object);
+
+/* Hands the object to the application, or releases it if `status` is a failure. */
+HRESULT nd2_object_publish(struct nd2_object *object, const struct nd2_order *order,
+			   HRESULT status);
+
+/* The last step of every class's destroy. */
+void nd2_object_destroy(struct com_object *com);
+
+/* The object behind an argument. NULL if it is of another kind or adapter (OB-8). */
+void *nd2_object_argument(IUnknown *argument, const struct com_class *class,
+			  const struct wv_pd *pd);
+
+/* What an overlapped call returns, once the core has taken its request or refused it. */
+HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause);
+
+/* Defines IUnknown's methods and prefix_GetOverlappedResult. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `Interface` is a type */
+#define ND2_DEFINE_OVERLAPPED(prefix, Interface) \
+	COM_DEFINE_IUNKNOWN(prefix, Interface) \
+	static HRESULT prefix##_GetOverlappedResult(Interface *iface, OVERLAPPED *overlapped, \
+						    BOOL wait) \
+	{ \
+		(void)iface; \
+		return ov_result(overlapped, wait); \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define ND2_OVERLAPPED_SLOTS(prefix) \
+	COM_IUNKNOWN_SLOTS(prefix), .CancelOverlappedRequests = prefix##_CancelOverlappedRequests, \
+				    .GetOverlappedResult = prefix##_GetOverlappedResult
+
+/* endpoint.c: what connectors and listeners share */
+
+HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_order *order);
+void nd2_endpoint_destroy(struct com_object *com);
+HRESULT nd2_endpoint_bind(struct nd2_endpoint *endpoint, const struct sockaddr *address, ULONG size,
+			  enum wv_cause (*bind)(struct wv_endpoint *, const union wv_address *));
+
+/* Each in its object's file */
+
+HRESULT nd2_provider_create(REFIID iid, void **out);
+HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out);
+HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth);
+HRESULT nd2_region_create(const struct nd2_order *order);
+HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
+		      struct wv_qp_shape shape);
+
+/* The addresses of one device, or with NULL of all. */
+HRESULT nd2_list_addresses(const struct wv_device *device, SOCKET_ADDRESS_LIST *buffer,
+			   ULONG *size);
+
+#endif

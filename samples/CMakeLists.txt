@@ -1,0 +1,19 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+add_library(tool_common STATIC
+    common/address.c
+    common/options.c
+    common/report.c
+    common/schedule.c
+    common/session.c
+    common/tool.c)
+target_compile_options(tool_common PUBLIC ${STRICT_WARNINGS})
+target_link_libraries(tool_common PUBLIC netdirect Threads::Threads PRIVATE PkgConfig::JANSSON)
+
+file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+foreach(tool ndping ndpingpong)
+  add_executable(${tool} ${tool}.c)
+  target_link_libraries(${tool} PRIVATE tool_common)
+  set_target_properties(${tool} PROPERTIES INSTALL_RPATH $ORIGIN/${BIN_TO_LIB})
+  install(TARGETS ${tool})
+endforeach()
