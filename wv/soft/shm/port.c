@@ -29,11 +29,16 @@ static int claim_tcp_port(struct shm_port *port)
 	if (address->any.sa_family == AF_INET6)
 		set_option(port->tcp_socket, IPPROTO_IPV6, IPV6_V6ONLY, 1);
 
-	/* On for the bind, to get past connections in time-wait; then off, to keep others out. */
+	/*
+	 * Reuse gets past connections in time-wait. Only listening, if for a moment, makes the
+	 * kernel stop sharing the port; the shutdown then keeps it bound, and refuses TCP peers.
+	 */
 	set_option(port->tcp_socket, SOL_SOCKET, SO_REUSEADDR, 1);
-	if (bind(port->tcp_socket, &address->any, wv_address_size(address)))
+	if (bind(port->tcp_socket, &address->any, wv_address_size(address)) ||
+	    listen(port->tcp_socket, 0))
 		return errno;
 	set_option(port->tcp_socket, SOL_SOCKET, SO_REUSEADDR, 0);
+	shutdown(port->tcp_socket, SHUT_RD);
 	return 0;
 }
 

@@ -1,0 +1,52 @@
+enable_language(CXX)
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+add_library(test_runner STATIC support/main.c)
+target_include_directories(test_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_runner PUBLIC PkgConfig::CHECK netdirect Threads::Threads)
+
+add_library(test_support STATIC support/expect.c support/node.c)
+target_link_libraries(test_support PUBLIC test_runner)
+
+add_executable(suite
+    suite/connect.c
+    suite/devices.c
+    suite/disconnect.c
+    suite/discovery.c
+    suite/handles.c
+    suite/link_local.c
+    suite/listen.c
+    suite/loss.c
+    suite/memory.c
+    suite/notify.c
+    suite/objects.c
+    suite/originals.c
+    suite/overlapped.c
+    suite/plain_peer.c
+    suite/retry.c
+    suite/shm.c
+    suite/transfer.c)
+target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
+target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(suite ndping ndpingpong)
+
+add_executable(unit abi/from_c.c abi/from_cpp.cpp unit/machine.c ../wv/core/cm_machine.c)
+target_link_libraries(unit PRIVATE test_runner)
+# The objects are C's, and have no run-time type information.
+set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+
+add_executable(bench_probe bench/probe.c)
+target_link_libraries(bench_probe PRIVATE test_support)
+
+set(HERE ${CMAKE_CURRENT_SOURCE_DIR})
+set(BIN ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_test(NAME unit COMMAND unit)
+add_test(NAME rules COMMAND ${HERE}/rules)
+add_test(NAME suite COMMAND suite)
+add_test(NAME namespaces COMMAND suite --namespaces)
+add_test(NAME tools COMMAND ${HERE}/tools/run ${BIN})
+add_test(NAME install COMMAND ${HERE}/install/run ${PROJECT_BINARY_DIR})
+add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN})
+set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(install PROPERTIES LABELS install)
+set_tests_properties(guest PROPERTIES LABELS guest ENVIRONMENT GUEST_TIMEOUT=1200)

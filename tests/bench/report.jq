@@ -1,0 +1,46 @@
+# Turns the benchmark's samples into medians and ratios.
+
+def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+def digits: (log10 | floor) as $e | if $e >= 2 then round else pow(10; 2 - $e) as $s | (. * $s | round) / $s end;
+def pad($width): tostring | . + " " * ([$width - length, 1] | max);
+
+def works: {
+  "8 B latency": {unit: "ns", goal: "<= 1.25"},
+  "8 B rate": {unit: "M/s", scale: 1, goal: ">= 1"},
+  "64 KiB bandwidth": {unit: "GB/s", scale: 65.536},
+  "1 MiB bandwidth": {unit: "GB/s", scale: 1048.576}
+};
+def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . else . * 1000 end;
+
+# A virtual machine flips between a fast and a slow way of moving a cache line. A sample counts
+# only if the state was the same before and after it.
+([$samples[].line_ns[]] | min * 2) as $border
+| [$samples[] | .state = ([.line_ns[] > $border] | unique
+    | if length > 1 then "mixed" elif .[0] then "slow" else "fast" end)] as $tagged
+
+| [(works | keys_unsorted[]) as $work | ("fast", "slow") as $state
+  | [$tagged[] | select(.work == $work and .state == $state)]
+  | ([.[].line_ns[]] | if length > 0 then median else null end) as $line
+  | [group_by(.who)[] | [.[].us | in_unit($work)] as $all
+     | {who: .[0].who, us: ([.[].us] | median), median: ($all | median),
+        least: ($all | min), most: ($all | max), samples: length}]
+  | {work: $work, state: $state, line_ns: $line, unit: works[$work].unit,
+     ours: (map(select(.who == "netdirect"))[0]),
+     peer: (map(select(.who != "netdirect")) | min_by(.us))}
+  | select(.ours and .peer)
+  | .ratio = .ours.median / .peer.median] as $rows
+
+| def figure($unit): "\(.median | digits) \($unit) (\(.least | digits)-\(.most | digits), n=\(.samples))";
+  ($costs | add) as $cost
+| {rows: $rows, costs: $cost, samples: $tagged, text: [
+    ("Work" | pad(18)) + ("Line" | pad(8)) + ("netdirect: median (range)" | pad(30))
+      + ("Fastest peer" | pad(53)) + ("Ratio" | pad(7)) + "Goal",
+    ($rows[] | .unit as $unit | (.work | pad(18)) + ("\(.line_ns | round) ns" | pad(8))
+      + (.ours | figure($unit) | pad(30)) + (.peer | figure($unit) + " " + .who | pad(53))
+      + (.ratio | digits | pad(7)) + (works[.work].goal // "")),
+    "",
+    "Samples left out because the cache line's speed changed: \([$tagged[] | select(.state == "mixed")] | length) of \($tagged | length)",
+    "\($cost.messages) polled messages: \($cost.system_calls) system calls, \($cost.allocations) allocations",
+    "Waiting in Notify: \($cost.waiting_cpu_percent)% of a processor, \($cost.waiting_wake_ups) wake-ups",
+    "An unused QP and CQ at the advertised maxima: \($cost.qp_and_cq_kib) KiB resident (goal: < 256)"
+  ]}

@@ -1,0 +1,114 @@
+/* RDMA devices that vanish, or that the process may not use as it likes. */
+#include "support/node.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define GUEST_TEST(name, rules) TEST_WITH(name, rules, IN_GUEST, 1, library_start, fixture_close)
+
+static HRESULT try_to_open(union address address)
+{
+	return NdOpenAdapter(&IID_IND2Adapter, &address.any, sizeof(address),
+			     (void **)&client.adapter);
+}
+
+static void delete_device(void)
+{
+	shell("rdma link delete spare0");
+}
+
+static void open_spare_device(void)
+{
+	shell("rdma link add spare0 type $GUEST_DRIVER netdev spare");
+	fixture_open_at(address_of("10.78.0.1"), address_of("10.78.0.1"));
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+}
+
+GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-22")
+{
+	OVERLAPPED pending[4] = { 0 };
+	void *out;
+
+	shell("ip link add spare type dummy && ip address add 10.78.0.1/24 dev spare && "
+	      "ip link set spare up");
+	open_spare_device();
+
+	IND2Connector *queued = make_connector(&server);
+	OK(node_receive(&client, 1, 0, 8));
+	PENDS(IND2Listener_GetConnectionRequest(listener, (IUnknown *)queued, &pending[0]));
+	PENDS(IND2Connector_NotifyDisconnect(client.connector, &pending[1]));
+	PENDS(IND2CompletionQueue_Notify(client.cq, ND_CQ_NOTIFY_ANY, &pending[2]));
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ERRORS, &pending[3]));
+
+	/* The kernel finishes the deletion only once the objects are released. */
+	const pid_t deleter = spawn(delete_device);
+	for (int i = 0; i < COUNT_OF(pending); i++)
+		AWAIT(&pending[i], ND_DEVICE_REMOVED);
+	RECEIVED(&client, 1, ND_CANCELED);
+	EXPECT(node_send(&client, 2, 0, 8, 0), ND_DEVICE_REMOVED);
+	EXPECT(node_disconnect(&client), ND_DEVICE_REMOVED);
+	EXPECT(IND2Adapter_CreateConnector(client.adapter, &IID_IND2Connector, client.file, &out),
+	       ND_DEVICE_REMOVED);
+	OK(IND2Connector_CancelOverlappedRequests(client.connector));
+	COMPLETES(IND2MemoryRegion_Deregister(client.region, &client.ov), &client.ov, ND_SUCCESS);
+	RELEASE(queued);
+	fixture_close();
+	expect_clean_exit(deleter);
+
+	open_spare_device();
+}
+
+GUEST_TEST(a_low_memlock_limit_is_named_in_the_log, "DT-35")
+{
+	enum {
+		LIMIT = 64 << 10,
+		SIZE = 1 << 20
+	};
+	void *buffer = calloc(1, SIZE);
+
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ LIMIT, LIMIT });
+	drop_privileges();
+	OK(try_to_open(suite_address(AF_INET, false)));
+	OK(IND2Adapter_CreateOverlappedFile(client.adapter, &client.file));
+	client.cq = make_cq(&client, 256);
+	client.region = make_region(&client, NULL, 0, 0);
+	EXPECT(IND2MemoryRegion_Register(client.region, buffer, SIZE, 0, &client.ov),
+	       ND_INSUFFICIENT_RESOURCES);
+	EXPECT_LOGGED("RLIMIT_MEMLOCK lets this process pin only 64 KiB; raise it with ulimit -l");
+	COMPLETES(IND2MemoryRegion_Register(client.region, buffer, 100, 0, &client.ov), &client.ov,
+		  ND_SUCCESS);
+	RELEASE(client.region);
+	free(buffer);
+}
+
+GUEST_TEST(an_address_with_no_device_says_so, "OB-25")
+{
+	shell("ip link add plain type dummy && ip address add 10.79.0.1/24 dev plain && "
+	      "ip link set plain up");
+	EXPECT(try_to_open(address_of("10.79.0.1")), ND_INVALID_ADDRESS);
+	EXPECT_LOGGED("no RDMA device has this address");
+}
+
+GUEST_TEST(missing_permission_says_so, "OB-25")
+{
+	/* A private copy of the device files, so that later tests keep theirs. */
+	ck_assert(!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	shell("mount -t tmpfs none /mnt && cp -a /dev/infiniband/* /mnt && chmod 600 /mnt/uverbs* && "
+	      "mount --bind /mnt /dev/infiniband");
+	drop_privileges();
+	EXPECT(try_to_open(suite_address(AF_INET, false)), ND_INVALID_ADDRESS);
+	EXPECT_LOGGED("no permission to use /dev/infiniband/uverbs");
+}
+
+GUEST_TEST(auto_gives_an_rdma_address_to_its_device, "OB-15")
+{
+	library_set("ND_TRANSPORT", "auto");
+	fixture_open_at(suite_address(AF_INET, false), suite_address(AF_INET, true));
+	fixture_reach(CONNECTED);
+	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)client.connector), "verbs");
+	ck_assert_uint_ne(client.info.AdapterId, server.info.AdapterId);
+}

@@ -1,0 +1,221 @@
+/* Completion queues: polling and Notify. */
+#include "support/node.h"
+
+#include <pthread.h>
+
+static OVERLAPPED waiters[3];
+
+static void open_receiving(void)
+{
+	fixture_open();
+	for (int i = 0; i < NODE_DEPTH; i++)
+		OK(node_receive(&server, i, 0, 8));
+	fixture_reach(CONNECTED);
+}
+
+#define RECEIVING_TEST(name, rules) \
+	TEST_WITH(name, rules, ANYWHERE, 1, open_receiving, fixture_close)
+
+static HRESULT notify(ULONG type, OVERLAPPED *overlapped)
+{
+	return IND2CompletionQueue_Notify(server.cq, type, overlapped);
+}
+
+/* Returns once the message is at the server. */
+static void deliver(ULONG flags)
+{
+	OK(node_send(&client, 0, 0, 8, flags));
+	SENT(&client, 0, ND_SUCCESS);
+}
+
+RECEIVING_TEST(results_come_oldest_first_and_all_that_are_there, "DT-19")
+{
+	ND2_RESULT results[NODE_DEPTH];
+
+	for (int i = 0; i < 50; i++)
+		deliver(0);
+	ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, results, 0), 0);
+	ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, NULL, 5), 0);
+	ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, results, 3), 3);
+	ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, results + 3, 60), 47);
+	for (int i = 0; i < 50; i++)
+		ck_assert_ptr_eq(results[i].RequestContext, CONTEXT(i));
+}
+
+RECEIVING_TEST(any_waits_for_the_next_result_and_consumes_none, "DT-20 DT-22 OV-8")
+{
+	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[0]));
+	STAYS_PENDING(&waiters[0]);
+	deliver(0);
+	AWAIT(&waiters[0], ND_SUCCESS);
+	RECEIVED(&server, 0, ND_SUCCESS);
+}
+
+RECEIVING_TEST(an_unread_result_fires_once, "DT-21")
+{
+	deliver(0);
+	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[0]));
+	OK(status_of(&waiters[0]));
+	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[0]));
+	STAYS_PENDING(&waiters[0]);
+	deliver(0);
+	AWAIT(&waiters[0], ND_SUCCESS);
+}
+
+RECEIVING_TEST(a_result_that_was_read_does_not_fire, "DT-21")
+{
+	deliver(0);
+	RECEIVED(&server, 0, ND_SUCCESS);
+	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[0]));
+	STAYS_PENDING(&waiters[0]);
+}
+
+RECEIVING_TEST(solicited_waits_for_the_flag_or_a_failure, "DT-20 DT-21")
+{
+	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
+	deliver(0);
+	STAYS_PENDING(&waiters[0]);
+	deliver(ND_OP_FLAG_SEND_AND_SOLICIT_EVENT);
+	AWAIT(&waiters[0], ND_SUCCESS);
+
+	deliver(ND_OP_FLAG_SEND_AND_SOLICIT_EVENT);
+	COMPLETES(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]), &waiters[0], ND_SUCCESS);
+
+	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
+	STAYS_PENDING(&waiters[0]);
+	OK(IND2QueuePair_Flush(server.qp));
+	AWAIT(&waiters[0], ND_SUCCESS);
+}
+
+RECEIVING_TEST(any_widens_solicited_but_not_errors, "DT-20 DT-22 OV-21 OV-24")
+{
+	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
+	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[1]));
+	PENDS(notify(ND_CQ_NOTIFY_ERRORS, &waiters[2]));
+	EXPECT(notify(3, &server.ov), ND_INVALID_PARAMETER);
+	deliver(0);
+	AWAIT(&waiters[0], ND_SUCCESS);
+	AWAIT(&waiters[1], ND_SUCCESS);
+	OK(IND2QueuePair_Flush(server.qp));
+	STAYS_PENDING(&waiters[2]);
+	RELEASE(server.cq);
+	EXPECT(status_of(&waiters[2]), ND_CANCELED);
+}
+
+TEST(overflow_ends_present_and_later_waits, "DT-23")
+{
+	RELEASE(server.qp);
+	RELEASE(server.cq);
+	server.cq = make_cq(&server, 4);
+	server.qp = make_qp(&server, NODE_DEPTH, 1);
+	PENDS(notify(ND_CQ_NOTIFY_ERRORS, &waiters[0]));
+	for (int i = 0; i < NODE_DEPTH; i++)
+		OK(node_receive(&server, i, 0, 8));
+	OK(IND2QueuePair_Flush(server.qp));
+	AWAIT(&waiters[0], ND_BUFFER_OVERFLOW);
+	COMPLETES(notify(ND_CQ_NOTIFY_ANY, &waiters[0]), &waiters[0], ND_BUFFER_OVERFLOW);
+}
+
+TEST(each_queue_reports_to_its_own_cq, "DT-1 DT-2")
+{
+	struct node receiving = client;
+	const ND2_SGE two[] = { node_sge(&client, 0, 4), node_sge(&client, 8, 4) };
+
+	receiving.cq = make_cq(&client, 1);
+	RELEASE(client.qp);
+	OK(IND2Adapter_CreateQueuePair(client.adapter, &IID_IND2QueuePair, (IUnknown *)receiving.cq,
+				       (IUnknown *)client.cq, &client, 1, 1, 1, 1, 0,
+				       (void **)&client.qp));
+	OK(node_receive(&client, 1, 0, 8));
+	OK(node_receive(&server, 2, 0, 8));
+	fixture_reach(CONNECTED);
+	OK(IND2QueuePair_Send(client.qp, CONTEXT(3), two, 2, 0));
+	OK(node_send(&server, 4, 0, 8, 0));
+	SENT(&client, 3, ND_SUCCESS);
+	NO_RESULT(&client);
+	ck_assert_ptr_eq(next_result(receiving.cq).RequestContext, CONTEXT(1));
+	RELEASE(receiving.cq);
+}
+
+TEST(one_cq_serves_many_qps_after_they_have_been_idle, "DT-1 DT-19")
+{
+	enum {
+		PAIRS = 12
+	};
+	struct node pairs[PAIRS][2];
+
+	fixture_reach(LISTENING);
+	for (int i = 0; i < PAIRS; i++) {
+		struct node *pair = pairs[i];
+
+		pair[0] = client;
+		pair[1] = server;
+		for (int side = 0; side < 2; side++) {
+			pair[side].connector = make_connector(&pair[side]);
+			pair[side].qp = make_qp(&pair[side], 1, 1);
+		}
+		OK(node_receive(&pair[1], i, 0, 8));
+		PENDS(node_connect(&pair[0], &listener_address, NULL, 0));
+		COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)pair[1].connector,
+							    &pair[1].ov),
+			  &pair[1].ov, ND_SUCCESS);
+		PENDS(node_accept(&pair[1], NULL, 0));
+		AWAIT(&pair[0].ov, ND_SUCCESS);
+		PENDS(node_complete(&pair[0]));
+		AWAIT(&pair[1].ov, ND_SUCCESS);
+	}
+	for (int i = 0; i < PAIRS; i++) {
+		OK(node_send(&pairs[i][0], i, 0, 8, 0));
+		RECEIVED(&pairs[i][1], i, ND_SUCCESS);
+		SENT(&pairs[i][0], i, ND_SUCCESS);
+		sleep_ms(10);
+	}
+	for (int i = 0; i < 2 * PAIRS; i++) {
+		RELEASE(pairs[i / 2][i % 2].connector);
+		RELEASE(pairs[i / 2][i % 2].qp);
+	}
+}
+
+TEST(results_outlive_their_qp, "DT-19 OB-4")
+{
+	OK(node_receive(&client, 1, 0, 8));
+	OK(IND2QueuePair_Flush(client.qp));
+	RELEASE(client.qp);
+	RECEIVED(&client, 1, ND_CANCELED);
+}
+
+/* Polls, and sleeps whenever that finds nothing. A lost wake-up would hang it. */
+static void *volley(void *argument)
+{
+	struct node *node = argument;
+	const int rounds = test_on_verbs() ? 1000 : 10000;
+	int received = 0;
+
+	while (received < rounds) {
+		ND2_RESULT result;
+
+		if (!IND2CompletionQueue_GetResults(node->cq, &result, 1)) {
+			PENDS(IND2CompletionQueue_Notify(node->cq, ND_CQ_NOTIFY_ANY, &node->ov));
+			OK(IND2CompletionQueue_GetOverlappedResult(node->cq, &node->ov, TRUE));
+			continue;
+		}
+		OK(result.Status);
+		if (result.RequestType != Nd2RequestTypeReceive)
+			continue;
+		OK(node_receive(node, 0, 0, 8));
+		if (++received < rounds || node == &server)
+			OK(node_send(node, 0, 8, 8, 0));
+	}
+	return NULL;
+}
+
+RECEIVING_TEST(no_wake_up_is_lost, "DT-21 OV-19")
+{
+	pthread_t thread;
+
+	OK(node_receive(&client, 0, 0, 8));
+	pthread_create(&thread, NULL, volley, &server);
+	OK(node_send(&client, 0, 8, 8, 0));
+	volley(&client);
+	ck_assert_int_eq(pthread_join(thread, NULL), 0);
+}

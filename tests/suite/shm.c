@@ -1,0 +1,205 @@
+/* What only the shm transport has: its reach, its users, its limits, and peers that misbehave. */
+#include "support/node.h"
+#include "wv/soft/shm/wire.h"
+
+#include <arpa/inet.h>
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define SHM_TEST(name, rules) TEST_AT(name, rules, ON_SHM, 1)
+#define NAMESPACE_TEST(name, rules) \
+	TEST_WITH(name, rules, IN_NAMESPACE, 1, library_start, fixture_close)
+
+NAMESPACE_TEST(another_host_is_unreachable_and_the_connect_can_be_retried, "CM-57")
+{
+	union address away = address_of("10.2.0.2");
+
+	shell("ip link set lo up");
+	fixture_open_at(address_of("127.0.0.1"), address_of("127.0.0.1"));
+	away.v4.sin_port = htons(5000);
+	COMPLETES(node_connect(&client, &away, NULL, 0), &client.ov, ND_NETWORK_UNREACHABLE);
+	shell("ip route add 10.2.0.0/24 dev lo src 127.0.0.1");
+	COMPLETES(node_connect(&client, &away, NULL, 0), &client.ov, ND_HOST_UNREACHABLE);
+	EXPECT_LOGGED("another host");
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+}
+
+TEST_WITH(an_ordinary_user_needs_no_rights, "OB-22", ON_SHM, 1, drop_privileges, fixture_close)
+{
+	fixture_open();
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+}
+
+SHM_TEST(a_tcp_listener_owns_its_port, "CM-64")
+{
+	const int fd = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof(listener_address.v4);
+
+	ck_assert(!bind(fd, &listener_address.any, size) && !listen(fd, 1) &&
+		  !getsockname(fd, &listener_address.any, &size));
+	listener = make_listener(&server);
+	EXPECT(IND2Listener_Bind(listener, &listener_address.any, size), ND_SHARING_VIOLATION);
+	close(fd);
+	OK(IND2Listener_Bind(listener, &listener_address.any, size));
+}
+
+SHM_TEST(running_out_of_descriptors_fails_one_attempt, "CM-36 CM-57")
+{
+	struct rlimit limit;
+
+	fixture_reach(LISTENING);
+	OK(IND2Connector_Bind(client.connector, &client.address.any, sizeof(client.address)));
+	client.is_bound = true;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
+	const HRESULT status = node_connect(&client, &listener_address, NULL, 0);
+	setrlimit(RLIMIT_NOFILE, &limit);
+	PENDS(status);
+	AWAIT(&client.ov, ND_INSUFFICIENT_RESOURCES);
+	EXPECT_LOGGED("ulimit -n");
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+}
+
+/* How often the other threads of the process have gone to sleep. */
+static long count_sleeps(void)
+{
+	struct rusage process;
+	struct rusage thread;
+
+	getrusage(RUSAGE_SELF, &process);
+	getrusage(RUSAGE_THREAD, &thread);
+	return process.ru_nvcsw - thread.ru_nvcsw;
+}
+
+static bool sleeps_through(uint32_t milliseconds)
+{
+	const long before = count_sleeps();
+
+	sleep_ms(milliseconds);
+	return count_sleeps() == before;
+}
+
+SHM_TEST(an_idle_connection_makes_no_wake_ups, "OV-8")
+{
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
+	EVENTUALLY(sleeps_through(500))
+		;
+}
+
+/* A client that speaks the handshake by hand. Returns its socket. */
+static int dial_by_hand(const void *request, size_t size)
+{
+	struct sockaddr_un name = { .sun_family = AF_UNIX };
+	const int length = snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1,
+				    "netdirect/127.0.0.1:%u", ntohs(listener_address.v4.sin_port));
+	const int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+
+	ck_assert_int_eq(
+		connect(fd, (struct sockaddr *)&name,
+			(socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length)),
+		0);
+	ck_assert_int_eq(send(fd, request, size, 0), (ssize_t)size);
+	return fd;
+}
+
+static struct shm_message make_message(enum shm_message_type type)
+{
+	return (struct shm_message){ .header = { SHM_MAGIC, SHM_VERSION, (uint16_t)type },
+				     .source.v4 = client.address.v4,
+				     .destination.v4 = listener_address.v4 };
+}
+
+SHM_TEST(another_version_is_refused_clearly, "CM-9")
+{
+	const struct shm_header request = { 0x6d73646e, SHM_VERSION + 1, SHM_REQUEST };
+	struct shm_header answer;
+
+	fixture_reach(LISTENING);
+
+	const int fd = dial_by_hand(&request, sizeof(request));
+	ck_assert_int_eq(recv(fd, &answer, sizeof(answer), 0), 8);
+	ck_assert(answer.magic == request.magic && answer.version == SHM_VERSION &&
+		  answer.type == 1);
+	EXPECT_LOGGED("speaks shm version");
+	close(fd);
+	fixture_reach(CONNECTED);
+}
+
+TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 5)
+{
+	fixture_reach(LISTENING);
+
+	struct shm_message request = make_message(run == 0 ? SHM_READY : SHM_REQUEST);
+	request.header.magic ^= run == 1;
+	request.offer.data_size = run == 2 ? 1000 : 0;
+	request.source.any.sa_family = run == 3 ? AF_UNIX : AF_INET;
+
+	const int fd = dial_by_hand(&request, sizeof(request) - (run == 4));
+	ck_assert_int_eq(recv(fd, &request, sizeof(request), 0), 0);
+	close(fd);
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+}
+
+static struct shm_segment *take_reply(int fd)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(int))];
+	} control;
+	struct shm_message reply;
+	struct iovec body = { &reply, sizeof(reply) };
+	struct msghdr packet = { NULL, 0, &body, 1, &control, sizeof(control), 0 };
+	int file;
+
+	ck_assert_int_eq(recvmsg(fd, &packet, 0), sizeof(reply));
+	memcpy(&file, control.bytes + CMSG_LEN(0), sizeof(file));
+	ck_assert_int_eq(ftruncate(file, 0), -1);
+
+	void *segment =
+		mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	close(file);
+	return segment;
+}
+
+TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 3)
+{
+	static const struct {
+		uint32_t consumed, offset, size;
+	} slots[] = { { 5, 0, 100 }, { 0, SHM_BULK_SIZE - 99, 100 }, { 0, 0, UINT32_MAX } };
+
+	fixture_reach(LISTENING);
+
+	struct shm_message message = make_message(SHM_REQUEST);
+	const int fd = dial_by_hand(&message, sizeof(message));
+	OK(node_receive(&server, 1, 0, 100));
+	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
+						    &server.ov),
+		  &server.ov, ND_SUCCESS);
+	PENDS(node_accept(&server, NULL, 0));
+
+	struct shm_slot *slot = take_reply(fd)->slots[SHM_ACTIVE];
+	slot->consumed = slots[run].consumed;
+	slot->remaining = 100;
+	slot->fragment.offset = slots[run].offset;
+	slot->fragment.size = slots[run].size;
+	slot->sequence = 1;
+	message = make_message(SHM_READY);
+	send(fd, &message, sizeof(message), 0);
+	AWAIT(&server.ov, ND_SUCCESS);
+	RECEIVED(&server, 1, ND_CANCELED);
+	COMPLETES(IND2Connector_NotifyDisconnect(server.connector, &server.ov), &server.ov,
+		  ND_SUCCESS);
+	EXPECT_LOGGED("broke the protocol");
+	close(fd);
+}

@@ -1,0 +1,61 @@
+/* Assertions about statuses, requests and the log, and a test's dealings with the system. */
+#ifndef TESTS_SUPPORT_EXPECT_H
+#define TESTS_SUPPORT_EXPECT_H
+
+#include "test.h"
+
+#include <netdirect.h>
+#include <sys/types.h>
+
+/* Only a failing test ever waits this long. */
+#define PATIENCE_MS 30000
+
+/* How long a test watches for something that must not happen. */
+#define QUIET_MS 100
+
+#define HERE __FILE__, __LINE__
+
+#define EXPECT(call, status) expect_status(HERE, #call, call, status)
+#define OK(call) EXPECT(call, ND_SUCCESS)
+#define PENDS(call) EXPECT(call, ND_PENDING)
+
+/* The request completes, sooner or later, with that status. */
+#define AWAIT(overlapped, status) EXPECT(await_status(overlapped), status)
+#define COMPLETES(call, overlapped, status) (PENDS(call), AWAIT(overlapped, status))
+#define STAYS_PENDING(overlapped) (sleep_ms(QUIET_MS), PENDS(status_of(overlapped)))
+
+#define EXPECT_LOGGED(part) expect_logged(HERE, part)
+
+/* Waits until it holds. */
+#define EVENTUALLY(condition) \
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); nap()) \
+	expect_in_time(HERE, #condition, until)
+
+void expect_status(const char *file, int line, const char *what, HRESULT actual, HRESULT expected);
+void expect_logged(const char *file, int line, const char *part);
+void expect_in_time(const char *file, int line, const char *what, uint64_t until);
+
+HRESULT status_of(const OVERLAPPED *overlapped);
+
+/* ND_PENDING if patience runs out. */
+HRESULT await_status(const OVERLAPPED *overlapped);
+
+uint64_t now_ms(void);
+void sleep_ms(uint32_t milliseconds);
+void nap(void);
+
+/* Runs a shell command, which must succeed. */
+void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The entries of a folder such as /proc/self/fd. */
+int count_entries(const char *folder);
+
+/* Runs `body` in a child process that dies with this one. */
+pid_t spawn(void (*body)(void));
+void expect_clean_exit(pid_t child);
+void kill_and_reap(pid_t child);
+
+/* Makes a process that is root an ordinary user. */
+void drop_privileges(void);
+
+#endif

@@ -1,0 +1,127 @@
+/* Runs the registered tests. This process never calls the library: each test forks from it. */
+#include "test.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TIMEOUT_S 90
+#define EXIT_SKIPPED 77
+
+static struct test *tests;
+static struct test **last_test = &tests;
+
+void test_register(struct test *test)
+{
+	*last_test = test;
+	last_test = &test->next;
+}
+
+static bool map_to_root(const char *path, unsigned int id)
+{
+	const int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && dprintf(fd, "0 %u 1", id) > 0 && !close(fd);
+}
+
+static bool unshare_network(void)
+{
+	const uid_t user = geteuid();
+
+	return !unshare(CLONE_NEWNET) ||
+	       (!unshare(CLONE_NEWUSER | CLONE_NEWNET) && map_to_root("/proc/self/uid_map", user));
+}
+
+static void enter_namespace(void)
+{
+	ck_assert(unshare_network());
+}
+
+static bool has_namespaces(void)
+{
+	const pid_t child = fork();
+	int status = 1;
+
+	if (!child)
+		_exit(!unshare_network());
+	waitpid(child, &status, 0);
+	return !status;
+}
+
+/* Namespace tests run apart, so that a machine that forbids them skips nothing else. */
+static bool belongs_here(const struct test *test, bool namespaces)
+{
+	switch (test->place) {
+	case ANYWHERE:
+		return !namespaces;
+	case ON_SHM:
+		return !namespaces && !test_on_verbs();
+	case IN_NAMESPACE:
+		return namespaces;
+	case ON_VERBS:
+		return !namespaces && test_on_verbs();
+	default:
+		return !namespaces && test_on_verbs() && getenv("GUEST_DRIVER");
+	}
+}
+
+/* "a/b/connect.c" is "connect". Check keeps the pointer. */
+static const char *stem(const char *text, const char *ends)
+{
+	static char pool[1 << 16];
+	static size_t used;
+	const char *start = strrchr(text, '/') ? strrchr(text, '/') + 1 : text;
+	char *copy = pool + used;
+
+	used += 1 + (size_t)snprintf(copy, sizeof(pool) - used, "%.*s", (int)strcspn(start, ends),
+				     start);
+	return copy;
+}
+
+static void add_case(Suite *suite, const struct test *test)
+{
+	TCase *tcase = tcase_create(stem(test->check.name, " "));
+
+	tcase_set_timeout(tcase, TIMEOUT_S);
+	if (test->place == IN_NAMESPACE)
+		tcase_add_checked_fixture(tcase, enter_namespace, NULL);
+	tcase_add_checked_fixture(tcase, test->set_up, test->tear_down);
+	tcase_add_loop_test(tcase, &test->check, 0, test->runs);
+	suite_add_tcase(suite, tcase);
+}
+
+int main(int argc, char **argv)
+{
+	const bool namespaces = argc > 1 && !strcmp(argv[1], "--namespaces");
+	const char *file = "";
+	Suite *suite = NULL;
+
+	if (namespaces && !has_namespaces()) {
+		puts("SKIPPED: this user cannot make a network namespace");
+		return getenv("CI") ? EXIT_FAILURE : EXIT_SKIPPED;
+	}
+	if (namespaces)
+		unsetenv("ND_TEST_ADDRESS");
+
+	SRunner *runner = srunner_create(NULL);
+	for (const struct test *test = tests; test; test = test->next) {
+		if (!belongs_here(test, namespaces))
+			continue;
+		if (strcmp(file, test->check.file) != 0) {
+			file = test->check.file;
+			suite = suite_create(stem(file, "."));
+			srunner_add_suite(runner, suite);
+		}
+		add_case(suite, test);
+	}
+	srunner_set_fork_status(runner, CK_FORK);
+	srunner_run_all(runner, CK_ENV);
+
+	const bool passed = srunner_ntests_run(runner) && !srunner_ntests_failed(runner);
+	srunner_free(runner);
+	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

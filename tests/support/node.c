@@ -1,0 +1,361 @@
+#include "node.h"
+
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define EXCHANGE_OFFSET (NODE_BUFFER_SIZE - 1024)
+#define EXCHANGE_SIZE 300
+#define EXCHANGE_CONTEXT 9000
+
+struct node client;
+struct node server;
+IND2Listener *listener;
+union address listener_address;
+
+static enum stage reached;
+
+union address address_of(const char *text)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST };
+	union address address = { 0 };
+	struct addrinfo *found;
+
+	ck_assert_msg(!getaddrinfo(text, NULL, &hints, &found), "'%s' is no address", text);
+	memcpy(&address, found->ai_addr, found->ai_addrlen);
+	freeaddrinfo(found);
+	return address;
+}
+
+bool address_equal(const union address *a, const union address *b)
+{
+	if (a->any.sa_family != b->any.sa_family || a->v4.sin_port != b->v4.sin_port)
+		return false;
+	if (a->any.sa_family == AF_INET)
+		return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
+	return IN6_ARE_ADDR_EQUAL(&a->v6.sin6_addr, &b->v6.sin6_addr) &&
+	       a->v6.sin6_scope_id == b->v6.sin6_scope_id;
+}
+
+union address suite_address(int family, bool of_server)
+{
+	const char *list = getenv(family == AF_INET ? "ND_TEST_ADDRESS" : "ND_TEST_ADDRESS6");
+	char text[128];
+
+	if (!test_on_verbs())
+		return address_of(family == AF_INET ? "127.0.0.1" : "::1");
+	if (!list)
+		return (union address){ 0 };
+	if (of_server && strchr(list, ','))
+		list = strchr(list, ',') + 1;
+	snprintf(text, sizeof(text), "%.*s", (int)strcspn(list, ","), list);
+	return address_of(text);
+}
+
+void library_start(void)
+{
+	setenv("ND_TRANSPORT", test_on_verbs() ? "verbs" : "shm", true);
+	setenv("ND_LOG", "off", false);
+	OK(NdStartup());
+}
+
+void library_set(const char *variable, const char *value)
+{
+	OK(NdCleanup());
+	setenv(variable, value, true);
+	OK(NdStartup());
+}
+
+IND2CompletionQueue *make_cq(const struct node *node, ULONG depth)
+{
+	void *cq;
+
+	OK(IND2Adapter_CreateCompletionQueue(node->adapter, &IID_IND2CompletionQueue, node->file,
+					     depth, 0, 0, &cq));
+	return cq;
+}
+
+IND2QueuePair *make_qp(struct node *node, ULONG receive_depth, ULONG send_depth)
+{
+	void *qp;
+
+	OK(IND2Adapter_CreateQueuePair(node->adapter, &IID_IND2QueuePair, (IUnknown *)node->cq,
+				       (IUnknown *)node->cq, node, receive_depth, send_depth,
+				       NODE_SGES, NODE_SGES, NODE_INLINE, &qp));
+	return qp;
+}
+
+IND2Connector *make_connector(const struct node *node)
+{
+	void *connector;
+
+	OK(IND2Adapter_CreateConnector(node->adapter, &IID_IND2Connector, node->file, &connector));
+	return connector;
+}
+
+IND2Listener *make_listener(const struct node *node)
+{
+	void *made;
+
+	OK(IND2Adapter_CreateListener(node->adapter, &IID_IND2Listener, node->file, &made));
+	return made;
+}
+
+IND2MemoryRegion *make_region(const struct node *node, void *buffer, size_t size, ULONG flags)
+{
+	IND2MemoryRegion *region;
+	OVERLAPPED ov = { 0 };
+
+	OK(IND2Adapter_CreateMemoryRegion(node->adapter, &IID_IND2MemoryRegion, node->file,
+					  (void **)&region));
+	if (buffer)
+		COMPLETES(IND2MemoryRegion_Register(region, buffer, size, flags, &ov), &ov,
+			  ND_SUCCESS);
+	return region;
+}
+
+void node_resize(struct node *node, ULONG receive_depth, ULONG send_depth)
+{
+	RELEASE(node->qp);
+	RELEASE(node->cq);
+	node->cq = make_cq(node, receive_depth + send_depth);
+	node->qp = make_qp(node, receive_depth, send_depth);
+}
+
+void node_renew(struct node *node)
+{
+	RELEASE(node->connector);
+	node->connector = make_connector(node);
+	node->is_bound = false;
+	node_resize(node, NODE_DEPTH, NODE_DEPTH);
+}
+
+void node_open(struct node *node, union address address)
+{
+	ULONG size = sizeof(node->info);
+
+	*node = (struct node){ .address = address, .info.InfoVersion = ND_VERSION_2 };
+	OK(NdOpenAdapter(&IID_IND2Adapter, &address.any, sizeof(address), (void **)&node->adapter));
+	OK(IND2Adapter_Query(node->adapter, &node->info, &size));
+	OK(IND2Adapter_CreateOverlappedFile(node->adapter, &node->file));
+	node->buffer = calloc(1, NODE_BUFFER_SIZE);
+	node->region =
+		make_region(node, node->buffer, NODE_BUFFER_SIZE, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
+	node->token = IND2MemoryRegion_GetLocalToken(node->region);
+	node_renew(node);
+}
+
+void node_close(struct node *node)
+{
+	RELEASE(node->connector);
+	RELEASE(node->qp);
+	RELEASE(node->cq);
+	RELEASE(node->region);
+	RELEASE(node->adapter);
+	CloseHandle(node->file);
+	free(node->buffer);
+	*node = (struct node){ 0 };
+}
+
+void fixture_open_at(union address client_address, union address server_address)
+{
+	node_open(&client, client_address);
+	node_open(&server, server_address);
+	listener_address = server_address;
+	reached = UNSTARTED;
+}
+
+void fixture_open(void)
+{
+	library_start();
+	fixture_open_at(suite_address(AF_INET, false), suite_address(AF_INET, true));
+}
+
+void fixture_close(void)
+{
+	RELEASE(listener);
+	node_close(&client);
+	node_close(&server);
+	EXPECT(DllCanUnloadNow(), S_OK);
+	EVENTUALLY(count_entries("/proc/self/task") == 1)
+		;
+}
+
+HRESULT node_connect(struct node *node, const union address *to, const void *data, ULONG size)
+{
+	if (!node->is_bound)
+		OK(IND2Connector_Bind(node->connector, &node->address.any, sizeof(node->address)));
+	node->is_bound = true;
+	return IND2Connector_Connect(node->connector, (IUnknown *)node->qp, &to->any, sizeof(*to),
+				     0, 0, data, size, &node->ov);
+}
+
+HRESULT node_accept(struct node *node, const void *data, ULONG size)
+{
+	return IND2Connector_Accept(node->connector, (IUnknown *)node->qp, 0, 0, data, size,
+				    &node->ov);
+}
+
+HRESULT node_complete(struct node *node)
+{
+	return IND2Connector_CompleteConnect(node->connector, &node->ov);
+}
+
+HRESULT node_disconnect(struct node *node)
+{
+	return IND2Connector_Disconnect(node->connector, &node->ov);
+}
+
+union address node_local_address(const struct node *node)
+{
+	union address address = { 0 };
+	ULONG size = sizeof(address);
+
+	OK(IND2Connector_GetLocalAddress(node->connector, &address.any, &size));
+	return address;
+}
+
+union address node_peer_address(const struct node *node)
+{
+	union address address = { 0 };
+	ULONG size = sizeof(address);
+
+	OK(IND2Connector_GetPeerAddress(node->connector, &address.any, &size));
+	return address;
+}
+
+static void enter(enum stage stage)
+{
+	ULONG size = sizeof(listener_address);
+
+	switch (stage) {
+	case LISTENING:
+		listener = make_listener(&server);
+		OK(IND2Listener_Bind(listener, &listener_address.any, size));
+		OK(IND2Listener_Listen(listener, 0));
+		OK(IND2Listener_GetLocalAddress(listener, &listener_address.any, &size));
+		break;
+	case REQUEST_SENT:
+		/* A test may have sent its own. */
+		if (status_of(&client.ov) != ND_PENDING)
+			PENDS(node_connect(&client, &listener_address, NULL, 0));
+		break;
+	case REQUEST_HELD:
+		COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
+							    &server.ov),
+			  &server.ov, ND_SUCCESS);
+		break;
+	case REPLY_HELD:
+		if (status_of(&server.ov) != ND_PENDING)
+			PENDS(node_accept(&server, NULL, 0));
+		AWAIT(&client.ov, ND_SUCCESS);
+		break;
+	default:
+		COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
+		AWAIT(&server.ov, ND_SUCCESS);
+	}
+}
+
+void fixture_reach(enum stage stage)
+{
+	while (reached < stage)
+		enter(++reached);
+}
+
+void fixture_retry(enum stage stage)
+{
+	node_renew(&server);
+	reached = listener ? LISTENING : UNSTARTED;
+	fixture_reach(stage);
+}
+
+static void pass_message(struct node *from, struct node *to, uint32_t seed)
+{
+	fill_pattern(from->buffer + EXCHANGE_OFFSET, EXCHANGE_SIZE, seed);
+	OK(node_receive(to, EXCHANGE_CONTEXT, EXCHANGE_OFFSET, EXCHANGE_SIZE));
+	OK(node_send(from, EXCHANGE_CONTEXT, EXCHANGE_OFFSET, EXCHANGE_SIZE, 0));
+	ck_assert_uint_eq(RECEIVED(to, EXCHANGE_CONTEXT, ND_SUCCESS), EXCHANGE_SIZE);
+	SENT(from, EXCHANGE_CONTEXT, ND_SUCCESS);
+	ck_assert(has_pattern(to->buffer + EXCHANGE_OFFSET, EXCHANGE_SIZE, seed));
+}
+
+void fixture_exchange(void)
+{
+	static uint32_t seed;
+
+	pass_message(&client, &server, ++seed);
+	pass_message(&server, &client, ++seed);
+}
+
+ND2_SGE node_sge(const struct node *node, size_t offset, ULONG size)
+{
+	return (ND2_SGE){ node->buffer + offset, size, node->token };
+}
+
+HRESULT node_receive(const struct node *node, int context, size_t offset, ULONG size)
+{
+	const ND2_SGE sge = node_sge(node, offset, size);
+
+	return IND2QueuePair_Receive(node->qp, CONTEXT(context), &sge, 1);
+}
+
+HRESULT node_send(const struct node *node, int context, size_t offset, ULONG size, ULONG flags)
+{
+	const ND2_SGE sge = node_sge(node, offset, size);
+
+	return IND2QueuePair_Send(node->qp, CONTEXT(context), &sge, 1, flags);
+}
+
+ND2_RESULT next_result(IND2CompletionQueue *cq)
+{
+	const uint64_t until = now_ms() + PATIENCE_MS;
+	ND2_RESULT result = { .Status = ND_PENDING };
+
+	while (!IND2CompletionQueue_GetResults(cq, &result, 1) && now_ms() < until)
+		nap();
+	return result;
+}
+
+ULONG expect_result(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
+		    int context, HRESULT status)
+{
+	const ND2_RESULT result = next_result(node->cq);
+
+	expect_status(file, line, "the result", result.Status, status);
+	if (result.RequestType != type || result.RequestContext != CONTEXT(context) ||
+	    result.QueuePairContext != node)
+		_ck_assert_failed(file, line, "", "the result has type %d, context %p and QP %p",
+				  result.RequestType, result.RequestContext,
+				  result.QueuePairContext);
+	return result.BytesTransferred;
+}
+
+void expect_no_result(const char *file, int line, const struct node *node)
+{
+	ND2_RESULT result;
+
+	sleep_ms(QUIET_MS);
+	if (IND2CompletionQueue_GetResults(node->cq, &result, 1))
+		_ck_assert_failed(file, line, "", "an unexpected result: context %p, status 0x%08X",
+				  result.RequestContext, (unsigned int)result.Status);
+}
+
+static uint8_t pattern_at(size_t index, uint32_t seed)
+{
+	return (uint8_t)((((uint32_t)index + seed * 40503U) * 2654435761U) >> 24);
+}
+
+void fill_pattern(uint8_t *data, size_t size, uint32_t seed)
+{
+	for (size_t i = 0; i < size; i++)
+		data[i] = pattern_at(i, seed);
+}
+
+bool has_pattern(const uint8_t *data, size_t size, uint32_t seed)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (data[i] != pattern_at(i, seed))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,126 @@
+/* The fixture: a client and a server in one process, each on its own adapter. */
+#ifndef TESTS_SUPPORT_NODE_H
+#define TESTS_SUPPORT_NODE_H
+
+#include "expect.h"
+
+#define NODE_BUFFER_SIZE (256 << 10)
+#define NODE_DEPTH 64
+#define NODE_SGES 4
+#define NODE_INLINE 64
+
+union address {
+	struct sockaddr_in6 v6;
+	struct sockaddr_in v4;
+	struct sockaddr any;
+};
+
+struct node {
+	union address address;
+	IND2Adapter *adapter;
+	ND2_ADAPTER_INFO info;
+	HANDLE file;
+	IND2CompletionQueue *cq;
+	IND2QueuePair *qp; /* its context is the node */
+	IND2Connector *connector;
+	bool is_bound;
+	IND2MemoryRegion *region;
+	uint8_t *buffer;
+	UINT32 token;
+	OVERLAPPED ov; /* of its Connect or Accept */
+};
+
+extern struct node client;
+extern struct node server;
+extern IND2Listener *listener;
+extern union address listener_address;
+
+/* How far the fixture's handshake has come. Each stage implies those before. */
+enum stage {
+	UNSTARTED,
+	LISTENING,
+	REQUEST_SENT, /* Connect pends */
+	REQUEST_HELD, /* and the server's connector has the request */
+	REPLY_HELD,   /* Connect has completed, and Accept pends */
+	CONNECTED,
+};
+
+/* Counts the library as started, with the suite's transport. */
+void library_start(void);
+
+/* Starts it again, so that it reads the variable. Open objects keep working. */
+void library_set(const char *variable, const char *value);
+
+void fixture_open(void);
+void fixture_open_at(union address client_address, union address server_address);
+
+/* Releases what is left, and checks that no object or thread stays behind. */
+void fixture_close(void);
+
+/* Goes on from the stage reached last. After a failed attempt, use fixture_retry. */
+void fixture_reach(enum stage stage);
+
+/* With the client as it is, and a fresh connector and QP on the server. */
+void fixture_retry(enum stage stage);
+
+/* One checked message each way. */
+void fixture_exchange(void);
+
+#define TEST_AT(name, rules, place, runs) \
+	TEST_WITH(name, rules, place, runs, fixture_open, fixture_close)
+#define TEST(name, rules) TEST_AT(name, rules, ANYWHERE, 1)
+
+#define RELEASE(object) \
+	((object) ? (void)(object)->lpVtbl->Release(object) : (void)0, (object) = NULL)
+#define CONTEXT(number) ((void *)(uintptr_t)(number))
+
+union address address_of(const char *text);
+bool address_equal(const union address *a, const union address *b);
+
+/* The suite's addresses. An IPv6 one has no family if there is none. */
+union address suite_address(int family, bool of_server);
+
+void node_open(struct node *node, union address address);
+void node_close(struct node *node);
+
+IND2CompletionQueue *make_cq(const struct node *node, ULONG depth);
+IND2QueuePair *make_qp(struct node *node, ULONG receive_depth, ULONG send_depth);
+IND2Connector *make_connector(const struct node *node);
+IND2Listener *make_listener(const struct node *node);
+IND2MemoryRegion *make_region(const struct node *node, void *buffer, size_t size, ULONG flags);
+
+/* Replaces its connector, its QP and its CQ. */
+void node_renew(struct node *node);
+void node_resize(struct node *node, ULONG receive_depth, ULONG send_depth);
+
+/* Each returns the call's status, and uses node->ov. Connect binds first, if need be. */
+HRESULT node_connect(struct node *node, const union address *to, const void *data, ULONG size);
+HRESULT node_accept(struct node *node, const void *data, ULONG size);
+HRESULT node_complete(struct node *node);
+HRESULT node_disconnect(struct node *node);
+
+union address node_local_address(const struct node *node);
+union address node_peer_address(const struct node *node);
+
+/* A part of the node's buffer. */
+ND2_SGE node_sge(const struct node *node, size_t offset, ULONG size);
+HRESULT node_receive(const struct node *node, int context, size_t offset, ULONG size);
+HRESULT node_send(const struct node *node, int context, size_t offset, ULONG size, ULONG flags);
+
+/* The status is ND_PENDING if patience runs out. */
+ND2_RESULT next_result(IND2CompletionQueue *cq);
+
+/* The node's next result is this one. Returns its byte count. */
+#define RECEIVED(node, context, status) \
+	expect_result(HERE, node, Nd2RequestTypeReceive, context, status)
+#define SENT(node, context, status) expect_result(HERE, node, Nd2RequestTypeSend, context, status)
+#define NO_RESULT(node) expect_no_result(HERE, node)
+
+ULONG expect_result(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
+		    int context, HRESULT status);
+void expect_no_result(const char *file, int line, const struct node *node);
+
+void fill_pattern(uint8_t *data, size_t size, uint32_t seed);
+bool has_pattern(const uint8_t *data, size_t size, uint32_t seed);
+
+#endif
