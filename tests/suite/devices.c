@@ -15,9 +15,11 @@ static HRESULT try_to_open(union address address)
 			     (void **)&client.adapter);
 }
 
+/* A forked child keeps the device's files open until it calls exec. */
 static void delete_device(void)
 {
-	shell("rdma link delete spare0");
+	execlp("rdma", "rdma", "link", "delete", "spare0", NULL);
+	_exit(EXIT_FAILURE);
 }
 
 static void open_spare_device(void)

@@ -141,7 +141,8 @@ LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57",
 
 	absent.v4.sin_port = unrouted.v4.sin_port = htons(5000);
 	COMPLETES(node_connect(&client, &absent, NULL, 0), &client.ov, ND_HOST_UNREACHABLE);
-	COMPLETES(node_connect(&client, &unrouted, NULL, 0), &client.ov, ND_NETWORK_UNREACHABLE);
+	/* With no route, the kernel looks for the host on the device's own link. */
+	COMPLETES(node_connect(&client, &unrouted, NULL, 0), &client.ov, ND_HOST_UNREACHABLE);
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 }

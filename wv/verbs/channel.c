@@ -113,7 +113,9 @@ int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
 	rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &only_this_family,
 			sizeof(only_this_family));
 	if (rdma_bind_addr(id, &address.any)) {
-		const int error = errno;
+		/* The kernel's word for a port that a wildcard overlaps. The address is local. */
+		const int error =
+			errno == EADDRNOTAVAIL && wv_address_port(local) ? EADDRINUSE : errno;
 
 		rdma_destroy_id(id);
 		return error;

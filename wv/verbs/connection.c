@@ -52,9 +52,14 @@ static void copy_addresses(struct verbs_connection *connection)
 
 	wv_address_import(&connection->base.local, rdma_get_local_addr(id),
 			  sizeof(union wv_address));
-	if (!connection->is_active)
-		wv_address_import(&connection->base.peer, rdma_get_peer_addr(id),
-				  sizeof(union wv_address));
+	if (connection->is_active)
+		return;
+	wv_address_import(&connection->base.peer, rdma_get_peer_addr(id), sizeof(union wv_address));
+	/* The kernel gives a request's addresses no scope. */
+	if (wv_address_needs_scope(&connection->base.local) &&
+	    !wv_host_find(&connection->base.local) &&
+	    wv_address_needs_scope(&connection->base.peer))
+		connection->base.peer.v6.sin6_scope_id = connection->base.local.v6.sin6_scope_id;
 }
 
 static void note_offer(struct verbs_connection *connection, const struct rdma_conn_param *param)
@@ -351,8 +356,11 @@ void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
 {
 	const struct verbs_connection *connection = to_verbs(base);
 
-	/* Where the state allows no rejection, closing tells the peer instead. */
-	if (!connection->is_active || connection->has_reply)
+	/*
+	 * Otherwise closing tells the peer. After an accept, a rejection would leave the kernel
+	 * repeating the reply, and destroying the id would wait a minute for that to end.
+	 */
+	if (connection->is_active ? connection->has_reply : !connection->qp)
 		rdma_reject(connection->owner.id, offer->data, (uint8_t)offer->data_size);
 }
 

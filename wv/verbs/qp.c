@@ -219,8 +219,8 @@ static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
 	case IBV_WC_LOC_LEN_ERR:
 		return CAUSE_RECEIVE_TOO_SHORT;
 	case IBV_WC_LOC_QP_OP_ERR:
-		/* Soft-RoCE's word for a short receive */
-		return is_receive ? CAUSE_RECEIVE_TOO_SHORT : CAUSE_INTERNAL;
+		/* Soft-RoCE's word for a short receive, and for a send with an unknown key */
+		return is_receive ? CAUSE_RECEIVE_TOO_SHORT : CAUSE_LOCAL_PROTECTION;
 	case IBV_WC_REM_INV_REQ_ERR:
 		return is_receive ? CAUSE_RECEIVE_TOO_SHORT : CAUSE_PEER_RECEIVE_TOO_SHORT;
 	case IBV_WC_REM_ACCESS_ERR:
