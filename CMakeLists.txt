@@ -113,9 +113,11 @@ target_link_options(netdirect PRIVATE LINKER:--version-script=${VERSION_SCRIPT} 
 
 # The data path crosses three layers, and is inlined across them at link time.
 check_ipo_supported(RESULT HAVE_IPO)
+set(USE_IPO OFF)
 if(HAVE_IPO AND NOT NETDIRECT_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
-  set_target_properties(netdirect PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  set(USE_IPO ON)
 endif()
+set_target_properties(netdirect PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${USE_IPO})
 
 # A folder of their own, because names like ndspi.h are not this project's alone.
 set(HEADER_DIR ${CMAKE_INSTALL_FULL_INCLUDEDIR}/netdirect)

@@ -5,15 +5,6 @@
 #define SPINS_BEFORE_NAP 256
 #define NAP_NS 20000
 
-static void cpu_relax(void)
-{
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#elif defined(__aarch64__)
-	__asm__ volatile("yield");
-#endif
-}
-
 void spinlock_init(struct spinlock *lock)
 {
 	*lock = (struct spinlock){ .line = PTHREAD_MUTEX_INITIALIZER };

@@ -20,6 +20,15 @@ struct spinlock {
 void spinlock_init(struct spinlock *lock);
 void spin_lock_contended(struct spinlock *lock);
 
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+	__builtin_ia32_pause();
+#elif defined(__aarch64__)
+	__asm__ volatile("yield");
+#endif
+}
+
 static inline void spin_lock(struct spinlock *lock)
 {
 	if (unlikely(atomic_load_explicit(&lock->waiters, memory_order_relaxed) ||

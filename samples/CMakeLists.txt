@@ -1,5 +1,7 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${USE_IPO})
+
 add_library(tool_common STATIC
     common/address.c
     common/options.c

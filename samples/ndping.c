@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define MAX_CREDITS 1022
+#define MAX_CREDITS 510
 
 /* Two credit messages and the end of a round can be under way at once. */
 #define CONTROL_DEPTH 8

@@ -3,7 +3,13 @@
 #include <limits.h>
 #include <sched.h>
 
-#define POLL_BATCH 64
+#define SAME_PLACE(own, core) (offsetof(ND2_RESULT, own) == offsetof(struct wv_result, core))
+
+_Static_assert(sizeof(ND2_RESULT) == sizeof(struct wv_result) && SAME_PLACE(Status, status) &&
+		       SAME_PLACE(BytesTransferred, bytes) &&
+		       SAME_PLACE(QueuePairContext, qp_context) &&
+		       SAME_PLACE(RequestContext, context) && SAME_PLACE(RequestType, opcode),
+	       "the core writes results as they are");
 
 ND2_DEFINE_OVERLAPPED(cq, IND2CompletionQueue)
 
@@ -63,34 +69,9 @@ static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *ove
 	return nd2_request_status(request, wv_cq_notify(cq->core, types[type], request));
 }
 
-static ND2_RESULT convert(const struct wv_result *result)
-{
-	static const ND2_REQUEST_TYPE types[] = {
-		[OPCODE_RECEIVE] = Nd2RequestTypeReceive,
-		[OPCODE_SEND] = Nd2RequestTypeSend,
-	};
-
-	return (ND2_RESULT){
-		.Status = nd2_statuses[result->cause],
-		.BytesTransferred = result->bytes,
-		.QueuePairContext = result->qp_context,
-		.RequestContext = result->context,
-		.RequestType = types[result->opcode],
-	};
-}
-
 static ULONG cq_GetResults(IND2CompletionQueue *iface, ND2_RESULT *results, ULONG capacity)
 {
-	struct wv_result batch[POLL_BATCH];
-	uint32_t count = POLL_BATCH;
-	ULONG total = 0;
-
-	while (results && total < capacity && count == POLL_BATCH) {
-		count = wv_cq_poll(to_cq(iface)->core, batch, MIN(capacity - total, POLL_BATCH));
-		for (uint32_t i = 0; i < count; i++)
-			results[total++] = convert(&batch[i]);
-	}
-	return total;
+	return results ? wv_cq_poll(to_cq(iface)->core, (struct wv_result *)results, capacity) : 0;
 }
 
 static const IND2CompletionQueueVtbl cq_vtbl = {

@@ -68,26 +68,23 @@ void wv_cq_put(struct wv_cq *cq)
 	free_cq(cq);
 }
 
-static struct wv_result *unread_result(const struct wv_cq *cq, uint32_t index)
+static struct wv_unread *unread_entry(const struct wv_cq *cq, uint32_t index)
 {
 	return &cq->ring[(cq->oldest + index) & (cq->capacity - 1)];
 }
 
 static void take(struct wv_cq *cq, struct wv_reader *reader)
 {
-	if (likely(!wv_cq_unread(cq)))
-		return;
-
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
-	const uint32_t count = MIN(unread, reader->capacity - reader->count);
+	const uint32_t count = MIN(unread, wv_reader_room(reader));
 
 	for (uint32_t i = 0; i < count; i++) {
-		const struct wv_result *result = unread_result(cq, i);
+		const struct wv_unread *entry = unread_entry(cq, i);
 
-		reader->results[reader->count++] = *result;
-		if (result->queue)
-			wv_queue_release(result->queue, result->position);
+		*reader->next++ = entry->result;
+		if (entry->queue)
+			wv_queue_release(entry->queue, entry->position);
 	}
 	/* Starting over whenever it is empty keeps a deep ring from becoming resident. */
 	cq->oldest = count == unread ? 0 : cq->oldest + count;
@@ -95,32 +92,31 @@ static void take(struct wv_cq *cq, struct wv_reader *reader)
 	spin_unlock(&cq->lock);
 }
 
-static void poll_transport(struct wv_cq *cq, struct wv_reader *reader)
-{
-	spin_lock(&cq->poll_lock);
-	cq->device->transport->poll_cq(cq, reader);
-	spin_unlock(&cq->poll_lock);
-}
-
 uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity)
 {
-	struct wv_reader reader = { .cq = cq, .results = results, .capacity = capacity };
+	struct wv_reader reader = { cq, results, results + capacity };
 
-	take(cq, &reader);
-	if (reader.count < capacity)
-		poll_transport(cq, &reader);
-	if (reader.count < capacity)
+	if (unlikely(wv_cq_unread(cq))) {
 		take(cq, &reader);
-	return reader.count;
+		if (!wv_reader_room(&reader) &&
+		    !atomic_load_explicit(&cq->wants_poll, memory_order_relaxed))
+			return capacity;
+	}
+	spin_lock(&cq->poll_lock);
+	cq->device->transport->poll_cq(cq, &reader);
+	spin_unlock(&cq->poll_lock);
+	if (unlikely(wv_cq_unread(cq)) && wv_reader_room(&reader))
+		take(cq, &reader);
+	return (uint32_t)(reader.next - results);
 }
 
-void wv_cq_push(struct wv_cq *cq, const struct wv_result *result, bool solicited)
+void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
 {
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
 
 	if (likely(unread < cq->capacity && cq->fault != CAUSE_CQ_OVERFLOW)) {
-		*unread_result(cq, unread) = *result;
+		*unread_entry(cq, unread) = *entry;
 		atomic_store_explicit(&cq->unread, unread + 1, memory_order_relaxed);
 		cq->queued++;
 		if (solicited)
@@ -215,10 +211,10 @@ void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue)
 {
 	spin_lock(&cq->lock);
 	for (uint32_t i = 0; i < wv_cq_unread(cq); i++) {
-		struct wv_result *result = unread_result(cq, i);
+		struct wv_unread *entry = unread_entry(cq, i);
 
-		if (result->queue == queue)
-			result->queue = NULL;
+		if (entry->queue == queue)
+			entry->queue = NULL;
 	}
 	spin_unlock(&cq->lock);
 }

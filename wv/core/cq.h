@@ -15,23 +15,28 @@ enum wv_notify {
 	NOTIFY_ANY = 1 << 2,
 };
 
-struct wv_result {
-	void *context;
+/* Laid out as ND v2's own, so that a poll writes straight into the application's array. */
+struct __attribute__((may_alias)) wv_result {
+	HRESULT status;
+	uint32_t bytes;
 	void *qp_context;
-	/* Reading the result frees this queue's slots up to `position`. NULL if the QP is gone. */
+	void *context;
+	uint32_t opcode;
+};
+
+/* A result that waits in the CQ's ring. */
+struct wv_unread {
+	struct wv_result result;
+	/* Reading it frees this queue's slots up to `position`. NULL if the QP is gone. */
 	struct wv_queue *queue;
 	uint32_t position;
-	uint32_t bytes;
-	uint8_t cause;
-	uint8_t opcode;
 };
 
 /* A poll in progress. Results can go straight into it, past the CQ's ring. */
 struct wv_reader {
 	const struct wv_cq *cq;
-	struct wv_result *results;
-	uint32_t count;
-	uint32_t capacity;
+	struct wv_result *next;
+	struct wv_result *end;
 };
 
 struct wv_cq {
@@ -44,13 +49,15 @@ struct wv_cq {
 
 	/* Held while the transport looks for results. A QP cannot vanish under it. */
 	struct spinlock poll_lock;
+	/* The transport wants to hear of the next poll, even if the ring alone satisfies it. */
+	atomic_bool wants_poll;
 
 	/* Covers all that follows. The atomics are also read without it. */
 	struct spinlock lock;
 	atomic_uint unread;
 	atomic_uint awaited; /* the enum wv_notify bits of the waiters */
 	_Atomic(enum wv_cause) fault;
-	struct wv_result *ring;
+	struct wv_unread *ring;
 	uint32_t oldest;
 	struct ov_request_list waiters;
 	/* Results counted since creation, up to: now, the last notification, the last solicited. */
@@ -73,7 +80,7 @@ void wv_cq_cancel(struct wv_cq *cq);
 /* For QPs and transports. */
 
 /* Queues a result, but wakes nobody until wv_cq_signal. */
-void wv_cq_push(struct wv_cq *cq, const struct wv_result *result, bool solicited);
+void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited);
 void wv_cq_signal(struct wv_cq *cq);
 
 /* For a device that does not say which results were solicited: counts all that are queued. */
@@ -84,6 +91,11 @@ void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause);
 
 /* Cuts unread results loose from a queue that is about to be freed. */
 void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue);
+
+static inline uint32_t wv_reader_room(const struct wv_reader *reader)
+{
+	return (uint32_t)(reader->end - reader->next);
+}
 
 static inline uint32_t wv_cq_awaited(const struct wv_cq *cq)
 {

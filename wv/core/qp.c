@@ -109,24 +109,33 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 		wv_cq_signal(qp->receives.cq);
 }
 
-/* Copies what the caller may change once the post returns. */
-static void save(struct wv_queue *queue, uint32_t position, const struct wv_work *work)
+static void save_inline(struct wv_request *request, const struct wv_sge *sges, uint32_t count,
+			struct wv_sge *saved)
 {
-	struct wv_request *request = wv_queue_request(queue, position);
-	struct wv_sge *saved = wv_queue_sges(queue, position);
-
-	if (likely(!(work->flags & REQUEST_INLINE))) {
-		for (uint32_t i = 0; i < work->sge_count; i++)
-			saved[i] = work->sges[i];
-		return;
-	}
-
 	void *data = saved + 1;
+
 	*saved = (struct wv_sge){ .start = data, .size = request->size };
 	request->sge_count = 1;
+	for (uint32_t i = 0; i < count; i++) {
+		if (sges[i].size)
+			data = mempcpy(data, sges[i].start, sges[i].size);
+	}
+}
+
+/* Copies what the caller may change once the post returns. */
+static hot_inline void save(struct wv_queue *queue, uint32_t position, const struct wv_work *work)
+{
+	struct wv_sge *saved = wv_queue_sges(queue, position);
+
+	if (unlikely(work->flags & REQUEST_INLINE)) {
+		save_inline(wv_queue_request(queue, position), work->sges, work->sge_count, saved);
+		return;
+	}
+	/* Field by field: a wide load of what the caller has just stored would stall. */
 	for (uint32_t i = 0; i < work->sge_count; i++) {
-		if (work->sges[i].size)
-			data = mempcpy(data, work->sges[i].start, work->sges[i].size);
+		const volatile struct wv_sge *sge = &work->sges[i];
+
+		saved[i] = (struct wv_sge){ sge->start, sge->size, sge->key };
 	}
 }
 
@@ -152,8 +161,8 @@ static inline enum wv_cause measure(const struct wv_qp *qp, const struct wv_queu
 	return CAUSE_OK;
 }
 
-static inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_work *work,
-				    uint32_t size)
+static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_work *work,
+					uint32_t size)
 {
 	const uint32_t position = queue->posted;
 	struct wv_request *request = wv_queue_request(queue, position);

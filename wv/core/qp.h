@@ -9,6 +9,7 @@
 #include "wv/core/cq.h"
 #include "wv/core/memory.h"
 
+/* Numbered as in ND v2. */
 enum wv_opcode {
 	OPCODE_RECEIVE,
 	OPCODE_SEND
@@ -169,37 +170,46 @@ static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)
 	atomic_store_explicit(&queue->released, position, memory_order_relaxed);
 }
 
-/* Completes the queue's oldest request. */
-static inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
-				     bool solicited)
+/* Whether the poll in progress could take the queue's results, but has no more room. */
+static inline bool wv_queue_reader_is_full(const struct wv_queue *queue)
 {
-	const struct wv_request *request = wv_queue_request(queue, queue->completed);
+	const struct wv_reader *reader = queue->qp->reader;
+
+	return reader && reader->next == reader->end && reader->cq == queue->cq;
+}
+
+/* Completes the queue's oldest request. */
+static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,
+					 uint32_t bytes, bool solicited)
+{
+	const uint32_t position = queue->completed;
+	const struct wv_request *request = wv_queue_request(queue, position);
 	struct wv_reader *reader = queue->qp->reader;
-	struct wv_cq *cq = queue->cq;
-
-	if (queue->issued == queue->completed)
-		queue->issued++;
-	queue->completed++;
-	if (!cause && (request->flags & REQUEST_SILENT))
-		return;
-
+	const struct wv_cq *cq = queue->cq;
 	const struct wv_result result = {
-		.context = request->context,
-		.qp_context = queue->qp->context,
-		.queue = queue,
-		.position = queue->completed,
+		.status = cause ? cq->statuses[cause] : 0,
 		.bytes = bytes,
-		.cause = (uint8_t)cause,
+		.qp_context = queue->qp->context,
+		.context = request->context,
 		.opcode = request->opcode,
 	};
-
+	const bool is_silent = !cause && (request->flags & REQUEST_SILENT);
 	/* It may skip the CQ's ring only if it overtakes nothing and has nobody to wake. */
-	if (reader && reader->cq == cq && reader->count < reader->capacity && !wv_cq_unread(cq) &&
-	    !(wv_cq_awaited(cq) & ~(uint32_t)NOTIFY_ERRORS) && !cq->fault) {
-		reader->results[reader->count++] = result;
-		wv_queue_release(queue, queue->completed);
+	const bool is_direct =
+		reader && reader->cq == cq && reader->next != reader->end &&
+		!(wv_cq_unread(cq) | cq->fault | (wv_cq_awaited(cq) & ~(uint32_t)NOTIFY_ERRORS));
+
+	if (queue->issued == position)
+		queue->issued = position + 1;
+	queue->completed = position + 1;
+	if (is_silent)
+		return;
+	if (likely(is_direct)) {
+		*reader->next++ = result;
+		wv_queue_release(queue, position + 1);
 	} else {
-		wv_cq_push(cq, &result, solicited || cause);
+		wv_cq_push(queue->cq, &(struct wv_unread){ result, queue, position + 1 },
+			   solicited || cause);
 		queue->needs_signal = true;
 	}
 }

@@ -96,6 +96,8 @@ static void soft_deregister_region(struct wv_region *region)
 	/* Waits out any copy that checked the key before (DT-38). */
 	LIST_FOREACH(qp, &pd->qps, pd_entry) {
 		spin_lock(&qp->base.lock);
+		qp->readable.key = KEY_NONE;
+		qp->writable.key = KEY_NONE;
 		spin_unlock(&qp->base.lock);
 	}
 	key_recycle(&pd->keys, region->registration);
@@ -106,6 +108,10 @@ static enum wv_cause soft_init_qp(struct wv_qp *qp)
 {
 	struct soft_pd *pd = to_soft_pd(qp->pd);
 
+	to_soft_qp(qp)->readable = (struct key_cache){ .table = &pd->keys, .key = KEY_NONE };
+	to_soft_qp(qp)->writable = (struct key_cache){ .table = &pd->keys,
+						       .key = KEY_NONE,
+						       .access = ACCESS_LOCAL_WRITE };
 	pthread_mutex_lock(&pd->mutex);
 	LIST_INSERT_HEAD(&pd->qps, to_soft_qp(qp), pd_entry);
 	pthread_mutex_unlock(&pd->mutex);
@@ -120,6 +126,21 @@ static void soft_destroy_qp(struct wv_qp *qp)
 	pthread_mutex_lock(&pd->mutex);
 	LIST_REMOVE(to_soft_qp(qp), pd_entry);
 	pthread_mutex_unlock(&pd->mutex);
+}
+
+void soft_qp_fail(struct soft_qp *qp)
+{
+	const bool first = !qp->base.failed;
+
+	wv_qp_fail(&qp->base);
+	if (first && qp->link)
+		qp->link->ops->failed(qp);
+}
+
+void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
+{
+	wv_queue_complete(queue, cause, 0, false);
+	soft_qp_fail(to_soft_qp(queue->qp));
 }
 
 static void soft_flush_qp(struct wv_qp *base)

@@ -66,3 +66,45 @@ void key_recycle(struct key_table *table, struct key_entry *entry)
 {
 	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
 }
+
+bool key_cache_load(struct key_cache *cache, uint32_t key)
+{
+	const uint32_t index = (key ^ cache->table->secret) & KEY_INDEX_MASK;
+	const struct key_entry *chunk = cache->table->chunks[index >> KEY_CHUNK_BITS];
+
+	if (!chunk || !key)
+		return false;
+
+	const struct key_entry *entry = &chunk[index % KEY_CHUNK_SIZE];
+	if (entry->key != key || (entry->access & cache->access) != cache->access)
+		return false;
+	cache->key = key;
+	cache->start = entry->start;
+	cache->size = entry->size;
+	return true;
+}
+
+bool sges_copy_any(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
+		   uint32_t offset, uint8_t *buffer, uint32_t size)
+{
+	for (; size; sge++) {
+		if (offset >= sge->size) {
+			offset -= sge->size;
+			continue;
+		}
+		if (keys && !key_allows(keys, sge))
+			return false;
+
+		uint8_t *memory = (uint8_t *)sge->start + offset;
+		const uint32_t part = MIN(size, sge->size - offset);
+
+		if (direction == COPY_TO_SGES)
+			memcpy(memory, buffer, part);
+		else
+			memcpy(buffer, memory, part);
+		buffer += part;
+		size -= part;
+		offset = 0;
+	}
+	return true;
+}

@@ -41,23 +41,27 @@ struct key_entry *key_add(struct key_table *table, const void *start, size_t siz
 void key_revoke(struct key_entry *entry);
 void key_recycle(struct key_table *table, struct key_entry *entry);
 
-static inline bool key_allows(const struct key_table *table, const struct wv_sge *range,
-			      uint32_t access)
+/* The entry that a queue used last, under its QP's lock. Deregistering clears it. */
+struct key_cache {
+	const struct key_table *table;
+	uint64_t key; /* KEY_NONE if empty */
+	uintptr_t start;
+	size_t size;
+	uint32_t access; /* what its user needs */
+};
+
+#define KEY_NONE UINT64_MAX
+
+/* Whether the key exists, and grants the cache's access. */
+bool key_cache_load(struct key_cache *cache, uint32_t key);
+
+static hot_inline bool key_allows(struct key_cache *cache, const struct wv_sge *range)
 {
-	const uint32_t index = (range->key ^ table->secret) & KEY_INDEX_MASK;
-	const struct key_entry *chunk =
-		atomic_load_explicit(&table->chunks[index >> KEY_CHUNK_BITS], memory_order_acquire);
-
-	if (unlikely(!chunk || !range->key))
+	if (unlikely(cache->key != range->key) && !key_cache_load(cache, range->key))
 		return false;
 
-	const struct key_entry *entry = &chunk[index % KEY_CHUNK_SIZE];
-	if (unlikely(atomic_load_explicit(&entry->key, memory_order_acquire) != range->key))
-		return false;
-
-	const uintptr_t offset = (uintptr_t)range->start - entry->start;
-	return offset <= entry->size && range->size <= entry->size - offset &&
-	       (entry->access & access) == access;
+	const uintptr_t offset = (uintptr_t)range->start - cache->start;
+	return offset <= cache->size && range->size <= cache->size - offset;
 }
 
 enum copy_direction {
@@ -65,34 +69,40 @@ enum copy_direction {
 	COPY_TO_SGES
 };
 
+bool sges_copy_any(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
+		   uint32_t offset, uint8_t *buffer, uint32_t size);
+
+#define SHORT_COPY 64
+
+/* For a few bytes, the call of memcpy costs more than the copy. */
+static hot_inline void copy_short(uint8_t *to, const uint8_t *from, uint32_t size)
+{
+	if (size < sizeof(uint64_t)) {
+		while (size--)
+			*to++ = *(const volatile uint8_t *)from++;
+		return;
+	}
+	for (uint32_t done = 0; done + sizeof(uint64_t) < size; done += sizeof(uint64_t))
+		memcpy(to + done, from + done, sizeof(uint64_t));
+	memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t), sizeof(uint64_t));
+}
+
 /*
  * Copies between `buffer` and the `size` bytes at `offset` in a list that is long enough. Stops
  * before an element that its key does not cover. Inline data has no keys: pass NULL.
  */
-static inline bool sges_copy(const struct key_table *keys, enum copy_direction direction,
-			     const struct wv_sge *sge, uint32_t offset, uint8_t *buffer,
-			     uint32_t size)
+static hot_inline bool sges_copy(struct key_cache *keys, enum copy_direction direction,
+				 const struct wv_sge *sge, uint32_t offset, uint8_t *buffer,
+				 uint32_t size)
 {
-	for (; size; sge++) {
-		if (offset >= sge->size) {
-			offset -= sge->size;
-			continue;
-		}
-		if (keys &&
-		    !key_allows(keys, sge, direction == COPY_TO_SGES ? ACCESS_LOCAL_WRITE : 0))
-			return false;
-
-		uint8_t *memory = (uint8_t *)sge->start + offset;
-		const uint32_t part = MIN(size, sge->size - offset);
-
-		if (direction == COPY_TO_SGES)
-			memcpy(memory, buffer, part);
-		else
-			memcpy(buffer, memory, part);
-		buffer += part;
-		size -= part;
-		offset = 0;
-	}
+	if (unlikely(size - 1 >= SHORT_COPY || offset || size > sge->size))
+		return sges_copy_any(keys, direction, sge, offset, buffer, size);
+	if (keys && unlikely(!key_allows(keys, sge)))
+		return false;
+	if (direction == COPY_TO_SGES)
+		copy_short(sge->start, buffer, size);
+	else
+		copy_short(buffer, sge->start, size);
 	return true;
 }
 

@@ -46,6 +46,7 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 {
 	const struct soft_cq_member *member;
 
+	atomic_store_explicit(&cq->wants_poll, false, memory_order_relaxed);
 	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry) {
 		struct soft_qp *qp = member->qp;
 
@@ -169,6 +170,9 @@ void soft_qp_wake(struct soft_qp *qp)
 		drive(qp, true);
 	else
 		end_lease(qp);
+	/* Or a poller that always finds this thread's results would never take the lease. */
+	atomic_store_explicit(&qp->base.sends.cq->wants_poll, true, memory_order_relaxed);
+	atomic_store_explicit(&qp->base.receives.cq->wants_poll, true, memory_order_relaxed);
 	wv_qp_unlock(&qp->base);
 }
 

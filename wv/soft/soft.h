@@ -59,7 +59,9 @@ struct soft_qp {
 
 	/* Under the QP's lock */
 	struct soft_link *link;
-	bool leased;	 /* the application's polls drive the link, and nothing else does */
+	bool leased; /* the application's polls drive the link, and nothing else does */
+	struct key_cache readable;
+	struct key_cache writable;
 	uint32_t placed; /* of the oldest receive */
 
 	/* Since the lease timer last looked */
@@ -96,32 +98,20 @@ void soft_qp_detach(struct soft_qp *qp);
 
 /* Data in and out of requests, with the QP locked. */
 
-static inline void soft_qp_fail(struct soft_qp *qp)
-{
-	const bool first = !qp->base.failed;
-
-	wv_qp_fail(&qp->base);
-	if (first && qp->link)
-		qp->link->ops->failed(qp);
-}
+void soft_qp_fail(struct soft_qp *qp);
 
 /* Fails the queue's oldest request, and with it the QP (DT-26). */
-static inline void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
-{
-	wv_queue_complete(queue, cause, 0, false);
-	soft_qp_fail(to_soft_qp(queue->qp));
-}
+void soft_fail_request(struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
 
 /*
  * Reads part of the request that is being issued. On a bad key it returns false, and fails the
  * request if it is the oldest; if not, that happens when it is offered again.
  */
-static inline bool soft_gather(struct soft_qp *qp, const struct wv_request *request,
-			       const struct wv_sge *sges, uint32_t offset, uint8_t *buffer,
-			       uint32_t size)
+static hot_inline bool soft_gather(struct soft_qp *qp, const struct wv_request *request,
+				   const struct wv_sge *sges, uint32_t offset, uint8_t *buffer,
+				   uint32_t size)
 {
-	const struct key_table *keys =
-		request->flags & REQUEST_INLINE ? NULL : &to_soft_pd(qp->base.pd)->keys;
+	struct key_cache *keys = request->flags & REQUEST_INLINE ? NULL : &qp->readable;
 
 	if (likely(sges_copy(keys, COPY_FROM_SGES, sges, offset, buffer, size)))
 		return true;
@@ -138,23 +128,22 @@ static inline enum wv_cause soft_receive(struct soft_qp *qp, uint8_t *data, uint
 					 uint32_t remaining, bool solicited)
 {
 	struct wv_queue *queue = &qp->base.receives;
+	const uint32_t placed = qp->placed;
 
 	if (unlikely(queue->completed == queue->posted))
 		return CAUSE_PEER_HAS_NO_RECEIVE;
-	if (unlikely(remaining > wv_queue_request(queue, queue->completed)->size - qp->placed)) {
+	if (unlikely(remaining > wv_queue_request(queue, queue->completed)->size - placed)) {
 		soft_fail_request(queue, CAUSE_RECEIVE_TOO_SHORT);
 		return CAUSE_PEER_RECEIVE_TOO_SHORT;
 	}
-	if (unlikely(!sges_copy(&to_soft_pd(qp->base.pd)->keys, COPY_TO_SGES,
-				wv_queue_sges(queue, queue->completed), qp->placed, data, size))) {
+	if (unlikely(!sges_copy(&qp->writable, COPY_TO_SGES, wv_queue_sges(queue, queue->completed),
+				placed, data, size))) {
 		soft_fail_request(queue, CAUSE_LOCAL_PROTECTION);
 		return CAUSE_REMOTE_FAULT;
 	}
-	qp->placed += size;
-	if (size == remaining) {
-		wv_queue_complete(queue, CAUSE_OK, qp->placed, solicited);
-		qp->placed = 0;
-	}
+	if (size == remaining)
+		wv_queue_complete(queue, CAUSE_OK, placed + size, solicited);
+	qp->placed = size == remaining ? 0 : placed + size;
 	return CAUSE_OK;
 }
 

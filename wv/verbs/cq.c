@@ -61,12 +61,10 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader)
 	int count;
 
 	do {
-		wanted = reader ? (int)MIN(reader->capacity - reader->count, POLL_BATCH)
-				: POLL_BATCH;
+		wanted = reader ? (int)MIN(wv_reader_room(reader), POLL_BATCH) : POLL_BATCH;
 		count = ibv_poll_cq(to_verbs_cq(base)->cq, wanted, completions);
 		dispatch(completions, count, reader);
-	} while (count == wanted &&
-		 (!reader || reader->count + wv_cq_unread(base) < reader->capacity));
+	} while (count == wanted && (!reader || wv_cq_unread(base) < wv_reader_room(reader)));
 
 	if (unlikely(count < 0))
 		wv_cq_report_fault(base, CAUSE_INTERNAL);

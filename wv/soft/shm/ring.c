@@ -5,7 +5,7 @@
  * and checked against private counts before it is used.
  *
  * No wake-up is lost: a side publishes and then reads `awake`, while its peer clears `awake` and
- * then reads what was published, all sequentially consistent.
+ * then reads what was published, each with a full fence between.
  */
 #include "compat/log.h"
 #include "wv/soft/shm/shm.h"
@@ -14,10 +14,14 @@
  * Reading the receipt takes its line from the peer, which then stalls on its next store. While
  * only one message is out, its answer probably brings the acknowledgement anyway.
  */
-#define POLLS_PER_RECEIPT 64
+#define POLLS_PER_RECEIPT 48
 
 /* Far enough ahead that the receiver is not spinning on that slot. */
 #define PREFETCH_SLOTS 4
+
+/* This many slots in a row, with nothing sent back, are a stream. */
+#define STREAM_SLOTS 8
+#define STREAM_PAUSES 48
 
 #define load_once(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define store_once(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
@@ -27,11 +31,19 @@ static struct shm_link *link_of(const struct soft_qp *qp)
 	return container_of(qp->link, struct shm_link, base);
 }
 
-static void wake_peer(const struct shm_link *link)
+static inline void wake_peer_unfenced(const struct shm_link *link)
 {
-	if (unlikely(!atomic_load(&link->peer_status->awake)) &&
+	if (unlikely(!load_once(link->peer_status->awake)) &&
 	    !atomic_exchange(&link->peer_status->awake, 1))
 		shm_send_signal(link->socket, SHM_WAKE_UP);
+}
+
+/* A fence apart from the store: an exchange would let a spinning reader take the line midway. */
+static inline void wake_peer(struct shm_link *link)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	link->owes_fence = false;
+	wake_peer_unfenced(link);
 }
 
 /* Both progress threads then see the end of the socket, and report a disconnect. */
@@ -91,8 +103,10 @@ static bool issue(struct wv_qp *base, struct wv_request *request, const struct w
 
 		store_once(slot->consumed, link->consumed);
 		store_once(slot->remaining, remaining);
-		store_once(slot->flags, request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0);
-		atomic_store(&slot->sequence, link->sent + 1);
+		store_once(slot->flags,
+			   (request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U) |
+				   (link->sent == link->acknowledged ? SHM_SLOT_ALONE : 0U));
+		atomic_store_explicit(&slot->sequence, link->sent + 1, memory_order_release);
 		wake_peer(link);
 
 		link->bulk_head_after[link->sent++ % SHM_SLOTS] = link->bulk_head;
@@ -101,19 +115,16 @@ static bool issue(struct wv_qp *base, struct wv_request *request, const struct w
 	} while (link->request_offset != request->size);
 
 	link->request_offset = 0;
+	link->streak = 0;
 	request->end_slot = link->sent;
 	return true;
 }
 
-/* Completes the sends that the peer has consumed. False if it claims the impossible. */
-static inline bool acknowledge(struct soft_qp *qp, uint32_t consumed)
+static bool complete_sends(struct soft_qp *qp, uint32_t consumed)
 {
 	struct shm_link *link = link_of(qp);
 	struct wv_queue *sends = &qp->base.sends;
 
-	/* The slots and the receipt both carry the count, so one of them may lag. */
-	if ((int32_t)(consumed - link->acknowledged) <= 0)
-		return true;
 	if (unlikely(consumed - link->acknowledged > link->sent - link->acknowledged))
 		return false;
 
@@ -125,10 +136,20 @@ static inline bool acknowledge(struct soft_qp *qp, uint32_t consumed)
 	return true;
 }
 
-static void publish_receipt(const struct shm_link *link, enum shm_fault fault)
+/* Completes the sends that the peer has consumed. False if it claims the impossible. */
+static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed)
 {
-	atomic_store(&link->own_status->receipt, (uint64_t)fault << 32 | link->consumed);
-	wake_peer(link);
+	/* The slots and the receipt both carry the count, so one of them may lag. */
+	return (int32_t)(consumed - link_of(qp)->acknowledged) <= 0 || complete_sends(qp, consumed);
+}
+
+/* Leaves the fence for the next call, to keep it out from between a message and its answer. */
+static void publish_receipt(struct shm_link *link, enum shm_fault fault)
+{
+	atomic_store_explicit(&link->own_status->receipt, (uint64_t)fault << 32 | link->consumed,
+			      memory_order_release);
+	link->owes_fence = true;
+	wake_peer_unfenced(link);
 }
 
 static enum shm_fault fault_from_cause(enum wv_cause cause)
@@ -146,7 +167,7 @@ static enum wv_cause cause_from_fault(uint64_t fault)
 }
 
 /* Returns whether the slot was consumed. */
-static inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot)
+static inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
 {
 	struct shm_link *link = link_of(qp);
 	const uint32_t remaining = load_once(slot->remaining);
@@ -162,7 +183,7 @@ static inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot)
 
 	const enum wv_cause cause =
 		soft_receive(qp, is_fragment ? link->in_bulk + offset : slot->data, size, remaining,
-			     load_once(slot->flags) & SHM_SLOT_SOLICITED);
+			     flags & SHM_SLOT_SOLICITED);
 	if (unlikely(cause)) {
 		link->refusing = true;
 		publish_receipt(link, fault_from_cause(cause));
@@ -175,7 +196,18 @@ static inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot)
 	return true;
 }
 
-static inline void consume(struct soft_qp *qp)
+/*
+ * A reader that keeps up with a stream takes each line just before the writer needs it, and so
+ * holds the writer to one message for each trip of a line. Hanging back lets it get ahead.
+ */
+static void let_writer_get_ahead(struct shm_link *link)
+{
+	link->streak = STREAM_SLOTS - 1;
+	for (uint32_t i = 0; i < STREAM_PAUSES; i++)
+		cpu_relax();
+}
+
+static inline void consume(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const uint32_t first = link->consumed;
@@ -184,10 +216,25 @@ static inline void consume(struct soft_qp *qp)
 	while (link->consumed - first < SHM_SLOTS) {
 		struct shm_slot *slot = &link->in_slots[link->consumed % SHM_SLOTS];
 
-		if (atomic_load(&slot->sequence) != link->consumed + 1)
+		if (atomic_load(&slot->sequence) != link->consumed + 1) {
+			if (unlikely(link->streak >= STREAM_SLOTS) && !thorough)
+				let_writer_get_ahead(link);
 			break;
-		if (unlikely(!consume_slot(qp, slot)))
+		}
+
+		const uint32_t flags = load_once(slot->flags);
+		if (unlikely(!consume_slot(qp, slot, flags)))
 			return;
+		/* The next slot is in the peer's cache. Missing on it can wait for the next poll.
+		 */
+		if (flags & SHM_SLOT_ALONE) {
+			link->streak = 0;
+			if (!thorough)
+				break;
+		}
+		link->streak++;
+		if (!thorough && wv_queue_reader_is_full(&qp->base.receives))
+			break;
 	}
 	if (link->consumed != first)
 		publish_receipt(link, SHM_FAULT_NONE);
@@ -222,8 +269,12 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	struct wv_queue *sends = &qp->base.sends;
 	const uint32_t before = link->consumed + link->acknowledged;
 
+	if (link->owes_fence)
+		wake_peer(link);
 	if (likely(!qp->base.failed && !link->refusing))
-		consume(qp);
+		consume(qp, thorough);
+	if (unlikely(thorough) && link->owes_fence)
+		wake_peer(link);
 
 	const uint32_t in_flight = link->sent - link->acknowledged;
 	if (in_flight && likely(!qp->base.failed) &&

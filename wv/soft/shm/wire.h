@@ -45,7 +45,8 @@ struct shm_message {
 #define SHM_CACHE_LINE 64U
 
 enum shm_slot_flag {
-	SHM_SLOT_SOLICITED = 1 << 0
+	SHM_SLOT_SOLICITED = 1 << 0,
+	SHM_SLOT_ALONE = 1 << 1, /* a hint: the sender had nothing else in flight */
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
