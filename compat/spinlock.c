@@ -1,30 +1,97 @@
 #include "compat/spinlock.h"
 
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define SPINS_BEFORE_NAP 256
 #define NAP_NS 20000
+
+/* Ending the privilege takes microseconds, so it has to be earned. */
+#define STREAK_FOR_PRIVILEGE 1024
+
+_Thread_local char spinlock_self;
+
+static atomic_bool has_membarrier;
+
+static bool membarrier(int command)
+{
+	return !syscall(SYS_membarrier, command, 0, 0);
+}
+
+void spinlocks_prepare(void)
+{
+	has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
 
 void spinlock_init(struct spinlock *lock)
 {
 	*lock = (struct spinlock){ .line = PTHREAD_MUTEX_INITIALIZER };
 }
 
-void spin_lock_contended(struct spinlock *lock)
+static void nap(uint64_t ns)
 {
-	static const struct timespec nap = { .tv_nsec = NAP_NS };
-	uint32_t spins = 0;
+	struct timespec left = timespec_from_ns(ns);
 
-	atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
-	pthread_mutex_lock(&lock->line);
-	while (atomic_load_explicit(&lock->held, memory_order_relaxed) ||
-	       atomic_exchange_explicit(&lock->held, 1, memory_order_acquire)) {
+	while (nanosleep(&left, &left) && errno == EINTR)
+		continue;
+}
+
+static void wait_until_clear(const atomic_uint *flag)
+{
+	for (uint32_t spins = 0; atomic_load_explicit(flag, memory_order_acquire); spins++) {
 		/* The holder may need this very processor, and may have a lower priority. */
-		if (++spins > SPINS_BEFORE_NAP)
-			nanosleep(&nap, NULL);
+		if (spins > SPINS_BEFORE_NAP)
+			nap(NAP_NS);
 		else
 			cpu_relax();
 	}
+}
+
+static bool try_lock(struct spinlock *lock)
+{
+	return !atomic_exchange_explicit(&lock->held, 1, memory_order_acquire);
+}
+
+static void wait_in_line(struct spinlock *lock)
+{
+	atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
+	pthread_mutex_lock(&lock->line);
+	do
+		wait_until_clear(&lock->held);
+	while (!try_lock(lock));
 	pthread_mutex_unlock(&lock->line);
 	atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
+}
+
+static void end_privilege(struct spinlock *lock)
+{
+	atomic_store(&lock->privileged, NULL);
+	/* If a sandbox has closed since, the scheduler's tick is a fence on every processor too. */
+	if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+		has_membarrier = false;
+		nap(20 * NS_PER_MS);
+	}
+	wait_until_clear(&lock->favourite_inside);
+}
+
+void spin_lock_ordinary(struct spinlock *lock)
+{
+	const void *self = &spinlock_self;
+
+	if (atomic_load_explicit(&lock->waiters, memory_order_relaxed) || !try_lock(lock))
+		wait_in_line(lock);
+	if (atomic_load_explicit(&lock->privileged, memory_order_relaxed))
+		end_privilege(lock);
+	lock->is_ordinary = true;
+
+	lock->streak = lock->last_holder == self ? lock->streak + 1 : 0;
+	lock->last_holder = self;
+	if (lock->streak == STREAK_FOR_PRIVILEGE && has_membarrier &&
+	    (!lock->favourite || lock->favourite == self)) {
+		lock->favourite = self;
+		atomic_store_explicit(&lock->privileged, self, memory_order_relaxed);
+	}
 }

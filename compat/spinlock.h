@@ -1,5 +1,9 @@
 /*
- * The data path's lock: one atomic operation to take it, and a plain store to leave it.
+ * The data path's lock.
+ *
+ * Nearly always one thread takes it, over and over. That thread becomes its favourite, and gets in
+ * with plain stores. Anyone else first ends that privilege, and pays for the fence of both with
+ * membarrier. A lock only ever has one favourite, so only one thread writes `favourite_inside`.
  *
  * A polling thread takes it again the moment it has left it, which would starve everyone else. So
  * once somebody waits, newcomers line up behind them, asleep.
@@ -12,13 +16,28 @@
 #include <stdatomic.h>
 
 struct spinlock {
-	atomic_uint held;
+	_Atomic(const void *) privileged; /* the favourite, while it has the privilege */
+	atomic_uint favourite_inside;
+	atomic_uint held; /* by the ordinary way */
 	atomic_uint waiters;
+
+	/* The holder's */
+	bool is_ordinary;
+	uint32_t streak;
+	const void *last_holder;
+	const void *favourite;
+
 	pthread_mutex_t line;
 };
 
+/* Its address names the thread. */
+extern _Thread_local char spinlock_self __attribute__((tls_model("initial-exec")));
+
+/* Lets locks have favourites. In a process that has threads already it takes milliseconds. */
+void spinlocks_prepare(void);
+
 void spinlock_init(struct spinlock *lock);
-void spin_lock_contended(struct spinlock *lock);
+void spin_lock_ordinary(struct spinlock *lock);
 
 static inline void cpu_relax(void)
 {
@@ -29,15 +48,31 @@ static inline void cpu_relax(void)
 #endif
 }
 
-static inline void spin_lock(struct spinlock *lock)
+static inline bool spin_is_privileged(const struct spinlock *lock)
 {
-	if (unlikely(atomic_load_explicit(&lock->waiters, memory_order_relaxed) ||
-		     atomic_exchange_explicit(&lock->held, 1, memory_order_acquire)))
-		spin_lock_contended(lock);
+	return atomic_load_explicit(&lock->privileged, memory_order_relaxed) == &spinlock_self;
 }
 
-static inline void spin_unlock(struct spinlock *lock)
+static hot_inline void spin_lock(struct spinlock *lock)
 {
+	if (likely(spin_is_privileged(lock))) {
+		atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
+		/* The other side's membarrier makes this a real fence when it matters. */
+		atomic_signal_fence(memory_order_seq_cst);
+		if (likely(spin_is_privileged(lock)))
+			return;
+		atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+	}
+	spin_lock_ordinary(lock);
+}
+
+static hot_inline void spin_unlock(struct spinlock *lock)
+{
+	if (likely(!lock->is_ordinary)) {
+		atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+		return;
+	}
+	lock->is_ordinary = false;
 	atomic_store_explicit(&lock->held, 0, memory_order_release);
 }
 

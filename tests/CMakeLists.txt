@@ -30,7 +30,14 @@ target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndping ndpingpong)
 
-add_executable(unit abi/from_c.c abi/from_cpp.cpp unit/machine.c ../wv/core/cm_machine.c)
+add_executable(unit
+    abi/from_c.c
+    abi/from_cpp.cpp
+    unit/machine.c
+    unit/spinlock.c
+    ../compat/base.c
+    ../compat/spinlock.c
+    ../wv/core/cm_machine.c)
 target_link_libraries(unit PRIVATE test_runner)
 # The objects are C's, and have no run-time type information.
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

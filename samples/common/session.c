@@ -235,15 +235,13 @@ static ULONG describe(const struct session *session, uint8_t *data, uint32_t siz
 {
 	ULONG count = 0;
 
-	while (size) {
-		const bool is_last = count + 1 == session->options->sges || size < LEADING_SGE_SIZE;
-		const uint32_t part = is_last ? size : LEADING_SGE_SIZE;
-
-		sges[count++] = (ND2_SGE){ data, part, session->token };
-		data += part;
-		size -= part;
+	for (; count + 1 < session->options->sges && size > LEADING_SGE_SIZE; count++) {
+		sges[count] = (ND2_SGE){ data, LEADING_SGE_SIZE, session->token };
+		data += LEADING_SGE_SIZE;
+		size -= LEADING_SGE_SIZE;
 	}
-	return count;
+	sges[count] = (ND2_SGE){ data, size, session->token };
+	return count + (size > 0);
 }
 
 void session_send(struct session *session, void *context, uint8_t *data, uint32_t size)

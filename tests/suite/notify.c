@@ -219,3 +219,24 @@ RECEIVING_TEST(no_wake_up_is_lost, "DT-21 OV-19")
 	volley(&client);
 	ck_assert_int_eq(pthread_join(thread, NULL), 0);
 }
+
+/* A burst may put its fence off, so the library has to finish what the sender leaves. */
+RECEIVING_TEST(the_tail_of_a_burst_wakes_a_sleeper_though_the_sender_makes_no_call, "DT-21 OV-8")
+{
+	for (int lap = 0; lap < 50; lap++) {
+		ND2_RESULT result;
+
+		ck_assert_uint_eq(IND2CompletionQueue_GetResults(client.cq, &result, 1), 0);
+		PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
+		for (int i = 1; i <= NODE_DEPTH; i++)
+			OK(node_send(&client, 0, 0, 8,
+				     i < NODE_DEPTH ? ND_OP_FLAG_SILENT_SUCCESS
+						    : ND_OP_FLAG_SEND_AND_SOLICIT_EVENT));
+		AWAIT(&waiters[0], ND_SUCCESS);
+		for (int i = 0; i < NODE_DEPTH; i++) {
+			RECEIVED(&server, i, ND_SUCCESS);
+			OK(node_receive(&server, i, 0, 8));
+		}
+		SENT(&client, 0, ND_SUCCESS);
+	}
+}

@@ -1,5 +1,6 @@
 #include "wv/core/progress.h"
 
+#include "compat/spinlock.h"
 #include "compat/sync.h"
 
 #include <errno.h>
@@ -245,6 +246,7 @@ static enum wv_cause start_engine(void)
 {
 	static struct wv_watch alarm_watch = { run_timers };
 
+	spinlocks_prepare();
 	engine.stopping = false;
 	engine.epoll_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));
 	if (engine.epoll_fd < 0)

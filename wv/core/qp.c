@@ -139,8 +139,8 @@ static hot_inline void save(struct wv_queue *queue, uint32_t position, const str
 	}
 }
 
-static inline enum wv_cause measure(const struct wv_qp *qp, const struct wv_queue *queue,
-				    const struct wv_work *work, uint32_t *size)
+static hot_inline enum wv_cause measure(const struct wv_qp *qp, const struct wv_queue *queue,
+					const struct wv_work *work, uint32_t *size)
 {
 	const bool is_inline = work->flags & REQUEST_INLINE;
 	uint64_t total = 0;
@@ -193,33 +193,41 @@ static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_
 	return CAUSE_OK;
 }
 
-enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct wv_work *work)
+static hot_inline enum wv_cause post(struct wv_qp *qp, struct wv_queue *queue,
+				     const struct wv_work *work)
 {
 	uint32_t size;
-	enum wv_cause cause = measure(qp, &qp->sends, work, &size);
+	enum wv_cause cause = measure(qp, queue, work, &size);
 
 	if (unlikely(cause))
 		return cause;
 	wv_qp_lock(qp, NULL);
-	if (likely(qp->accepts_sends || qp->failed))
-		cause = enqueue(&qp->sends, work, size);
+	if (likely(queue == &qp->receives || qp->accepts_sends || qp->failed))
+		cause = enqueue(queue, work, size);
 	else
 		cause = CAUSE_NOT_CONNECTED;
 	wv_qp_unlock(qp);
 	return cause;
 }
 
+/* Nearly all lists have one element. Told so, the compiler makes a copy with no loops. */
+static hot_inline enum wv_cause post_any(struct wv_qp *qp, struct wv_queue *queue,
+					 const struct wv_work *work)
+{
+	struct wv_work single = *work;
+
+	single.sge_count = 1;
+	return likely(work->sge_count == 1) ? post(qp, queue, &single) : post(qp, queue, work);
+}
+
+enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct wv_work *work)
+{
+	return post_any(qp, &qp->sends, work);
+}
+
 enum wv_cause wv_qp_post_receive(struct wv_qp *qp, const struct wv_work *work)
 {
-	uint32_t size;
-	enum wv_cause cause = measure(qp, &qp->receives, work, &size);
-
-	if (unlikely(cause))
-		return cause;
-	wv_qp_lock(qp, NULL);
-	cause = enqueue(&qp->receives, work, size);
-	wv_qp_unlock(qp);
-	return cause;
+	return post_any(qp, &qp->receives, work);
 }
 
 void wv_queue_resume(struct wv_queue *queue)

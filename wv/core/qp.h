@@ -91,7 +91,7 @@ struct wv_qp {
 
 	/* Covers all that follows. Use wv_qp_lock. */
 	struct spinlock lock;
-	struct wv_reader *reader; /* of the poll that holds the lock, if any */
+	struct wv_reader *reader; /* of the poll that holds the lock, if it takes results */
 	bool accepts_sends;
 	bool failed;
 	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
@@ -143,6 +143,10 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp);
 static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
 {
 	spin_lock(&qp->lock);
+	/* Results may skip the CQ's ring only if they overtake nothing and have nobody to wake. */
+	if (reader && unlikely(wv_cq_unread(reader->cq) | reader->cq->fault |
+			       (wv_cq_awaited(reader->cq) & ~(uint32_t)NOTIFY_ERRORS)))
+		reader = NULL;
 	qp->reader = reader;
 }
 
@@ -194,10 +198,7 @@ static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause c
 		.opcode = request->opcode,
 	};
 	const bool is_silent = !cause && (request->flags & REQUEST_SILENT);
-	/* It may skip the CQ's ring only if it overtakes nothing and has nobody to wake. */
-	const bool is_direct =
-		reader && reader->cq == cq && reader->next != reader->end &&
-		!(wv_cq_unread(cq) | cq->fault | (wv_cq_awaited(cq) & ~(uint32_t)NOTIFY_ERRORS));
+	const bool is_direct = reader && reader->cq == cq && reader->next != reader->end;
 
 	if (queue->issued == position)
 		queue->issued = position + 1;

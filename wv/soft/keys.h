@@ -75,16 +75,17 @@ bool sges_copy_any(struct key_cache *keys, enum copy_direction direction, const 
 #define SHORT_COPY 64
 
 /* For a few bytes, the call of memcpy costs more than the copy. */
-static hot_inline void copy_short(uint8_t *to, const uint8_t *from, uint32_t size)
+static hot_inline void copy_short(uint8_t *to, const uint8_t *from, size_t size)
 {
 	if (size < sizeof(uint64_t)) {
 		while (size--)
 			*to++ = *(const volatile uint8_t *)from++;
 		return;
 	}
-	for (uint32_t done = 0; done + sizeof(uint64_t) < size; done += sizeof(uint64_t))
-		memcpy(to + done, from + done, sizeof(uint64_t));
-	memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t), sizeof(uint64_t));
+	memcpy(to, from, sizeof(uint64_t));
+	for (; size > sizeof(uint64_t); size -= sizeof(uint64_t))
+		memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t),
+		       sizeof(uint64_t));
 }
 
 /*

@@ -5,7 +5,8 @@
  * and checked against private counts before it is used.
  *
  * No wake-up is lost: a side publishes and then reads `awake`, while its peer clears `awake` and
- * then reads what was published, each with a full fence between.
+ * then reads what was published, each with a full fence between. Under a lease the publisher may
+ * owe its fence, and repeat the read behind it: at its next poll, or when the lease ends.
  */
 #include "compat/log.h"
 #include "wv/soft/shm/shm.h"
@@ -14,7 +15,7 @@
  * Reading the receipt takes its line from the peer, which then stalls on its next store. While
  * only one message is out, its answer probably brings the acknowledgement anyway.
  */
-#define POLLS_PER_RECEIPT 48
+#define POLLS_PER_RECEIPT 64
 
 /* Far enough ahead that the receiver is not spinning on that slot. */
 #define PREFETCH_SLOTS 4
@@ -31,8 +32,9 @@ static struct shm_link *link_of(const struct soft_qp *qp)
 	return container_of(qp->link, struct shm_link, base);
 }
 
-static inline void wake_peer_unfenced(const struct shm_link *link)
+static inline void wake_peer_unfenced(struct shm_link *link)
 {
+	link->owes_fence = true;
 	if (unlikely(!load_once(link->peer_status->awake)) &&
 	    !atomic_exchange(&link->peer_status->awake, 1))
 		shm_send_signal(link->socket, SHM_WAKE_UP);
@@ -42,8 +44,8 @@ static inline void wake_peer_unfenced(const struct shm_link *link)
 static inline void wake_peer(struct shm_link *link)
 {
 	atomic_thread_fence(memory_order_seq_cst);
-	link->owes_fence = false;
 	wake_peer_unfenced(link);
+	link->owes_fence = false;
 }
 
 /* Both progress threads then see the end of the socket, and report a disconnect. */
@@ -107,7 +109,12 @@ static bool issue(struct wv_qp *base, struct wv_request *request, const struct w
 			   (request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U) |
 				   (link->sent == link->acknowledged ? SHM_SLOT_ALONE : 0U));
 		atomic_store_explicit(&slot->sequence, link->sent + 1, memory_order_release);
-		wake_peer(link);
+		/* A fence waits for the slot's line. Without it, a stream's lines travel together.
+		 */
+		if (link->sent - link->acknowledged >= STREAM_SLOTS && qp->leased)
+			wake_peer_unfenced(link);
+		else
+			wake_peer(link);
 
 		link->bulk_head_after[link->sent++ % SHM_SLOTS] = link->bulk_head;
 		link->request_offset += size;
@@ -148,7 +155,6 @@ static void publish_receipt(struct shm_link *link, enum shm_fault fault)
 {
 	atomic_store_explicit(&link->own_status->receipt, (uint64_t)fault << 32 | link->consumed,
 			      memory_order_release);
-	link->owes_fence = true;
 	wake_peer_unfenced(link);
 }
 
@@ -273,8 +279,6 @@ static bool progress(struct soft_qp *qp, bool thorough)
 		wake_peer(link);
 	if (likely(!qp->base.failed && !link->refusing))
 		consume(qp, thorough);
-	if (unlikely(thorough) && link->owes_fence)
-		wake_peer(link);
 
 	const uint32_t in_flight = link->sent - link->acknowledged;
 	if (in_flight && likely(!qp->base.failed) &&
@@ -287,6 +291,8 @@ static bool progress(struct soft_qp *qp, bool thorough)
 		wv_queue_resume(sends);
 	if (unlikely(link->disconnect_pending))
 		send_disconnect_if_due(qp);
+	if (unlikely(thorough) && link->owes_fence)
+		wake_peer(link);
 	return link->consumed + link->acknowledged != before;
 }
 

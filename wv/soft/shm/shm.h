@@ -29,7 +29,7 @@ struct shm_link {
 	uint32_t request_offset; /* how much of the request being issued has been sent */
 	uint32_t polls_since_receipt;
 	uint32_t streak; /* slots consumed since either side last waited for the other */
-	bool owes_fence; /* the peer may have gone to sleep without seeing the last receipt */
+	bool owes_fence; /* the peer may have gone to sleep without seeing the latest store */
 	bool refusing;	 /* a fault has been published, and nothing more is consumed */
 	bool peer_gone;	 /* nothing more will be acknowledged */
 	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
