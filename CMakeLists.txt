@@ -103,6 +103,7 @@ endfunction()
 
 add_netdirect_library(netdirect SHARED)
 add_netdirect_library(netdirect_static STATIC)
+set_target_properties(netdirect_static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_library(netdirect::netdirect ALIAS netdirect)
 
 set(VERSION_SCRIPT ${PROJECT_SOURCE_DIR}/packaging/netdirect.map)

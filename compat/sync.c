@@ -81,6 +81,7 @@ bool sync_sleep(const void *key, uint64_t deadline)
 	}
 	TAILQ_REMOVE(&sleepers, &self, entry);
 	pthread_cond_destroy(&self.wakeup);
+	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it has left the list */
 	return self.woken;
 }
 

@@ -57,3 +57,7 @@ add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN})
 set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(install PROPERTIES LABELS install)
 set_tests_properties(guest PROPERTIES LABELS guest ENVIRONMENT GUEST_TIMEOUT=1200)
+
+# Only so that the linter knows how to compile it; install/run builds it as a user would.
+add_library(consumer OBJECT EXCLUDE_FROM_ALL install/consumer.c)
+target_link_libraries(consumer PRIVATE netdirect)

@@ -68,7 +68,7 @@ typedef const GUID *REFGUID, *REFIID, *REFCLSID;
 	struct name { const name##Vtbl *lpVtbl; }; \
 	struct name##Vtbl
 #define DECLARE_INTERFACE_(name, base) DECLARE_INTERFACE(name)
-#define STDMETHOD_(type, method) type (*method)
+#define STDMETHOD_(type, method) type (*(method))
 #define THIS INTERFACE *This
 #define THIS_ THIS,
 #define PURE

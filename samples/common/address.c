@@ -72,12 +72,14 @@ static union address look_up(const char *host)
 		tool_fail(ND_INVALID_ADDRESS, "cannot look up '%s' (%s)", host,
 			  gai_strerror(error));
 
-	const struct addrinfo *chosen = found;
-	for (const struct addrinfo *it = found; it && chosen->ai_family != AF_INET;
-	     it = it->ai_next)
-		chosen = it->ai_family == AF_INET ? it : chosen;
 	address = (union address){ 0 };
-	memcpy(&address, chosen->ai_addr, chosen->ai_addrlen);
+	for (const struct addrinfo *it = found; it && address.any.sa_family != AF_INET;
+	     it = it->ai_next) {
+		if (!address.any.sa_family || it->ai_family == AF_INET) {
+			address = (union address){ 0 };
+			memcpy(&address, it->ai_addr, it->ai_addrlen);
+		}
+	}
 	freeaddrinfo(found);
 
 	/* Debian gives the host's own name 127.0.1.1, which no interface has. */

@@ -95,7 +95,7 @@ static bool parse_size(char *text, uint32_t *size)
 
 static void add_sizes(struct schedule *schedule, const char *list)
 {
-	char *copy = strcpy(tool_alloc(strlen(list) + 1), list);
+	char *copy = memcpy(tool_alloc(strlen(list) + 1), list, strlen(list) + 1);
 	bool valid = true;
 
 	for (char *rest = copy; rest && valid;) {

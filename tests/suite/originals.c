@@ -157,7 +157,7 @@ ORIGINAL_TEST(ndping_streams_to_the_original_server, 2)
 {
 	const pid_t tool = start_tool(run ? "ndping -c --size 1 --iterations 20000" : "ndping -c",
 				      &server, PING_PORT);
-	const ULONG depth = NODE_DEPTH - 1 + (ULONG)run;
+	const ULONG depth = run ? NODE_DEPTH : NODE_DEPTH - 1;
 	const uint32_t credits = htole32(depth - 1);
 	ULONG messages = 0;
 	ULONG in_round = 0;

@@ -81,6 +81,11 @@ static bool fill_fragment(struct soft_qp *qp, const struct wv_request *request,
 	return true;
 }
 
+static inline void claim_slot(const struct shm_link *link, uint32_t ahead)
+{
+	__builtin_prefetch(&link->out_slots[(link->sent + ahead) % SHM_SLOTS], 1);
+}
+
 static bool issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct soft_qp *qp = to_soft_qp(base);
@@ -118,7 +123,8 @@ static bool issue(struct wv_qp *base, struct wv_request *request, const struct w
 
 		link->bulk_head_after[link->sent++ % SHM_SLOTS] = link->bulk_head;
 		link->request_offset += size;
-		__builtin_prefetch(&link->out_slots[(link->sent + PREFETCH_SLOTS) % SHM_SLOTS], 1);
+		if (link->sent - link->acknowledged > 1)
+			claim_slot(link, PREFETCH_SLOTS);
 	} while (link->request_offset != request->size);
 
 	link->request_offset = 0;
@@ -229,6 +235,9 @@ static inline void consume(struct soft_qp *qp, bool thorough)
 		}
 
 		const uint32_t flags = load_once(slot->flags);
+		/* An answer is likely. Its line can travel while the application makes it. */
+		if (flags & SHM_SLOT_ALONE)
+			claim_slot(link, 0);
 		if (unlikely(!consume_slot(qp, slot, flags)))
 			return;
 		/* The next slot is in the peer's cache. Missing on it can wait for the next poll.
