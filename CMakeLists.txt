@@ -37,59 +37,11 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET librdmacm libibverbs)
 
-set(LIBRARY_SOURCES
-    compat/base.c
-    compat/callback_pool.c
-    compat/com_object.c
-    compat/event.c
-    compat/handle.c
-    compat/log.c
-    compat/overlapped.c
-    compat/port.c
-    compat/spinlock.c
-    compat/sync.c
-    nd/framework.c
-    nd/native.c
-    nd/output.c
-    nd/v2/adapter.c
-    nd/v2/connector.c
-    nd/v2/cq.c
-    nd/v2/endpoint.c
-    nd/v2/listener.c
-    nd/v2/object.c
-    nd/v2/provider.c
-    nd/v2/qp.c
-    nd/v2/region.c
-    nd/v2/status.c
-    wv/core/address.c
-    wv/core/cause.c
-    wv/core/cm_machine.c
-    wv/core/config.c
-    wv/core/cq.c
-    wv/core/device.c
-    wv/core/endpoint.c
-    wv/core/listener.c
-    wv/core/memory.c
-    wv/core/progress.c
-    wv/core/qp.c
-    wv/soft/device.c
-    wv/soft/keys.c
-    wv/soft/lease.c
-    wv/soft/shm/connection.c
-    wv/soft/shm/port.c
-    wv/soft/shm/ring.c
-    wv/soft/shm/socket.c
-    wv/verbs/channel.c
-    wv/verbs/connection.c
-    wv/verbs/cq.c
-    wv/verbs/device.c
-    wv/verbs/qp.c)
-
 # Without it, a prefetch for writing becomes one for reading on x86.
 check_c_compiler_flag(-mprfchw HAVE_PREFETCHW)
 
 function(add_netdirect_library target kind)
-  add_library(${target} ${kind} ${LIBRARY_SOURCES})
+  add_library(${target} ${kind})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME netdirect C_VISIBILITY_PRESET hidden
                                              POSITION_INDEPENDENT_CODE ON)
   target_compile_definitions(${target} PRIVATE NETDIRECT_VERSION="${PROJECT_VERSION}")
@@ -105,6 +57,15 @@ add_netdirect_library(netdirect SHARED)
 add_netdirect_library(netdirect_static STATIC)
 set_target_properties(netdirect_static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_library(netdirect::netdirect ALIAS netdirect)
+
+function(library_sources)
+  target_sources(netdirect PRIVATE ${ARGN})
+  target_sources(netdirect_static PRIVATE ${ARGN})
+endfunction()
+
+add_subdirectory(compat)
+add_subdirectory(nd)
+add_subdirectory(wv)
 
 set(VERSION_SCRIPT ${PROJECT_SOURCE_DIR}/packaging/netdirect.map)
 set_target_properties(netdirect PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION}

@@ -1,0 +1,11 @@
+library_sources(
+    base.c
+    callback_pool.c
+    com_object.c
+    event.c
+    handle.c
+    log.c
+    overlapped.c
+    port.c
+    spinlock.c
+    sync.c)

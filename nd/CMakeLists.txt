@@ -1,0 +1,14 @@
+library_sources(
+    framework.c
+    native.c
+    output.c
+    v2/adapter.c
+    v2/connector.c
+    v2/cq.c
+    v2/endpoint.c
+    v2/listener.c
+    v2/object.c
+    v2/provider.c
+    v2/qp.c
+    v2/region.c
+    v2/status.c)

@@ -1,0 +1,24 @@
+library_sources(
+    core/address.c
+    core/cause.c
+    core/cm_machine.c
+    core/config.c
+    core/cq.c
+    core/device.c
+    core/endpoint.c
+    core/listener.c
+    core/memory.c
+    core/progress.c
+    core/qp.c
+    soft/device.c
+    soft/keys.c
+    soft/lease.c
+    soft/shm/connection.c
+    soft/shm/port.c
+    soft/shm/ring.c
+    soft/shm/socket.c
+    verbs/channel.c
+    verbs/connection.c
+    verbs/cq.c
+    verbs/device.c
+    verbs/qp.c)
