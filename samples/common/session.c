@@ -294,8 +294,10 @@ const ND2_RESULT *session_next_result(struct session *session)
 
 void session_fail(const ND2_RESULT *result)
 {
-	tool_fail(result->Status, "a %s failed",
-		  result->RequestType == Nd2RequestTypeReceive ? "receive" : "send");
+	if (result->RequestType == Nd2RequestTypeReceive || result->Status == ND_CANCELED)
+		tool_fail(result->Status, "a transfer failed");
+	/* A dying process can lose its memory before its connection. */
+	tool_fail(result->Status, "a transfer failed, so the peer is at fault or died");
 }
 
 const ND2_RESULT *session_next_success(struct session *session)
