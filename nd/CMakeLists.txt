@@ -11,4 +11,6 @@ library_sources(
     v2/provider.c
     v2/qp.c
     v2/region.c
-    v2/status.c)
+    v2/srq.c
+    v2/status.c
+    v2/window.c)

@@ -5,10 +5,11 @@ add_library(test_runner STATIC support/main.c)
 target_include_directories(test_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_runner PUBLIC PkgConfig::CHECK netdirect Threads::Threads)
 
-add_library(test_support STATIC support/expect.c support/node.c)
+add_library(test_support STATIC support/expect.c support/node.c support/target.c)
 target_link_libraries(test_support PUBLIC test_runner)
 
 add_executable(suite
+    suite/address_change.c
     suite/connect.c
     suite/devices.c
     suite/disconnect.c
@@ -20,12 +21,15 @@ add_executable(suite
     suite/memory.c
     suite/notify.c
     suite/objects.c
+    suite/one_sided.c
     suite/originals.c
     suite/overlapped.c
     suite/plain_peer.c
     suite/retry.c
+    suite/shared.c
     suite/shm.c
-    suite/transfer.c)
+    suite/transfer.c
+    suite/windows.c)
 target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndping ndpingpong)

@@ -10,15 +10,22 @@ library_sources(
     core/memory.c
     core/progress.c
     core/qp.c
+    core/srq.c
+    core/window.c
     soft/device.c
     soft/keys.c
     soft/lease.c
+    soft/memory.c
     soft/shm/connection.c
     soft/shm/port.c
-    soft/shm/ring.c
+    soft/shm/ring_in.c
+    soft/shm/ring_out.c
     soft/shm/socket.c
     verbs/channel.c
     verbs/connection.c
     verbs/cq.c
     verbs/device.c
-    verbs/qp.c)
+    verbs/memory.c
+    verbs/post.c
+    verbs/qp.c
+    verbs/srq.c)

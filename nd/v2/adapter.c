@@ -38,20 +38,26 @@ static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *
 		.DeviceId = limits->part_id,
 		.AdapterId = device->id,
 		.MaxRegistrationSize = limits->region_size,
+		.MaxWindowSize = limits->region_size,
 		.MaxInitiatorSge = limits->sges,
 		.MaxReceiveSge = limits->sges,
+		.MaxReadSge = limits->read_sges,
 		.MaxTransferLength = limits->transfer_size,
 		.MaxInlineDataSize = limits->inline_size,
 		.MaxInboundReadLimit = limits->inbound_reads,
 		.MaxOutboundReadLimit = limits->outbound_reads,
 		.MaxReceiveQueueDepth = limits->queue_depth,
 		.MaxInitiatorQueueDepth = limits->queue_depth,
+		.MaxSharedReceiveQueueDepth = limits->srq_depth,
 		.MaxCompletionQueueDepth = limits->cq_depth,
 		.InlineRequestThreshold = limits->inline_threshold,
 		.LargeRequestThreshold = limits->large_threshold,
 		.MaxCallerData = WV_MAX_REQUEST_DATA,
 		.MaxCalleeData = WV_MAX_REPLY_DATA,
-		.AdapterFlags = ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED,
+		.AdapterFlags =
+			ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED |
+			(limits->resizes_cqs ? ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED : 0U) |
+			(limits->writes_in_order ? ND_ADAPTER_FLAG_IN_ORDER_DMA_SUPPORTED : 0U),
 	};
 	return ND_SUCCESS;
 }
@@ -75,27 +81,18 @@ static HRESULT adapter_CreateMemoryRegion(IND2Adapter *iface, REFIID iid, HANDLE
 	return nd2_region_create(&(struct nd2_order){ pd_of(iface), iid, file, out });
 }
 
-/* For objects whose limit Query reports as 0. */
-static HRESULT refuse_creation(void **out)
-{
-	if (out)
-		*out = NULL;
-	return ND_NOT_SUPPORTED;
-}
-
 static HRESULT adapter_CreateMemoryWindow(IND2Adapter *iface, REFIID iid, void **out)
 {
-	(void)iface, (void)iid;
-	return refuse_creation(out);
+	return nd2_window_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out });
 }
 
 static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
 						ULONG depth, ULONG sges, ULONG threshold,
 						USHORT group, KAFFINITY affinity, void **out)
 {
-	(void)iface, (void)iid, (void)file, (void)depth, (void)sges, (void)threshold;
 	(void)group, (void)affinity;
-	return refuse_creation(out);
+	return nd2_srq_create(&(struct nd2_order){ pd_of(iface), iid, file, out },
+			      (struct wv_srq_shape){ depth, sges, threshold });
 }
 
 static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -111,7 +108,7 @@ static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown 
 	};
 
 	return nd2_qp_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out }, receive_cq,
-			     initiator_cq, shape);
+			     initiator_cq, NULL, shape);
 }
 
 static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -119,9 +116,14 @@ static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IU
 					      ULONG depth, ULONG sges, ULONG inline_size,
 					      void **out)
 {
-	(void)iface, (void)iid, (void)receive_cq, (void)initiator_cq, (void)srq, (void)context;
-	(void)depth, (void)sges, (void)inline_size;
-	return refuse_creation(out);
+	const struct wv_qp_shape shape = {
+		.context = context,
+		.sends = { .depth = depth, .sges = sges },
+		.inline_size = inline_size,
+	};
+
+	return nd2_qp_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out }, receive_cq,
+			     initiator_cq, &srq, shape);
 }
 
 static HRESULT adapter_CreateConnector(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)

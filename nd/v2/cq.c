@@ -24,12 +24,11 @@ static HRESULT cq_CancelOverlappedRequests(IND2CompletionQueue *iface)
 	return ND_SUCCESS;
 }
 
-static HRESULT cq_GetNotifyAffinity(IND2CompletionQueue *iface, USHORT *group, KAFFINITY *affinity)
+HRESULT nd2_notify_affinity(USHORT *group, KAFFINITY *affinity)
 {
 	KAFFINITY mask = 0;
 	cpu_set_t allowed;
 
-	(void)iface;
 	if (!group || !affinity)
 		return ND_INVALID_PARAMETER;
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
@@ -43,11 +42,15 @@ static HRESULT cq_GetNotifyAffinity(IND2CompletionQueue *iface, USHORT *group, K
 	return ND_SUCCESS;
 }
 
-/* The adapter does not set ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED. */
+static HRESULT cq_GetNotifyAffinity(IND2CompletionQueue *iface, USHORT *group, KAFFINITY *affinity)
+{
+	(void)iface;
+	return nd2_notify_affinity(group, affinity);
+}
+
 static HRESULT cq_Resize(IND2CompletionQueue *iface, ULONG depth)
 {
-	(void)iface, (void)depth;
-	return ND_NOT_SUPPORTED;
+	return nd2_statuses[wv_cq_resize(to_cq(iface)->core, depth)];
 }
 
 static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *overlapped)

@@ -1,7 +1,7 @@
 #include "nd/v2/v2.h"
 
-#define SAME_BITS \
-	(ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE | ND_OP_FLAG_SEND_AND_SOLICIT_EVENT)
+#define SEND_FLAGS (ND2_CORE_FLAGS | ND_OP_FLAG_INLINE)
+#define ORDERING_FLAGS (ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE)
 
 _Static_assert(ND_OP_FLAG_SILENT_SUCCESS == REQUEST_SILENT &&
 		       ND_OP_FLAG_READ_FENCE == REQUEST_FENCE &&
@@ -28,64 +28,82 @@ static HRESULT qp_Flush(IND2QueuePair *iface)
 static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
 		       ULONG flags)
 {
-	const struct wv_work work = {
-		.context = context,
-		.sges = (const struct wv_sge *)sges,
-		.sge_count = count,
-		.opcode = OPCODE_SEND,
-		.flags = (uint8_t)((flags & SAME_BITS) |
-				   (flags & ND_OP_FLAG_INLINE ? REQUEST_INLINE : 0U)),
-	};
+	const struct wv_work work = nd2_work(OPCODE_SEND, context, sges, count, flags);
 
 	if (unlikely(!sges && count))
 		return ND_INVALID_PARAMETER_2;
-	if (unlikely(flags & ~(ULONG)(SAME_BITS | ND_OP_FLAG_INLINE)))
+	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return ND_INVALID_PARAMETER_4;
 	return nd2_statuses[wv_qp_post_send(core_of(iface), &work)];
 }
 
 static HRESULT qp_Receive(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count)
 {
-	const struct wv_work work = {
-		.context = context,
-		.sges = (const struct wv_sge *)sges,
-		.sge_count = count,
-		.opcode = OPCODE_RECEIVE,
-	};
+	const struct wv_work work = nd2_work(OPCODE_RECEIVE, context, sges, count, 0);
 
 	if (unlikely(!sges && count))
 		return ND_INVALID_PARAMETER_2;
 	return nd2_statuses[wv_qp_post_receive(core_of(iface), &work)];
 }
 
-/* Query reports no windows and no one-sided transfers. */
-
 static HRESULT qp_Bind(IND2QueuePair *iface, void *context, IUnknown *region, IUnknown *window,
 		       const void *buffer, SIZE_T size, ULONG flags)
 {
-	(void)iface, (void)context, (void)region, (void)window, (void)buffer, (void)size;
-	(void)flags;
-	return ND_NOT_SUPPORTED;
+	const struct wv_window_range range = {
+		.start = buffer,
+		.size = size,
+		.access = (flags & ND_OP_FLAG_ALLOW_READ ? ACCESS_REMOTE_READ : 0U) |
+			  (flags & ND_OP_FLAG_ALLOW_WRITE ? ACCESS_REMOTE_WRITE : 0U),
+	};
+
+	return nd2_region_bind(region, window, core_of(iface), range,
+			       nd2_work(OPCODE_BIND, context, NULL, 0, flags & ORDERING_FLAGS));
 }
 
-static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *window, ULONG flags)
+static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argument, ULONG flags)
 {
-	(void)iface, (void)context, (void)window, (void)flags;
-	return ND_NOT_SUPPORTED;
+	struct wv_qp *qp = core_of(iface);
+	struct nd2_window *window = nd2_object_argument(argument, &nd2_window_class, qp->pd);
+	const struct wv_work work =
+		nd2_work(OPCODE_INVALIDATE, context, NULL, 0, flags & ORDERING_FLAGS);
+
+	if (!window)
+		return ND_INVALID_PARAMETER_2;
+	return nd2_statuses[wv_window_invalidate(&window->core, qp, work)];
 }
 
-static HRESULT refuse_one_sided(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
-				ULONG count, UINT64 address, UINT32 token, ULONG flags)
+static HRESULT post_one_sided(IND2QueuePair *iface, struct wv_work work, UINT64 address,
+			      UINT32 token)
 {
-	(void)iface, (void)context, (void)sges, (void)count, (void)address, (void)token;
-	(void)flags;
-	return ND_NOT_SUPPORTED;
+	if (unlikely(!work.sges && work.sge_count))
+		return ND_INVALID_PARAMETER_2;
+	work.operand.remote.address = address;
+	work.operand.remote.key = ntohl(token);
+	return nd2_statuses[wv_qp_post_send(core_of(iface), &work)];
+}
+
+/* Programs leave flags set that mean nothing to a Read (DT-10). */
+static HRESULT qp_Read(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
+		       UINT64 address, UINT32 token, ULONG flags)
+{
+	return post_one_sided(iface,
+			      nd2_work(OPCODE_READ, context, sges, count, flags & ORDERING_FLAGS),
+			      address, token);
+}
+
+static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
+			UINT64 address, UINT32 token, ULONG flags)
+{
+	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
+		return ND_INVALID_PARAMETER_6;
+	flags &= ORDERING_FLAGS | ND_OP_FLAG_INLINE;
+	return post_one_sided(iface, nd2_work(OPCODE_WRITE, context, sges, count, flags), address,
+			      token);
 }
 
 static const IND2QueuePairVtbl qp_vtbl = {
-	COM_IUNKNOWN_SLOTS(qp),	  .Flush = qp_Flush,	     .Send = qp_Send,
-	.Receive = qp_Receive,	  .Bind = qp_Bind,	     .Invalidate = qp_Invalidate,
-	.Read = refuse_one_sided, .Write = refuse_one_sided,
+	COM_IUNKNOWN_SLOTS(qp), .Flush = qp_Flush,	     .Send = qp_Send, .Receive = qp_Receive,
+	.Bind = qp_Bind,	.Invalidate = qp_Invalidate, .Read = qp_Read, .Write = qp_Write,
 };
 
 static void qp_destroy(struct com_object *com)
@@ -111,13 +129,16 @@ static struct wv_cq *cq_argument(IUnknown *argument, const struct wv_pd *pd)
 	return cq ? cq->core : NULL;
 }
 
-/* Each status names the position of CreateQueuePair's argument (DT-1). */
-static HRESULT check_shape(const struct wv_qp_shape *shape, const struct wv_limits *limits)
+/* Each status names the position of its argument (DT-1). */
+static HRESULT check_shape(const struct wv_qp_shape *shape, bool wants_srq,
+			   const struct wv_limits *limits)
 {
 	if (!shape->receives.cq)
 		return ND_INVALID_PARAMETER_2;
 	if (!shape->sends.cq)
 		return ND_INVALID_PARAMETER_3;
+	if (wants_srq && !shape->srq)
+		return ND_INVALID_PARAMETER_4;
 	if (shape->receives.depth > limits->queue_depth)
 		return ND_INVALID_PARAMETER_5;
 	if (shape->sends.depth > limits->queue_depth)
@@ -125,13 +146,17 @@ static HRESULT check_shape(const struct wv_qp_shape *shape, const struct wv_limi
 	if (shape->receives.sges > limits->sges)
 		return ND_INVALID_PARAMETER_7;
 	if (shape->sends.sges > limits->sges)
-		return ND_INVALID_PARAMETER_8;
-	return shape->inline_size > limits->inline_size ? ND_INVALID_PARAMETER_9 : ND_SUCCESS;
+		return wants_srq ? ND_INVALID_PARAMETER_7 : ND_INVALID_PARAMETER_8;
+	if (shape->inline_size > limits->inline_size)
+		return wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9;
+	return ND_SUCCESS;
 }
 
 HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
-		      struct wv_qp_shape shape)
+		      IUnknown *const *srq, struct wv_qp_shape shape)
 {
+	const struct nd2_srq *shared =
+		srq ? nd2_object_argument(*srq, &nd2_srq_class, order->pd) : NULL;
 	const struct wv_limits *limits = &order->pd->device->limits;
 	struct nd2_object *object;
 	HRESULT status = nd2_object_create(&nd2_qp_class, order, &object);
@@ -140,11 +165,12 @@ HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnkn
 		return status;
 	shape.receives.cq = cq_argument(receive_cq, order->pd);
 	shape.sends.cq = cq_argument(initiator_cq, order->pd);
+	shape.srq = shared ? shared->core : NULL;
 	/* Programs ask for one element and post two (DT-2). */
 	shape.sends.sges = MAX(shape.sends.sges, MIN(2, limits->sges));
 	shape.receives.sges = MAX(shape.receives.sges, 1);
 
-	status = check_shape(&shape, limits);
+	status = check_shape(&shape, srq, limits);
 	if (status == ND_SUCCESS)
 		status = nd2_statuses[wv_qp_create(order->pd, &shape,
 						   &((struct nd2_qp *)object)->core)];

@@ -69,13 +69,16 @@ static enum wv_cause deregister(struct nd2_region *region)
 {
 	pthread_mutex_lock(&region->mutex);
 	struct wv_region *core = region->core;
-	set_core(region, NULL);
-	pthread_mutex_unlock(&region->mutex);
+	enum wv_cause cause = core ? CAUSE_OK : CAUSE_INVALID_STATE;
 
-	if (!core)
-		return CAUSE_INVALID_STATE;
-	wv_region_destroy(core);
-	return CAUSE_OK;
+	if (core && wv_region_has_windows(core))
+		cause = CAUSE_REGION_BUSY;
+	if (!cause) {
+		set_core(region, NULL);
+		wv_region_put(core);
+	}
+	pthread_mutex_unlock(&region->mutex);
+	return cause;
 }
 
 static HRESULT region_Deregister(IND2MemoryRegion *iface, OVERLAPPED *overlapped)
@@ -110,7 +113,7 @@ static void region_destroy(struct com_object *com)
 	const struct nd2_region *region = (struct nd2_region *)com;
 
 	if (region->core)
-		wv_region_destroy(region->core);
+		wv_region_put(region->core);
 	nd2_object_destroy(com);
 }
 
@@ -131,4 +134,24 @@ HRESULT nd2_region_create(const struct nd2_order *order)
 		return status;
 	pthread_mutex_init(&((struct nd2_region *)object)->mutex, NULL);
 	return nd2_object_publish(object, order, ND_SUCCESS);
+}
+
+HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
+			struct wv_window_range range, struct wv_work work)
+{
+	struct nd2_region *own = nd2_object_argument(region, &region_class, qp->pd);
+	struct nd2_window *target = nd2_object_argument(window, &nd2_window_class, qp->pd);
+
+	if (!own)
+		return ND_INVALID_PARAMETER_2;
+	if (!target)
+		return ND_INVALID_PARAMETER_3;
+
+	pthread_mutex_lock(&own->mutex);
+	range.region = own->core;
+	/* Any range lies outside a region that has no buffer. */
+	const enum wv_cause cause = range.region ? wv_window_bind(&target->core, qp, &range, work)
+						 : CAUSE_INVALID_PARAMETER;
+	pthread_mutex_unlock(&own->mutex);
+	return nd2_statuses[cause];
 }

@@ -4,7 +4,8 @@
 
 #include "compat/com_object.h"
 #include "wv/core/endpoint.h"
-#include "wv/core/qp.h"
+#include "wv/core/srq.h"
+#include "wv/core/window.h"
 
 #include <ndspi.h>
 
@@ -27,6 +28,16 @@ struct nd2_qp {
 	struct wv_qp *core;
 };
 
+struct nd2_srq {
+	struct nd2_object base;
+	struct wv_srq *core;
+};
+
+struct nd2_window {
+	struct nd2_object base;
+	struct wv_window core;
+};
+
 /* A connector or a listener. */
 struct nd2_endpoint {
 	struct nd2_object base;
@@ -34,6 +45,8 @@ struct nd2_endpoint {
 };
 
 extern const struct com_class nd2_cq_class;
+extern const struct com_class nd2_srq_class;
+extern const struct com_class nd2_window_class;
 extern const struct com_class nd2_qp_class;
 extern const struct com_class nd2_connector_class;
 extern const struct com_class nd2_listener_class;
@@ -82,6 +95,23 @@ HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause);
 	COM_IUNKNOWN_SLOTS(prefix), .CancelOverlappedRequests = prefix##_CancelOverlappedRequests, \
 				    .GetOverlappedResult = prefix##_GetOverlappedResult
 
+#define ND2_CORE_FLAGS \
+	(ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE | ND_OP_FLAG_SEND_AND_SOLICIT_EVENT)
+
+/* qp.c asserts that those flags, and the list, need no conversion. */
+static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, const ND2_SGE *sges,
+				      ULONG count, ULONG flags)
+{
+	return (struct wv_work){
+		.context = context,
+		.sges = (const struct wv_sge *)sges,
+		.sge_count = count,
+		.opcode = (uint8_t)opcode,
+		.flags = (uint8_t)((flags & ND2_CORE_FLAGS) |
+				   (flags & ND_OP_FLAG_INLINE ? REQUEST_INLINE : 0U)),
+	};
+}
+
 /* endpoint.c: what connectors and listeners share */
 
 HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_order *order);
@@ -95,8 +125,17 @@ HRESULT nd2_provider_create(REFIID iid, void **out);
 HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out);
 HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth);
 HRESULT nd2_region_create(const struct nd2_order *order);
+HRESULT nd2_window_create(const struct nd2_order *order);
+HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape);
+
+/* `srq` points to the argument of CreateQueuePairWithSrq, and is NULL for CreateQueuePair. */
 HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
-		      struct wv_qp_shape shape);
+		      IUnknown *const *srq, struct wv_qp_shape shape);
+
+/* QP's Bind, from its second argument on. The region fills in range.region. */
+HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
+			struct wv_window_range range, struct wv_work work);
+HRESULT nd2_notify_affinity(USHORT *group, KAFFINITY *affinity);
 
 /* The addresses of one device, or with NULL of all. */
 HRESULT nd2_list_addresses(const struct wv_device *device, SOCKET_ADDRESS_LIST *buffer,

@@ -32,7 +32,7 @@ static void open_spare_device(void)
 
 GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-22")
 {
-	OVERLAPPED pending[4] = { 0 };
+	OVERLAPPED pending[5] = { 0 };
 	void *out;
 
 	shell("ip link add spare type dummy && ip address add 10.78.0.1/24 dev spare && "
@@ -46,6 +46,15 @@ GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-2
 	PENDS(IND2CompletionQueue_Notify(client.cq, ND_CQ_NOTIFY_ANY, &pending[2]));
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ERRORS, &pending[3]));
 
+	IND2SharedReceiveQueue *srq;
+	IUnknown *window;
+	OK(IND2Adapter_CreateSharedReceiveQueue(server.adapter, &IID_IND2SharedReceiveQueue,
+						server.file, 1, 1, 0, 0, 0, (void **)&srq));
+	PENDS(IND2SharedReceiveQueue_Notify(srq, &pending[4]));
+	OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IUnknown, (void **)&window));
+	OK(IND2QueuePair_Bind(server.qp, NULL, (IUnknown *)server.region, window, server.buffer, 8,
+			      ND_OP_FLAG_SILENT_SUCCESS));
+
 	/* The kernel finishes the deletion only once the objects are released. */
 	const pid_t deleter = spawn(delete_device);
 	for (int i = 0; i < COUNT_OF(pending); i++)
@@ -57,6 +66,9 @@ GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-2
 	       ND_DEVICE_REMOVED);
 	OK(IND2Connector_CancelOverlappedRequests(client.connector));
 	COMPLETES(IND2MemoryRegion_Deregister(client.region, &client.ov), &client.ov, ND_SUCCESS);
+	EXPECT(IND2SharedReceiveQueue_Receive(srq, NULL, NULL, 0), ND_DEVICE_REMOVED);
+	RELEASE(srq);
+	RELEASE(window);
 	RELEASE(queued);
 	fixture_close();
 	expect_clean_exit(deleter);

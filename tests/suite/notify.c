@@ -102,18 +102,75 @@ RECEIVING_TEST(any_widens_solicited_but_not_errors, "DT-20 DT-22 OV-21 OV-24")
 	EXPECT(status_of(&waiters[2]), ND_CANCELED);
 }
 
-TEST(overflow_ends_present_and_later_waits, "DT-23")
+TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 {
 	RELEASE(server.qp);
 	RELEASE(server.cq);
 	server.cq = make_cq(&server, 4);
-	server.qp = make_qp(&server, NODE_DEPTH, 1);
-	PENDS(notify(ND_CQ_NOTIFY_ERRORS, &waiters[0]));
-	for (int i = 0; i < NODE_DEPTH; i++)
+	server.qp = make_qp(&server, 1000, 1);
+	for (int i = 0; i < 1000; i++)
 		OK(node_receive(&server, i, 0, 8));
-	OK(IND2QueuePair_Flush(server.qp));
+	fixture_reach(CONNECTED);
+	PENDS(notify(ND_CQ_NOTIFY_ERRORS, &waiters[0]));
+	if (run)
+		OK(IND2QueuePair_Flush(server.qp));
+	/* Well before the receives run out, the server's QP stops answering. */
+	for (int sent = 0; !run; sent++) {
+		ck_assert_int_lt(sent, 900);
+		OK(node_send(&client, 0, 0, 8, 0));
+		if (next_result(client.cq).Status == ND_IO_TIMEOUT)
+			break;
+	}
 	AWAIT(&waiters[0], ND_BUFFER_OVERFLOW);
 	COMPLETES(notify(ND_CQ_NOTIFY_ANY, &waiters[0]), &waiters[0], ND_BUFFER_OVERFLOW);
+}
+
+RECEIVING_TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19")
+{
+	ck_assert(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED);
+	EXPECT(IND2CompletionQueue_Resize(server.cq, 0), ND_INVALID_PARAMETER);
+	EXPECT(IND2CompletionQueue_Resize(server.cq, server.info.MaxCompletionQueueDepth + 1),
+	       ND_INVALID_PARAMETER);
+	for (int i = 0; i < 6; i++)
+		deliver(0);
+	RECEIVED(&server, 0, ND_SUCCESS);
+	EXPECT(IND2CompletionQueue_Resize(server.cq, 4), ND_BUFFER_OVERFLOW);
+	OK(IND2CompletionQueue_Resize(server.cq, 5));
+	OK(IND2CompletionQueue_Resize(server.cq, server.info.MaxCompletionQueueDepth));
+	for (int i = 6; i < NODE_DEPTH; i++)
+		deliver(0);
+	for (int i = 1; i < NODE_DEPTH; i++)
+		RECEIVED(&server, i, ND_SUCCESS);
+}
+
+static bool resizing;
+
+static void *keep_resizing(void *unused)
+{
+	for (ULONG i = 0; __atomic_load_n(&resizing, __ATOMIC_RELAXED); i++) {
+		OK(IND2CompletionQueue_Resize(server.cq, NODE_DEPTH + i * 37 % 3000));
+		nap();
+	}
+	return unused;
+}
+
+RECEIVING_TEST(resize_loses_nothing_under_traffic, "DT-24")
+{
+	pthread_t thread;
+
+	resizing = true;
+	pthread_create(&thread, NULL, keep_resizing, NULL);
+	for (int lap = 0; lap < 40; lap++) {
+		for (int i = 0; i < NODE_DEPTH; i++)
+			OK(node_send(&client, i, 0, 8, 0));
+		for (int i = 0; i < NODE_DEPTH; i++) {
+			SENT(&client, i, ND_SUCCESS);
+			RECEIVED(&server, i, ND_SUCCESS);
+			OK(node_receive(&server, i, 0, 8));
+		}
+	}
+	__atomic_store_n(&resizing, false, __ATOMIC_RELAXED);
+	ck_assert_int_eq(pthread_join(thread, NULL), 0);
 }
 
 TEST(each_queue_reports_to_its_own_cq, "DT-1 DT-2")

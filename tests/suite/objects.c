@@ -182,24 +182,6 @@ TEST(query_follows_the_size_protocol, "OB-11 OB-17 OB-18 OB-19")
 	ck_assert(info.AdapterFlags & ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED);
 }
 
-TEST(what_query_reports_as_lacking_is_refused, "OB-19 DT-24 DT-31")
-{
-	void *out = &out;
-
-	ck_assert(!client.info.MaxWindowSize && !client.info.MaxSharedReceiveQueueDepth &&
-		  !(client.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED));
-	EXPECT(IND2Adapter_CreateMemoryWindow(client.adapter, &IID_IND2MemoryWindow, &out),
-	       ND_NOT_SUPPORTED);
-	ck_assert_ptr_null(out);
-	EXPECT(IND2Adapter_CreateSharedReceiveQueue(client.adapter, &IID_IND2SharedReceiveQueue,
-						    client.file, 1, 1, 0, 0, 0, &out),
-	       ND_NOT_SUPPORTED);
-	EXPECT(IND2CompletionQueue_Resize(client.cq, 10), ND_NOT_SUPPORTED);
-	fixture_reach(CONNECTED);
-	EXPECT(IND2QueuePair_Write(client.qp, NULL, NULL, 0, 0, 0, 0), ND_NOT_SUPPORTED);
-	fixture_exchange();
-}
-
 TEST(notifications_have_an_affinity, "OB-20")
 {
 	KAFFINITY mask = 0;

@@ -91,6 +91,16 @@ static pid_t start_peer(void (*role)(void))
 	return peer;
 }
 
+static void take_peers_request(void)
+{
+	fixture_reach(LISTENING);
+	ck_assert_int_eq(write(port_pipe[1], &listener_address, sizeof(listener_address)),
+			 sizeof(listener_address));
+	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
+						    &server.ov),
+		  &server.ov, ND_SUCCESS);
+}
+
 static void expect_plain_offer(const struct node *node)
 {
 	char greeting[6];
@@ -127,12 +137,7 @@ TEST_WITH(a_plain_client_is_served, "CM-15 CM-22 CM-40 CM-42", ON_VERBS, 1, NULL
 {
 	const pid_t peer = start_peer(be_plain_client);
 
-	fixture_reach(LISTENING);
-	ck_assert_int_eq(write(port_pipe[1], &listener_address, sizeof(listener_address)),
-			 sizeof(listener_address));
-	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-						    &server.ov),
-		  &server.ov, ND_SUCCESS);
+	take_peers_request();
 	expect_plain_offer(&server);
 	COMPLETES(IND2Connector_Accept(server.connector, (IUnknown *)server.qp, 9, 9, "nd", 3,
 				       &server.ov),
@@ -153,4 +158,93 @@ TEST_WITH(a_plain_server_is_reached, "CM-7 CM-22 CM-40 CM-42", ON_VERBS, 1, NULL
 	expect_plain_offer(&client);
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 	trade_with(&client, peer);
+}
+
+/* As ND programs send it: the token in network order, the address in host order. */
+struct grant {
+	uint64_t address;
+	uint32_t token;
+};
+
+static void complete_one(struct rdma_cm_id *id, int posted)
+{
+	struct ibv_wc done;
+
+	ck_assert(!posted && rdma_get_send_comp(id, &done) == 1 && !done.status);
+}
+
+/* Inverts the bytes of the window that the reply grants, and offers its own with the request. */
+static void be_plain_reader_and_writer(void)
+{
+	static uint8_t offered[SIZE];
+	static uint8_t copy[SIZE];
+	union address from = suite_address(AF_INET, false);
+	struct rdma_conn_param param = make_param("");
+	struct grant grant;
+	struct ibv_wc done;
+	union address to;
+
+	ck_assert_int_eq(read(port_pipe[0], &to, sizeof(to)), sizeof(to));
+
+	struct rdma_cm_id *id = make_endpoint(&from, &to);
+	const struct ibv_mr *open = ibv_reg_mr(id->pd, offered, SIZE,
+					       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
+						       IBV_ACCESS_REMOTE_WRITE);
+	const struct grant own = { (uintptr_t)offered, htonl(open->rkey) };
+	struct ibv_mr *mr = rdma_reg_msgs(id, copy, SIZE);
+
+	param.private_data = &own;
+	param.private_data_len = sizeof(own);
+	ck_assert(!rdma_post_recv(id, NULL, copy, SIZE, mr) && !rdma_connect(id, &param));
+	ck_assert(rdma_get_recv_comp(id, &done) == 1 && !done.status);
+	ck_assert(has_pattern(offered, SIZE, 2));
+	memcpy(&grant, copy, sizeof(grant));
+
+	complete_one(
+		id, rdma_post_read(id, NULL, copy, SIZE, mr, 0, grant.address, ntohl(grant.token)));
+	for (int i = 0; i < SIZE; i++)
+		copy[i] ^= 0xFF;
+	complete_one(id, rdma_post_write(id, NULL, copy, SIZE, mr, 0, grant.address,
+					 ntohl(grant.token)));
+	ck_assert_int_eq(rdma_disconnect(id), 0);
+}
+
+TEST_WITH(tokens_are_in_network_order_both_ways, "DT-16", ON_VERBS, 2, NULL, fixture_close)
+{
+	const pid_t peer = start_peer(be_plain_reader_and_writer);
+	const ND2_SGE written = node_sge(&server, SIZE, SIZE);
+	const ND2_SGE read_back = node_sge(&server, 2 * (size_t)SIZE, SIZE);
+	IND2MemoryRegion *region =
+		make_region(&server, server.buffer, SIZE,
+			    ND_MR_FLAG_ALLOW_REMOTE_READ | ND_MR_FLAG_ALLOW_REMOTE_WRITE);
+	IND2MemoryWindow *window;
+	struct grant grant;
+	ULONG size = sizeof(grant);
+
+	take_peers_request();
+	EXPECT(IND2Connector_GetPrivateData(server.connector, &grant, &size), ND_BUFFER_OVERFLOW);
+	COMPLETES(node_accept(&server, NULL, 0), &server.ov, ND_SUCCESS);
+	fill_pattern(server.buffer, SIZE, 1);
+	fill_pattern(server.buffer + SIZE, SIZE, 2);
+	OK(IND2QueuePair_Write(server.qp, NULL, &written, 1, grant.address, grant.token,
+			       ND_OP_FLAG_SILENT_SUCCESS));
+	OK(IND2QueuePair_Read(server.qp, NULL, &read_back, 1, grant.address, grant.token, 0));
+	expect_result(HERE, &server, Nd2RequestTypeRead, 0, ND_SUCCESS);
+	ck_assert(has_pattern(read_back.Buffer, SIZE, 2));
+
+	OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IND2MemoryWindow, (void **)&window));
+	OK(IND2QueuePair_Bind(
+		server.qp, NULL, (IUnknown *)server.region, (IUnknown *)window, server.buffer, SIZE,
+		ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE | ND_OP_FLAG_SILENT_SUCCESS));
+	grant = (struct grant){ (uintptr_t)server.buffer,
+				run ? IND2MemoryWindow_GetRemoteToken(window)
+				    : IND2MemoryRegion_GetRemoteToken(region) };
+	OK(IND2QueuePair_Send(server.qp, NULL, &(ND2_SGE){ &grant, sizeof(grant), 0 }, 1,
+			      ND_OP_FLAG_INLINE));
+	expect_clean_exit(peer);
+	for (int i = 0; i < SIZE; i++)
+		server.buffer[i] ^= 0xFF;
+	ck_assert(has_pattern(server.buffer, SIZE, 1));
+	RELEASE(window);
+	RELEASE(region);
 }

@@ -187,13 +187,13 @@ HRESULT node_connect(struct node *node, const union address *to, const void *dat
 		OK(IND2Connector_Bind(node->connector, &node->address.any, sizeof(node->address)));
 	node->is_bound = true;
 	return IND2Connector_Connect(node->connector, (IUnknown *)node->qp, &to->any, sizeof(*to),
-				     0, 0, data, size, &node->ov);
+				     NODE_READS, NODE_READS, data, size, &node->ov);
 }
 
 HRESULT node_accept(struct node *node, const void *data, ULONG size)
 {
-	return IND2Connector_Accept(node->connector, (IUnknown *)node->qp, 0, 0, data, size,
-				    &node->ov);
+	return IND2Connector_Accept(node->connector, (IUnknown *)node->qp, NODE_READS, NODE_READS,
+				    data, size, &node->ov);
 }
 
 HRESULT node_complete(struct node *node)

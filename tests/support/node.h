@@ -8,6 +8,7 @@
 #define NODE_DEPTH 64
 #define NODE_SGES 4
 #define NODE_INLINE 64
+#define NODE_READS 4
 
 union address {
 	struct sockaddr_in6 v6;

@@ -6,6 +6,7 @@
 #include <check.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -36,6 +37,13 @@ static inline bool test_on_verbs(void)
 	const char *address = getenv("ND_TEST_ADDRESS");
 
 	return address && *address;
+}
+
+static inline bool test_on_iwarp(void)
+{
+	const char *driver = getenv("GUEST_DRIVER");
+
+	return test_on_verbs() && driver && !strcmp(driver, "siw");
 }
 
 #ifdef __cplusplus

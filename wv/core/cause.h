@@ -46,6 +46,8 @@ enum wv_cause {
 	CAUSE_TOO_MANY_SGES,
 	CAUSE_TRANSFER_TOO_LONG,
 	CAUSE_CQ_OVERFLOW,
+	CAUSE_TOO_SHALLOW, /* a new depth would not hold what is queued */
+	CAUSE_REGION_BUSY,
 
 	/* Failed results (DT-25) */
 	CAUSE_FLUSHED,
@@ -56,6 +58,7 @@ enum wv_cause {
 	CAUSE_REMOTE_FAULT,
 	CAUSE_PEER_HAS_NO_RECEIVE,
 	CAUSE_PEER_GONE,
+	CAUSE_WINDOW_NOT_BOUND,
 
 	CAUSE_COUNT
 };

@@ -26,7 +26,6 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_t
 		return CAUSE_NO_MEMORY;
 	cq->device = device;
 	cq->statuses = statuses;
-	cq->depth = depth;
 	cq->capacity = round_up_pow2(depth);
 	cq->holds = 1;
 	spinlock_init(&cq->poll_lock);
@@ -92,6 +91,57 @@ static void take(struct wv_cq *cq, struct wv_reader *reader)
 	spin_unlock(&cq->lock);
 }
 
+/* Swaps the rings, unless the results do not fit. */
+static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_unread **ring,
+				 uint32_t *capacity)
+{
+	spin_lock(&cq->lock);
+	const uint32_t unread = wv_cq_unread(cq);
+
+	if (unread <= depth) {
+		struct wv_unread *old_ring = cq->ring;
+		const uint32_t old_capacity = cq->capacity;
+
+		for (uint32_t i = 0; i < unread; i++)
+			(*ring)[i] = *unread_entry(cq, i);
+		cq->ring = *ring;
+		cq->capacity = *capacity;
+		cq->oldest = 0;
+		*ring = old_ring;
+		*capacity = old_capacity;
+	}
+	spin_unlock(&cq->lock);
+	return unread <= depth ? CAUSE_OK : CAUSE_TOO_SHALLOW;
+}
+
+enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
+{
+	const struct wv_device *device = cq->device;
+	enum wv_cause cause = CAUSE_OK;
+
+	if (wv_device_is_removed(device))
+		return CAUSE_DEVICE_REMOVED;
+	if (!device->limits.resizes_cqs)
+		return CAUSE_NOT_SUPPORTED;
+	if (!depth || depth > device->limits.cq_depth)
+		return CAUSE_INVALID_PARAMETER;
+
+	uint32_t capacity = round_up_pow2(depth);
+	struct wv_unread *ring = lazy_alloc(capacity * sizeof(*ring));
+	if (!ring)
+		return CAUSE_NO_MEMORY;
+
+	spin_lock(&cq->poll_lock);
+	device->transport->poll_cq(cq, NULL);
+	if (device->transport->grow_cq)
+		cause = device->transport->grow_cq(cq, capacity);
+	if (!cause)
+		cause = change_ring(cq, depth, &ring, &capacity);
+	spin_unlock(&cq->poll_lock);
+	lazy_free(ring, capacity * sizeof(*ring));
+	return cause;
+}
+
 uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity)
 {
 	struct wv_reader reader = { cq, results, results + capacity };
@@ -123,7 +173,7 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
 			cq->solicited = cq->queued;
 	} else if (!cq->fault) {
 		cq->fault = CAUSE_CQ_OVERFLOW;
-		log_warn("a completion queue of depth %u overflowed", cq->depth);
+		log_warn("a completion queue overflowed at %u results", cq->capacity);
 	}
 	spin_unlock(&cq->lock);
 }

@@ -42,8 +42,6 @@ struct wv_reader {
 struct wv_cq {
 	struct wv_device *device; /* held */
 	const HRESULT *statuses;
-	uint32_t depth;
-	uint32_t capacity; /* the depth rounded up to a power of two, as devices do */
 	wv_holds holds;
 	LIST_ENTRY(wv_cq) entry;
 
@@ -58,6 +56,7 @@ struct wv_cq {
 	atomic_uint awaited; /* the enum wv_notify bits of the waiters */
 	_Atomic(enum wv_cause) fault;
 	struct wv_unread *ring;
+	uint32_t capacity; /* the depth rounded up to a power of two, as devices do */
 	uint32_t oldest;
 	struct ov_request_list waiters;
 	/* Results counted since creation, up to: now, the last notification, the last solicited. */
@@ -71,6 +70,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_t
 struct wv_cq *wv_cq_get(struct wv_cq *cq);
 void wv_cq_put(struct wv_cq *cq);
 
+enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth);
 uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity);
 
 /* Takes over the request, unless it fails. */

@@ -222,6 +222,7 @@ void wv_device_report_removal(struct wv_device *device)
 {
 	struct wv_endpoint *endpoint;
 	struct wv_cq *cq;
+	struct wv_srq *srq;
 	struct wv_qp *qp;
 
 	if (atomic_exchange(&device->removed, true))
@@ -230,6 +231,8 @@ void wv_device_report_removal(struct wv_device *device)
 	/* The CQs first, or the flush would complete their Notify requests with success. */
 	LIST_FOREACH(cq, &device->cqs, entry)
 		wv_cq_report_fault(cq, CAUSE_DEVICE_REMOVED);
+	LIST_FOREACH(srq, &device->srqs, entry)
+		wv_srq_complete_waiters(srq, CAUSE_DEVICE_REMOVED);
 	LIST_FOREACH(qp, &device->qps, entry)
 		wv_qp_flush(qp);
 	LIST_FOREACH(endpoint, &device->endpoints, device_entry)

@@ -9,6 +9,7 @@
 
 /* Odd, because the ndping protocol loses credits with an even depth. */
 #define WV_MAX_QUEUE_DEPTH 16383
+#define WV_MAX_SRQ_DEPTH 65535
 #define WV_MAX_SGES 16
 #define WV_MAX_INLINE 512
 #define WV_MAX_REGION_SIZE ((size_t)1 << 46)
@@ -20,12 +21,16 @@ struct wv_limits {
 	uint32_t transfer_size;
 	uint32_t queue_depth;
 	uint32_t cq_depth;
+	uint32_t srq_depth; /* 0 if it has no shared queues */
 	uint32_t sges;
+	uint32_t read_sges;
 	uint32_t inline_size;
 	uint32_t inline_threshold;
 	uint32_t large_threshold;
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
+	bool resizes_cqs;
+	bool writes_in_order; /* DT-17 */
 };
 
 /* One for each open device of the process, shared by all adapters on it. */
@@ -43,6 +48,7 @@ struct wv_device {
 	/* Under the control lock */
 	LIST_HEAD(, wv_endpoint) endpoints;
 	LIST_HEAD(, wv_cq) cqs;
+	LIST_HEAD(, wv_srq) srqs;
 	LIST_HEAD(, wv_qp) qps;
 };
 

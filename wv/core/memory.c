@@ -12,6 +12,7 @@ enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out)
 		return CAUSE_NO_MEMORY;
 	pd->device = device;
 	pd->holds = 1;
+	pthread_mutex_init(&pd->window_mutex, NULL);
 
 	const enum wv_cause cause = device->transport->init_pd(pd);
 	if (cause) {
@@ -65,9 +66,11 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 		return CAUSE_NO_MEMORY;
 	if (access & ACCESS_REMOTE_WRITE)
 		access |= ACCESS_LOCAL_WRITE;
-	*region = (struct wv_region){
-		.pd = pd, .start = (void *)start, .size = size, .access = access
-	};
+	*region = (struct wv_region){ .pd = pd,
+				      .start = (void *)start,
+				      .size = size,
+				      .access = access | ACCESS_LOCAL_READ,
+				      .holds = 1 };
 
 	cause = pd->device->transport->register_region(region);
 	if (cause) {
@@ -79,8 +82,17 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 	return CAUSE_OK;
 }
 
-void wv_region_destroy(struct wv_region *region)
+struct wv_region *wv_region_get(struct wv_region *region)
 {
+	wv_hold(&region->holds);
+	return region;
+}
+
+void wv_region_put(struct wv_region *region)
+{
+	if (!wv_unhold(&region->holds))
+		return;
+	wv_region_drop_bindings(region);
 	region->pd->device->transport->deregister_region(region);
 	wv_pd_put(region->pd);
 	free(region);

@@ -9,11 +9,13 @@ enum wv_access {
 	ACCESS_LOCAL_WRITE = 1 << 0,
 	ACCESS_REMOTE_READ = 1 << 1,
 	ACCESS_REMOTE_WRITE = 1 << 2,
+	ACCESS_LOCAL_READ = 1 << 3, /* every region has it, and no window */
 };
 
 struct wv_pd {
 	struct wv_device *device; /* held */
 	wv_holds holds;
+	pthread_mutex_t window_mutex; /* over all its windows; before the lifecycle lock */
 };
 
 struct wv_region {
@@ -24,6 +26,11 @@ struct wv_region {
 	uint32_t local_key;
 	uint32_t remote_key;
 	void *registration; /* the transport's */
+	wv_holds holds;
+
+	/* Under the window_mutex */
+	uint32_t windows;
+	SLIST_HEAD(, wv_binding) closing;
 };
 
 enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out);
@@ -32,6 +39,9 @@ void wv_pd_put(struct wv_pd *pd);
 
 enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
 			       struct wv_region **out);
-void wv_region_destroy(struct wv_region *region);
+struct wv_region *wv_region_get(struct wv_region *region);
+
+/* The last one deregisters it. */
+void wv_region_put(struct wv_region *region);
 
 #endif

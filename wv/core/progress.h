@@ -1,7 +1,7 @@
 /*
  * The progress thread, its descriptors and timers, and the control lock.
  *
- * Lock order: lifecycle, control, a CQ's poll_lock, a QP's lock, a CQ's lock, the sync lock.
+ * docs/architecture.md has the order of all locks.
  *
  * The control lock covers every endpoint, connection, watch and timer. Handlers run on the
  * progress thread with it held.

@@ -30,8 +30,28 @@ static bool init_queue(struct wv_qp *qp, struct wv_queue *queue, const struct wv
 	return true;
 }
 
+static size_t operands_size(const struct wv_qp *qp)
+{
+	return ((size_t)qp->sends.mask + 1) * sizeof(*qp->operands);
+}
+
+static bool init_rings(struct wv_qp *qp, const struct wv_qp_shape *shape)
+{
+	struct wv_queue_shape receives = shape->receives;
+
+	/* Room for the one that a message is filling. */
+	if (shape->srq)
+		receives = (struct wv_queue_shape){ receives.cq, 1, shape->srq->max_sges };
+	if (!init_queue(qp, &qp->sends, &shape->sends, shape->inline_size) ||
+	    !init_queue(qp, &qp->receives, &receives, 0))
+		return false;
+	qp->operands = lazy_alloc(operands_size(qp));
+	return qp->operands;
+}
+
 static void free_qp(struct wv_qp *qp)
 {
+	lazy_free(qp->operands, operands_size(qp));
 	lazy_free(qp->sends.requests, ring_size(&qp->sends));
 	lazy_free(qp->receives.requests, ring_size(&qp->receives));
 	free(qp);
@@ -50,12 +70,12 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 		return CAUSE_NO_MEMORY;
 	qp->pd = pd;
 	qp->device = device;
+	qp->srq = shape->srq;
 	qp->context = shape->context;
 	qp->inline_size = shape->inline_size;
 	qp->holds = 1;
 	spinlock_init(&qp->lock);
-	if (init_queue(qp, &qp->sends, &shape->sends, shape->inline_size) &&
-	    init_queue(qp, &qp->receives, &shape->receives, 0))
+	if (init_rings(qp, shape))
 		cause = device->transport->init_qp(qp);
 	if (cause) {
 		free_qp(qp);
@@ -63,6 +83,8 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 	}
 
 	wv_pd_get(pd);
+	if (qp->srq)
+		wv_srq_get(qp->srq);
 	wv_cq_get(qp->sends.cq);
 	wv_cq_get(qp->receives.cq);
 	wv_control_lock();
@@ -91,12 +113,19 @@ void wv_qp_put(struct wv_qp *qp)
 	wv_cq_forget(qp->receives.cq, &qp->receives);
 	wv_cq_put(qp->sends.cq);
 	wv_cq_put(qp->receives.cq);
+	if (qp->srq)
+		wv_srq_put(qp->srq);
 	wv_pd_put(qp->pd);
 	free_qp(qp);
 }
 
 void wv_qp_unlock_and_signal(struct wv_qp *qp)
 {
+	/* A QP that has lost a result must not go on as if it had not (DT-23). */
+	if (!qp->failed && (qp->sends.cq->fault == CAUSE_CQ_OVERFLOW ||
+			    qp->receives.cq->fault == CAUSE_CQ_OVERFLOW))
+		qp->device->transport->fail_qp(qp);
+
 	const bool sends = qp->sends.needs_signal && !qp->flushes_under_way;
 	const bool receives = qp->receives.needs_signal && !qp->flushes_under_way;
 
@@ -139,28 +168,6 @@ static hot_inline void save(struct wv_queue *queue, uint32_t position, const str
 	}
 }
 
-static hot_inline enum wv_cause measure(const struct wv_qp *qp, const struct wv_queue *queue,
-					const struct wv_work *work, uint32_t *size)
-{
-	const bool is_inline = work->flags & REQUEST_INLINE;
-	uint64_t total = 0;
-
-	if (unlikely(wv_device_is_removed(qp->device)))
-		return CAUSE_DEVICE_REMOVED;
-	if (unlikely(work->sge_count > queue->max_sges && !is_inline))
-		return CAUSE_TOO_MANY_SGES;
-	for (uint32_t i = 0; i < work->sge_count; i++) {
-		/* No key guards inline data, so catch at least this. */
-		if (unlikely(is_inline && !work->sges[i].start && work->sges[i].size))
-			return CAUSE_INACCESSIBLE_BUFFER;
-		total += work->sges[i].size;
-	}
-	if (unlikely(total > (is_inline ? qp->inline_size : qp->device->limits.transfer_size)))
-		return CAUSE_TRANSFER_TOO_LONG;
-	*size = (uint32_t)total;
-	return CAUSE_OK;
-}
-
 static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_work *work,
 					uint32_t size)
 {
@@ -176,6 +183,8 @@ static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_
 	request->opcode = work->opcode;
 	request->flags = work->flags;
 	request->sge_count = (uint8_t)work->sge_count;
+	if (work->opcode > OPCODE_SEND)
+		*wv_qp_operand(queue->qp, request) = work->operand;
 	queue->posted++;
 
 	if (unlikely(queue->flushed)) {
@@ -186,7 +195,7 @@ static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_
 		wv_queue_resume(queue);
 	} else if (queue->issue && queue->issued == position &&
 		   queue->issue(queue->qp, request, work->sges)) {
-		queue->issued++;
+		queue->issued = position + 1;
 	} else {
 		save(queue, position, work);
 	}
@@ -197,7 +206,8 @@ static hot_inline enum wv_cause post(struct wv_qp *qp, struct wv_queue *queue,
 				     const struct wv_work *work)
 {
 	uint32_t size;
-	enum wv_cause cause = measure(qp, queue, work, &size);
+	enum wv_cause cause =
+		wv_work_measure(work, qp->device, queue->max_sges, qp->inline_size, &size);
 
 	if (unlikely(cause))
 		return cause;
@@ -227,15 +237,16 @@ enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct wv_work *work)
 
 enum wv_cause wv_qp_post_receive(struct wv_qp *qp, const struct wv_work *work)
 {
-	return post_any(qp, &qp->receives, work);
+	return unlikely(qp->srq) ? CAUSE_INVALID_STATE : post_any(qp, &qp->receives, work);
 }
 
 void wv_queue_resume(struct wv_queue *queue)
 {
-	while (queue->issue && queue->issued != queue->posted &&
-	       queue->issue(queue->qp, wv_queue_request(queue, queue->issued),
-			    wv_queue_sges(queue, queue->issued)))
-		queue->issued++;
+	for (uint32_t position = queue->issued;
+	     queue->issue && position != queue->posted &&
+	     queue->issue(queue->qp, wv_queue_request(queue, position),
+			  wv_queue_sges(queue, position));)
+		queue->issued = ++position;
 }
 
 void wv_queue_flush(struct wv_queue *queue)

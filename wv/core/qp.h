@@ -12,7 +12,11 @@
 /* Numbered as in ND v2. */
 enum wv_opcode {
 	OPCODE_RECEIVE,
-	OPCODE_SEND
+	OPCODE_SEND,
+	OPCODE_BIND,
+	OPCODE_INVALIDATE,
+	OPCODE_READ,
+	OPCODE_WRITE,
 };
 
 enum wv_request_flag {
@@ -20,6 +24,7 @@ enum wv_request_flag {
 	REQUEST_FENCE = 1 << 1,
 	REQUEST_SOLICIT = 1 << 2,
 	REQUEST_INLINE = 1 << 3,
+	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail in its turn (DT-42) */
 };
 
 /* Laid out as the APIs' own elements are, so that a list needs no conversion. */
@@ -29,6 +34,18 @@ struct __attribute__((may_alias)) wv_sge {
 	uint32_t key;
 };
 
+struct wv_binding;
+struct wv_srq;
+
+/* What the opcodes from OPCODE_BIND up act on. */
+union wv_operand {
+	struct {
+		uint64_t address;
+		uint32_t key;
+	} remote;
+	struct wv_binding *binding; /* NULL if the device has nothing to do */
+};
+
 /* A request as it is posted. */
 struct wv_work {
 	void *context;
@@ -36,6 +53,7 @@ struct wv_work {
 	uint32_t sge_count;
 	uint8_t opcode;
 	uint8_t flags;
+	union wv_operand operand;
 };
 
 /* A request in the ring. */
@@ -53,7 +71,7 @@ struct wv_request {
 
 /*
  * Hands a request to the device, under the QP's lock. If it returns false, the core saves the
- * elements and offers the request again at wv_queue_resume.
+ * elements and offers the request again at wv_queue_resume. It may complete the oldest at once.
  */
 typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const struct wv_sge *sges);
 
@@ -81,6 +99,7 @@ struct wv_queue {
 struct wv_qp {
 	struct wv_pd *pd; /* held */
 	struct wv_device *device;
+	struct wv_srq *srq; /* held; NULL if it has receives of its own */
 	void *context;
 	uint32_t inline_size;
 	wv_holds holds;
@@ -97,6 +116,7 @@ struct wv_qp {
 	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
 	struct wv_queue sends;
 	struct wv_queue receives;
+	union wv_operand *operands; /* one for each place of sends.requests */
 };
 
 struct wv_queue_shape {
@@ -109,7 +129,8 @@ struct wv_queue_shape {
 struct wv_qp_shape {
 	void *context;
 	struct wv_queue_shape sends;
-	struct wv_queue_shape receives;
+	struct wv_queue_shape receives; /* with an SRQ, only the CQ counts */
+	struct wv_srq *srq;
 	uint32_t inline_size;
 };
 
@@ -167,6 +188,52 @@ static inline struct wv_request *wv_queue_request(const struct wv_queue *queue, 
 static inline struct wv_sge *wv_queue_sges(const struct wv_queue *queue, uint32_t position)
 {
 	return &queue->saved[(size_t)(position & queue->mask) * queue->saved_stride];
+}
+
+static inline union wv_operand *wv_qp_operand(const struct wv_qp *qp,
+					      const struct wv_request *request)
+{
+	return &qp->operands[request - qp->sends.requests];
+}
+
+/* For a transport that needs an issued request's list later. */
+static inline void wv_queue_keep_sges(struct wv_queue *queue, const struct wv_request *request,
+				      const struct wv_sge *sges)
+{
+	struct wv_sge *saved = wv_queue_sges(queue, (uint32_t)(request - queue->requests));
+
+	for (uint32_t i = 0; i < request->sge_count; i++)
+		saved[i] = sges[i];
+}
+
+static inline bool wv_opcode_is_for_window(uint8_t opcode)
+{
+	return opcode == OPCODE_BIND || opcode == OPCODE_INVALIDATE;
+}
+
+/* Checks a list against its limits (DT-4, DT-10), and adds it up. */
+static hot_inline enum wv_cause wv_work_measure(const struct wv_work *work,
+						const struct wv_device *device, uint32_t max_sges,
+						uint32_t inline_size, uint32_t *size)
+{
+	const bool is_inline = work->flags & REQUEST_INLINE;
+	uint64_t total = 0;
+
+	if (unlikely(wv_device_is_removed(device)))
+		return CAUSE_DEVICE_REMOVED;
+	if (unlikely(work->sge_count > max_sges && !is_inline) ||
+	    unlikely(work->opcode == OPCODE_READ && work->sge_count > device->limits.read_sges))
+		return CAUSE_TOO_MANY_SGES;
+	for (uint32_t i = 0; i < work->sge_count; i++) {
+		/* No key guards inline data, so catch at least this. */
+		if (unlikely(is_inline && !work->sges[i].start && work->sges[i].size))
+			return CAUSE_INACCESSIBLE_BUFFER;
+		total += work->sges[i].size;
+	}
+	if (unlikely(total > (is_inline ? inline_size : device->limits.transfer_size)))
+		return CAUSE_TRANSFER_TOO_LONG;
+	*size = (uint32_t)total;
+	return CAUSE_OK;
 }
 
 static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)

@@ -3,8 +3,8 @@
  *
  * A transport's device, PD, CQ and QP begin with the core's struct; the core allocates them
  * zeroed, at the sizes given here. Operations never call back into an endpoint: they return a
- * cause, and what happens later is reported from the progress thread. close_device, init_cq and
- * destroy_cq may be NULL.
+ * cause, and what happens later is reported from the progress thread. Those marked optional
+ * may be NULL.
  */
 #ifndef WV_CORE_TRANSPORT_H
 #define WV_CORE_TRANSPORT_H
@@ -13,7 +13,8 @@
 #include "wv/core/cq.h"
 #include "wv/core/device.h"
 #include "wv/core/memory.h"
-#include "wv/core/qp.h"
+#include "wv/core/srq.h"
+#include "wv/core/window.h"
 
 struct wv_transport {
 	const char *name; /* as in ND_TRANSPORT */
@@ -21,6 +22,7 @@ struct wv_transport {
 	size_t device_size;
 	size_t pd_size;
 	size_t cq_size;
+	size_t srq_size;
 	size_t qp_size;
 
 	/* Devices, under the control lock. */
@@ -29,7 +31,7 @@ struct wv_transport {
 	const char *(*locate)(const union wv_address *local, uint64_t *device_id);
 	/* Fills in the limits. */
 	enum wv_cause (*open_device)(struct wv_device *device, const union wv_address *local);
-	void (*close_device)(struct wv_device *device);
+	void (*close_device)(struct wv_device *device); /* optional */
 
 	/* Resources, with no lock held. */
 
@@ -39,8 +41,26 @@ struct wv_transport {
 	enum wv_cause (*register_region)(struct wv_region *region);
 	/* Once this returns, the memory is not touched again. */
 	void (*deregister_region)(struct wv_region *region);
+	/* Fills in the key, the handle, and is_ordered. An old handle may be there to use again. */
+	enum wv_cause (*open_window)(struct wv_binding *binding);
+	/* Frees the handle. Once this returns, the key does not work. */
+	void (*close_window)(struct wv_binding *binding);
+
+	/* These six are optional. Growing to less than the device has already does nothing. */
 	enum wv_cause (*init_cq)(struct wv_cq *cq);
+	enum wv_cause (*grow_cq)(struct wv_cq *cq, uint32_t capacity); /* under poll_lock */
 	void (*destroy_cq)(struct wv_cq *cq);
+	enum wv_cause (*init_srq)(struct wv_srq *srq);
+	enum wv_cause (*grow_srq)(struct wv_srq *srq, uint32_t depth);
+	void (*destroy_srq)(struct wv_srq *srq);
+
+	/* From now on, the SRQ's waiters must complete with nobody polling. */
+	void (*arm_srq)(struct wv_srq *srq);
+	/* Either hands each receive to the device, under the SRQ's lock... */
+	enum wv_cause (*issue_shared)(struct wv_shared_receive *receive);
+	/* ...or draws them itself, and is told here when a starving queue has one again. */
+	void (*feed_srq)(struct wv_srq *srq);
+
 	enum wv_cause (*init_qp)(struct wv_qp *qp);
 	/* Once this returns, the QP yields no more results. */
 	void (*destroy_qp)(struct wv_qp *qp);
@@ -54,6 +74,8 @@ struct wv_transport {
 
 	/* Completes what is finished, then calls wv_qp_fail. The control lock may be held. */
 	void (*flush_qp)(struct wv_qp *qp);
+	/* Starts the same under the QP's lock, and does not wait. */
+	void (*fail_qp)(struct wv_qp *qp);
 
 	/* Connections, under the control lock. */
 

@@ -40,7 +40,7 @@ static struct key_entry *take_entry(struct key_table *table)
 	return entry;
 }
 
-struct key_entry *key_add(struct key_table *table, const void *start, size_t size, uint32_t access)
+struct key_entry *key_add(struct key_table *table, const struct key_grant *grant)
 {
 	struct key_entry *entry = take_entry(table);
 
@@ -50,20 +50,14 @@ struct key_entry *key_add(struct key_table *table, const void *start, size_t siz
 	do
 		entry->last_key += (table->secret | 1) << KEY_INDEX_BITS;
 	while (!entry->last_key);
-	entry->start = (uintptr_t)start;
-	entry->size = size;
-	entry->access = access;
+	entry->grant = *grant;
 	atomic_store_explicit(&entry->key, entry->last_key, memory_order_release);
 	return entry;
 }
 
-void key_revoke(struct key_entry *entry)
+void key_remove(struct key_table *table, struct key_entry *entry)
 {
-	atomic_store_explicit(&entry->key, 0, memory_order_relaxed);
-}
-
-void key_recycle(struct key_table *table, struct key_entry *entry)
-{
+	entry->key = 0;
 	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
 }
 
@@ -76,11 +70,18 @@ bool key_cache_load(struct key_cache *cache, uint32_t key)
 		return false;
 
 	const struct key_entry *entry = &chunk[index % KEY_CHUNK_SIZE];
-	if (entry->key != key || (entry->access & cache->access) != cache->access)
+	if (entry->key != key)
+		return false;
+
+	/* The entry may be removed and used again meanwhile, but then not with this key. */
+	const struct key_grant grant = entry->grant;
+	atomic_thread_fence(memory_order_acquire);
+	if (entry->key != key || !(grant.access & cache->access) ||
+	    (grant.qp && grant.qp != cache->qp))
 		return false;
 	cache->key = key;
-	cache->start = entry->start;
-	cache->size = entry->size;
+	cache->start = grant.start;
+	cache->size = grant.size;
 	return true;
 }
 

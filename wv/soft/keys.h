@@ -13,19 +13,22 @@
 #define KEY_CHUNK_SIZE (UINT32_C(1) << KEY_CHUNK_BITS)
 #define KEY_CHUNKS (UINT32_C(1) << (KEY_INDEX_BITS - KEY_CHUNK_BITS))
 
-struct key_entry {
-	atomic_uint key; /* 0 while unused; storing it publishes the rest */
-	uint32_t access;
+/* What a key allows. */
+struct key_grant {
 	uintptr_t start;
 	size_t size;
+	uint32_t access;
+	const struct wv_qp *qp; /* the only one that may use it; NULL for all */
+};
+
+struct key_entry {
+	atomic_uint key; /* 0 while unused; storing it publishes the grant */
 	uint32_t last_key;
+	struct key_grant grant;
 	STAILQ_ENTRY(key_entry) free_entry;
 };
 
-/*
- * Changed under its owner's lock, and read under the lock of any QP of the PD. So an entry may be
- * reused only after each of those locks has been free once.
- */
+/* Changed under its owner's lock, and read with none. */
 struct key_table {
 	uint32_t secret;
 	uint32_t used;
@@ -37,13 +40,15 @@ void key_table_init(struct key_table *table);
 void key_table_destroy(struct key_table *table);
 
 /* NULL if the table is full or memory ran out. */
-struct key_entry *key_add(struct key_table *table, const void *start, size_t size, uint32_t access);
-void key_revoke(struct key_entry *entry);
-void key_recycle(struct key_table *table, struct key_entry *entry);
+struct key_entry *key_add(struct key_table *table, const struct key_grant *grant);
 
-/* The entry that a queue used last, under its QP's lock. Deregistering clears it. */
+/* Caches may still have the key. */
+void key_remove(struct key_table *table, struct key_entry *entry);
+
+/* The entry that a queue used last, under its QP's lock. Removing a key must clear it. */
 struct key_cache {
 	const struct key_table *table;
+	const struct wv_qp *qp;
 	uint64_t key; /* KEY_NONE if empty */
 	uintptr_t start;
 	size_t size;

@@ -63,16 +63,45 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 	}
 }
 
+static void give_up_lease(struct soft_qp *qp)
+{
+	wv_qp_lock(&qp->base, NULL);
+	if (qp->leased)
+		end_lease(qp);
+	wv_qp_unlock(&qp->base);
+}
+
 void soft_arm_cq(struct wv_cq *cq)
 {
 	const struct soft_cq_member *member;
 
-	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry) {
-		wv_qp_lock(&member->qp->base, NULL);
-		if (member->qp->leased)
-			end_lease(member->qp);
-		wv_qp_unlock(&member->qp->base);
+	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry)
+		give_up_lease(member->qp);
+}
+
+void soft_arm_srq(struct wv_srq *srq)
+{
+	const struct soft_device *device = container_of(srq->pd->device, struct soft_device, base);
+	struct soft_qp *qp;
+
+	wv_control_lock();
+	LIST_FOREACH(qp, &device->active, device_entry) {
+		if (qp->base.srq == srq)
+			give_up_lease(qp);
 	}
+	wv_control_unlock();
+}
+
+void soft_feed_srq(struct wv_srq *srq)
+{
+	struct wv_qp *qp;
+
+	wv_control_lock();
+	LIST_FOREACH(qp, &srq->pd->device->qps, entry) {
+		if (qp->srq == srq && to_soft_qp(qp)->is_starving && to_soft_qp(qp)->link)
+			soft_qp_wake(to_soft_qp(qp));
+	}
+	wv_control_unlock();
 }
 
 static void set_member(struct wv_cq *base, struct soft_cq_member *member, bool active)
@@ -166,10 +195,8 @@ void soft_qp_wake(struct soft_qp *qp)
 	set_active(qp, true);
 
 	wv_qp_lock(&qp->base, NULL);
-	if (qp->leased)
-		drive(qp, true);
-	else
-		end_lease(qp);
+	qp->link->ops->want_wakeups(qp, !qp->leased);
+	drive(qp, true);
 	/* Or a poller that always finds this thread's results would never take the lease. */
 	atomic_store_explicit(&qp->base.sends.cq->wants_poll, true, memory_order_relaxed);
 	atomic_store_explicit(&qp->base.receives.cq->wants_poll, true, memory_order_relaxed);

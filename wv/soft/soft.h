@@ -53,16 +53,25 @@ struct soft_cq {
 	uint32_t active_count;
 };
 
+enum key_use {
+	KEYS_LOCAL_READ,
+	KEYS_LOCAL_WRITE,
+	KEYS_REMOTE_READ,
+	KEYS_REMOTE_WRITE,
+	KEY_USES
+};
+
 struct soft_qp {
 	struct wv_qp base;
 	LIST_ENTRY(soft_qp) pd_entry;
 
 	/* Under the QP's lock */
 	struct soft_link *link;
-	bool leased; /* the application's polls drive the link, and nothing else does */
-	struct key_cache readable;
-	struct key_cache writable;
-	uint32_t placed; /* of the oldest receive */
+	bool leased;	   /* the application's polls drive the link, and nothing else does */
+	uint32_t received; /* bytes of the oldest receive */
+	uint32_t read;	   /* and of the oldest Read */
+	struct key_cache keys[KEY_USES];
+	atomic_bool is_starving; /* a message waits for its SRQ */
 
 	/* Since the lease timer last looked */
 	atomic_bool polled;
@@ -84,10 +93,23 @@ static inline struct soft_pd *to_soft_pd(struct wv_pd *pd)
 	return container_of(pd, struct soft_pd, base);
 }
 
+/* memory.c: the keys of a PD. */
+
+enum wv_cause soft_init_pd(struct wv_pd *base);
+void soft_destroy_pd(struct wv_pd *base);
+enum wv_cause soft_init_qp(struct wv_qp *base);
+void soft_destroy_qp(struct wv_qp *base);
+enum wv_cause soft_register_region(struct wv_region *region);
+void soft_deregister_region(struct wv_region *region);
+enum wv_cause soft_open_window(struct wv_binding *binding);
+void soft_close_window(struct wv_binding *binding);
+
 /* lease.c: who drives a link. */
 
 void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader);
 void soft_arm_cq(struct wv_cq *cq);
+void soft_arm_srq(struct wv_srq *srq);
+void soft_feed_srq(struct wv_srq *srq);
 
 /* These need the control lock. */
 void soft_qp_attach(struct soft_qp *qp, struct soft_link *link);
@@ -103,48 +125,37 @@ void soft_qp_fail(struct soft_qp *qp);
 /* Fails the queue's oldest request, and with it the QP (DT-26). */
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
 
-/*
- * Reads part of the request that is being issued. On a bad key it returns false, and fails the
- * request if it is the oldest; if not, that happens when it is offered again.
- */
-static hot_inline bool soft_gather(struct soft_qp *qp, const struct wv_request *request,
-				   const struct wv_sge *sges, uint32_t offset, uint8_t *buffer,
-				   uint32_t size)
-{
-	struct key_cache *keys = request->flags & REQUEST_INLINE ? NULL : &qp->readable;
+/* Gives a QP that has no receive one from its SRQ, if it can. */
+bool soft_draw_receive(struct soft_qp *qp);
 
-	if (likely(sges_copy(keys, COPY_FROM_SGES, sges, offset, buffer, size)))
-		return true;
-	if (qp->base.sends.completed == qp->base.sends.issued)
-		soft_fail_request(&qp->base.sends, CAUSE_LOCAL_PROTECTION);
-	return false;
+/*
+ * Places the next part of a message, which has `remaining` bytes to go, this part included, in the
+ * queue's oldest request. *placed counts the bytes before. The last part completes the request.
+ */
+static hot_inline enum wv_cause soft_place(struct soft_qp *qp, struct wv_queue *queue,
+					   uint32_t *placed, uint8_t *data, uint32_t size,
+					   uint32_t remaining, bool solicited)
+{
+	const uint32_t offset = *placed;
+
+	if (unlikely(remaining > wv_queue_request(queue, queue->completed)->size - offset))
+		return CAUSE_RECEIVE_TOO_SHORT;
+	if (unlikely(!sges_copy(&qp->keys[KEYS_LOCAL_WRITE], COPY_TO_SGES,
+				wv_queue_sges(queue, queue->completed), offset, data, size)))
+		return CAUSE_LOCAL_PROTECTION;
+	if (size == remaining)
+		wv_queue_complete(queue, CAUSE_OK, offset + size, solicited);
+	*placed = size == remaining ? 0 : offset + size;
+	return CAUSE_OK;
 }
 
-/*
- * Places the next part of a message that has `remaining` bytes to go, this part included.
- * Returns the cause for the sender's result.
- */
-static inline enum wv_cause soft_receive(struct soft_qp *qp, uint8_t *data, uint32_t size,
-					 uint32_t remaining, bool solicited)
+/* memcpy stores in any order, and programs spin on the last byte (DT-17). */
+static inline void soft_write(uint8_t *to, const uint8_t *data, uint32_t size)
 {
-	struct wv_queue *queue = &qp->base.receives;
-	const uint32_t placed = qp->placed;
-
-	if (unlikely(queue->completed == queue->posted))
-		return CAUSE_PEER_HAS_NO_RECEIVE;
-	if (unlikely(remaining > wv_queue_request(queue, queue->completed)->size - placed)) {
-		soft_fail_request(queue, CAUSE_RECEIVE_TOO_SHORT);
-		return CAUSE_PEER_RECEIVE_TOO_SHORT;
-	}
-	if (unlikely(!sges_copy(&qp->writable, COPY_TO_SGES, wv_queue_sges(queue, queue->completed),
-				placed, data, size))) {
-		soft_fail_request(queue, CAUSE_LOCAL_PROTECTION);
-		return CAUSE_REMOTE_FAULT;
-	}
-	if (size == remaining)
-		wv_queue_complete(queue, CAUSE_OK, placed + size, solicited);
-	qp->placed = size == remaining ? 0 : placed + size;
-	return CAUSE_OK;
+	if (!size)
+		return;
+	memcpy(to, data, size - 1);
+	__atomic_store_n(&to[size - 1], data[size - 1], __ATOMIC_RELEASE);
 }
 
 #endif

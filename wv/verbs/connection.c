@@ -12,6 +12,7 @@
 
 /* Soft-RoCE takes 7, the maximum, to mean for ever. */
 #define TRANSPORT_RETRIES 6
+#define RETRY_FOR_EVER 7
 
 /* Reasons of an InfiniBand REJ */
 #define REJECT_TIMEOUT 4
@@ -79,7 +80,7 @@ static void note_offer(struct verbs_connection *connection, const struct rdma_co
 		memcpy(offer->data, param->private_data, offer->data_size);
 }
 
-/* No retries for a missing receive: ND wants that to fail promptly (DT-28). */
+/* A missing receive fails the peer promptly (DT-28), but an empty SRQ makes it wait (DT-32). */
 static struct rdma_conn_param make_param(const struct verbs_connection *connection)
 {
 	return (struct rdma_conn_param){
@@ -89,6 +90,8 @@ static struct rdma_conn_param make_param(const struct verbs_connection *connecti
 		.initiator_depth = (uint8_t)connection->offer.outbound_reads,
 		.flow_control = 1,
 		.retry_count = TRANSPORT_RETRIES,
+		.rnr_retry_count = connection->qp->base.srq ? RETRY_FOR_EVER : 0,
+		.srq = connection->qp->base.srq != NULL,
 		.qp_num = connection->qp->qp->qp_num,
 	};
 }

@@ -11,14 +11,19 @@
 
 #define POLL_BATCH 32
 
+/* As deep as the core's ring, with some room for results that the core drops. */
+static int device_depth(const struct wv_cq *cq, uint32_t capacity)
+{
+	return (int)MIN(capacity + POLL_BATCH, cq->device->limits.cq_depth);
+}
+
 enum wv_cause verbs_init_cq(struct wv_cq *base)
 {
 	const struct verbs_device *device = to_verbs_device(base->device);
 	struct verbs_cq *cq = to_verbs_cq(base);
-	/* As deep as the core's ring, with some room for results that the core drops. */
-	const uint32_t depth = MIN(base->capacity + POLL_BATCH, base->device->limits.cq_depth);
 
-	cq->cq = ibv_create_cq(device->context, (int)depth, base, device->completions, 0);
+	cq->cq = ibv_create_cq(device->context, device_depth(base, base->capacity), base,
+			       device->completions, 0);
 	if (!cq->cq)
 		return verbs_pinning_cause("create a completion queue", errno);
 
@@ -28,27 +33,75 @@ enum wv_cause verbs_init_cq(struct wv_cq *base)
 	return CAUSE_OK;
 }
 
+enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t capacity)
+{
+	struct ibv_cq *cq = to_verbs_cq(base)->cq;
+	const int depth = device_depth(base, capacity);
+	const int error = depth > cq->cqe ? ibv_resize_cq(cq, depth) : 0;
+
+	return error ? verbs_pinning_cause("resize a completion queue", error) : CAUSE_OK;
+}
+
 void verbs_destroy_cq(struct wv_cq *base)
 {
 	ibv_destroy_cq(to_verbs_cq(base)->cq);
 }
 
+static struct verbs_qp_bucket *bucket_of(struct wv_cq *cq, uint32_t qp_number)
+{
+	return &to_verbs_cq(cq)->sharers[qp_number % VERBS_QP_BUCKETS];
+}
+
+void verbs_set_sharer(struct verbs_qp *qp, bool present)
+{
+	struct wv_cq *cq = qp->base.receives.cq;
+
+	spin_lock(&cq->poll_lock);
+	if (present)
+		LIST_INSERT_HEAD(bucket_of(cq, qp->qp->qp_num), qp, sharer_entry);
+	else
+		LIST_REMOVE(qp, sharer_entry);
+	spin_unlock(&cq->poll_lock);
+}
+
+/* NULL if the QP is gone. */
+static struct wv_qp *find_sharer(struct wv_cq *cq, uint32_t qp_number)
+{
+	struct verbs_qp *qp;
+
+	LIST_FOREACH(qp, bucket_of(cq, qp_number), sharer_entry) {
+		if (qp->qp->qp_num == qp_number)
+			return &qp->base;
+	}
+	return NULL;
+}
+
 /* Takes each QP's lock once for a run of its completions. */
-static void dispatch(const struct ibv_wc *completions, int count, struct wv_reader *reader)
+static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int count,
+		     struct wv_reader *reader)
 {
 	struct wv_qp *locked = NULL;
 
 	for (int i = 0; i < count; i++) {
-		struct wv_request *request = (struct wv_request *)(uintptr_t)completions[i].wr_id;
-		struct wv_qp *qp = request->queue->qp;
+		const struct ibv_wc *completion = &completions[i];
+		const bool is_shared = completion->wr_id & VERBS_SHARED_BIT;
+		void *request = (void *)(uintptr_t)(completion->wr_id & ~VERBS_SHARED_BIT);
+		struct wv_qp *qp = is_shared ? find_sharer(cq, completion->qp_num)
+					     : ((struct wv_request *)request)->queue->qp;
 
-		if (qp != locked) {
+		if (qp && qp != locked) {
 			if (locked)
 				wv_qp_unlock(locked);
 			wv_qp_lock(qp, reader);
 			locked = qp;
 		}
-		verbs_qp_complete(request, &completions[i]);
+		if (!is_shared) {
+			verbs_qp_complete(request, completion);
+			continue;
+		}
+		wv_srq_hand_over(request, qp);
+		if (qp)
+			verbs_qp_complete_shared(to_verbs_qp(qp), completion);
 	}
 	if (locked)
 		wv_qp_unlock(locked);
@@ -63,7 +116,7 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader)
 	do {
 		wanted = reader ? (int)MIN(wv_reader_room(reader), POLL_BATCH) : POLL_BATCH;
 		count = ibv_poll_cq(to_verbs_cq(base)->cq, wanted, completions);
-		dispatch(completions, count, reader);
+		dispatch(base, completions, count, reader);
 	} while (count == wanted && (!reader || wv_cq_unread(base) < wv_reader_room(reader)));
 
 	if (unlikely(count < 0))

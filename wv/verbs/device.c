@@ -1,4 +1,4 @@
-/* The verbs table: finding and opening a device, its limits and events, PDs and memory. */
+/* The verbs table: finding and opening a device, its limits and events. */
 #include "compat/log.h"
 #include "wv/verbs/verbs.h"
 
@@ -11,6 +11,9 @@
 #include <unistd.h>
 
 #define MIN_QUEUE_DEPTH 255
+
+#define RXE_VENDOR_ID 0xffffff
+#define SIW_VENDOR_ID 0x626d74
 
 uint64_t verbs_device_id(struct ibv_device *device)
 {
@@ -68,14 +71,15 @@ enum wv_cause verbs_pinning_cause(const char *action, int error)
 	return CAUSE_NO_RESOURCES;
 }
 
-static bool can_create_qp(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth,
-			  const struct wv_limits *limits)
+static bool try_qp(struct verbs_device *device, struct ibv_pd *pd, struct ibv_cq *cq,
+		   uint32_t depth)
 {
+	struct wv_limits *limits = &device->base.limits;
 	struct ibv_qp_init_attr attributes = {
 		.send_cq = cq,
 		.recv_cq = cq,
 		.qp_type = IBV_QPT_RC,
-		.cap = { .max_send_wr = depth + VERBS_SPARE_SENDS,
+		.cap = { .max_send_wr = verbs_send_slots(device, depth),
 			 .max_recv_wr = depth,
 			 .max_send_sge = limits->sges,
 			 .max_recv_sge = limits->sges,
@@ -83,23 +87,31 @@ static bool can_create_qp(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth,
 	};
 	struct ibv_qp *qp = ibv_create_qp(pd, &attributes);
 
-	return qp && !ibv_destroy_qp(qp);
+	if (!qp)
+		return false;
+	/* Only iWARP lets a card place a Write out of order. */
+	limits->writes_in_order = !device->is_iwarp || device->is_software ||
+				  ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_WRITE, 0) == 1;
+	return !ibv_destroy_qp(qp);
 }
 
-/* Devices do not report an inline size, and their other maxima need not hold together (OB-18). */
-static enum wv_cause probe_qp_limits(struct ibv_context *context, struct wv_limits *limits)
+/* Devices do not report all that they can do, and their maxima need not hold together (OB-18). */
+static enum wv_cause probe(struct verbs_device *device)
 {
-	struct ibv_pd *pd = ibv_alloc_pd(context);
-	struct ibv_cq *cq = pd ? ibv_create_cq(context, 1, NULL, NULL, 0) : NULL;
+	struct wv_limits *limits = &device->base.limits;
+	struct ibv_pd *pd = ibv_alloc_pd(device->context);
+	struct ibv_cq *cq = pd ? ibv_create_cq(device->context, 1, NULL, NULL, 0) : NULL;
 	const enum wv_cause cause = cq ? CAUSE_OK : verbs_pinning_cause("open the device", errno);
 
 	if (cq) {
-		while (limits->inline_size && !can_create_qp(pd, cq, 1, limits))
+		while (!try_qp(device, pd, cq, 1) && limits->inline_size)
 			limits->inline_size =
 				limits->inline_size > 32 ? limits->inline_size / 2 : 0;
-		while (limits->queue_depth > MIN_QUEUE_DEPTH &&
-		       !can_create_qp(pd, cq, limits->queue_depth, limits))
+		/* A software device has no such trade-off, and would clear megabytes to say so. */
+		while (!device->is_software && limits->queue_depth > MIN_QUEUE_DEPTH &&
+		       !try_qp(device, pd, cq, limits->queue_depth))
 			limits->queue_depth = limits->queue_depth / 2 | 1;
+		limits->resizes_cqs = !ibv_resize_cq(cq, cq->cqe + 1);
 		ibv_destroy_cq(cq);
 	}
 	if (pd)
@@ -119,8 +131,16 @@ static enum wv_cause query_limits(struct verbs_device *device)
 	if (error)
 		return wv_cause_from_errno(error);
 
+	device->is_software = card.vendor_id == RXE_VENDOR_ID || card.vendor_id == SIW_VENDOR_ID;
+	device->has_windows =
+		card.max_mw && (card.device_cap_flags &
+				(IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B));
+
 	const uint32_t cq_depth = (uint32_t)card.max_cqe;
-	const uint32_t depth = MIN((uint32_t)card.max_qp_wr - VERBS_SPARE_SENDS, cq_depth / 2);
+	const uint32_t send_slots = (uint32_t)card.max_qp_wr - 1;
+	const uint32_t depth = MIN(device->is_software ? send_slots / 2 : send_slots, cq_depth / 2);
+	const int sges =
+		MIN(MIN(card.max_sge, WV_MAX_SGES), card.max_srq ? card.max_srq_sge : INT_MAX);
 
 	device->base.limits = (struct wv_limits){
 		.vendor_id = (uint16_t)card.vendor_id,
@@ -129,14 +149,16 @@ static enum wv_cause query_limits(struct verbs_device *device)
 		.transfer_size = MIN(port.max_msg_sz, UINT32_C(1) << 31),
 		.queue_depth = MIN((depth - 1) | 1, WV_MAX_QUEUE_DEPTH),
 		.cq_depth = MIN(cq_depth, UINT32_C(1) << 22),
-		.sges = (uint32_t)MIN(card.max_sge, WV_MAX_SGES),
+		.srq_depth = card.max_srq ? (uint32_t)MIN(card.max_srq_wr, WV_MAX_SRQ_DEPTH) : 0,
+		.sges = (uint32_t)sges,
+		.read_sges = (uint32_t)MIN(sges, card.max_sge_rd ? card.max_sge_rd : sges),
 		.inline_size = WV_MAX_INLINE,
 		.large_threshold = UINT32_C(64) << 10,
 		/* 255 asks librdmacm for the maximum, whatever that is. */
 		.inbound_reads = (uint32_t)MIN(card.max_qp_rd_atom, RDMA_MAX_RESP_RES - 1),
 		.outbound_reads = (uint32_t)MIN(card.max_qp_init_rd_atom, RDMA_MAX_INIT_DEPTH - 1),
 	};
-	return probe_qp_limits(device->context, &device->base.limits);
+	return probe(device);
 }
 
 static void lose_device(struct verbs_device *device)
@@ -162,6 +184,17 @@ static void on_qp_event(struct verbs_qp *qp, void (*react)(struct verbs_qp *))
 	wv_qp_unlock(&qp->base);
 }
 
+static void on_overflow(struct wv_cq *cq)
+{
+	struct wv_qp *qp;
+
+	wv_cq_report_fault(cq, CAUSE_CQ_OVERFLOW);
+	LIST_FOREACH(qp, &cq->device->qps, entry) {
+		if (qp->sends.cq == cq || qp->receives.cq == cq)
+			on_qp_event(to_verbs_qp(qp), verbs_qp_begin_failure);
+	}
+}
+
 static void on_async_event(struct wv_watch *watch)
 {
 	struct verbs_device *device = container_of(watch, struct verbs_device, async_watch);
@@ -175,7 +208,13 @@ static void on_async_event(struct wv_watch *watch)
 	log_debug("device event: %s", ibv_event_type_str(event.event_type));
 	switch (event.event_type) {
 	case IBV_EVENT_CQ_ERR:
-		wv_cq_report_fault(event.element.cq->cq_context, CAUSE_CQ_OVERFLOW);
+		on_overflow(event.element.cq->cq_context);
+		break;
+	case IBV_EVENT_SRQ_LIMIT_REACHED:
+		wv_srq_complete_waiters(event.element.srq->srq_context, CAUSE_OK);
+		break;
+	case IBV_EVENT_SRQ_ERR:
+		wv_srq_complete_waiters(event.element.srq->srq_context, CAUSE_INTERNAL);
 		break;
 	case IBV_EVENT_COMM_EST:
 		on_qp_event(event.element.qp->qp_context, verbs_qp_note_first_data);
@@ -269,37 +308,9 @@ static enum wv_cause verbs_open_device(struct wv_device *base, const union wv_ad
 	return cause;
 }
 
-static enum wv_cause verbs_init_pd(struct wv_pd *pd)
+static void verbs_fail_qp(struct wv_qp *qp)
 {
-	to_verbs_pd(pd)->pd = ibv_alloc_pd(to_verbs_device(pd->device)->context);
-	return to_verbs_pd(pd)->pd ? CAUSE_OK : wv_cause_from_errno(errno);
-}
-
-static void verbs_destroy_pd(struct wv_pd *pd)
-{
-	ibv_dealloc_pd(to_verbs_pd(pd)->pd);
-}
-
-static enum wv_cause verbs_register_region(struct wv_region *region)
-{
-	const unsigned int access =
-		(region->access & ACCESS_LOCAL_WRITE ? IBV_ACCESS_LOCAL_WRITE : 0U) |
-		(region->access & ACCESS_REMOTE_READ ? IBV_ACCESS_REMOTE_READ : 0U) |
-		(region->access & ACCESS_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0U);
-	struct ibv_mr *mr = ibv_reg_mr_iova2(to_verbs_pd(region->pd)->pd, region->start,
-					     region->size, (uintptr_t)region->start, access);
-
-	if (!mr)
-		return verbs_pinning_cause("register memory", errno);
-	region->registration = mr;
-	region->local_key = mr->lkey;
-	region->remote_key = mr->rkey;
-	return CAUSE_OK;
-}
-
-static void verbs_deregister_region(struct wv_region *region)
-{
-	ibv_dereg_mr(region->registration);
+	verbs_qp_begin_failure(to_verbs_qp(qp));
 }
 
 const struct wv_transport wv_verbs_transport = {
@@ -307,6 +318,7 @@ const struct wv_transport wv_verbs_transport = {
 	.device_size = sizeof(struct verbs_device),
 	.pd_size = sizeof(struct verbs_pd),
 	.cq_size = sizeof(struct verbs_cq),
+	.srq_size = sizeof(struct verbs_srq),
 	.qp_size = sizeof(struct verbs_qp),
 
 	.locate = verbs_locate,
@@ -316,13 +328,22 @@ const struct wv_transport wv_verbs_transport = {
 	.destroy_pd = verbs_destroy_pd,
 	.register_region = verbs_register_region,
 	.deregister_region = verbs_deregister_region,
+	.open_window = verbs_open_window,
+	.close_window = verbs_close_window,
 	.init_cq = verbs_init_cq,
+	.grow_cq = verbs_grow_cq,
 	.destroy_cq = verbs_destroy_cq,
+	.init_srq = verbs_init_srq,
+	.grow_srq = verbs_grow_srq,
+	.destroy_srq = verbs_destroy_srq,
+	.arm_srq = verbs_arm_srq,
+	.issue_shared = verbs_issue_shared,
 	.init_qp = verbs_init_qp,
 	.destroy_qp = verbs_destroy_qp,
 	.poll_cq = verbs_poll_cq,
 	.arm_cq = verbs_arm_cq,
 	.flush_qp = verbs_flush_qp,
+	.fail_qp = verbs_fail_qp,
 
 	.open_port = verbs_open_port,
 	.listen = verbs_listen,

@@ -1,5 +1,4 @@
 /* A device's queue pair. It belongs to the application, not to an id, and outlives attempts. */
-#include "compat/log.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -9,6 +8,9 @@
 #define FLUSH_PATIENCE_NS (500 * NS_PER_MS)
 #define FLUSH_NAP_NS 50000
 
+/* How soon a peer tries again while the SRQ is empty. The kernel would say 655 ms. */
+#define RNR_PAUSE_640_US 12
+
 enum wv_cause verbs_init_qp(struct wv_qp *base)
 {
 	struct verbs_qp *qp = to_verbs_qp(base);
@@ -16,21 +18,32 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 		.qp_context = qp,
 		.send_cq = to_verbs_cq(base->sends.cq)->cq,
 		.recv_cq = to_verbs_cq(base->receives.cq)->cq,
+		.srq = base->srq ? to_verbs_srq(base->srq)->srq : NULL,
 		.qp_type = IBV_QPT_RC,
-		.cap = { .max_send_wr = base->sends.depth + VERBS_SPARE_SENDS,
-			 .max_recv_wr = MAX(base->receives.depth, 1),
+		.cap = { .max_send_wr =
+				 verbs_send_slots(to_verbs_device(base->device), base->sends.depth),
+			 .max_recv_wr = base->srq ? 0 : MAX(base->receives.depth, 1),
 			 .max_send_sge = base->sends.max_sges,
-			 .max_recv_sge = base->receives.max_sges,
+			 .max_recv_sge = base->srq ? 0 : base->receives.max_sges,
 			 .max_inline_data = base->inline_size },
 	};
 
 	qp->marker.queue = &base->sends;
 	qp->qp = ibv_create_qp(to_verbs_pd(base->pd)->pd, &attributes);
-	return qp->qp ? CAUSE_OK : verbs_pinning_cause("create a queue pair", errno);
+	if (!qp->qp)
+		return verbs_pinning_cause("create a queue pair", errno);
+	if (base->srq)
+		verbs_set_sharer(qp, true);
+	return CAUSE_OK;
 }
 
 void verbs_destroy_qp(struct wv_qp *base)
 {
+	/* Others need the room of its shared receives, whose completions a driver may drop. */
+	if (base->srq) {
+		verbs_flush_qp(base);
+		verbs_set_sharer(to_verbs_qp(base), false);
+	}
 	wv_qp_lock(base, NULL);
 	base->failed = true;
 	base->sends.flushed = true;
@@ -40,66 +53,6 @@ void verbs_destroy_qp(struct wv_qp *base)
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
 	/* Some drivers leave its completions behind, and those point into its rings. */
 	verbs_collect(base);
-}
-
-/* Leaves out empty elements, which some cards read as 2 GiB. */
-static int convert_sges(const struct wv_request *request, const struct wv_sge *sges,
-			struct ibv_sge *out)
-{
-	int count = 0;
-
-	for (uint32_t i = 0; i < request->sge_count; i++) {
-		if (sges[i].size)
-			out[count++] = (struct ibv_sge){ (uintptr_t)sges[i].start, sges[i].size,
-							 sges[i].key };
-	}
-	return count;
-}
-
-static bool check_post(struct verbs_qp *qp, int error)
-{
-	if (likely(!error))
-		return true;
-	/* iWARP refuses posts once the peer has closed. */
-	log_info("the device refused a request (%d); failing its queue pair", error);
-	verbs_qp_begin_failure(qp);
-	return false;
-}
-
-static bool issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
-{
-	struct ibv_sge list[WV_MAX_SGES];
-	struct ibv_send_wr *refused;
-	struct ibv_send_wr work = {
-		.wr_id = (uintptr_t)request,
-		.sg_list = list,
-		.num_sge = convert_sges(request, sges, list),
-		.opcode = IBV_WR_SEND,
-		.send_flags = (request->flags & REQUEST_SILENT ? 0U : IBV_SEND_SIGNALED) |
-			      (request->flags & REQUEST_FENCE ? IBV_SEND_FENCE : 0U) |
-			      (request->flags & REQUEST_SOLICIT ? IBV_SEND_SOLICITED : 0U) |
-			      (request->flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U),
-	};
-
-	request->queue = &base->sends;
-	return check_post(to_verbs_qp(base), ibv_post_send(to_verbs_qp(base)->qp, &work, &refused));
-}
-
-static bool issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
-{
-	struct ibv_sge list[WV_MAX_SGES];
-	struct ibv_recv_wr *refused;
-	struct ibv_recv_wr work = {
-		.wr_id = (uintptr_t)request,
-		.sg_list = list,
-		.num_sge = convert_sges(request, sges, list),
-	};
-
-	/* siw refuses a receive with no element. */
-	if (unlikely(!work.num_sge) && to_verbs_device(base->device)->is_iwarp)
-		list[work.num_sge++] = (struct ibv_sge){ 0 };
-	request->queue = &base->receives;
-	return check_post(to_verbs_qp(base), ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
 }
 
 static void open_queue(struct wv_queue *queue, wv_issue_fn *issue)
@@ -131,23 +84,25 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 	if (rdma_init_qp_attr(id, &attributes, &mask))
 		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
 	attributes.qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+	/* A device never starts a Read under a limit of 0, and programs make do with that. */
 	if (agreed) {
-		attributes.max_dest_rd_atomic = (uint8_t)agreed->inbound_reads;
-		attributes.max_rd_atomic = (uint8_t)agreed->outbound_reads;
+		attributes.max_dest_rd_atomic = (uint8_t)MAX(agreed->inbound_reads, 1);
+		attributes.max_rd_atomic = (uint8_t)MAX(agreed->outbound_reads, 1);
 	}
+	attributes.min_rnr_timer = RNR_PAUSE_640_US;
 
 	const int error = modify(qp, &attributes, mask);
 	if (error)
 		return wv_cause_from_errno(error);
 	/* Receives have waited in the core, since INIT needs the port that only a path gives. */
 	if (state == IBV_QPS_INIT)
-		open_queue(&qp->base.receives, issue_receive);
+		open_queue(&qp->base.receives, verbs_issue_receive);
 	return CAUSE_OK;
 }
 
 void verbs_qp_start(struct verbs_qp *qp)
 {
-	open_queue(&qp->base.sends, issue_send);
+	open_queue(&qp->base.sends, verbs_issue_send);
 }
 
 void verbs_qp_await_ready(struct verbs_qp *qp, struct rdma_cm_id *id)
@@ -215,6 +170,7 @@ static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
 		return CAUSE_FLUSHED;
 	case IBV_WC_LOC_PROT_ERR:
 	case IBV_WC_LOC_ACCESS_ERR:
+	case IBV_WC_MW_BIND_ERR:
 		return CAUSE_LOCAL_PROTECTION;
 	case IBV_WC_LOC_LEN_ERR:
 		return CAUSE_RECEIVE_TOO_SHORT;
@@ -244,27 +200,37 @@ static void complete_silent(struct wv_queue *queue, uint32_t count)
 		wv_queue_complete(queue, CAUSE_OK, 0, false);
 }
 
+static void complete_oldest(struct wv_queue *queue, enum wv_cause cause,
+			    const struct ibv_wc *completion)
+{
+	const bool has_size = queue == &queue->qp->receives && !cause;
+
+	wv_queue_complete(queue, cause, has_size ? completion->byte_len : 0, false);
+}
+
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion)
 {
 	struct wv_queue *queue = request->queue;
 	struct verbs_qp *qp = to_verbs_qp(queue->qp);
-	const bool is_receive = queue == &qp->base.receives;
+	enum wv_cause cause = CAUSE_OK;
 
 	if (unlikely(queue->flushed))
 		return;
+	if (unlikely(completion->status))
+		cause = cause_of(completion->status, queue == &qp->base.receives);
+	else if (unlikely(request->flags & REQUEST_NOT_BOUND))
+		cause = CAUSE_WINDOW_NOT_BOUND;
+
 	if (unlikely(request == &qp->marker)) {
 		qp->marker_posted = false;
 		complete_silent(queue, qp->marker_position - queue->completed);
 	} else {
 		complete_silent(queue, ((uint32_t)(request - queue->requests) - queue->completed) &
 					       queue->mask);
-		wv_queue_complete(
-			queue,
-			completion->status ? cause_of(completion->status, is_receive) : CAUSE_OK,
-			is_receive && !completion->status ? completion->byte_len : 0, false);
+		complete_oldest(queue, cause, completion);
 	}
 
-	if (unlikely(completion->status)) {
+	if (unlikely(cause)) {
 		wv_queue_flush(queue);
 		verbs_qp_begin_failure(qp);
 	} else if (unlikely(qp->base.failed)) {
@@ -272,6 +238,18 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 	} else if (unlikely(qp->awaiting_ready)) {
 		verbs_qp_note_first_data(qp);
 	}
+}
+
+/* Even a QP that has failed reports it, or the application would lose the buffer. */
+void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completion)
+{
+	complete_oldest(&qp->base.receives,
+			completion->status ? cause_of(completion->status, true) : CAUSE_OK,
+			completion);
+	if (unlikely(completion->status))
+		verbs_qp_begin_failure(qp);
+	else if (unlikely(qp->awaiting_ready))
+		verbs_qp_note_first_data(qp);
 }
 
 /* Returns whether the device has nothing more to say of the sends, and maybe of the receives. */
@@ -303,9 +281,27 @@ bool verbs_qp_drain_sends(struct verbs_qp *qp)
 	return settle(qp, false);
 }
 
-void verbs_flush_qp(struct wv_qp *base)
+static bool nap_until(uint64_t deadline, const struct wv_device *device)
 {
 	static const struct timespec nap = { .tv_nsec = FLUSH_NAP_NS };
+
+	if (wv_device_is_removed(device) || monotonic_ns() >= deadline)
+		return false;
+	nanosleep(&nap, NULL);
+	return true;
+}
+
+void verbs_await_binding(const struct wv_binding *binding)
+{
+	const uint64_t deadline = monotonic_ns() + FLUSH_PATIENCE_NS;
+
+	while (!wv_binding_is_idle(binding) && !settle(to_verbs_qp(binding->last_qp), false) &&
+	       nap_until(deadline, binding->qp->device))
+		continue;
+}
+
+void verbs_flush_qp(struct wv_qp *base)
+{
 	struct verbs_qp *qp = to_verbs_qp(base);
 
 	wv_qp_lock(base, NULL);
@@ -313,9 +309,8 @@ void verbs_flush_qp(struct wv_qp *base)
 	wv_qp_unlock(base);
 
 	const uint64_t deadline = monotonic_ns() + FLUSH_PATIENCE_NS;
-	while (!settle(qp, true) && !wv_device_is_removed(base->device) &&
-	       monotonic_ns() < deadline)
-		nanosleep(&nap, NULL);
+	while (!settle(qp, true) && nap_until(deadline, base->device))
+		continue;
 
 	wv_qp_lock(base, NULL);
 	wv_qp_fail(base);

@@ -8,6 +8,8 @@
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 
+struct verbs_qp;
+
 /* channel.c: librdmacm's events. All under the control lock. */
 
 struct verbs_channel;
@@ -45,6 +47,8 @@ struct verbs_device {
 	struct wv_device base;
 	struct ibv_context *context;
 	bool is_iwarp;
+	bool is_software; /* the kernel places data with memcpy, in any order */
+	bool has_windows;
 	struct verbs_channel *channel;
 	struct verbs_id sentinel; /* only an id learns that its device is being removed */
 	struct ibv_comp_channel *completions;
@@ -62,15 +66,49 @@ uint64_t verbs_device_id(struct ibv_device *device);
 /* For a call that pins memory: also logs RLIMIT_MEMLOCK where that may be the reason. */
 enum wv_cause verbs_pinning_cause(const char *action, int error);
 
+/* memory.c */
+
+enum wv_cause verbs_init_pd(struct wv_pd *pd);
+void verbs_destroy_pd(struct wv_pd *pd);
+enum wv_cause verbs_register_region(struct wv_region *region);
+void verbs_deregister_region(struct wv_region *region);
+enum wv_cause verbs_open_window(struct wv_binding *binding);
+void verbs_close_window(struct wv_binding *binding);
+unsigned int verbs_access(uint32_t access);
+
+/* srq.c */
+
+struct verbs_srq {
+	struct wv_srq base;
+	struct ibv_srq *srq;
+	uint32_t capacity;
+};
+
+/* Marks a work request's ID as a struct wv_shared_receive, not a struct wv_request. */
+#define VERBS_SHARED_BIT UINT64_C(1)
+
+enum wv_cause verbs_init_srq(struct wv_srq *base);
+enum wv_cause verbs_grow_srq(struct wv_srq *base, uint32_t depth);
+void verbs_destroy_srq(struct wv_srq *base);
+void verbs_arm_srq(struct wv_srq *base);
+enum wv_cause verbs_issue_shared(struct wv_shared_receive *receive);
+
 /* cq.c */
+
+#define VERBS_QP_BUCKETS 64
 
 struct verbs_cq {
 	struct wv_cq base;
 	struct ibv_cq *cq;
-	bool watches_solicited; /* under poll_lock: no solicited result can have passed unseen */
+
+	/* Under poll_lock */
+	bool watches_solicited; /* no solicited result can have passed unseen */
+	/* The QPs whose shared receives come here, by number */
+	LIST_HEAD(verbs_qp_bucket, verbs_qp) sharers[VERBS_QP_BUCKETS];
 };
 
 enum wv_cause verbs_init_cq(struct wv_cq *base);
+enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t capacity);
 void verbs_destroy_cq(struct wv_cq *base);
 void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader);
 void verbs_arm_cq(struct wv_cq *base);
@@ -79,14 +117,31 @@ void verbs_on_completion_event(struct wv_watch *watch);
 /* Moves all that the device has finished on the QP's CQs into the core. */
 void verbs_collect(struct wv_qp *qp);
 
+/* For a QP that has an SRQ. */
+void verbs_set_sharer(struct verbs_qp *qp, bool present);
+
+/* post.c, with the QP locked */
+
+bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
+bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
+
+/* `list` has room for WV_MAX_SGES. */
+struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
+				      const struct wv_request *request, const struct wv_sge *sges,
+				      struct ibv_sge *list);
+
 /* qp.c */
 
-/* Room for the marker. */
-#define VERBS_SPARE_SENDS 1
+/* One more for the marker. A software device takes each Write in two parts. */
+static inline uint32_t verbs_send_slots(const struct verbs_device *device, uint32_t depth)
+{
+	return (device->is_software ? 2 * depth : depth) + 1;
+}
 
 struct verbs_qp {
 	struct wv_qp base;
 	struct ibv_qp *qp;
+	LIST_ENTRY(verbs_qp) sharer_entry;
 
 	/* Under the QP's lock */
 	struct rdma_cm_id *awaiting_ready; /* to be told if data comes first (CM-18) */
@@ -110,7 +165,11 @@ void verbs_qp_await_ready(struct verbs_qp *qp, struct rdma_cm_id *id);
 /* Whether every posted send has finished. Ask again until it has. */
 bool verbs_qp_drain_sends(struct verbs_qp *qp);
 
+/* Waits a short while for the requests that name the binding. */
+void verbs_await_binding(const struct wv_binding *binding);
+
 /* With the QP locked. */
+void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completion);
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion);
 void verbs_qp_note_first_data(struct verbs_qp *qp);
 void verbs_qp_begin_failure(struct verbs_qp *qp);
@@ -144,6 +203,11 @@ static inline struct verbs_pd *to_verbs_pd(struct wv_pd *pd)
 static inline struct verbs_cq *to_verbs_cq(struct wv_cq *cq)
 {
 	return container_of(cq, struct verbs_cq, base);
+}
+
+static inline struct verbs_srq *to_verbs_srq(struct wv_srq *srq)
+{
+	return container_of(srq, struct verbs_srq, base);
 }
 
 static inline struct verbs_qp *to_verbs_qp(struct wv_qp *qp)

@@ -7,7 +7,7 @@
 
 #include <sys/un.h>
 
-/* ring.c: the data path, under the QP's lock. */
+/* ring.h: the data path, under the QP's lock. */
 
 struct shm_link {
 	struct soft_link base;
@@ -28,16 +28,25 @@ struct shm_link {
 
 	uint32_t request_offset; /* how much of the request being issued has been sent */
 	uint32_t polls_since_receipt;
-	uint32_t streak; /* slots consumed since either side last waited for the other */
-	bool owes_fence; /* the peer may have gone to sleep without seeing the latest store */
-	bool refusing;	 /* a fault has been published, and nothing more is consumed */
-	bool peer_gone;	 /* nothing more will be acknowledged */
+	uint32_t streak;     /* slots consumed since either side last waited for the other */
+	uint32_t poll_score; /* how well polls alone have served Writes and Reads */
+	/* The peer may have fallen below this without seeing the latest store. */
+	enum shm_alertness owed_wake_up;
+	enum shm_fault fault; /* once there is one, nothing more is consumed */
+	uint32_t own_reads;   /* that wait for their response */
+	uint32_t peer_reads;
+	uint32_t oldest_peer_read;
+	bool served_one_sided;
+	bool requests_go_first;
+	bool peer_gone;		 /* nothing more will be acknowledged */
 	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
 
 	/* Free-running counts of bulk bytes, and the head as of each slot in flight */
 	uint32_t bulk_head;
 	uint32_t bulk_tail;
 	uint32_t bulk_head_after[SHM_SLOTS];
+
+	struct wv_sge peer_read_ranges[SHM_MAX_READS]; /* what is left of each */
 };
 
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);

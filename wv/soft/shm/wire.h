@@ -40,13 +40,23 @@ struct shm_message {
 
 #define SHM_SLOTS 256
 #define SHM_SLOT_DATA 48
+#define SHM_WRITE_DATA 32
+#define SHM_MAX_READS 128
 #define SHM_BULK_SIZE (UINT32_C(512) << 10)
 #define SHM_FRAGMENT_SIZE (UINT32_C(32) << 10)
 #define SHM_CACHE_LINE 64U
 
+enum shm_slot_kind {
+	SHM_SLOT_SEND,
+	SHM_SLOT_WRITE,
+	SHM_SLOT_READ,
+	SHM_SLOT_RESPONSE
+};
+
 enum shm_slot_flag {
-	SHM_SLOT_SOLICITED = 1 << 0,
-	SHM_SLOT_ALONE = 1 << 1, /* a hint: the sender had nothing else in flight */
+	SHM_SLOT_KIND_MASK = 3,
+	SHM_SLOT_SOLICITED = 1 << 2,
+	SHM_SLOT_ALONE = 1 << 3, /* a hint: the sender had nothing else in flight */
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
@@ -62,6 +72,12 @@ struct shm_slot {
 			atomic_uint offset;
 			atomic_uint size;
 		} fragment;
+		/* Where the rest of a Write goes, or a Read comes from. A Read has no data. */
+		struct {
+			uint8_t write_data[SHM_WRITE_DATA];
+			_Atomic uint64_t address;
+			atomic_uint key;
+		};
 	};
 };
 
@@ -70,13 +86,21 @@ enum shm_fault {
 	SHM_FAULT_NONE,
 	SHM_FAULT_NO_RECEIVE,
 	SHM_FAULT_TOO_LONG,
-	SHM_FAULT_OTHER
+	SHM_FAULT_OTHER,
+	SHM_FAULT_ACCESS,
+	SHM_FAULT_READ_REVOKED, /* not of the next slot, but of the Read that is being answered */
+};
+
+enum shm_alertness {
+	SHM_ASLEEP,
+	SHM_POLLING, /* it will find what gives it a result, but may be waiting for a Write */
+	SHM_ALERT,
 };
 
 /* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
 struct shm_status {
-	/* Whoever turns this from 0 to 1 for the other side must send it SHM_WAKE_UP. */
-	alignas(2 * SHM_CACHE_LINE) atomic_uint awake;
+	/* Whoever raises this to SHM_ALERT for the other side must send it SHM_WAKE_UP. */
+	alignas(2 * SHM_CACHE_LINE) atomic_uint alertness;
 	/* Slots consumed, and in the upper half the fault of the next one. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
 };

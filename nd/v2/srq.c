@@ -1,0 +1,97 @@
+#include "nd/v2/v2.h"
+
+ND2_DEFINE_OVERLAPPED(srq, IND2SharedReceiveQueue)
+
+static struct nd2_srq *to_srq(IND2SharedReceiveQueue *iface)
+{
+	return (struct nd2_srq *)iface;
+}
+
+static HRESULT srq_CancelOverlappedRequests(IND2SharedReceiveQueue *iface)
+{
+	wv_srq_complete_waiters(to_srq(iface)->core, CAUSE_CANCELLED);
+	return ND_SUCCESS;
+}
+
+static HRESULT srq_GetNotifyAffinity(IND2SharedReceiveQueue *iface, USHORT *group,
+				     KAFFINITY *affinity)
+{
+	(void)iface;
+	return nd2_notify_affinity(group, affinity);
+}
+
+static HRESULT srq_Modify(IND2SharedReceiveQueue *iface, ULONG depth, ULONG threshold)
+{
+	return nd2_statuses[wv_srq_modify(to_srq(iface)->core, depth, threshold)];
+}
+
+static HRESULT srq_Notify(IND2SharedReceiveQueue *iface, OVERLAPPED *overlapped)
+{
+	const struct nd2_srq *srq = to_srq(iface);
+	struct ov_request *request;
+	const HRESULT status = ov_request_create(srq->base.file, overlapped, &request);
+
+	if (status != ND_SUCCESS)
+		return status;
+	return nd2_request_status(request, wv_srq_notify(srq->core, request));
+}
+
+static HRESULT srq_Receive(IND2SharedReceiveQueue *iface, void *context, const ND2_SGE *sges,
+			   ULONG count)
+{
+	const struct wv_work work = nd2_work(OPCODE_RECEIVE, context, sges, count, 0);
+
+	if (unlikely(!sges && count))
+		return ND_INVALID_PARAMETER_2;
+	return nd2_statuses[wv_srq_post(to_srq(iface)->core, &work)];
+}
+
+static const IND2SharedReceiveQueueVtbl srq_vtbl = {
+	ND2_OVERLAPPED_SLOTS(srq), .GetNotifyAffinity = srq_GetNotifyAffinity,
+	.Modify = srq_Modify,	   .Notify = srq_Notify,
+	.Receive = srq_Receive,
+};
+
+static void srq_destroy(struct com_object *com)
+{
+	const struct nd2_srq *srq = (struct nd2_srq *)com;
+
+	if (srq->core) {
+		wv_srq_complete_waiters(srq->core, CAUSE_CANCELLED);
+		wv_srq_put(srq->core);
+	}
+	nd2_object_destroy(com);
+}
+
+const struct com_class nd2_srq_class = {
+	.vtbl = &srq_vtbl,
+	.iid = &IID_IND2SharedReceiveQueue,
+	.base_iid = &IID_IND2Overlapped,
+	.size = sizeof(struct nd2_srq),
+	.destroy = srq_destroy,
+};
+
+/* DT-31 */
+static HRESULT check_shape(const struct wv_srq_shape *shape, const struct wv_limits *limits)
+{
+	if (!limits->srq_depth)
+		return ND_NOT_SUPPORTED;
+	if (!shape->depth || shape->depth > limits->srq_depth)
+		return ND_INVALID_PARAMETER_3;
+	return shape->sges > limits->sges ? ND_INVALID_PARAMETER_4 : ND_SUCCESS;
+}
+
+HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape)
+{
+	struct nd2_object *object;
+	HRESULT status = nd2_object_create(&nd2_srq_class, order, &object);
+
+	if (status != ND_SUCCESS)
+		return status;
+	shape.sges = MAX(shape.sges, 1);
+	status = check_shape(&shape, &order->pd->device->limits);
+	if (status == ND_SUCCESS)
+		status = nd2_statuses[wv_srq_create(order->pd, &shape, nd2_statuses,
+						    &((struct nd2_srq *)object)->core)];
+	return nd2_object_publish(object, order, status);
+}

@@ -1,0 +1,259 @@
+#include "wv/core/srq.h"
+
+#include "wv/core/progress.h"
+#include "wv/core/transport.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ANY_KIND 1
+
+static size_t receive_size(const struct wv_srq *srq)
+{
+	return sizeof(struct wv_shared_receive) + srq->max_sges * sizeof(struct wv_sge);
+}
+
+static size_t pool_size(const struct wv_srq *srq)
+{
+	return srq->pd->device->limits.srq_depth * receive_size(srq);
+}
+
+static void free_srq(struct wv_srq *srq)
+{
+	lazy_free(srq->pool, pool_size(srq));
+	free(srq);
+}
+
+enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
+			    wv_status_table statuses, struct wv_srq **out)
+{
+	const struct wv_transport *transport = pd->device->transport;
+	struct wv_srq *srq = calloc(1, transport->srq_size);
+
+	if (!srq)
+		return CAUSE_NO_MEMORY;
+	srq->pd = pd;
+	srq->statuses = statuses;
+	srq->max_sges = shape->sges;
+	srq->depth = shape->depth;
+	srq->threshold = shape->threshold;
+	srq->holds = 1;
+	pthread_mutex_init(&srq->modify_mutex, NULL);
+	spinlock_init(&srq->lock);
+	STAILQ_INIT(&srq->waiting);
+	STAILQ_INIT(&srq->free);
+	TAILQ_INIT(&srq->waiters);
+	srq->pool = lazy_alloc(pool_size(srq));
+
+	enum wv_cause cause = srq->pool ? CAUSE_OK : CAUSE_NO_MEMORY;
+	if (!cause && transport->init_srq)
+		cause = transport->init_srq(srq);
+	if (cause) {
+		free_srq(srq);
+		return cause;
+	}
+	wv_pd_get(pd);
+	wv_control_lock();
+	LIST_INSERT_HEAD(&pd->device->srqs, srq, entry);
+	wv_control_unlock();
+	*out = srq;
+	return CAUSE_OK;
+}
+
+struct wv_srq *wv_srq_get(struct wv_srq *srq)
+{
+	wv_hold(&srq->holds);
+	return srq;
+}
+
+void wv_srq_put(struct wv_srq *srq)
+{
+	struct wv_pd *pd = srq->pd;
+
+	if (!wv_unhold(&srq->holds))
+		return;
+	wv_control_lock();
+	LIST_REMOVE(srq, entry);
+	wv_control_unlock();
+	if (pd->device->transport->destroy_srq)
+		pd->device->transport->destroy_srq(srq);
+	free_srq(srq);
+	wv_pd_put(pd);
+}
+
+static void fire_if_low(struct wv_srq *srq)
+{
+	if (srq->posted < srq->threshold)
+		ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[CAUSE_OK]);
+}
+
+/* Returns whether anybody still waits for a threshold. */
+static bool check_waiters(struct wv_srq *srq)
+{
+	spin_lock(&srq->lock);
+	fire_if_low(srq);
+	const bool waits = srq->threshold && !TAILQ_EMPTY(&srq->waiters);
+	spin_unlock(&srq->lock);
+	return waits;
+}
+
+static void arm(struct wv_srq *srq)
+{
+	if (check_waiters(srq))
+		srq->pd->device->transport->arm_srq(srq);
+}
+
+static enum wv_cause change_depth(struct wv_srq *srq, uint32_t depth)
+{
+	const struct wv_device *device = srq->pd->device;
+	enum wv_cause cause = CAUSE_OK;
+
+	if (depth > device->limits.srq_depth)
+		return CAUSE_INVALID_PARAMETER;
+	if (device->transport->grow_srq)
+		cause = device->transport->grow_srq(srq, depth);
+
+	spin_lock(&srq->lock);
+	if (!cause && depth < srq->posted)
+		cause = CAUSE_TOO_SHALLOW;
+	if (!cause)
+		srq->depth = depth;
+	spin_unlock(&srq->lock);
+	return cause;
+}
+
+enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, uint32_t threshold)
+{
+	if (wv_device_is_removed(srq->pd->device))
+		return CAUSE_DEVICE_REMOVED;
+
+	pthread_mutex_lock(&srq->modify_mutex);
+	const enum wv_cause cause = depth ? change_depth(srq, depth) : CAUSE_OK;
+	if (!cause && threshold) {
+		spin_lock(&srq->lock);
+		srq->threshold = threshold;
+		spin_unlock(&srq->lock);
+		arm(srq);
+	}
+	pthread_mutex_unlock(&srq->modify_mutex);
+	return cause;
+}
+
+enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
+{
+	enum wv_cause cause = CAUSE_DEVICE_REMOVED;
+
+	pthread_mutex_lock(&srq->modify_mutex);
+	spin_lock(&srq->lock);
+	if (!wv_device_is_removed(srq->pd->device)) {
+		request->kind = ANY_KIND;
+		ov_request_start(request);
+		TAILQ_INSERT_TAIL(&srq->waiters, request, entry);
+		cause = CAUSE_OK;
+	}
+	spin_unlock(&srq->lock);
+	if (!cause)
+		arm(srq);
+	pthread_mutex_unlock(&srq->modify_mutex);
+	return cause;
+}
+
+void wv_srq_complete_waiters(struct wv_srq *srq, enum wv_cause cause)
+{
+	spin_lock(&srq->lock);
+	ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[cause]);
+	spin_unlock(&srq->lock);
+}
+
+static enum wv_cause enqueue(struct wv_srq *srq, const struct wv_work *work, uint32_t size)
+{
+	const struct wv_transport *transport = srq->pd->device->transport;
+	struct wv_shared_receive *receive = STAILQ_FIRST(&srq->free);
+	enum wv_cause cause = CAUSE_OK;
+
+	if (srq->posted >= srq->depth)
+		return CAUSE_QUEUE_FULL;
+	if (receive)
+		STAILQ_REMOVE_HEAD(&srq->free, entry);
+	else
+		receive = (void *)(srq->pool + srq->pool_used++ * receive_size(srq));
+
+	receive->srq = srq;
+	receive->request = (struct wv_request){ .context = work->context,
+						.size = size,
+						.opcode = OPCODE_RECEIVE,
+						.sge_count = (uint8_t)work->sge_count };
+	for (uint32_t i = 0; i < work->sge_count; i++)
+		receive->sges[i] = work->sges[i];
+
+	if (transport->issue_shared)
+		cause = transport->issue_shared(receive);
+	else
+		STAILQ_INSERT_TAIL(&srq->waiting, receive, entry);
+	if (cause)
+		STAILQ_INSERT_HEAD(&srq->free, receive, entry);
+	else
+		srq->posted++;
+	return cause;
+}
+
+enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work)
+{
+	const struct wv_device *device = srq->pd->device;
+	uint32_t size;
+	enum wv_cause cause = wv_work_measure(work, device, srq->max_sges, 0, &size);
+
+	if (cause)
+		return cause;
+	spin_lock(&srq->lock);
+	cause = enqueue(srq, work, size);
+	const bool feeds = srq->is_starving && !cause;
+	srq->is_starving ^= feeds;
+	spin_unlock(&srq->lock);
+
+	if (unlikely(feeds))
+		device->transport->feed_srq(srq);
+	return cause;
+}
+
+static void move(struct wv_shared_receive *receive, struct wv_qp *qp)
+{
+	struct wv_srq *srq = receive->srq;
+
+	if (qp) {
+		struct wv_queue *queue = &qp->receives;
+
+		*wv_queue_request(queue, queue->posted) = receive->request;
+		memcpy(wv_queue_sges(queue, queue->posted), receive->sges,
+		       receive->request.sge_count * sizeof(*receive->sges));
+		queue->posted++;
+	}
+	STAILQ_INSERT_HEAD(&srq->free, receive, entry);
+	srq->posted--;
+	fire_if_low(srq);
+}
+
+bool wv_srq_draw(struct wv_qp *qp)
+{
+	struct wv_srq *srq = qp->srq;
+
+	spin_lock(&srq->lock);
+	struct wv_shared_receive *receive = STAILQ_FIRST(&srq->waiting);
+	if (receive) {
+		STAILQ_REMOVE_HEAD(&srq->waiting, entry);
+		move(receive, qp);
+	} else {
+		srq->is_starving = true;
+	}
+	spin_unlock(&srq->lock);
+	return receive;
+}
+
+void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp)
+{
+	struct wv_srq *srq = receive->srq;
+
+	spin_lock(&srq->lock);
+	move(receive, qp);
+	spin_unlock(&srq->lock);
+}

@@ -1,0 +1,64 @@
+/* Shared receive queues. A receive that a message takes moves into the ring of that QP. */
+#ifndef WV_CORE_SRQ_H
+#define WV_CORE_SRQ_H
+
+#include "wv/core/qp.h"
+
+struct wv_shared_receive {
+	/* It waits for a message, or is free. While the device has it, it is in no list. */
+	STAILQ_ENTRY(wv_shared_receive) entry;
+	struct wv_srq *srq;
+	struct wv_request request;
+	struct wv_sge sges[];
+};
+
+struct wv_srq {
+	struct wv_pd *pd; /* held */
+	const HRESULT *statuses;
+	uint32_t max_sges;
+	wv_holds holds;
+	LIST_ENTRY(wv_srq) entry; /* under the control lock */
+	pthread_mutex_t modify_mutex;
+
+	/* Covers all that follows. Taken after a QP's lock. */
+	struct spinlock lock;
+	uint32_t depth;
+	uint32_t threshold;
+	uint32_t posted;
+	bool is_starving; /* a message waits for the next receive */
+	STAILQ_HEAD(, wv_shared_receive) waiting;
+	STAILQ_HEAD(, wv_shared_receive) free;
+	uint8_t *pool; /* room for the device's greatest depth */
+	uint32_t pool_used;
+	struct ov_request_list waiters;
+};
+
+struct wv_srq_shape {
+	uint32_t depth;
+	uint32_t sges;
+	uint32_t threshold;
+};
+
+/* The shape is within the device's limits. */
+enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
+			    wv_status_table statuses, struct wv_srq **out);
+struct wv_srq *wv_srq_get(struct wv_srq *srq);
+void wv_srq_put(struct wv_srq *srq);
+
+/* 0 leaves a value alone. */
+enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, uint32_t threshold);
+enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work);
+
+/* Takes over the request, unless it fails. */
+enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request);
+void wv_srq_complete_waiters(struct wv_srq *srq, enum wv_cause cause);
+
+/* For transports, with the QP locked. */
+
+/* Moves the oldest receive to the QP. If there is none, the next post calls feed_srq. */
+bool wv_srq_draw(struct wv_qp *qp);
+
+/* Moves a receive that the device has used to its QP, or with no QP drops it. */
+void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp);
+
+#endif

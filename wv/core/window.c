@@ -1,0 +1,216 @@
+#include "wv/core/window.h"
+
+#include "wv/core/transport.h"
+
+#include <stdlib.h>
+
+bool wv_binding_is_idle(const struct wv_binding *binding)
+{
+	struct wv_qp *qp = binding->last_qp;
+
+	wv_qp_lock(qp, NULL);
+	/* It may be billions of requests ago, so no signed difference will do. */
+	const bool idle =
+		qp->sends.posted - binding->last_position >= qp->sends.posted - qp->sends.completed;
+	wv_qp_unlock(qp);
+	return idle;
+}
+
+static void withdraw_from(struct wv_qp *qp, const struct wv_binding *binding)
+{
+	struct wv_queue *sends = &qp->sends;
+
+	wv_qp_lock(qp, NULL);
+	for (uint32_t position = sends->issued; position != sends->posted; position++) {
+		const struct wv_request *request = wv_queue_request(sends, position);
+
+		if (wv_opcode_is_for_window(request->opcode) &&
+		    wv_qp_operand(qp, request)->binding == binding)
+			wv_qp_operand(qp, request)->binding = NULL;
+	}
+	wv_queue_resume(sends);
+	wv_qp_unlock(qp);
+}
+
+void wv_binding_withdraw(const struct wv_binding *binding)
+{
+	withdraw_from(binding->qp, binding);
+	if (binding->last_qp != binding->qp)
+		withdraw_from(binding->last_qp, binding);
+}
+
+static void free_binding(struct wv_binding *binding)
+{
+	if (binding->handle)
+		binding->qp->device->transport->close_window(binding);
+	wv_binding_withdraw(binding);
+	wv_qp_put(binding->last_qp);
+	wv_qp_put(binding->qp);
+	free(binding);
+}
+
+/* Frees the closed bindings that the device is done with. Returns a handle to use again, if any. */
+static void *reap(struct wv_region *region)
+{
+	struct wv_binding **link = &SLIST_FIRST(&region->closing);
+	void *spare = NULL;
+
+	while (*link) {
+		struct wv_binding *binding = *link;
+
+		if (!wv_binding_is_idle(binding)) {
+			link = &SLIST_NEXT(binding, entry);
+			continue;
+		}
+		*link = SLIST_NEXT(binding, entry);
+		/* A flushed request may have left it bound. */
+		if (!spare && !wv_qp_has_failed(binding->last_qp)) {
+			spare = binding->handle;
+			binding->handle = NULL;
+		}
+		free_binding(binding);
+	}
+	return spare;
+}
+
+void wv_region_drop_bindings(struct wv_region *region)
+{
+	while (!SLIST_EMPTY(&region->closing)) {
+		struct wv_binding *binding = SLIST_FIRST(&region->closing);
+
+		SLIST_REMOVE_HEAD(&region->closing, entry);
+		free_binding(binding);
+	}
+}
+
+/* The region may go with it. */
+static void unbind(struct wv_window *window, bool device_will_close)
+{
+	struct wv_binding *binding = window->binding;
+	struct wv_region *region = binding->region;
+
+	window->binding = NULL;
+	if (device_will_close)
+		SLIST_INSERT_HEAD(&region->closing, binding, entry);
+	else
+		free_binding(binding);
+	region->windows--;
+	wv_region_put(region);
+}
+
+static enum wv_cause post_for(struct wv_binding *binding, struct wv_qp *qp,
+			      const struct wv_work *work)
+{
+	const enum wv_cause cause = wv_qp_post_send(qp, work);
+
+	if (cause)
+		return cause;
+	wv_qp_get(qp);
+	wv_qp_put(binding->last_qp);
+	binding->last_qp = qp;
+	wv_qp_lock(qp, NULL);
+	binding->last_position = qp->sends.posted;
+	wv_qp_unlock(qp);
+	return CAUSE_OK;
+}
+
+/* DT-40, DT-41 */
+static enum wv_cause check_bind(const struct wv_window *window, const struct wv_window_range *range)
+{
+	const struct wv_region *region = range->region;
+	const uintptr_t offset = (uintptr_t)range->start - (uintptr_t)region->start;
+
+	if (wv_device_is_removed(region->pd->device))
+		return CAUSE_DEVICE_REMOVED;
+	if (offset > region->size || range->size > region->size - offset)
+		return CAUSE_INVALID_PARAMETER;
+	if ((range->access & ACCESS_REMOTE_WRITE) && !(region->access & ACCESS_LOCAL_WRITE))
+		return CAUSE_INACCESSIBLE_BUFFER;
+	return window->binding ? CAUSE_INVALID_STATE : CAUSE_OK;
+}
+
+static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
+				  const struct wv_window_range *range, struct wv_work *work)
+{
+	struct wv_binding *binding = malloc(sizeof(*binding));
+
+	if (!binding)
+		return CAUSE_NO_MEMORY;
+	*binding = (struct wv_binding){
+		.region = wv_region_get(range->region),
+		.qp = wv_qp_get(qp),
+		.start = (void *)range->start,
+		.size = range->size,
+		.access = range->access,
+		.handle = reap(range->region),
+		.last_qp = wv_qp_get(qp),
+	};
+	wv_qp_lock(qp, NULL);
+	binding->last_position = qp->sends.completed;
+	const bool is_doomed = qp->failed;
+	wv_qp_unlock(qp);
+	window->binding = binding;
+	range->region->windows++;
+
+	enum wv_cause cause = qp->device->transport->open_window(binding);
+	if (!cause) {
+		const uint32_t earlier_key = atomic_exchange(&window->key, binding->key);
+
+		work->operand.binding = binding->is_ordered ? binding : NULL;
+		cause = post_for(binding, qp, work);
+		if (cause)
+			window->key = earlier_key;
+	}
+	if (cause || is_doomed)
+		unbind(window, false);
+	return cause;
+}
+
+enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
+			     const struct wv_window_range *range, struct wv_work work)
+{
+	work.opcode = OPCODE_BIND;
+	pthread_mutex_lock(&qp->pd->window_mutex);
+	enum wv_cause cause = check_bind(window, range);
+	if (!cause)
+		cause = open_binding(window, qp, range, &work);
+	pthread_mutex_unlock(&qp->pd->window_mutex);
+	return cause;
+}
+
+enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, struct wv_work work)
+{
+	enum wv_cause cause;
+
+	pthread_mutex_lock(&qp->pd->window_mutex);
+	struct wv_binding *binding = window->binding;
+	work.opcode = OPCODE_INVALIDATE;
+	work.operand.binding = binding;
+	if (binding) {
+		/* An unordered binding holds the request back until it is closed and withdrawn. */
+		cause = post_for(binding, qp, &work);
+		if (!cause)
+			unbind(window, binding->is_ordered && !wv_qp_has_failed(qp));
+	} else {
+		work.flags |= REQUEST_NOT_BOUND;
+		cause = wv_qp_post_send(qp, &work);
+	}
+	pthread_mutex_unlock(&qp->pd->window_mutex);
+	return cause;
+}
+
+void wv_window_destroy(struct wv_window *window, struct wv_pd *pd)
+{
+	pthread_mutex_lock(&pd->window_mutex);
+	if (window->binding)
+		unbind(window, false);
+	pthread_mutex_unlock(&pd->window_mutex);
+}
+
+bool wv_region_has_windows(struct wv_region *region)
+{
+	pthread_mutex_lock(&region->pd->window_mutex);
+	const bool has_windows = region->windows;
+	pthread_mutex_unlock(&region->pd->window_mutex);
+	return has_windows;
+}

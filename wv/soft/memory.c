@@ -1,0 +1,143 @@
+/* The software device's protection domains: their keys, and the QPs that cache them. */
+#include "wv/soft/soft.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum wv_cause soft_init_pd(struct wv_pd *base)
+{
+	struct soft_pd *pd = to_soft_pd(base);
+
+	pthread_mutex_init(&pd->mutex, NULL);
+	key_table_init(&pd->keys);
+	return CAUSE_OK;
+}
+
+void soft_destroy_pd(struct wv_pd *base)
+{
+	key_table_destroy(&to_soft_pd(base)->keys);
+	pthread_mutex_destroy(&to_soft_pd(base)->mutex);
+}
+
+/* Kernels before 5.14 cannot tell, and say EINVAL even to an empty range. */
+static bool page_allows(uintptr_t page, int advice)
+{
+	return !madvise((void *)page, 1, advice) ||
+	       (errno == EINVAL && madvise((void *)page, 0, advice));
+}
+
+/* Every page must be mapped. Probing rights makes a page resident, so only the ends are tried. */
+static bool is_accessible(const struct wv_region *region)
+{
+	const uintptr_t mask = ~((uintptr_t)getpagesize() - 1);
+	const uintptr_t first = (uintptr_t)region->start & mask;
+	const uintptr_t last = ((uintptr_t)region->start + region->size - 1) & mask;
+	const int advice =
+		region->access & ACCESS_LOCAL_WRITE ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+
+	return !msync((void *)first, last - first + 1, MS_ASYNC) && page_allows(first, advice) &&
+	       (last == first || page_allows(last, advice));
+}
+
+static struct key_entry *add_key(struct wv_pd *base, const struct key_grant *grant)
+{
+	struct soft_pd *pd = to_soft_pd(base);
+
+	pthread_mutex_lock(&pd->mutex);
+	struct key_entry *entry = key_add(&pd->keys, grant);
+	pthread_mutex_unlock(&pd->mutex);
+	return entry;
+}
+
+/* Taking the lock also waits out any copy that checked the key before (DT-38). */
+static void clear_caches(struct soft_qp *qp)
+{
+	spin_lock(&qp->base.lock);
+	for (size_t i = 0; i < KEY_USES; i++)
+		qp->keys[i].key = KEY_NONE;
+	spin_unlock(&qp->base.lock);
+}
+
+enum wv_cause soft_register_region(struct wv_region *region)
+{
+	const struct key_grant grant = { (uintptr_t)region->start, region->size, region->access,
+					 NULL };
+
+	if (!is_accessible(region))
+		return CAUSE_INACCESSIBLE_BUFFER;
+
+	struct key_entry *entry = add_key(region->pd, &grant);
+	if (!entry)
+		return CAUSE_NO_RESOURCES;
+	region->registration = entry;
+	region->local_key = entry->key;
+	region->remote_key = entry->key;
+	return CAUSE_OK;
+}
+
+void soft_deregister_region(struct wv_region *region)
+{
+	struct soft_pd *pd = to_soft_pd(region->pd);
+	struct soft_qp *qp;
+
+	pthread_mutex_lock(&pd->mutex);
+	key_remove(&pd->keys, region->registration);
+	LIST_FOREACH(qp, &pd->qps, pd_entry)
+		clear_caches(qp);
+	pthread_mutex_unlock(&pd->mutex);
+}
+
+enum wv_cause soft_open_window(struct wv_binding *binding)
+{
+	const struct key_grant grant = { (uintptr_t)binding->start, binding->size, binding->access,
+					 binding->qp };
+	struct key_entry *entry = add_key(binding->qp->pd, &grant);
+
+	if (!entry)
+		return CAUSE_NO_RESOURCES;
+	binding->handle = entry;
+	binding->key = entry->key;
+	return CAUSE_OK;
+}
+
+void soft_close_window(struct wv_binding *binding)
+{
+	struct soft_pd *pd = to_soft_pd(binding->qp->pd);
+
+	pthread_mutex_lock(&pd->mutex);
+	key_remove(&pd->keys, binding->handle);
+	pthread_mutex_unlock(&pd->mutex);
+	clear_caches(to_soft_qp(binding->qp));
+}
+
+enum wv_cause soft_init_qp(struct wv_qp *base)
+{
+	static const enum wv_access needs[KEY_USES] = {
+		[KEYS_LOCAL_READ] = ACCESS_LOCAL_READ,
+		[KEYS_LOCAL_WRITE] = ACCESS_LOCAL_WRITE,
+		[KEYS_REMOTE_READ] = ACCESS_REMOTE_READ,
+		[KEYS_REMOTE_WRITE] = ACCESS_REMOTE_WRITE,
+	};
+	struct soft_pd *pd = to_soft_pd(base->pd);
+	struct soft_qp *qp = to_soft_qp(base);
+
+	for (size_t i = 0; i < KEY_USES; i++)
+		qp->keys[i] = (struct key_cache){
+			.table = &pd->keys, .qp = base, .key = KEY_NONE, .access = needs[i]
+		};
+	pthread_mutex_lock(&pd->mutex);
+	LIST_INSERT_HEAD(&pd->qps, qp, pd_entry);
+	pthread_mutex_unlock(&pd->mutex);
+	return CAUSE_OK;
+}
+
+/* Its link is gone already: a connection holds its QP. */
+void soft_destroy_qp(struct wv_qp *base)
+{
+	struct soft_pd *pd = to_soft_pd(base->pd);
+
+	pthread_mutex_lock(&pd->mutex);
+	LIST_REMOVE(to_soft_qp(base), pd_entry);
+	pthread_mutex_unlock(&pd->mutex);
+}

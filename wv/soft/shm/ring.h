@@ -1,0 +1,64 @@
+/*
+ * The shm data path: a single-producer ring each way. It carries a side's requests, and between
+ * them the responses to its peer's Reads.
+ *
+ * The peer can write anything into the segment at any time. Each field is therefore loaded once,
+ * and checked against private counts before it is used.
+ *
+ * No wake-up is lost: a side publishes and then reads `alertness`, while its peer lowers that and
+ * then reads what was published, each with a full fence between. Under a lease the publisher may
+ * owe its fence, and repeat the read behind it: at its next poll, or when the lease ends.
+ */
+#ifndef WV_SOFT_SHM_RING_H
+#define WV_SOFT_SHM_RING_H
+
+#include "wv/soft/shm/shm.h"
+
+/* This many slots in a row, with nothing sent back, are a stream. */
+#define STREAM_SLOTS 8
+
+#define load_once(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define store_once(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+/* ring_out.c */
+bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
+
+/* Answers the peer's Reads, as far as there is room. */
+void shm_respond(struct soft_qp *qp);
+
+/* ring_in.c: stops consuming, and tells the peer why. */
+void shm_refuse(struct shm_link *link, enum shm_fault fault);
+
+static inline struct shm_link *link_of(const struct soft_qp *qp)
+{
+	return container_of(qp->link, struct shm_link, base);
+}
+
+/* Wakes the peer, unless it is at least as alert as `needed`. */
+static inline void wake_peer_unfenced(struct shm_link *link, enum shm_alertness needed)
+{
+	link->owed_wake_up = MAX(link->owed_wake_up, needed);
+	if (unlikely(load_once(link->peer_status->alertness) < needed) &&
+	    atomic_exchange(&link->peer_status->alertness, SHM_ALERT) != SHM_ALERT)
+		shm_send_signal(link->socket, SHM_WAKE_UP);
+}
+
+/* A fence apart from the store: an exchange would let a spinning reader take the line midway. */
+static inline void wake_peer(struct shm_link *link, enum shm_alertness needed)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	wake_peer_unfenced(link, MAX(link->owed_wake_up, needed));
+	link->owed_wake_up = SHM_ASLEEP;
+}
+
+static inline void claim_slot(const struct shm_link *link, uint32_t ahead)
+{
+	__builtin_prefetch(&link->out_slots[(link->sent + ahead) % SHM_SLOTS], 1);
+}
+
+static inline uint32_t slot_capacity(enum shm_slot_kind kind)
+{
+	return kind == SHM_SLOT_WRITE ? SHM_WRITE_DATA : SHM_SLOT_DATA;
+}
+
+#endif

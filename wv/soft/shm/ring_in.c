@@ -1,0 +1,374 @@
+/* Emptying the incoming ring, and reading the peer's receipts. */
+#include "compat/log.h"
+#include "wv/soft/shm/ring.h"
+
+/*
+ * Reading the receipt takes its line from the peer, which then stalls on its next store. While
+ * only one message is out, its answer probably brings the acknowledgement anyway.
+ */
+#define POLLS_PER_RECEIPT 64
+
+#define STREAM_PAUSES 48
+
+/*
+ * A program may poll, and then spin on its memory for a Write. So Writes and Reads wake the
+ * progress thread even under a lease, until polls have nearly always come first for this long.
+ */
+#define TRUSTED_SCORE 1024
+#define THREAD_CAME_FIRST_PENALTY 8
+
+/* The part of a message that one slot brings. */
+struct part {
+	uint8_t *data;
+	uint32_t size;
+	uint32_t remaining; /* this part included */
+};
+
+/* Both progress threads then see the end of the socket, and report a disconnect. */
+static bool end_for_violation(struct soft_qp *qp)
+{
+	log_error("an shm peer broke the protocol; closing its connection");
+	soft_qp_fail(qp);
+	shutdown(link_of(qp)->socket, SHUT_RDWR);
+	return false;
+}
+
+static bool is_acknowledged(const struct shm_link *link, const struct wv_request *request)
+{
+	return (int32_t)(link->acknowledged - request->end_slot) >= 0;
+}
+
+/* A Read ends with its response instead, and holds up those behind it. */
+static void complete_acknowledged(struct soft_qp *qp)
+{
+	struct wv_queue *sends = &qp->base.sends;
+
+	while (sends->completed != sends->issued) {
+		const struct wv_request *request = wv_queue_request(sends, sends->completed);
+
+		if (request->opcode == OPCODE_READ || !is_acknowledged(link_of(qp), request))
+			break;
+		wv_queue_complete(sends, CAUSE_OK, 0, false);
+	}
+}
+
+/* False if the peer claims the impossible. */
+static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed)
+{
+	struct shm_link *link = link_of(qp);
+
+	/* The slots and the receipt both carry the count, so one of them may lag. */
+	if ((int32_t)(consumed - link->acknowledged) <= 0)
+		return true;
+	if (unlikely(consumed - link->acknowledged > link->sent - link->acknowledged))
+		return false;
+	link->acknowledged = consumed;
+	link->bulk_tail = link->bulk_head_after[(consumed - 1) % SHM_SLOTS];
+	complete_acknowledged(qp);
+	return true;
+}
+
+/* Leaves the fence for the next call, to keep it out from between a message and its answer. */
+static void publish_receipt(struct shm_link *link, enum shm_alertness needed)
+{
+	atomic_store_explicit(&link->own_status->receipt,
+			      (uint64_t)link->fault << 32 | link->consumed, memory_order_release);
+	wake_peer_unfenced(link, needed);
+}
+
+void shm_refuse(struct shm_link *link, enum shm_fault fault)
+{
+	link->fault = fault;
+	publish_receipt(link, SHM_POLLING);
+	wake_peer(link, SHM_POLLING);
+}
+
+/* What the sender is to report for each fault. */
+static const enum wv_cause fault_causes[] = {
+	[SHM_FAULT_NONE] = CAUSE_PEER_GONE,
+	[SHM_FAULT_NO_RECEIVE] = CAUSE_PEER_HAS_NO_RECEIVE,
+	[SHM_FAULT_TOO_LONG] = CAUSE_PEER_RECEIVE_TOO_SHORT,
+	[SHM_FAULT_OTHER] = CAUSE_REMOTE_FAULT,
+	[SHM_FAULT_ACCESS] = CAUSE_REMOTE_ACCESS,
+	[SHM_FAULT_READ_REVOKED] = CAUSE_REMOTE_ACCESS,
+};
+
+/* Each `take` returns whether the slot is consumed. */
+
+static hot_inline bool take_send(struct soft_qp *qp, struct part part, bool solicited)
+{
+	struct wv_queue *queue = &qp->base.receives;
+	struct shm_link *link = link_of(qp);
+
+	if (unlikely(queue->completed == queue->posted) && !soft_draw_receive(qp)) {
+		if (!qp->base.srq)
+			shm_refuse(link, SHM_FAULT_NO_RECEIVE);
+		return false;
+	}
+
+	const enum wv_cause cause = soft_place(qp, queue, &qp->received, part.data, part.size,
+					       part.remaining, solicited);
+	if (likely(!cause))
+		return true;
+	shm_refuse(link, cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
+	soft_fail_request(queue, cause);
+	return false;
+}
+
+static bool take_response(struct soft_qp *qp, struct part part)
+{
+	struct wv_queue *sends = &qp->base.sends;
+	const struct wv_request *request = wv_queue_request(sends, sends->completed);
+
+	/* The slot has acknowledged all that came before its Read, which is so the oldest. */
+	if (sends->completed == sends->issued || request->opcode != OPCODE_READ ||
+	    part.remaining != request->size - qp->read)
+		return end_for_violation(qp);
+
+	const enum wv_cause cause =
+		soft_place(qp, sends, &qp->read, part.data, part.size, part.remaining, false);
+	if (cause) {
+		soft_fail_request(sends, cause);
+		return false;
+	}
+	if (part.size == part.remaining) {
+		link_of(qp)->own_reads--;
+		complete_acknowledged(qp);
+	}
+	return true;
+}
+
+static bool take_one_sided(struct soft_qp *qp, const struct shm_slot *slot, enum shm_slot_kind kind,
+			   struct part part)
+{
+	struct shm_link *link = link_of(qp);
+	const struct wv_sge range = { (void *)(uintptr_t)load_once(slot->address), part.remaining,
+				      load_once(slot->key) };
+
+	link->served_one_sided = true;
+	if (kind == SHM_SLOT_READ && link->peer_reads == SHM_MAX_READS)
+		return end_for_violation(qp);
+	/* All that is left is checked, so a bad Write changes no byte. */
+	if (range.size &&
+	    !key_allows(&qp->keys[kind == SHM_SLOT_READ ? KEYS_REMOTE_READ : KEYS_REMOTE_WRITE],
+			&range)) {
+		shm_respond(qp);
+		shm_refuse(link, SHM_FAULT_ACCESS);
+		soft_qp_fail(qp);
+		return false;
+	}
+	if (kind == SHM_SLOT_WRITE)
+		soft_write(range.start, part.data, part.size);
+	else
+		link->peer_read_ranges[(link->oldest_peer_read + link->peer_reads++) %
+				       SHM_MAX_READS] = range;
+	return true;
+}
+
+static hot_inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+{
+	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
+	struct shm_link *link = link_of(qp);
+	const uint32_t remaining = load_once(slot->remaining);
+	struct part part = { slot->data, remaining, remaining };
+
+	if (remaining > slot_capacity(kind) && kind != SHM_SLOT_READ) {
+		const uint32_t offset = load_once(slot->fragment.offset);
+
+		part.size = load_once(slot->fragment.size);
+		if (part.size > MIN(remaining, SHM_FRAGMENT_SIZE) ||
+		    offset > SHM_BULK_SIZE - part.size)
+			return end_for_violation(qp);
+		part.data = link->in_bulk + offset;
+	}
+	if (unlikely(!acknowledge(qp, load_once(slot->consumed))))
+		return end_for_violation(qp);
+
+	if (likely(kind == SHM_SLOT_SEND)) {
+		if (unlikely(!take_send(qp, part, flags & SHM_SLOT_SOLICITED)))
+			return false;
+	} else if (!(kind == SHM_SLOT_RESPONSE ? take_response(qp, part)
+					       : take_one_sided(qp, slot, kind, part))) {
+		return false;
+	}
+	link->consumed++;
+	/* At once: so the two copies of a long message overlap, and a later Write cannot spoil a
+	 * Read. */
+	if (unlikely(kind == SHM_SLOT_READ))
+		shm_respond(qp);
+	else if (unlikely(part.size == SHM_FRAGMENT_SIZE))
+		publish_receipt(link, kind == SHM_SLOT_SEND || part.size == remaining ? SHM_POLLING
+										      : SHM_ALERT);
+	return true;
+}
+
+/*
+ * A reader that keeps up with a stream takes each line just before the writer needs it, and so
+ * holds the writer to one message for each trip of a line. Hanging back lets it get ahead.
+ */
+static void let_writer_get_ahead(struct shm_link *link)
+{
+	link->streak = STREAM_SLOTS - 1;
+	for (uint32_t i = 0; i < STREAM_PAUSES; i++)
+		cpu_relax();
+}
+
+static hot_inline void consume(struct soft_qp *qp, bool thorough)
+{
+	struct shm_link *link = link_of(qp);
+	const uint32_t first = link->consumed;
+
+	/* One lap takes all that was there on entry. Later slots bring their own wake-up. */
+	while (link->consumed - first < SHM_SLOTS && likely(!qp->base.failed && !link->fault)) {
+		struct shm_slot *slot = &link->in_slots[link->consumed % SHM_SLOTS];
+
+		if (atomic_load(&slot->sequence) != link->consumed + 1) {
+			if (unlikely(link->streak >= STREAM_SLOTS) && !thorough)
+				let_writer_get_ahead(link);
+			break;
+		}
+
+		const uint32_t flags = load_once(slot->flags);
+		/* An answer is likely. Its line can travel while the application makes it. */
+		if (flags & SHM_SLOT_ALONE)
+			claim_slot(link, 0);
+		if (unlikely(!consume_slot(qp, slot, flags)))
+			break;
+		link->streak = flags & SHM_SLOT_ALONE ? 1 : link->streak + 1;
+		/* After a lone one, the miss on the next slot can wait for the next poll. */
+		if (!thorough &&
+		    ((flags & SHM_SLOT_ALONE) || wv_queue_reader_is_full(&qp->base.receives)))
+			break;
+	}
+	if (link->consumed != first)
+		publish_receipt(link, SHM_POLLING);
+}
+
+static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t fault)
+{
+	struct wv_queue *sends = &qp->base.sends;
+
+	/* Responses that came before the fault still count. */
+	consume(qp, true);
+	if (qp->base.failed)
+		return;
+
+	/* The fault is of the first request that the peer did not take. It answers no more Reads.
+	 */
+	while (fault && fault != SHM_FAULT_READ_REVOKED && sends->completed != sends->issued &&
+	       is_acknowledged(link_of(qp), wv_queue_request(sends, sends->completed)))
+		wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
+	if (sends->completed != sends->posted)
+		soft_fail_request(sends, fault < ARRAY_SIZE(fault_causes) ? fault_causes[fault]
+									  : CAUSE_REMOTE_FAULT);
+}
+
+static void read_receipt(struct soft_qp *qp)
+{
+	struct shm_link *link = link_of(qp);
+	const uint64_t receipt = atomic_load(&link->peer_status->receipt);
+
+	link->polls_since_receipt = 0;
+	if (unlikely(!acknowledge(qp, (uint32_t)receipt)))
+		end_for_violation(qp);
+	else if (unlikely(receipt >> 32 || link->peer_gone))
+		fail_outstanding(qp, receipt >> 32);
+}
+
+static void send_disconnect_if_due(struct soft_qp *qp)
+{
+	struct shm_link *link = link_of(qp);
+
+	if (link->disconnect_pending && qp->base.sends.issued == qp->base.sends.posted &&
+	    (!link->own_reads || qp->base.failed)) {
+		link->disconnect_pending = false;
+		shm_send_signal(link->socket, SHM_DISCONNECT);
+	}
+}
+
+static void note_who_served(struct shm_link *link, bool was_thread)
+{
+	link->served_one_sided = false;
+	if (!was_thread)
+		link->poll_score = MIN(link->poll_score + 1, TRUSTED_SCORE);
+	else if (link->poll_score == TRUSTED_SCORE)
+		link->poll_score = 0;
+	else
+		link->poll_score -= MIN(link->poll_score, THREAD_CAME_FIRST_PENALTY);
+}
+
+/* Responses and requests take turns to go first, so that neither starves the other. */
+static void fill_ring(struct soft_qp *qp)
+{
+	struct shm_link *link = link_of(qp);
+
+	link->requests_go_first = !link->requests_go_first;
+	if (link->requests_go_first)
+		wv_queue_resume(&qp->base.sends);
+	shm_respond(qp);
+	if (!link->requests_go_first)
+		wv_queue_resume(&qp->base.sends);
+}
+
+static bool progress(struct soft_qp *qp, bool thorough)
+{
+	struct shm_link *link = link_of(qp);
+	const struct wv_queue *sends = &qp->base.sends;
+	const uint32_t before = link->consumed + link->acknowledged;
+
+	if (link->owed_wake_up)
+		wake_peer(link, link->owed_wake_up);
+	consume(qp, thorough);
+
+	const uint32_t in_flight = link->sent - link->acknowledged;
+	if (!(in_flight | link->own_reads))
+		link->polls_since_receipt = 0;
+	else if (likely(!qp->base.failed) &&
+		 (thorough || in_flight > 1 || ++link->polls_since_receipt >= POLLS_PER_RECEIPT))
+		read_receipt(qp);
+
+	if (sends->issued != sends->posted || link->peer_reads)
+		fill_ring(qp);
+	if (unlikely(link->served_one_sided))
+		note_who_served(link, thorough);
+	if (unlikely(link->disconnect_pending))
+		send_disconnect_if_due(qp);
+	if (unlikely(thorough) && link->owed_wake_up)
+		wake_peer(link, link->owed_wake_up);
+	return link->consumed + link->acknowledged != before;
+}
+
+static void want_wakeups(struct soft_qp *qp, bool wanted)
+{
+	const struct shm_link *link = link_of(qp);
+	const enum shm_alertness leased =
+		link->poll_score == TRUSTED_SCORE ? SHM_ALERT : SHM_POLLING;
+
+	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
+}
+
+static void failed(struct soft_qp *qp)
+{
+	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
+	send_disconnect_if_due(qp);
+}
+
+void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side)
+{
+	static const struct soft_link_ops ops = {
+		.issue = shm_issue,
+		.progress = progress,
+		.want_wakeups = want_wakeups,
+		.failed = failed,
+	};
+	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
+
+	link->base.ops = &ops;
+	link->segment = segment;
+	link->own_status = &segment->status[side];
+	link->peer_status = &segment->status[peer];
+	link->out_slots = segment->slots[side];
+	link->in_slots = segment->slots[peer];
+	link->out_bulk = segment->bulk[side];
+	link->in_bulk = segment->bulk[peer];
+}

@@ -1,0 +1,226 @@
+/* Filling the outgoing ring. */
+#include "wv/soft/shm/ring.h"
+
+/* Far enough ahead that the receiver is not spinning on that slot. */
+#define PREFETCH_SLOTS 4
+
+enum fill_result {
+	FILLED,
+	NO_ROOM,
+	BAD_KEY
+};
+
+/* What is left of a message. */
+struct source {
+	struct key_cache *keys; /* NULL for inline data */
+	const struct wv_sge *sges;
+	uint32_t offset;
+	uint32_t remaining;
+};
+
+static struct shm_slot *next_slot(const struct shm_link *link)
+{
+	return &link->out_slots[link->sent % SHM_SLOTS];
+}
+
+static bool has_slot(const struct shm_link *link)
+{
+	return link->sent - link->acknowledged != SHM_SLOTS;
+}
+
+/* Where a fragment would start, as a free-running count. Fragments do not wrap. */
+static uint32_t bulk_start(const struct shm_link *link, uint32_t size)
+{
+	const uint32_t to_end = SHM_BULK_SIZE - link->bulk_head % SHM_BULK_SIZE;
+
+	return size <= to_end ? link->bulk_head : link->bulk_head + to_end;
+}
+
+static enum fill_result fill_fragment(struct shm_link *link, struct source source)
+{
+	const uint32_t size = MIN(source.remaining, SHM_FRAGMENT_SIZE);
+	const uint32_t start = bulk_start(link, size);
+	const uint32_t end = start + roundup(size, SHM_CACHE_LINE);
+	struct shm_slot *slot = next_slot(link);
+
+	if (end - link->bulk_tail > SHM_BULK_SIZE)
+		return NO_ROOM;
+	if (!sges_copy_any(source.keys, COPY_FROM_SGES, source.sges, source.offset,
+			   link->out_bulk + start % SHM_BULK_SIZE, size))
+		return BAD_KEY;
+	link->bulk_head = end;
+	store_once(slot->fragment.offset, start % SHM_BULK_SIZE);
+	store_once(slot->fragment.size, size);
+	return FILLED;
+}
+
+/* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or behind it. */
+static hot_inline enum fill_result fill(struct shm_link *link, enum shm_slot_kind kind,
+					struct source source)
+{
+	if (unlikely(!has_slot(link)))
+		return NO_ROOM;
+	if (source.remaining > slot_capacity(kind))
+		return fill_fragment(link, source);
+	return sges_copy(source.keys, COPY_FROM_SGES, source.sges, source.offset,
+			 next_slot(link)->data, source.remaining)
+		       ? FILLED
+		       : BAD_KEY;
+}
+
+static hot_inline void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags,
+			       uint32_t remaining)
+{
+	struct shm_link *link = link_of(qp);
+	struct shm_slot *slot = next_slot(link);
+	const uint32_t in_flight = link->sent - link->acknowledged;
+	const enum shm_alertness needed =
+		kind == SHM_SLOT_WRITE || kind == SHM_SLOT_READ ? SHM_ALERT : SHM_POLLING;
+
+	store_once(slot->consumed, link->consumed);
+	store_once(slot->remaining, remaining);
+	store_once(slot->flags, kind | flags | (in_flight ? 0U : SHM_SLOT_ALONE));
+	atomic_store_explicit(&slot->sequence, link->sent + 1, memory_order_release);
+	/* A fence waits for the slot's line. Without it, a stream's lines travel together. */
+	if (in_flight >= STREAM_SLOTS && qp->leased)
+		wake_peer_unfenced(link, needed);
+	else
+		wake_peer(link, needed);
+
+	link->bulk_head_after[link->sent++ % SHM_SLOTS] = link->bulk_head;
+	link->streak = 0;
+	if (in_flight)
+		claim_slot(link, PREFETCH_SLOTS);
+}
+
+static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t offset)
+{
+	store_once(next_slot(link)->address, operand->remote.address + offset);
+	store_once(next_slot(link)->key, operand->remote.key);
+}
+
+static bool is_oldest(const struct soft_qp *qp)
+{
+	return qp->base.sends.completed == qp->base.sends.issued;
+}
+
+/* A request that is not yet the oldest fails when it is offered again. */
+static bool fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
+{
+	if (is_oldest(qp))
+		soft_fail_request(&qp->base.sends, cause);
+	return false;
+}
+
+static hot_inline bool issue_data(struct soft_qp *qp, const struct wv_request *request,
+				  const struct wv_sge *sges, enum shm_slot_kind kind)
+{
+	struct shm_link *link = link_of(qp);
+	struct source source = {
+		.keys = request->flags & REQUEST_INLINE ? NULL : &qp->keys[KEYS_LOCAL_READ],
+		.sges = sges,
+		.offset = link->request_offset,
+		.remaining = request->size - link->request_offset,
+	};
+
+	for (;;) {
+		const enum fill_result result = fill(link, kind, source);
+
+		if (unlikely(result != FILLED)) {
+			link->request_offset = source.offset;
+			return result == BAD_KEY && fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
+		}
+		if (kind == SHM_SLOT_WRITE) {
+			aim(link, wv_qp_operand(&qp->base, request), source.offset);
+			link->served_one_sided |= source.offset != 0;
+		}
+		publish(qp, kind, request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U,
+			source.remaining);
+		if (likely(source.remaining <= SHM_FRAGMENT_SIZE))
+			break;
+		source.offset += SHM_FRAGMENT_SIZE;
+		source.remaining -= SHM_FRAGMENT_SIZE;
+	}
+	link->request_offset = 0;
+	return true;
+}
+
+static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
+		       const struct wv_sge *sges)
+{
+	struct shm_link *link = link_of(qp);
+
+	if (!has_slot(link) || link->own_reads == SHM_MAX_READS)
+		return false;
+	/* The response needs the list, long after the post has returned. */
+	wv_queue_keep_sges(&qp->base.sends, request, sges);
+	aim(link, wv_qp_operand(&qp->base, request), 0);
+	publish(qp, SHM_SLOT_READ, 0, request->size);
+	link->own_reads++;
+	return true;
+}
+
+/* The window has changed already, so the request only keeps its place among the results. */
+static bool issue_for_window(struct soft_qp *qp, const struct wv_request *request)
+{
+	if (request->flags & REQUEST_NOT_BOUND)
+		return fail_in_turn(qp, CAUSE_WINDOW_NOT_BOUND);
+	if (wv_qp_operand(&qp->base, request)->binding)
+		return false;
+	if (is_oldest(qp))
+		wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
+	return true;
+}
+
+static __attribute__((noinline)) bool
+issue_other(struct soft_qp *qp, const struct wv_request *request, const struct wv_sge *sges)
+{
+	if (request->opcode == OPCODE_WRITE)
+		return issue_data(qp, request, sges, SHM_SLOT_WRITE);
+	return request->opcode == OPCODE_READ ? issue_read(qp, request, sges)
+					      : issue_for_window(qp, request);
+}
+
+bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
+{
+	struct soft_qp *qp = to_soft_qp(base);
+	const struct shm_link *link = link_of(qp);
+
+	if (unlikely(link->peer_gone))
+		return fail_in_turn(qp, CAUSE_PEER_GONE);
+	if (unlikely(request->flags & REQUEST_FENCE) && link->own_reads)
+		return false;
+
+	const bool issued = likely(request->opcode == OPCODE_SEND)
+				    ? issue_data(qp, request, sges, SHM_SLOT_SEND)
+				    : issue_other(qp, request, sges);
+	request->end_slot = link->sent;
+	return issued;
+}
+
+void shm_respond(struct soft_qp *qp)
+{
+	struct shm_link *link = link_of(qp);
+
+	while (link->peer_reads && !qp->base.failed) {
+		struct wv_sge *range = &link->peer_read_ranges[link->oldest_peer_read];
+		const struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size };
+		const enum fill_result result = fill(link, SHM_SLOT_RESPONSE, source);
+
+		if (result == BAD_KEY) {
+			shm_refuse(link, SHM_FAULT_READ_REVOKED);
+			soft_qp_fail(qp);
+		}
+		if (result != FILLED)
+			return;
+		publish(qp, SHM_SLOT_RESPONSE, 0, range->size);
+		link->served_one_sided = true;
+		if (range->size > SHM_FRAGMENT_SIZE) {
+			range->start = (uint8_t *)range->start + SHM_FRAGMENT_SIZE;
+			range->size -= SHM_FRAGMENT_SIZE;
+		} else {
+			link->oldest_peer_read = (link->oldest_peer_read + 1) % SHM_MAX_READS;
+			link->peer_reads--;
+		}
+	}
+}

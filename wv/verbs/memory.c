@@ -1,0 +1,101 @@
+/* Protection domains, regions and windows. */
+#include "wv/verbs/verbs.h"
+
+#include <errno.h>
+
+enum wv_cause verbs_init_pd(struct wv_pd *pd)
+{
+	to_verbs_pd(pd)->pd = ibv_alloc_pd(to_verbs_device(pd->device)->context);
+	return to_verbs_pd(pd)->pd ? CAUSE_OK : wv_cause_from_errno(errno);
+}
+
+void verbs_destroy_pd(struct wv_pd *pd)
+{
+	ibv_dealloc_pd(to_verbs_pd(pd)->pd);
+}
+
+unsigned int verbs_access(uint32_t access)
+{
+	return (access & ACCESS_LOCAL_WRITE ? IBV_ACCESS_LOCAL_WRITE : 0U) |
+	       (access & ACCESS_REMOTE_READ ? IBV_ACCESS_REMOTE_READ : 0U) |
+	       (access & ACCESS_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0U);
+}
+
+static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
+				     unsigned int access)
+{
+	if (access & IBV_ACCESS_REMOTE_WRITE)
+		access |= IBV_ACCESS_LOCAL_WRITE;
+	return ibv_reg_mr_iova2(to_verbs_pd(pd)->pd, start, size, (uintptr_t)start, access);
+}
+
+enum wv_cause verbs_register_region(struct wv_region *region)
+{
+	const struct verbs_device *device = to_verbs_device(region->pd->device);
+	unsigned int access = verbs_access(region->access);
+
+	if (device->has_windows)
+		access |= IBV_ACCESS_MW_BIND;
+	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
+	if (device->is_iwarp && !device->is_software && (access & IBV_ACCESS_LOCAL_WRITE))
+		access |= IBV_ACCESS_REMOTE_WRITE;
+
+	struct ibv_mr *mr = register_range(region->pd, region->start, region->size, access);
+	if (!mr)
+		return verbs_pinning_cause("register memory", errno);
+	region->registration = mr;
+	region->local_key = mr->lkey;
+	region->remote_key = mr->rkey;
+	return CAUSE_OK;
+}
+
+void verbs_deregister_region(struct wv_region *region)
+{
+	ibv_dereg_mr(region->registration);
+}
+
+static enum wv_cause open_by_registering(struct wv_binding *binding)
+{
+	struct ibv_mr *mr = register_range(binding->qp->pd, binding->start, binding->size,
+					   verbs_access(binding->access));
+
+	if (!mr)
+		return verbs_pinning_cause("bind a window", errno);
+	binding->handle = mr;
+	binding->key = mr->rkey;
+	return CAUSE_OK;
+}
+
+enum wv_cause verbs_open_window(struct wv_binding *binding)
+{
+	struct ibv_mw *mw = binding->handle;
+
+	/* Devices refuse an empty range. It opens nothing, so any key that fails will do. */
+	if (!binding->size) {
+		binding->handle = NULL;
+		return mw && ibv_dealloc_mw(mw) ? CAUSE_INTERNAL : CAUSE_OK;
+	}
+	if (!to_verbs_device(binding->qp->device)->has_windows)
+		return open_by_registering(binding);
+
+	if (!mw)
+		mw = ibv_alloc_mw(to_verbs_pd(binding->qp->pd)->pd, IBV_MW_TYPE_2);
+	if (!mw)
+		return wv_cause_from_errno(errno);
+	binding->handle = mw;
+	binding->key = ibv_inc_rkey(mw->rkey);
+	binding->is_ordered = true;
+	return CAUSE_OK;
+}
+
+void verbs_close_window(struct wv_binding *binding)
+{
+	if (!binding->is_ordered) {
+		ibv_dereg_mr(binding->handle);
+		return;
+	}
+	/* A request that found the window gone would fail its QP. */
+	verbs_await_binding(binding);
+	wv_binding_withdraw(binding);
+	ibv_dealloc_mw(binding->handle);
+}

@@ -1,0 +1,153 @@
+/* Turning the core's requests into a device's work requests. */
+#include "compat/log.h"
+#include "wv/verbs/verbs.h"
+
+/* Leaves out empty elements, which some cards read as 2 GiB. */
+static int convert_sges(const struct wv_request *request, const struct wv_sge *sges,
+			struct ibv_sge *out)
+{
+	int count = 0;
+
+	for (uint32_t i = 0; i < request->sge_count; i++) {
+		if (sges[i].size)
+			out[count++] = (struct ibv_sge){ (uintptr_t)sges[i].start, sges[i].size,
+							 sges[i].key };
+	}
+	return count;
+}
+
+static bool check_post(struct verbs_qp *qp, int error)
+{
+	if (likely(!error))
+		return true;
+	/* iWARP refuses posts once the peer has closed. */
+	log_info("the device refused a request (%d); failing its queue pair", error);
+	verbs_qp_begin_failure(qp);
+	return false;
+}
+
+static void describe_window_request(struct ibv_send_wr *work, const struct wv_request *request,
+				    const struct wv_binding *binding)
+{
+	/* An empty Write does nothing, but keeps the request's place among the results. */
+	work->opcode = IBV_WR_RDMA_WRITE;
+	if (binding && request->opcode == OPCODE_INVALIDATE) {
+		work->opcode = IBV_WR_LOCAL_INV;
+		work->invalidate_rkey = binding->key;
+	} else if (binding) {
+		work->opcode = IBV_WR_BIND_MW;
+		work->bind_mw.mw = binding->handle;
+		work->bind_mw.rkey = binding->key;
+		work->bind_mw.bind_info = (struct ibv_mw_bind_info){
+			.mr = binding->region->registration,
+			.addr = (uintptr_t)binding->start,
+			.length = binding->size,
+			.mw_access_flags = verbs_access(binding->access),
+		};
+	}
+}
+
+static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
+{
+	struct ibv_send_wr *refused;
+
+	return check_post(qp, ibv_post_send(qp->qp, work, &refused));
+}
+
+static bool post_for_window(struct verbs_qp *qp, const struct wv_request *request,
+			    struct ibv_send_wr *work)
+{
+	const struct wv_binding *binding = wv_qp_operand(&qp->base, request)->binding;
+
+	if (binding && !binding->is_ordered)
+		return false;
+	describe_window_request(work, request, binding);
+	if (request->flags & REQUEST_NOT_BOUND) {
+		work->send_flags |= IBV_SEND_SIGNALED;
+		/* Its result will fail the QP, so nothing may follow it. */
+		qp->base.sends.issue = NULL;
+	}
+	if (!post(qp, work))
+		return false;
+	/* The next Bind finds the window by it. */
+	if (work->opcode == IBV_WR_BIND_MW)
+		work->bind_mw.mw->rkey = binding->key;
+	return true;
+}
+
+/* Two Writes do take effect in order, so the last byte goes in one of its own (DT-17). */
+static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *request,
+			      struct ibv_send_wr *work)
+{
+	struct ibv_sge *last = &work->sg_list[work->num_sge - 1];
+	struct ibv_sge byte = { last->addr + last->length - 1, 1, last->lkey };
+	struct ibv_send_wr tail = *work;
+
+	tail.sg_list = &byte;
+	tail.num_sge = 1;
+	tail.wr.rdma.remote_addr += request->size - 1;
+	if (!--last->length)
+		work->num_sge--;
+	work->send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
+	work->next = &tail;
+
+	const bool posted = post(qp, work);
+	work->next = NULL;
+	return posted;
+}
+
+bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
+{
+	struct verbs_qp *qp = to_verbs_qp(base);
+	struct ibv_sge list[WV_MAX_SGES];
+	struct ibv_send_wr work = {
+		.wr_id = (uintptr_t)request,
+		.sg_list = list,
+		.num_sge = convert_sges(request, sges, list),
+		.opcode = IBV_WR_SEND,
+		.send_flags = (request->flags & REQUEST_SILENT ? 0U : IBV_SEND_SIGNALED) |
+			      (request->flags & REQUEST_FENCE ? IBV_SEND_FENCE : 0U) |
+			      (request->flags & REQUEST_SOLICIT ? IBV_SEND_SOLICITED : 0U) |
+			      (request->flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U),
+	};
+
+	request->queue = &base->sends;
+	if (wv_opcode_is_for_window(request->opcode))
+		return post_for_window(qp, request, &work);
+	if (request->opcode != OPCODE_SEND) {
+		work.opcode = request->opcode == OPCODE_READ ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
+		work.wr.rdma.remote_addr = wv_qp_operand(base, request)->remote.address;
+		work.wr.rdma.rkey = wv_qp_operand(base, request)->remote.key;
+	}
+	if (request->opcode == OPCODE_WRITE && request->size > 1 &&
+	    to_verbs_device(base->device)->is_software)
+		return post_in_two_parts(qp, request, &work);
+	return post(qp, &work);
+}
+
+struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
+				      const struct wv_request *request, const struct wv_sge *sges,
+				      struct ibv_sge *list)
+{
+	struct ibv_recv_wr work = {
+		.wr_id = (uintptr_t)request,
+		.sg_list = list,
+		.num_sge = convert_sges(request, sges, list),
+	};
+
+	/* siw refuses a receive with no element. */
+	if (unlikely(!work.num_sge) && device->is_iwarp)
+		list[work.num_sge++] = (struct ibv_sge){ 0 };
+	return work;
+}
+
+bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
+{
+	struct ibv_sge list[WV_MAX_SGES];
+	struct ibv_recv_wr *refused;
+	struct ibv_recv_wr work =
+		verbs_make_receive(to_verbs_device(base->device), request, sges, list);
+
+	request->queue = &base->receives;
+	return check_post(to_verbs_qp(base), ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
+}
