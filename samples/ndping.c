@@ -5,8 +5,8 @@
  * server grants the first ones in its reply, and half as many again with each one-byte message.
  * A round ends with an empty message each way.
  */
-#include "common/report.h"
 #include "common/session.h"
+#include "common/timing.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -20,15 +20,10 @@
 /* With --verify each message in flight needs a buffer of its own, out of about this much. */
 #define VERIFY_MEMORY (UINT32_C(4) << 20)
 
-/* Timing every send would slow the stream. */
-#define SAMPLES_PER_ROUND 1000
-
-/* The receives of Microsoft's server hold this much. */
-#define STANDARD_BUFFER_SIZE (UINT32_C(4) << 20)
-
 static const struct tool_info tool = {
 	.name = "ndping",
 	.purpose = "Measures NetworkDirect's message rate and bandwidth, one way.",
+	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE | OPTIONS_QUEUE,
 	.port = 54324,
 	.iteration_cap = 500000,
 };
@@ -53,7 +48,8 @@ struct stream {
 static uint32_t choose_depth(struct stream *stream, uint32_t wanted)
 {
 	stream->buffer_size = schedule_largest_size(stream->schedule);
-	wanted = MIN(wanted, stream->session.limits.MaxCompletionQueueDepth - CONTROL_DEPTH);
+	wanted =
+		MIN(wanted, stream->session.adapter.limits.MaxCompletionQueueDepth - CONTROL_DEPTH);
 	return stream->schedule->verify ? MIN(wanted, MAX(VERIFY_MEMORY / stream->buffer_size, 3))
 					: wanted;
 }
@@ -87,8 +83,7 @@ static void client_take_result(struct stream *stream)
 
 	if (result->RequestType == Nd2RequestTypeSend) {
 		stream->unfinished_sends--;
-		if (result->RequestContext)
-			report_sample(tool_now_ns() - (uintptr_t)result->RequestContext);
+		timing_sample_stamp(result->RequestContext);
 		return;
 	}
 	if (result->BytesTransferred)
@@ -108,21 +103,15 @@ static void spend_credit(struct stream *stream)
 static void send_round(struct stream *stream, const struct round *round)
 {
 	const uint32_t rounds_before = stream->finished_rounds;
-	uint32_t next_sample = 0;
 
-	report_begin_round();
+	timing_begin_round();
 	for (uint32_t i = 0; i < round->count; i++) {
 		uint8_t *data = buffer_for(stream, stream->messages);
-		void *posted_at = NULL;
 
 		spend_credit(stream);
 		if (stream->schedule->verify)
 			payload_fill(data, round->size, stream->messages);
-		if (i == next_sample) {
-			posted_at = (void *)(uintptr_t)tool_now_ns();
-			next_sample += howmany(round->count, SAMPLES_PER_ROUND);
-		}
-		session_send(&stream->session, posted_at, data, round->size);
+		session_send(&stream->session, timing_stamp(round, i), data, round->size);
 		stream->unfinished_sends++;
 		stream->messages++;
 	}
@@ -138,23 +127,23 @@ static void run_client(struct stream *stream, uint32_t queue_depth)
 	struct session *session = &stream->session;
 	struct round round;
 
-	stream->send_depth =
-		choose_depth(stream, MIN(queue_depth, session->limits.MaxInitiatorQueueDepth));
+	stream->send_depth = choose_depth(
+		stream, MIN(queue_depth, session->adapter.limits.MaxInitiatorQueueDepth));
 	prepare(stream, CONTROL_DEPTH, stream->send_depth, stream->send_depth);
 	for (uint32_t i = 0; i < CONTROL_DEPTH; i++)
 		session_receive(session, stream->control, CREDIT_SIZE);
 
 	stream->credits = session_connect(
-		session, stream->schedule->verify || stream->buffer_size > STANDARD_BUFFER_SIZE);
+		session, stream->schedule->verify || stream->buffer_size > SCHEDULE_STANDARD_SIZE);
 	if (!stream->credits)
 		tool_fail(ND_NOT_SUPPORTED, "the server grants no credits, so it is not ndping");
 	/* Microsoft's server posts one receive more than it grants, and counts half of those. */
 	stream->credits_per_grant = (uint32_t)((stream->credits + 1) / 2);
 
-	for (uint32_t i = 0; schedule_round(stream->schedule, tool.iteration_cap, i, &round); i++) {
+	for (uint32_t i = 0; schedule_round(stream->schedule, i, &round); i++) {
 		send_round(stream, &round);
 		if (i)
-			report_end_round(&round, 1);
+			timing_end_round(&round, 1);
 	}
 }
 
@@ -162,7 +151,7 @@ static void check_message(struct stream *stream, const ND2_RESULT *result, uint3
 {
 	struct round round = { 0 };
 
-	schedule_round(stream->schedule, tool.iteration_cap, round_index, &round);
+	schedule_round(stream->schedule, round_index, &round);
 	if (result->BytesTransferred != round.size)
 		tool_fail(STATUS_DATA_ERROR, "the client sent %u bytes where the schedule says %u",
 			  result->BytesTransferred, round.size);
@@ -198,7 +187,7 @@ static void serve(struct stream *stream)
 	/* A client that announced no schedule may stop after any round. */
 	if (result->Status != ND_CANCELED || !between_rounds ||
 	    (!schedule_is_standard(stream->schedule) &&
-	     schedule_round(stream->schedule, tool.iteration_cap, rounds, &round)))
+	     schedule_round(stream->schedule, rounds, &round)))
 		session_fail(result);
 }
 
@@ -207,7 +196,8 @@ static void run_server(struct stream *stream)
 	struct session *session = &stream->session;
 	/* Microsoft's client loses credits unless their number is even, and overspends by one. */
 	const uint32_t credits =
-		(choose_depth(stream, MIN(MAX_CREDITS + 1, session->limits.MaxReceiveQueueDepth)) -
+		(choose_depth(stream,
+			      MIN(MAX_CREDITS + 1, session->adapter.limits.MaxReceiveQueueDepth)) -
 		 1) &
 		~UINT32_C(1);
 

@@ -2,8 +2,8 @@
  * ndpingpong: the latency of Send and Receive. The client sends a message, the server answers with
  * one of the same size, and so on. Both follow the same schedule, so nothing else is ever sent.
  */
-#include "common/report.h"
 #include "common/session.h"
+#include "common/timing.h"
 
 #include <stdlib.h>
 
@@ -13,6 +13,7 @@
 static const struct tool_info tool = {
 	.name = "ndpingpong",
 	.purpose = "Measures NetworkDirect's one-way latency, as half a round trip.",
+	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE,
 	.port = 54325,
 	.iteration_cap = 100000,
 };
@@ -75,21 +76,12 @@ static void answer_round(struct player *player, const struct round *round)
 
 static void lead_round(struct player *player, const struct round *round)
 {
-	uint64_t previous = 0;
-
-	report_begin_round();
+	timing_begin_round();
 	for (uint32_t i = 0; i < round->count; i++) {
 		send_message(player, round->size);
-
-		/* Read while the message travels, the clock adds nothing to the round trip. */
-		const uint64_t now = tool_now_ns();
-		if (previous)
-			report_sample(now - previous);
-		previous = now;
+		timing_sample_trip();
 		receive_message(player, round->size);
 	}
-	if (round->count == 1)
-		report_sample(tool_now_ns() - previous);
 }
 
 int main(int argc, char **argv)
@@ -109,14 +101,13 @@ int main(int argc, char **argv)
 	else
 		session_connect(&player.session, !schedule_is_standard(&options.schedule));
 
-	for (uint32_t i = 0; schedule_round(&options.schedule, tool.iteration_cap, i, &round);
-	     i++) {
+	for (uint32_t i = 0; schedule_round(&options.schedule, i, &round); i++) {
 		if (options.is_server) {
 			answer_round(&player, &round);
 		} else {
 			lead_round(&player, &round);
 			if (i)
-				report_end_round(&round, 2);
+				timing_end_round(&round, 2);
 		}
 	}
 	session_close(&player.session);

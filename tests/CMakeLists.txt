@@ -32,7 +32,7 @@ add_executable(suite
     suite/windows.c)
 target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(suite ndping ndpingpong)
+add_dependencies(suite ndping ndpingpong ndrping ndrpingpong)
 
 add_executable(unit
     abi/from_c.c

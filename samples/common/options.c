@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define DEFAULT_QUEUE_DEPTH 128
+#define MAX_THREADS 64
+#define BYTES_PER_ROUND (UINT64_C(2000) << 20)
 
 enum {
 	OPT_SIZE = UCHAR_MAX + 1,
@@ -21,47 +23,109 @@ enum {
 	OPT_VERSION
 };
 
-static const struct option long_options[] = {
-	{ "server", no_argument, NULL, 's' },
-	{ "client", no_argument, NULL, 'c' },
-	{ "block", no_argument, NULL, 'b' },
-	{ "poll", no_argument, NULL, 'p' },
-	{ "sges", required_argument, NULL, 'n' },
-	{ "queue", required_argument, NULL, 'q' },
-	{ "logFile", required_argument, NULL, 'l' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "size", required_argument, NULL, OPT_SIZE },
-	{ "iterations", required_argument, NULL, OPT_ITERATIONS },
-	{ "verify", no_argument, NULL, OPT_VERIFY },
-	{ "json", no_argument, NULL, OPT_JSON },
-	{ "bind", required_argument, NULL, OPT_BIND },
-	{ "version", no_argument, NULL, OPT_VERSION },
-	{ 0 },
+/* The originals' -q is known to all network tools, so it is taken even where it has no effect. */
+static const struct {
+	struct option option;
+	uint32_t group; /* that takes it; 0 for all tools */
+	const char *help;
+} known[] = {
+	{ { "server", no_argument, NULL, 's' },
+	  OPTIONS_NETWORK,
+	  "-s, --server        serve one client, then exit" },
+	{ { "client", no_argument, NULL, 'c' },
+	  OPTIONS_NETWORK,
+	  "-c, --client        connect; keeps trying for 5 s if the server is not up yet" },
+	{ { "bind", required_argument, NULL, OPT_BIND },
+	  OPTIONS_NETWORK,
+	  "    --bind HOST     connect from this local address" },
+	{ { "poll", no_argument, NULL, 'p' },
+	  OPTIONS_NETWORK,
+	  "-p, --poll          poll for results (default)" },
+	{ { "block", no_argument, NULL, 'b' },
+	  OPTIONS_NETWORK,
+	  "-b, --block         sleep until there are results" },
+	{ { "sges", required_argument, NULL, 'n' },
+	  OPTIONS_NETWORK,
+	  "-n, --sges N        split each buffer into up to N elements (default 1)" },
+	{ { "queue", required_argument, NULL, 'q' },
+	  OPTIONS_NETWORK,
+	  "-q, --queue N       the client's requests in flight (default 128)" },
+	{ { "write", no_argument, NULL, 'w' },
+	  OPTIONS_READ,
+	  "-w, --write         measure Write (default)" },
+	{ { "read", no_argument, NULL, 'r' }, OPTIONS_READ, "-r, --read          measure Read" },
+	{ { "threads", required_argument, NULL, 't' },
+	  OPTIONS_THREADS,
+	  "-t, --threads N     up to 64 threads (default 1)" },
+	{ { "size", required_argument, NULL, OPT_SIZE },
+	  OPTIONS_SCHEDULE,
+	  "    --size LIST     up to 11 sizes up to 64m, as in 8,4k,1m (default 1,2,4,...,4m)" },
+	{ { "iterations", required_argument, NULL, OPT_ITERATIONS },
+	  OPTIONS_SCHEDULE,
+	  "    --iterations N  how often for each size" },
+	{ { "verify", no_argument, NULL, OPT_VERIFY },
+	  OPTIONS_NETWORK,
+	  "    --verify        check every byte, at a cost in speed" },
+	{ { "json", no_argument, NULL, OPT_JSON },
+	  0,
+	  "    --json          print one JSON object at the end, instead of text" },
+	{ { "logFile", required_argument, NULL, 'l' },
+	  0,
+	  "-l, --logFile FILE  write all output to FILE" },
+	{ { "help", no_argument, NULL, 'h' }, 0, "-h, --help          print this" },
+	{ { "version", no_argument, NULL, OPT_VERSION },
+	  0,
+	  "    --version       print the library's version" },
 };
+
+#define KNOWN_COUNT (sizeof(known) / sizeof(*known))
+
+/* What getopt_long needs. Each letter works in either case. */
+struct syntax {
+	struct option words[KNOWN_COUNT + 1];
+	char letters[4 * KNOWN_COUNT + 2];
+};
+
+static bool takes(const struct tool_info *tool, size_t index)
+{
+	return !known[index].group || (known[index].group & tool->groups);
+}
+
+static struct syntax syntax_of(const struct tool_info *tool)
+{
+	struct syntax syntax = { .letters = ":" };
+	size_t count = 0;
+
+	for (size_t i = 0; i < KNOWN_COUNT; i++) {
+		const struct option *option = &known[i].option;
+		const char *colon = option->has_arg ? ":" : "";
+		const size_t used = strlen(syntax.letters);
+
+		if (!takes(tool, i))
+			continue;
+		syntax.words[count++] = *option;
+		if (option->val <= UCHAR_MAX)
+			snprintf(syntax.letters + used, sizeof(syntax.letters) - used, "%c%s%c%s",
+				 option->val, colon, toupper(option->val), colon);
+	}
+	return syntax;
+}
 
 static void print_help(const struct tool_info *tool)
 {
-	printf("usage: %s -s|-c [OPTION...] HOST[:PORT]\n"
-	       "%s\n\n"
-	       "HOST is the server's name or address; write [IPv6]:PORT. The default port is %u.\n\n"
-	       "  -s, --server        serve one client, then exit\n"
-	       "  -c, --client        connect; keeps trying for 5 s if the server is not up yet\n"
-	       "  -p, --poll          spin while waiting (default)\n"
-	       "  -b, --block         sleep while waiting\n"
-	       "  -n, --sges N        split each buffer into up to N elements (default 1)\n"
-	       "  -q, --queue N       sends in flight, for ndping's client (default %u)\n"
-	       "  -l, --logFile FILE  write all output to FILE\n"
-	       "      --json          print one JSON object at the end, instead of a table\n"
-	       "  -h, --help          print this\n"
-	       "      --version       print the library's version\n\n"
-	       "For the client, which tells the server:\n"
-	       "      --size LIST     up to %u sizes from 1 to 64m, such as 8,4k,1m\n"
-	       "                      (default: 1 byte, doubling up to 4m)\n"
-	       "      --iterations N  messages of each size (default: %u, fewer if large)\n"
-	       "      --verify        check every byte, at a cost in speed\n"
-	       "      --bind HOST     connect from this local address\n",
-	       tool->name, tool->purpose, tool->port, DEFAULT_QUEUE_DEPTH, SCHEDULE_MAX_SIZES,
-	       tool->iteration_cap);
+	if (tool->groups & OPTIONS_NETWORK)
+		printf("usage: %s -s|-c [OPTION...] HOST[:PORT]\n%s\n\n"
+		       "HOST is the server's name or address; write [IPv6]:PORT. The default port is %u.\n"
+		       "The client tells the server its --size, --iterations and --verify.\n\n",
+		       tool->name, tool->purpose, tool->port);
+	else
+		printf("usage: %s [OPTION...] %s\n%s\n\n", tool->name,
+		       tool->groups & OPTIONS_OPTIONAL_ADDRESS ? "[HOST]" : "HOST", tool->purpose);
+	for (size_t i = 0; i < KNOWN_COUNT; i++) {
+		if (takes(tool, i) &&
+		    (known[i].option.val != 'q' || (tool->groups & OPTIONS_QUEUE)))
+			printf("  %s\n", known[i].help);
+	}
 }
 
 static uint32_t parse_count(const char *option, const char *text, uint32_t most)
@@ -135,6 +199,13 @@ static bool set_option(struct options *options, int code, const char *value)
 	case 'p':
 		options->blocks = code == 'b';
 		break;
+	case 'r':
+	case 'w':
+		options->reads = code == 'r';
+		break;
+	case 't':
+		options->threads = parse_count("-t", value, MAX_THREADS);
+		break;
 	case 'n':
 		options->sges = parse_count("-n", value, OPTIONS_MAX_SGES);
 		break;
@@ -167,12 +238,21 @@ static bool set_option(struct options *options, int code, const char *value)
 
 struct options options_parse(const struct tool_info *tool, int argc, char **argv)
 {
-	struct options options = { .tool = tool, .sges = 1, .queue_depth = DEFAULT_QUEUE_DEPTH };
+	struct options options = {
+		.tool = tool,
+		.threads = 1,
+		.sges = 1,
+		.queue_depth = DEFAULT_QUEUE_DEPTH,
+		.schedule.iteration_cap = tool->iteration_cap,
+		.schedule.bytes_per_round =
+			tool->bytes_per_round ? tool->bytes_per_round : BYTES_PER_ROUND,
+	};
+	const struct syntax syntax = syntax_of(tool);
 	bool is_client = false;
 	int code;
 
 	tool_start(tool->name);
-	while ((code = getopt_long(argc, argv, ":sScCbBpPn:N:q:Q:l:hH", long_options, NULL)) >= 0) {
+	while ((code = getopt_long(argc, argv, syntax.letters, syntax.words, NULL)) >= 0) {
 		code = code <= UCHAR_MAX ? tolower(code) : code;
 		if (code == 'h' || code == OPT_VERSION) {
 			if (code == 'h')
@@ -187,10 +267,12 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 			refuse_option(code, argv[optind - 1]);
 	}
 
-	if (options.is_server == is_client)
+	if (optind == argc && (tool->groups & OPTIONS_OPTIONAL_ADDRESS))
+		return options;
+	if ((tool->groups & OPTIONS_NETWORK) && options.is_server == is_client)
 		tool_fail_usage("give either -s or -c");
 	if (optind != argc - 1)
-		tool_fail_usage("give one address, the server's");
+		tool_fail_usage("give one address");
 	if (options.is_server && options.source.any.sa_family)
 		tool_fail_usage("--bind is for the client");
 	options.address = address_parse(argv[optind], tool->port);

@@ -1,4 +1,4 @@
-/* The command line of the network tools. */
+/* The command line of the tools. */
 #ifndef SAMPLES_OPTIONS_H
 #define SAMPLES_OPTIONS_H
 
@@ -7,12 +7,23 @@
 
 #define OPTIONS_MAX_SGES 32
 
+enum option_group {
+	OPTIONS_NETWORK = 1 << 0,
+	OPTIONS_SCHEDULE = 1 << 1,
+	OPTIONS_QUEUE = 1 << 2,
+	OPTIONS_READ = 1 << 3,
+	OPTIONS_THREADS = 1 << 4,
+	OPTIONS_OPTIONAL_ADDRESS = 1 << 5,
+};
+
 /* What sets one tool apart. */
 struct tool_info {
 	const char *name;
 	const char *purpose;
+	uint32_t groups;
 	uint16_t port;
 	uint32_t iteration_cap;
+	uint64_t bytes_per_round; /* 0 for the usual 2,000 MiB */
 };
 
 struct options {
@@ -20,9 +31,11 @@ struct options {
 	bool is_server;
 	bool blocks; /* on Notify, instead of polling */
 	bool json;
+	bool reads;
+	uint32_t threads;
 	uint32_t sges;
 	uint32_t queue_depth;
-	union address address; /* the server's */
+	union address address; /* the server's, or for a local tool the adapter's */
 	union address source;  /* the client's; zero if the route decides */
 	struct schedule schedule;
 };

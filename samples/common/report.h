@@ -1,23 +1,30 @@
-/* Timing a round, and printing it as a row of a table or of a JSON object. */
+/* A tool's output: lines and tables as they come, or with --json one object at the end. */
 #ifndef SAMPLES_REPORT_H
 #define SAMPLES_REPORT_H
 
 #include "options.h"
 
+#include <jansson.h>
+
+struct column {
+	const char *heading; /* NULL if only JSON has it */
+	const char *key;     /* NULL ends a list of columns */
+	int width;
+	int decimals;
+};
+
+/* Also starts NetworkDirect, which report_close undoes. */
 void report_open(const struct options *options);
-void report_listening(const union address *address);
-void report_connection(const char *transport, const union address *local,
-		       const union address *peer);
-
-void report_begin_round(void);
-
-/* One latency. Of very many, the percentiles use the latest million. */
-void report_sample(uint64_t nanoseconds);
-
-/* `legs` is how many messages make an iteration, and divides every latency. */
-void report_end_round(const struct round *round, uint32_t legs);
 
 /* Both arguments are NULL and 0 after a complete run. */
 void report_close(const char *error, HRESULT status);
+
+/* Each goes to one kind of output only. report_field takes over the value. */
+void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void report_field(const char *key, json_t *value);
+
+/* Starts a table, which in JSON is a list under `key`. */
+void report_table(const char *key, const struct column *columns);
+void report_row(const double *values);
 
 #endif

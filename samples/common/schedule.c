@@ -7,7 +7,6 @@
 #define WARM_UP_SIZE 40
 #define WARM_UP_COUNT 1000
 #define STANDARD_SIZES 23
-#define BYTES_PER_ROUND UINT32_C(2097152000)
 
 #define MARK UINT32_C(0x3153444E) /* "NDS1" */
 enum {
@@ -18,8 +17,7 @@ enum {
 	AT_SIZES = 12
 };
 
-bool schedule_round(const struct schedule *schedule, uint32_t iteration_cap, uint32_t index,
-		    struct round *round)
+bool schedule_round(const struct schedule *schedule, uint32_t index, struct round *round)
 {
 	if (index > (schedule->size_count ? schedule->size_count : STANDARD_SIZES))
 		return false;
@@ -29,8 +27,10 @@ bool schedule_round(const struct schedule *schedule, uint32_t iteration_cap, uin
 	}
 	round->size =
 		schedule->size_count ? schedule->sizes[index - 1] : UINT32_C(1) << (index - 1);
-	round->count = schedule->iterations ? schedule->iterations
-					    : MIN(iteration_cap, BYTES_PER_ROUND / round->size);
+	round->count = schedule->iterations
+			       ? schedule->iterations
+			       : (uint32_t)MIN(schedule->iteration_cap,
+					       schedule->bytes_per_round / round->size);
 	return true;
 }
 
@@ -39,7 +39,7 @@ uint32_t schedule_largest_size(const struct schedule *schedule)
 	struct round round;
 	uint32_t largest = 0;
 
-	for (uint32_t i = 0; schedule_round(schedule, 1, i, &round); i++)
+	for (uint32_t i = 0; schedule_round(schedule, i, &round); i++)
 		largest = MAX(largest, round.size);
 	return largest;
 }
@@ -62,7 +62,8 @@ void schedule_encode(const struct schedule *schedule, uint8_t data[SCHEDULE_WIRE
 
 bool schedule_decode(const uint8_t data[SCHEDULE_WIRE_SIZE], struct schedule *schedule)
 {
-	*schedule = (struct schedule){ 0 };
+	*schedule = (struct schedule){ .iteration_cap = schedule->iteration_cap,
+				       .bytes_per_round = schedule->bytes_per_round };
 	if (wire_get32(data + AT_MARK) != MARK)
 		return true;
 	if (data[AT_VERIFY] > 1 || data[AT_SIZE_COUNT] > SCHEDULE_MAX_SIZES)
@@ -84,7 +85,7 @@ static uint64_t pattern(uint64_t message, uint32_t offset)
 	const uint64_t word = (message + 1) * UINT64_C(0x9E3779B97F4A7C15) +
 			      offset * UINT64_C(0xD1B54A32D192ED03);
 
-	return htole64(word ^ word >> 32);
+	return htole64((word ^ word >> 32) | UINT64_C(0x8080808080808080));
 }
 
 void payload_fill(uint8_t *payload, uint32_t size, uint64_t message)

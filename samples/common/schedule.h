@@ -6,10 +6,15 @@
 
 #define SCHEDULE_MAX_SIZES 11
 #define SCHEDULE_MAX_SIZE (UINT32_C(64) << 20)
+#define SCHEDULE_STANDARD_SIZE (UINT32_C(4) << 20)
 #define SCHEDULE_WIRE_SIZE 56
 
-/* Zeroed, it is the fixed schedule of Microsoft's tools. */
 struct schedule {
+	/* The tool's own limits on a round */
+	uint32_t iteration_cap;
+	uint64_t bytes_per_round;
+
+	/* All zero for the fixed schedule of Microsoft's tools */
 	uint32_t iterations;
 	uint32_t size_count;
 	uint32_t sizes[SCHEDULE_MAX_SIZES];
@@ -22,8 +27,7 @@ struct round {
 };
 
 /* Round 0 is the warm-up. Returns false past the last one. */
-bool schedule_round(const struct schedule *schedule, uint32_t iteration_cap, uint32_t index,
-		    struct round *round);
+bool schedule_round(const struct schedule *schedule, uint32_t index, struct round *round);
 
 uint32_t schedule_largest_size(const struct schedule *schedule);
 bool schedule_is_standard(const struct schedule *schedule);
@@ -32,7 +36,8 @@ bool schedule_is_standard(const struct schedule *schedule);
 void schedule_encode(const struct schedule *schedule, uint8_t data[SCHEDULE_WIRE_SIZE]);
 bool schedule_decode(const uint8_t data[SCHEDULE_WIRE_SIZE], struct schedule *schedule);
 
-/* For --verify: contents that differ with each message and each place in it. */
+/* For --verify: contents that differ with each message and each place in it.
+ * Every byte has its high bit set, so that none looks like a mark of ndrpingpong's. */
 void payload_fill(uint8_t *payload, uint32_t size, uint64_t message);
 
 /* Fails the tool on a difference. */

@@ -1,17 +1,19 @@
 #include "session.h"
 
 #include "report.h"
+#include "timing.h"
 
+#include <endian.h>
 #include <sched.h>
 #include <stdlib.h>
 
 #define CONNECT_PATIENCE_NS UINT64_C(5000000000)
 #define CONNECT_PAUSE_MS 50
 #define LEADING_SGE_SIZE 40
-#define BUFFER_ALIGNMENT 4096
 
 /* Far longer than a reply takes, unless the peer is waiting for this very processor. */
-#define POLLS_BEFORE_YIELD 4096
+#define SPINS_BEFORE_YIELD 4096
+#define SPINS_WHILE_CROWDED 64
 
 /* The private data of Accept and Reject. Microsoft's servers leave the mark zero. */
 enum {
@@ -30,7 +32,6 @@ static void open_adapter(struct session *session)
 {
 	const struct options *options = session->options;
 	SIZE_T address_size = sizeof(session->local);
-	ULONG limits_size = sizeof(session->limits);
 	HRESULT status = ND_SUCCESS;
 
 	session->local = options->is_server ? options->address : options->source;
@@ -40,19 +41,10 @@ static void open_adapter(struct session *session)
 	if (status != ND_SUCCESS)
 		tool_fail(status, "cannot reach %s", address_format(&options->address).text);
 
-	status = NdOpenAdapter(&IID_IND2Adapter, &session->local.any, sizeof(session->local),
-			       (void **)&session->adapter);
-	if (status != ND_SUCCESS)
-		tool_fail(status, "cannot open an adapter");
-
-	session->limits.InfoVersion = ND_VERSION_2;
-	tool_check(IND2Adapter_Query(session->adapter, &session->limits, &limits_size),
-		   "query the adapter");
-	tool_check(IND2Adapter_CreateOverlappedFile(session->adapter, &session->file),
-		   "create an overlapped file");
-	if (options->sges > session->limits.MaxInitiatorSge)
+	session->adapter = adapter_open(&session->local);
+	if (options->sges > session->adapter.limits.MaxInitiatorSge)
 		tool_fail_usage("-n can be at most %u on this adapter",
-				session->limits.MaxInitiatorSge);
+				session->adapter.limits.MaxInitiatorSge);
 }
 
 static void wait_for_client(struct session *session)
@@ -60,8 +52,8 @@ static void wait_for_client(struct session *session)
 	ULONG size = sizeof(session->local);
 	IND2Listener *listener;
 
-	tool_check(IND2Adapter_CreateListener(session->adapter, &IID_IND2Listener, session->file,
-					      (void **)&listener),
+	tool_check(IND2Adapter_CreateListener(session->adapter.object, &IID_IND2Listener,
+					      session->adapter.file, (void **)&listener),
 		   "create a listener");
 
 	HRESULT status = IND2Listener_Bind(listener, &session->local.any, size);
@@ -71,7 +63,8 @@ static void wait_for_client(struct session *session)
 		status = IND2Listener_GetLocalAddress(listener, &session->local.any, &size);
 	if (status != ND_SUCCESS)
 		tool_fail(status, "cannot listen on %s", address_format(&session->local).text);
-	report_listening(&session->local);
+	report_line("%s: listening on %s", session->options->tool->name,
+		    address_format(&session->local).text);
 
 	status = IND2Listener_GetConnectionRequest(listener, (IUnknown *)session->connector,
 						   tool_overlapped());
@@ -89,7 +82,7 @@ static void get_private_data(const struct session *session, uint8_t *data, ULONG
 static bool schedule_fits(const struct session *session)
 {
 	return schedule_largest_size(&session->options->schedule) <=
-	       session->limits.MaxTransferLength;
+	       session->adapter.limits.MaxTransferLength;
 }
 
 static void take_schedule(struct session *session)
@@ -109,29 +102,26 @@ void session_open(struct session *session, struct options *options)
 {
 	*session = (struct session){ .options = options };
 	report_open(options);
-	tool_on_failure(report_close);
-	tool_check(NdStartup(), "start NetworkDirect");
+	report_field("role", json_string(options->is_server ? "server" : "client"));
+	report_field("wait", json_string(options->blocks ? "block" : "poll"));
+	report_field("rows", json_array());
 	open_adapter(session);
-	tool_check(IND2Adapter_CreateConnector(session->adapter, &IID_IND2Connector, session->file,
-					       (void **)&session->connector),
+	tool_check(IND2Adapter_CreateConnector(session->adapter.object, &IID_IND2Connector,
+					       session->adapter.file, (void **)&session->connector),
 		   "create a connector");
 	if (options->is_server) {
 		wait_for_client(session);
 		take_schedule(session);
 	} else if (!schedule_fits(session)) {
 		tool_fail_usage("--size can be at most %u on this adapter",
-				session->limits.MaxTransferLength);
+				session->adapter.limits.MaxTransferLength);
 	}
 }
 
 static void register_buffer(struct session *session, size_t size)
 {
-	if (posix_memalign((void **)&session->buffer, BUFFER_ALIGNMENT, size))
-		tool_fail(ND_NO_MEMORY, "cannot allocate %zu bytes", size);
-	memset(session->buffer, 0, size);
-	tool_check(IND2Adapter_CreateMemoryRegion(session->adapter, &IID_IND2MemoryRegion,
-						  session->file, (void **)&session->region),
-		   "create a memory region");
+	session->buffer = buffer_alloc(size);
+	session->region = adapter_make_region(&session->adapter, session->adapter.file);
 
 	const HRESULT status =
 		IND2MemoryRegion_Register(session->region, session->buffer, size,
@@ -143,17 +133,18 @@ static void register_buffer(struct session *session, size_t size)
 void session_prepare(struct session *session, uint32_t receive_depth, uint32_t send_depth,
 		     size_t buffer_size)
 {
-	tool_check(IND2Adapter_CreateCompletionQueue(session->adapter, &IID_IND2CompletionQueue,
-						     session->file, receive_depth + send_depth, 0,
-						     0, (void **)&session->cq),
+	tool_check(IND2Adapter_CreateCompletionQueue(
+			   session->adapter.object, &IID_IND2CompletionQueue, session->adapter.file,
+			   receive_depth + send_depth, 0, 0, (void **)&session->cq),
 		   "create a completion queue");
 	tool_check(IND2Adapter_CreateQueuePair(
-			   session->adapter, &IID_IND2QueuePair, (IUnknown *)session->cq,
+			   session->adapter.object, &IID_IND2QueuePair, (IUnknown *)session->cq,
 			   (IUnknown *)session->cq, NULL, receive_depth, send_depth,
 			   session->options->sges, session->options->sges,
-			   session->limits.InlineRequestThreshold, (void **)&session->qp),
+			   session->adapter.limits.InlineRequestThreshold, (void **)&session->qp),
 		   "create a queue pair");
-	register_buffer(session, buffer_size);
+	register_buffer(session, buffer_size + GRANT_SIZE);
+	session->outgoing_grant = session->buffer + buffer_size;
 }
 
 static void announce(struct session *session)
@@ -164,8 +155,22 @@ static void announce(struct session *session)
 
 	IND2Connector_GetLocalAddress(session->connector, &session->local.any, &local_size);
 	IND2Connector_GetPeerAddress(session->connector, &peer.any, &peer_size);
-	report_connection(netdirect_connection_transport((IUnknown *)session->connector),
-			  &session->local, &peer);
+
+	const struct options *options = session->options;
+	const char *transport = netdirect_connection_transport((IUnknown *)session->connector);
+	report_line("%s: %s <-> %s over %s, %s%s%s", options->tool->name,
+		    address_format(&session->local).text, address_format(&peer).text, transport,
+		    options->blocks ? "blocking" : "polling", options->reads ? ", reading" : "",
+		    options->schedule.verify ? ", verifying" : "");
+	report_field("transport", json_string(transport));
+	report_field("local", json_string(address_format(&session->local).text));
+	report_field("peer", json_string(address_format(&peer).text));
+	report_field("verify", json_boolean(options->schedule.verify));
+	if (options->is_server)
+		return;
+	if (options->tool->groups & OPTIONS_READ)
+		report_field("operation", json_string(options->reads ? "read" : "write"));
+	timing_start_table();
 }
 
 void session_accept(struct session *session, uint32_t greeting)
@@ -175,8 +180,9 @@ void session_accept(struct session *session, uint32_t greeting)
 	wire_put32(reply + AT_GREETING, greeting);
 	wire_put32(reply + AT_MARK, mark_of(session));
 
-	const HRESULT status = IND2Connector_Accept(session->connector, (IUnknown *)session->qp, 0,
-						    0, reply, sizeof(reply), tool_overlapped());
+	const HRESULT status = IND2Connector_Accept(session->connector, (IUnknown *)session->qp,
+						    session->inbound_reads, session->outbound_reads,
+						    reply, sizeof(reply), tool_overlapped());
 	tool_check(tool_wait(session->connector, status), "accept the client");
 	announce(session);
 }
@@ -193,7 +199,8 @@ static HRESULT request_connection(const struct session *session, uint8_t reply[R
 	for (;;) {
 		HRESULT status = IND2Connector_Connect(
 			session->connector, (IUnknown *)session->qp, &options->address.any,
-			sizeof(options->address), 0, 0, request, request_size, tool_overlapped());
+			sizeof(options->address), session->inbound_reads, session->outbound_reads,
+			request, request_size, tool_overlapped());
 
 		status = tool_wait(session->connector, status);
 		get_private_data(session, reply, REPLY_SIZE);
@@ -244,13 +251,67 @@ static ULONG describe(const struct session *session, uint8_t *data, uint32_t siz
 	return count + (size > 0);
 }
 
+static ULONG flags_for(const struct session *session, uint32_t size)
+{
+	return size < session->adapter.limits.InlineRequestThreshold ? ND_OP_FLAG_INLINE : 0;
+}
+
 void session_send(struct session *session, void *context, uint8_t *data, uint32_t size)
 {
-	const ULONG flags = size < session->limits.InlineRequestThreshold ? ND_OP_FLAG_INLINE : 0;
 	ND2_SGE sges[OPTIONS_MAX_SGES];
 	const ULONG count = describe(session, data, size, sges);
 
-	tool_check(IND2QueuePair_Send(session->qp, context, sges, count, flags), "post a send");
+	tool_check(IND2QueuePair_Send(session->qp, context, sges, count, flags_for(session, size)),
+		   "post a send");
+}
+
+void session_access(struct session *session, ND2_REQUEST_TYPE type, void *context, uint32_t size,
+		    const struct grant *grant)
+{
+	ND2_SGE sges[OPTIONS_MAX_SGES];
+	const ULONG count = describe(session, session->buffer, size, sges);
+
+	if (type == Nd2RequestTypeRead)
+		tool_check(IND2QueuePair_Read(session->qp, context, sges, count, grant->address,
+					      grant->token, 0),
+			   "post a read");
+	else
+		tool_check(IND2QueuePair_Write(session->qp, context, sges, count, grant->address,
+					       grant->token, flags_for(session, size)),
+			   "post a write");
+}
+
+/* On the wire the token comes first, as the provider gave it. The rest is little-endian. */
+struct wire_grant {
+	UINT32 token;
+	uint32_t read_limit;
+	uint64_t address;
+};
+
+void session_grant(struct session *session, uint32_t size, ULONG rights)
+{
+	tool_check(IND2Adapter_CreateMemoryWindow(session->adapter.object, &IID_IND2MemoryWindow,
+						  (void **)&session->window),
+		   "create a memory window");
+	tool_check(IND2QueuePair_Bind(session->qp, NULL, (IUnknown *)session->region,
+				      (IUnknown *)session->window, session->buffer, size, rights),
+		   "bind the window");
+
+	const struct wire_grant grant = { IND2MemoryWindow_GetRemoteToken(session->window),
+					  htole32(session->inbound_reads),
+					  htole64((uintptr_t)session->buffer) };
+	session_send(session, NULL, memcpy(session->outgoing_grant, &grant, GRANT_SIZE),
+		     GRANT_SIZE);
+}
+
+struct grant session_take_grant(const ND2_RESULT *receive)
+{
+	struct wire_grant grant;
+
+	if (receive->BytesTransferred < GRANT_SIZE)
+		tool_fail(STATUS_DATA_ERROR, "the peer did not say where its window is");
+	memcpy(&grant, receive->RequestContext, GRANT_SIZE);
+	return (struct grant){ le64toh(grant.address), grant.token, le32toh(grant.read_limit) };
 }
 
 void session_receive(struct session *session, uint8_t *data, uint32_t size)
@@ -261,35 +322,50 @@ void session_receive(struct session *session, uint8_t *data, uint32_t size)
 	tool_check(IND2QueuePair_Receive(session->qp, data, sges, count), "post a receive");
 }
 
-static void wait_for_results(struct session *session)
+const ND2_RESULT *session_poll_result(struct session *session)
 {
-	for (uint32_t polls = 1;; polls++) {
+	if (session->results_taken == session->result_count) {
 		if (atomic_load_explicit(&tool_signal, memory_order_relaxed))
 			tool_fail_interrupted();
+		session->results_taken = 0;
 		session->result_count = IND2CompletionQueue_GetResults(
 			session->cq, session->results, SESSION_POLL_BATCH);
-		if (session->result_count)
-			return;
+	}
+	return session->result_count ? &session->results[session->results_taken++] : NULL;
+}
 
+/* After a wait that had to yield, the next one yields much sooner. */
+bool session_spin(struct session *session, uint32_t count)
+{
+	if (count == 1) {
+		session->next_yield =
+			session->has_yielded ? SPINS_WHILE_CROWDED : SPINS_BEFORE_YIELD;
+		session->has_yielded = false;
+	}
+	if (count != session->next_yield)
+		return false;
+	session->next_yield += SPINS_WHILE_CROWDED;
+	session->has_yielded = true;
+	sched_yield();
+	return true;
+}
+
+const ND2_RESULT *session_next_result(struct session *session)
+{
+	const ND2_RESULT *result;
+
+	for (uint32_t polls = 1; !(result = session_poll_result(session)); polls++) {
 		/* Notify cannot miss a result that came after the poll. */
 		if (session->options->blocks) {
 			const HRESULT status = IND2CompletionQueue_Notify(
 				session->cq, ND_CQ_NOTIFY_ANY, tool_overlapped());
 
 			tool_check(tool_wait(session->cq, status), "wait for a result");
-		} else if (polls % POLLS_BEFORE_YIELD == 0) {
-			sched_yield();
+		} else {
+			session_spin(session, polls);
 		}
 	}
-}
-
-const ND2_RESULT *session_next_result(struct session *session)
-{
-	if (session->results_taken == session->result_count) {
-		wait_for_results(session);
-		session->results_taken = 0;
-	}
-	return &session->results[session->results_taken++];
+	return result;
 }
 
 void session_fail(const ND2_RESULT *result)
@@ -327,10 +403,10 @@ void session_close(struct session *session)
 	IND2Connector_Release(session->connector);
 	IND2QueuePair_Release(session->qp);
 	IND2CompletionQueue_Release(session->cq);
+	if (session->window)
+		IND2MemoryWindow_Release(session->window);
 	IND2MemoryRegion_Release(session->region);
 	free(session->buffer);
-	CloseHandle(session->file);
-	IND2Adapter_Release(session->adapter);
-	NdCleanup();
+	adapter_close(&session->adapter);
 	report_close(NULL, ND_SUCCESS);
 }

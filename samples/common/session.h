@@ -2,28 +2,42 @@
 #ifndef SAMPLES_SESSION_H
 #define SAMPLES_SESSION_H
 
+#include "adapter.h"
 #include "options.h"
 
 #define SESSION_POLL_BATCH 32
 
 struct session {
 	struct options *options;
-	IND2Adapter *adapter;
-	ND2_ADAPTER_INFO limits;
-	HANDLE file;
+	struct adapter adapter;
 	union address local;
 	IND2Connector *connector;
 	IND2CompletionQueue *cq;
 	IND2QueuePair *qp;
+	uint32_t inbound_reads; /* both may be set before connecting */
+	uint32_t outbound_reads;
 
 	uint8_t *buffer;
 	IND2MemoryRegion *region;
 	UINT32 token;
+	IND2MemoryWindow *window;
+	uint8_t *outgoing_grant; /* registered, just past the buffer */
 
 	ND2_RESULT results[SESSION_POLL_BATCH];
 	uint32_t result_count;
 	uint32_t results_taken;
+	uint32_t next_yield;
+	bool has_yielded;
 };
+
+/* Where a peer's window is. */
+struct grant {
+	uint64_t address;
+	UINT32 token;
+	uint32_t read_limit;
+};
+
+#define GRANT_SIZE 16
 
 /* Opens the adapter. A server also waits for a client, and takes over its schedule. */
 void session_open(struct session *session, struct options *options);
@@ -40,6 +54,20 @@ void session_send(struct session *session, void *context, uint8_t *data, uint32_
 
 /* The result's context is `data`. */
 void session_receive(struct session *session, uint8_t *data, uint32_t size);
+
+/* Binds a window over the start of the buffer, and sends its grant. Each has a result. */
+void session_grant(struct session *session, uint32_t size, ULONG rights);
+struct grant session_take_grant(const ND2_RESULT *receive);
+
+/* A Write or a Read, between the start of the buffer and the start of the peer's window. */
+void session_access(struct session *session, ND2_REQUEST_TYPE type, void *context, uint32_t size,
+		    const struct grant *grant);
+
+/* For each turn of a busy wait, counted from 1. Returns whether it gave the processor away. */
+bool session_spin(struct session *session, uint32_t count);
+
+/* The next result, or NULL if there is none yet. */
+const ND2_RESULT *session_poll_result(struct session *session);
 
 /* Waits for the next result, good or bad. It stays valid until the next call. */
 const ND2_RESULT *session_next_result(struct session *session);

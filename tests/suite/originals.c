@@ -11,9 +11,12 @@
 #include <unistd.h>
 
 #define BUFFER_SIZE (4 << 20)
+#define REGION_SIZE (BUFFER_SIZE + 72)
 #define ROUNDS 24
 #define PING_PORT 54324
 #define PINGPONG_PORT 54325
+#define RPING_PORT 54326
+#define RPINGPONG_PORT 54327
 
 static const char *tool_line;
 static uint8_t *buffer;
@@ -35,8 +38,8 @@ static pid_t start_tool(const char *arguments, struct node *own, uint16_t port)
 	tool_line = line;
 	fixture_open();
 	listener_address.v4.sin_port = htons(port);
-	buffer = calloc(1, BUFFER_SIZE);
-	region = make_region(own, buffer, BUFFER_SIZE, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
+	buffer = calloc(1, REGION_SIZE);
+	region = make_region(own, buffer, REGION_SIZE, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
 	return spawn(run_tool);
 }
 
@@ -70,7 +73,7 @@ static ND2_RESULT spin_for_result(const struct node *node)
 
 	for (unsigned int polls = 1; !IND2CompletionQueue_GetResults(node->cq, &result, 1);
 	     polls++) {
-		if (polls % 1000 == 0)
+		if (polls % 64 == 0)
 			sched_yield();
 	}
 	return result;
@@ -232,4 +235,129 @@ ORIGINAL_TEST(ndping_serves_the_original_client, 1)
 	}
 	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
 	expect_clean_exit(tool);
+}
+
+/* Token, inbound read limit or padding, address. */
+struct grant {
+	UINT32 token;
+	uint32_t read_limit;
+	uint64_t address;
+};
+
+static IND2MemoryWindow *window;
+
+static void send_grant(const struct node *node, ULONG rights, ULONG message_size)
+{
+	OK(IND2Adapter_CreateMemoryWindow(node->adapter, &IID_IND2MemoryWindow, (void **)&window));
+	OK(IND2QueuePair_Bind(node->qp, NULL, (IUnknown *)region, (IUnknown *)window, buffer,
+			      REGION_SIZE, rights | ND_OP_FLAG_SILENT_SUCCESS));
+	*(struct grant *)buffer =
+		(struct grant){ IND2MemoryWindow_GetRemoteToken(window),
+				node->info.MaxInboundReadLimit, (uintptr_t)buffer };
+	post_send(node, message_size);
+}
+
+static struct grant receive_grant(const struct node *node)
+{
+	OK(next_receive(node).Status);
+	return *(struct grant *)buffer;
+}
+
+static void finish_with(struct node *node, pid_t tool)
+{
+	COMPLETES(node_disconnect(node), &node->ov, ND_SUCCESS);
+	expect_clean_exit(tool);
+	RELEASE(window);
+}
+
+/* It grants only the right that it was told of, and sends its whole buffer to say where. */
+ORIGINAL_TEST(ndrping_uses_the_original_server, 2)
+{
+	const pid_t tool =
+		start_tool(run ? "ndrping -c -r --iterations 20" : "ndrping -c -w --iterations 20",
+			   &server, RPING_PORT);
+
+	post_receives(&server, 1);
+	accept_tool(NULL, 0);
+	send_grant(&server, run ? ND_OP_FLAG_ALLOW_READ : ND_OP_FLAG_ALLOW_WRITE, BUFFER_SIZE + 40);
+
+	const ND2_RESULT farewell = next_receive(&server);
+	ck_assert(farewell.Status == ND_SUCCESS && farewell.BytesTransferred == 0);
+	finish_with(&server, tool);
+}
+
+static void access_peer(const struct node *node, bool reads, ULONG size, const struct grant *grant)
+{
+	const ND2_SGE sge = { buffer, size, IND2MemoryRegion_GetLocalToken(region) };
+
+	OK((reads ? node->qp->lpVtbl->Read : node->qp->lpVtbl->Write)(
+		node->qp, NULL, &sge, 1, grant->address, grant->token, 0));
+}
+
+ORIGINAL_TEST(ndrping_serves_the_original_client_in_either_mode, 2)
+{
+	const pid_t tool = start_tool("ndrping -s", &client, RPING_PORT);
+
+	post_receives(&client, 1);
+	connect_to_tool();
+
+	const struct grant grant = receive_grant(&client);
+	ck_assert_uint_eq(grant.read_limit, client.info.MaxInboundReadLimit);
+	for (int round = 0; round < ROUNDS; round++) {
+		access_peer(&client, run, size_in(round), &grant);
+		OK(spin_for_result(&client).Status);
+	}
+	post_send(&client, 0);
+	finish_with(&client, tool);
+}
+
+/* The Write's result is read later, if at all: the last may be flushed. */
+static void spin_for_mark(const struct node *node, ULONG size, uint8_t mark)
+{
+	ND2_RESULT result;
+
+	for (unsigned int spins = 1; __atomic_load_n(&buffer[size - 1], __ATOMIC_ACQUIRE) != mark;
+	     spins++) {
+		IND2CompletionQueue_GetResults(node->cq, &result, 1);
+		if (spins % 64 == 0)
+			sched_yield();
+	}
+}
+
+ORIGINAL_TEST(ndrpingpong_keeps_the_marks_and_the_schedule_in_either_role, 2)
+{
+	struct node *own = run ? &client : &server;
+	const pid_t tool =
+		start_tool(run ? "ndrpingpong -s" : "ndrpingpong -c", own, RPINGPONG_PORT);
+	struct grant grant;
+
+	post_receives(own, 2);
+	if (run) {
+		connect_to_tool();
+		send_grant(own, ND_OP_FLAG_ALLOW_WRITE, sizeof(grant));
+		grant = receive_grant(own);
+	} else {
+		accept_tool(NULL, 0);
+		grant = receive_grant(own);
+		send_grant(own, ND_OP_FLAG_ALLOW_WRITE, sizeof(grant));
+	}
+	/* The warm-up carries the client's zeros over the grant on the server too. */
+	if (run)
+		memset(buffer, 0, sizeof(grant));
+	for (int round = 0; round < ROUNDS; round++) {
+		const char *marks = round ? "XY" : "AB";
+		const ULONG size = size_in(round);
+
+		for (ULONG i = count_in(round, 100000); i; i--) {
+			if (!run)
+				spin_for_mark(own, size, (uint8_t)marks[0]);
+			buffer[size - 1] = (uint8_t)marks[!run];
+			access_peer(own, false, size, &grant);
+			if (run)
+				spin_for_mark(own, size, (uint8_t)marks[1]);
+		}
+	}
+	if (run)
+		post_send(own, 0);
+	finish_with(own, tool);
 }

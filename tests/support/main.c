@@ -86,7 +86,8 @@ static void add_case(Suite *suite, const struct test *test)
 {
 	TCase *tcase = tcase_create(stem(test->check.name, " "));
 
-	tcase_set_timeout(tcase, TIMEOUT_S);
+	/* The original tools' schedules are millions of messages. */
+	tcase_set_timeout(tcase, test->place == IN_NAMESPACE ? 5 * TIMEOUT_S : TIMEOUT_S);
 	if (test->place == IN_NAMESPACE)
 		tcase_add_checked_fixture(tcase, enter_namespace, NULL);
 	tcase_add_checked_fixture(tcase, test->set_up, test->tear_down);

@@ -43,7 +43,8 @@ struct wv_transport {
 	void (*deregister_region)(struct wv_region *region);
 	/* Fills in the key, the handle, and is_ordered. An old handle may be there to use again. */
 	enum wv_cause (*open_window)(struct wv_binding *binding);
-	/* Frees the handle. Once this returns, the key does not work. */
+	/* Frees what is left, also after a failed open. Once this returns, the key does not work.
+	 */
 	void (*close_window)(struct wv_binding *binding);
 
 	/* These six are optional. Growing to less than the device has already does nothing. */

@@ -41,8 +41,7 @@ void wv_binding_withdraw(const struct wv_binding *binding)
 
 static void free_binding(struct wv_binding *binding)
 {
-	if (binding->handle)
-		binding->qp->device->transport->close_window(binding);
+	binding->qp->device->transport->close_window(binding);
 	wv_binding_withdraw(binding);
 	wv_qp_put(binding->last_qp);
 	wv_qp_put(binding->qp);

@@ -18,7 +18,8 @@ struct wv_binding {
 
 	/* The transport's */
 	uint32_t key;
-	void *handle;
+	void *handle; /* the core may move it to the next binding, once this one is closed */
+	void *registration;
 	bool is_ordered;
 
 	/* The latest request that names it lies before this position of this QP, which is held. */

@@ -96,7 +96,7 @@ enum wv_cause soft_open_window(struct wv_binding *binding)
 
 	if (!entry)
 		return CAUSE_NO_RESOURCES;
-	binding->handle = entry;
+	binding->registration = entry;
 	binding->key = entry->key;
 	return CAUSE_OK;
 }
@@ -105,8 +105,10 @@ void soft_close_window(struct wv_binding *binding)
 {
 	struct soft_pd *pd = to_soft_pd(binding->qp->pd);
 
+	if (!binding->registration)
+		return;
 	pthread_mutex_lock(&pd->mutex);
-	key_remove(&pd->keys, binding->handle);
+	key_remove(&pd->keys, binding->registration);
 	pthread_mutex_unlock(&pd->mutex);
 	clear_caches(to_soft_qp(binding->qp));
 }

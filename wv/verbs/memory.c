@@ -54,48 +54,53 @@ void verbs_deregister_region(struct wv_region *region)
 	ibv_dereg_mr(region->registration);
 }
 
-static enum wv_cause open_by_registering(struct wv_binding *binding)
+static enum wv_cause register_window(struct wv_binding *binding, unsigned int access)
 {
-	struct ibv_mr *mr = register_range(binding->qp->pd, binding->start, binding->size,
-					   verbs_access(binding->access));
+	struct ibv_mr *mr = register_range(binding->qp->pd, binding->start, binding->size, access);
 
 	if (!mr)
 		return verbs_pinning_cause("bind a window", errno);
-	binding->handle = mr;
+	binding->registration = mr;
 	binding->key = mr->rkey;
 	return CAUSE_OK;
 }
 
 enum wv_cause verbs_open_window(struct wv_binding *binding)
 {
-	struct ibv_mw *mw = binding->handle;
+	const struct verbs_device *device = to_verbs_device(binding->qp->device);
+	const unsigned int local_access =
+		verbs_access(binding->region->access & ACCESS_LOCAL_WRITE);
 
-	/* Devices refuse an empty range. It opens nothing, so any key that fails will do. */
-	if (!binding->size) {
-		binding->handle = NULL;
-		return mw && ibv_dealloc_mw(mw) ? CAUSE_INTERNAL : CAUSE_OK;
-	}
-	if (!to_verbs_device(binding->qp->device)->has_windows)
-		return open_by_registering(binding);
+	/* Devices refuse an empty range. It opens nothing, so it needs no key. */
+	if (!binding->size)
+		return CAUSE_OK;
+	if (!device->has_windows)
+		return register_window(binding, verbs_access(binding->access));
 
-	if (!mw)
-		mw = ibv_alloc_mw(to_verbs_pd(binding->qp->pd)->pd, IBV_MW_TYPE_2);
-	if (!mw)
+	/* Soft-RoCE checks an access against the window's region, and not against its range. */
+	const enum wv_cause cause =
+		device->is_software ? register_window(binding, local_access | IBV_ACCESS_MW_BIND)
+				    : CAUSE_OK;
+	if (cause)
+		return cause;
+	if (!binding->handle)
+		binding->handle = ibv_alloc_mw(to_verbs_pd(binding->qp->pd)->pd, IBV_MW_TYPE_2);
+	if (!binding->handle)
 		return wv_cause_from_errno(errno);
-	binding->handle = mw;
-	binding->key = ibv_inc_rkey(mw->rkey);
+	binding->key = ibv_inc_rkey(((struct ibv_mw *)binding->handle)->rkey);
 	binding->is_ordered = true;
 	return CAUSE_OK;
 }
 
 void verbs_close_window(struct wv_binding *binding)
 {
-	if (!binding->is_ordered) {
-		ibv_dereg_mr(binding->handle);
-		return;
-	}
 	/* A request that found the window gone would fail its QP. */
-	verbs_await_binding(binding);
-	wv_binding_withdraw(binding);
-	ibv_dealloc_mw(binding->handle);
+	if (binding->is_ordered) {
+		verbs_await_binding(binding);
+		wv_binding_withdraw(binding);
+	}
+	if (binding->handle)
+		ibv_dealloc_mw(binding->handle);
+	if (binding->registration)
+		ibv_dereg_mr(binding->registration);
 }

@@ -39,7 +39,8 @@ static void describe_window_request(struct ibv_send_wr *work, const struct wv_re
 		work->bind_mw.mw = binding->handle;
 		work->bind_mw.rkey = binding->key;
 		work->bind_mw.bind_info = (struct ibv_mw_bind_info){
-			.mr = binding->region->registration,
+			.mr = binding->registration ? binding->registration
+						    : binding->region->registration,
 			.addr = (uintptr_t)binding->start,
 			.length = binding->size,
 			.mw_access_flags = verbs_access(binding->access),

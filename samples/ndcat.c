@@ -1,0 +1,90 @@
+/* ndcat: lists the addresses that NetworkDirect serves, and checks each. */
+#include "common/report.h"
+
+#include <stdlib.h>
+
+static const struct tool_info tool = {
+	.name = "ndcat",
+	.purpose = "Lists the addresses that NetworkDirect serves. Fails unless HOST is one.",
+	.groups = OPTIONS_OPTIONAL_ADDRESS,
+};
+
+/* Addresses can come between asking for the size and asking for the list. */
+static SOCKET_ADDRESS_LIST *query_addresses(DWORD flags)
+{
+	SIZE_T size = sizeof(SOCKET_ADDRESS_LIST);
+
+	for (;;) {
+		SOCKET_ADDRESS_LIST *list = tool_alloc(size);
+		const HRESULT status = NdQueryAddressList(flags, list, &size);
+
+		if (status == ND_SUCCESS)
+			return list;
+		free(list);
+		if (status != ND_BUFFER_OVERFLOW)
+			tool_fail(status, "cannot list the addresses");
+	}
+}
+
+static union address address_at(const SOCKET_ADDRESS_LIST *list, int index)
+{
+	const SOCKET_ADDRESS *entries =
+		(const void *)((const char *)list + offsetof(SOCKET_ADDRESS_LIST, Address));
+	union address address = { 0 };
+
+	memcpy(&address, entries[index].lpSockaddr, (size_t)entries[index].iSockaddrLength);
+	return address;
+}
+
+static bool is_listed(const SOCKET_ADDRESS_LIST *list, const char *text)
+{
+	for (int i = 0; i < list->iAddressCount; i++) {
+		const union address address = address_at(list, i);
+
+		if (!strcmp(address_format(&address).text, text))
+			return true;
+	}
+	return false;
+}
+
+static void check_address(const union address *address)
+{
+	const HRESULT status = NdCheckAddress(&address->any, sizeof(*address));
+
+	if (status != ND_SUCCESS)
+		tool_fail(status, "no adapter serves %s", address_format(address).text);
+}
+
+int main(int argc, char **argv)
+{
+	const struct options options = options_parse(&tool, argc, argv);
+
+	report_open(&options);
+	if (options.address.any.sa_family)
+		check_address(&options.address);
+
+	SOCKET_ADDRESS_LIST *all = query_addresses(ND_QUERY_EXCLUDE_NDv1_ADDRESSES);
+	SOCKET_ADDRESS_LIST *on_devices = query_addresses(ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES);
+	json_t *entries = json_array();
+
+	report_field("addresses", json_incref(entries));
+	for (int i = 0; i < all->iAddressCount; i++) {
+		const union address address = address_at(all, i);
+		const struct address_text text = address_format(&address);
+		const bool is_rdma = is_listed(on_devices, text.text);
+
+		check_address(&address);
+		report_line("%-40s %s", text.text, is_rdma ? "RDMA device" : "software");
+		json_array_append_new(
+			entries, json_pack("{s:s, s:b}", "address", text.text, "rdma", is_rdma));
+	}
+
+	const bool is_empty = !all->iAddressCount;
+	json_decref(entries);
+	free(all);
+	free(on_devices);
+	if (is_empty)
+		tool_fail(ND_INVALID_ADDRESS, "no address has an adapter");
+	report_close(NULL, ND_SUCCESS);
+	return EXIT_SUCCESS;
+}
