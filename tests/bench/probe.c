@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +15,9 @@
 #define LINE_TRIPS 100000
 #define IDLE_MS 2000
 #define MANY_QPS 64
+#define BATCH 1000
+#define LIVE_REGIONS 100000
+#define LARGE_SIZE (32 << 20)
 
 static double clock_ns(clockid_t clock)
 {
@@ -106,6 +110,69 @@ static void measure_waiting(void)
 	       after.ru_nvcsw - before.ru_nvcsw - 1);
 }
 
+/* The best of several batches, in microseconds for each Register. */
+static double time_registration(IND2MemoryRegion **regions)
+{
+	double best = 1e9;
+
+	for (int batch = 0; batch < 20; batch++) {
+		const double started = clock_ns(CLOCK_MONOTONIC);
+
+		for (int i = 0; i < BATCH; i++)
+			PENDS(IND2MemoryRegion_Register(regions[i], client.buffer, NODE_BUFFER_SIZE,
+							ND_MR_FLAG_ALLOW_LOCAL_WRITE, &client.ov));
+		best = MIN(best, (clock_ns(CLOCK_MONOTONIC) - started) / 1e3 / BATCH);
+		for (int i = 0; i < BATCH; i++)
+			PENDS(IND2MemoryRegion_Deregister(regions[i], &client.ov));
+	}
+	return best;
+}
+
+static void measure_registration(void)
+{
+	static IND2MemoryRegion *regions[BATCH];
+
+	for (int i = 0; i < BATCH; i++)
+		regions[i] = make_region(&client, NULL, 0, 0);
+
+	const double alone = time_registration(regions);
+	for (int i = 0; i < LIVE_REGIONS; i++)
+		make_region(&client, client.buffer, NODE_BUFFER_SIZE, 0);
+	printf("{\"register_us\": %.2f, \"register_among_many_us\": %.2f}\n", alone,
+	       time_registration(regions));
+}
+
+static long peak_kib(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_maxrss;
+}
+
+/* Both ends are in this process, so it counts the shared ring twice. */
+static void measure_large_transfer(void)
+{
+	const ULONG rights = ND_MR_FLAG_ALLOW_REMOTE_READ | ND_MR_FLAG_ALLOW_REMOTE_WRITE;
+	void *near = memset(malloc(LARGE_SIZE), 1, LARGE_SIZE);
+	void *far = memset(malloc(LARGE_SIZE), 2, LARGE_SIZE);
+	IND2MemoryRegion *own = make_region(&client, near, LARGE_SIZE, rights);
+	IND2MemoryRegion *peers = make_region(&server, far, LARGE_SIZE, rights);
+	const ND2_SGE sge = { near, LARGE_SIZE, IND2MemoryRegion_GetLocalToken(own) };
+	const UINT32 token = IND2MemoryRegion_GetRemoteToken(peers);
+	const long before = resident_kib();
+
+	OK(IND2QueuePair_Receive(
+		server.qp, NULL,
+		&(ND2_SGE){ far, LARGE_SIZE, IND2MemoryRegion_GetLocalToken(peers) }, 1));
+	OK(IND2QueuePair_Send(client.qp, NULL, &sge, 1, 0));
+	OK(IND2QueuePair_Write(client.qp, NULL, &sge, 1, (uintptr_t)far, token, 0));
+	OK(IND2QueuePair_Read(client.qp, NULL, &sge, 1, (uintptr_t)far, token, 0));
+	for (int i = 0; i < 3; i++)
+		OK(next_result(client.cq).Status);
+	printf("{\"large_transfer_kib\": %ld}\n", MAX(peak_kib(), resident_kib()) - before);
+}
+
 static atomic_long allocations;
 
 /* A sanitizer has its own allocator. */
@@ -170,6 +237,10 @@ START_TEST(measure)
 		measure_memory();
 	else if (!strcmp(wanted, "waiting"))
 		measure_waiting();
+	else if (!strcmp(wanted, "registration"))
+		measure_registration();
+	else if (!strcmp(wanted, "large"))
+		measure_large_transfer();
 	else
 		measure_messages(1000000);
 }

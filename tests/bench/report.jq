@@ -42,5 +42,7 @@ def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . els
     "Samples left out because the cache line's speed changed: \([$tagged[] | select(.state == "mixed")] | length) of \($tagged | length)",
     "\($cost.messages) polled messages: \($cost.system_calls) system calls, \($cost.allocations) allocations",
     "Waiting in Notify: \($cost.waiting_cpu_percent)% of a processor, \($cost.waiting_wake_ups) wake-ups",
-    "An unused QP and CQ at the advertised maxima: \($cost.qp_and_cq_kib) KiB resident (goal: < 256)"
+    "An unused QP and CQ at the advertised maxima: \($cost.qp_and_cq_kib) KiB resident (goal: < 256)",
+    "Register, with its check of the mapping: \($cost.register_us) us alone, \($cost.register_among_many_us) us among 100,000 regions (goal: < 2 plus the check, and flat)",
+    "A 32 MiB Send, Write and Read: \($cost.large_transfer_kib) KiB more resident, both ends together"
   ]}

@@ -166,9 +166,7 @@ static pid_t serve_child(enum stage stage)
 
 	const pid_t child = spawn(be_client);
 	OK(node_receive(&server, 1, 0, 8));
-	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-						    &server.ov),
-		  &server.ov, ND_SUCCESS);
+	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
 	if (stage == CONNECTED)
 		AWAIT(&server.ov, ND_SUCCESS);
@@ -285,9 +283,7 @@ TEST(a_completed_send_outlives_its_process, "DT-14")
 
 	const pid_t child = spawn(send_and_leave);
 	OK(node_receive(&server, 1, 0, 5000));
-	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-						    &server.ov),
-		  &server.ov, ND_SUCCESS);
+	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
 	expect_clean_exit(child);
 	AWAIT(&server.ov, ND_SUCCESS);

@@ -213,9 +213,7 @@ TEST(one_cq_serves_many_qps_after_they_have_been_idle, "DT-1 DT-19")
 		}
 		OK(node_receive(&pair[1], i, 0, 8));
 		PENDS(node_connect(&pair[0], &listener_address, NULL, 0));
-		COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)pair[1].connector,
-							    &pair[1].ov),
-			  &pair[1].ov, ND_SUCCESS);
+		node_take_request(&pair[1]);
 		PENDS(node_accept(&pair[1], NULL, 0));
 		AWAIT(&pair[0].ov, ND_SUCCESS);
 		PENDS(node_complete(&pair[0]));

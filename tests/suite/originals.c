@@ -103,9 +103,7 @@ static ULONG count_in(int round, ULONG cap)
 static void accept_tool(const void *data, ULONG size)
 {
 	fixture_reach(LISTENING);
-	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-						    &server.ov),
-		  &server.ov, ND_SUCCESS);
+	node_take_request(&server);
 	PENDS(node_accept(&server, data, size));
 }
 

@@ -96,9 +96,7 @@ static void take_peers_request(void)
 	fixture_reach(LISTENING);
 	ck_assert_int_eq(write(port_pipe[1], &listener_address, sizeof(listener_address)),
 			 sizeof(listener_address));
-	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-						    &server.ov),
-		  &server.ov, ND_SUCCESS);
+	node_take_request(&server);
 }
 
 static void expect_plain_offer(const struct node *node)

@@ -96,20 +96,55 @@ SHM_TEST(an_idle_connection_makes_no_wake_ups, "OV-8")
 		;
 }
 
-/* A client that speaks the handshake by hand. Returns its socket. */
-static int dial_by_hand(const void *request, size_t size)
+/* Binds or connects a new socket to the name of the listener's address. */
+static int attach_by_hand(int (*attach)(int, const struct sockaddr *, socklen_t))
 {
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
 	const int length = snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1,
 				    "netdirect/127.0.0.1:%u", ntohs(listener_address.v4.sin_port));
+	const size_t size = offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length;
 	const int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
 
-	ck_assert_int_eq(
-		connect(fd, (struct sockaddr *)&name,
-			(socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length)),
-		0);
+	ck_assert_int_eq(attach(fd, (struct sockaddr *)&name, (socklen_t)size), 0);
+	return fd;
+}
+
+static int bind_name(int fd, const struct sockaddr *name, socklen_t size)
+{
+	return bind(fd, name, size);
+}
+
+static int connect_name(int fd, const struct sockaddr *name, socklen_t size)
+{
+	return connect(fd, name, size);
+}
+
+/* A client that speaks the handshake by hand. Returns its socket. */
+static int dial_by_hand(const void *request, size_t size)
+{
+	const int fd = attach_by_hand(connect_name);
+
 	ck_assert_int_eq(send(fd, request, size, 0), (ssize_t)size);
 	return fd;
+}
+
+SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
+{
+	struct shm_message request;
+
+	/* The real listener only finds a free port. */
+	fixture_reach(LISTENING);
+	RELEASE(listener);
+
+	const int port = attach_by_hand(bind_name);
+	ck_assert_int_eq(listen(port, 0), 0);
+	attach_by_hand(connect_name);
+	PENDS(node_connect(&client, &listener_address, "hi", 3));
+	STAYS_PENDING(&client.ov);
+	close(accept(port, NULL, NULL));
+	ck_assert_int_eq(recv(accept(port, NULL, NULL), &request, sizeof(request), 0),
+			 sizeof(request));
+	ck_assert_str_eq((char *)request.offer.data, "hi");
 }
 
 static struct shm_message make_message(enum shm_message_type type)
@@ -172,24 +207,28 @@ static struct shm_segment *take_reply(int fd)
 	return segment;
 }
 
-TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 3)
+TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 4)
 {
 	static const struct {
-		uint32_t consumed, offset, size;
-	} slots[] = { { 5, 0, 100 }, { 0, SHM_BULK_SIZE - 99, 100 }, { 0, 0, UINT32_MAX } };
+		uint32_t kind, consumed, offset, size;
+	} slots[] = {
+		{ SHM_SLOT_SEND, 5, 0, 100 },
+		{ SHM_SLOT_SEND, 0, SHM_BULK_SIZE - 99, 100 },
+		{ SHM_SLOT_WRITE, 0, 0, UINT32_MAX },
+		{ SHM_SLOT_RESPONSE, 0, 0, 100 },
+	};
 
 	fixture_reach(LISTENING);
 
 	struct shm_message message = make_message(SHM_REQUEST);
 	const int fd = dial_by_hand(&message, sizeof(message));
 	OK(node_receive(&server, 1, 0, 100));
-	COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-						    &server.ov),
-		  &server.ov, ND_SUCCESS);
+	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
 
 	struct shm_slot *slot = take_reply(fd)->slots[SHM_ACTIVE];
 	slot->consumed = slots[run].consumed;
+	slot->flags = slots[run].kind;
 	slot->remaining = 100;
 	slot->fragment.offset = slots[run].offset;
 	slot->fragment.size = slots[run].size;

@@ -95,8 +95,21 @@ static void add_case(Suite *suite, const struct test *test)
 	suite_add_tcase(suite, tcase);
 }
 
+/* All tests of one transport, wherever they run. */
+static int list_tests(bool of_verbs)
+{
+	for (const struct test *test = tests; test; test = test->next) {
+		if (test->place == ANYWHERE || (test->place >= ON_VERBS) == of_verbs)
+			puts(test->check.name);
+	}
+	return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
+	if (argc > 2 && !strcmp(argv[1], "--list"))
+		return list_tests(!strcmp(argv[2], "verbs"));
+
 	const bool namespaces = argc > 1 && !strcmp(argv[1], "--namespaces");
 	const char *file = "";
 	Suite *suite = NULL;

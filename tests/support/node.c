@@ -190,6 +190,13 @@ HRESULT node_connect(struct node *node, const union address *to, const void *dat
 				     NODE_READS, NODE_READS, data, size, &node->ov);
 }
 
+void node_take_request(struct node *node)
+{
+	COMPLETES(
+		IND2Listener_GetConnectionRequest(listener, (IUnknown *)node->connector, &node->ov),
+		&node->ov, ND_SUCCESS);
+}
+
 HRESULT node_accept(struct node *node, const void *data, ULONG size)
 {
 	return IND2Connector_Accept(node->connector, (IUnknown *)node->qp, NODE_READS, NODE_READS,
@@ -241,9 +248,7 @@ static void enter(enum stage stage)
 			PENDS(node_connect(&client, &listener_address, NULL, 0));
 		break;
 	case REQUEST_HELD:
-		COMPLETES(IND2Listener_GetConnectionRequest(listener, (IUnknown *)server.connector,
-							    &server.ov),
-			  &server.ov, ND_SUCCESS);
+		node_take_request(&server);
 		break;
 	case REPLY_HELD:
 		if (status_of(&server.ov) != ND_PENDING)

@@ -100,6 +100,9 @@ HRESULT node_accept(struct node *node, const void *data, ULONG size);
 HRESULT node_complete(struct node *node);
 HRESULT node_disconnect(struct node *node);
 
+/* Waits until the listener has handed its connector a request. */
+void node_take_request(struct node *node);
+
 union address node_local_address(const struct node *node);
 union address node_peer_address(const struct node *node);
 
