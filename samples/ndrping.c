@@ -60,12 +60,8 @@ static void run_client(struct session *session, uint32_t buffer_size)
 						       limits->MaxCompletionQueueDepth - 1));
 	struct round round;
 
-	if (options->reads || options->schedule.verify) {
-		if (options->sges > limits->MaxReadSge)
-			tool_fail_usage("-n can be at most %u for Read on this adapter",
-					limits->MaxReadSge);
+	if (options->reads || options->schedule.verify)
 		session->outbound_reads = MIN(depth, limits->MaxOutboundReadLimit);
-	}
 	session_prepare(session, 1, depth, buffer_size);
 	session_receive(session, session->buffer, buffer_size);
 	session_connect(session, options->schedule.verify || buffer_size > STANDARD_BUFFER_SIZE);

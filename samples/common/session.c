@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define CONNECT_PATIENCE_NS UINT64_C(5000000000)
 #define CONNECT_PAUSE_MS 50
@@ -238,11 +239,12 @@ uint32_t session_connect(struct session *session, bool server_needs_schedule)
 }
 
 /* All elements but the last take 40 bytes, as in Microsoft's tools. Returns their number. */
-static ULONG describe(const struct session *session, uint8_t *data, uint32_t size, ND2_SGE *sges)
+static ULONG describe(const struct session *session, uint8_t *data, uint32_t size, ND2_SGE *sges,
+		      uint32_t most)
 {
 	ULONG count = 0;
 
-	for (; count + 1 < session->options->sges && size > LEADING_SGE_SIZE; count++) {
+	for (; count + 1 < most && size > LEADING_SGE_SIZE; count++) {
 		sges[count] = (ND2_SGE){ data, LEADING_SGE_SIZE, session->token };
 		data += LEADING_SGE_SIZE;
 		size -= LEADING_SGE_SIZE;
@@ -259,7 +261,7 @@ static ULONG flags_for(const struct session *session, uint32_t size)
 void session_send(struct session *session, void *context, uint8_t *data, uint32_t size)
 {
 	ND2_SGE sges[OPTIONS_MAX_SGES];
-	const ULONG count = describe(session, data, size, sges);
+	const ULONG count = describe(session, data, size, sges, session->options->sges);
 
 	tool_check(IND2QueuePair_Send(session->qp, context, sges, count, flags_for(session, size)),
 		   "post a send");
@@ -269,7 +271,10 @@ void session_access(struct session *session, ND2_REQUEST_TYPE type, void *contex
 		    const struct grant *grant)
 {
 	ND2_SGE sges[OPTIONS_MAX_SGES];
-	const ULONG count = describe(session, session->buffer, size, sges);
+	const ULONG most =
+		type == Nd2RequestTypeRead ? session->adapter.limits.MaxReadSge : OPTIONS_MAX_SGES;
+	const ULONG count =
+		describe(session, session->buffer, size, sges, MIN(most, session->options->sges));
 
 	if (type == Nd2RequestTypeRead)
 		tool_check(IND2QueuePair_Read(session->qp, context, sges, count, grant->address,
@@ -317,7 +322,7 @@ struct grant session_take_grant(const ND2_RESULT *receive)
 void session_receive(struct session *session, uint8_t *data, uint32_t size)
 {
 	ND2_SGE sges[OPTIONS_MAX_SGES];
-	const ULONG count = describe(session, data, size, sges);
+	const ULONG count = describe(session, data, size, sges, session->options->sges);
 
 	tool_check(IND2QueuePair_Receive(session->qp, data, sges, count), "post a receive");
 }

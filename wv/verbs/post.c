@@ -48,11 +48,22 @@ static void describe_window_request(struct ibv_send_wr *work, const struct wv_re
 	}
 }
 
-static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
+int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 {
+	const struct verbs_device *device = to_verbs_device(qp->base.device);
+	const bool is_read = work->opcode == IBV_WR_RDMA_READ;
 	struct ibv_send_wr *refused;
 
-	return check_post(qp, ibv_post_send(qp->qp, work, &refused));
+	/* siw completes a request when it has left, even ahead of an earlier Read (DT-11). */
+	if (qp->last_was_read && !is_read && device->is_iwarp && device->is_software)
+		work->send_flags |= IBV_SEND_FENCE;
+	qp->last_was_read = is_read;
+	return ibv_post_send(qp->qp, work, &refused);
+}
+
+static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
+{
+	return check_post(qp, verbs_post_send(qp, work));
 }
 
 static bool post_for_window(struct verbs_qp *qp, const struct wv_request *request,

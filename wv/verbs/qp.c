@@ -1,4 +1,5 @@
 /* A device's queue pair. It belongs to the application, not to an id, and outlives attempts. */
+#include "compat/log.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -126,7 +127,6 @@ void verbs_qp_note_first_data(struct verbs_qp *qp)
 static void confirm_silent_tail(struct verbs_qp *qp)
 {
 	const struct wv_queue *sends = &qp->base.sends;
-	struct ibv_send_wr *refused;
 	struct ibv_send_wr work = { .wr_id = (uintptr_t)&qp->marker,
 				    .opcode = IBV_WR_RDMA_WRITE,
 				    .send_flags = IBV_SEND_SIGNALED };
@@ -136,7 +136,7 @@ static void confirm_silent_tail(struct verbs_qp *qp)
 		return;
 	qp->marker_position = sends->issued;
 	qp->marker_posted = true;
-	qp->silent_tail_is_final = ibv_post_send(qp->qp, &work, &refused) != 0;
+	qp->silent_tail_is_final = verbs_post_send(qp, &work) != 0;
 }
 
 static void flush_if_idle(struct wv_queue *queue)
@@ -221,13 +221,21 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 	else if (unlikely(request->flags & REQUEST_NOT_BOUND))
 		cause = CAUSE_WINDOW_NOT_BOUND;
 
-	if (unlikely(request == &qp->marker)) {
-		qp->marker_posted = false;
-		complete_silent(queue, qp->marker_position - queue->completed);
+	const bool is_marker = request == &qp->marker;
+	const uint32_t passed_over =
+		is_marker
+			? qp->marker_position - queue->completed
+			: ((uint32_t)(request - queue->requests) - queue->completed) & queue->mask;
+
+	if (unlikely(passed_over + !is_marker > queue->issued - queue->completed)) {
+		log_error("the device completed a request out of order; failing its queue pair");
+		cause = CAUSE_INTERNAL;
 	} else {
-		complete_silent(queue, ((uint32_t)(request - queue->requests) - queue->completed) &
-					       queue->mask);
-		complete_oldest(queue, cause, completion);
+		complete_silent(queue, passed_over);
+		if (is_marker)
+			qp->marker_posted = false;
+		else
+			complete_oldest(queue, cause, completion);
 	}
 
 	if (unlikely(cause)) {

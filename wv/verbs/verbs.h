@@ -122,6 +122,7 @@ void verbs_set_sharer(struct verbs_qp *qp, bool present);
 
 /* post.c, with the QP locked */
 
+int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work);
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
@@ -148,6 +149,7 @@ struct verbs_qp {
 	struct wv_request marker;	   /* its result confirms the silent sends before it */
 	uint32_t marker_position;
 	bool marker_posted;
+	bool last_was_read;
 	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
 };
 
