@@ -3,6 +3,7 @@ project(libnetdirect VERSION 0.1.0 LANGUAGES C)
 
 include(CheckCCompilerFlag)
 include(CheckIPOSupported)
+include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 option(BUILD_TESTING "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -40,6 +41,9 @@ pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET librdmacm libibverbs)
 # Without it, a prefetch for writing becomes one for reading on x86.
 check_c_compiler_flag(-mprfchw HAVE_PREFETCHW)
 
+# A folder of their own, because names like ndspi.h are not this project's alone.
+set(HEADER_FOLDER ${CMAKE_INSTALL_INCLUDEDIR}/netdirect)
+
 function(add_netdirect_library target kind)
   add_library(${target} ${kind})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME netdirect C_VISIBILITY_PRESET hidden
@@ -47,10 +51,10 @@ function(add_netdirect_library target kind)
   target_compile_definitions(${target} PRIVATE NETDIRECT_VERSION="${PROJECT_VERSION}")
   target_compile_options(${target} PRIVATE ${STRICT_WARNINGS}
                                            $<$<BOOL:${HAVE_PREFETCHW}>:-mprfchw>)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${HEADER_FOLDER}>
                                        PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE PkgConfig::RDMA Threads::Threads)
-  install(TARGETS ${target})
+  target_link_libraries(${target} PRIVATE PkgConfig::RDMA Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 add_netdirect_library(netdirect SHARED)
@@ -65,6 +69,7 @@ endfunction()
 
 add_subdirectory(compat)
 add_subdirectory(nd)
+add_subdirectory(nd/winsock)
 add_subdirectory(wv)
 
 set(VERSION_SCRIPT ${PROJECT_SOURCE_DIR}/packaging/netdirect.map)
@@ -81,15 +86,24 @@ if(HAVE_IPO AND NOT NETDIRECT_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 set_target_properties(netdirect PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${USE_IPO})
 
-# A folder of their own, because names like ndspi.h are not this project's alone.
-set(HEADER_DIR ${CMAKE_INSTALL_FULL_INCLUDEDIR}/netdirect)
-file(RELATIVE_PATH PC_TO_PREFIX ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-file(RELATIVE_PATH PC_LIBDIR ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
-file(RELATIVE_PATH PC_INCLUDEDIR ${CMAKE_INSTALL_PREFIX} ${HEADER_DIR})
-string(REGEX REPLACE "/$" "" PC_TO_PREFIX ${PC_TO_PREFIX})
-configure_file(packaging/netdirect.pc.in netdirect.pc @ONLY)
-install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/netdirect)
-install(FILES ${PROJECT_BINARY_DIR}/netdirect.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+# The porting kit. Microsoft's compiler never assumes strict aliasing, and its programs rely on that.
+set(KIT_COMPILE_OPTION -fno-strict-aliasing)
+set(KIT_LINK_OPTION -Wl,-u,netdirect_this_module)
+set(FORWARDER ${PROJECT_SOURCE_DIR}/packaging/forwarding-headers)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${FORWARDER})
+execute_process(COMMAND ${FORWARDER} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/forwarding
+                COMMAND_ERROR_IS_FATAL ANY)
+add_library(netdirect::win32 ALIAS netdirect_entry)
+set_target_properties(netdirect_entry PROPERTIES EXPORT_NAME win32)
+target_link_libraries(netdirect_entry PUBLIC netdirect)
+target_link_options(netdirect_entry INTERFACE ${KIT_LINK_OPTION})
+target_compile_options(netdirect_entry INTERFACE ${KIT_COMPILE_OPTION})
+target_include_directories(netdirect_entry INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/win32>
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/forwarding>
+    $<INSTALL_INTERFACE:${HEADER_FOLDER}-win32>)
+
+include(packaging/install.cmake)
 
 if(NETDIRECT_TOOLS OR BUILD_TESTING)
   add_subdirectory(samples)

@@ -8,4 +8,7 @@ library_sources(
     overlapped.c
     port.c
     spinlock.c
-    sync.c)
+    sync.c
+    wait.c)
+
+add_subdirectory(win32)

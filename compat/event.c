@@ -1,6 +1,6 @@
 #include "compat/event.h"
 
-static const struct handle_type event_type = { 0 };
+static const struct handle_type event_type = { .waitable = true };
 
 struct event *event_lookup(HANDLE handle)
 {
@@ -10,9 +10,9 @@ struct event *event_lookup(HANDLE handle)
 /* A thread that is woken has the signal already, so a reset that follows cannot take it back. */
 void event_set(struct event *event)
 {
-	const uint32_t woken = sync_wake(event, event->manual_reset ? UINT32_MAX : 1);
-
-	event->signalled = event->manual_reset || !woken;
+	event->signalled = true;
+	if (event->waiters)
+		sync_wake_claimants();
 }
 
 void event_reset(struct event *event)
@@ -57,26 +57,4 @@ BOOL netdirect_SetEvent(HANDLE handle)
 BOOL netdirect_ResetEvent(HANDLE handle)
 {
 	return change_event(handle, event_reset);
-}
-
-DWORD netdirect_WaitForSingleObject(HANDLE handle, DWORD milliseconds)
-{
-	const uint64_t deadline = sync_deadline(milliseconds);
-	DWORD result = WAIT_OBJECT_0;
-
-	sync_lock();
-	struct event *event = event_lookup(handle);
-	if (!event) {
-		win32_result(ERROR_INVALID_HANDLE);
-		result = WAIT_FAILED;
-	} else if (event->signalled) {
-		event->signalled = event->manual_reset;
-	} else {
-		handle_object_get(&event->object);
-		if (!sync_sleep(event, deadline))
-			result = WAIT_TIMEOUT;
-		handle_object_put(&event->object);
-	}
-	sync_unlock();
-	return result;
 }

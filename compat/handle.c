@@ -71,11 +71,18 @@ struct handle_object *handle_create(const struct handle_type *type, size_t size,
 	return object;
 }
 
-struct handle_object *handle_lookup(HANDLE handle, const struct handle_type *type)
+struct handle_object *handle_lookup_any(HANDLE handle)
 {
 	const struct slot *slot = find_slot(handle);
 
-	return slot && slot->object->type == type ? slot->object : NULL;
+	return slot ? slot->object : NULL;
+}
+
+struct handle_object *handle_lookup(HANDLE handle, const struct handle_type *type)
+{
+	struct handle_object *object = handle_lookup_any(handle);
+
+	return object && object->type == type ? object : NULL;
 }
 
 struct handle_object *handle_object_get(struct handle_object *object)
@@ -95,6 +102,9 @@ void handle_object_put(struct handle_object *object)
 
 BOOL netdirect_CloseHandle(HANDLE handle)
 {
+	if (handle == CURRENT_THREAD)
+		return TRUE;
+
 	sync_lock();
 	struct slot *slot = find_slot(handle);
 	if (slot) {

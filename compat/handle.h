@@ -4,9 +4,13 @@
 
 #include "compat/sync.h"
 
+/* Stands for whichever thread uses it. It is in no table, and closing it does nothing. */
+#define CURRENT_THREAD ((HANDLE)(intptr_t)-2)
+
 struct handle_object;
 
 struct handle_type {
+	bool waitable;				       /* the object starts with a struct event */
 	void (*close)(struct handle_object *object);   /* optional: its handle was closed */
 	void (*destroy)(struct handle_object *object); /* optional: it is about to be freed */
 };
@@ -22,6 +26,9 @@ struct handle_object *handle_create(const struct handle_type *type, size_t size,
 
 /* NULL if the handle is closed, made up, or of another type. Its two low bits are ignored. */
 struct handle_object *handle_lookup(HANDLE handle, const struct handle_type *type);
+
+/* The same, for an object of any type. */
+struct handle_object *handle_lookup_any(HANDLE handle);
 
 struct handle_object *handle_object_get(struct handle_object *object);
 void handle_object_put(struct handle_object *object);

@@ -6,6 +6,8 @@
 struct sleeper {
 	TAILQ_ENTRY(sleeper) entry;
 	const void *key;
+	bool (*claim)(void *context);
+	void *context;
 	pthread_cond_t wakeup;
 	bool woken;
 };
@@ -62,13 +64,16 @@ uint64_t sync_deadline(DWORD milliseconds)
 	return milliseconds ? monotonic_ns() + milliseconds * NS_PER_MS : 0;
 }
 
-bool sync_sleep(const void *key, uint64_t deadline)
+static bool sleep_until_woken(const void *key, bool (*claim)(void *), void *context,
+			      uint64_t deadline)
 {
 	if (!deadline)
 		return false;
 
 	const struct timespec until = timespec_from_ns(deadline);
-	struct sleeper self = { .key = key, .wakeup = PTHREAD_COND_INITIALIZER };
+	struct sleeper self = {
+		.key = key, .claim = claim, .context = context, .wakeup = PTHREAD_COND_INITIALIZER
+	};
 	int error = 0;
 
 	TAILQ_INSERT_TAIL(&sleepers, &self, entry);
@@ -85,6 +90,32 @@ bool sync_sleep(const void *key, uint64_t deadline)
 	return self.woken;
 }
 
+bool sync_sleep(const void *key, uint64_t deadline)
+{
+	return sleep_until_woken(key, NULL, NULL, deadline);
+}
+
+bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t deadline)
+{
+	return claim(context) || sleep_until_woken(NULL, claim, context, deadline);
+}
+
+static void wake(struct sleeper *sleeper)
+{
+	sleeper->woken = true;
+	pthread_cond_signal(&sleeper->wakeup);
+}
+
+void sync_wake_claimants(void)
+{
+	struct sleeper *sleeper;
+
+	TAILQ_FOREACH(sleeper, &sleepers, entry) {
+		if (sleeper->claim && !sleeper->woken && sleeper->claim(sleeper->context))
+			wake(sleeper);
+	}
+}
+
 uint32_t sync_wake(const void *key, uint32_t limit)
 {
 	struct sleeper *sleeper;
@@ -93,8 +124,7 @@ uint32_t sync_wake(const void *key, uint32_t limit)
 	TAILQ_FOREACH(sleeper, &sleepers, entry) {
 		if (sleeper->key != key || sleeper->woken)
 			continue;
-		sleeper->woken = true;
-		pthread_cond_signal(&sleeper->wakeup);
+		wake(sleeper);
 		if (++count == limit)
 			break;
 	}

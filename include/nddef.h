@@ -1,6 +1,7 @@
 /* NetworkDirect flags, and the structures of version 2. */
-#ifndef NETDIRECT_NDDEF_H
-#define NETDIRECT_NDDEF_H
+/* The guard is that of Microsoft's header, so that a program's own copy can stand in for this. */
+#ifndef _NDDEF_H_
+#define _NDDEF_H_
 
 #include <netdirect/types.h>
 

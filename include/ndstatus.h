@@ -1,8 +1,9 @@
 /* NetworkDirect statuses. ND_TIMEOUT and ND_PENDING are success codes: FAILED() misses them. */
-#ifndef NETDIRECT_NDSTATUS_H
-#define NETDIRECT_NDSTATUS_H
+/* The guard is that of Microsoft's header, so that a program's own copy can stand in for this. */
+#ifndef _NDSTATUS_
+#define _NDSTATUS_
 
-#include <netdirect/types.h>
+#include <netdirect/nt_statuses.h>
 
 #define STATUS_SEVERITY_SUCCESS 0x00000000
 #define STATUS_SEVERITY_INFORMATIONAL 0x00000001
@@ -53,12 +54,5 @@
 #define ND_HOST_UNREACHABLE ((HRESULT)0xC000023D)
 #define ND_CONNECTION_ABORTED ((HRESULT)0xC0000241)
 #define ND_DEVICE_REMOVED ((HRESULT)0xC00002B6)
-
-/* NT statuses that the interfaces return, and that have no ND_ name. */
-#define STATUS_DATA_ERROR ((HRESULT)0xC000003E)
-#define STATUS_BAD_NETWORK_NAME ((HRESULT)0xC00000CC)
-#define STATUS_CONNECTION_DISCONNECTED ((HRESULT)0xC000020C)
-#define STATUS_ADDRESS_ALREADY_ASSOCIATED ((HRESULT)0xC0000238)
-#define STATUS_ADDRESS_NOT_ASSOCIATED ((HRESULT)0xC0000239)
 
 #endif

@@ -82,7 +82,7 @@ static inline void SetLastError(DWORD dwErrCode)
 	netdirect_SetLastError(dwErrCode);
 }
 
-/* Closes an event, a completion port or an overlapped file. */
+/* Closes a handle. One that is closed already, or made up, gives ERROR_INVALID_HANDLE. */
 static inline BOOL CloseHandle(HANDLE hObject)
 {
 	return netdirect_CloseHandle(hObject);
@@ -108,7 +108,7 @@ static inline BOOL ResetEvent(HANDLE hEvent)
 	return netdirect_ResetEvent(hEvent);
 }
 
-/* Waits for an event: WAIT_OBJECT_0, WAIT_TIMEOUT or WAIT_FAILED. */
+/* Waits for an event or a thread: WAIT_OBJECT_0, WAIT_TIMEOUT or WAIT_FAILED. */
 static inline DWORD WaitForSingleObject(HANDLE hHandle, DWORD dwMilliseconds)
 {
 	return netdirect_WaitForSingleObject(hHandle, dwMilliseconds);

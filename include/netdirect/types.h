@@ -2,9 +2,15 @@
 #ifndef NETDIRECT_TYPES_H
 #define NETDIRECT_TYPES_H
 
-#include <netinet/in.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Found only with the porting kit. */
+#if __has_include(<ndkit/in_addr.h>)
+#include <ndkit/in_addr.h>
+#endif
+
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 #ifdef __cplusplus

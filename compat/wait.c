@@ -1,0 +1,153 @@
+/* Waiting for events and threads. */
+#include "compat/event.h"
+#include "include/win32/ndkit/errors.h"
+#include "include/win32/ndkit/threads.h"
+
+struct wait {
+	struct event **events;
+	uint32_t count;
+	bool for_all;
+	DWORD result;
+};
+
+static void consume(struct event *event)
+{
+	event->signalled = event->manual_reset;
+}
+
+static bool claim_any(void *context)
+{
+	struct wait *wait = context;
+
+	for (uint32_t i = 0; i < wait->count; i++) {
+		if (wait->events[i]->signalled) {
+			consume(wait->events[i]);
+			wait->result = WAIT_OBJECT_0 + i;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Takes no signal until it can take them all. */
+static bool claim_all(void *context)
+{
+	struct wait *wait = context;
+
+	for (uint32_t i = 0; i < wait->count; i++) {
+		if (!wait->events[i]->signalled)
+			return false;
+	}
+	for (uint32_t i = 0; i < wait->count; i++)
+		consume(wait->events[i]);
+	wait->result = WAIT_OBJECT_0;
+	return true;
+}
+
+static bool refuse(DWORD error)
+{
+	SetLastError(error);
+	return false;
+}
+
+static bool find_events(struct wait *wait, const HANDLE *handles)
+{
+	for (uint32_t i = 0; i < wait->count; i++) {
+		struct handle_object *object = handle_lookup_any(handles[i]);
+
+		if (!object || !object->type->waitable)
+			return refuse(ERROR_INVALID_HANDLE);
+		wait->events[i] = (struct event *)object;
+		for (uint32_t earlier = 0; wait->for_all && earlier < i; earlier++) {
+			if (wait->events[earlier] == wait->events[i])
+				return refuse(ERROR_INVALID_PARAMETER);
+		}
+	}
+	return true;
+}
+
+static void await(struct wait *wait, uint64_t deadline)
+{
+	for (uint32_t i = 0; i < wait->count; i++) {
+		handle_object_get(&wait->events[i]->object);
+		wait->events[i]->waiters++;
+	}
+	if (!sync_sleep_to_claim(wait->for_all ? claim_all : claim_any, wait, deadline))
+		wait->result = WAIT_TIMEOUT;
+	for (uint32_t i = 0; i < wait->count; i++) {
+		wait->events[i]->waiters--;
+		handle_object_put(&wait->events[i]->object);
+	}
+}
+
+DWORD WaitForMultipleObjects(DWORD count, const HANDLE *handles, BOOL wait_all, DWORD milliseconds)
+{
+	const uint64_t deadline = sync_deadline(milliseconds);
+	struct event *events[MAXIMUM_WAIT_OBJECTS];
+	struct wait wait = { events, count, wait_all, WAIT_FAILED };
+
+	if (!handles || !count || count > MAXIMUM_WAIT_OBJECTS) {
+		win32_result(ERROR_INVALID_PARAMETER);
+		return WAIT_FAILED;
+	}
+	sync_lock();
+	if (find_events(&wait, handles))
+		await(&wait, deadline);
+	sync_unlock();
+	return wait.result;
+}
+
+DWORD netdirect_WaitForSingleObject(HANDLE handle, DWORD milliseconds)
+{
+	return WaitForMultipleObjects(1, &handle, FALSE, milliseconds);
+}
+
+/* No real address has the top bit, so a program cannot wake the library's own sleepers. */
+static const void *address_key(const volatile void *address)
+{
+	return (const void *)((uintptr_t)address | (uintptr_t)1 << 63);
+}
+
+static bool holds_value(const volatile void *address, const void *value, size_t size)
+{
+	const volatile uint8_t *now = address;
+	const uint8_t *bytes = value;
+
+	for (size_t i = 0; i < size; i++) {
+		if (__atomic_load_n(&now[i], __ATOMIC_ACQUIRE) != bytes[i])
+			return false;
+	}
+	return true;
+}
+
+BOOL WaitOnAddress(const volatile void *address, const void *unwanted, SIZE_T size,
+		   DWORD milliseconds)
+{
+	const uint64_t deadline = sync_deadline(milliseconds);
+
+	if (!address || !unwanted || (size != 1 && size != 2 && size != 4 && size != 8))
+		return win32_result(ERROR_INVALID_PARAMETER);
+
+	sync_lock();
+	const bool in_time =
+		!holds_value(address, unwanted, size) || sync_sleep(address_key(address), deadline);
+	sync_unlock();
+	return win32_result(in_time ? ERROR_SUCCESS : ERROR_TIMEOUT);
+}
+
+static void wake_by_address(const volatile void *address, uint32_t limit)
+{
+	sync_lock();
+	sync_wake(address_key(address), limit);
+	sync_unlock();
+}
+
+void WakeByAddressSingle(const volatile void *address)
+{
+	wake_by_address(address, 1);
+}
+
+void WakeByAddressAll(const volatile void *address)
+{
+	wake_by_address(address, UINT32_MAX);
+}

@@ -1,0 +1,35 @@
+/* Calls the DllMain of the library that this is linked into, if it has one. */
+#include "include/win32/ndkit/modules.h"
+
+#include <dlfcn.h>
+
+typedef BOOL dll_main(HINSTANCE module, DWORD reason, LPVOID reserved);
+
+/* As C and as C++ name it. Hidden, so that each library finds only its own. */
+extern dll_main DllMain __attribute__((weak, visibility("hidden")));
+extern dll_main _Z7DllMainPvjS_ __attribute__((weak, visibility("hidden")));
+
+/* The linker is told that it needs this name, which is what brings the file in. */
+__attribute__((visibility("hidden"))) HINSTANCE netdirect_this_module;
+
+static void notify(DWORD reason)
+{
+	dll_main *const routine = DllMain ? DllMain : _Z7DllMainPvjS_;
+	Dl_info info;
+
+	if (!routine)
+		return;
+	if (!netdirect_this_module && dladdr(&netdirect_this_module, &info))
+		netdirect_this_module = GetModuleHandleA(info.dli_fname);
+	routine(netdirect_this_module, reason, NULL);
+}
+
+__attribute__((constructor)) static void attach(void)
+{
+	notify(DLL_PROCESS_ATTACH);
+}
+
+__attribute__((destructor)) static void detach(void)
+{
+	notify(DLL_PROCESS_DETACH);
+}

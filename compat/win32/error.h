@@ -1,0 +1,16 @@
+/* Win32 errors: which one an errno is, and what each means. */
+#ifndef COMPAT_WIN32_ERROR_H
+#define COMPAT_WIN32_ERROR_H
+
+#include "compat/handle.h"
+#include "include/win32/ndkit/errors.h"
+
+DWORD error_from_errno(int number);
+
+/* The WSAE code, or 0 if no socket call fails with that errno. */
+DWORD socket_error_from_errno(int number);
+
+/* For a Win32 error or an HRESULT. NULL if there is none. */
+const char *error_message(DWORD error);
+
+#endif

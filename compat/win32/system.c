@@ -1,0 +1,238 @@
+/* Clocks, and facts about the machine. */
+#include "include/win32/ndkit/system.h"
+
+#include "compat/win32/address_space.h"
+#include "compat/win32/error.h"
+#include "compat/win32/filetime.h"
+#include "compat/win32/text.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define ARCHITECTURE PROCESSOR_ARCHITECTURE_AMD64
+#elif defined(__aarch64__)
+#define ARCHITECTURE PROCESSOR_ARCHITECTURE_ARM64
+#else
+#define ARCHITECTURE PROCESSOR_ARCHITECTURE_UNKNOWN
+#endif
+
+/* Enough for the lines that are read here. */
+struct proc_file {
+	char text[4096];
+};
+
+static bool read_proc(struct proc_file *file, const char *path)
+{
+	const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t length =
+		descriptor < 0 ? -1 : read(descriptor, file->text, sizeof(file->text) - 1);
+
+	if (descriptor >= 0)
+		close(descriptor);
+	file->text[MAX(length, 0)] = '\0';
+	return win32_result(length > 0 ? ERROR_SUCCESS : ERROR_NOT_SUPPORTED);
+}
+
+/* The value of a line such as "MemTotal: 4 kB". */
+static uint64_t bytes_after(const struct proc_file *file, const char *label)
+{
+	const char *line = strstr(file->text, label);
+
+	return line ? strtoull(line + strlen(label), NULL, 10) << 10 : 0;
+}
+
+void GetSystemInfo(SYSTEM_INFO *info)
+{
+	const long online = sysconf(_SC_NPROCESSORS_ONLN);
+	const DWORD processors = (DWORD)MAX(online, 1);
+
+	*info = (SYSTEM_INFO){
+		.wProcessorArchitecture = ARCHITECTURE,
+		.dwPageSize = (DWORD)getpagesize(),
+		.lpMinimumApplicationAddress = (void *)ALLOCATION_GRANULARITY,
+		.lpMaximumApplicationAddress = (void *)(address_space_end() - 1),
+		.dwActiveProcessorMask = UINTPTR_MAX >> (64 - MIN(processors, 64)),
+		.dwNumberOfProcessors = processors,
+		.dwAllocationGranularity = ALLOCATION_GRANULARITY,
+	};
+}
+
+BOOL GlobalMemoryStatusEx(MEMORYSTATUSEX *status)
+{
+	struct proc_file memory;
+	struct proc_file process;
+
+	if (!status || status->dwLength != sizeof(*status))
+		return win32_result(ERROR_INVALID_PARAMETER);
+	if (!read_proc(&memory, "/proc/meminfo") || !read_proc(&process, "/proc/self/status"))
+		return FALSE;
+
+	const uint64_t total = bytes_after(&memory, "MemTotal:");
+	const uint64_t available = bytes_after(&memory, "MemAvailable:");
+	*status = (MEMORYSTATUSEX){
+		.dwLength = sizeof(*status),
+		.dwMemoryLoad = total ? (DWORD)(100 * (total - available) / total) : 0,
+		.ullTotalPhys = total,
+		.ullAvailPhys = available,
+		.ullTotalPageFile = total + bytes_after(&memory, "SwapTotal:"),
+		.ullAvailPageFile = available + bytes_after(&memory, "SwapFree:"),
+		.ullTotalVirtual = address_space_end(),
+		.ullAvailVirtual = address_space_end() - bytes_after(&process, "VmSize:"),
+	};
+	return TRUE;
+}
+
+BOOL GetSystemTimes(FILETIME *idle, FILETIME *kernel, FILETIME *user)
+{
+	enum {
+		USER,
+		NICE,
+		SYSTEM,
+		IDLE,
+		IO_WAIT,
+		IRQ,
+		SOFT_IRQ,
+		COLUMNS
+	};
+	const uint64_t ticks_per_jiffy = TICKS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	struct proc_file file;
+	uint64_t ticks[COLUMNS];
+
+	if (!read_proc(&file, "/proc/stat"))
+		return FALSE;
+
+	char *next = file.text + strcspn(file.text, " ");
+	for (size_t i = 0; i < COLUMNS; i++)
+		ticks[i] = strtoull(next, &next, 10) * ticks_per_jiffy;
+
+	/*
+	 * Programs divide by the time between two calls, which may be less than the kernel's step.
+	 * So each call adds a tick, which is less than it has spent there.
+	 */
+	static atomic_uint_fast64_t calls;
+	ticks[SYSTEM] += ++calls;
+
+	const uint64_t resting = ticks[IDLE] + ticks[IO_WAIT];
+	if (idle)
+		*idle = filetime_from_ticks(resting);
+	if (kernel)
+		*kernel =
+			filetime_from_ticks(resting + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFT_IRQ]);
+	if (user)
+		*user = filetime_from_ticks(ticks[USER] + ticks[NICE]);
+	return TRUE;
+}
+
+void GetSystemTimeAsFileTime(FILETIME *now)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	*now = filetime_from_unix(time.tv_sec, (uint64_t)time.tv_nsec);
+}
+
+static BOOL give_count(LARGE_INTEGER *out, uint64_t count)
+{
+	if (out)
+		out->QuadPart = (LONGLONG)count;
+	return win32_result(out ? ERROR_SUCCESS : ERROR_NOACCESS);
+}
+
+BOOL QueryPerformanceCounter(LARGE_INTEGER *count)
+{
+	return give_count(count, monotonic_ns() / NS_PER_TICK);
+}
+
+BOOL QueryPerformanceFrequency(LARGE_INTEGER *frequency)
+{
+	return give_count(frequency, TICKS_PER_S);
+}
+
+ULONGLONG GetTickCount64(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_BOOTTIME, &time);
+	return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / NS_PER_MS;
+}
+
+/* Names ignore case, as on Windows, but the exact spelling wins. */
+static const char *find_variable(const char *name, size_t length)
+{
+	const char *value = NULL;
+
+	for (char **entry = environ; length && entry && *entry; entry++) {
+		if (!strncasecmp(*entry, name, length) && (*entry)[length] == '=' &&
+		    (!value || !strncmp(*entry, name, length)))
+			value = *entry + length + 1;
+	}
+	return value;
+}
+
+static DWORD expand_variables(const char *source, bool wide, void *buffer, size_t size)
+{
+	struct text text;
+
+	if (!source)
+		return (DWORD)win32_result(ERROR_INVALID_PARAMETER);
+	if (!text_open(&text))
+		return (DWORD)win32_result(ERROR_NOT_ENOUGH_MEMORY);
+	while (*source) {
+		const char *end = *source == '%' ? strchr(source + 1, '%') : NULL;
+		const char *value =
+			end ? find_variable(source + 1, (size_t)(end - source - 1)) : NULL;
+
+		if (value) {
+			fputs(value, text.stream);
+			source = end + 1;
+		} else {
+			fputc(*source++, text.stream);
+		}
+	}
+	if (!text_close(&text, true))
+		return (DWORD)win32_result(ERROR_NOT_ENOUGH_MEMORY);
+
+	const size_t length = text_units(&text, wide);
+	if (buffer && length < size)
+		text_store(&text, wide, buffer, length, true);
+	free(text.bytes);
+	return (DWORD)length + 1;
+}
+
+DWORD ExpandEnvironmentStringsA(LPCSTR source, LPSTR buffer, DWORD size)
+{
+	return expand_variables(source, false, buffer, size);
+}
+
+DWORD ExpandEnvironmentStringsW(LPCWSTR source, LPWSTR buffer, DWORD size)
+{
+	char *narrow = text_narrow(source);
+	const DWORD needed = expand_variables(narrow, true, buffer, size);
+
+	free(narrow);
+	return needed;
+}
+
+static uint64_t leading_fields(const UUID *uuid)
+{
+	return (uint64_t)uuid->Data1 << 32 | (uint64_t)uuid->Data2 << 16 | uuid->Data3;
+}
+
+int UuidCompare(const UUID *a, const UUID *b, RPC_STATUS *status)
+{
+	static const UUID nil;
+
+	a = a ? a : &nil;
+	b = b ? b : &nil;
+	if (status)
+		*status = RPC_S_OK;
+	if (leading_fields(a) != leading_fields(b))
+		return leading_fields(a) < leading_fields(b) ? -1 : 1;
+
+	const int order = memcmp(a->Data4, b->Data4, sizeof(a->Data4));
+	return (order > 0) - (order < 0);
+}

@@ -1,0 +1,2 @@
+/* Ends what <pshpack1.h> began. */
+#pragma pack(pop)

@@ -1,0 +1,1 @@
+library_sources(catalog.c winsock.c)
