@@ -1,0 +1,22 @@
+add_executable(win32 memory.c modules.c sockets.c system.c text.c threads.c)
+target_link_libraries(win32 PRIVATE netdirect::win32 test_runner)
+target_compile_definitions(win32 PRIVATE PLUGIN="$<TARGET_FILE:plugin>")
+
+add_library(plugin MODULE programs/plugin.cpp)
+add_executable(find_provider programs/find_provider.c)
+add_executable(habits programs/habits.cpp)
+foreach(program plugin find_provider habits)
+  target_link_libraries(${program} PRIVATE netdirect::win32)
+endforeach()
+# The objects are C's, and have no run-time type information.
+target_compile_options(habits PRIVATE -fno-sanitize=vptr)
+add_dependencies(win32 plugin)
+
+# Only so that the linter knows how to compile it; install/win32 builds it as a user would.
+add_library(own_headers OBJECT EXCLUDE_FROM_ALL programs/own_headers.cpp)
+target_link_libraries(own_headers PRIVATE netdirect::win32)
+
+add_test(NAME win32 COMMAND win32)
+add_test(NAME win32-programs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_test(NAME win32-install COMMAND ${PROJECT_SOURCE_DIR}/tests/install/win32 ${PROJECT_BINARY_DIR})
+set_tests_properties(win32-install PROPERTIES LABELS install)

@@ -1,0 +1,23 @@
+/* What the tests of the porting kit share. */
+#ifndef TESTS_WIN32_KIT_H
+#define TESTS_WIN32_KIT_H
+
+#include <windows.h>
+
+#include "support/test.h"
+
+#define KIT_TEST(name) BARE_TEST(name, "win32")
+
+#define MADE_UP_HANDLE ((HANDLE)0x7654320)
+
+/* `failed` must be true, and leave that error. */
+#define expect_error(failed, error) \
+	do { \
+		SetLastError(ERROR_SUCCESS); \
+		ck_assert(failed); \
+		ck_assert_uint_eq(GetLastError(), error); \
+	} while (0)
+
+#define expect_wide(text, expected) ck_assert(wcscmp(text, expected) == 0)
+
+#endif

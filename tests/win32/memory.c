@@ -1,0 +1,122 @@
+#include "kit.h"
+
+#include <unistd.h>
+
+#define GRANULE ((SIZE_T)64 << 10)
+
+KIT_TEST(the_process_heap_zeroes_grows_and_frees)
+{
+	HANDLE heap = GetProcessHeap();
+	BYTE *memory = HeapAlloc(heap, HEAP_ZERO_MEMORY, 100);
+
+	ck_assert_uint_eq((ULONG_PTR)memory % 16, 0);
+	ck_assert_uint_eq(memory[99], 0);
+	FillMemory(memory, 100, 7);
+	ck_assert_ptr_null(HeapReAlloc(heap, HEAP_REALLOC_IN_PLACE_ONLY, memory, 5000));
+	memory = HeapReAlloc(heap, HEAP_ZERO_MEMORY, memory, 5000);
+	ck_assert(memory[99] == 7 && memory[100] == 0 && memory[4999] == 0);
+	ck_assert_uint_eq(HeapSize(heap, 0, memory), 5000);
+	ck_assert(HeapFree(heap, 0, memory));
+	ck_assert(HeapFree(heap, 0, NULL));
+	ck_assert_ptr_null(HeapAlloc(heap, 0, SIZE_MAX));
+	expect_error(!HeapDestroy(heap), ERROR_INVALID_HANDLE);
+}
+
+KIT_TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along)
+{
+	HANDLE heap = HeapCreate(0, 0, GRANULE);
+	void *first = HeapAlloc(heap, 0, GRANULE - 100);
+
+	ck_assert_ptr_null(HeapAlloc(heap, 0, 200));
+	expect_error(!HeapFree(GetProcessHeap(), 0, first), ERROR_INVALID_PARAMETER);
+	ck_assert(HeapFree(heap, 0, first));
+	ck_assert_ptr_nonnull(HeapReAlloc(heap, 0, HeapAlloc(heap, 0, 200), 9000));
+	ck_assert_ptr_nonnull(HeapAlloc(heap, 0, 0));
+	ck_assert(HeapDestroy(heap));
+	expect_error(!HeapAlloc(heap, 0, 1), ERROR_INVALID_HANDLE);
+}
+
+KIT_TEST(aligned_blocks_are_aligned)
+{
+	void *memory = _aligned_malloc(10, 4096);
+
+	ck_assert(memory && (ULONG_PTR)memory % 4096 == 0);
+	_aligned_free(memory);
+	ck_assert_ptr_null(_aligned_malloc(10, 24));
+	ck_assert_int_eq(errno, EINVAL);
+}
+
+static void expect_region(const void *address, DWORD state, DWORD protection, SIZE_T size)
+{
+	MEMORY_BASIC_INFORMATION info;
+
+	ck_assert_uint_eq(VirtualQuery(address, &info, sizeof(info)), sizeof(info));
+	ck_assert_uint_eq(info.State, state);
+	ck_assert_uint_eq(info.Protect, protection);
+	ck_assert(!size || info.RegionSize == size);
+}
+
+/* Asks the kernel, which answers with EFAULT where the program would get a signal. */
+static bool is_writable(void *address)
+{
+	int ends[2];
+
+	ck_assert(pipe(ends) == 0 && write(ends[1], "x", 1) == 1);
+
+	const bool stored = read(ends[0], address, 1) == 1;
+	close(ends[0]);
+	close(ends[1]);
+	return stored;
+}
+
+KIT_TEST(pages_are_reserved_committed_protected_and_freed)
+{
+	const SIZE_T page = (SIZE_T)getpagesize();
+	BYTE *base = VirtualAlloc(NULL, 8 * page, MEM_RESERVE, PAGE_READWRITE);
+	DWORD previous = 0;
+
+	ck_assert(base && (ULONG_PTR)base % GRANULE == 0);
+	ck_assert_ptr_eq(VirtualAlloc(base + page + 1, page, MEM_COMMIT, PAGE_READWRITE),
+			 base + page);
+	expect_region(base, MEM_RESERVE, 0, page);
+	expect_region(base + page + 9, MEM_COMMIT, PAGE_READWRITE, 2 * page);
+	ck_assert(!is_writable(base) && is_writable(base + page) && !is_writable(base + 3 * page));
+
+	ck_assert(VirtualProtect(base + page, 1, PAGE_READONLY, &previous));
+	ck_assert(previous == PAGE_READWRITE && !is_writable(base + page) && base[page] == 'x');
+	expect_error(!VirtualProtect(base, 1, PAGE_READONLY, &previous), ERROR_INVALID_ADDRESS);
+
+	ck_assert(VirtualFree(base + page, page, MEM_DECOMMIT));
+	expect_region(base, MEM_RESERVE, 0, 2 * page);
+	ck_assert(VirtualAlloc(base + page, 1, MEM_COMMIT, PAGE_READONLY) && base[page] == 0);
+
+	expect_error(!VirtualAlloc(base, 9 * page, MEM_COMMIT, PAGE_READONLY),
+		     ERROR_INVALID_ADDRESS);
+	expect_error(!VirtualAlloc(base, page, MEM_RESERVE, PAGE_READONLY), ERROR_INVALID_ADDRESS);
+	expect_error(!VirtualFree(base + page, 0, MEM_RELEASE), ERROR_INVALID_ADDRESS);
+	expect_error(!VirtualFree(base, page, MEM_RELEASE), ERROR_INVALID_PARAMETER);
+	ck_assert(VirtualFree(base, 0, MEM_RELEASE));
+	expect_error(!VirtualFree(base, 0, MEM_RELEASE), ERROR_INVALID_ADDRESS);
+}
+
+KIT_TEST(a_query_describes_any_memory)
+{
+	static const char constant[] = "constant";
+	void *freed = VirtualAlloc(NULL, 64 * GRANULE, MEM_COMMIT, PAGE_READWRITE);
+
+	expect_region(&freed, MEM_COMMIT, PAGE_READWRITE, 0);
+	expect_region(constant, MEM_COMMIT, PAGE_READONLY, 0);
+	expect_region(NULL, MEM_FREE, PAGE_NOACCESS, 0);
+	ck_assert(VirtualFree(freed, 0, MEM_RELEASE));
+	expect_region(freed, MEM_FREE, PAGE_NOACCESS, 0);
+}
+
+KIT_TEST(impossible_allocations_are_refused)
+{
+	expect_error(!VirtualAlloc(NULL, 0, MEM_COMMIT, PAGE_READWRITE), ERROR_INVALID_PARAMETER);
+	expect_error(!VirtualAlloc(NULL, SIZE_MAX, MEM_COMMIT, PAGE_READWRITE),
+		     ERROR_INVALID_PARAMETER);
+	expect_error(!VirtualAlloc(NULL, 1, MEM_COMMIT, 0), ERROR_INVALID_PARAMETER);
+	expect_error(!VirtualAlloc(NULL, 1, MEM_COMMIT | MEM_LARGE_PAGES, PAGE_READWRITE),
+		     ERROR_NOT_SUPPORTED);
+}

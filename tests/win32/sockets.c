@@ -1,0 +1,118 @@
+#include "kit.h"
+
+#include <ws2tcpip.h>
+
+#define expect_socket_error(call, error) \
+	do { \
+		const int result = call; \
+		const int reported = WSAGetLastError(); \
+		ck_assert_int_eq(result, SOCKET_ERROR); \
+		ck_assert_int_eq(reported, error); \
+	} while (0)
+
+static int parse(LPCWSTR text, int family, SOCKADDR_INET *address)
+{
+	INT size = sizeof(*address);
+
+	return WSAStringToAddress(text, family, NULL, (SOCKADDR *)address, &size);
+}
+
+KIT_TEST(startups_are_counted)
+{
+	WSADATA data;
+
+	ck_assert_int_eq(WSAStartup(MAKEWORD(0, 9), &data), WSAVERNOTSUPPORTED);
+	ck_assert_int_eq(WSAStartup(MAKEWORD(3, 0), &data), 0);
+	ck_assert_uint_eq(data.wVersion, MAKEWORD(2, 2));
+	ck_assert_int_eq(WSACleanup(), 0);
+	expect_socket_error(WSACleanup(), WSANOTINITIALISED);
+}
+
+KIT_TEST(addresses_survive_the_way_to_text_and_back)
+{
+	static const LPCWSTR texts[] = { L"192.0.2.1", L"192.0.2.1:65535", L"::1", L"fe80::1%3",
+					 L"[fe80::1%3]:80" };
+
+	for (size_t i = 0; i < _countof(texts); i++) {
+		SOCKADDR_INET address;
+		WCHAR text[64];
+		DWORD length = 3;
+
+		ck_assert_int_eq(parse(texts[i], i < 2 ? AF_INET : AF_INET6, &address), 0);
+		expect_socket_error(WSAAddressToString((SOCKADDR *)&address, sizeof(address), NULL,
+						       text, &length),
+				    WSAEFAULT);
+		ck_assert_uint_eq(length, wcslen(texts[i]) + 1);
+		ck_assert_int_eq(WSAAddressToString((SOCKADDR *)&address, sizeof(address), NULL,
+						    text, &length),
+				 0);
+		expect_wide(text, texts[i]);
+	}
+}
+
+KIT_TEST(an_address_has_the_members_of_both_systems)
+{
+	SOCKADDR_IN address;
+	INT size = 1;
+
+	expect_socket_error(
+		WSAStringToAddress("192.0.2.1:80", AF_INET, NULL, (SOCKADDR *)&address, &size),
+		WSAEFAULT);
+	ck_assert_int_eq(size, 16);
+	ck_assert_int_eq(
+		WSAStringToAddress("192.0.2.1:80", AF_INET, NULL, (SOCKADDR *)&address, &size), 0);
+	ck_assert_uint_eq(ntohs(address.sin_port), 80);
+	ck_assert_uint_eq(address.sin_addr.S_un.S_addr, address.sin_addr.s_addr);
+	ck_assert(address.sin_addr.s_net == 192 && address.sin_addr.s_host == 0);
+	ck_assert(address.sin_addr.s_lh == 2 && address.sin_addr.s_impno == 1);
+	ck_assert_str_eq(inet_ntoa(address.sin_addr), "192.0.2.1");
+
+	const UINT64 swapped = htonll(0x0102030405060708);
+	ck_assert_mem_eq(&swapped, "\1\2\3\4\5\6\7\10", 8);
+}
+
+KIT_TEST(bad_addresses_are_refused)
+{
+	static const LPCWSTR texts[] = { NULL,		L"",	      L"-s",
+					 L"1.2.3.256",	L"1.2.3.4:",  L"1.2.3.4:65536",
+					 L"1.2.3.4:-1", L"1.2.3.4 x", L"[::1",
+					 L"[::1]x",	L"::1%",      L"[::1]:1:2" };
+	SOCKADDR_INET address;
+
+	for (size_t i = 0; i < _countof(texts); i++) {
+		expect_socket_error(parse(texts[i], AF_INET, &address), WSAEINVAL);
+		expect_socket_error(parse(texts[i], AF_INET6, &address), WSAEINVAL);
+	}
+}
+
+KIT_TEST(a_socket_tells_routes_and_errors)
+{
+	const SOCKET probe = socket(AF_INET, SOCK_DGRAM, 0);
+	SOCKADDR_INET remote;
+	SOCKADDR_IN local;
+	DWORD size = 0;
+
+	parse(L"127.0.0.1:9", AF_INET, &remote);
+	ck_assert_int_eq(WSAIoctl(probe, SIO_ROUTING_INTERFACE_QUERY, &remote, sizeof(remote),
+				  &local, sizeof(local), &size, NULL, NULL),
+			 0);
+	ck_assert(size == sizeof(local) && local.sin_addr.s_addr == htonl(INADDR_LOOPBACK));
+	expect_socket_error((int)recv(probe, &size, 1, MSG_DONTWAIT), WSAEWOULDBLOCK);
+	expect_socket_error(WSAIoctl(probe, 1, NULL, 0, NULL, 0, &size, NULL, NULL), WSAEOPNOTSUPP);
+	ck_assert_int_eq(closesocket(probe), 0);
+	expect_socket_error(closesocket(probe), WSAENOTSOCK);
+}
+
+KIT_TEST(the_catalogue_refuses_what_it_lacks)
+{
+	const INT only_tcp[] = { IPPROTO_TCP, 0 };
+	const GUID unknown = { .Data1 = 1 };
+	WCHAR path[MAX_PATH];
+	DWORD size = 0;
+	INT length = MAX_PATH;
+	INT error = 0;
+
+	ck_assert_int_eq(WSCEnumProtocols(only_tcp, NULL, &size, &error), 0);
+	ck_assert_int_eq(WSCGetProviderPath(&unknown, path, &length, &error), SOCKET_ERROR);
+	ck_assert_int_eq(error, WSAEINVAL);
+}
