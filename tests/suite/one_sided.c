@@ -158,7 +158,7 @@ enum {
 /* Polls once, which claims the link, and then makes no call while it waits. */
 static void *spin_on_last_byte(void *unused)
 {
-	for (uint8_t lap = 1; lap <= SPIN_LAPS; lap++) {
+	for (int lap = 1; lap <= SPIN_LAPS; lap++) {
 		ND2_RESULT result;
 
 		IND2CompletionQueue_GetResults(server.cq, &result, 1);
@@ -168,7 +168,7 @@ static void *spin_on_last_byte(void *unused)
 			if (target[i] != lap)
 				ck_abort_msg("byte %d came after the last", i);
 		}
-		__atomic_store_n(&target[TARGET_SIZE - 1], lap, __ATOMIC_RELEASE);
+		__atomic_store_n(&target[TARGET_SIZE - 1], (uint8_t)lap, __ATOMIC_RELEASE);
 	}
 	return unused;
 }
@@ -178,7 +178,7 @@ TARGET_TEST(the_last_byte_lands_last_while_the_target_makes_no_call, "DT-13 DT-1
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, spin_on_last_byte, NULL);
-	for (uint8_t lap = 1; lap <= SPIN_LAPS; lap++) {
+	for (int lap = 1; lap <= SPIN_LAPS; lap++) {
 		memset(client.buffer, lap, SPIN_SIZE);
 		OK(write_to(1, target, SPIN_SIZE, token, 0));
 		EVENTUALLY(__atomic_load_n(&target[TARGET_SIZE - 1], __ATOMIC_ACQUIRE) == lap)
@@ -256,6 +256,17 @@ TARGET_TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", 1)
 	}
 	WROTE(3, ND_ACCESS_VIOLATION);
 	READ(4, ND_CANCELED);
+}
+
+/* More than the ring holds, so that responses are still to come when the fault is found. */
+TEST_WITH(reads_before_a_fault_succeed, "DT-11 DT-26", ON_SHM, 2, open_for_both, target_close)
+{
+	for (int i = 0; i < 40; i++)
+		OK(read_from(i, target, TARGET_SIZE, token, 0));
+	OK(run ? node_send(&client, 40, 0, 8, 0) : write_to(40, target - 8, 8, token, 0));
+	for (int i = 0; i < 40; i++)
+		READ(i, ND_SUCCESS);
+	EXPECT(next_result(client.cq).Status, run ? ND_IO_TIMEOUT : ND_ACCESS_VIOLATION);
 }
 
 TARGET_TEST(a_read_needs_local_write_and_a_write_a_valid_token, "DT-25 DT-37", 2)

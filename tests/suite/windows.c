@@ -148,6 +148,19 @@ WINDOW_TEST(a_bad_bind_changes_nothing, "DT-38 DT-40 DT-41 OB-8", 1)
 	expect_writable(target + START, SIZE, token);
 }
 
+WINDOW_TEST(a_window_can_show_constant_memory, "DT-40", 1)
+{
+	static const char constant[] = "read-only";
+
+	RELEASE(target_region);
+	target_region = make_region(&server, (void *)constant, sizeof(constant), 0);
+	OK(bind_range(constant, sizeof(constant), ND_OP_FLAG_ALLOW_READ));
+	BOUND(ND_SUCCESS);
+	OK(read_from(3, constant, sizeof(constant), IND2MemoryWindow_GetRemoteToken(window), 0));
+	READ(3, ND_SUCCESS);
+	ck_assert_str_eq((char *)client.buffer, constant);
+}
+
 WINDOW_TEST(invalidating_an_unbound_window_fails_in_its_turn, "DT-26 DT-42", 1)
 {
 	OK(node_receive(&client, 3, 0, 8));

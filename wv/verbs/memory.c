@@ -29,12 +29,19 @@ static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
 	return ibv_reg_mr_iova2(to_verbs_pd(pd)->pd, start, size, (uintptr_t)start, access);
 }
 
+/* The kernel pins for writing whatever may have windows, which would rule out constant memory. */
+static bool takes_windows(const struct wv_region *region)
+{
+	return to_verbs_device(region->pd->device)->has_windows &&
+	       (region->access & ACCESS_LOCAL_WRITE);
+}
+
 enum wv_cause verbs_register_region(struct wv_region *region)
 {
 	const struct verbs_device *device = to_verbs_device(region->pd->device);
 	unsigned int access = verbs_access(region->access);
 
-	if (device->has_windows)
+	if (takes_windows(region))
 		access |= IBV_ACCESS_MW_BIND;
 	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
 	if (device->is_iwarp && !device->is_software && (access & IBV_ACCESS_LOCAL_WRITE))
@@ -68,19 +75,18 @@ static enum wv_cause register_window(struct wv_binding *binding, unsigned int ac
 enum wv_cause verbs_open_window(struct wv_binding *binding)
 {
 	const struct verbs_device *device = to_verbs_device(binding->qp->device);
-	const unsigned int local_access =
-		verbs_access(binding->region->access & ACCESS_LOCAL_WRITE);
 
 	/* Devices refuse an empty range. It opens nothing, so it needs no key. */
 	if (!binding->size)
 		return CAUSE_OK;
-	if (!device->has_windows)
+	if (!takes_windows(binding->region))
 		return register_window(binding, verbs_access(binding->access));
 
 	/* Soft-RoCE checks an access against the window's region, and not against its range. */
 	const enum wv_cause cause =
-		device->is_software ? register_window(binding, local_access | IBV_ACCESS_MW_BIND)
-				    : CAUSE_OK;
+		device->is_software
+			? register_window(binding, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
+			: CAUSE_OK;
 	if (cause)
 		return cause;
 	if (!binding->handle)

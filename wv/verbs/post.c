@@ -82,7 +82,7 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 	if (!post(qp, work))
 		return false;
 	/* The next Bind finds the window by it. */
-	if (work->opcode == IBV_WR_BIND_MW)
+	if (binding && request->opcode == OPCODE_BIND)
 		work->bind_mw.mw->rkey = binding->key;
 	return true;
 }

@@ -93,6 +93,15 @@ static const enum wv_cause fault_causes[] = {
 	[SHM_FAULT_READ_REVOKED] = CAUSE_REMOTE_ACCESS,
 };
 
+/*
+ * Whether to put off a refusal, so that the Reads before it succeed. Not while this side reads too:
+ * the peer might be waiting in the same way.
+ */
+static bool must_answer_first(const struct shm_link *link)
+{
+	return link->peer_reads && !link->own_reads;
+}
+
 /* Each `take` returns whether the slot is consumed. */
 
 static hot_inline bool take_send(struct soft_qp *qp, struct part part, bool solicited)
@@ -101,15 +110,15 @@ static hot_inline bool take_send(struct soft_qp *qp, struct part part, bool soli
 	struct shm_link *link = link_of(qp);
 
 	if (unlikely(queue->completed == queue->posted) && !soft_draw_receive(qp)) {
-		if (!qp->base.srq)
+		if (!qp->base.srq && !must_answer_first(link))
 			shm_refuse(link, SHM_FAULT_NO_RECEIVE);
 		return false;
 	}
 
 	const enum wv_cause cause = soft_place(qp, queue, &qp->received, part.data, part.size,
 					       part.remaining, solicited);
-	if (likely(!cause))
-		return true;
+	if (likely(!cause) || must_answer_first(link))
+		return !cause;
 	shm_refuse(link, cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
 	soft_fail_request(queue, cause);
 	return false;
@@ -152,7 +161,8 @@ static bool take_one_sided(struct soft_qp *qp, const struct shm_slot *slot, enum
 	if (range.size &&
 	    !key_allows(&qp->keys[kind == SHM_SLOT_READ ? KEYS_REMOTE_READ : KEYS_REMOTE_WRITE],
 			&range)) {
-		shm_respond(qp);
+		if (must_answer_first(link))
+			return false;
 		shm_refuse(link, SHM_FAULT_ACCESS);
 		soft_qp_fail(qp);
 		return false;
