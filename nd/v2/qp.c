@@ -1,4 +1,5 @@
 #include "nd/v2/v2.h"
+#include "wv/core/post.h"
 
 #define SEND_FLAGS (ND2_CORE_FLAGS | ND_OP_FLAG_INLINE)
 #define ORDERING_FLAGS (ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE)

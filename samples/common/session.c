@@ -239,8 +239,8 @@ uint32_t session_connect(struct session *session, bool server_needs_schedule)
 }
 
 /* All elements but the last take 40 bytes, as in Microsoft's tools. Returns their number. */
-static ULONG describe(const struct session *session, uint8_t *data, uint32_t size, ND2_SGE *sges,
-		      uint32_t most)
+static inline ULONG describe(const struct session *session, uint8_t *data, uint32_t size,
+			     ND2_SGE *sges, uint32_t most)
 {
 	ULONG count = 0;
 

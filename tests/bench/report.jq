@@ -14,7 +14,9 @@ def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . els
 
 # A virtual machine flips between a fast and a slow way of moving a cache line. A sample counts
 # only if the state was the same before and after it.
+# One that flipped and flipped back goes unnoticed, so a median needs a few samples.
 ([$samples[].line_ns[]] | min * 2) as $border
+| ([$rounds / 5 | ceil, 4] | min) as $least_samples
 | [$samples[] | .state = ([.line_ns[] > $border] | unique
     | if length > 1 then "mixed" elif .[0] then "slow" else "fast" end)] as $tagged
 
@@ -23,7 +25,8 @@ def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . els
   | ([.[].line_ns[]] | if length > 0 then median else null end) as $line
   | [group_by(.who)[] | [.[].us | in_unit($work)] as $all
      | {who: .[0].who, us: ([.[].us] | median), median: ($all | median),
-        least: ($all | min), most: ($all | max), samples: length}]
+        least: ($all | min), most: ($all | max), samples: length}
+     | select(.samples >= $least_samples)]
   | {work: $work, state: $state, line_ns: $line, unit: works[$work].unit,
      ours: (map(select(.who == "netdirect"))[0]),
      peer: (map(select(.who != "netdirect")) | min_by(.us))}

@@ -140,8 +140,6 @@ struct wv_qp *wv_qp_get(struct wv_qp *qp);
 /* Not under the control lock. */
 void wv_qp_put(struct wv_qp *qp);
 
-enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct wv_work *work);
-enum wv_cause wv_qp_post_receive(struct wv_qp *qp, const struct wv_work *work);
 void wv_qp_flush(struct wv_qp *qp);
 
 /* For endpoints. */

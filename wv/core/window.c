@@ -1,5 +1,6 @@
 #include "wv/core/window.h"
 
+#include "wv/core/post.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

@@ -85,8 +85,8 @@ bool key_cache_load(struct key_cache *cache, uint32_t key)
 	return true;
 }
 
-bool sges_copy_any(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
-		   uint32_t offset, uint8_t *buffer, uint32_t size)
+bool sges_copy(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
+	       uint32_t offset, uint8_t *buffer, uint32_t size)
 {
 	for (; size; sge++) {
 		if (offset >= sge->size) {

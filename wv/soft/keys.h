@@ -60,13 +60,18 @@ struct key_cache {
 /* Whether the key exists, and grants the cache's access. */
 bool key_cache_load(struct key_cache *cache, uint32_t key);
 
-static hot_inline bool key_allows(struct key_cache *cache, const struct wv_sge *range)
+static hot_inline bool key_is_cached(const struct key_cache *cache, const struct wv_sge *range)
 {
-	if (unlikely(cache->key != range->key) && !key_cache_load(cache, range->key))
-		return false;
-
 	const uintptr_t offset = (uintptr_t)range->start - cache->start;
-	return offset <= cache->size && range->size <= cache->size - offset;
+
+	return cache->key == range->key && offset <= cache->size &&
+	       range->size <= cache->size - offset;
+}
+
+static inline bool key_allows(struct key_cache *cache, const struct wv_sge *range)
+{
+	return (cache->key == range->key || key_cache_load(cache, range->key)) &&
+	       key_is_cached(cache, range);
 }
 
 enum copy_direction {
@@ -74,10 +79,12 @@ enum copy_direction {
 	COPY_TO_SGES
 };
 
-bool sges_copy_any(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
-		   uint32_t offset, uint8_t *buffer, uint32_t size);
-
-#define SHORT_COPY 64
+/*
+ * Copies between `buffer` and the `size` bytes at `offset` in a list that is long enough. Stops
+ * before an element that its key does not cover. Inline data has no keys: pass NULL.
+ */
+bool sges_copy(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
+	       uint32_t offset, uint8_t *buffer, uint32_t size);
 
 /* For a few bytes, the call of memcpy costs more than the copy. */
 static hot_inline void copy_short(uint8_t *to, const uint8_t *from, size_t size)
@@ -91,25 +98,6 @@ static hot_inline void copy_short(uint8_t *to, const uint8_t *from, size_t size)
 	for (; size > sizeof(uint64_t); size -= sizeof(uint64_t))
 		memcpy(to + size - sizeof(uint64_t), from + size - sizeof(uint64_t),
 		       sizeof(uint64_t));
-}
-
-/*
- * Copies between `buffer` and the `size` bytes at `offset` in a list that is long enough. Stops
- * before an element that its key does not cover. Inline data has no keys: pass NULL.
- */
-static hot_inline bool sges_copy(struct key_cache *keys, enum copy_direction direction,
-				 const struct wv_sge *sge, uint32_t offset, uint8_t *buffer,
-				 uint32_t size)
-{
-	if (unlikely(size - 1 >= SHORT_COPY || offset || size > sge->size))
-		return sges_copy_any(keys, direction, sge, offset, buffer, size);
-	if (keys && unlikely(!key_allows(keys, sge)))
-		return false;
-	if (direction == COPY_TO_SGES)
-		copy_short(sge->start, buffer, size);
-	else
-		copy_short(buffer, sge->start, size);
-	return true;
 }
 
 #endif

@@ -132,9 +132,9 @@ bool soft_draw_receive(struct soft_qp *qp);
  * Places the next part of a message, which has `remaining` bytes to go, this part included, in the
  * queue's oldest request. *placed counts the bytes before. The last part completes the request.
  */
-static hot_inline enum wv_cause soft_place(struct soft_qp *qp, struct wv_queue *queue,
-					   uint32_t *placed, uint8_t *data, uint32_t size,
-					   uint32_t remaining, bool solicited)
+static inline enum wv_cause soft_place(struct soft_qp *qp, struct wv_queue *queue, uint32_t *placed,
+				       uint8_t *data, uint32_t size, uint32_t remaining,
+				       bool solicited)
 {
 	const uint32_t offset = *placed;
 

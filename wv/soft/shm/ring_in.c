@@ -38,22 +38,30 @@ static bool is_acknowledged(const struct shm_link *link, const struct wv_request
 	return (int32_t)(link->acknowledged - request->end_slot) >= 0;
 }
 
-/* A Read ends with its response instead, and holds up those behind it. */
-static void complete_acknowledged(struct soft_qp *qp)
+/*
+ * A Read ends with its response instead, and holds up those behind it. Unless `all`, what the poll
+ * has no room for is left for the next, which spares it the way through the CQ's ring.
+ */
+static void complete_acknowledged(struct soft_qp *qp, bool all)
 {
 	struct wv_queue *sends = &qp->base.sends;
 
+	link_of(qp)->has_results_left = false;
 	while (sends->completed != sends->issued) {
 		const struct wv_request *request = wv_queue_request(sends, sends->completed);
 
 		if (request->opcode == OPCODE_READ || !is_acknowledged(link_of(qp), request))
 			break;
+		if (!all && wv_queue_reader_is_full(sends)) {
+			link_of(qp)->has_results_left = true;
+			break;
+		}
 		wv_queue_complete(sends, CAUSE_OK, 0, false);
 	}
 }
 
 /* False if the peer claims the impossible. */
-static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed)
+static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed, bool all)
 {
 	struct shm_link *link = link_of(qp);
 
@@ -64,7 +72,7 @@ static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed)
 		return false;
 	link->acknowledged = consumed;
 	link->bulk_tail = link->bulk_head_after[(consumed - 1) % SHM_SLOTS];
-	complete_acknowledged(qp);
+	complete_acknowledged(qp, all);
 	return true;
 }
 
@@ -104,7 +112,7 @@ static bool must_answer_first(const struct shm_link *link)
 
 /* Each `take` returns whether the slot is consumed. */
 
-static hot_inline bool take_send(struct soft_qp *qp, struct part part, bool solicited)
+static bool take_send(struct soft_qp *qp, struct part part, bool solicited)
 {
 	struct wv_queue *queue = &qp->base.receives;
 	struct shm_link *link = link_of(qp);
@@ -127,9 +135,11 @@ static hot_inline bool take_send(struct soft_qp *qp, struct part part, bool soli
 static bool take_response(struct soft_qp *qp, struct part part)
 {
 	struct wv_queue *sends = &qp->base.sends;
-	const struct wv_request *request = wv_queue_request(sends, sends->completed);
 
-	/* The slot has acknowledged all that came before its Read, which is so the oldest. */
+	/* The slot has acknowledged all that came before its Read, which is then the oldest. */
+	complete_acknowledged(qp, true);
+
+	const struct wv_request *request = wv_queue_request(sends, sends->completed);
 	if (sends->completed == sends->issued || request->opcode != OPCODE_READ ||
 	    part.remaining != request->size - qp->read)
 		return end_for_violation(qp);
@@ -142,7 +152,7 @@ static bool take_response(struct soft_qp *qp, struct part part)
 	}
 	if (part.size == part.remaining) {
 		link_of(qp)->own_reads--;
-		complete_acknowledged(qp);
+		complete_acknowledged(qp, true);
 	}
 	return true;
 }
@@ -175,7 +185,7 @@ static bool take_one_sided(struct soft_qp *qp, const struct shm_slot *slot, enum
 	return true;
 }
 
-static hot_inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
 {
 	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
 	struct shm_link *link = link_of(qp);
@@ -191,7 +201,7 @@ static hot_inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, u
 			return end_for_violation(qp);
 		part.data = link->in_bulk + offset;
 	}
-	if (unlikely(!acknowledge(qp, load_once(slot->consumed))))
+	if (unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
 		return end_for_violation(qp);
 
 	if (likely(kind == SHM_SLOT_SEND)) {
@@ -209,6 +219,27 @@ static hot_inline bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, u
 	else if (unlikely(part.size == SHM_FRAGMENT_SIZE))
 		publish_receipt(link, kind == SHM_SLOT_SEND || part.size == remaining ? SHM_POLLING
 										      : SHM_ALERT);
+	return true;
+}
+
+/* The commonest slot, with nothing in its way: a whole Send that fits its receive's first element.
+ */
+static hot_inline bool consume_short_send(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+{
+	struct wv_queue *queue = &qp->base.receives;
+	const uint32_t position = queue->completed;
+	const struct wv_sge *sge = wv_queue_sges(queue, position);
+	const uint32_t size = load_once(slot->remaining);
+
+	if (unlikely((flags & SHM_SLOT_KIND_MASK) != SHM_SLOT_SEND || size > SHM_SLOT_DATA ||
+		     qp->received || position == queue->posted ||
+		     !wv_queue_request(queue, position)->sge_count || size > sge->size ||
+		     !key_is_cached(&qp->keys[KEYS_LOCAL_WRITE], sge)) ||
+	    unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
+		return false;
+	copy_short(sge->start, slot->data, size);
+	wv_queue_complete(queue, CAUSE_OK, size, flags & SHM_SLOT_SOLICITED);
+	link_of(qp)->consumed++;
 	return true;
 }
 
@@ -242,7 +273,7 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		/* An answer is likely. Its line can travel while the application makes it. */
 		if (flags & SHM_SLOT_ALONE)
 			claim_slot(link, 0);
-		if (unlikely(!consume_slot(qp, slot, flags)))
+		if (!consume_short_send(qp, slot, flags) && !consume_slot(qp, slot, flags))
 			break;
 		link->streak = flags & SHM_SLOT_ALONE ? 1 : link->streak + 1;
 		/* After a lone one, the miss on the next slot can wait for the next poll. */
@@ -259,6 +290,7 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 	struct wv_queue *sends = &qp->base.sends;
 
 	/* Responses that came before the fault still count. */
+	complete_acknowledged(qp, true);
 	consume(qp, true);
 	if (qp->base.failed)
 		return;
@@ -273,13 +305,13 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 									  : CAUSE_REMOTE_FAULT);
 }
 
-static void read_receipt(struct soft_qp *qp)
+static void read_receipt(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const uint64_t receipt = atomic_load(&link->peer_status->receipt);
 
 	link->polls_since_receipt = 0;
-	if (unlikely(!acknowledge(qp, (uint32_t)receipt)))
+	if (unlikely(!acknowledge(qp, (uint32_t)receipt, thorough)))
 		end_for_violation(qp);
 	else if (unlikely(receipt >> 32 || link->peer_gone))
 		fail_outstanding(qp, receipt >> 32);
@@ -308,7 +340,7 @@ static void note_who_served(struct shm_link *link, bool was_thread)
 }
 
 /* Responses and requests take turns to go first, so that neither starves the other. */
-static void fill_ring(struct soft_qp *qp)
+static out_of_line void fill_ring(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
@@ -328,14 +360,16 @@ static bool progress(struct soft_qp *qp, bool thorough)
 
 	if (link->owed_wake_up)
 		wake_peer(link, link->owed_wake_up);
+	if (link->has_results_left)
+		complete_acknowledged(qp, thorough);
 	consume(qp, thorough);
 
 	const uint32_t in_flight = link->sent - link->acknowledged;
 	if (!(in_flight | link->own_reads))
 		link->polls_since_receipt = 0;
-	else if (likely(!qp->base.failed) &&
+	else if (likely(!qp->base.failed) && !link->has_results_left &&
 		 (thorough || in_flight > 1 || ++link->polls_since_receipt >= POLLS_PER_RECEIPT))
-		read_receipt(qp);
+		read_receipt(qp, thorough);
 
 	if (sends->issued != sends->posted || link->peer_reads)
 		fill_ring(qp);

@@ -45,8 +45,8 @@ static enum fill_result fill_fragment(struct shm_link *link, struct source sourc
 
 	if (end - link->bulk_tail > SHM_BULK_SIZE)
 		return NO_ROOM;
-	if (!sges_copy_any(source.keys, COPY_FROM_SGES, source.sges, source.offset,
-			   link->out_bulk + start % SHM_BULK_SIZE, size))
+	if (!sges_copy(source.keys, COPY_FROM_SGES, source.sges, source.offset,
+		       link->out_bulk + start % SHM_BULK_SIZE, size))
 		return BAD_KEY;
 	link->bulk_head = end;
 	store_once(slot->fragment.offset, start % SHM_BULK_SIZE);
@@ -112,8 +112,8 @@ static bool fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
 	return false;
 }
 
-static hot_inline bool issue_data(struct soft_qp *qp, const struct wv_request *request,
-				  const struct wv_sge *sges, enum shm_slot_kind kind)
+static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
+		       const struct wv_sge *sges, enum shm_slot_kind kind)
 {
 	struct shm_link *link = link_of(qp);
 	struct source source = {
@@ -172,29 +172,45 @@ static bool issue_for_window(struct soft_qp *qp, const struct wv_request *reques
 	return true;
 }
 
-static __attribute__((noinline)) bool
-issue_other(struct soft_qp *qp, const struct wv_request *request, const struct wv_sge *sges)
+static out_of_line bool issue_any(struct soft_qp *qp, const struct wv_request *request,
+				  const struct wv_sge *sges)
 {
-	if (request->opcode == OPCODE_WRITE)
-		return issue_data(qp, request, sges, SHM_SLOT_WRITE);
-	return request->opcode == OPCODE_READ ? issue_read(qp, request, sges)
-					      : issue_for_window(qp, request);
+	if (link_of(qp)->peer_gone)
+		return fail_in_turn(qp, CAUSE_PEER_GONE);
+	if ((request->flags & REQUEST_FENCE) && link_of(qp)->own_reads)
+		return false;
+	if (wv_opcode_is_for_window(request->opcode))
+		return issue_for_window(qp, request);
+	if (request->opcode == OPCODE_READ)
+		return issue_read(qp, request, sges);
+	return issue_data(qp, request, sges,
+			  request->opcode == OPCODE_SEND ? SHM_SLOT_SEND : SHM_SLOT_WRITE);
+}
+
+/* The commonest request, with nothing in its way: a Send of one element that fits its slot. */
+static hot_inline bool issue_short_send(struct soft_qp *qp, const struct wv_request *request,
+					const struct wv_sge *sge)
+{
+	const struct shm_link *link = link_of(qp);
+	const uint32_t size = request->size;
+	const uint32_t flags = request->flags;
+
+	if (unlikely(request->opcode != OPCODE_SEND || size > SHM_SLOT_DATA ||
+		     request->sge_count != 1 || (flags & (REQUEST_FENCE | REQUEST_SOLICIT)) ||
+		     link->peer_gone || !has_slot(link)) ||
+	    unlikely(!(flags & REQUEST_INLINE) && !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
+		return false;
+	copy_short(next_slot(link)->data, sge->start, size);
+	publish(qp, SHM_SLOT_SEND, 0, size);
+	return true;
 }
 
 bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct soft_qp *qp = to_soft_qp(base);
-	const struct shm_link *link = link_of(qp);
+	const bool issued = issue_short_send(qp, request, sges) || issue_any(qp, request, sges);
 
-	if (unlikely(link->peer_gone))
-		return fail_in_turn(qp, CAUSE_PEER_GONE);
-	if (unlikely(request->flags & REQUEST_FENCE) && link->own_reads)
-		return false;
-
-	const bool issued = likely(request->opcode == OPCODE_SEND)
-				    ? issue_data(qp, request, sges, SHM_SLOT_SEND)
-				    : issue_other(qp, request, sges);
-	request->end_slot = link->sent;
+	request->end_slot = link_of(qp)->sent;
 	return issued;
 }
 

@@ -36,6 +36,7 @@ struct shm_link {
 	uint32_t own_reads;   /* that wait for their response */
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
+	bool has_results_left; /* of requests that are acknowledged */
 	bool served_one_sided;
 	bool requests_go_first;
 	bool peer_gone;		 /* nothing more will be acknowledged */
