@@ -234,6 +234,7 @@ union address node_peer_address(const struct node *node)
 static void enter(enum stage stage)
 {
 	ULONG size = sizeof(listener_address);
+	HRESULT accepted;
 
 	switch (stage) {
 	case LISTENING:
@@ -251,8 +252,10 @@ static void enter(enum stage stage)
 		node_take_request(&server);
 		break;
 	case REPLY_HELD:
-		if (status_of(&server.ov) != ND_PENDING)
-			PENDS(node_accept(&server, NULL, 0));
+		/* A test may have accepted already, and on iWARP that may even have completed. */
+		accepted = node_accept(&server, NULL, 0);
+		if (accepted != ND_CONNECTION_ACTIVE)
+			PENDS(accepted);
 		AWAIT(&client.ov, ND_SUCCESS);
 		break;
 	default:
