@@ -12,9 +12,12 @@
 #define CONNECT_PAUSE_MS 50
 #define LEADING_SGE_SIZE 40
 
-/* Far longer than a reply takes, unless the peer is waiting for this very processor. */
-#define SPINS_BEFORE_YIELD 4096
-#define SPINS_WHILE_CROWDED 64
+/*
+ * Yielding is for a peer that waits for this very processor. On a busy machine it loses a whole
+ * time slice, so it comes late unless there is no other processor. Both are powers of two.
+ */
+#define SPINS_BEFORE_YIELD 16384
+#define SPINS_ON_ONE_PROCESSOR 256
 
 /* The private data of Accept and Reject. Microsoft's servers leave the mark zero. */
 enum {
@@ -101,7 +104,14 @@ static void take_schedule(struct session *session)
 
 void session_open(struct session *session, struct options *options)
 {
-	*session = (struct session){ .options = options };
+	cpu_set_t allowed;
+	const bool is_confined =
+		!sched_getaffinity(0, sizeof(allowed), &allowed) && CPU_COUNT(&allowed) == 1;
+
+	*session = (struct session){
+		.options = options,
+		.spins_before_yield = is_confined ? SPINS_ON_ONE_PROCESSOR : SPINS_BEFORE_YIELD,
+	};
 	report_open(options);
 	report_field("role", json_string(options->is_server ? "server" : "client"));
 	report_field("wait", json_string(options->blocks ? "block" : "poll"));
@@ -339,18 +349,10 @@ const ND2_RESULT *session_poll_result(struct session *session)
 	return session->result_count ? &session->results[session->results_taken++] : NULL;
 }
 
-/* After a wait that had to yield, the next one yields much sooner. */
-bool session_spin(struct session *session, uint32_t count)
+bool session_spin(const struct session *session, uint32_t count)
 {
-	if (count == 1) {
-		session->next_yield =
-			session->has_yielded ? SPINS_WHILE_CROWDED : SPINS_BEFORE_YIELD;
-		session->has_yielded = false;
-	}
-	if (count != session->next_yield)
+	if (count & (session->spins_before_yield - 1))
 		return false;
-	session->next_yield += SPINS_WHILE_CROWDED;
-	session->has_yielded = true;
 	sched_yield();
 	return true;
 }

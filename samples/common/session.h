@@ -26,8 +26,7 @@ struct session {
 	ND2_RESULT results[SESSION_POLL_BATCH];
 	uint32_t result_count;
 	uint32_t results_taken;
-	uint32_t next_yield;
-	bool has_yielded;
+	uint32_t spins_before_yield;
 };
 
 /* Where a peer's window is. */
@@ -64,7 +63,7 @@ void session_access(struct session *session, ND2_REQUEST_TYPE type, void *contex
 		    const struct grant *grant);
 
 /* For each turn of a busy wait, counted from 1. Returns whether it gave the processor away. */
-bool session_spin(struct session *session, uint32_t count);
+bool session_spin(const struct session *session, uint32_t count);
 
 /* The next result, or NULL if there is none yet. */
 const ND2_RESULT *session_poll_result(struct session *session);

@@ -73,7 +73,7 @@ static ND2_RESULT spin_for_result(const struct node *node)
 
 	for (unsigned int polls = 1; !IND2CompletionQueue_GetResults(node->cq, &result, 1);
 	     polls++) {
-		if (polls % 64 == 0)
+		if (polls % 1024 == 0)
 			sched_yield();
 	}
 	return result;
@@ -317,7 +317,7 @@ static void spin_for_mark(const struct node *node, ULONG size, uint8_t mark)
 	for (unsigned int spins = 1; __atomic_load_n(&buffer[size - 1], __ATOMIC_ACQUIRE) != mark;
 	     spins++) {
 		IND2CompletionQueue_GetResults(node->cq, &result, 1);
-		if (spins % 64 == 0)
+		if (spins % 1024 == 0)
 			sched_yield();
 	}
 }
