@@ -130,7 +130,10 @@ DEFINE_GUID(IID_IClassFactory,
 
 NETDIRECT_BEGIN_C
 
-/* Gives the provider for IID_IND2Provider. The library has one class, so rclsid is not read. */
+/*
+ * Gives the v2 provider for IID_IND2Provider, and the factory of the v1 provider for
+ * IID_IClassFactory. The IID says which is meant, so rclsid is not read.
+ */
 NETDIRECT_API HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv);
 
 /* S_OK if no object of the library is alive, otherwise S_FALSE. */
