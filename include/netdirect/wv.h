@@ -18,7 +18,7 @@ DECLARE_INTERFACE_(IWVOverlapped, IUnknown)
 	/* Completes the object's pending requests with WV_CANCELLED. */
 	STDMETHOD(CancelOverlappedRequests)(THIS) PURE;
 
-	/* The status of a request: WV_IO_PENDING if it is unfinished and bWait is FALSE. */
+	/* The status of a request: WV_PENDING if it is unfinished and bWait is FALSE. */
 	STDMETHOD(GetOverlappedResult)(THIS_ OVERLAPPED *pOverlapped,
 		DWORD *pNumberOfBytesTransferred, BOOL bWait) PURE;
 };
@@ -167,6 +167,13 @@ DECLARE_INTERFACE_(IWVConnectQueuePair, IWVQueuePair)
 DEFINE_GUID(IID_IWVConnectQueuePair,
 	0xdf905570, 0xaeeb, 0x4114, 0xb3, 0x0e, 0x4d, 0xc3, 0xeb, 0x5a, 0x9a, 0xd6);
 
+/*
+ * Windows renames SendMessage to SendMessageA or SendMessageW by macro, and so do other Win32
+ * layers. The method has all three names, so it does not matter where such a macro is defined.
+ */
+#pragma push_macro("SendMessage")
+#undef SendMessage
+
 /* A queue pair for unreliable messages of one MTU, to and from any peer. */
 #define INTERFACE IWVDatagramQueuePair
 DECLARE_INTERFACE_(IWVDatagramQueuePair, IWVQueuePair)
@@ -178,7 +185,17 @@ DECLARE_INTERFACE_(IWVDatagramQueuePair, IWVQueuePair)
 		NET32 DestinationQpn, NET32 DestinationQkey) PURE;
 
 	/* Sends a datagram from several buffers, or with immediate data. */
+#if defined(__cplusplus) && !defined(CINTERFACE)
 	STDMETHOD(SendMessage)(THIS_ WV_SEND_DATAGRAM *pSend) PURE;
+	HRESULT SendMessageA(WV_SEND_DATAGRAM *pSend) { return SendMessage(pSend); }
+	HRESULT SendMessageW(WV_SEND_DATAGRAM *pSend) { return SendMessage(pSend); }
+#else
+	__extension__ union {
+		STDMETHOD(SendMessage)(THIS_ WV_SEND_DATAGRAM *pSend);
+		STDMETHOD(SendMessageA)(THIS_ WV_SEND_DATAGRAM *pSend);
+		STDMETHOD(SendMessageW)(THIS_ WV_SEND_DATAGRAM *pSend);
+	};
+#endif
 
 	/* Starts receiving a group's datagrams. */
 	STDMETHOD(AttachMulticast)(THIS_ WV_GID *pGid, NET16 Lid, OVERLAPPED *pOverlapped) PURE;
@@ -189,6 +206,7 @@ DECLARE_INTERFACE_(IWVDatagramQueuePair, IWVQueuePair)
 #undef INTERFACE
 DEFINE_GUID(IID_IWVDatagramQueuePair,
 	0x3ba2f15e, 0xd961, 0x4df8, 0x8f, 0xc2, 0x60, 0x43, 0xa6, 0xd6, 0x78, 0x26);
+#pragma pop_macro("SendMessage")
 
 /* The scope within which memory keys are valid. */
 #define INTERFACE IWVProtectionDomain
