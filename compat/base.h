@@ -32,6 +32,12 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 void *lazy_alloc(size_t size);
 void lazy_free(void *memory, size_t size);
 
+/* For an argument whose limit is lower anyway. */
+static inline uint32_t saturate_u32(size_t value)
+{
+	return (uint32_t)MIN(value, UINT32_MAX);
+}
+
 static inline uint32_t round_up_pow2(uint32_t value)
 {
 	return value <= 1 ? 1 : UINT32_C(1) << (32 - __builtin_clz(value - 1));

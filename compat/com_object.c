@@ -2,6 +2,7 @@
 
 #include "compat/sync.h"
 
+#include <ndstatus.h>
 #include <stdlib.h>
 
 static atomic_size_t live_objects;
@@ -11,10 +12,21 @@ HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out)
 	if (!out)
 		return E_POINTER;
 	*out = NULL;
-	if (iid && (IsEqualIID(iid, class->iid) || IsEqualIID(iid, &IID_IUnknown) ||
-		    (class->base_iid && IsEqualIID(iid, class->base_iid))))
-		return S_OK;
-	return E_NOINTERFACE;
+	if (!iid)
+		return E_NOINTERFACE;
+	for (size_t i = 0; i < ARRAY_SIZE(class->base_iids); i++) {
+		if (class->base_iids[i] && IsEqualIID(iid, class->base_iids[i]))
+			return S_OK;
+	}
+	return IsEqualIID(iid, class->iid) || IsEqualIID(iid, &IID_IUnknown) ? S_OK : E_NOINTERFACE;
+}
+
+HRESULT com_clear_output(void *out)
+{
+	if (!out)
+		return E_POINTER;
+	memset(out, 0, sizeof(void *));
+	return S_OK;
 }
 
 void *com_object_create(const struct com_class *class)
@@ -26,9 +38,20 @@ void *com_object_create(const struct com_class *class)
 	object->vtbl = class->vtbl;
 	object->class = class;
 	object->references = 1;
+	object->holds = 1;
 	object->fork_depth = sync_fork_depth();
 	live_objects++;
 	return object;
+}
+
+HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void **out)
+{
+	const HRESULT status = com_class_check(class, iid, out);
+
+	if (status != S_OK)
+		return status;
+	*out = com_object_create(class);
+	return *out ? S_OK : ND_NO_MEMORY;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out)
@@ -44,7 +67,12 @@ HRESULT com_object_query(struct com_object *object, REFIID iid, void **out)
 
 ULONG com_object_add_ref(struct com_object *object)
 {
-	return ++object->references;
+	const ULONG count = ++object->references;
+
+	/* A child can hand out a parent that the application had let go. */
+	if (count == 1)
+		com_object_hold(object);
+	return count;
 }
 
 ULONG com_object_release(struct com_object *object)
@@ -54,11 +82,38 @@ ULONG com_object_release(struct com_object *object)
 	/* A forked child's destructors must not tear down what still belongs to the parent. */
 	if (left || object->fork_depth != sync_fork_depth())
 		return left;
-	if (object->class->destroy)
-		object->class->destroy(object);
-	free(object);
-	live_objects--;
+	if (object->class->cancel)
+		object->class->cancel(object);
+	com_object_unhold(object);
 	return 0;
+}
+
+void *com_object_hold(void *object)
+{
+	if (object)
+		((struct com_object *)object)->holds++;
+	return object;
+}
+
+void com_object_unhold(void *object)
+{
+	struct com_object *com = object;
+
+	if (!com || --com->holds)
+		return;
+	if (com->class->destroy)
+		com->class->destroy(com);
+	free(com);
+	live_objects--;
+}
+
+HRESULT com_object_publish(void *object, void *out, HRESULT status)
+{
+	if (status == S_OK)
+		memcpy(out, &object, sizeof(object));
+	else
+		com_object_release(object);
+	return status;
 }
 
 bool com_objects_alive(void)

@@ -12,9 +12,12 @@ struct com_object;
 struct com_class {
 	const void *vtbl;
 	const IID *iid;
-	const IID *base_iid; /* besides IUnknown; may be NULL */
+	const IID *base_iids[2]; /* besides IUnknown; may be NULL */
 	size_t size;
-	/* Runs at the last Release, also on an object that was only partly built. */
+	/* Both are optional, and also run on an object that was only partly built. */
+	/* At the application's last Release, if children may keep the object beyond that. */
+	void (*cancel)(struct com_object *object);
+	/* Once they too are gone. */
 	void (*destroy)(struct com_object *object);
 };
 
@@ -23,14 +26,21 @@ struct com_object {
 	const void *vtbl;
 	const struct com_class *class;
 	_Atomic ULONG references;
+	atomic_uint holds; /* one for all the references, and one for each child (OB-4) */
 	uint32_t fork_depth;
 };
 
 /* Checks what a Create method is asked for, as QueryInterface would (OB-3), and clears *out. */
 HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out);
 
+/* For a method that takes no IID. `out` points to a pointer of any interface. */
+HRESULT com_clear_output(void *out);
+
 /* A zeroed object with one reference, or NULL. */
 void *com_object_create(const struct com_class *class);
+
+/* For a class whose objects have nothing to set up. */
+HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void **out);
 
 /* The object behind an application's pointer, or NULL if it is of another kind. */
 static inline void *com_object_cast(void *unknown, const struct com_class *class)
@@ -41,6 +51,14 @@ static inline void *com_object_cast(void *unknown, const struct com_class *class
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);
 ULONG com_object_add_ref(struct com_object *object);
 ULONG com_object_release(struct com_object *object);
+
+/* Both take any object, or NULL. */
+void *com_object_hold(void *object);
+void com_object_unhold(void *object);
+
+/* What a Create method does last: hands the object out, or on failure releases it. */
+HRESULT com_object_publish(void *object, void *out, HRESULT status);
+
 bool com_objects_alive(void);
 
 /* Defines prefix_QueryInterface, prefix_AddRef and prefix_Release for an interface. */
@@ -63,5 +81,10 @@ bool com_objects_alive(void);
 #define COM_IUNKNOWN_SLOTS(prefix) \
 	.QueryInterface = prefix##_QueryInterface, .AddRef = prefix##_AddRef, \
 	.Release = prefix##_Release
+
+/* All three APIs begin their overlapped interfaces with these. */
+#define COM_OVERLAPPED_SLOTS(prefix) \
+	COM_IUNKNOWN_SLOTS(prefix), .CancelOverlappedRequests = prefix##_CancelOverlappedRequests, \
+				    .GetOverlappedResult = prefix##_GetOverlappedResult
 
 #endif

@@ -16,6 +16,12 @@ struct ov_file {
 	LPOVERLAPPED_COMPLETION_ROUTINE routine;
 };
 
+/* This thread's latest ov_call. Its OVERLAPPED may be freed as soon as it completes. */
+static _Thread_local struct {
+	uint64_t number;
+	HRESULT status;
+} latest_call;
+
 static void file_destroy(struct handle_object *object)
 {
 	const struct ov_file *file = (struct ov_file *)object;
@@ -53,6 +59,26 @@ void ov_file_put(struct ov_file *file)
 	sync_lock();
 	handle_object_put(&file->object);
 	sync_unlock();
+}
+
+struct ov_file *ov_file_open(HANDLE *handle)
+{
+	*handle = ov_file_create();
+	return *handle ? ov_file_get(*handle) : NULL;
+}
+
+void ov_file_close(struct ov_file *file, HANDLE handle)
+{
+	if (!file)
+		return;
+
+	/* If the application has closed it after all, the handle may be another's by now. */
+	struct ov_file *present = ov_file_get(handle);
+	if (present == file)
+		CloseHandle(handle);
+	if (present)
+		ov_file_put(present);
+	ov_file_put(file);
 }
 
 static DWORD find_untied_file(HANDLE handle, struct ov_file **file)
@@ -192,6 +218,8 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	struct ov_file *file = request->file;
 
 	request->packet.status = status;
+	if (request->call && request->call == latest_call.number)
+		latest_call.status = status;
 	sync_lock();
 	overlapped->InternalHigh = 0;
 	store_status(overlapped, status);
@@ -218,6 +246,47 @@ void ov_requests_complete(struct ov_request_list *list, uint32_t kinds, HRESULT 
 			ov_request_complete(request, status);
 		}
 	}
+}
+
+void ov_request_finish(struct ov_request *request, HRESULT status)
+{
+	ov_request_start(request);
+	ov_request_complete(request, status);
+}
+
+HRESULT ov_call_begin(struct ov_call *call, struct ov_file *file, OVERLAPPED *overlapped)
+{
+	static _Atomic uint64_t calls;
+
+	call->blocks = !overlapped;
+	call->own = (OVERLAPPED){ .hEvent = (HANDLE)NO_PACKET_BIT };
+
+	const HRESULT status =
+		ov_request_create(file, overlapped ? overlapped : &call->own, &call->request);
+	if (status != ND_SUCCESS)
+		return status;
+	call->request->call = ++calls;
+	latest_call.number = call->request->call;
+	latest_call.status = ND_PENDING;
+	return ND_SUCCESS;
+}
+
+HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
+{
+	if (refusal) {
+		ov_request_discard(call->request);
+		return refusal;
+	}
+	if (call->blocks)
+		return ov_result(&call->own, true);
+	return SUCCEEDED(latest_call.status) ? latest_call.status : ND_PENDING;
+}
+
+HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal)
+{
+	if (!refusal)
+		ov_request_finish(call->request, ND_SUCCESS);
+	return ov_call_end(call, refusal);
 }
 
 HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)

@@ -22,7 +22,10 @@ NETDIRECT_API HRESULT NdCleanup(void);
 /* Unloads unused providers on Windows. Here the provider is built in, so nothing changes. */
 NETDIRECT_API void NdFlushProviders(void);
 
-/* Lists the local addresses that can be opened. ND_BUFFER_OVERFLOW gives the size needed. */
+/*
+ * Lists the local addresses that can be opened: those of v2, and then the same for v1.
+ * ND_BUFFER_OVERFLOW gives the size needed.
+ */
 NETDIRECT_API HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList,
 					 SIZE_T *pcbAddressList);
 
@@ -38,7 +41,7 @@ NETDIRECT_API HRESULT NdCheckAddress(const struct sockaddr *pAddress, SIZE_T cbA
 NETDIRECT_API HRESULT NdOpenAdapter(REFIID iid, const struct sockaddr *pAddress, SIZE_T cbAddress,
 				    void **ppIAdapter);
 
-/* Opens an ND v1 adapter. This release has no v1 provider: ND_NOT_SUPPORTED. */
+/* Opens an ND v1 adapter. NdOpenAdapter with IID_INDAdapter does the same. */
 NETDIRECT_API HRESULT NdOpenV1Adapter(const struct sockaddr *pAddress, SIZE_T cbAddress,
 				      INDAdapter **ppIAdapter);
 

@@ -9,12 +9,15 @@ NETDIRECT_BEGIN_C
 /* The version of the library in use, such as "0.1.0". */
 NETDIRECT_API const char *netdirect_version(void);
 
-/* The name of a status, such as "ND_TIMEOUT", or NULL if these headers do not define it. */
+/*
+ * The name of a status, such as "ND_TIMEOUT", or NULL if the headers do not define it. One that
+ * ND and WinVerbs share has its ND name.
+ */
 NETDIRECT_API const char *netdirect_status_name(HRESULT status);
 
 /*
  * The transport of a connector's current or last connection: "verbs" or "shm". NULL if it never
- * tried one, or is not a connector.
+ * tried one, or is neither an ND connector nor a WinVerbs connect endpoint.
  */
 NETDIRECT_API const char *netdirect_connection_transport(IUnknown *connector);
 

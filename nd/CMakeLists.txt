@@ -2,6 +2,13 @@ library_sources(
     framework.c
     native.c
     output.c
+    status.c
+    v1/adapter.c
+    v1/connector.c
+    v1/cq.c
+    v1/endpoint.c
+    v1/object.c
+    v1/provider.c
     v2/adapter.c
     v2/connector.c
     v2/cq.c
@@ -12,5 +19,4 @@ library_sources(
     v2/qp.c
     v2/region.c
     v2/srq.c
-    v2/status.c
     v2/window.c)

@@ -1,69 +1,35 @@
 /* The ways into the library: the Nd* functions, and the provider's entry points. */
-#include "compat/log.h"
 #include "nd/output.h"
+#include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
 #include "wv/core/config.h"
-#include "wv/core/progress.h"
 
 #include <ndsupport.h>
 
-/* Changed under the lifecycle lock. */
-static atomic_uint startups;
-
-static HRESULT configure(uint32_t more_startups)
-{
-	wv_lifecycle_lock();
-	const enum wv_cause cause = startups ? CAUSE_OK : wv_config_load();
-	if (!cause)
-		startups += more_startups;
-	wv_lifecycle_unlock();
-	return nd2_statuses[cause];
-}
-
 HRESULT NdStartup(void)
 {
-	return configure(1);
+	return nd2_statuses[wv_config_keep()];
 }
 
 HRESULT NdCleanup(void)
 {
-	wv_lifecycle_lock();
-	const bool started = startups;
-	if (started)
-		startups--;
-	wv_lifecycle_unlock();
-	return started ? ND_SUCCESS : ND_DEVICE_NOT_READY;
+	return wv_config_release() ? ND_SUCCESS : ND_DEVICE_NOT_READY;
 }
 
 void NdFlushProviders(void)
 {
 }
 
-static ULONG narrow(SIZE_T size)
-{
-	return (ULONG)MIN(size, UINT32_MAX);
-}
-
+/* Both versions serve every address (OB-23). */
 HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList, SIZE_T *pcbAddressList)
 {
-	const bool with_emulated = !(flags & ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES);
-	struct wv_address_list list = { 0 };
+	const size_t versions = (size_t) !(flags & ND_QUERY_EXCLUDE_NDv1_ADDRESSES) +
+				!(flags & ND_QUERY_EXCLUDE_NDv2_ADDRESSES);
 
-	if (!startups)
+	if (!wv_config_is_kept())
 		return ND_DEVICE_NOT_READY;
-	if (!pcbAddressList)
-		return ND_INVALID_PARAMETER;
-	if (!(flags & ND_QUERY_EXCLUDE_NDv2_ADDRESSES)) {
-		const enum wv_cause cause = wv_device_addresses(NULL, with_emulated, &list);
-
-		if (cause)
-			return nd2_statuses[cause];
-	}
-
-	ULONG size = narrow(*pcbAddressList);
-	const HRESULT status = nd_output_address_list(&list, pAddressList, &size);
-	*pcbAddressList = size;
-	return status;
+	return nd_output_address_list(NULL, !(flags & ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES),
+				      versions, pAddressList, ND_WIDE(pcbAddressList));
 }
 
 HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteAddress,
@@ -71,9 +37,9 @@ HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteA
 {
 	union wv_address remote;
 	union wv_address local;
-	uint64_t device_id;
+	struct wv_location found;
 
-	if (!startups)
+	if (!wv_config_is_kept())
 		return ND_DEVICE_NOT_READY;
 	if (wv_address_import(&remote, pRemoteAddress, cbRemoteAddress))
 		return ND_INVALID_ADDRESS;
@@ -82,53 +48,49 @@ HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteA
 
 	enum wv_cause cause = wv_host_route(&remote, &local);
 	if (!cause)
-		cause = wv_device_resolve(&local, true, &device_id);
+		cause = wv_device_resolve(&local, true, &found);
 	if (cause)
 		return cause == CAUSE_HOST_UNREACHABLE ? ND_NETWORK_UNREACHABLE
 						       : nd2_statuses[cause];
-
-	ULONG size = narrow(*pcbLocalAddress);
-	const HRESULT status = nd_output_address(&local, pLocalAddress, &size);
-	*pcbLocalAddress = size;
-	return status;
+	return nd_output_address(&local, pLocalAddress, ND_WIDE(pcbLocalAddress));
 }
 
-/* OB-24, OB-25 */
-static HRESULT find_device(const struct sockaddr *address, SIZE_T size, bool explain, uint64_t *id)
+/* OB-24 */
+static HRESULT import_local(union wv_address *local, const struct sockaddr *address, SIZE_T size)
 {
-	union wv_address local;
-
-	if (!startups)
+	if (!wv_config_is_kept())
 		return ND_DEVICE_NOT_READY;
 
-	const enum wv_cause cause = wv_address_import(&local, address, size);
-	if (cause == CAUSE_INVALID_PARAMETER)
-		return ND_INVALID_PARAMETER_2;
-	return nd2_statuses[cause ? cause : wv_device_resolve(&local, explain, id)];
+	const enum wv_cause cause = wv_address_import(local, address, size);
+	return cause == CAUSE_INVALID_PARAMETER ? ND_INVALID_PARAMETER_2 : nd2_statuses[cause];
 }
 
 HRESULT NdCheckAddress(const struct sockaddr *pAddress, SIZE_T cbAddress)
 {
-	uint64_t device_id;
+	union wv_address local;
+	struct wv_location found;
+	const HRESULT status = import_local(&local, pAddress, cbAddress);
 
-	return find_device(pAddress, cbAddress, false, &device_id);
+	return status == ND_SUCCESS ? nd2_statuses[wv_device_resolve(&local, false, &found)]
+				    : status;
 }
 
 HRESULT NdOpenAdapter(REFIID iid, const struct sockaddr *pAddress, SIZE_T cbAddress,
 		      void **ppIAdapter)
 {
-	uint64_t device_id = 0;
-	const HRESULT status = find_device(pAddress, cbAddress, true, &device_id);
+	union wv_address local;
+	struct wv_location found;
+	const HRESULT status = import_local(&local, pAddress, cbAddress);
 
 	if (ppIAdapter)
 		*ppIAdapter = NULL;
 	if (status != ND_SUCCESS)
 		return status;
-	if (iid && IsEqualIID(iid, &IID_INDAdapter)) {
-		log_error("this release has no ND v1 provider; use IID_IND2Adapter");
-		return ND_NOT_SUPPORTED;
-	}
-	return nd2_adapter_open(iid, device_id, ppIAdapter);
+	if (iid && IsEqualIID(iid, &IID_INDAdapter))
+		return nd1_adapter_open(&local, ppIAdapter);
+
+	const enum wv_cause cause = wv_device_resolve(&local, true, &found);
+	return cause ? nd2_statuses[cause] : nd2_adapter_open(iid, found.id, ppIAdapter);
 }
 
 HRESULT NdOpenV1Adapter(const struct sockaddr *pAddress, SIZE_T cbAddress, INDAdapter **ppIAdapter)
@@ -138,15 +100,18 @@ HRESULT NdOpenV1Adapter(const struct sockaddr *pAddress, SIZE_T cbAddress, INDAd
 
 HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
 {
-	const HRESULT status = configure(0);
+	const enum wv_cause cause = wv_config_load();
 
 	(void)rclsid;
 	if (ppv)
 		*ppv = NULL;
-	return status == ND_SUCCESS ? nd2_provider_create(riid, ppv) : status;
+	if (cause)
+		return nd2_statuses[cause];
+	return riid && IsEqualIID(riid, &IID_IClassFactory) ? nd1_factory_create(ppv)
+							    : nd2_provider_create(riid, ppv);
 }
 
 HRESULT DllCanUnloadNow(void)
 {
-	return com_objects_alive() ? S_FALSE : S_OK;
+	return com_objects_alive() || nd1_is_locked() ? S_FALSE : S_OK;
 }

@@ -1,6 +1,8 @@
 /* What <netdirect.h> adds to the Windows interfaces. */
 #include "compat/log.h"
+#include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
+#include "wv/api/api.h"
 
 #include <netdirect.h>
 
@@ -57,6 +59,32 @@ static const struct {
 	NAMED(ND_HOST_UNREACHABLE),
 	NAMED(ND_CONNECTION_ABORTED),
 	NAMED(ND_DEVICE_REMOVED),
+	NAMED(WV_FILE_NOT_FOUND),
+	NAMED(WV_BAD_NETPATH),
+	NAMED(WV_NOT_FOUND),
+	NAMED(WV_IO_PENDING),
+	NAMED(WV_REJECTED),
+	NAMED(WV_LOCAL_LENGTH),
+	NAMED(WV_INVALIDATION_ERROR),
+	NAMED(WV_LOCAL_OP_ERROR),
+	NAMED(WV_LOCAL_PROTECTION_ERROR),
+	NAMED(WV_WR_FLUSHED_ERROR),
+	NAMED(WV_BIND_WINDOW_ERROR),
+	NAMED(WV_REMOTE_ACCESS_ERROR),
+	NAMED(WV_REMOTE_OP_ERROR),
+	NAMED(WV_RNR_RETRY_ERROR),
+	NAMED(WV_TIMEOUT_RETRY_ERROR),
+	NAMED(WV_REMOTE_INVALID_REQUEST_ERROR),
+	NAMED(WV_BAD_RESPONSE_ERROR),
+	NAMED(WV_LOCAL_ACCESS_ERROR),
+	NAMED(WV_UNKNOWN_ERROR),
+	NAMED(STATUS_ALERTED),
+	NAMED(STATUS_NOTIFY_CLEANUP),
+	NAMED(STATUS_NO_SUCH_DEVICE),
+	NAMED(STATUS_BUFFER_TOO_SMALL),
+	NAMED(STATUS_INVALID_PORT_HANDLE),
+	NAMED(STATUS_UNEXPECTED_IO_ERROR),
+	NAMED(STATUS_CONNECTION_IN_USE),
 	NAMED(STATUS_DATA_ERROR),
 	NAMED(STATUS_BAD_NETWORK_NAME),
 	NAMED(STATUS_CONNECTION_DISCONNECTED),
@@ -88,13 +116,26 @@ const char *netdirect_status_name(HRESULT status)
 	return NULL;
 }
 
+static struct wv_endpoint *endpoint_of(IUnknown *connector)
+{
+	const struct nd2_endpoint *v2 = com_object_cast(connector, &nd2_connector_class);
+	const struct nd1_connector *v1 = com_object_cast(connector, &nd1_connector_class);
+	const struct api_endpoint *wv = com_object_cast(connector, &api_connect_endpoint_class);
+
+	if (v2)
+		return v2->core;
+	if (v1)
+		return v1->core;
+	return wv ? wv->core : NULL;
+}
+
 const char *netdirect_connection_transport(IUnknown *connector)
 {
-	const struct nd2_endpoint *object = com_object_cast(connector, &nd2_connector_class);
+	struct wv_endpoint *endpoint = endpoint_of(connector);
 	struct wv_endpoint_info info = { 0 };
 
-	if (object)
-		wv_endpoint_query(object->core, &info);
+	if (endpoint)
+		wv_endpoint_query(endpoint, &info);
 	return info.transport_name;
 }
 

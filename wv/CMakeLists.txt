@@ -1,31 +1,45 @@
+add_subdirectory(api)
+
 library_sources(
     core/address.c
     core/cause.c
     core/cm_machine.c
     core/config.c
     core/cq.c
+    core/datagram.c
     core/device.c
     core/endpoint.c
+    core/handshake.c
     core/listener.c
     core/memory.c
+    core/monitor.c
+    core/multicast.c
+    core/port.c
     core/progress.c
     core/qp.c
+    core/qp_state.c
+    core/registry.c
     core/srq.c
     core/window.c
+    soft/attributes.c
     soft/device.c
     soft/keys.c
     soft/lease.c
     soft/memory.c
+    soft/target.c
     soft/shm/connection.c
     soft/shm/port.c
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c
+    verbs/attributes.c
     verbs/channel.c
     verbs/connection.c
     verbs/cq.c
+    verbs/datagram.c
     verbs/device.c
     verbs/memory.c
     verbs/post.c
     verbs/qp.c
+    verbs/qp_state.c
     verbs/srq.c)

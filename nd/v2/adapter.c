@@ -26,7 +26,7 @@ static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *
 	if (wv_device_is_removed(device))
 		return ND_DEVICE_REMOVED;
 
-	const HRESULT status = nd_output_reserve(info, size, sizeof(*info));
+	const HRESULT status = nd_output_reserve(info, ND_NARROW(size), sizeof(*info));
 	if (status != ND_SUCCESS)
 		return status;
 	if (info->InfoVersion != ND_VERSION_2 && info->InfoVersion != 1)
@@ -64,7 +64,7 @@ static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *
 
 static HRESULT adapter_QueryAddressList(IND2Adapter *iface, SOCKET_ADDRESS_LIST *list, ULONG *size)
 {
-	return nd2_list_addresses(pd_of(iface)->device, list, size);
+	return nd_output_address_list(pd_of(iface)->device, true, 1, list, ND_NARROW(size));
 }
 
 static HRESULT adapter_CreateCompletionQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
@@ -92,7 +92,7 @@ static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, 
 {
 	(void)group, (void)affinity;
 	return nd2_srq_create(&(struct nd2_order){ pd_of(iface), iid, file, out },
-			      (struct wv_srq_shape){ depth, sges, threshold });
+			      (struct wv_srq_shape){ depth, sges, threshold, false });
 }
 
 static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -177,5 +177,5 @@ HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out)
 		cause = wv_pd_create(device, &adapter->pd);
 		wv_device_put(device);
 	}
-	return nd2_object_publish(adapter, &(struct nd2_order){ .out = out }, nd2_statuses[cause]);
+	return com_object_publish(adapter, out, nd2_statuses[cause]);
 }

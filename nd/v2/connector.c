@@ -1,8 +1,6 @@
 #include "nd/output.h"
 #include "nd/v2/v2.h"
 
-#include <string.h>
-
 ND2_DEFINE_OVERLAPPED(connector, IND2Connector)
 
 static struct nd2_endpoint *to_connector(IND2Connector *iface)
@@ -23,7 +21,7 @@ static HRESULT connector_Bind(IND2Connector *iface, const struct sockaddr *addre
 
 /* Connect, or with no `peer`, Accept. */
 static HRESULT propose(const struct nd2_endpoint *connector, IUnknown *argument,
-		       const union wv_address *peer, const struct wv_proposal *proposal,
+		       const union wv_address *peer, struct wv_proposal *proposal,
 		       OVERLAPPED *overlapped)
 {
 	const struct nd2_qp *qp = nd2_object_argument(argument, &nd2_qp_class, connector->base.pd);
@@ -31,8 +29,7 @@ static HRESULT propose(const struct nd2_endpoint *connector, IUnknown *argument,
 
 	if (!qp)
 		return ND_INVALID_PARAMETER_1;
-	if (!proposal->data && proposal->data_size)
-		return ND_INVALID_PARAMETER;
+	nd_set_retries(proposal, qp->core);
 
 	const HRESULT status = ov_request_create(connector->base.file, overlapped, &request);
 	if (status != ND_SUCCESS)
@@ -47,7 +44,7 @@ static HRESULT connector_Connect(IND2Connector *iface, IUnknown *qp, const struc
 				 ULONG address_size, ULONG inbound_reads, ULONG outbound_reads,
 				 const void *data, ULONG data_size, OVERLAPPED *overlapped)
 {
-	const struct wv_proposal proposal = { inbound_reads, outbound_reads, data, data_size };
+	struct wv_proposal proposal = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
 	union wv_address peer;
 
 	if (wv_address_import(&peer, address, address_size))
@@ -59,7 +56,7 @@ static HRESULT connector_Accept(IND2Connector *iface, IUnknown *qp, ULONG inboun
 				ULONG outbound_reads, const void *data, ULONG data_size,
 				OVERLAPPED *overlapped)
 {
-	const struct wv_proposal proposal = { inbound_reads, outbound_reads, data, data_size };
+	struct wv_proposal proposal = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
 
 	return propose(to_connector(iface), qp, NULL, &proposal, overlapped);
 }
@@ -92,8 +89,6 @@ static HRESULT connector_Disconnect(IND2Connector *iface, OVERLAPPED *overlapped
 
 static HRESULT connector_Reject(IND2Connector *iface, const void *data, ULONG data_size)
 {
-	if (!data && data_size)
-		return ND_INVALID_PARAMETER;
 	return nd2_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)];
 }
 
@@ -118,7 +113,6 @@ static HRESULT connector_GetReadLimits(IND2Connector *iface, ULONG *inbound, ULO
 	return ND_SUCCESS;
 }
 
-/* Unlike the other queries, it fills a short buffer as far as it goes (CM-43). */
 static HRESULT connector_GetPrivateData(IND2Connector *iface, void *buffer, ULONG *size)
 {
 	struct wv_endpoint_info info;
@@ -126,38 +120,23 @@ static HRESULT connector_GetPrivateData(IND2Connector *iface, void *buffer, ULON
 
 	if (status != ND_SUCCESS)
 		return status;
-	if (!info.received.data_size)
-		return ND_CONNECTION_INVALID;
-	if (buffer && size)
-		memcpy(buffer, info.received.data, MIN(*size, info.received.data_size));
-	return nd_output_reserve(buffer, size, info.received.data_size);
-}
-
-static HRESULT get_address(IND2Connector *iface, bool of_peer, struct sockaddr *buffer, ULONG *size)
-{
-	struct wv_endpoint_info info;
-	const HRESULT status = query(iface, &info);
-	const union wv_address *address = of_peer ? &info.peer : &info.local;
-
-	if (status != ND_SUCCESS)
-		return status;
-	if (!address->any.sa_family)
-		return ND_CONNECTION_INVALID;
-	return nd_output_address(address, buffer, size);
+	return nd_output_private_data(&info.received, buffer, ND_NARROW(size));
 }
 
 static HRESULT connector_GetLocalAddress(IND2Connector *iface, struct sockaddr *buffer, ULONG *size)
 {
-	return get_address(iface, false, buffer, size);
+	return nd_output_connector_address(to_connector(iface)->core, false, buffer,
+					   ND_NARROW(size));
 }
 
 static HRESULT connector_GetPeerAddress(IND2Connector *iface, struct sockaddr *buffer, ULONG *size)
 {
-	return get_address(iface, true, buffer, size);
+	return nd_output_connector_address(to_connector(iface)->core, true, buffer,
+					   ND_NARROW(size));
 }
 
 static const IND2ConnectorVtbl connector_vtbl = {
-	ND2_OVERLAPPED_SLOTS(connector),
+	COM_OVERLAPPED_SLOTS(connector),
 	.Bind = connector_Bind,
 	.Connect = connector_Connect,
 	.CompleteConnect = connector_CompleteConnect,
@@ -174,7 +153,7 @@ static const IND2ConnectorVtbl connector_vtbl = {
 const struct com_class nd2_connector_class = {
 	.vtbl = &connector_vtbl,
 	.iid = &IID_IND2Connector,
-	.base_iid = &IID_IND2Overlapped,
+	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),
 	.destroy = nd2_endpoint_destroy,
 };

@@ -55,21 +55,16 @@ static HRESULT cq_Resize(IND2CompletionQueue *iface, ULONG depth)
 
 static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *overlapped)
 {
-	static const enum wv_notify types[] = {
-		[ND_CQ_NOTIFY_ERRORS] = NOTIFY_ERRORS,
-		[ND_CQ_NOTIFY_ANY] = NOTIFY_ANY,
-		[ND_CQ_NOTIFY_SOLICITED] = NOTIFY_SOLICITED,
-	};
 	const struct nd2_cq *cq = to_cq(iface);
 	struct ov_request *request;
 
-	if (type >= ARRAY_SIZE(types))
+	if (!nd_notify_type(type))
 		return ND_INVALID_PARAMETER;
 
 	const HRESULT status = ov_request_create(cq->base.file, overlapped, &request);
 	if (status != ND_SUCCESS)
 		return status;
-	return nd2_request_status(request, wv_cq_notify(cq->core, types[type], request));
+	return nd2_request_status(request, wv_cq_notify(cq->core, nd_notify_type(type), request));
 }
 
 static ULONG cq_GetResults(IND2CompletionQueue *iface, ND2_RESULT *results, ULONG capacity)
@@ -78,7 +73,7 @@ static ULONG cq_GetResults(IND2CompletionQueue *iface, ND2_RESULT *results, ULON
 }
 
 static const IND2CompletionQueueVtbl cq_vtbl = {
-	ND2_OVERLAPPED_SLOTS(cq),    .GetNotifyAffinity = cq_GetNotifyAffinity,
+	COM_OVERLAPPED_SLOTS(cq),    .GetNotifyAffinity = cq_GetNotifyAffinity,
 	.Resize = cq_Resize,	     .Notify = cq_Notify,
 	.GetResults = cq_GetResults,
 };
@@ -97,7 +92,7 @@ static void cq_destroy(struct com_object *com)
 const struct com_class nd2_cq_class = {
 	.vtbl = &cq_vtbl,
 	.iid = &IID_IND2CompletionQueue,
-	.base_iid = &IID_IND2Overlapped,
+	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_cq),
 	.destroy = cq_destroy,
 };
@@ -110,10 +105,9 @@ HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth)
 
 	if (status != ND_SUCCESS)
 		return status;
-	if (!depth || depth > device->limits.cq_depth)
-		status = ND_INVALID_PARAMETER_3;
-	else
-		status = nd2_statuses[wv_cq_create(device, depth, nd2_statuses,
-						   &((struct nd2_cq *)object)->core)];
-	return nd2_object_publish(object, order, status);
+
+	const enum wv_cause cause =
+		wv_cq_create(device, depth, nd2_statuses, &((struct nd2_cq *)object)->core);
+	status = cause == CAUSE_INVALID_PARAMETER ? ND_INVALID_PARAMETER_3 : nd2_statuses[cause];
+	return com_object_publish(object, order->out, status);
 }

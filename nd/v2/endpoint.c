@@ -16,7 +16,7 @@ HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_orde
 
 	const enum wv_cause cause = wv_endpoint_create(order->pd->device, &policy,
 						       &((struct nd2_endpoint *)object)->core);
-	return nd2_object_publish(object, order, nd2_statuses[cause]);
+	return com_object_publish(object, order->out, nd2_statuses[cause]);
 }
 
 void nd2_endpoint_destroy(struct com_object *com)

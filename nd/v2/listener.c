@@ -16,7 +16,7 @@ static HRESULT listener_CancelOverlappedRequests(IND2Listener *iface)
 
 static HRESULT listener_Bind(IND2Listener *iface, const struct sockaddr *address, ULONG size)
 {
-	return nd2_endpoint_bind(to_listener(iface), address, size, wv_listener_bind);
+	return nd2_endpoint_bind(to_listener(iface), address, size, wv_endpoint_claim);
 }
 
 static HRESULT listener_Listen(IND2Listener *iface, ULONG backlog)
@@ -33,7 +33,7 @@ static HRESULT listener_GetLocalAddress(IND2Listener *iface, struct sockaddr *ad
 		return nd2_statuses[cause];
 	if (!info.local.any.sa_family)
 		return ND_INVALID_DEVICE_STATE;
-	return nd_output_address(&info.local, address, size);
+	return nd_output_address(&info.local, address, ND_NARROW(size));
 }
 
 static HRESULT listener_GetConnectionRequest(IND2Listener *iface, IUnknown *argument,
@@ -55,7 +55,7 @@ static HRESULT listener_GetConnectionRequest(IND2Listener *iface, IUnknown *argu
 }
 
 static const IND2ListenerVtbl listener_vtbl = {
-	ND2_OVERLAPPED_SLOTS(listener),
+	COM_OVERLAPPED_SLOTS(listener),
 	.Bind = listener_Bind,
 	.Listen = listener_Listen,
 	.GetLocalAddress = listener_GetLocalAddress,
@@ -65,7 +65,7 @@ static const IND2ListenerVtbl listener_vtbl = {
 const struct com_class nd2_listener_class = {
 	.vtbl = &listener_vtbl,
 	.iid = &IID_IND2Listener,
-	.base_iid = &IID_IND2Overlapped,
+	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),
 	.destroy = nd2_endpoint_destroy,
 };

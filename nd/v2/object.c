@@ -14,19 +14,11 @@ HRESULT nd2_object_create(const struct com_class *class, const struct nd2_order 
 	if (!*object)
 		return ND_NO_MEMORY;
 	(*object)->pd = wv_pd_get(order->pd);
-	if (!class->base_iid)
+	if (!class->base_iids[0])
 		return ND_SUCCESS;
 	(*object)->file = ov_file_get(order->file);
-	return (*object)->file ? ND_SUCCESS : nd2_object_publish(*object, order, ND_INVALID_HANDLE);
-}
-
-HRESULT nd2_object_publish(struct nd2_object *object, const struct nd2_order *order, HRESULT status)
-{
-	if (status == ND_SUCCESS)
-		*order->out = object;
-	else
-		com_object_release(&object->com);
-	return status;
+	return (*object)->file ? ND_SUCCESS
+			       : com_object_publish(*object, order->out, ND_INVALID_HANDLE);
 }
 
 void nd2_object_destroy(struct com_object *com)

@@ -3,26 +3,18 @@
 
 COM_DEFINE_IUNKNOWN(provider, IND2Provider)
 
-HRESULT nd2_list_addresses(const struct wv_device *device, SOCKET_ADDRESS_LIST *buffer, ULONG *size)
-{
-	struct wv_address_list list;
-	const enum wv_cause cause = wv_device_addresses(device, true, &list);
-
-	return cause ? nd2_statuses[cause] : nd_output_address_list(&list, buffer, size);
-}
-
 static HRESULT provider_QueryAddressList(IND2Provider *iface, SOCKET_ADDRESS_LIST *list,
 					 ULONG *size)
 {
 	(void)iface;
-	return nd2_list_addresses(NULL, list, size);
+	return nd_output_address_list(NULL, true, 1, list, ND_NARROW(size));
 }
 
 static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockaddr *address,
 				       ULONG size, UINT64 *adapter_id)
 {
 	union wv_address local;
-	uint64_t device_id;
+	struct wv_location found;
 
 	(void)iface;
 	if (wv_address_import(&local, address, size))
@@ -30,9 +22,9 @@ static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockadd
 	if (!adapter_id)
 		return ND_INVALID_PARAMETER;
 
-	const enum wv_cause cause = wv_device_resolve(&local, false, &device_id);
+	const enum wv_cause cause = wv_device_resolve(&local, false, &found);
 	if (!cause)
-		*adapter_id = device_id;
+		*adapter_id = found.id;
 	return nd2_statuses[cause];
 }
 
@@ -57,10 +49,5 @@ static const struct com_class provider_class = {
 
 HRESULT nd2_provider_create(REFIID iid, void **out)
 {
-	const HRESULT status = com_class_check(&provider_class, iid, out);
-
-	if (status != S_OK)
-		return status;
-	*out = com_object_create(&provider_class);
-	return *out ? ND_SUCCESS : ND_NO_MEMORY;
+	return com_object_create_plain(&provider_class, iid, out);
 }

@@ -1,17 +1,12 @@
 #include "nd/v2/v2.h"
 #include "wv/core/post.h"
 
-#define SEND_FLAGS (ND2_CORE_FLAGS | ND_OP_FLAG_INLINE)
-#define ORDERING_FLAGS (ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE)
+#define SEND_FLAGS (ND_CORE_FLAGS | ND_OP_FLAG_INLINE)
 
-_Static_assert(ND_OP_FLAG_SILENT_SUCCESS == REQUEST_SILENT &&
-		       ND_OP_FLAG_READ_FENCE == REQUEST_FENCE &&
-		       ND_OP_FLAG_SEND_AND_SOLICIT_EVENT == REQUEST_SOLICIT,
-	       "these flags go to the core as they are");
 _Static_assert(sizeof(ND2_SGE) == sizeof(struct wv_sge) &&
 		       offsetof(ND2_SGE, BufferLength) == offsetof(struct wv_sge, size) &&
 		       offsetof(ND2_SGE, MemoryRegionToken) == offsetof(struct wv_sge, key),
-	       "and so do lists of elements");
+	       "lists of elements go to the core as they are");
 
 COM_DEFINE_IUNKNOWN(qp, IND2QueuePair)
 
@@ -50,15 +45,8 @@ static HRESULT qp_Receive(IND2QueuePair *iface, void *context, const ND2_SGE *sg
 static HRESULT qp_Bind(IND2QueuePair *iface, void *context, IUnknown *region, IUnknown *window,
 		       const void *buffer, SIZE_T size, ULONG flags)
 {
-	const struct wv_window_range range = {
-		.start = buffer,
-		.size = size,
-		.access = (flags & ND_OP_FLAG_ALLOW_READ ? ACCESS_REMOTE_READ : 0U) |
-			  (flags & ND_OP_FLAG_ALLOW_WRITE ? ACCESS_REMOTE_WRITE : 0U),
-	};
-
-	return nd2_region_bind(region, window, core_of(iface), range,
-			       nd2_work(OPCODE_BIND, context, NULL, 0, flags & ORDERING_FLAGS));
+	return nd2_region_bind(region, window, core_of(iface), nd_window_range(buffer, size, flags),
+			       nd2_work(OPCODE_BIND, context, NULL, 0, flags & ND_ORDERING_FLAGS));
 }
 
 static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argument, ULONG flags)
@@ -66,7 +54,7 @@ static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argu
 	struct wv_qp *qp = core_of(iface);
 	struct nd2_window *window = nd2_object_argument(argument, &nd2_window_class, qp->pd);
 	const struct wv_work work =
-		nd2_work(OPCODE_INVALIDATE, context, NULL, 0, flags & ORDERING_FLAGS);
+		nd2_work(OPCODE_INVALIDATE, context, NULL, 0, flags & ND_ORDERING_FLAGS);
 
 	if (!window)
 		return ND_INVALID_PARAMETER_2;
@@ -87,9 +75,9 @@ static HRESULT post_one_sided(IND2QueuePair *iface, struct wv_work work, UINT64 
 static HRESULT qp_Read(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
 		       UINT64 address, UINT32 token, ULONG flags)
 {
-	return post_one_sided(iface,
-			      nd2_work(OPCODE_READ, context, sges, count, flags & ORDERING_FLAGS),
-			      address, token);
+	return post_one_sided(
+		iface, nd2_work(OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS),
+		address, token);
 }
 
 static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
@@ -97,7 +85,7 @@ static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges
 {
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return ND_INVALID_PARAMETER_6;
-	flags &= ORDERING_FLAGS | ND_OP_FLAG_INLINE;
+	flags &= ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE;
 	return post_one_sided(iface, nd2_work(OPCODE_WRITE, context, sges, count, flags), address,
 			      token);
 }
@@ -134,23 +122,19 @@ static struct wv_cq *cq_argument(IUnknown *argument, const struct wv_pd *pd)
 static HRESULT check_shape(const struct wv_qp_shape *shape, bool wants_srq,
 			   const struct wv_limits *limits)
 {
-	if (!shape->receives.cq)
-		return ND_INVALID_PARAMETER_2;
-	if (!shape->sends.cq)
-		return ND_INVALID_PARAMETER_3;
-	if (wants_srq && !shape->srq)
+	const HRESULT faults[SHAPE_FAULTS] = {
+		[SHAPE_RECEIVE_CQ] = ND_INVALID_PARAMETER_2,
+		[SHAPE_SEND_CQ] = ND_INVALID_PARAMETER_3,
+		[SHAPE_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_5,
+		[SHAPE_SEND_DEPTH] = ND_INVALID_PARAMETER_6,
+		[SHAPE_RECEIVE_SGES] = ND_INVALID_PARAMETER_7,
+		[SHAPE_SEND_SGES] = wants_srq ? ND_INVALID_PARAMETER_7 : ND_INVALID_PARAMETER_8,
+		[SHAPE_INLINE_SIZE] = wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9,
+	};
+
+	if (wants_srq && !shape->srq && shape->receives.cq && shape->sends.cq)
 		return ND_INVALID_PARAMETER_4;
-	if (shape->receives.depth > limits->queue_depth)
-		return ND_INVALID_PARAMETER_5;
-	if (shape->sends.depth > limits->queue_depth)
-		return ND_INVALID_PARAMETER_6;
-	if (shape->receives.sges > limits->sges)
-		return ND_INVALID_PARAMETER_7;
-	if (shape->sends.sges > limits->sges)
-		return wants_srq ? ND_INVALID_PARAMETER_7 : ND_INVALID_PARAMETER_8;
-	if (shape->inline_size > limits->inline_size)
-		return wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9;
-	return ND_SUCCESS;
+	return faults[wv_qp_check_shape(shape, limits)];
 }
 
 HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
@@ -169,11 +153,10 @@ HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnkn
 	shape.srq = shared ? shared->core : NULL;
 	/* Programs ask for one element and post two (DT-2). */
 	shape.sends.sges = MAX(shape.sends.sges, MIN(2, limits->sges));
-	shape.receives.sges = MAX(shape.receives.sges, 1);
 
 	status = check_shape(&shape, srq, limits);
 	if (status == ND_SUCCESS)
 		status = nd2_statuses[wv_qp_create(order->pd, &shape,
 						   &((struct nd2_qp *)object)->core)];
-	return nd2_object_publish(object, order, status);
+	return com_object_publish(object, order->out, status);
 }

@@ -34,10 +34,8 @@ static void set_core(struct nd2_region *region, struct wv_region *core)
 
 static HRESULT finish(struct ov_request *request, enum wv_cause cause)
 {
-	if (!cause) {
-		ov_request_start(request);
-		ov_request_complete(request, ND_SUCCESS);
-	}
+	if (!cause)
+		ov_request_finish(request, ND_SUCCESS);
 	return nd2_request_status(request, cause);
 }
 
@@ -101,7 +99,7 @@ static UINT32 region_GetRemoteToken(IND2MemoryRegion *iface)
 }
 
 static const IND2MemoryRegionVtbl region_vtbl = {
-	ND2_OVERLAPPED_SLOTS(region),
+	COM_OVERLAPPED_SLOTS(region),
 	.Register = region_Register,
 	.Deregister = region_Deregister,
 	.GetLocalToken = region_GetLocalToken,
@@ -120,7 +118,7 @@ static void region_destroy(struct com_object *com)
 static const struct com_class region_class = {
 	.vtbl = &region_vtbl,
 	.iid = &IID_IND2MemoryRegion,
-	.base_iid = &IID_IND2Overlapped,
+	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_region),
 	.destroy = region_destroy,
 };
@@ -133,7 +131,7 @@ HRESULT nd2_region_create(const struct nd2_order *order)
 	if (status != ND_SUCCESS)
 		return status;
 	pthread_mutex_init(&((struct nd2_region *)object)->mutex, NULL);
-	return nd2_object_publish(object, order, ND_SUCCESS);
+	return com_object_publish(object, order->out, ND_SUCCESS);
 }
 
 HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,

@@ -22,7 +22,8 @@ static HRESULT srq_GetNotifyAffinity(IND2SharedReceiveQueue *iface, USHORT *grou
 
 static HRESULT srq_Modify(IND2SharedReceiveQueue *iface, ULONG depth, ULONG threshold)
 {
-	return nd2_statuses[wv_srq_modify(to_srq(iface)->core, depth, threshold)];
+	return nd2_statuses[wv_srq_modify(to_srq(iface)->core, depth,
+					  threshold ? &threshold : NULL)];
 }
 
 static HRESULT srq_Notify(IND2SharedReceiveQueue *iface, OVERLAPPED *overlapped)
@@ -47,7 +48,7 @@ static HRESULT srq_Receive(IND2SharedReceiveQueue *iface, void *context, const N
 }
 
 static const IND2SharedReceiveQueueVtbl srq_vtbl = {
-	ND2_OVERLAPPED_SLOTS(srq), .GetNotifyAffinity = srq_GetNotifyAffinity,
+	COM_OVERLAPPED_SLOTS(srq), .GetNotifyAffinity = srq_GetNotifyAffinity,
 	.Modify = srq_Modify,	   .Notify = srq_Notify,
 	.Receive = srq_Receive,
 };
@@ -66,20 +67,10 @@ static void srq_destroy(struct com_object *com)
 const struct com_class nd2_srq_class = {
 	.vtbl = &srq_vtbl,
 	.iid = &IID_IND2SharedReceiveQueue,
-	.base_iid = &IID_IND2Overlapped,
+	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_srq),
 	.destroy = srq_destroy,
 };
-
-/* DT-31 */
-static HRESULT check_shape(const struct wv_srq_shape *shape, const struct wv_limits *limits)
-{
-	if (!limits->srq_depth)
-		return ND_NOT_SUPPORTED;
-	if (!shape->depth || shape->depth > limits->srq_depth)
-		return ND_INVALID_PARAMETER_3;
-	return shape->sges > limits->sges ? ND_INVALID_PARAMETER_4 : ND_SUCCESS;
-}
 
 HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape)
 {
@@ -88,10 +79,14 @@ HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape)
 
 	if (status != ND_SUCCESS)
 		return status;
-	shape.sges = MAX(shape.sges, 1);
-	status = check_shape(&shape, &order->pd->device->limits);
-	if (status == ND_SUCCESS)
-		status = nd2_statuses[wv_srq_create(order->pd, &shape, nd2_statuses,
-						    &((struct nd2_srq *)object)->core)];
-	return nd2_object_publish(object, order, status);
+
+	const enum wv_cause cause =
+		wv_srq_create(order->pd, &shape, nd2_statuses, &((struct nd2_srq *)object)->core);
+	status = nd2_statuses[cause];
+	/* DT-31 */
+	if (cause == CAUSE_INVALID_PARAMETER)
+		status = shape.depth && shape.depth <= order->pd->device->limits.srq_depth
+				 ? ND_INVALID_PARAMETER_4
+				 : ND_INVALID_PARAMETER_3;
+	return com_object_publish(object, order->out, status);
 }

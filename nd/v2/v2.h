@@ -3,13 +3,8 @@
 #define ND_V2_V2_H
 
 #include "compat/com_object.h"
-#include "wv/core/endpoint.h"
+#include "nd/nd.h"
 #include "wv/core/srq.h"
-#include "wv/core/window.h"
-
-#include <ndspi.h>
-
-extern wv_status_table nd2_statuses;
 
 /* The start of an adapter, and of everything made from one. */
 struct nd2_object {
@@ -61,13 +56,9 @@ struct nd2_order {
 	void **out;
 };
 
-/* Makes a zeroed object that holds the PD and the file. Pass it to nd2_object_publish. */
+/* Makes a zeroed object that holds the PD and the file. Pass it to com_object_publish. */
 HRESULT nd2_object_create(const struct com_class *class, const struct nd2_order *order,
 			  struct nd2_object **object);
-
-/* Hands the object to the application, or releases it if `status` is a failure. */
-HRESULT nd2_object_publish(struct nd2_object *object, const struct nd2_order *order,
-			   HRESULT status);
 
 /* The last step of every class's destroy. */
 void nd2_object_destroy(struct com_object *com);
@@ -91,14 +82,7 @@ HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause);
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define ND2_OVERLAPPED_SLOTS(prefix) \
-	COM_IUNKNOWN_SLOTS(prefix), .CancelOverlappedRequests = prefix##_CancelOverlappedRequests, \
-				    .GetOverlappedResult = prefix##_GetOverlappedResult
-
-#define ND2_CORE_FLAGS \
-	(ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE | ND_OP_FLAG_SEND_AND_SOLICIT_EVENT)
-
-/* qp.c asserts that those flags, and the list, need no conversion. */
+/* qp.c asserts that the list needs no conversion. */
 static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, const ND2_SGE *sges,
 				      ULONG count, ULONG flags)
 {
@@ -107,7 +91,7 @@ static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, cons
 		.sges = (const struct wv_sge *)sges,
 		.sge_count = count,
 		.opcode = (uint8_t)opcode,
-		.flags = (uint8_t)((flags & ND2_CORE_FLAGS) |
+		.flags = (uint8_t)((flags & ND_CORE_FLAGS) |
 				   (flags & ND_OP_FLAG_INLINE ? REQUEST_INLINE : 0U)),
 	};
 }
@@ -136,9 +120,5 @@ HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnkn
 HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
 			struct wv_window_range range, struct wv_work work);
 HRESULT nd2_notify_affinity(USHORT *group, KAFFINITY *affinity);
-
-/* The addresses of one device, or with NULL of all. */
-HRESULT nd2_list_addresses(const struct wv_device *device, SOCKET_ADDRESS_LIST *buffer,
-			   ULONG *size);
 
 #endif

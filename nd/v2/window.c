@@ -32,5 +32,5 @@ HRESULT nd2_window_create(const struct nd2_order *order)
 	struct nd2_object *object;
 	const HRESULT status = nd2_object_create(&nd2_window_class, order, &object);
 
-	return status == ND_SUCCESS ? nd2_object_publish(object, order, status) : status;
+	return status == ND_SUCCESS ? com_object_publish(object, order->out, status) : status;
 }

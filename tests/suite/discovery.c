@@ -113,9 +113,15 @@ STARTED_TEST(the_address_list_is_self_contained_and_every_entry_opens, "OB-11 OB
 
 STARTED_TEST(flags_drop_groups_of_addresses, "OB-12 OB-23", ANYWHERE)
 {
+	const DWORD not_v1 = ND_QUERY_EXCLUDE_NDv1_ADDRESSES;
+	const DWORD not_v2 = ND_QUERY_EXCLUDE_NDv2_ADDRESSES;
 	SIZE_T size;
+	const int both = list_addresses(0, &size)->iAddressCount;
 
-	ck_assert_int_eq(list_addresses(ND_QUERY_EXCLUDE_NDv2_ADDRESSES, &size)->iAddressCount, 0);
+	ck_assert_int_eq(2 * list_addresses(not_v1, &size)->iAddressCount, both);
+	ck_assert_int_eq(2 * list_addresses(not_v2, &size)->iAddressCount, both);
+	ck_assert(is_listed(list_addresses(not_v2, &size), suite_address(AF_INET, false)));
+	ck_assert_int_eq(list_addresses(not_v1 | not_v2, &size)->iAddressCount, 0);
 	ck_assert_uint_eq(size, 0);
 	ck_assert_int_eq(is_listed(list_addresses(ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES, &size),
 				   suite_address(AF_INET, false)),
@@ -132,7 +138,8 @@ STARTED_TEST(only_the_address_bytes_count, "OB-24 OB-25 OB-26", ANYWHERE)
 
 	address.v4.sin_port = 0x1234;
 	OK(open_and_release(&address, sizeof(address.v4)));
-	EXPECT(NdOpenV1Adapter(&address.any, sizeof(address), &v1), ND_NOT_SUPPORTED);
+	OK(NdOpenV1Adapter(&address.any, sizeof(address), &v1));
+	ck_assert_uint_eq(INDAdapter_Release(v1), 0);
 	EXPECT(open_and_release(&address, sizeof(address.v4) - 1), ND_INVALID_PARAMETER_2);
 	EXPECT(open_and_release(&v6, sizeof(v6.v6) - 1), ND_INVALID_PARAMETER_2);
 	EXPECT(NdCheckAddress(NULL, sizeof(address)), ND_INVALID_PARAMETER_2);
@@ -207,7 +214,7 @@ TEST(the_provider_finds_and_opens_adapters, "OB-13 OB-14 OB-15")
 	       ND_INVALID_PARAMETER);
 	OK(IND2Provider_OpenAdapter(provider, &IID_IND2Adapter, id, (void **)&adapter));
 
-	SOCKET_ADDRESS_LIST *list = list_addresses(0, &size);
+	SOCKET_ADDRESS_LIST *list = list_addresses(ND_QUERY_EXCLUDE_NDv1_ADDRESSES, &size);
 	ULONG needed = 0;
 	EXPECT(IND2Provider_QueryAddressList(provider, NULL, &needed), ND_BUFFER_OVERFLOW);
 	ck_assert_uint_eq(needed, size);

@@ -1,4 +1,4 @@
-/* The endpoint's state machine with no I/O: every state, every input, both policies. */
+/* The endpoint's state machine with no I/O: every state, every input, the policy of each API. */
 #include "support/test.h"
 #include "wv/core/cm_machine.h"
 
@@ -7,11 +7,12 @@
 #define FINISH_ALL (CM_FINISH | CM_FINISH_WATCHERS)
 #define SENDS (CM_SEND_REQUEST | CM_SEND_REPLY | CM_SEND_READY | CM_SEND_DISCONNECT)
 
-static const struct cm_policy plain = { 0 };
+static const struct cm_policy v1 = { 0 };
+static const struct cm_policy winverbs = { .refuses_plainly = true };
 static const struct cm_policy v2 = { .closes_by_itself = true, .disconnect_fails_watchers = true };
 
-#define MACHINE_TEST(name, rules) TEST_WITH(name, rules, ANYWHERE, 2, NULL, NULL)
-#define POLICY (run ? &v2 : &plain)
+#define MACHINE_TEST(name, rules) TEST_WITH(name, rules, ANYWHERE, 3, NULL, NULL)
+#define POLICY ((const struct cm_policy *[]){ &v1, &v2, &winverbs }[run])
 
 #define FOR_EACH_CELL(state, input) \
 	for (enum cm_state state = 0; (state) < CM_STATE_COUNT; (state)++) \
@@ -30,34 +31,35 @@ static struct cm_step step_of(const struct cm_policy *policy, enum cm_state stat
 /*
  * The next state of every cell, written from the contract. A dot is a refused call or an ignored
  * event. Letters are the states in order: Idle, Bound, Listening, Queued, Routed, Withdrawn,
- * q ReqSent, p RepRcvd, Establishing, r ReqRcvd, s RepSent, Connected, g Closing, h PeerClosed,
- * z Closed, Failed, Aborted, X Removed.
+ * q ReqSent, u LookingUp, p RepRcvd, Establishing, r ReqRcvd, s RepSent, Connected, g Closing, h
+ * PeerClosed, z Closed, Failed, Aborted, X Removed.
  */
-static const char letters[] = "IBLQRWqpErsCghzFAX";
+static const char letters[] = "IBLQRWqupErsCghzFAX";
 
 /* clang-format off */
 static const char *const expected_states[CM_STATE_COUNT] = {
-	/* Bind Listen GetRequest Enqueue | Connect Complete Accept Reject | Disconnect Watch |
-	 * Cancel Release | request dequeued | reply ready | rejected abandoned disconnected |
-	 * timeout error removed */
-	[CM_IDLE]         = "B..Q .... .. II .. .. ... ..X",
-	[CM_BOUND]        = ".L.. q... .. BF .. .. ... ..X",
-	[CM_LISTENING]    = "..L. .... .. LF .. .. ... ..X",
-	[CM_QUEUED]       = ".... .... .. QF rI .. ... ..X",
-	[CM_ROUTED]       = ".... q... .. RR .. .. ... ..X",
-	[CM_WITHDRAWN]    = ".... q... .. WW .. .. ... ..X",
-	[CM_REQ_SENT]     = ".... .... .. RF .. p. RRR RRX",
-	[CM_REP_RCVD]     = ".... .E.R .. WF .. .. AAA .AX",
-	[CM_ESTABLISHING] = ".... .... .. EE .. .C ... .FX",
-	[CM_REQ_RCVD]     = ".... ..sF .. rF .. .. AAA .AX",
-	[CM_REP_SENT]     = ".... .... .. FF .. .C FFh FFX",
-	[CM_CONNECTED]    = ".... .... gC Cz .. .. hhh .hX",
-	[CM_CLOSING]      = ".... .... zg gz .. .. zzz gzX",
-	[CM_PEER_CLOSED]  = ".... .... zh hz .. .. ... ..X",
-	[CM_CLOSED]       = ".... .... .z zz .. .. ... ..X",
-	[CM_FAILED]       = ".... .... .. FF .. .. ... ..X",
-	[CM_ABORTED]      = ".... .... .. AA .. .. ... ..X",
-	[CM_REMOVED]      = ".... .... .. XX .. .. ... ..X",
+	/* Bind Renew Route | Listen GetRequest Enqueue | Connect Complete Accept Reject |
+	 * Lookup Answer | Disconnect Watch | Cancel Release | request dequeued | reply ready |
+	 * rejected abandoned disconnected | timeout error removed */
+	[CM_IDLE]         = "BI. ..Q .... .. .. II .. .. ... ..X",
+	[CM_BOUND]        = ".IR L.. q... u. .. BB .. .. ... ..X",
+	[CM_LISTENING]    = "... .L. .... .. .. LF .. .. ... ..X",
+	[CM_QUEUED]       = "... ... .... .. .. QF rI .. ... ..X",
+	[CM_ROUTED]       = ".I. ... q... u. .. RR .. .. ... ..X",
+	[CM_WITHDRAWN]    = ".I. ... q... .. .. WW .. .. ... ..X",
+	[CM_REQ_SENT]     = "... ... .... .. .. RF .. p. RRR RRX",
+	[CM_LOOKING_UP]   = "... ... .... .. .. RF .. R. R.. RRX",
+	[CM_REP_RCVD]     = "... ... .E.R .. .. WF .. .. AAA .AX",
+	[CM_ESTABLISHING] = "... ... .... .. .. EE .. .C ... .FX",
+	[CM_REQ_RCVD]     = "... ... ..sF .F .. rF .. .. AAA .AX",
+	[CM_REP_SENT]     = "... ... .... .. .. FF .. .C FFh FFX",
+	[CM_CONNECTED]    = "... ... .... .. gC Cz .. .. hhh .hX",
+	[CM_CLOSING]      = "... ... .... .. zg gz .. .. zzz gzX",
+	[CM_PEER_CLOSED]  = "... ... .... .. zh hz .. .. ... .hX",
+	[CM_CLOSED]       = ".I. ... .... .. .z zz .. .. ... ..X",
+	[CM_FAILED]       = ".I. ... .... .. .. FF .. .. ... ..X",
+	[CM_ABORTED]      = ".I. ... .... .. .. AA .. .. ... ..X",
+	[CM_REMOVED]      = "... ... .... .. .. XX .. .. ... ..X",
 };
 /* clang-format on */
 
@@ -71,14 +73,17 @@ static char expected_letter(enum cm_state state, enum cm_input input)
 }
 
 MACHINE_TEST(every_cell_leads_where_the_contract_says,
-	     "CM-1 CM-3 CM-4 CM-5 CM-6 CM-7 CM-15 CM-18 CM-21 CM-24 CM-32 CM-33 CM-67")
+	     "CM-1 CM-2 CM-3 CM-4 CM-5 CM-6 CM-7 CM-15 CM-18 CM-21 CM-24 CM-32 CM-33 CM-59 CM-67")
 {
 	FOR_EACH_CELL(state, input) {
 		const struct cm_step step = step_of(POLICY, state, input);
 		const bool closed_locally = state == CM_CLOSING || state == CM_CLOSED;
 		const char letter = expected_letter(state, input);
 
-		if (letter == '.' || (run && input == CM_WATCH && closed_locally)) {
+		if (POLICY == &winverbs && input == CM_WATCH && strchr("FA", letters[state])) {
+			REQUIRE(step.actions == CM_FINISH_WATCHERS && !step.outcome, state, input);
+		} else if (letter == '.' ||
+			   (POLICY == &v2 && input == CM_WATCH && closed_locally)) {
 			REQUIRE(step.next == state && !step.actions, state, input);
 			REQUIRE((step.refusal != CAUSE_OK) == (input < CM_FIRST_EVENT), state,
 				input);
@@ -99,6 +104,11 @@ static const struct {
 	{ CM_REQ_SENT, CM_ON_REJECTED, CAUSE_REFUSED, CM_FINISH | CM_CLOSE, 0 },
 	{ CM_REQ_SENT, CM_ON_ERROR, CAUSE_INTERNAL, CM_FINISH | CM_SEND_REJECT, 0 },
 	{ CM_REQ_SENT, CM_ON_REPLY, CAUSE_OK, CM_FINISH, CM_START_QP },
+	{ CM_LOOKING_UP, CM_ON_REPLY, CAUSE_OK, CM_FINISH | CM_CLOSE, 0 },
+	{ CM_LOOKING_UP, CM_ON_REJECTED, CAUSE_REFUSED, CM_FINISH | CM_CLOSE, 0 },
+	{ CM_LOOKING_UP, CM_ON_TIMEOUT, CAUSE_CONNECT_TIMEOUT, CM_FINISH | CM_CLOSE, 0 },
+	{ CM_LOOKING_UP, CM_CANCEL, CAUSE_CANCELLED, CM_FINISH | CM_CLOSE, 0 },
+	{ CM_ROUTED, CM_RENEW, CAUSE_OK, CM_FREE_PORTS, CM_FLUSH },
 	{ CM_REP_RCVD, CM_CANCEL, CAUSE_OK, CM_SEND_REJECT, 0 },
 	{ CM_REP_RCVD, CM_REJECT, CAUSE_OK, CM_SEND_REJECT, 0 },
 	{ CM_ESTABLISHING, CM_ON_READY, CAUSE_OK, CM_START_QP | CM_FINISH, 0 },
@@ -120,7 +130,7 @@ static const struct {
 
 MACHINE_TEST(the_core_rules_have_their_outcomes_and_actions,
 	     "CM-8 CM-9 CM-11 CM-12 CM-13 CM-14 CM-16 CM-19 CM-20 CM-23 CM-25 CM-26 CM-27 CM-28 "
-	     "CM-29 CM-31 CM-52")
+	     "CM-29 CM-31 CM-52 WV-28")
 {
 	for (int i = 0; i < COUNT_OF(duties); i++) {
 		const struct cm_step step = step_of(POLICY, duties[i].state, duties[i].input);
@@ -133,7 +143,7 @@ MACHINE_TEST(the_core_rules_have_their_outcomes_and_actions,
 
 MACHINE_TEST(only_v2_answers_and_flushes_by_itself, "CM-22 CM-66")
 {
-	const uint32_t eager = run ? CM_FLUSH | CM_CLOSE : 0;
+	const uint32_t eager = POLICY == &v2 ? CM_FLUSH | CM_CLOSE : 0;
 
 	ck_assert_uint_eq(step_of(POLICY, CM_CONNECTED, CM_ON_DISCONNECTED).actions,
 			  CM_FINISH_WATCHERS | eager);
@@ -167,7 +177,7 @@ static unsigned int holdings_after(unsigned int held, enum cm_input input, uint3
 		held |= IN_QUEUE | OPERATION;
 	if (input < CM_FIRST_EVENT && input != CM_WATCH && (actions & SENDS))
 		held |= OPERATION;
-	if (input == CM_DISCONNECT)
+	if (input == CM_DISCONNECT || input == CM_ANSWER)
 		held |= OPERATION;
 	if ((actions & CM_SEND_REQUEST) || (input == CM_ON_REQUEST && actions))
 		held |= CONNECTION;
@@ -202,7 +212,7 @@ static bool visit(const struct cm_policy *policy, enum cm_state state, enum cm_i
 			REQUIRE(!held, state, input);
 		/* A request pends only where a deadline runs, or a listener has it. */
 		if (left & OPERATION)
-			REQUIRE(strchr("QqEsg", letters[step.next]), state, input);
+			REQUIRE(strchr("QquEsg", letters[step.next]), state, input);
 		found_more |= !reached[step.next][left];
 		reached[step.next][left] = true;
 	}

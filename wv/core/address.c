@@ -77,6 +77,13 @@ bool wv_address_is_loopback(const union wv_address *address)
 	return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
+bool wv_address_is_multicast(const union wv_address *address)
+{
+	if (is_v6(address))
+		return IN6_IS_ADDR_MULTICAST(&address->v6.sin6_addr);
+	return IN_MULTICAST(ntohl(address->v4.sin_addr.s_addr));
+}
+
 bool wv_address_needs_scope(const union wv_address *address)
 {
 	return is_v6(address) && IN6_IS_ADDR_LINKLOCAL(&address->v6.sin6_addr);

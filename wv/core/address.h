@@ -34,6 +34,7 @@ void wv_address_set_port(union wv_address *address, uint16_t port);
 union wv_address wv_address_wildcard(const union wv_address *address);
 bool wv_address_is_wildcard(const union wv_address *address);
 bool wv_address_is_loopback(const union wv_address *address);
+bool wv_address_is_multicast(const union wv_address *address);
 bool wv_address_needs_scope(const union wv_address *address);
 
 /* Compares the address bytes alone, not port or scope. */

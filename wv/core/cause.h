@@ -15,6 +15,7 @@ enum wv_cause {
 	CAUSE_NOT_SUPPORTED,
 	CAUSE_DEVICE_REMOVED,
 	CAUSE_INTERNAL,
+	CAUSE_NOT_FOUND,
 
 	/* Addresses and ports */
 	CAUSE_INVALID_ADDRESS,
@@ -38,6 +39,8 @@ enum wv_cause {
 	CAUSE_NOT_CONNECTED,
 	CAUSE_DISCONNECTED_LOCALLY,
 	CAUSE_PRIVATE_DATA_TOO_LONG,
+	CAUSE_OUT_OF_TURN, /* these two only under cm_policy.refuses_plainly */
+	CAUSE_ENDPOINT_IN_USE,
 
 	/* Memory, posting and queues */
 	CAUSE_EMPTY_BUFFER,
@@ -48,6 +51,15 @@ enum wv_cause {
 	CAUSE_CQ_OVERFLOW,
 	CAUSE_TOO_SHALLOW, /* a new depth would not hold what is queued */
 	CAUSE_REGION_BUSY,
+	CAUSE_QUEUE_FAULT,
+	CAUSE_SRQ_LOW,
+	CAUSE_SRQ_DRAINED,
+
+	/* Ports, and QPs that are moved by hand */
+	CAUSE_NO_SUCH_DEVICE,
+	CAUSE_NO_SUCH_PORT,
+	CAUSE_NO_SUCH_ENTRY,
+	CAUSE_ILLEGAL_MOVE,
 
 	/* Failed results (DT-25) */
 	CAUSE_FLUSHED,
@@ -59,6 +71,8 @@ enum wv_cause {
 	CAUSE_PEER_HAS_NO_RECEIVE,
 	CAUSE_PEER_GONE,
 	CAUSE_WINDOW_NOT_BOUND,
+	CAUSE_BIND_REFUSED,
+	CAUSE_OTHER_FAULT,
 
 	CAUSE_COUNT
 };

@@ -23,15 +23,14 @@ struct row {
 /* clang-format off */
 static const struct row rows[] = {
 	{ CM_IDLE,         CM_BIND,            CM_BOUND,        0, CAUSE_OK },
+	{ CM_BOUND,        CM_ROUTE,           CM_ROUTED,       0, CAUSE_OK },
 
 	/* Listening: CM-3 to CM-5, CM-46 */
 	{ CM_BOUND,        CM_LISTEN,          CM_LISTENING,    0, CAUSE_OK },
-	{ CM_BOUND,        CM_RELEASE,         CM_FAILED,       CM_STOP_LISTENING, CAUSE_OK },
-	{ CM_BOUND,        CM_ON_REMOVED,      CM_REMOVED,      CM_STOP_LISTENING, CAUSE_OK },
 	{ CM_LISTENING,    CM_GET_REQUEST,     CM_LISTENING,    0, CAUSE_OK },
 	{ CM_LISTENING,    CM_CANCEL,          CM_LISTENING,    CM_DEQUEUE_ALL, CAUSE_CANCELLED },
-	{ CM_LISTENING,    CM_RELEASE,         CM_FAILED,       CM_STOP_LISTENING | CM_DEQUEUE_ALL, CAUSE_CANCELLED },
-	{ CM_LISTENING,    CM_ON_REMOVED,      CM_REMOVED,      CM_STOP_LISTENING | CM_DEQUEUE_ALL, CAUSE_DEVICE_REMOVED },
+	{ CM_LISTENING,    CM_RELEASE,         CM_FAILED,       CM_DEQUEUE_ALL, CAUSE_CANCELLED },
+	{ CM_LISTENING,    CM_ON_REMOVED,      CM_REMOVED,      CM_DEQUEUE_ALL, CAUSE_DEVICE_REMOVED },
 	{ CM_IDLE,         CM_ENQUEUE,         CM_QUEUED,       0, CAUSE_OK },
 	{ CM_QUEUED,       CM_ON_REQUEST,      CM_REQ_RCVD,     CM_LEAVE_LISTENER | CM_FINISH, CAUSE_OK },
 	{ CM_QUEUED,       CM_ON_DEQUEUED,     CM_IDLE,         CM_LEAVE_LISTENER | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
@@ -82,6 +81,18 @@ static const struct row rows[] = {
 	{ CM_REP_SENT,     CM_RELEASE,         CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
 	{ CM_REP_SENT,     CM_ON_REMOVED,      CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
+	/* Datagram endpoints: WV-27, WV-28. No connection remains. */
+	{ CM_BOUND,        CM_LOOKUP,          CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_ROUTED,       CM_LOOKUP,          CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_LOOKING_UP,   CM_ON_REPLY,        CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
+	{ CM_LOOKING_UP,   CM_ON_REJECTED,     CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
+	{ CM_LOOKING_UP,   CM_ON_TIMEOUT,      CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CONNECT_TIMEOUT },
+	{ CM_LOOKING_UP,   CM_ON_ERROR,        CM_ROUTED,       CM_CLOSE | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
+	{ CM_LOOKING_UP,   CM_CANCEL,          CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_LOOKING_UP,   CM_RELEASE,         CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_LOOKING_UP,   CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_FINISH, CAUSE_DEVICE_REMOVED },
+	{ CM_REQ_RCVD,     CM_ANSWER,          CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
+
 	/* Live, and closing: CM-21 to CM-31. A rejection closes, so that it is never answered. */
 	{ CM_CONNECTED,    CM_WATCH,           CM_CONNECTED,    0, CAUSE_OK },
 	{ CM_CONNECTED,    CM_DISCONNECT,      CM_CLOSING,      CM_SEND_DISCONNECT | FAIL_WATCHERS, CAUSE_OK },
@@ -105,6 +116,7 @@ static const struct row rows[] = {
 	{ CM_PEER_CLOSED,  CM_WATCH,           CM_PEER_CLOSED,  CM_FINISH_WATCHERS, CAUSE_OK },
 	{ CM_PEER_CLOSED,  CM_DISCONNECT,      CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
 	{ CM_PEER_CLOSED,  CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_ON_ERROR,        CM_PEER_CLOSED,  CM_CLOSE, CAUSE_OK },
 	{ CM_PEER_CLOSED,  CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE, CAUSE_OK },
 	{ CM_CLOSED,       CM_WATCH,           CM_CLOSED,       CM_FINISH_WATCHERS, CAUSE_OK },
 };
@@ -126,6 +138,7 @@ static enum wv_cause refusal(enum cm_state state, enum cm_input call)
 		return state == CM_QUEUED ? CAUSE_INVALID_STATE : CAUSE_ALREADY_BOUND;
 	case CM_ENQUEUE:
 		return CAUSE_CONNECTION_ACTIVE;
+	case CM_RENEW:
 	case CM_CONNECT:
 		if (state == CM_IDLE)
 			return CAUSE_NOT_BOUND;
@@ -150,6 +163,19 @@ static enum wv_cause refusal(enum cm_state state, enum cm_input call)
 	}
 }
 
+/* Only the end of a handshake, or of the device, is worth a status of its own (CM-32). */
+static enum wv_cause plain_refusal(enum cm_state state, enum cm_input call)
+{
+	const enum wv_cause cause = refusal(state, call);
+
+	if (cause == CAUSE_DEVICE_REMOVED || cause == CAUSE_ABORTED ||
+	    cause == CAUSE_REPLY_WITHDRAWN || cause == CAUSE_CANCELLED)
+		return cause;
+	if (call == CM_ENQUEUE)
+		return CAUSE_ENDPOINT_IN_USE;
+	return call == CM_DISCONNECT ? CAUSE_INVALID_STATE : CAUSE_OUT_OF_TURN;
+}
+
 static struct cm_step resolve(const struct cm_policy *policy, const struct row *row,
 			      enum wv_cause error)
 {
@@ -170,13 +196,9 @@ static struct cm_step resolve(const struct cm_policy *policy, const struct row *
 	return step;
 }
 
-struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
-		       enum wv_cause error)
+static struct cm_step look_up(const struct cm_policy *policy, enum cm_state state,
+			      enum cm_input input, enum wv_cause error)
 {
-	if (policy->disconnect_fails_watchers && input == CM_WATCH &&
-	    (state == CM_CLOSING || state == CM_CLOSED))
-		return (struct cm_step){ .next = state, .refusal = CAUSE_DISCONNECTED_LOCALLY };
-
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (rows[i].state == state && rows[i].input == input)
 			return resolve(policy, &rows[i], error);
@@ -186,15 +208,37 @@ struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum
 		return (struct cm_step){ .next = CM_REMOVED };
 	if (input == CM_CANCEL || input == CM_RELEASE || input >= CM_FIRST_EVENT)
 		return (struct cm_step){ .next = state };
-	return (struct cm_step){ .next = state, .refusal = refusal(state, input) };
+	return (struct cm_step){ .next = state,
+				 .refusal = policy->refuses_plainly ? plain_refusal(state, input)
+								    : refusal(state, input) };
+}
+
+struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
+		       enum wv_cause error)
+{
+	if (policy->disconnect_fails_watchers && input == CM_WATCH &&
+	    (state == CM_CLOSING || state == CM_CLOSED))
+		return (struct cm_step){ .next = state, .refusal = CAUSE_DISCONNECTED_LOCALLY };
+	if (policy->refuses_plainly && input == CM_WATCH &&
+	    (state == CM_FAILED || state == CM_ABORTED))
+		return (struct cm_step){ .next = state, .actions = CM_FINISH_WATCHERS };
+	if (input == CM_RENEW && !is_in_use(state) && state != CM_LISTENING && state != CM_QUEUED &&
+	    state != CM_REMOVED)
+		return (struct cm_step){ .next = CM_IDLE, .actions = CM_FREE_PORTS };
+
+	struct cm_step step = look_up(policy, state, input, error);
+	if (input == CM_RELEASE || input == CM_ON_REMOVED)
+		step.actions |= CM_FREE_PORTS;
+	return step;
 }
 
 const char *cm_state_name(enum cm_state state)
 {
 	static const char *const names[] = {
-		"Idle",	   "Bound",	 "Listening",	 "Queued",  "Routed",  "Withdrawn",
-		"ReqSent", "RepRcvd",	 "Establishing", "ReqRcvd", "RepSent", "Connected",
-		"Closing", "PeerClosed", "Closed",	 "Failed",  "Aborted", "Removed",
+		"Idle",	     "Bound",	"Listening", "Queued",	"Routed",
+		"Withdrawn", "ReqSent", "LookingUp", "RepRcvd", "Establishing",
+		"ReqRcvd",   "RepSent", "Connected", "Closing", "PeerClosed",
+		"Closed",    "Failed",	"Aborted",   "Removed",
 	};
 
 	_Static_assert(ARRAY_SIZE(names) == CM_STATE_COUNT, "one name for each state");
@@ -204,10 +248,11 @@ const char *cm_state_name(enum cm_state state)
 const char *cm_input_name(enum cm_input input)
 {
 	static const char *const names[] = {
-		"Bind",		"Listen",   "GetRequest", "Enqueue", "Connect",	 "Complete",
-		"Accept",	"Reject",   "Disconnect", "Watch",   "Cancel",	 "Release",
-		"request",	"dequeued", "reply",	  "ready",   "rejected", "abandoned",
-		"disconnected", "timeout",  "error",	  "removed",
+		"Bind",	      "Renew",	  "Route",    "Listen",	   "GetRequest",   "Enqueue",
+		"Connect",    "Complete", "Accept",   "Reject",	   "Lookup",	   "Answer",
+		"Disconnect", "Watch",	  "Cancel",   "Release",   "request",	   "dequeued",
+		"reply",      "ready",	  "rejected", "abandoned", "disconnected", "timeout",
+		"error",      "removed",
 	};
 
 	_Static_assert(ARRAY_SIZE(names) == CM_INPUT_COUNT, "one name for each input");

@@ -16,6 +16,7 @@ enum cm_state {
 	CM_ROUTED,    /* bound, after an attempt that failed */
 	CM_WITHDRAWN, /* like ROUTED, but a reply was waiting when it was cancelled */
 	CM_REQ_SENT,
+	CM_LOOKING_UP,
 	CM_REP_RCVD,
 	CM_ESTABLISHING, /* within the active side's accept */
 	CM_REQ_RCVD,
@@ -33,6 +34,8 @@ enum cm_state {
 enum cm_input {
 	/* Calls, which can be refused */
 	CM_BIND,
+	CM_RENEW, /* forget all that went before (CM-59) */
+	CM_ROUTE,
 	CM_LISTEN,
 	CM_GET_REQUEST, /* on the listener */
 	CM_ENQUEUE,	/* on the endpoint that it is given */
@@ -40,6 +43,8 @@ enum cm_input {
 	CM_COMPLETE, /* the active side's accept */
 	CM_ACCEPT,
 	CM_REJECT,
+	CM_LOOKUP,
+	CM_ANSWER, /* of a lookup */
 	CM_DISCONNECT,
 	CM_WATCH, /* NotifyDisconnect */
 	CM_CANCEL,
@@ -66,7 +71,7 @@ enum cm_action {
 	CM_SEND_REJECT = 1 << 0,
 	CM_CLOSE = 1 << 1, /* drop the connection, which tells the peer whatever it still needs */
 	CM_LEAVE_LISTENER = 1 << 2,
-	CM_STOP_LISTENING = 1 << 3,
+	CM_FREE_PORTS = 1 << 3, /* which refuses the requests that wait there */
 	CM_FLUSH = 1 << 4,
 	CM_START_QP = 1 << 5,
 	CM_FINISH = 1 << 6, /* complete all requests but the watchers */
@@ -85,6 +90,8 @@ struct cm_policy {
 	bool closes_by_itself;
 	/* A local Disconnect fails the watchers, present and future (CM-67). */
 	bool disconnect_fails_watchers;
+	/* All closed states are one, and a refusal does not say what the state was (CM-32). */
+	bool refuses_plainly;
 };
 
 struct cm_step {

@@ -16,6 +16,9 @@
 
 struct wv_config wv_config;
 
+/* Changed under the lifecycle lock. */
+static atomic_uint keepers;
+
 /* In the order that `auto` tries them. */
 static const struct wv_transport *const all_transports[WV_TRANSPORT_COUNT] = {
 	&wv_verbs_transport,
@@ -140,7 +143,7 @@ static bool read_transports(struct wv_config *config)
 	}
 }
 
-enum wv_cause wv_config_load(void)
+static enum wv_cause read_all(void)
 {
 	struct wv_config config = {
 		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
@@ -156,4 +159,39 @@ enum wv_cause wv_config_load(void)
 	wv_config = config;
 	wv_control_unlock();
 	return CAUSE_OK;
+}
+
+static enum wv_cause load(uint32_t more_keepers)
+{
+	wv_lifecycle_lock();
+	const enum wv_cause cause = keepers ? CAUSE_OK : read_all();
+	if (!cause)
+		keepers += more_keepers;
+	wv_lifecycle_unlock();
+	return cause;
+}
+
+enum wv_cause wv_config_load(void)
+{
+	return load(0);
+}
+
+enum wv_cause wv_config_keep(void)
+{
+	return load(1);
+}
+
+bool wv_config_release(void)
+{
+	wv_lifecycle_lock();
+	const bool was_kept = keepers;
+	if (was_kept)
+		keepers--;
+	wv_lifecycle_unlock();
+	return was_kept;
+}
+
+bool wv_config_is_kept(void)
+{
+	return keepers;
 }

@@ -2,6 +2,7 @@
 #ifndef WV_CORE_CONFIG_H
 #define WV_CORE_CONFIG_H
 
+#include "compat/base.h"
 #include "wv/core/cause.h"
 
 #define WV_TRANSPORT_COUNT 2
@@ -18,7 +19,15 @@ struct wv_config {
 /* Under the control lock. */
 extern struct wv_config wv_config;
 
-/* Reads the variables. If one makes no sense, logs which and leaves wv_config as it was. */
+/*
+ * Reads the variables, unless somebody keeps them as they are. If one makes no sense, logs which
+ * and leaves wv_config as it was.
+ */
 enum wv_cause wv_config_load(void);
+
+/* Loads them, and keeps them until the matching wv_config_release. That is false if none does. */
+enum wv_cause wv_config_keep(void);
+bool wv_config_release(void);
+bool wv_config_is_kept(void);
 
 #endif

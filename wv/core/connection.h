@@ -5,11 +5,17 @@
 #include "wv/core/address.h"
 #include "wv/core/cm_machine.h"
 
+#include <netdirect/wv_types.h>
 #include <sys/queue.h>
 
 #define WV_MAX_REQUEST_DATA 56
 #define WV_MAX_REPLY_DATA 148
+#define WV_ROUTE_SIZE 64 /* an InfiniBand path record */
 
+#define WV_RETRY_FOR_EVER 7
+#define WV_RNR_PAUSE_MS 10
+
+struct wv_device;
 struct wv_endpoint;
 struct wv_qp;
 
@@ -17,15 +23,27 @@ struct wv_qp;
 struct wv_offer {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
+	uint16_t retries;     /* of a packet that is lost; only a request has them */
+	uint16_t rnr_retries; /* of a message that finds no receive at this offer's sender */
 	uint32_t data_size;
 	uint8_t data[WV_MAX_REPLY_DATA]; /* zero beyond data_size */
 };
 
+/* Where datagrams go: what a lookup or a multicast join finds. */
+struct wv_destination {
+	WV_ADDRESS_VECTOR path;
+	uint32_t qp_number;
+	uint32_t qkey;
+};
+
 struct wv_attempt {
-	struct wv_qp *qp;
+	struct wv_device *device;
+	struct wv_qp *qp; /* NULL for a lookup */
 	union wv_address local;
 	union wv_address peer;
-	bool port_is_private; /* the library picked the local port, so no listener wants it */
+	bool port_is_private; /* the local port is this endpoint's alone, so no listener wants it */
+	struct wv_port *port; /* its claim on that port, if it has one */
+	const uint8_t *route; /* the application's, or NULL */
 	const struct wv_offer *offer;
 };
 
@@ -34,16 +52,22 @@ struct wv_connection {
 	const char *transport_name;
 	union wv_address local;
 	union wv_address peer;
-	struct wv_offer received; /* set before a request, reply or rejection is reported */
+	struct wv_offer received;    /* set before a request, reply or rejection is reported */
+	struct wv_destination found; /* and before the reply to a lookup */
 
 	/* The core's */
+	struct wv_device *device;
 	struct wv_endpoint *endpoint; /* the listener, until the request is handed out */
 	TAILQ_ENTRY(wv_connection) entry;
 };
 
-/* The start of a transport's claim on a port. */
+/* The start of a transport's claim on a port. The core fills it in. */
 struct wv_port {
 	struct wv_endpoint *listener;
+	struct wv_device *device;
+	union wv_address local;
+	bool is_listening;
+	SLIST_ENTRY(wv_port) entry;
 };
 
 /* Both may close the connection, so the transport must not touch it afterwards. */

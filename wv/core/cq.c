@@ -6,8 +6,7 @@
 
 #include <stdlib.h>
 
-#define RESULT_WAITERS (NOTIFY_ANY | NOTIFY_SOLICITED)
-#define ALL_WAITERS (RESULT_WAITERS | NOTIFY_ERRORS)
+#define ALL_WAITERS (NOTIFY_RESULTS | NOTIFY_ERRORS)
 
 static void free_cq(struct wv_cq *cq)
 {
@@ -20,6 +19,8 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_t
 {
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
+	if (!depth || depth > device->limits.cq_depth)
+		return CAUSE_INVALID_PARAMETER;
 
 	struct wv_cq *cq = calloc(1, device->transport->cq_size);
 	if (!cq)
@@ -81,7 +82,7 @@ static void take(struct wv_cq *cq, struct wv_reader *reader)
 	for (uint32_t i = 0; i < count; i++) {
 		const struct wv_unread *entry = unread_entry(cq, i);
 
-		*reader->next++ = entry->result;
+		wv_reader_add(reader, &entry->result, &entry->detail);
 		if (entry->queue)
 			wv_queue_release(entry->queue, entry->position);
 	}
@@ -142,22 +143,35 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 	return cause;
 }
 
-uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity)
+uint32_t wv_cq_depth(struct wv_cq *cq)
 {
-	struct wv_reader reader = { cq, results, results + capacity };
+	spin_lock(&cq->lock);
+	const uint32_t depth = MIN(cq->capacity, cq->device->limits.cq_depth);
+	spin_unlock(&cq->lock);
+	return depth;
+}
 
+uint32_t wv_cq_peek(struct wv_cq *cq)
+{
+	spin_lock(&cq->poll_lock);
+	cq->device->transport->poll_cq(cq, NULL);
+	spin_unlock(&cq->poll_lock);
+	return wv_cq_unread(cq);
+}
+
+void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader)
+{
 	if (unlikely(wv_cq_unread(cq))) {
-		take(cq, &reader);
-		if (!wv_reader_room(&reader) &&
+		take(cq, reader);
+		if (!wv_reader_room(reader) &&
 		    !atomic_load_explicit(&cq->wants_poll, memory_order_relaxed))
-			return capacity;
+			return;
 	}
 	spin_lock(&cq->poll_lock);
-	cq->device->transport->poll_cq(cq, &reader);
+	cq->device->transport->poll_cq(cq, reader);
 	spin_unlock(&cq->poll_lock);
-	if (unlikely(wv_cq_unread(cq)) && wv_reader_room(&reader))
-		take(cq, &reader);
-	return (uint32_t)(reader.next - results);
+	if (unlikely(wv_cq_unread(cq)) && wv_reader_room(reader))
+		take(cq, reader);
 }
 
 void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
@@ -184,6 +198,26 @@ static void complete_waiters(struct wv_cq *cq, uint32_t types, enum wv_cause cau
 	ov_requests_complete(&cq->waiters, types, cq->statuses[cause]);
 }
 
+static void fire_batches(struct wv_cq *cq)
+{
+	struct ov_request *next;
+	bool any_left = false;
+
+	for (struct ov_request *request = TAILQ_FIRST(&cq->waiters); request; request = next) {
+		next = TAILQ_NEXT(request, entry);
+		if (request->kind != NOTIFY_BATCH)
+			continue;
+		if (request->count > wv_cq_unread(cq)) {
+			any_left = true;
+			continue;
+		}
+		TAILQ_REMOVE(&cq->waiters, request, entry);
+		ov_request_complete(request, cq->statuses[CAUSE_OK]);
+	}
+	if (!any_left)
+		complete_waiters(cq, NOTIFY_BATCH, CAUSE_OK);
+}
+
 /* DT-20 to DT-22: a result fires if it is unread, and arrived after the last notification. */
 static void fire(struct wv_cq *cq)
 {
@@ -195,8 +229,10 @@ static void fire(struct wv_cq *cq)
 	} else if (((awaited & NOTIFY_ANY) && cq->queued > known) ||
 		   ((awaited & NOTIFY_SOLICITED) && cq->solicited > known)) {
 		cq->notified = cq->queued;
-		complete_waiters(cq, RESULT_WAITERS, CAUSE_OK);
+		complete_waiters(cq, NOTIFY_ANY | NOTIFY_SOLICITED, CAUSE_OK);
 	}
+	if (wv_cq_awaited(cq) & NOTIFY_BATCH)
+		fire_batches(cq);
 }
 
 void wv_cq_signal(struct wv_cq *cq)
@@ -244,7 +280,7 @@ enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_requ
 	fire(cq);
 	spin_unlock(&cq->lock);
 
-	if (wv_cq_awaited(cq) & RESULT_WAITERS)
+	if (wv_cq_awaited(cq) & NOTIFY_RESULTS)
 		cq->device->transport->arm_cq(cq);
 	spin_unlock(&cq->poll_lock);
 	return CAUSE_OK;

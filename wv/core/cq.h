@@ -13,7 +13,12 @@ enum wv_notify {
 	NOTIFY_ERRORS = 1 << 0,
 	NOTIFY_SOLICITED = 1 << 1,
 	NOTIFY_ANY = 1 << 2,
+	NOTIFY_BATCH = 1 << 3, /* for as many unread results as the request's `count` */
 };
+
+/* The waiters that any result may concern, and that some result may. */
+#define NOTIFY_EACH_RESULT (NOTIFY_ANY | NOTIFY_BATCH)
+#define NOTIFY_RESULTS (NOTIFY_EACH_RESULT | NOTIFY_SOLICITED)
 
 /* Laid out as ND v2's own, so that a poll writes straight into the application's array. */
 struct __attribute__((may_alias)) wv_result {
@@ -22,6 +27,27 @@ struct __attribute__((may_alias)) wv_result {
 	void *qp_context;
 	void *context;
 	uint32_t opcode;
+	uint32_t posted_size; /* in what is padding to ND v2 */
+};
+
+enum wv_detail_flag {
+	DETAIL_PRESENT = 1 << 0,
+	DETAIL_IMMEDIATE = 1 << 1,
+	DETAIL_WRITTEN = 1 << 2, /* a Write used the receive */
+	DETAIL_ROUTE_HEADER = 1 << 3,
+};
+
+/* What few results have. It travels apart, so that the others do not pay for it. */
+struct wv_detail {
+	uint32_t immediate; /* in network order */
+	uint32_t vendor_code;
+	uint32_t source_qp;
+	uint16_t source_lid;
+	uint16_t pkey_index;
+	uint8_t service_level;
+	uint8_t path_bits;
+	uint8_t flags;
+	uint8_t room; /* that the reader had for the result, which tells its place */
 };
 
 /* A result that waits in the CQ's ring. */
@@ -30,6 +56,7 @@ struct wv_unread {
 	/* Reading it frees this queue's slots up to `position`. NULL if the QP is gone. */
 	struct wv_queue *queue;
 	uint32_t position;
+	struct wv_detail detail;
 };
 
 /* A poll in progress. Results can go straight into it, past the CQ's ring. */
@@ -37,6 +64,8 @@ struct wv_reader {
 	const struct wv_cq *cq;
 	struct wv_result *next;
 	struct wv_result *end;
+	/* The next free one, with room for one a result, and at most UINT8_MAX. NULL drops them. */
+	struct wv_detail *details;
 };
 
 struct wv_cq {
@@ -71,7 +100,11 @@ struct wv_cq *wv_cq_get(struct wv_cq *cq);
 void wv_cq_put(struct wv_cq *cq);
 
 enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth);
-uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity);
+
+/* How many results it holds, which may be more than was asked for. */
+uint32_t wv_cq_depth(struct wv_cq *cq);
+uint32_t wv_cq_peek(struct wv_cq *cq);
+void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader);
 
 /* Takes over the request, unless it fails. */
 enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_request *request);
@@ -95,6 +128,24 @@ void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue);
 static inline uint32_t wv_reader_room(const struct wv_reader *reader)
 {
 	return (uint32_t)(reader->end - reader->next);
+}
+
+static inline uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity)
+{
+	struct wv_reader reader = { cq, results, results + capacity, NULL };
+
+	wv_cq_read(cq, &reader);
+	return (uint32_t)(reader.next - results);
+}
+
+static hot_inline void wv_reader_add(struct wv_reader *reader, const struct wv_result *result,
+				     const struct wv_detail *detail)
+{
+	if (detail && unlikely(detail->flags) && reader->details) {
+		*reader->details = *detail;
+		reader->details++->room = (uint8_t)wv_reader_room(reader);
+	}
+	*reader->next++ = *result;
 }
 
 static inline uint32_t wv_cq_awaited(const struct wv_cq *cq)

@@ -4,34 +4,29 @@
 #include "compat/sync.h"
 #include "wv/core/config.h"
 #include "wv/core/endpoint.h"
+#include "wv/core/monitor.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
 
-struct location {
-	const struct wv_transport *transport;
-	uint64_t id;
-};
-
 static LIST_HEAD(, wv_device) open_devices;
 
-/* The first transport that can serve a local address owns it. Returns NULL, or why none can. */
-static const char *locate(const union wv_address *local, struct location *found)
+/* The first transport that can serve a local address owns it. */
+const char *wv_device_locate(const union wv_address *local, struct wv_location *found)
 {
 	const char *reason = "no transport is enabled";
 
 	for (size_t i = 0; reason && wv_config.transports[i]; i++) {
 		found->transport = wv_config.transports[i];
-		reason = found->transport->locate(local, &found->id);
+		reason = found->transport->locate(local, found);
 	}
 	return reason;
 }
 
-static enum wv_cause resolve(union wv_address *address, bool explain, uint64_t *id)
+static enum wv_cause resolve(union wv_address *address, bool explain, struct wv_location *found)
 {
 	union wv_address host = *address;
-	struct location found = { 0 };
 	const enum wv_cause cause = wv_host_find(address);
 
 	wv_address_set_port(&host, 0);
@@ -40,32 +35,32 @@ static enum wv_cause resolve(union wv_address *address, bool explain, uint64_t *
 	if (cause)
 		return cause;
 
-	const char *reason = locate(address, &found);
+	const char *reason = wv_device_locate(address, found);
 	if (explain && reason)
 		log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm",
 			  wv_address_text(&host).text, reason);
-	*id = found.id;
 	return reason ? CAUSE_INVALID_ADDRESS : CAUSE_OK;
 }
 
-enum wv_cause wv_device_resolve(const union wv_address *local, bool explain, uint64_t *id)
+enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,
+				struct wv_location *found)
 {
 	union wv_address address = *local;
 
 	wv_control_lock();
-	const enum wv_cause cause = resolve(&address, explain, id);
+	const enum wv_cause cause = resolve(&address, explain, found);
 	wv_control_unlock();
 	return cause;
 }
 
 enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_address *address)
 {
-	uint64_t id;
-	const enum wv_cause cause = resolve(address, false, &id);
+	struct wv_location found;
+	const enum wv_cause cause = resolve(address, false, &found);
 
 	if (cause)
 		return cause;
-	return id == device->id ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
+	return found.id == device->id ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
 }
 
 static enum wv_cause list_addresses(const uint64_t *id, bool with_emulated,
@@ -75,9 +70,9 @@ static enum wv_cause list_addresses(const uint64_t *id, bool with_emulated,
 	size_t kept = 0;
 
 	for (size_t i = 0; i < list->count; i++) {
-		struct location found;
+		struct wv_location found;
 
-		if (!locate(&list->addresses[i], &found) && (!id || found.id == *id) &&
+		if (!wv_device_locate(&list->addresses[i], &found) && (!id || found.id == *id) &&
 		    (with_emulated || !found.transport->emulated))
 			list->addresses[kept++] = list->addresses[i];
 	}
@@ -132,22 +127,48 @@ enum wv_cause wv_device_pick_source(const struct wv_device *device, const union 
 	return CAUSE_OK;
 }
 
-static enum wv_cause open_at(const union wv_address *address, struct wv_device **out)
+size_t wv_device_list(uint64_t ids[WV_MAX_DEVICES])
 {
-	struct location found;
+	size_t count = 0;
 
-	if (locate(address, &found))
-		return CAUSE_INVALID_PARAMETER;
+	wv_control_lock();
+	for (size_t i = 0; wv_config.transports[i]; i++)
+		count += wv_config.transports[i]->list_devices(ids + count, WV_MAX_DEVICES - count);
+	wv_control_unlock();
+	return count;
+}
 
-	struct wv_device *device = calloc(1, found.transport->device_size);
+static const struct wv_transport *transport_of(uint64_t id)
+{
+	uint64_t ids[WV_MAX_DEVICES];
+
+	for (size_t i = 0; wv_config.transports[i]; i++) {
+		size_t count = wv_config.transports[i]->list_devices(ids, WV_MAX_DEVICES);
+
+		while (count--) {
+			if (ids[count] == id)
+				return wv_config.transports[i];
+		}
+	}
+	return NULL;
+}
+
+static enum wv_cause open_at(uint64_t id, const union wv_address *address, struct wv_device **out)
+{
+	const struct wv_transport *transport = transport_of(id);
+
+	if (!transport)
+		return CAUSE_NO_SUCH_DEVICE;
+
+	struct wv_device *device = calloc(1, transport->device_size);
 	if (!device)
 		return CAUSE_NO_MEMORY;
-	device->transport = found.transport;
-	device->id = found.id;
+	device->transport = transport;
+	device->id = id;
 	device->holds = 1;
 	device->fork_depth = sync_fork_depth();
 
-	const enum wv_cause cause = found.transport->open_device(device, address);
+	const enum wv_cause cause = transport->open_device(device, address);
 	if (cause) {
 		free(device);
 		return cause;
@@ -167,7 +188,7 @@ static enum wv_cause open_new(uint64_t id, struct wv_device **out)
 	wv_control_lock();
 	cause = list_addresses(&id, true, &list);
 	if (!cause)
-		cause = list.count ? open_at(&list.addresses[0], out) : CAUSE_INVALID_PARAMETER;
+		cause = open_at(id, list.count ? &list.addresses[0] : NULL, out);
 	wv_control_unlock();
 	free(list.addresses);
 	if (cause)
@@ -185,28 +206,24 @@ enum wv_cause wv_device_open(uint64_t id, struct wv_device **out)
 		if (device->id == id && !device->removed && device->fork_depth == sync_fork_depth())
 			break;
 	}
-	if (device) {
-		device->holds++;
-		*out = device;
-	} else {
+	if (device)
+		*out = wv_device_get(device);
+	else
 		cause = open_new(id, out);
-	}
 	wv_lifecycle_unlock();
 	return cause;
 }
 
 struct wv_device *wv_device_get(struct wv_device *device)
 {
-	wv_lifecycle_lock();
-	device->holds++;
-	wv_lifecycle_unlock();
+	wv_hold(&device->holds);
 	return device;
 }
 
 void wv_device_put(struct wv_device *device)
 {
 	wv_lifecycle_lock();
-	if (!--device->holds) {
+	if (wv_unhold(&device->holds)) {
 		LIST_REMOVE(device, entry);
 		wv_control_lock();
 		if (device->transport->close_device)
@@ -218,9 +235,64 @@ void wv_device_put(struct wv_device *device)
 	wv_lifecycle_unlock();
 }
 
+static enum wv_cause add_to_set(struct wv_device_set *set, const union wv_address *local,
+				bool explain, bool for_datagrams)
+{
+	struct wv_location found;
+	struct wv_device *device;
+	enum wv_cause cause = wv_device_resolve(local, explain, &found);
+
+	if (!cause)
+		cause = wv_device_open(found.id, &device);
+	if (cause)
+		return cause;
+
+	bool is_new = true;
+	for (size_t i = 0; i < set->count; i++)
+		is_new &= set->devices[i] != device;
+	if (for_datagrams && !device->limits.has_datagrams)
+		cause = CAUSE_NOT_SUPPORTED;
+	if (is_new && !cause)
+		set->devices[set->count++] = device;
+	else
+		wv_device_put(device);
+	return cause;
+}
+
+enum wv_cause wv_device_set_open(const union wv_address *local, bool for_datagrams,
+				 struct wv_device_set *set)
+{
+	const bool is_wildcard = wv_address_is_wildcard(local);
+	struct wv_address_list list = { 0 };
+	enum wv_cause cause = is_wildcard ? wv_device_addresses(NULL, true, &list) : CAUSE_OK;
+
+	if (cause)
+		return cause;
+	*set = (struct wv_device_set){ .devices = calloc(list.count + 1, sizeof(void *)) };
+	cause = set->devices ? CAUSE_INVALID_ADDRESS : CAUSE_NO_MEMORY;
+	if (set->devices && !is_wildcard)
+		cause = add_to_set(set, local, true, for_datagrams);
+	/* One device that cannot be opened does not keep a wildcard from the others. */
+	for (size_t i = 0; set->devices && i < list.count; i++) {
+		if (list.addresses[i].any.sa_family == local->any.sa_family)
+			cause = add_to_set(set, &list.addresses[i], false, for_datagrams);
+	}
+	free(list.addresses);
+	if (set->count)
+		return CAUSE_OK;
+	free(set->devices);
+	return cause;
+}
+
+void wv_device_set_close(struct wv_device_set *set)
+{
+	while (set->count)
+		wv_device_put(set->devices[--set->count]);
+	free(set->devices);
+}
+
 void wv_device_report_removal(struct wv_device *device)
 {
-	struct wv_endpoint *endpoint;
 	struct wv_cq *cq;
 	struct wv_srq *srq;
 	struct wv_qp *qp;
@@ -235,6 +307,6 @@ void wv_device_report_removal(struct wv_device *device)
 		wv_srq_complete_waiters(srq, CAUSE_DEVICE_REMOVED);
 	LIST_FOREACH(qp, &device->qps, entry)
 		wv_qp_flush(qp);
-	LIST_FOREACH(endpoint, &device->endpoints, device_entry)
-		wv_endpoint_report(endpoint, CM_ON_REMOVED, CAUSE_OK);
+	wv_endpoints_report_removal(device);
+	wv_monitors_report_removal(device);
 }

@@ -3,6 +3,7 @@
 #define WV_CORE_DEVICE_H
 
 #include "wv/core/address.h"
+#include "wv/core/hold.h"
 
 #include <stdatomic.h>
 #include <sys/queue.h>
@@ -12,6 +13,7 @@
 #define WV_MAX_SRQ_DEPTH 65535
 #define WV_MAX_SGES 16
 #define WV_MAX_INLINE 512
+#define WV_MAX_DEVICES 256
 #define WV_MAX_REGION_SIZE ((size_t)1 << 46)
 
 struct wv_limits {
@@ -29,6 +31,11 @@ struct wv_limits {
 	uint32_t large_threshold;
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
+	uint8_t ports;
+	bool has_atomics;
+	bool has_immediates;
+	bool has_datagrams;
+	bool connects_by_hand;
 	bool resizes_cqs;
 	bool writes_in_order; /* DT-17 */
 };
@@ -40,31 +47,59 @@ struct wv_device {
 	struct wv_limits limits;
 	atomic_bool removed;
 
+	wv_holds holds; /* the first and the last are taken under the lifecycle lock */
+
 	/* Under the lifecycle lock */
-	uint32_t holds;
 	uint32_t fork_depth;
 	LIST_ENTRY(wv_device) entry;
 
 	/* Under the control lock */
-	LIST_HEAD(, wv_endpoint) endpoints;
+	LIST_HEAD(, wv_monitor) monitors;
 	LIST_HEAD(, wv_cq) cqs;
 	LIST_HEAD(, wv_srq) srqs;
 	LIST_HEAD(, wv_qp) qps;
 };
 
+/* Where a local address is. */
+struct wv_location {
+	const struct wv_transport *transport;
+	uint64_t id;
+	uint16_t pkey; /* in network order */
+	uint8_t port;
+};
+
+/* Each is held. */
+struct wv_device_set {
+	struct wv_device **devices;
+	size_t count;
+};
+
 /* The device that serves a local address. With `explain`, a failure logs its reason. */
-enum wv_cause wv_device_resolve(const union wv_address *local, bool explain, uint64_t *id);
+enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,
+				struct wv_location *found);
+
+/* The IDs of all devices, also of those that have no address. */
+size_t wv_device_list(uint64_t ids[WV_MAX_DEVICES]);
 
 /* The addresses of one device, or with NULL of all. Free list->addresses. */
 enum wv_cause wv_device_addresses(const struct wv_device *device, bool with_emulated,
 				  struct wv_address_list *list);
 
-/* An unknown ID is CAUSE_INVALID_PARAMETER. These three take the lifecycle lock. */
-enum wv_cause wv_device_open(uint64_t id, struct wv_device **out);
 struct wv_device *wv_device_get(struct wv_device *device);
+
+/* These four take the lifecycle lock. */
+enum wv_cause wv_device_open(uint64_t id, struct wv_device **out);
 void wv_device_put(struct wv_device *device);
 
+/* The device of a local address, or for a wildcard all that have an address of its family. */
+enum wv_cause wv_device_set_open(const union wv_address *local, bool for_datagrams,
+				 struct wv_device_set *set);
+void wv_device_set_close(struct wv_device_set *set);
+
 /* The rest need the control lock. */
+
+/* For an address that is known to be local. Returns NULL, or why no device serves it. */
+const char *wv_device_locate(const union wv_address *local, struct wv_location *found);
 
 /* Succeeds if the device serves the address, and then gives it its interface's scope. */
 enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_address *address);

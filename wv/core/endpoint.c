@@ -1,7 +1,9 @@
+/* An endpoint's life, and carrying out what its state machine decides. */
 #include "wv/core/endpoint.h"
 
 #include "compat/log.h"
 #include "wv/core/config.h"
+#include "wv/core/multicast.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
@@ -19,6 +21,8 @@ struct event {
 };
 
 static const struct event no_event = { .input = CM_INPUT_COUNT };
+
+static LIST_HEAD(, wv_endpoint) endpoints;
 
 static struct event event_from(enum wv_cause cause)
 {
@@ -39,9 +43,8 @@ static void close_connection(struct wv_endpoint *endpoint)
 	if (endpoint->connection)
 		endpoint->device->transport->close(endpoint->connection);
 	endpoint->connection = NULL;
-	if (endpoint->uses_qp)
-		endpoint->qp->in_use = false;
-	endpoint->uses_qp = false;
+	if (endpoint->qp && endpoint->qp->user == endpoint)
+		endpoint->qp->user = NULL;
 }
 
 /* The receiver always sees the full size, whatever was sent (CM-42). */
@@ -61,26 +64,30 @@ static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *off
 	endpoint->info.has_limits = true;
 	endpoint->info.received.inbound_reads = MIN(offer->outbound_reads, most_inbound);
 	endpoint->info.received.outbound_reads = MIN(offer->inbound_reads, most_outbound);
+	endpoint->info.received.retries = MIN(offer->retries, WV_RETRY_FOR_EVER);
+	endpoint->info.received.rnr_retries = MIN(offer->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
 static struct event send_request(struct wv_endpoint *endpoint)
 {
 	struct wv_connection *connection;
 	struct wv_attempt attempt = {
+		.device = endpoint->qp ? endpoint->qp->device : NULL,
 		.qp = endpoint->qp,
 		.local = endpoint->bound,
 		.peer = endpoint->info.peer,
 		.port_is_private = endpoint->port_is_private,
+		.route = endpoint->has_route ? endpoint->route : NULL,
 		.offer = &endpoint->offer,
 	};
-	enum wv_cause cause = CAUSE_OK;
 
 	if (wv_address_is_wildcard(&attempt.peer))
 		return event_from(CAUSE_NULL_DESTINATION);
-	if (wv_address_is_wildcard(&attempt.local))
-		cause = wv_device_pick_source(endpoint->device, &attempt.peer, &attempt.local);
+
+	enum wv_cause cause = wv_endpoint_route(endpoint, &attempt);
 	if (cause)
 		return event_from(cause);
+	endpoint->device = attempt.device;
 
 	/* A loopback destination means this adapter (CM-48). */
 	if (wv_address_is_loopback(&attempt.peer)) {
@@ -89,9 +96,11 @@ static struct event send_request(struct wv_endpoint *endpoint)
 	}
 
 	cause = endpoint->device->transport->connect(&attempt, &connection);
-	if (!cause)
-		attach(endpoint, connection);
-	return event_from(cause);
+	if (cause)
+		return event_from(cause);
+	connection->device = endpoint->device;
+	attach(endpoint, connection);
+	return no_event;
 }
 
 static struct event send_ready(struct wv_endpoint *endpoint)
@@ -107,7 +116,8 @@ static struct event send_ready(struct wv_endpoint *endpoint)
 
 static void set_deadline(struct wv_endpoint *endpoint)
 {
-	if (endpoint->state == CM_REQ_SENT || endpoint->state == CM_REP_SENT)
+	if (endpoint->state == CM_REQ_SENT || endpoint->state == CM_REP_SENT ||
+	    endpoint->state == CM_LOOKING_UP)
 		wv_timer_start(&endpoint->deadline, wv_config.connect_timeout_ms);
 	else if (endpoint->state == CM_CLOSING)
 		wv_timer_start(&endpoint->deadline, wv_config.disconnect_timeout_ms);
@@ -115,25 +125,31 @@ static void set_deadline(struct wv_endpoint *endpoint)
 		wv_timer_stop(&endpoint->deadline);
 }
 
+static void open_qp(const struct wv_endpoint *endpoint)
+{
+	endpoint->qp->inbound_reads = endpoint->info.received.inbound_reads;
+	endpoint->qp->outbound_reads = endpoint->info.received.outbound_reads;
+	wv_qp_set_stage(endpoint->qp, WvQpStateRts);
+}
+
 static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, uint32_t actions)
 {
 	static const struct wv_offer no_data;
-	const struct wv_transport *transport = endpoint->device->transport;
 
 	if ((actions & CM_SEND_REJECT) && endpoint->connection)
-		transport->reject(endpoint->connection,
-				  input == CM_REJECT ? &endpoint->offer : &no_data);
+		endpoint->device->transport->reject(
+			endpoint->connection, input == CM_REJECT ? &endpoint->offer : &no_data);
 	if (actions & CM_CLOSE)
 		close_connection(endpoint);
 	if (actions & CM_LEAVE_LISTENER)
 		TAILQ_REMOVE(&endpoint->listener->queued, endpoint, queue_entry);
-	if (actions & CM_STOP_LISTENING)
-		wv_listener_stop(endpoint);
-	if (actions & CM_FLUSH)
+	if (actions & CM_FREE_PORTS)
+		wv_endpoint_free_ports(endpoint);
+	if ((actions & CM_FLUSH) && endpoint->qp_resets == endpoint->qp->resets)
 		wv_qp_flush(endpoint->qp);
 	if (actions & CM_START_QP) {
-		wv_qp_accept_sends(endpoint->qp);
-		transport->start(endpoint->connection);
+		open_qp(endpoint);
+		endpoint->device->transport->start(endpoint->connection);
 	}
 }
 
@@ -153,19 +169,17 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 
 static struct event send_message(struct wv_endpoint *endpoint, uint32_t actions)
 {
-	const struct wv_transport *transport = endpoint->device->transport;
-
 	if (actions & CM_SEND_REQUEST)
 		return send_request(endpoint);
 	if (actions & CM_SEND_READY)
 		return send_ready(endpoint);
 	if (actions & CM_SEND_REPLY) {
-		wv_qp_accept_sends(endpoint->qp);
-		return event_from(
-			transport->accept(endpoint->connection, endpoint->qp, &endpoint->offer));
+		open_qp(endpoint);
+		return event_from(endpoint->device->transport->accept(
+			endpoint->connection, endpoint->qp, &endpoint->offer));
 	}
 	if (actions & CM_SEND_DISCONNECT)
-		transport->disconnect(endpoint->connection);
+		endpoint->device->transport->disconnect(endpoint->connection);
 	return no_event;
 }
 
@@ -212,6 +226,9 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		note_limits(endpoint, &connection->received, endpoint->offer.inbound_reads,
 			    endpoint->offer.outbound_reads);
+	} else if (event == CM_ON_REPLY && endpoint->state == CM_LOOKING_UP) {
+		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		endpoint->info.found = connection->found;
 	} else if (event == CM_ON_REJECTED && endpoint->state < CM_CONNECTED) {
 		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 	}
@@ -220,8 +237,10 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 
 void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection)
 {
-	const struct wv_limits *limits = &endpoint->device->limits;
+	const struct wv_limits *limits = &connection->device->limits;
 
+	if (!endpoint->device)
+		endpoint->device = wv_device_get(connection->device);
 	attach(endpoint, connection);
 	note_data(endpoint, &connection->received, WV_MAX_REQUEST_DATA);
 	note_limits(endpoint, &connection->received, limits->inbound_reads, limits->outbound_reads);
@@ -261,17 +280,19 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	TAILQ_INIT(&endpoint->requests);
 	TAILQ_INIT(&endpoint->queued);
 	TAILQ_INIT(&endpoint->waiting);
+	TAILQ_INIT(&endpoint->groups);
 
 	wv_control_lock();
-	const bool removed = wv_device_is_removed(device);
+	const bool removed = device && wv_device_is_removed(device);
 	if (!removed)
-		LIST_INSERT_HEAD(&device->endpoints, endpoint, device_entry);
+		LIST_INSERT_HEAD(&endpoints, endpoint, entry);
 	wv_control_unlock();
 	if (removed) {
 		free(endpoint);
 		return CAUSE_DEVICE_REMOVED;
 	}
-	wv_device_get(device);
+	if (device)
+		wv_device_get(device);
 	*out = endpoint;
 	return CAUSE_OK;
 }
@@ -280,27 +301,46 @@ void wv_endpoint_destroy(struct wv_endpoint *endpoint)
 {
 	wv_control_lock();
 	wv_endpoint_report(endpoint, CM_RELEASE, CAUSE_OK);
-	LIST_REMOVE(endpoint, device_entry);
+	wv_groups_leave(endpoint, CAUSE_CANCELLED);
+	LIST_REMOVE(endpoint, entry);
 	wv_control_unlock();
 
 	if (endpoint->qp)
 		wv_qp_put(endpoint->qp);
-	wv_device_put(endpoint->device);
+	if (endpoint->device && !endpoint->covered.count)
+		wv_device_put(endpoint->device);
+	wv_device_set_close(&endpoint->covered);
 	free(endpoint);
+}
+
+/* A listener on a wildcard ends too: the removal cannot finish while it holds the device. */
+void wv_endpoints_report_removal(const struct wv_device *device)
+{
+	struct wv_endpoint *endpoint;
+
+	LIST_FOREACH(endpoint, &endpoints, entry) {
+		if (endpoint->device ? endpoint->device != device
+				     : !wv_endpoint_covers(endpoint, device))
+			continue;
+		wv_endpoint_report(endpoint, CM_ON_REMOVED, CAUSE_OK);
+		wv_groups_leave(endpoint, CAUSE_DEVICE_REMOVED);
+	}
 }
 
 enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint_info *info)
 {
 	wv_control_lock();
 	*info = endpoint->info;
+	const bool removed = endpoint->state == CM_REMOVED;
 	wv_control_unlock();
-	return wv_device_is_removed(endpoint->device) ? CAUSE_DEVICE_REMOVED : CAUSE_OK;
+	return removed ? CAUSE_DEVICE_REMOVED : CAUSE_OK;
 }
 
 void wv_endpoint_cancel(struct wv_endpoint *endpoint)
 {
 	wv_control_lock();
 	wv_endpoint_report(endpoint, CM_CANCEL, CAUSE_OK);
+	wv_groups_cancel(endpoint);
 	wv_control_unlock();
 }
 
@@ -311,147 +351,6 @@ enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
 	if (!cause)
 		wv_endpoint_add_request(endpoint, call, request);
-	wv_control_unlock();
-	return cause;
-}
-
-enum wv_cause wv_endpoint_check_bind(const struct wv_endpoint *endpoint, union wv_address *local)
-{
-	const enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
-
-	if (cause || wv_address_is_wildcard(local))
-		return cause;
-	return wv_device_find_address(endpoint->device, local);
-}
-
-enum wv_cause wv_endpoint_bind(struct wv_endpoint *endpoint, const union wv_address *local)
-{
-	union wv_address address = *local;
-
-	wv_control_lock();
-	const enum wv_cause cause = wv_endpoint_check_bind(endpoint, &address);
-	if (!cause) {
-		endpoint->port_is_private = !wv_address_port(&address);
-		if (endpoint->port_is_private)
-			wv_address_set_port(&address, (uint16_t)(WV_FIRST_DYNAMIC_PORT +
-								 random_u32() % WV_DYNAMIC_PORTS));
-		endpoint->bound = address;
-		endpoint->info.local = address;
-		wv_endpoint_report(endpoint, CM_BIND, CAUSE_OK);
-	}
-	wv_control_unlock();
-	return cause;
-}
-
-/* Limits that are too high are lowered, never refused (CM-39). */
-static struct wv_offer make_offer(const struct wv_proposal *proposal, uint32_t most_inbound,
-				  uint32_t most_outbound)
-{
-	struct wv_offer offer = {
-		.inbound_reads = MIN(proposal->inbound_reads, most_inbound),
-		.outbound_reads = MIN(proposal->outbound_reads, most_outbound),
-		.data_size = (uint32_t)proposal->data_size,
-	};
-
-	if (proposal->data_size)
-		memcpy(offer.data, proposal->data, proposal->data_size);
-	return offer;
-}
-
-static enum wv_cause check_handshake(const struct wv_endpoint *endpoint, enum cm_input call,
-				     struct wv_qp *qp, size_t data_size)
-{
-	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
-
-	if (cause)
-		return cause;
-	if (data_size > (call == CM_CONNECT ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA))
-		return CAUSE_PRIVATE_DATA_TOO_LONG;
-	if (qp && qp->in_use)
-		return CAUSE_CONNECTION_ACTIVE;
-	return qp && wv_qp_has_failed(qp) ? CAUSE_INVALID_STATE : CAUSE_OK;
-}
-
-static enum wv_cause check_destination(const struct wv_endpoint *endpoint,
-				       const union wv_address *peer)
-{
-	if (peer->any.sa_family != endpoint->bound.any.sa_family ||
-	    (wv_address_needs_scope(peer) && !peer->v6.sin6_scope_id))
-		return CAUSE_INVALID_ADDRESS;
-	return CAUSE_OK;
-}
-
-/* Returns the QP of the attempt before, to be put once the control lock is free. */
-static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp)
-{
-	struct wv_qp *earlier = endpoint->qp;
-
-	endpoint->qp = wv_qp_get(qp);
-	endpoint->uses_qp = true;
-	qp->in_use = true;
-	return earlier;
-}
-
-enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				  const union wv_address *peer, const struct wv_proposal *proposal,
-				  struct ov_request *request)
-{
-	const struct wv_limits *limits = &endpoint->device->limits;
-	struct wv_qp *earlier = NULL;
-
-	wv_control_lock();
-	enum wv_cause cause = check_handshake(endpoint, CM_CONNECT, qp, proposal->data_size);
-	if (!cause)
-		cause = check_destination(endpoint, peer);
-	if (!cause) {
-		earlier = use_qp(endpoint, qp);
-		endpoint->offer =
-			make_offer(proposal, limits->inbound_reads, limits->outbound_reads);
-		endpoint->info =
-			(struct wv_endpoint_info){ .local = endpoint->bound, .peer = *peer };
-		wv_endpoint_add_request(endpoint, CM_CONNECT, request);
-	}
-	wv_control_unlock();
-
-	if (earlier)
-		wv_qp_put(earlier);
-	return cause;
-}
-
-enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				 const struct wv_proposal *proposal, struct ov_request *request)
-{
-	struct wv_offer *agreed = &endpoint->info.received;
-
-	wv_control_lock();
-	/* Finding out now spares the QP, which a failed Accept would flush. */
-	if (endpoint->state == CM_REQ_RCVD &&
-	    endpoint->device->transport->is_abandoned(endpoint->connection))
-		wv_endpoint_report(endpoint, CM_ON_ABANDONED, CAUSE_OK);
-
-	const enum wv_cause cause = check_handshake(endpoint, CM_ACCEPT, qp, proposal->data_size);
-	if (!cause) {
-		use_qp(endpoint, qp);
-		endpoint->offer =
-			make_offer(proposal, agreed->inbound_reads, agreed->outbound_reads);
-		agreed->inbound_reads = endpoint->offer.inbound_reads;
-		agreed->outbound_reads = endpoint->offer.outbound_reads;
-		wv_endpoint_add_request(endpoint, CM_ACCEPT, request);
-	}
-	wv_control_unlock();
-	return cause;
-}
-
-enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data, size_t data_size)
-{
-	const struct wv_proposal proposal = { .data = data, .data_size = data_size };
-
-	wv_control_lock();
-	const enum wv_cause cause = check_handshake(endpoint, CM_REJECT, NULL, data_size);
-	if (!cause) {
-		endpoint->offer = make_offer(&proposal, 0, 0);
-		wv_endpoint_report(endpoint, CM_REJECT, CAUSE_OK);
-	}
 	wv_control_unlock();
 	return cause;
 }

@@ -1,53 +1,20 @@
-/* An endpoint as a listener: its port, and matching requests to the endpoints that wait. */
+/* An endpoint as a listener: matching requests to the endpoints that wait. */
 #include "wv/core/endpoint.h"
 #include "wv/core/transport.h"
 
 /* A refusal makes some programs give up or wait for ever, so a small backlog is raised to this. */
 #define MIN_BACKLOG 1024
 
-static enum wv_cause open_any_port(struct wv_endpoint *listener, union wv_address *local)
-{
-	const uint32_t first = random_u32();
-
-	for (uint32_t i = 0; i < WV_DYNAMIC_PORTS; i++) {
-		wv_address_set_port(
-			local, (uint16_t)(WV_FIRST_DYNAMIC_PORT + (first + i) % WV_DYNAMIC_PORTS));
-
-		const enum wv_cause cause = listener->device->transport->open_port(
-			listener->device, local, &listener->port);
-		if (cause != CAUSE_ADDRESS_IN_USE)
-			return cause;
-	}
-	return CAUSE_NO_FREE_PORT;
-}
-
-enum wv_cause wv_listener_bind(struct wv_endpoint *listener, const union wv_address *local)
-{
-	struct wv_device *device = listener->device;
-	union wv_address address = *local;
-
-	wv_control_lock();
-	enum wv_cause cause = wv_endpoint_check_bind(listener, &address);
-	if (!cause)
-		cause = wv_address_port(&address)
-				? device->transport->open_port(device, &address, &listener->port)
-				: open_any_port(listener, &address);
-	if (!cause) {
-		listener->port->listener = listener;
-		listener->bound = address;
-		listener->info.local = address;
-		wv_endpoint_report(listener, CM_BIND, CAUSE_OK);
-	}
-	wv_control_unlock();
-	return cause;
-}
-
 enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 {
 	wv_control_lock();
 	enum wv_cause cause = wv_endpoint_refusal(listener, CM_LISTEN);
-	if (!cause)
-		cause = listener->device->transport->listen(listener->port);
+	for (struct wv_port *port = SLIST_FIRST(&listener->ports); port && !cause;
+	     port = SLIST_NEXT(port, entry)) {
+		if (!port->is_listening)
+			cause = port->device->transport->listen(port);
+		port->is_listening = !cause;
+	}
 	if (!cause) {
 		listener->backlog = backlog ? MAX(backlog, MIN_BACKLOG) : UINT32_MAX;
 		wv_endpoint_report(listener, CM_LISTEN, CAUSE_OK);
@@ -56,12 +23,12 @@ enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 	return cause;
 }
 
-static void refuse(const struct wv_endpoint *listener, struct wv_connection *connection)
+static void refuse(struct wv_connection *connection)
 {
 	static const struct wv_offer no_data;
 
-	listener->device->transport->reject(connection, &no_data);
-	listener->device->transport->close(connection);
+	connection->device->transport->reject(connection, &no_data);
+	connection->device->transport->close(connection);
 }
 
 static void stop_waiting(struct wv_endpoint *listener, struct wv_connection *connection)
@@ -73,7 +40,7 @@ static void stop_waiting(struct wv_endpoint *listener, struct wv_connection *con
 void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection *connection)
 {
 	stop_waiting(listener, connection);
-	refuse(listener, connection);
+	refuse(connection);
 }
 
 static void hand_out_requests(struct wv_endpoint *listener)
@@ -81,7 +48,7 @@ static void hand_out_requests(struct wv_endpoint *listener)
 	while (!TAILQ_EMPTY(&listener->waiting) && !TAILQ_EMPTY(&listener->queued)) {
 		struct wv_connection *connection = TAILQ_FIRST(&listener->waiting);
 
-		if (listener->device->transport->is_abandoned(connection)) {
+		if (connection->device->transport->is_abandoned(connection)) {
 			wv_listener_drop_request(listener, connection);
 		} else {
 			stop_waiting(listener, connection);
@@ -94,11 +61,12 @@ void wv_port_report_request(struct wv_port *port, struct wv_connection *connecti
 {
 	struct wv_endpoint *listener = port->listener;
 
-	/* A wildcard covers only the listener's own adapter (CM-47). */
+	connection->device = port->device;
+	/* The backlog is 0 until all ports listen. A wildcard covers only its device (CM-47). */
 	if (listener->waiting_count >= listener->backlog ||
-	    (wv_address_is_wildcard(&listener->bound) &&
-	     wv_device_find_address(listener->device, &connection->local))) {
-		refuse(listener, connection);
+	    (wv_address_is_wildcard(&port->local) &&
+	     wv_device_find_address(port->device, &connection->local))) {
+		refuse(connection);
 		return;
 	}
 	connection->endpoint = listener;
@@ -122,13 +90,4 @@ enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_en
 	}
 	wv_control_unlock();
 	return cause;
-}
-
-void wv_listener_stop(struct wv_endpoint *listener)
-{
-	while (!TAILQ_EMPTY(&listener->waiting))
-		wv_listener_drop_request(listener, TAILQ_FIRST(&listener->waiting));
-	if (listener->port)
-		listener->device->transport->close_port(listener->port);
-	listener->port = NULL;
 }

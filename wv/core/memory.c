@@ -64,7 +64,7 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 	struct wv_region *region = malloc(sizeof(*region));
 	if (!region)
 		return CAUSE_NO_MEMORY;
-	if (access & ACCESS_REMOTE_WRITE)
+	if (access & ACCESS_REMOTE_CHANGE)
 		access |= ACCESS_LOCAL_WRITE;
 	*region = (struct wv_region){ .pd = pd,
 				      .start = (void *)start,

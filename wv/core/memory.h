@@ -10,7 +10,11 @@ enum wv_access {
 	ACCESS_REMOTE_READ = 1 << 1,
 	ACCESS_REMOTE_WRITE = 1 << 2,
 	ACCESS_LOCAL_READ = 1 << 3, /* every region has it, and no window */
+	ACCESS_REMOTE_ATOMIC = 1 << 4,
+	ACCESS_NO_WINDOWS = 1 << 5,
 };
+
+#define ACCESS_REMOTE_CHANGE (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC)
 
 struct wv_pd {
 	struct wv_device *device; /* held */
@@ -29,7 +33,7 @@ struct wv_region {
 	wv_holds holds;
 
 	/* Under the window_mutex */
-	uint32_t windows;
+	LIST_HEAD(, wv_binding) bound;
 	SLIST_HEAD(, wv_binding) closing;
 };
 

@@ -13,17 +13,11 @@ static hot_inline void wv_post_save(struct wv_queue *queue, uint32_t position,
 {
 	struct wv_sge *saved = wv_queue_sges(queue, position);
 
-	if (unlikely(work->flags & REQUEST_INLINE)) {
+	if (unlikely(work->flags & REQUEST_INLINE))
 		wv_save_inline(wv_queue_request(queue, position), work->sges, work->sge_count,
 			       saved);
-		return;
-	}
-	/* Field by field: a wide load of what the caller has just stored would stall. */
-	for (uint32_t i = 0; i < work->sge_count; i++) {
-		const volatile struct wv_sge *sge = &work->sges[i];
-
-		saved[i] = (struct wv_sge){ sge->start, sge->size, sge->key };
-	}
+	else
+		wv_sges_copy(saved, work->sges, work->sge_count);
 }
 
 static hot_inline enum wv_cause wv_post_enqueue(struct wv_queue *queue, const struct wv_work *work,
@@ -41,7 +35,7 @@ static hot_inline enum wv_cause wv_post_enqueue(struct wv_queue *queue, const st
 	request->opcode = work->opcode;
 	request->flags = work->flags;
 	request->sge_count = (uint8_t)work->sge_count;
-	if (work->opcode > OPCODE_SEND)
+	if (work->opcode > OPCODE_SEND || (work->flags & REQUEST_MARKS))
 		*wv_qp_operand(queue->qp, request) = work->operand;
 	queue->posted++;
 
@@ -70,7 +64,7 @@ static hot_inline enum wv_cause wv_post_checked(struct wv_qp *qp, struct wv_queu
 	if (unlikely(cause))
 		return cause;
 	wv_qp_lock(qp, NULL);
-	if (likely(queue == &qp->receives || qp->accepts_sends || qp->failed))
+	if (likely(queue->is_open))
 		cause = wv_post_enqueue(queue, work, size);
 	else
 		cause = CAUSE_NOT_CONNECTED;
@@ -93,6 +87,9 @@ static hot_inline enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct w
 {
 	return wv_post(qp, &qp->sends, work);
 }
+
+/* Out of line, for all but the commonest. Also checks what atomics and datagrams need. */
+enum wv_cause wv_qp_post_any(struct wv_qp *qp, const struct wv_work *work);
 
 static hot_inline enum wv_cause wv_qp_post_receive(struct wv_qp *qp, const struct wv_work *work)
 {

@@ -21,7 +21,7 @@ static bool init_queue(struct wv_qp *qp, struct wv_queue *queue, const struct wv
 	queue->qp = qp;
 	queue->cq = shape->cq;
 	queue->depth = shape->depth;
-	queue->max_sges = shape->sges;
+	queue->max_sges = MAX(shape->sges, 1);
 	queue->mask = round_up_pow2(shape->depth) - 1;
 	queue->saved_stride = MAX(shape->sges, inline_stride);
 	queue->requests = lazy_alloc(ring_size(queue));
@@ -58,6 +58,24 @@ static void free_qp(struct wv_qp *qp)
 	free(qp);
 }
 
+enum wv_shape_fault wv_qp_check_shape(const struct wv_qp_shape *shape,
+				      const struct wv_limits *limits)
+{
+	if (!shape->receives.cq)
+		return SHAPE_RECEIVE_CQ;
+	if (!shape->sends.cq)
+		return SHAPE_SEND_CQ;
+	if (shape->receives.depth > limits->queue_depth)
+		return SHAPE_RECEIVE_DEPTH;
+	if (shape->sends.depth > limits->queue_depth)
+		return SHAPE_SEND_DEPTH;
+	if (shape->receives.sges > limits->sges)
+		return SHAPE_RECEIVE_SGES;
+	if (shape->sends.sges > limits->sges)
+		return SHAPE_SEND_SGES;
+	return shape->inline_size > limits->inline_size ? SHAPE_INLINE_SIZE : SHAPE_FINE;
+}
+
 enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, struct wv_qp **out)
 {
 	struct wv_device *device = pd->device;
@@ -65,6 +83,9 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
+	if ((shape->type == WvQpTypeUd && !device->limits.has_datagrams) ||
+	    (shape->type == WvQpTypeUc && !device->limits.connects_by_hand))
+		return CAUSE_NOT_SUPPORTED;
 
 	struct wv_qp *qp = calloc(1, device->transport->qp_size);
 	if (!qp)
@@ -74,8 +95,13 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 	qp->srq = shape->srq;
 	qp->context = shape->context;
 	qp->inline_size = shape->inline_size;
+	qp->type = shape->type;
+	qp->inbound_reads = MIN(shape->inbound_reads, device->limits.inbound_reads);
+	qp->outbound_reads = MIN(shape->outbound_reads, device->limits.outbound_reads);
+	qp->receives.is_open = !shape->starts_in_reset;
 	qp->holds = 1;
 	spinlock_init(&qp->lock);
+	TAILQ_INIT(&qp->bindings);
 	if (init_rings(qp, shape))
 		cause = device->transport->init_qp(qp);
 	if (cause) {
@@ -152,6 +178,34 @@ void wv_save_inline(struct wv_request *request, const struct wv_sge *sges, uint3
 	}
 }
 
+static enum wv_cause check_unusual(const struct wv_qp *qp, const struct wv_work *work)
+{
+	const bool is_atomic = wv_opcode_is_atomic(work->opcode);
+	uint32_t size;
+
+	if (qp->type == WvQpTypeUc && wv_opcode_has_response(work->opcode))
+		return CAUSE_NOT_SUPPORTED;
+	if ((is_atomic && !qp->device->limits.has_atomics) ||
+	    ((work->flags & REQUEST_IMMEDIATE) && !qp->device->limits.has_immediates))
+		return CAUSE_NOT_SUPPORTED;
+	if (is_atomic && (work->sge_count != 1 || work->sges[0].size != WV_ATOMIC_SIZE ||
+			  work->operand.remote.address % WV_ATOMIC_SIZE))
+		return CAUSE_INVALID_PARAMETER;
+	/* Some devices drop it, and report success. Before Init there is no MTU, and no sending. */
+	if (work->opcode == OPCODE_DATAGRAM && qp->datagram_size &&
+	    !wv_work_measure(work, qp->device, qp->sends.max_sges, qp->inline_size, &size) &&
+	    size > qp->datagram_size)
+		return CAUSE_TRANSFER_TOO_LONG;
+	return CAUSE_OK;
+}
+
+enum wv_cause wv_qp_post_any(struct wv_qp *qp, const struct wv_work *work)
+{
+	const enum wv_cause cause = check_unusual(qp, work);
+
+	return cause ? cause : wv_qp_post_send(qp, work);
+}
+
 void wv_queue_resume(struct wv_queue *queue)
 {
 	for (uint32_t position = queue->issued;
@@ -164,6 +218,7 @@ void wv_queue_resume(struct wv_queue *queue)
 void wv_queue_flush(struct wv_queue *queue)
 {
 	queue->issue = NULL;
+	queue->is_open = true;
 	queue->flushed = true;
 	while (queue->completed != queue->posted)
 		wv_queue_complete(queue, CAUSE_FLUSHED, 0, false);
@@ -189,17 +244,7 @@ void wv_qp_flush(struct wv_qp *qp)
 	wv_qp_unlock(qp);
 }
 
-void wv_qp_accept_sends(struct wv_qp *qp)
-{
-	wv_qp_lock(qp, NULL);
-	qp->accepts_sends = true;
-	wv_qp_unlock(qp);
-}
-
 bool wv_qp_has_failed(struct wv_qp *qp)
 {
-	wv_qp_lock(qp, NULL);
-	const bool failed = qp->failed;
-	wv_qp_unlock(qp);
-	return failed;
+	return wv_qp_state(qp) == WvQpStateError;
 }

@@ -9,7 +9,9 @@
 #include "wv/core/cq.h"
 #include "wv/core/memory.h"
 
-/* Numbered as in ND v2. */
+#include <netdirect/wv_types.h>
+
+/* Numbered as in ND v2, as far as that goes. */
 enum wv_opcode {
 	OPCODE_RECEIVE,
 	OPCODE_SEND,
@@ -17,6 +19,9 @@ enum wv_opcode {
 	OPCODE_INVALIDATE,
 	OPCODE_READ,
 	OPCODE_WRITE,
+	OPCODE_COMPARE_SWAP,
+	OPCODE_FETCH_ADD,
+	OPCODE_DATAGRAM,
 };
 
 enum wv_request_flag {
@@ -24,8 +29,13 @@ enum wv_request_flag {
 	REQUEST_FENCE = 1 << 1,
 	REQUEST_SOLICIT = 1 << 2,
 	REQUEST_INLINE = 1 << 3,
-	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail in its turn (DT-42) */
+	REQUEST_NOT_BOUND = 1 << 4,  /* an Invalidate that must fail in its turn (DT-42) */
+	REQUEST_IMMEDIATE = 1 << 5,  /* of a Send, Write or datagram */
+	REQUEST_INVALIDATE = 1 << 6, /* a Send that closes the peer's window of remote.key */
 };
+
+#define REQUEST_MARKS (REQUEST_IMMEDIATE | REQUEST_INVALIDATE)
+#define WV_ATOMIC_SIZE 8
 
 /* Laid out as the APIs' own elements are, so that a list needs no conversion. */
 struct __attribute__((may_alias)) wv_sge {
@@ -37,12 +47,21 @@ struct __attribute__((may_alias)) wv_sge {
 struct wv_binding;
 struct wv_srq;
 
-/* What the opcodes from OPCODE_BIND up act on. */
+/* What a request acts on, if it is more than a receive or a plain Send. */
 union wv_operand {
 	struct {
-		uint64_t address;
+		uint32_t immediate; /* in network order */
 		uint32_t key;
+		uint64_t address;
+		uint64_t operand; /* what an atomic compares with, or adds */
+		uint64_t swap;
 	} remote;
+	struct {
+		uint32_t immediate;
+		uint32_t qkey;
+		uint32_t qp_number;
+		void *path;
+	} datagram;
 	struct wv_binding *binding; /* NULL if the device has nothing to do */
 };
 
@@ -92,6 +111,7 @@ struct wv_queue {
 	uint32_t completed;
 	atomic_uint released; /* moved by whoever reads a result, with no lock of the QP */
 
+	bool is_open; /* to posts */
 	bool flushed;
 	bool needs_signal;
 };
@@ -101,22 +121,31 @@ struct wv_qp {
 	struct wv_device *device;
 	struct wv_srq *srq; /* held; NULL if it has receives of its own */
 	void *context;
+	WV_QP_TYPE type;
 	uint32_t inline_size;
 	wv_holds holds;
 
 	/* Under the control lock */
 	LIST_ENTRY(wv_qp) entry;
-	bool in_use; /* by an attempt or a connection */
+	struct wv_endpoint *user; /* during an attempt or a connection */
+	uint32_t resets;
+	uint32_t inbound_reads; /* as created, and then as agreed */
+	uint32_t outbound_reads;
+	uint32_t rnr_retries; /* as offered; it does not change while there is a link */
 
 	/* Covers all that follows. Use wv_qp_lock. */
 	struct spinlock lock;
 	struct wv_reader *reader; /* of the poll that holds the lock, if it takes results */
-	bool accepts_sends;
+	WV_QP_STATE stage;	  /* its state, but for `failed` */
 	bool failed;
+	bool is_drained;	    /* it has failed, and its SRQ knows */
+	bool is_resetting;	    /* what is flushed gives no result */
 	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
 	struct wv_queue sends;
 	struct wv_queue receives;
-	union wv_operand *operands; /* one for each place of sends.requests */
+	union wv_operand *operands;	   /* one for each place of sends.requests */
+	TAILQ_HEAD(, wv_binding) bindings; /* that the peer may invalidate, oldest first */
+	atomic_uint datagram_size;	   /* the most that fits its port's MTU */
 };
 
 struct wv_queue_shape {
@@ -125,15 +154,35 @@ struct wv_queue_shape {
 	uint32_t sges;
 };
 
-/* Within the device's limits. */
 struct wv_qp_shape {
 	void *context;
 	struct wv_queue_shape sends;
 	struct wv_queue_shape receives; /* with an SRQ, only the CQ counts */
 	struct wv_srq *srq;
 	uint32_t inline_size;
+	uint32_t inbound_reads; /* these two are lowered to the device's */
+	uint32_t outbound_reads;
+	WV_QP_TYPE type;
+	bool starts_in_reset; /* and takes no receives until it is moved on */
 };
 
+/* The first thing that is missing, or above the device's limit. */
+enum wv_shape_fault {
+	SHAPE_FINE,
+	SHAPE_RECEIVE_CQ,
+	SHAPE_SEND_CQ,
+	SHAPE_RECEIVE_DEPTH,
+	SHAPE_SEND_DEPTH,
+	SHAPE_RECEIVE_SGES,
+	SHAPE_SEND_SGES,
+	SHAPE_INLINE_SIZE,
+	SHAPE_FAULTS
+};
+
+enum wv_shape_fault wv_qp_check_shape(const struct wv_qp_shape *shape,
+				      const struct wv_limits *limits);
+
+/* The shape has been checked. Each queue gets at least one element. */
 enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, struct wv_qp **out);
 struct wv_qp *wv_qp_get(struct wv_qp *qp);
 
@@ -142,9 +191,15 @@ void wv_qp_put(struct wv_qp *qp);
 
 void wv_qp_flush(struct wv_qp *qp);
 
-/* For endpoints. */
-void wv_qp_accept_sends(struct wv_qp *qp);
 bool wv_qp_has_failed(struct wv_qp *qp);
+
+/* In qp_state.c. The attributes' objects and flags are left to the caller. */
+enum wv_cause wv_qp_modify(struct wv_qp *qp, const WV_QP_ATTRIBUTES *attributes, uint32_t options);
+enum wv_cause wv_qp_query(struct wv_qp *qp, WV_QP_ATTRIBUTES *attributes);
+WV_QP_STATE wv_qp_state(struct wv_qp *qp);
+
+/* Opens the queues that the stage allows. */
+void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage);
 
 /* For transports, with the QP locked. */
 
@@ -194,19 +249,45 @@ static inline union wv_operand *wv_qp_operand(const struct wv_qp *qp,
 	return &qp->operands[request - qp->sends.requests];
 }
 
+/* Field by field: a wide load of what the caller has just stored would stall. */
+static hot_inline void wv_sges_copy(struct wv_sge *to, const struct wv_sge *from, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		const volatile struct wv_sge *sge = &from[i];
+
+		to[i] = (struct wv_sge){ sge->start, sge->size, sge->key };
+	}
+}
+
 /* For a transport that needs an issued request's list later. */
 static inline void wv_queue_keep_sges(struct wv_queue *queue, const struct wv_request *request,
 				      const struct wv_sge *sges)
 {
-	struct wv_sge *saved = wv_queue_sges(queue, (uint32_t)(request - queue->requests));
+	wv_sges_copy(wv_queue_sges(queue, (uint32_t)(request - queue->requests)), sges,
+		     request->sge_count);
+}
 
-	for (uint32_t i = 0; i < request->sge_count; i++)
-		saved[i] = sges[i];
+/* What a request moved: nothing if it failed. */
+static inline uint32_t wv_result_size(const struct wv_result *result)
+{
+	return result->opcode == OPCODE_RECEIVE || result->status ? result->bytes
+								  : result->posted_size;
 }
 
 static inline bool wv_opcode_is_for_window(uint8_t opcode)
 {
 	return opcode == OPCODE_BIND || opcode == OPCODE_INVALIDATE;
+}
+
+static inline bool wv_opcode_is_atomic(uint8_t opcode)
+{
+	return opcode == OPCODE_COMPARE_SWAP || opcode == OPCODE_FETCH_ADD;
+}
+
+/* Whether the peer sends data back. */
+static inline bool wv_opcode_has_response(uint8_t opcode)
+{
+	return opcode == OPCODE_READ || wv_opcode_is_atomic(opcode);
 }
 
 /* Checks a list against its limits (DT-4, DT-10), and adds it up. */
@@ -247,37 +328,53 @@ static inline bool wv_queue_reader_is_full(const struct wv_queue *queue)
 	return reader && reader->next == reader->end && reader->cq == queue->cq;
 }
 
-/* Completes the queue's oldest request. */
-static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,
-					 uint32_t bytes, bool solicited)
+/* Gives the queue's CQ a result. Reading it frees the slots before `position`. */
+static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position,
+				       const struct wv_result *result,
+				       const struct wv_detail *detail, bool solicited)
+{
+	struct wv_reader *reader = queue->qp->reader;
+
+	if (likely(reader && reader->cq == queue->cq && reader->next != reader->end)) {
+		wv_reader_add(reader, result, detail);
+		wv_queue_release(queue, position);
+	} else {
+		wv_cq_push(queue->cq,
+			   &(struct wv_unread){ *result, queue, position,
+						detail ? *detail : (struct wv_detail){ 0 } },
+			   solicited);
+		queue->needs_signal = true;
+	}
+}
+
+/* Completes the queue's oldest request. `detail` may be NULL. */
+static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
+					      uint32_t bytes, bool solicited,
+					      const struct wv_detail *detail)
 {
 	const uint32_t position = queue->completed;
 	const struct wv_request *request = wv_queue_request(queue, position);
-	struct wv_reader *reader = queue->qp->reader;
-	const struct wv_cq *cq = queue->cq;
 	const struct wv_result result = {
-		.status = cause ? cq->statuses[cause] : 0,
+		.status = cause ? queue->cq->statuses[cause] : 0,
 		.bytes = bytes,
 		.qp_context = queue->qp->context,
 		.context = request->context,
 		.opcode = request->opcode,
+		.posted_size = request->size,
 	};
-	const bool is_silent = !cause && (request->flags & REQUEST_SILENT);
-	const bool is_direct = reader && reader->cq == cq && reader->next != reader->end;
+	const bool is_silent = cause ? queue->qp->is_resetting : request->flags & REQUEST_SILENT;
 
 	if (queue->issued == position)
 		queue->issued = position + 1;
 	queue->completed = position + 1;
-	if (is_silent)
-		return;
-	if (likely(is_direct)) {
-		*reader->next++ = result;
-		wv_queue_release(queue, position + 1);
-	} else {
-		wv_cq_push(queue->cq, &(struct wv_unread){ result, queue, position + 1 },
-			   solicited || cause);
-		queue->needs_signal = true;
-	}
+	if (!is_silent)
+		wv_queue_report(queue, position + 1, &result, detail, solicited || cause);
+}
+
+static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,
+					 uint32_t bytes, bool solicited)
+{
+	wv_queue_complete_with(queue, cause, bytes, solicited, NULL);
 }
 
 #endif

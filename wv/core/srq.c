@@ -4,7 +4,6 @@
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define ANY_KIND 1
 
@@ -28,13 +27,22 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 			    wv_status_table statuses, struct wv_srq **out)
 {
 	const struct wv_transport *transport = pd->device->transport;
-	struct wv_srq *srq = calloc(1, transport->srq_size);
+	const struct wv_limits *limits = &pd->device->limits;
 
+	if (wv_device_is_removed(pd->device))
+		return CAUSE_DEVICE_REMOVED;
+	if (!limits->srq_depth)
+		return CAUSE_NOT_SUPPORTED;
+	if (!shape->depth || shape->depth > limits->srq_depth || shape->sges > limits->sges)
+		return CAUSE_INVALID_PARAMETER;
+
+	struct wv_srq *srq = calloc(1, transport->srq_size);
 	if (!srq)
 		return CAUSE_NO_MEMORY;
 	srq->pd = pd;
 	srq->statuses = statuses;
-	srq->max_sges = shape->sges;
+	srq->max_sges = MAX(shape->sges, 1);
+	srq->reports_drained_qps = shape->reports_drained_qps;
 	srq->depth = shape->depth;
 	srq->threshold = shape->threshold;
 	srq->holds = 1;
@@ -84,13 +92,22 @@ void wv_srq_put(struct wv_srq *srq)
 static void fire_if_low(struct wv_srq *srq)
 {
 	if (srq->posted < srq->threshold)
-		ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[CAUSE_OK]);
+		ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[CAUSE_SRQ_LOW]);
+}
+
+static void fire_if_drained(struct wv_srq *srq)
+{
+	if (!srq->has_drained_qp || TAILQ_EMPTY(&srq->waiters))
+		return;
+	srq->has_drained_qp = false;
+	ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[CAUSE_SRQ_DRAINED]);
 }
 
 /* Returns whether anybody still waits for a threshold. */
 static bool check_waiters(struct wv_srq *srq)
 {
 	spin_lock(&srq->lock);
+	fire_if_drained(srq);
 	fire_if_low(srq);
 	const bool waits = srq->threshold && !TAILQ_EMPTY(&srq->waiters);
 	spin_unlock(&srq->lock);
@@ -122,7 +139,7 @@ static enum wv_cause change_depth(struct wv_srq *srq, uint32_t depth)
 	return cause;
 }
 
-enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, uint32_t threshold)
+enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *threshold)
 {
 	if (wv_device_is_removed(srq->pd->device))
 		return CAUSE_DEVICE_REMOVED;
@@ -131,12 +148,21 @@ enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, uint32_t thresho
 	const enum wv_cause cause = depth ? change_depth(srq, depth) : CAUSE_OK;
 	if (!cause && threshold) {
 		spin_lock(&srq->lock);
-		srq->threshold = threshold;
+		srq->threshold = *threshold;
 		spin_unlock(&srq->lock);
 		arm(srq);
 	}
 	pthread_mutex_unlock(&srq->modify_mutex);
 	return cause;
+}
+
+struct wv_srq_shape wv_srq_query(struct wv_srq *srq)
+{
+	spin_lock(&srq->lock);
+	const struct wv_srq_shape shape = { srq->depth, srq->max_sges, srq->threshold,
+					    srq->reports_drained_qps };
+	spin_unlock(&srq->lock);
+	return shape;
 }
 
 enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
@@ -183,8 +209,7 @@ static enum wv_cause enqueue(struct wv_srq *srq, const struct wv_work *work, uin
 						.size = size,
 						.opcode = OPCODE_RECEIVE,
 						.sge_count = (uint8_t)work->sge_count };
-	for (uint32_t i = 0; i < work->sge_count; i++)
-		receive->sges[i] = work->sges[i];
+	wv_sges_copy(receive->sges, work->sges, work->sge_count);
 
 	if (transport->issue_shared)
 		cause = transport->issue_shared(receive);
@@ -224,8 +249,8 @@ static void move(struct wv_shared_receive *receive, struct wv_qp *qp)
 		struct wv_queue *queue = &qp->receives;
 
 		*wv_queue_request(queue, queue->posted) = receive->request;
-		memcpy(wv_queue_sges(queue, queue->posted), receive->sges,
-		       receive->request.sge_count * sizeof(*receive->sges));
+		wv_sges_copy(wv_queue_sges(queue, queue->posted), receive->sges,
+			     receive->request.sge_count);
 		queue->posted++;
 	}
 	STAILQ_INSERT_HEAD(&srq->free, receive, entry);
@@ -255,5 +280,19 @@ void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp)
 
 	spin_lock(&srq->lock);
 	move(receive, qp);
+	spin_unlock(&srq->lock);
+}
+
+void wv_srq_note_drained(struct wv_qp *qp)
+{
+	struct wv_srq *srq = qp->srq;
+
+	/* A QP that is reset or released is not in error, though it goes that way. */
+	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->holds)
+		return;
+	qp->is_drained = true;
+	spin_lock(&srq->lock);
+	srq->has_drained_qp = true;
+	fire_if_drained(srq);
 	spin_unlock(&srq->lock);
 }

@@ -16,6 +16,7 @@ struct wv_srq {
 	struct wv_pd *pd; /* held */
 	const HRESULT *statuses;
 	uint32_t max_sges;
+	bool reports_drained_qps;
 	wv_holds holds;
 	LIST_ENTRY(wv_srq) entry; /* under the control lock */
 	pthread_mutex_t modify_mutex;
@@ -25,7 +26,8 @@ struct wv_srq {
 	uint32_t depth;
 	uint32_t threshold;
 	uint32_t posted;
-	bool is_starving; /* a message waits for the next receive */
+	bool is_starving;    /* a message waits for the next receive */
+	bool has_drained_qp; /* of which no waiter has heard */
 	STAILQ_HEAD(, wv_shared_receive) waiting;
 	STAILQ_HEAD(, wv_shared_receive) free;
 	uint8_t *pool; /* room for the device's greatest depth */
@@ -37,16 +39,18 @@ struct wv_srq_shape {
 	uint32_t depth;
 	uint32_t sges;
 	uint32_t threshold;
+	bool reports_drained_qps; /* WV-14 */
 };
 
-/* The shape is within the device's limits. */
+/* It gets at least one element. */
 enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 			    wv_status_table statuses, struct wv_srq **out);
 struct wv_srq *wv_srq_get(struct wv_srq *srq);
 void wv_srq_put(struct wv_srq *srq);
 
-/* 0 leaves a value alone. */
-enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, uint32_t threshold);
+/* A depth of 0, or no threshold, leaves the value alone. */
+enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *threshold);
+struct wv_srq_shape wv_srq_query(struct wv_srq *srq);
 enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work);
 
 /* Takes over the request, unless it fails. */
@@ -60,5 +64,8 @@ bool wv_srq_draw(struct wv_qp *qp);
 
 /* Moves a receive that the device has used to its QP, or with no QP drops it. */
 void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp);
+
+/* The QP has failed, and takes no more receives. It need not have an SRQ. */
+void wv_srq_note_drained(struct wv_qp *qp);
 
 #endif

@@ -16,6 +16,28 @@
 #include "wv/core/srq.h"
 #include "wv/core/window.h"
 
+struct wv_group;
+
+/* What a device that has datagrams adds. A lookup is a connect with no QP. */
+struct wv_datagram_ops {
+	/* With no lock held. */
+	enum wv_cause (*create_path)(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector,
+				     void **path);
+	void (*destroy_path)(void *path);
+
+	/* Under the control lock. */
+	enum wv_cause (*attach)(struct wv_qp *qp, const WV_GID *gid, NET16 lid);
+	enum wv_cause (*detach)(struct wv_qp *qp, const WV_GID *gid, NET16 lid);
+	enum wv_cause (*open_port)(struct wv_device *device, const union wv_address *local,
+				   struct wv_port **out);
+	/* Of `answer`, the path does not count. */
+	enum wv_cause (*answer)(struct wv_connection *connection,
+				const struct wv_destination *answer, const struct wv_offer *offer);
+	/* Starts joining attempt->peer. */
+	enum wv_cause (*join)(const struct wv_attempt *attempt, struct wv_group **out);
+	void (*leave)(struct wv_group *group);
+};
+
 struct wv_transport {
 	const char *name; /* as in ND_TRANSPORT */
 	bool emulated;
@@ -24,14 +46,27 @@ struct wv_transport {
 	size_t cq_size;
 	size_t srq_size;
 	size_t qp_size;
+	const struct wv_datagram_ops *datagrams; /* optional */
 
 	/* Devices, under the control lock. */
 
 	/* Finds the device for a local address. Returns NULL, or why there is none. */
-	const char *(*locate)(const union wv_address *local, uint64_t *device_id);
-	/* Fills in the limits. */
+	const char *(*locate)(const union wv_address *local, struct wv_location *found);
+	size_t (*list_devices)(uint64_t *ids, size_t capacity);
+	/* Fills in the limits. `local` is one of its addresses, or NULL if it has none. */
 	enum wv_cause (*open_device)(struct wv_device *device, const union wv_address *local);
 	void (*close_device)(struct wv_device *device); /* optional */
+
+	/* Their attributes, with no lock held. Ports and indexes are in range. */
+
+	/* Adds what the limits do not say. */
+	enum wv_cause (*query_device)(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes);
+	enum wv_cause (*query_port)(struct wv_device *device, uint8_t port,
+				    WV_PORT_ATTRIBUTES *attributes);
+	enum wv_cause (*query_gid)(struct wv_device *device, uint8_t port, uint32_t index,
+				   WV_GID *gid);
+	enum wv_cause (*query_pkey)(struct wv_device *device, uint8_t port, uint16_t index,
+				    NET16 *pkey);
 
 	/* Resources, with no lock held. */
 
@@ -77,6 +112,16 @@ struct wv_transport {
 	void (*flush_qp)(struct wv_qp *qp);
 	/* Starts the same under the QP's lock, and does not wait. */
 	void (*fail_qp)(struct wv_qp *qp);
+
+	/* A QP's states, under the control lock. */
+
+	/* Makes a legal move to Init, Rtr or Rts. */
+	enum wv_cause (*move_qp)(struct wv_qp *qp, WV_QP_STATE from,
+				 const WV_QP_ATTRIBUTES *attributes, uint32_t options);
+	/* Makes a QP that is flushed, and has no connection, as new. */
+	enum wv_cause (*reset_qp)(struct wv_qp *qp);
+	/* Adds its number and path, and lets the core learn of a failure that nobody has polled. */
+	enum wv_cause (*query_qp)(struct wv_qp *qp, WV_QP_ATTRIBUTES *attributes);
 
 	/* Connections, under the control lock. */
 

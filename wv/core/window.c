@@ -83,25 +83,74 @@ void wv_region_drop_bindings(struct wv_region *region)
 	}
 }
 
+struct wv_binding *wv_binding_find(struct wv_qp *qp, uint32_t key)
+{
+	struct wv_binding *binding;
+
+	TAILQ_FOREACH(binding, &qp->bindings, qp_entry) {
+		if (binding->key == key)
+			break;
+	}
+	return binding;
+}
+
+void wv_binding_revoke(struct wv_binding *binding)
+{
+	struct wv_qp *qp = binding->qp;
+	const struct wv_result result = { .qp_context = qp->context,
+					  .context = binding->window->revocation_context,
+					  .opcode = OPCODE_INVALIDATE };
+
+	TAILQ_REMOVE(&qp->bindings, binding, qp_entry);
+	binding->listing = BINDING_REVOKED;
+	if (result.context)
+		wv_queue_report(&qp->receives, qp->receives.completed, &result, NULL, false);
+}
+
+static void set_listed(struct wv_binding *binding, bool listed)
+{
+	wv_qp_lock(binding->qp, NULL);
+	if (listed)
+		TAILQ_INSERT_TAIL(&binding->qp->bindings, binding, qp_entry);
+	else if (binding->listing == BINDING_LISTED)
+		TAILQ_REMOVE(&binding->qp->bindings, binding, qp_entry);
+	binding->listing = listed ? BINDING_LISTED : BINDING_UNLISTED;
+	wv_qp_unlock(binding->qp);
+}
+
 /* The region may go with it. */
 static void unbind(struct wv_window *window, bool device_will_close)
 {
 	struct wv_binding *binding = window->binding;
 	struct wv_region *region = binding->region;
 
+	set_listed(binding, false);
+	LIST_REMOVE(binding, region_entry);
 	window->binding = NULL;
 	if (device_will_close)
 		SLIST_INSERT_HEAD(&region->closing, binding, entry);
 	else
 		free_binding(binding);
-	region->windows--;
 	wv_region_put(region);
+}
+
+static void unbind_if_revoked(struct wv_window *window)
+{
+	struct wv_binding *binding = window->binding;
+
+	if (!binding)
+		return;
+	wv_qp_lock(binding->qp, NULL);
+	const bool is_revoked = binding->listing == BINDING_REVOKED;
+	wv_qp_unlock(binding->qp);
+	if (is_revoked)
+		unbind(window, false);
 }
 
 static enum wv_cause post_for(struct wv_binding *binding, struct wv_qp *qp,
 			      const struct wv_work *work)
 {
-	const enum wv_cause cause = wv_qp_post_send(qp, work);
+	const enum wv_cause cause = wv_qp_post_any(qp, work);
 
 	if (cause)
 		return cause;
@@ -124,7 +173,8 @@ static enum wv_cause check_bind(const struct wv_window *window, const struct wv_
 		return CAUSE_DEVICE_REMOVED;
 	if (offset > region->size || range->size > region->size - offset)
 		return CAUSE_INVALID_PARAMETER;
-	if ((range->access & ACCESS_REMOTE_WRITE) && !(region->access & ACCESS_LOCAL_WRITE))
+	if ((region->access & ACCESS_NO_WINDOWS) ||
+	    ((range->access & ACCESS_REMOTE_CHANGE) && !(region->access & ACCESS_LOCAL_WRITE)))
 		return CAUSE_INACCESSIBLE_BUFFER;
 	return window->binding ? CAUSE_INVALID_STATE : CAUSE_OK;
 }
@@ -142,6 +192,7 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 		.start = (void *)range->start,
 		.size = range->size,
 		.access = range->access,
+		.window = window,
 		.handle = reap(range->region),
 		.last_qp = wv_qp_get(qp),
 	};
@@ -150,12 +201,13 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 	const bool is_doomed = qp->failed;
 	wv_qp_unlock(qp);
 	window->binding = binding;
-	range->region->windows++;
+	LIST_INSERT_HEAD(&range->region->bound, binding, region_entry);
 
 	enum wv_cause cause = qp->device->transport->open_window(binding);
 	if (!cause) {
 		const uint32_t earlier_key = atomic_exchange(&window->key, binding->key);
 
+		set_listed(binding, true);
 		work->operand.binding = binding->is_ordered ? binding : NULL;
 		cause = post_for(binding, qp, work);
 		if (cause)
@@ -171,6 +223,7 @@ enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
 {
 	work.opcode = OPCODE_BIND;
 	pthread_mutex_lock(&qp->pd->window_mutex);
+	unbind_if_revoked(window);
 	enum wv_cause cause = check_bind(window, range);
 	if (!cause)
 		cause = open_binding(window, qp, range, &work);
@@ -183,6 +236,7 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 	enum wv_cause cause;
 
 	pthread_mutex_lock(&qp->pd->window_mutex);
+	unbind_if_revoked(window);
 	struct wv_binding *binding = window->binding;
 	work.opcode = OPCODE_INVALIDATE;
 	work.operand.binding = binding;
@@ -193,7 +247,7 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 			unbind(window, binding->is_ordered && !wv_qp_has_failed(qp));
 	} else {
 		work.flags |= REQUEST_NOT_BOUND;
-		cause = wv_qp_post_send(qp, &work);
+		cause = wv_qp_post_any(qp, &work);
 	}
 	pthread_mutex_unlock(&qp->pd->window_mutex);
 	return cause;
@@ -209,8 +263,14 @@ void wv_window_destroy(struct wv_window *window, struct wv_pd *pd)
 
 bool wv_region_has_windows(struct wv_region *region)
 {
+	struct wv_binding *next;
+
 	pthread_mutex_lock(&region->pd->window_mutex);
-	const bool has_windows = region->windows;
+	for (struct wv_binding *binding = LIST_FIRST(&region->bound); binding; binding = next) {
+		next = LIST_NEXT(binding, region_entry);
+		unbind_if_revoked(binding->window);
+	}
+	const bool has_windows = !LIST_EMPTY(&region->bound);
 	pthread_mutex_unlock(&region->pd->window_mutex);
 	return has_windows;
 }

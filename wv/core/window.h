@@ -15,6 +15,17 @@ struct wv_binding {
 	void *start;
 	size_t size;
 	uint32_t access;
+	struct wv_window *window;
+	LIST_ENTRY(wv_binding) region_entry;
+
+	/* Under its QP's lock. Once the peer has revoked it, the window's next use clears it away.
+	 */
+	enum {
+		BINDING_UNLISTED,
+		BINDING_LISTED,
+		BINDING_REVOKED
+	} listing;
+	TAILQ_ENTRY(wv_binding) qp_entry;
 
 	/* The transport's */
 	uint32_t key;
@@ -31,7 +42,8 @@ struct wv_binding {
 /* Zeroed, it is unbound. Changed under its PD's window_mutex. */
 struct wv_window {
 	struct wv_binding *binding;
-	atomic_uint key; /* of the latest Bind */
+	atomic_uint key;	  /* of the latest Bind */
+	void *revocation_context; /* of a result to give if the peer invalidates it; may be NULL */
 };
 
 struct wv_window_range {
@@ -53,6 +65,12 @@ bool wv_region_has_windows(struct wv_region *region);
 
 /* For the region's last holder. */
 void wv_region_drop_bindings(struct wv_region *region);
+
+/* For transports, with the QP locked: its open binding of that key, or NULL. */
+struct wv_binding *wv_binding_find(struct wv_qp *qp, uint32_t key);
+
+/* Notes that the peer has closed it, behind the result of the receive that said so (DT-47). */
+void wv_binding_revoke(struct wv_binding *binding);
 
 /* For transports: whether the latest request that names the binding has completed. */
 bool wv_binding_is_idle(const struct wv_binding *binding);

@@ -1,14 +1,20 @@
 /* The software device's table, its limits, and the objects that need no link. */
 #include "wv/soft/shm/shm.h"
 
-/* "ndsoft", where a card has its GUID. */
-#define SOFT_DEVICE_ID UINT64_C(0x6e64736f6674)
-
-static const char *soft_locate(const union wv_address *local, uint64_t *device_id)
+static const char *soft_locate(const union wv_address *local, struct wv_location *found)
 {
 	(void)local;
-	*device_id = SOFT_DEVICE_ID;
+	found->id = SOFT_DEVICE_ID;
+	found->pkey = SOFT_PKEY;
+	found->port = SOFT_PORT;
 	return NULL;
+}
+
+static size_t soft_list_devices(uint64_t *ids, size_t capacity)
+{
+	if (capacity)
+		*ids = SOFT_DEVICE_ID;
+	return capacity != 0;
 }
 
 static enum wv_cause soft_open_device(struct wv_device *device, const union wv_address *local)
@@ -27,6 +33,9 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 		.large_threshold = SHM_FRAGMENT_SIZE,
 		.inbound_reads = SHM_MAX_READS,
 		.outbound_reads = SHM_MAX_READS,
+		.ports = 1,
+		.has_atomics = true,
+		.has_immediates = true,
 		.resizes_cqs = true,
 		.writes_in_order = true,
 	};
@@ -37,7 +46,9 @@ void soft_qp_fail(struct soft_qp *qp)
 {
 	const bool first = !qp->base.failed;
 
+	qp->rnr_deadline = 0;
 	wv_qp_fail(&qp->base);
+	wv_srq_note_drained(&qp->base);
 	if (first && qp->link)
 		qp->link->ops->failed(qp);
 }
@@ -46,18 +57,6 @@ void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
 {
 	wv_queue_complete(queue, cause, 0, false);
 	soft_qp_fail(to_soft_qp(queue->qp));
-}
-
-bool soft_draw_receive(struct soft_qp *qp)
-{
-	if (!qp->base.srq)
-		return false;
-	/* Before the draw, since the next post may come at once. */
-	atomic_store_explicit(&qp->is_starving, true, memory_order_relaxed);
-	if (!wv_srq_draw(&qp->base))
-		return false;
-	atomic_store_explicit(&qp->is_starving, false, memory_order_relaxed);
-	return true;
 }
 
 static void soft_fail_qp(struct wv_qp *base)
@@ -78,6 +77,27 @@ static void soft_flush_qp(struct wv_qp *base)
 	wv_qp_unlock(base);
 }
 
+/* It has no paths, and so nothing to set. */
+static enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from,
+				  const WV_QP_ATTRIBUTES *attributes, uint32_t options)
+{
+	(void)qp, (void)from, (void)attributes;
+	return options & (WV_QP_ATTR_ALTERNATE_AV | WV_QP_ATTR_PATH_MIG_STATE) ? CAUSE_NOT_SUPPORTED
+									       : CAUSE_OK;
+}
+
+static enum wv_cause soft_reset_qp(struct wv_qp *base)
+{
+	struct soft_qp *qp = to_soft_qp(base);
+
+	wv_qp_lock(base, NULL);
+	qp->received = 0;
+	qp->read = 0;
+	qp->is_starving = false;
+	wv_qp_unlock(base);
+	return CAUSE_OK;
+}
+
 const struct wv_transport wv_soft_transport = {
 	.name = "shm",
 	.emulated = true,
@@ -88,7 +108,12 @@ const struct wv_transport wv_soft_transport = {
 	.qp_size = sizeof(struct soft_qp),
 
 	.locate = soft_locate,
+	.list_devices = soft_list_devices,
 	.open_device = soft_open_device,
+	.query_device = soft_query_device,
+	.query_port = soft_query_port,
+	.query_gid = soft_query_gid,
+	.query_pkey = soft_query_pkey,
 	.init_pd = soft_init_pd,
 	.destroy_pd = soft_destroy_pd,
 	.register_region = soft_register_region,
@@ -103,6 +128,9 @@ const struct wv_transport wv_soft_transport = {
 	.arm_cq = soft_arm_cq,
 	.flush_qp = soft_flush_qp,
 	.fail_qp = soft_fail_qp,
+	.move_qp = soft_move_qp,
+	.reset_qp = soft_reset_qp,
+	.query_qp = soft_query_qp,
 
 	.open_port = shm_open_port,
 	.listen = shm_listen,

@@ -38,8 +38,7 @@ static void end_lease(struct soft_qp *qp)
 
 static bool has_sleepers(const struct wv_qp *qp)
 {
-	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) &
-	       (NOTIFY_ANY | NOTIFY_SOLICITED);
+	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) & NOTIFY_RESULTS;
 }
 
 void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
@@ -170,6 +169,9 @@ static void check_leases(struct wv_timer *timer)
 		wv_qp_lock(&qp->base, NULL);
 		end_lease(qp);
 		wv_qp_unlock(&qp->base);
+		/* Only this timer notices that a message has waited long enough for a receive. */
+		if (qp->rnr_deadline)
+			set_active(qp, true);
 	}
 }
 
@@ -211,5 +213,6 @@ void soft_qp_detach(struct soft_qp *qp)
 	drive(qp, true);
 	qp->link = NULL;
 	qp->leased = false;
+	qp->rnr_deadline = 0;
 	wv_qp_unlock(&qp->base);
 }

@@ -5,6 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* 24 bits, without those that InfiniBand reserves. */
+#define FIRST_QP_NUMBER 2
+#define QP_NUMBERS ((1 << 24) - 3)
+
 enum wv_cause soft_init_pd(struct wv_pd *base)
 {
 	struct soft_pd *pd = to_soft_pd(base);
@@ -50,12 +54,17 @@ static struct key_entry *add_key(struct wv_pd *base, const struct key_grant *gra
 	return entry;
 }
 
+static void clear_caches_locked(struct soft_qp *qp)
+{
+	for (size_t i = 0; i < KEY_USES; i++)
+		qp->keys[i].key = KEY_NONE;
+}
+
 /* Taking the lock also waits out any copy that checked the key before (DT-38). */
 static void clear_caches(struct soft_qp *qp)
 {
 	spin_lock(&qp->base.lock);
-	for (size_t i = 0; i < KEY_USES; i++)
-		qp->keys[i].key = KEY_NONE;
+	clear_caches_locked(qp);
 	spin_unlock(&qp->base.lock);
 }
 
@@ -113,17 +122,26 @@ void soft_close_window(struct wv_binding *binding)
 	clear_caches(to_soft_qp(binding->qp));
 }
 
+void soft_disable_window(const struct wv_binding *binding)
+{
+	((struct key_entry *)binding->registration)->key = 0;
+	clear_caches_locked(to_soft_qp(binding->qp));
+}
+
 enum wv_cause soft_init_qp(struct wv_qp *base)
 {
+	static atomic_uint qps_made;
 	static const enum wv_access needs[KEY_USES] = {
 		[KEYS_LOCAL_READ] = ACCESS_LOCAL_READ,
 		[KEYS_LOCAL_WRITE] = ACCESS_LOCAL_WRITE,
 		[KEYS_REMOTE_READ] = ACCESS_REMOTE_READ,
 		[KEYS_REMOTE_WRITE] = ACCESS_REMOTE_WRITE,
+		[KEYS_REMOTE_ATOMIC] = ACCESS_REMOTE_ATOMIC,
 	};
 	struct soft_pd *pd = to_soft_pd(base->pd);
 	struct soft_qp *qp = to_soft_qp(base);
 
+	qp->number = FIRST_QP_NUMBER + qps_made++ % QP_NUMBERS;
 	for (size_t i = 0; i < KEY_USES; i++)
 		qp->keys[i] = (struct key_cache){
 			.table = &pd->keys, .qp = base, .key = KEY_NONE, .access = needs[i]

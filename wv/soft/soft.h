@@ -58,6 +58,7 @@ enum key_use {
 	KEYS_LOCAL_WRITE,
 	KEYS_REMOTE_READ,
 	KEYS_REMOTE_WRITE,
+	KEYS_REMOTE_ATOMIC,
 	KEY_USES
 };
 
@@ -71,13 +72,15 @@ struct soft_qp {
 	uint32_t received; /* bytes of the oldest receive */
 	uint32_t read;	   /* and of the oldest Read */
 	struct key_cache keys[KEY_USES];
-	atomic_bool is_starving; /* a message waits for its SRQ */
+	atomic_bool is_starving;       /* a message waits for its SRQ */
+	_Atomic uint64_t rnr_deadline; /* when a message stops waiting for a receive; 0 if none */
 
 	/* Since the lease timer last looked */
 	atomic_bool polled;
 	atomic_bool moved_data;
 
 	/* Under the control lock */
+	uint32_t number;
 	bool active;
 	LIST_ENTRY(soft_qp) device_entry;
 	struct soft_cq_member members[2];
@@ -93,6 +96,20 @@ static inline struct soft_pd *to_soft_pd(struct wv_pd *pd)
 	return container_of(pd, struct soft_pd, base);
 }
 
+/* "ndsoft", where a card has its GUID. */
+#define SOFT_DEVICE_ID UINT64_C(0x6e64736f6674)
+#define SOFT_PORT 1
+#define SOFT_PKEY 0xffff
+
+/* attributes.c: what the device says of itself. */
+
+enum wv_cause soft_query_device(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes);
+enum wv_cause soft_query_port(struct wv_device *device, uint8_t port,
+			      WV_PORT_ATTRIBUTES *attributes);
+enum wv_cause soft_query_gid(struct wv_device *device, uint8_t port, uint32_t index, WV_GID *gid);
+enum wv_cause soft_query_pkey(struct wv_device *device, uint8_t port, uint16_t index, NET16 *pkey);
+enum wv_cause soft_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes);
+
 /* memory.c: the keys of a PD. */
 
 enum wv_cause soft_init_pd(struct wv_pd *base);
@@ -103,6 +120,9 @@ enum wv_cause soft_register_region(struct wv_region *region);
 void soft_deregister_region(struct wv_region *region);
 enum wv_cause soft_open_window(struct wv_binding *binding);
 void soft_close_window(struct wv_binding *binding);
+
+/* With its QP locked: the window's key stops working, ahead of soft_close_window. */
+void soft_disable_window(const struct wv_binding *binding);
 
 /* lease.c: who drives a link. */
 
@@ -125,29 +145,57 @@ void soft_qp_fail(struct soft_qp *qp);
 /* Fails the queue's oldest request, and with it the QP (DT-26). */
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
 
-/* Gives a QP that has no receive one from its SRQ, if it can. */
-bool soft_draw_receive(struct soft_qp *qp);
-
 /*
- * Places the next part of a message, which has `remaining` bytes to go, this part included, in the
- * queue's oldest request. *placed counts the bytes before. The last part completes the request.
+ * Copies the next part of a message, which has `remaining` bytes to go, this part included, into
+ * the queue's oldest request. `offset` bytes came before.
  */
-static inline enum wv_cause soft_place(struct soft_qp *qp, struct wv_queue *queue, uint32_t *placed,
-				       uint8_t *data, uint32_t size, uint32_t remaining,
-				       bool solicited)
+static inline enum wv_cause soft_copy_in(struct soft_qp *qp, const struct wv_queue *queue,
+					 uint32_t offset, uint8_t *data, uint32_t size,
+					 uint32_t remaining)
 {
-	const uint32_t offset = *placed;
-
 	if (unlikely(remaining > wv_queue_request(queue, queue->completed)->size - offset))
 		return CAUSE_RECEIVE_TOO_SHORT;
-	if (unlikely(!sges_copy(&qp->keys[KEYS_LOCAL_WRITE], COPY_TO_SGES,
-				wv_queue_sges(queue, queue->completed), offset, data, size)))
-		return CAUSE_LOCAL_PROTECTION;
-	if (size == remaining)
-		wv_queue_complete(queue, CAUSE_OK, offset + size, solicited);
-	*placed = size == remaining ? 0 : offset + size;
-	return CAUSE_OK;
+	return sges_copy(&qp->keys[KEYS_LOCAL_WRITE], COPY_TO_SGES,
+			 wv_queue_sges(queue, queue->completed), offset, data, size)
+		       ? CAUSE_OK
+		       : CAUSE_LOCAL_PROTECTION;
 }
+
+/* target.c: what a peer's requests do here, whichever link brings them. With the QP locked. */
+
+enum soft_readiness {
+	SOFT_READY,
+	SOFT_WAIT, /* the link's progress is called again when that may have changed */
+	SOFT_NO_RECEIVE,
+};
+
+/* For a QP that has no receive: draws one from its SRQ, or follows its RNR retries. */
+enum soft_readiness soft_await_receive(struct soft_qp *qp);
+
+static inline enum soft_readiness soft_find_receive(struct soft_qp *qp)
+{
+	return likely(qp->base.receives.completed != qp->base.receives.posted)
+		       ? SOFT_READY
+		       : soft_await_receive(qp);
+}
+
+/* What a message brings beside its data. */
+struct soft_marks {
+	bool is_solicited;
+	bool is_write; /* with immediate data */
+	bool has_immediate;
+	bool invalidates;
+	uint32_t immediate; /* in network order */
+	uint32_t key;
+};
+
+/* Completes the oldest receive, unless the message names a window that is not open (DT-47). */
+enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
+				  const struct soft_marks *marks);
+
+/* CAUSE_REMOTE_ACCESS for a key that does not allow it, CAUSE_INVALID_PARAMETER if misaligned. */
+enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
+			     const union wv_operand *operand, uint64_t *original);
 
 /* memcpy stores in any order, and programs spin on the last byte (DT-17). */
 static inline void soft_write(uint8_t *to, const uint8_t *data, uint32_t size)

@@ -101,17 +101,30 @@ void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struc
 	id->context = owner;
 }
 
+static void turn_on(struct rdma_cm_id *id, int option)
+{
+	int on = 1;
+
+	rdma_set_option(id, RDMA_OPTION_ID, option, &on, sizeof(on));
+}
+
+void verbs_id_share_port(const struct verbs_id *owner)
+{
+	turn_on(owner->id, RDMA_OPTION_ID_REUSEADDR);
+}
+
 int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
-		  const union wv_address *local)
+		  const union wv_address *local, uint32_t options)
 {
 	union wv_address address = *local;
 	struct rdma_cm_id *id;
-	int only_this_family = 1;
 
-	if (rdma_create_id(channel->events, &id, NULL, RDMA_PS_TCP))
+	if (rdma_create_id(channel->events, &id, NULL,
+			   options & ID_FOR_DATAGRAMS ? RDMA_PS_UDP : RDMA_PS_TCP))
 		return errno;
-	rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &only_this_family,
-			sizeof(only_this_family));
+	turn_on(id, RDMA_OPTION_ID_AFONLY);
+	if (options & ID_SHARES_PORT)
+		turn_on(id, RDMA_OPTION_ID_REUSEADDR);
 	if (rdma_bind_addr(id, &address.any)) {
 		/* The kernel's word for a port that a wildcard overlaps. The address is local. */
 		const int error =

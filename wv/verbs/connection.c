@@ -3,6 +3,7 @@
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
+#include <infiniband/sa.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,13 +11,20 @@
 #define STALE_RETRY_MS 250
 #define MAX_DRAIN_PAUSE_MS 32
 
-/* Soft-RoCE takes 7, the maximum, to mean for ever. */
-#define TRANSPORT_RETRIES 6
-#define RETRY_FOR_EVER 7
-
 /* Reasons of an InfiniBand REJ */
 #define REJECT_TIMEOUT 4
 #define REJECT_STALE_CONNECTION 10
+
+/*
+ * librdmacm always answers a lookup with its own Q_Key. Any other follows the application's data,
+ * where a peer that does not use this library ignores it.
+ */
+struct qkey_note {
+	char tag[4];
+	uint32_t qkey; /* in network order */
+};
+
+static const char qkey_tag[4] = { 'Q', 'K', 'e', 'y' };
 
 struct verbs_port {
 	struct wv_port base;
@@ -30,6 +38,9 @@ struct verbs_connection {
 	struct verbs_id owner;
 	struct verbs_qp *qp;
 	struct wv_offer offer; /* what this side sends */
+	uint32_t id_options;
+	bool has_route;
+	struct ibv_path_record route;
 	bool is_active;
 	bool established;
 	bool has_reply;
@@ -74,25 +85,37 @@ static void note_offer(struct verbs_connection *connection, const struct rdma_co
 			in_peer_terms ? param->responder_resources : param->initiator_depth,
 		.outbound_reads =
 			in_peer_terms ? param->initiator_depth : param->responder_resources,
+		.retries = param->retry_count,
+		.rnr_retries = param->rnr_retry_count,
 		.data_size = MIN(param->private_data_len, WV_MAX_REPLY_DATA),
 	};
 	if (offer->data_size)
 		memcpy(offer->data, param->private_data, offer->data_size);
 }
 
-/* A missing receive fails the peer promptly (DT-28), but an empty SRQ makes it wait (DT-32). */
+static void note_datagram_data(struct verbs_connection *connection,
+			       const struct rdma_ud_param *param)
+{
+	note_offer(connection,
+		   &(struct rdma_conn_param){ .private_data = param->private_data,
+					      .private_data_len = param->private_data_len });
+}
+
 static struct rdma_conn_param make_param(const struct verbs_connection *connection)
 {
+	const struct verbs_qp *qp = connection->qp;
+	const uint16_t most_retries = verbs_most_retries(connection->device);
+
 	return (struct rdma_conn_param){
 		.private_data = connection->offer.data,
 		.private_data_len = (uint8_t)connection->offer.data_size,
 		.responder_resources = (uint8_t)connection->offer.inbound_reads,
 		.initiator_depth = (uint8_t)connection->offer.outbound_reads,
 		.flow_control = 1,
-		.retry_count = TRANSPORT_RETRIES,
-		.rnr_retry_count = connection->qp->base.srq ? RETRY_FOR_EVER : 0,
-		.srq = connection->qp->base.srq != NULL,
-		.qp_num = connection->qp->qp->qp_num,
+		.retry_count = (uint8_t)MIN(connection->offer.retries, most_retries),
+		.rnr_retry_count = (uint8_t)connection->offer.rnr_retries,
+		.srq = qp && qp->base.srq,
+		.qp_num = qp ? qp->qp->qp_num : 0,
 	};
 }
 
@@ -105,15 +128,46 @@ static enum wv_cause routing_cause(int error)
 	return wv_cause_from_errno(error);
 }
 
+/* Other links have no use for a path record (WV-20). */
+static bool takes_route(const struct verbs_connection *connection)
+{
+	struct ibv_port_attr port;
+
+	return connection->has_route &&
+	       !ibv_query_port(connection->device->context, connection->owner.id->port_num,
+			       &port) &&
+	       port.link_layer == IBV_LINK_LAYER_INFINIBAND;
+}
+
+static enum wv_cause resolve_route(struct verbs_connection *connection)
+{
+	struct rdma_cm_id *id = connection->owner.id;
+	const struct rdma_ib_addr *source = &id->route.addr.addr.ibaddr;
+	struct ibv_path_data path = {
+		.flags = IBV_PATH_FLAG_GMP | IBV_PATH_FLAG_PRIMARY | IBV_PATH_FLAG_BIDIRECTIONAL,
+		.path = connection->route,
+	};
+
+	if (!takes_route(connection))
+		return rdma_resolve_route(id, RESOLVE_TIMEOUT_MS) ? routing_cause(errno) : CAUSE_OK;
+	/* CM-36. The top bit of a P_Key tells only the kind of membership. */
+	if (memcmp(path.path.sgid.raw, source->sgid.raw, sizeof(source->sgid.raw)) != 0 ||
+	    ((path.path.pkey ^ source->pkey) & htons(INT16_MAX)))
+		return CAUSE_INVALID_PARAMETER;
+	return rdma_set_option(id, RDMA_OPTION_IB, RDMA_OPTION_IB_PATH, &path, sizeof(path))
+		       ? wv_cause_from_errno(errno)
+		       : CAUSE_OK;
+}
+
 static enum wv_cause resolve_address(struct verbs_connection *connection)
 {
 	union wv_address local = connection->base.local;
 	struct verbs_channel *channel = connection->device->channel;
-	int error = verbs_id_open(&connection->owner, channel, &local);
+	int error = verbs_id_open(&connection->owner, channel, &local, connection->id_options);
 
 	if (error == EADDRINUSE) {
 		wv_address_set_port(&local, 0);
-		error = verbs_id_open(&connection->owner, channel, &local);
+		error = verbs_id_open(&connection->owner, channel, &local, connection->id_options);
 	}
 	if (error)
 		return wv_cause_from_errno(error);
@@ -132,7 +186,9 @@ static enum wv_cause send_request(struct verbs_connection *connection)
 {
 	const struct rdma_conn_param param = make_param(connection);
 	const enum wv_cause cause =
-		verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_INIT, NULL);
+		connection->qp
+			? verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_INIT, NULL)
+			: CAUSE_OK;
 
 	if (cause)
 		return cause;
@@ -192,16 +248,43 @@ static void on_failure(struct verbs_connection *connection, int error)
 		report_error(connection, error > 0 ? wv_cause_from_errno(error) : CAUSE_ABORTED);
 }
 
+/* A lookup's status is that of the peer's answer, or else an errno. */
+static void on_answer(struct verbs_connection *connection, const struct rdma_cm_event *event)
+{
+	struct qkey_note note;
+
+	if (event->status < 0) {
+		on_failure(connection, -event->status);
+		return;
+	}
+	note_datagram_data(connection, &event->param.ud);
+	if (event->status) {
+		wv_connection_report(&connection->base, CM_ON_REJECTED, CAUSE_OK);
+		return;
+	}
+	connection->base.found =
+		verbs_export_destination(&connection->device->base, &event->param.ud);
+	memcpy(&note, connection->base.received.data + WV_MAX_REQUEST_DATA, sizeof(note));
+	if (!memcmp(note.tag, qkey_tag, sizeof(qkey_tag)))
+		connection->base.found.qkey = ntohl(note.qkey);
+	wv_connection_report(&connection->base, CM_ON_REPLY, CAUSE_OK);
+}
+
 static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 {
 	struct verbs_connection *connection = container_of(owner, struct verbs_connection, owner);
 
 	log_debug("connection %p: %s, status %d", (void *)connection, rdma_event_str(event->event),
 		  event->status);
+	if ((connection->id_options & ID_FOR_DATAGRAMS) &&
+	    (event->event == RDMA_CM_EVENT_ESTABLISHED ||
+	     event->event == RDMA_CM_EVENT_UNREACHABLE)) {
+		on_answer(connection, event);
+		return;
+	}
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		if (rdma_resolve_route(owner->id, RESOLVE_TIMEOUT_MS))
-			report_error(connection, routing_cause(errno));
+		report_error(connection, resolve_route(connection));
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		report_error(connection, send_request(connection));
@@ -277,12 +360,22 @@ static struct verbs_connection *create(struct verbs_device *device)
 
 enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
-	struct verbs_connection *connection = create(to_verbs_device(attempt->qp->device));
+	struct verbs_connection *connection = create(to_verbs_device(attempt->device));
 
 	if (!connection)
 		return CAUSE_NO_MEMORY;
 	connection->is_active = true;
-	connection->qp = to_verbs_qp(attempt->qp);
+	if (attempt->qp)
+		connection->qp = to_verbs_qp(attempt->qp);
+	else
+		connection->id_options = ID_FOR_DATAGRAMS;
+	if (attempt->port) {
+		verbs_id_share_port(&to_verbs_port(attempt->port)->owner);
+		connection->id_options |= ID_SHARES_PORT;
+	}
+	connection->has_route = attempt->route;
+	if (attempt->route)
+		memcpy(&connection->route, attempt->route, WV_ROUTE_SIZE);
 	connection->offer = *attempt->offer;
 	connection->base.local = attempt->local;
 	connection->base.peer = attempt->peer;
@@ -328,6 +421,24 @@ enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
 	if (rdma_accept(id, &param))
 		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
 	return CAUSE_OK;
+}
+
+enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
+			   const struct wv_offer *offer)
+{
+	struct verbs_connection *connection = to_verbs(base);
+	struct qkey_note note = { .qkey = htonl(answer->qkey) };
+
+	connection->offer = *offer;
+	if (answer->qkey != RDMA_UDP_QKEY) {
+		memcpy(note.tag, qkey_tag, sizeof(qkey_tag));
+		memcpy(connection->offer.data + WV_MAX_REQUEST_DATA, &note, sizeof(note));
+		connection->offer.data_size = WV_MAX_REQUEST_DATA + sizeof(note);
+	}
+
+	struct rdma_conn_param param = make_param(connection);
+	param.qp_num = answer->qp_number;
+	return rdma_accept(connection->owner.id, &param) ? wv_cause_from_errno(errno) : CAUSE_OK;
 }
 
 enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer *agreed)
@@ -402,12 +513,15 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 	}
 	verbs_id_adopt(&connection->owner, port->device->channel, event->id);
 	copy_addresses(connection);
-	note_offer(connection, &event->param.conn);
+	if (event->id->ps == RDMA_PS_UDP)
+		note_datagram_data(connection, &event->param.ud);
+	else
+		note_offer(connection, &event->param.conn);
 	wv_port_report_request(&port->base, &connection->base);
 }
 
-enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
-			      struct wv_port **out)
+static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
+			       uint32_t id_options, struct wv_port **out)
 {
 	struct verbs_port *port = calloc(1, sizeof(*port));
 
@@ -416,13 +530,25 @@ enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *
 	port->device = to_verbs_device(device);
 	port->owner.handle = on_port_event;
 
-	const int error = verbs_id_open(&port->owner, port->device->channel, local);
+	const int error = verbs_id_open(&port->owner, port->device->channel, local, id_options);
 	if (error) {
 		free(port);
 		return wv_bind_cause(local, error);
 	}
 	*out = &port->base;
 	return CAUSE_OK;
+}
+
+enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
+			      struct wv_port **out)
+{
+	return open_port(device, local, 0, out);
+}
+
+enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
+				       struct wv_port **out)
+{
+	return open_port(device, local, ID_FOR_DATAGRAMS, out);
 }
 
 enum wv_cause verbs_listen(struct wv_port *base)

@@ -120,7 +120,7 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader)
 	} while (count == wanted && (!reader || wv_cq_unread(base) < wv_reader_room(reader)));
 
 	if (unlikely(count < 0))
-		wv_cq_report_fault(base, CAUSE_INTERNAL);
+		wv_cq_report_fault(base, CAUSE_QUEUE_FAULT);
 }
 
 static void collect_from(struct wv_cq *cq)
@@ -141,7 +141,7 @@ void verbs_collect(struct wv_qp *qp)
 static void arm_and_collect(struct verbs_cq *cq, bool solicited_only)
 {
 	if (ibv_req_notify_cq(cq->cq, solicited_only))
-		wv_cq_report_fault(&cq->base, CAUSE_INTERNAL);
+		wv_cq_report_fault(&cq->base, CAUSE_QUEUE_FAULT);
 	verbs_poll_cq(&cq->base, NULL);
 }
 
@@ -154,7 +154,7 @@ void verbs_arm_cq(struct wv_cq *base)
 		cq->watches_solicited = true;
 		wv_cq_mark_solicited(base);
 	}
-	if (wv_cq_awaited(base) & NOTIFY_ANY)
+	if (wv_cq_awaited(base) & NOTIFY_EACH_RESULT)
 		arm_and_collect(cq, false);
 }
 
@@ -171,7 +171,7 @@ void verbs_on_completion_event(struct wv_watch *watch)
 	struct wv_cq *base = context;
 	spin_lock(&base->poll_lock);
 	to_verbs_cq(base)->watches_solicited = false;
-	if (wv_cq_awaited(base) & (NOTIFY_ANY | NOTIFY_SOLICITED))
+	if (wv_cq_awaited(base) & NOTIFY_RESULTS)
 		verbs_arm_cq(base);
 	spin_unlock(&base->poll_lock);
 	/* Last, since destroying the queue waits for it. */

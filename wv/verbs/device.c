@@ -1,5 +1,6 @@
 /* The verbs table: finding and opening a device, its limits and events. */
 #include "compat/log.h"
+#include "wv/core/monitor.h"
 #include "wv/verbs/verbs.h"
 
 #include <endian.h>
@@ -39,7 +40,7 @@ static const char *why_no_device(void)
 	return reason;
 }
 
-static const char *verbs_locate(const union wv_address *local, uint64_t *device_id)
+static const char *verbs_locate(const union wv_address *local, struct wv_location *location)
 {
 	union wv_address address = *local;
 	struct rdma_cm_id *id;
@@ -52,10 +53,26 @@ static const char *verbs_locate(const union wv_address *local, uint64_t *device_
 
 	wv_address_set_port(&address, 0);
 	const bool found = !rdma_bind_addr(id, &address.any) && id->verbs;
-	if (found)
-		*device_id = verbs_device_id(id->verbs->device);
+	if (found) {
+		location->id = verbs_device_id(id->verbs->device);
+		location->pkey = id->route.addr.addr.ibaddr.pkey;
+		location->port = id->port_num;
+	}
 	rdma_destroy_id(id);
 	return found ? NULL : why_no_device();
+}
+
+static size_t verbs_list_devices(uint64_t *ids, size_t capacity)
+{
+	struct ibv_device **list = ibv_get_device_list(NULL);
+	size_t count = 0;
+
+	if (!list)
+		return 0;
+	for (; list[count] && count < capacity; count++)
+		ids[count] = verbs_device_id(list[count]);
+	ibv_free_device_list(list);
+	return count;
 }
 
 enum wv_cause verbs_pinning_cause(const char *action, int error)
@@ -127,7 +144,9 @@ static enum wv_cause query_limits(struct verbs_device *device)
 	int error = ibv_query_device(device->context, &card);
 
 	if (!error)
-		error = ibv_query_port(device->context, device->sentinel.id->port_num, &port);
+		error = ibv_query_port(device->context,
+				       device->sentinel.id ? device->sentinel.id->port_num : 1,
+				       &port);
 	if (error)
 		return wv_cause_from_errno(error);
 
@@ -157,6 +176,11 @@ static enum wv_cause query_limits(struct verbs_device *device)
 		/* 255 asks librdmacm for the maximum, whatever that is. */
 		.inbound_reads = (uint32_t)MIN(card.max_qp_rd_atom, RDMA_MAX_RESP_RES - 1),
 		.outbound_reads = (uint32_t)MIN(card.max_qp_init_rd_atom, RDMA_MAX_INIT_DEPTH - 1),
+		.ports = card.phys_port_cnt,
+		.has_atomics = card.atomic_cap != IBV_ATOMIC_NONE,
+		.has_immediates = !device->is_iwarp,
+		.has_datagrams = !device->is_iwarp,
+		.connects_by_hand = !device->is_iwarp,
 	};
 	return probe(device);
 }
@@ -182,6 +206,19 @@ static void on_qp_event(struct verbs_qp *qp, void (*react)(struct verbs_qp *))
 	wv_qp_lock(&qp->base, NULL);
 	react(qp);
 	wv_qp_unlock(&qp->base);
+}
+
+/* The event may be from before a reset, so the device is asked again. */
+static void note_last_receive(struct verbs_qp *qp)
+{
+	struct ibv_qp_attr attributes;
+	struct ibv_qp_init_attr created;
+
+	if (ibv_query_qp(qp->qp, &attributes, IBV_QP_STATE, &created) ||
+	    attributes.qp_state != IBV_QPS_ERR)
+		return;
+	verbs_qp_begin_failure(qp);
+	wv_srq_note_drained(&qp->base);
 }
 
 static void on_overflow(struct wv_cq *cq)
@@ -211,19 +248,26 @@ static void on_async_event(struct wv_watch *watch)
 		on_overflow(event.element.cq->cq_context);
 		break;
 	case IBV_EVENT_SRQ_LIMIT_REACHED:
-		wv_srq_complete_waiters(event.element.srq->srq_context, CAUSE_OK);
+		wv_srq_complete_waiters(event.element.srq->srq_context, CAUSE_SRQ_LOW);
 		break;
 	case IBV_EVENT_SRQ_ERR:
-		wv_srq_complete_waiters(event.element.srq->srq_context, CAUSE_INTERNAL);
+		wv_srq_complete_waiters(event.element.srq->srq_context, CAUSE_QUEUE_FAULT);
 		break;
 	case IBV_EVENT_COMM_EST:
 		on_qp_event(event.element.qp->qp_context, verbs_qp_note_first_data);
 		break;
+	case IBV_EVENT_QP_LAST_WQE_REACHED:
+		on_qp_event(event.element.qp->qp_context, note_last_receive);
+		break;
 	case IBV_EVENT_DEVICE_FATAL:
+		wv_monitors_report(&device->base, 0, WV_EVENT_ERROR);
 		lose_device(device);
 		break;
 	default:
 		/* A QP's errors also arrive as failed results. */
+		if (verbs_port_event(event.event_type))
+			wv_monitors_report(&device->base, (uint8_t)event.element.port_num,
+					   verbs_port_event(event.event_type));
 		break;
 	}
 	/* Last, since destroying the object waits for it. */
@@ -233,12 +277,13 @@ static void on_async_event(struct wv_watch *watch)
 /* Not librdmacm's context, which a forked child would share with its parent. */
 static enum wv_cause open_context(struct verbs_device *device)
 {
+	const struct rdma_cm_id *id = device->sentinel.id;
 	struct ibv_device **list = ibv_get_device_list(NULL);
 	int error = ENODEV;
 
 	for (size_t i = 0; list && list[i] && !device->context; i++) {
 		if (verbs_device_id(list[i]) != device->base.id ||
-		    strcmp(list[i]->name, device->sentinel.id->verbs->device->name) != 0)
+		    (id && strcmp(list[i]->name, id->verbs->device->name) != 0))
 			continue;
 		device->context = ibv_open_device(list[i]);
 		error = errno;
@@ -297,7 +342,7 @@ static enum wv_cause verbs_open_device(struct wv_device *base, const union wv_ad
 		return cause;
 	device->sentinel.handle = on_sentinel_event;
 
-	const int error = verbs_id_open(&device->sentinel, device->channel, local);
+	const int error = local ? verbs_id_open(&device->sentinel, device->channel, local, 0) : 0;
 	cause = error ? wv_cause_from_errno(error) : open_context(device);
 	if (!cause)
 		cause = query_limits(device);
@@ -320,10 +365,16 @@ const struct wv_transport wv_verbs_transport = {
 	.cq_size = sizeof(struct verbs_cq),
 	.srq_size = sizeof(struct verbs_srq),
 	.qp_size = sizeof(struct verbs_qp),
+	.datagrams = &verbs_datagram_ops,
 
 	.locate = verbs_locate,
+	.list_devices = verbs_list_devices,
 	.open_device = verbs_open_device,
 	.close_device = verbs_close_device,
+	.query_device = verbs_query_device,
+	.query_port = verbs_query_port,
+	.query_gid = verbs_query_gid,
+	.query_pkey = verbs_query_pkey,
 	.init_pd = verbs_init_pd,
 	.destroy_pd = verbs_destroy_pd,
 	.register_region = verbs_register_region,
@@ -344,6 +395,9 @@ const struct wv_transport wv_verbs_transport = {
 	.arm_cq = verbs_arm_cq,
 	.flush_qp = verbs_flush_qp,
 	.fail_qp = verbs_fail_qp,
+	.move_qp = verbs_move_qp,
+	.reset_qp = verbs_reset_qp,
+	.query_qp = verbs_query_qp,
 
 	.open_port = verbs_open_port,
 	.listen = verbs_listen,

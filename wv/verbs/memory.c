@@ -18,14 +18,13 @@ unsigned int verbs_access(uint32_t access)
 {
 	return (access & ACCESS_LOCAL_WRITE ? IBV_ACCESS_LOCAL_WRITE : 0U) |
 	       (access & ACCESS_REMOTE_READ ? IBV_ACCESS_REMOTE_READ : 0U) |
-	       (access & ACCESS_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0U);
+	       (access & ACCESS_REMOTE_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0U) |
+	       (access & ACCESS_REMOTE_ATOMIC ? IBV_ACCESS_REMOTE_ATOMIC : 0U);
 }
 
 static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
 				     unsigned int access)
 {
-	if (access & IBV_ACCESS_REMOTE_WRITE)
-		access |= IBV_ACCESS_LOCAL_WRITE;
 	return ibv_reg_mr_iova2(to_verbs_pd(pd)->pd, start, size, (uintptr_t)start, access);
 }
 
@@ -33,7 +32,7 @@ static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
 static bool takes_windows(const struct wv_region *region)
 {
 	return to_verbs_device(region->pd->device)->has_windows &&
-	       (region->access & ACCESS_LOCAL_WRITE);
+	       (region->access & ACCESS_LOCAL_WRITE) && !(region->access & ACCESS_NO_WINDOWS);
 }
 
 enum wv_cause verbs_register_region(struct wv_region *region)
@@ -80,7 +79,9 @@ enum wv_cause verbs_open_window(struct wv_binding *binding)
 	if (!binding->size)
 		return CAUSE_OK;
 	if (!takes_windows(binding->region))
-		return register_window(binding, verbs_access(binding->access));
+		return register_window(
+			binding, verbs_access(binding->access |
+					      (binding->region->access & ACCESS_LOCAL_WRITE)));
 
 	/* Soft-RoCE checks an access against the window's region, and not against its range. */
 	const enum wv_cause cause =

@@ -108,6 +108,38 @@ static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *requ
 	return posted;
 }
 
+static void describe_operand(struct ibv_send_wr *work, const struct wv_request *request,
+			     const union wv_operand *operand)
+{
+	const bool has_immediate = request->flags & REQUEST_IMMEDIATE;
+
+	work->imm_data = operand->remote.immediate;
+	if (request->opcode == OPCODE_READ || request->opcode == OPCODE_WRITE) {
+		work->opcode = has_immediate ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
+		if (request->opcode == OPCODE_READ)
+			work->opcode = IBV_WR_RDMA_READ;
+		work->wr.rdma.remote_addr = operand->remote.address;
+		work->wr.rdma.rkey = operand->remote.key;
+	} else if (wv_opcode_is_atomic(request->opcode)) {
+		work->opcode = request->opcode == OPCODE_FETCH_ADD ? IBV_WR_ATOMIC_FETCH_AND_ADD
+								   : IBV_WR_ATOMIC_CMP_AND_SWP;
+		work->wr.atomic.remote_addr = operand->remote.address;
+		work->wr.atomic.compare_add = operand->remote.operand;
+		work->wr.atomic.swap = operand->remote.swap;
+		work->wr.atomic.rkey = operand->remote.key;
+	} else if (request->flags & REQUEST_INVALIDATE) {
+		work->opcode = IBV_WR_SEND_WITH_INV;
+		work->invalidate_rkey = operand->remote.key;
+	} else if (has_immediate) {
+		work->opcode = IBV_WR_SEND_WITH_IMM;
+	}
+	if (request->opcode == OPCODE_DATAGRAM) {
+		work->wr.ud.ah = operand->datagram.path;
+		work->wr.ud.remote_qpn = operand->datagram.qp_number;
+		work->wr.ud.remote_qkey = operand->datagram.qkey;
+	}
+}
+
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct verbs_qp *qp = to_verbs_qp(base);
@@ -126,12 +158,10 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	request->queue = &base->sends;
 	if (wv_opcode_is_for_window(request->opcode))
 		return post_for_window(qp, request, &work);
-	if (request->opcode != OPCODE_SEND) {
-		work.opcode = request->opcode == OPCODE_READ ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
-		work.wr.rdma.remote_addr = wv_qp_operand(base, request)->remote.address;
-		work.wr.rdma.rkey = wv_qp_operand(base, request)->remote.key;
-	}
-	if (request->opcode == OPCODE_WRITE && request->size > 1 &&
+	if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_MARKS))
+		describe_operand(&work, request, wv_qp_operand(base, request));
+	/* Not with immediate data, whose receive must report the whole length. */
+	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > 1 &&
 	    to_verbs_device(base->device)->is_software)
 		return post_in_two_parts(qp, request, &work);
 	return post(qp, &work);

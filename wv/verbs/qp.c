@@ -9,18 +9,18 @@
 #define FLUSH_PATIENCE_NS (500 * NS_PER_MS)
 #define FLUSH_NAP_NS 50000
 
-/* How soon a peer tries again while the SRQ is empty. The kernel would say 655 ms. */
-#define RNR_PAUSE_640_US 12
-
 enum wv_cause verbs_init_qp(struct wv_qp *base)
 {
+	static const enum ibv_qp_type types[] = {
+		[WvQpTypeRc] = IBV_QPT_RC, [WvQpTypeUc] = IBV_QPT_UC, [WvQpTypeUd] = IBV_QPT_UD
+	};
 	struct verbs_qp *qp = to_verbs_qp(base);
 	struct ibv_qp_init_attr attributes = {
 		.qp_context = qp,
 		.send_cq = to_verbs_cq(base->sends.cq)->cq,
 		.recv_cq = to_verbs_cq(base->receives.cq)->cq,
 		.srq = base->srq ? to_verbs_srq(base->srq)->srq : NULL,
-		.qp_type = IBV_QPT_RC,
+		.qp_type = types[base->type],
 		.cap = { .max_send_wr =
 				 verbs_send_slots(to_verbs_device(base->device), base->sends.depth),
 			 .max_recv_wr = base->srq ? 0 : MAX(base->receives.depth, 1),
@@ -40,6 +40,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 
 void verbs_destroy_qp(struct wv_qp *base)
 {
+	verbs_detach_all(to_verbs_qp(base));
 	/* Others need the room of its shared receives, whose completions a driver may drop. */
 	if (base->srq) {
 		verbs_flush_qp(base);
@@ -54,56 +55,6 @@ void verbs_destroy_qp(struct wv_qp *base)
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
 	/* Some drivers leave its completions behind, and those point into its rings. */
 	verbs_collect(base);
-}
-
-static void open_queue(struct wv_queue *queue, wv_issue_fn *issue)
-{
-	wv_qp_lock(queue->qp, NULL);
-	if (!queue->qp->failed) {
-		queue->issue = issue;
-		wv_queue_resume(queue);
-	}
-	wv_qp_unlock(queue->qp);
-}
-
-static int modify(struct verbs_qp *qp, struct ibv_qp_attr *attributes, int mask)
-{
-	/* Under the lock, so that a QP that has just been flushed is not brought back. */
-	wv_qp_lock(&qp->base, NULL);
-	const int error = qp->base.failed ? 0 : ibv_modify_qp(qp->qp, attributes, mask);
-	wv_qp_unlock(&qp->base);
-	return error;
-}
-
-enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
-			       const struct wv_offer *agreed)
-{
-	struct ibv_qp_attr attributes = { .qp_state = state };
-	int mask;
-
-	/* The kernel knows no path once the peer has withdrawn. */
-	if (rdma_init_qp_attr(id, &attributes, &mask))
-		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
-	attributes.qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
-	/* A device never starts a Read under a limit of 0, and programs make do with that. */
-	if (agreed) {
-		attributes.max_dest_rd_atomic = (uint8_t)MAX(agreed->inbound_reads, 1);
-		attributes.max_rd_atomic = (uint8_t)MAX(agreed->outbound_reads, 1);
-	}
-	attributes.min_rnr_timer = RNR_PAUSE_640_US;
-
-	const int error = modify(qp, &attributes, mask);
-	if (error)
-		return wv_cause_from_errno(error);
-	/* Receives have waited in the core, since INIT needs the port that only a path gives. */
-	if (state == IBV_QPS_INIT)
-		open_queue(&qp->base.receives, verbs_issue_receive);
-	return CAUSE_OK;
-}
-
-void verbs_qp_start(struct verbs_qp *qp)
-{
-	open_queue(&qp->base.sends, verbs_issue_send);
 }
 
 void verbs_qp_await_ready(struct verbs_qp *qp, struct rdma_cm_id *id)
@@ -134,6 +85,11 @@ static void confirm_silent_tail(struct verbs_qp *qp)
 	if (qp->marker_posted || sends->completed == sends->issued ||
 	    !(wv_queue_request(sends, sends->issued - 1)->flags & REQUEST_SILENT))
 		return;
+	/* A datagram QP has no Write, and nothing to wait for either. */
+	if (qp->base.type == WvQpTypeUd) {
+		qp->silent_tail_is_final = qp->base.failed;
+		return;
+	}
 	qp->marker_position = sends->issued;
 	qp->marker_posted = true;
 	qp->silent_tail_is_final = verbs_post_send(qp, &work) != 0;
@@ -161,6 +117,9 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);
+	/* A card says when it has stopped taking shared receives. A driver does so at once. */
+	if (to_verbs_device(qp->base.device)->is_software)
+		wv_srq_note_drained(&qp->base);
 }
 
 static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
@@ -170,15 +129,16 @@ static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
 		return CAUSE_FLUSHED;
 	case IBV_WC_LOC_PROT_ERR:
 	case IBV_WC_LOC_ACCESS_ERR:
-	case IBV_WC_MW_BIND_ERR:
 		return CAUSE_LOCAL_PROTECTION;
+	case IBV_WC_MW_BIND_ERR:
+		return CAUSE_BIND_REFUSED;
 	case IBV_WC_LOC_LEN_ERR:
 		return CAUSE_RECEIVE_TOO_SHORT;
 	case IBV_WC_LOC_QP_OP_ERR:
 		/* Soft-RoCE's word for a short receive, and for a send with an unknown key */
 		return is_receive ? CAUSE_RECEIVE_TOO_SHORT : CAUSE_LOCAL_PROTECTION;
 	case IBV_WC_REM_INV_REQ_ERR:
-		return is_receive ? CAUSE_RECEIVE_TOO_SHORT : CAUSE_PEER_RECEIVE_TOO_SHORT;
+		return is_receive ? CAUSE_WINDOW_NOT_BOUND : CAUSE_PEER_RECEIVE_TOO_SHORT;
 	case IBV_WC_REM_ACCESS_ERR:
 		return CAUSE_REMOTE_ACCESS;
 	case IBV_WC_REM_OP_ERR:
@@ -189,7 +149,7 @@ static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
 	case IBV_WC_RETRY_EXC_ERR:
 		return CAUSE_PEER_GONE;
 	default:
-		return CAUSE_INTERNAL;
+		return CAUSE_OTHER_FAULT;
 	}
 }
 
@@ -200,12 +160,49 @@ static void complete_silent(struct wv_queue *queue, uint32_t count)
 		wv_queue_complete(queue, CAUSE_OK, 0, false);
 }
 
+static out_of_line void complete_with_detail(struct wv_queue *queue, enum wv_cause cause,
+					     const struct ibv_wc *completion)
+{
+	const bool is_receive = queue == &queue->qp->receives && !cause;
+	/* Of a failure, only the status and the vendor's code are defined. */
+	const unsigned int flags = is_receive ? completion->wc_flags : 0;
+	struct wv_detail detail = {
+		.immediate = flags & IBV_WC_WITH_IMM ? completion->imm_data : 0,
+		.vendor_code = cause ? completion->vendor_err : 0,
+		.flags = DETAIL_PRESENT | (flags & IBV_WC_WITH_IMM ? DETAIL_IMMEDIATE : 0) |
+			 (is_receive && completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM
+				  ? DETAIL_WRITTEN
+				  : 0),
+	};
+
+	if (is_receive && queue->qp->type == WvQpTypeUd) {
+		detail.flags |= flags & IBV_WC_GRH ? DETAIL_ROUTE_HEADER : 0;
+		detail.source_qp = completion->src_qp;
+		detail.source_lid = completion->slid;
+		detail.pkey_index = completion->pkey_index;
+		detail.service_level = completion->sl;
+		detail.path_bits = completion->dlid_path_bits;
+	}
+	wv_queue_complete_with(queue, cause, is_receive ? completion->byte_len : 0, false, &detail);
+
+	struct wv_binding *binding =
+		flags & IBV_WC_WITH_INV ? wv_binding_find(queue->qp, completion->invalidated_rkey)
+					: NULL;
+	if (binding)
+		wv_binding_revoke(binding);
+}
+
 static void complete_oldest(struct wv_queue *queue, enum wv_cause cause,
 			    const struct ibv_wc *completion)
 {
-	const bool has_size = queue == &queue->qp->receives && !cause;
+	const bool is_receive = queue == &queue->qp->receives;
 
-	wv_queue_complete(queue, cause, has_size ? completion->byte_len : 0, false);
+	if (unlikely(cause ||
+		     (is_receive && ((completion->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV)) ||
+				     queue->qp->type == WvQpTypeUd))))
+		complete_with_detail(queue, cause, completion);
+	else
+		wv_queue_complete(queue, CAUSE_OK, is_receive ? completion->byte_len : 0, false);
 }
 
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion)
@@ -229,7 +226,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 
 	if (unlikely(passed_over + !is_marker > queue->issued - queue->completed)) {
 		log_error("the device completed a request out of order; failing its queue pair");
-		cause = CAUSE_INTERNAL;
+		cause = CAUSE_OTHER_FAULT;
 	} else {
 		complete_silent(queue, passed_over);
 		if (is_marker)

@@ -27,9 +27,16 @@ struct verbs_id {
 enum wv_cause verbs_channel_open(struct verbs_channel **out);
 void verbs_channel_close(struct verbs_channel *channel);
 
+enum verbs_id_option {
+	ID_FOR_DATAGRAMS = 1 << 0,
+	ID_SHARES_PORT = 1 << 1, /* with an id that has been given to verbs_id_share_port */
+};
+
+void verbs_id_share_port(const struct verbs_id *owner);
+
 /* Both return 0 or an errno. */
 int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
-		  const union wv_address *local);
+		  const union wv_address *local, uint32_t options);
 /* A failure of a call that `may_block` arrives as RDMA_CM_EVENT_CONNECT_ERROR. */
 int verbs_id_connect(struct verbs_id *owner, const struct rdma_conn_param *param, bool may_block);
 
@@ -61,10 +68,34 @@ struct verbs_pd {
 	struct ibv_pd *pd;
 };
 
+/* Soft-RoCE takes 7, the maximum, to mean for ever. */
+static inline uint16_t verbs_most_retries(const struct verbs_device *device)
+{
+	return device->is_software ? WV_RETRY_FOR_EVER - 1 : WV_RETRY_FOR_EVER;
+}
+
 uint64_t verbs_device_id(struct ibv_device *device);
 
 /* For a call that pins memory: also logs RLIMIT_MEMLOCK where that may be the reason. */
 enum wv_cause verbs_pinning_cause(const char *action, int error);
+
+/* attributes.c */
+
+enum wv_cause verbs_query_device(struct wv_device *base, WV_DEVICE_ATTRIBUTES *attributes);
+enum wv_cause verbs_query_port(struct wv_device *base, uint8_t port,
+			       WV_PORT_ATTRIBUTES *attributes);
+enum wv_cause verbs_query_gid(struct wv_device *base, uint8_t port, uint32_t index, WV_GID *gid);
+enum wv_cause verbs_query_pkey(struct wv_device *base, uint8_t port, uint16_t index, NET16 *pkey);
+
+/* The WV_EVENT_ flag of an event of a port, or 0. */
+uint8_t verbs_port_event(enum ibv_event_type type);
+uint32_t verbs_mtu_bytes(enum ibv_mtu mtu);
+enum wv_cause verbs_import_path(struct wv_device *device, const WV_ADDRESS_VECTOR *vector,
+				struct ibv_ah_attr *path);
+
+/* For a call that sets a path, and on RoCE looks for the neighbour. */
+enum wv_cause verbs_path_cause(int error);
+WV_ADDRESS_VECTOR verbs_export_path(struct wv_device *device, const struct ibv_ah_attr *path);
 
 /* memory.c */
 
@@ -143,6 +174,7 @@ struct verbs_qp {
 	struct wv_qp base;
 	struct ibv_qp *qp;
 	LIST_ENTRY(verbs_qp) sharer_entry;
+	LIST_HEAD(, verbs_attachment) groups; /* under the control lock */
 
 	/* Under the QP's lock */
 	struct rdma_cm_id *awaiting_ready; /* to be told if data comes first (CM-18) */
@@ -157,11 +189,6 @@ enum wv_cause verbs_init_qp(struct wv_qp *base);
 void verbs_destroy_qp(struct wv_qp *base);
 void verbs_flush_qp(struct wv_qp *base);
 
-/* Moves the QP to INIT, RTR or RTS along the id's path. `agreed` is needed beyond INIT. */
-enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
-			       const struct wv_offer *agreed);
-
-void verbs_qp_start(struct verbs_qp *qp);
 void verbs_qp_await_ready(struct verbs_qp *qp, struct rdma_cm_id *id);
 
 /* Whether every posted send has finished. Ask again until it has. */
@@ -176,8 +203,31 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 void verbs_qp_note_first_data(struct verbs_qp *qp);
 void verbs_qp_begin_failure(struct verbs_qp *qp);
 
+/* qp_state.c, under the control lock */
+
+/* Moves the QP to INIT, RTR or RTS along the id's path. `agreed` is needed beyond INIT. */
+enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
+			       const struct wv_offer *agreed);
+void verbs_qp_start(struct verbs_qp *qp);
+enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_ATTRIBUTES *wanted,
+			    uint32_t options);
+enum wv_cause verbs_reset_qp(struct wv_qp *base);
+enum wv_cause verbs_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes);
+
+/* datagram.c */
+
+extern const struct wv_datagram_ops verbs_datagram_ops;
+
+void verbs_detach_all(struct verbs_qp *qp);
+struct wv_destination verbs_export_destination(struct wv_device *device,
+					       const struct rdma_ud_param *param);
+
 /* connection.c */
 
+enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
+				       struct wv_port **out);
+enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
+			   const struct wv_offer *offer);
 enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
 			      struct wv_port **out);
 enum wv_cause verbs_listen(struct wv_port *base);

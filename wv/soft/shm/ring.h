@@ -58,7 +58,13 @@ static inline void claim_slot(const struct shm_link *link, uint32_t ahead)
 
 static inline uint32_t slot_capacity(enum shm_slot_kind kind)
 {
-	return kind == SHM_SLOT_WRITE ? SHM_WRITE_DATA : SHM_SLOT_DATA;
+	return kind == SHM_SLOT_SEND || kind == SHM_SLOT_RESPONSE ? SHM_SLOT_DATA : SHM_WRITE_DATA;
+}
+
+/* Whether the target's application gets no result of it, and so may not be polling. */
+static inline bool is_one_sided(enum shm_slot_kind kind)
+{
+	return kind != SHM_SLOT_SEND && kind != SHM_SLOT_RESPONSE && kind != SHM_SLOT_MARKED_SEND;
 }
 
 #endif

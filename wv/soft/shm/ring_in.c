@@ -50,7 +50,8 @@ static void complete_acknowledged(struct soft_qp *qp, bool all)
 	while (sends->completed != sends->issued) {
 		const struct wv_request *request = wv_queue_request(sends, sends->completed);
 
-		if (request->opcode == OPCODE_READ || !is_acknowledged(link_of(qp), request))
+		if (wv_opcode_has_response(request->opcode) ||
+		    !is_acknowledged(link_of(qp), request))
 			break;
 		if (!all && wv_queue_reader_is_full(sends)) {
 			link_of(qp)->has_results_left = true;
@@ -99,6 +100,7 @@ static const enum wv_cause fault_causes[] = {
 	[SHM_FAULT_OTHER] = CAUSE_REMOTE_FAULT,
 	[SHM_FAULT_ACCESS] = CAUSE_REMOTE_ACCESS,
 	[SHM_FAULT_READ_REVOKED] = CAUSE_REMOTE_ACCESS,
+	[SHM_FAULT_MISALIGNED] = CAUSE_PEER_RECEIVE_TOO_SHORT, /* both are an invalid request */
 };
 
 /*
@@ -110,21 +112,59 @@ static bool must_answer_first(const struct shm_link *link)
 	return link->peer_reads && !link->own_reads;
 }
 
+static bool has_receive(struct soft_qp *qp)
+{
+	const enum soft_readiness readiness = soft_find_receive(qp);
+
+	if (unlikely(readiness == SOFT_NO_RECEIVE) && !must_answer_first(link_of(qp)))
+		shm_refuse(link_of(qp), SHM_FAULT_NO_RECEIVE);
+	return readiness == SOFT_READY;
+}
+
+static bool refuse_and_fail(struct soft_qp *qp, enum shm_fault fault)
+{
+	if (!must_answer_first(link_of(qp))) {
+		shm_refuse(link_of(qp), fault);
+		soft_qp_fail(qp);
+	}
+	return false;
+}
+
+/* Counts a part towards the oldest receive, which the last one completes. */
+static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
+				    struct part part)
+{
+	const uint32_t size = qp->received + part.size;
+	const bool is_write = (flags & SHM_SLOT_KIND_MASK) == SHM_SLOT_WRITE;
+	const struct soft_marks marks = {
+		.is_solicited = flags & SHM_SLOT_SOLICITED,
+		.is_write = is_write,
+		.has_immediate = flags & SHM_SLOT_IMMEDIATE,
+		.invalidates = !is_write && (flags & SHM_SLOT_INVALIDATE),
+		.immediate = load_once(slot->immediate),
+		.key = load_once(slot->key),
+	};
+
+	qp->received = part.size == part.remaining ? 0 : size;
+	return part.size == part.remaining ? soft_finish_receive(qp, size, &marks) : CAUSE_OK;
+}
+
 /* Each `take` returns whether the slot is consumed. */
 
-static bool take_send(struct soft_qp *qp, struct part part, bool solicited)
+static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
+		      struct part part)
 {
 	struct wv_queue *queue = &qp->base.receives;
 	struct shm_link *link = link_of(qp);
 
-	if (unlikely(queue->completed == queue->posted) && !soft_draw_receive(qp)) {
-		if (!qp->base.srq && !must_answer_first(link))
-			shm_refuse(link, SHM_FAULT_NO_RECEIVE);
+	/* The Reads before it may be of the window that it closes. */
+	if (!has_receive(qp) || (unlikely(flags & SHM_SLOT_INVALIDATE) && must_answer_first(link)))
 		return false;
-	}
 
-	const enum wv_cause cause = soft_place(qp, queue, &qp->received, part.data, part.size,
-					       part.remaining, solicited);
+	enum wv_cause cause =
+		soft_copy_in(qp, queue, qp->received, part.data, part.size, part.remaining);
+	if (likely(!cause))
+		cause = count_received(qp, slot, flags, part);
 	if (likely(!cause) || must_answer_first(link))
 		return !cause;
 	shm_refuse(link, cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
@@ -140,49 +180,98 @@ static bool take_response(struct soft_qp *qp, struct part part)
 	complete_acknowledged(qp, true);
 
 	const struct wv_request *request = wv_queue_request(sends, sends->completed);
-	if (sends->completed == sends->issued || request->opcode != OPCODE_READ ||
+	if (sends->completed == sends->issued || !wv_opcode_has_response(request->opcode) ||
 	    part.remaining != request->size - qp->read)
 		return end_for_violation(qp);
 
 	const enum wv_cause cause =
-		soft_place(qp, sends, &qp->read, part.data, part.size, part.remaining, false);
+		soft_copy_in(qp, sends, qp->read, part.data, part.size, part.remaining);
 	if (cause) {
 		soft_fail_request(sends, cause);
 		return false;
 	}
+	qp->read += part.size;
 	if (part.size == part.remaining) {
+		qp->read = 0;
+		wv_queue_complete(sends, CAUSE_OK, request->size, false);
 		link_of(qp)->own_reads--;
 		complete_acknowledged(qp, true);
 	}
 	return true;
 }
 
-static bool take_one_sided(struct soft_qp *qp, const struct shm_slot *slot, enum shm_slot_kind kind,
-			   struct part part)
+static struct wv_sge range_of(const struct shm_slot *slot, uint32_t size)
+{
+	return (struct wv_sge){ (void *)(uintptr_t)load_once(slot->address), size,
+				load_once(slot->key) };
+}
+
+static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
+		       struct part part)
+{
+	const struct wv_sge range = range_of(slot, part.remaining);
+
+	/* All that is left is checked, so a bad Write changes no byte. */
+	if (range.size && !key_allows(&qp->keys[KEYS_REMOTE_WRITE], &range))
+		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
+	if (unlikely(flags & SHM_SLOT_IMMEDIATE) && !has_receive(qp))
+		return false;
+	soft_write(range.start, part.data, part.size);
+	if (unlikely(flags & SHM_SLOT_IMMEDIATE))
+		count_received(qp, slot, flags, part);
+	return true;
+}
+
+/* Turns the range into the answer. */
+static bool do_atomic(struct soft_qp *qp, const struct shm_slot *slot, enum shm_slot_kind kind,
+		      struct wv_sge *range)
+{
+	const union wv_operand operand = { .remote = { .key = range->key,
+						       .address = (uintptr_t)range->start,
+						       .operand = load_once(slot->atomic.operand),
+						       .swap = load_once(slot->atomic.swap) } };
+	uint64_t original;
+	const enum wv_cause cause = soft_do_atomic(
+		qp, kind == SHM_SLOT_FETCH_ADD ? OPCODE_FETCH_ADD : OPCODE_COMPARE_SWAP, &operand,
+		&original);
+
+	if (cause)
+		return refuse_and_fail(qp, cause == CAUSE_REMOTE_ACCESS ? SHM_FAULT_ACCESS
+									: SHM_FAULT_MISALIGNED);
+	*range = (struct wv_sge){ (void *)(uintptr_t)original, WV_ATOMIC_SIZE, 0 };
+	return true;
+}
+
+static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, enum shm_slot_kind kind,
+		      uint32_t size)
 {
 	struct shm_link *link = link_of(qp);
-	const struct wv_sge range = { (void *)(uintptr_t)load_once(slot->address), part.remaining,
-				      load_once(slot->key) };
+	const uint32_t place = (link->oldest_peer_read + link->peer_reads) % SHM_MAX_READS;
+	struct wv_sge range = range_of(slot, size);
 
-	link->served_one_sided = true;
-	if (kind == SHM_SLOT_READ && link->peer_reads == SHM_MAX_READS)
+	if (link->peer_reads == SHM_MAX_READS || kind > SHM_SLOT_FETCH_ADD)
 		return end_for_violation(qp);
-	/* All that is left is checked, so a bad Write changes no byte. */
-	if (range.size &&
-	    !key_allows(&qp->keys[kind == SHM_SLOT_READ ? KEYS_REMOTE_READ : KEYS_REMOTE_WRITE],
-			&range)) {
-		if (must_answer_first(link))
-			return false;
-		shm_refuse(link, SHM_FAULT_ACCESS);
-		soft_qp_fail(qp);
+	if (kind == SHM_SLOT_READ && size && !key_allows(&qp->keys[KEYS_REMOTE_READ], &range))
+		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
+	if (kind != SHM_SLOT_READ && !do_atomic(qp, slot, kind, &range))
 		return false;
-	}
-	if (kind == SHM_SLOT_WRITE)
-		soft_write(range.start, part.data, part.size);
-	else
-		link->peer_read_ranges[(link->oldest_peer_read + link->peer_reads++) %
-				       SHM_MAX_READS] = range;
+	link->peer_read_ranges[place] = range;
+	link->answers_atomic[place] = kind != SHM_SLOT_READ;
+	link->peer_reads++;
 	return true;
+}
+
+static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags, struct part part)
+{
+	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
+
+	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_MARKED_SEND)
+		return take_send(qp, slot, flags, part);
+	if (kind == SHM_SLOT_RESPONSE)
+		return take_response(qp, part);
+	link_of(qp)->served_one_sided = true;
+	return kind == SHM_SLOT_WRITE ? take_write(qp, slot, flags, part)
+				      : take_read(qp, slot, kind, part.remaining);
 }
 
 static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
@@ -190,9 +279,10 @@ static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, 
 	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
 	struct shm_link *link = link_of(qp);
 	const uint32_t remaining = load_once(slot->remaining);
+	const bool wants_response = is_one_sided(kind) && kind != SHM_SLOT_WRITE;
 	struct part part = { slot->data, remaining, remaining };
 
-	if (remaining > slot_capacity(kind) && kind != SHM_SLOT_READ) {
+	if (remaining > slot_capacity(kind) && !wants_response) {
 		const uint32_t offset = load_once(slot->fragment.offset);
 
 		part.size = load_once(slot->fragment.size);
@@ -203,18 +293,12 @@ static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, 
 	}
 	if (unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
 		return end_for_violation(qp);
-
-	if (likely(kind == SHM_SLOT_SEND)) {
-		if (unlikely(!take_send(qp, part, flags & SHM_SLOT_SOLICITED)))
-			return false;
-	} else if (!(kind == SHM_SLOT_RESPONSE ? take_response(qp, part)
-					       : take_one_sided(qp, slot, kind, part))) {
+	if (unlikely(!take(qp, slot, flags, part)))
 		return false;
-	}
 	link->consumed++;
 	/* At once: so the two copies of a long message overlap, and a later Write cannot spoil a
 	 * Read. */
-	if (unlikely(kind == SHM_SLOT_READ))
+	if (unlikely(wants_response))
 		shm_respond(qp);
 	else if (unlikely(part.size == SHM_FRAGMENT_SIZE))
 		publish_receipt(link, kind == SHM_SLOT_SEND || part.size == remaining ? SHM_POLLING

@@ -74,8 +74,7 @@ static hot_inline void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint
 	struct shm_link *link = link_of(qp);
 	struct shm_slot *slot = next_slot(link);
 	const uint32_t in_flight = link->sent - link->acknowledged;
-	const enum shm_alertness needed =
-		kind == SHM_SLOT_WRITE || kind == SHM_SLOT_READ ? SHM_ALERT : SHM_POLLING;
+	const enum shm_alertness needed = is_one_sided(kind) ? SHM_ALERT : SHM_POLLING;
 
 	store_once(slot->consumed, link->consumed);
 	store_once(slot->remaining, remaining);
@@ -97,6 +96,7 @@ static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t
 {
 	store_once(next_slot(link)->address, operand->remote.address + offset);
 	store_once(next_slot(link)->key, operand->remote.key);
+	store_once(next_slot(link)->immediate, operand->remote.immediate);
 }
 
 static bool is_oldest(const struct soft_qp *qp)
@@ -122,6 +122,9 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		.offset = link->request_offset,
 		.remaining = request->size - link->request_offset,
 	};
+	const uint32_t flags = (request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U) |
+			       (request->flags & REQUEST_IMMEDIATE ? SHM_SLOT_IMMEDIATE : 0U) |
+			       (request->flags & REQUEST_INVALIDATE ? SHM_SLOT_INVALIDATE : 0U);
 
 	for (;;) {
 		const enum fill_result result = fill(link, kind, source);
@@ -130,12 +133,10 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 			link->request_offset = source.offset;
 			return result == BAD_KEY && fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
 		}
-		if (kind == SHM_SLOT_WRITE) {
+		if (kind != SHM_SLOT_SEND)
 			aim(link, wv_qp_operand(&qp->base, request), source.offset);
-			link->served_one_sided |= source.offset != 0;
-		}
-		publish(qp, kind, request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U,
-			source.remaining);
+		link->served_one_sided |= kind == SHM_SLOT_WRITE && source.offset;
+		publish(qp, kind, flags, source.remaining);
 		if (likely(source.remaining <= SHM_FRAGMENT_SIZE))
 			break;
 		source.offset += SHM_FRAGMENT_SIZE;
@@ -148,14 +149,22 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 		       const struct wv_sge *sges)
 {
+	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
 	struct shm_link *link = link_of(qp);
+	enum shm_slot_kind kind = SHM_SLOT_READ;
 
 	if (!has_slot(link) || link->own_reads == SHM_MAX_READS)
 		return false;
 	/* The response needs the list, long after the post has returned. */
 	wv_queue_keep_sges(&qp->base.sends, request, sges);
-	aim(link, wv_qp_operand(&qp->base, request), 0);
-	publish(qp, SHM_SLOT_READ, 0, request->size);
+	if (wv_opcode_is_atomic(request->opcode)) {
+		kind = request->opcode == OPCODE_FETCH_ADD ? SHM_SLOT_FETCH_ADD
+							   : SHM_SLOT_COMPARE_SWAP;
+		store_once(next_slot(link)->atomic.operand, operand->remote.operand);
+		store_once(next_slot(link)->atomic.swap, operand->remote.swap);
+	}
+	aim(link, operand, 0);
+	publish(qp, kind, 0, request->size);
 	link->own_reads++;
 	return true;
 }
@@ -181,10 +190,12 @@ static out_of_line bool issue_any(struct soft_qp *qp, const struct wv_request *r
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
 		return issue_for_window(qp, request);
-	if (request->opcode == OPCODE_READ)
+	if (wv_opcode_has_response(request->opcode))
 		return issue_read(qp, request, sges);
+	if (request->opcode == OPCODE_WRITE)
+		return issue_data(qp, request, sges, SHM_SLOT_WRITE);
 	return issue_data(qp, request, sges,
-			  request->opcode == OPCODE_SEND ? SHM_SLOT_SEND : SHM_SLOT_WRITE);
+			  request->flags & REQUEST_MARKS ? SHM_SLOT_MARKED_SEND : SHM_SLOT_SEND);
 }
 
 /* The commonest request, with nothing in its way: a Send of one element that fits its slot. */
@@ -196,7 +207,8 @@ static hot_inline bool issue_short_send(struct soft_qp *qp, const struct wv_requ
 	const uint32_t flags = request->flags;
 
 	if (unlikely(request->opcode != OPCODE_SEND || size > SHM_SLOT_DATA ||
-		     request->sge_count != 1 || (flags & (REQUEST_FENCE | REQUEST_SOLICIT)) ||
+		     request->sge_count != 1 ||
+		     (flags & (REQUEST_FENCE | REQUEST_SOLICIT | REQUEST_MARKS)) ||
 		     link->peer_gone || !has_slot(link)) ||
 	    unlikely(!(flags & REQUEST_INLINE) && !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
 		return false;
@@ -220,9 +232,13 @@ void shm_respond(struct soft_qp *qp)
 
 	while (link->peer_reads && !qp->base.failed) {
 		struct wv_sge *range = &link->peer_read_ranges[link->oldest_peer_read];
-		const struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size };
-		const enum fill_result result = fill(link, SHM_SLOT_RESPONSE, source);
+		const struct wv_sge answer = { &range->start, WV_ATOMIC_SIZE, 0 };
+		struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size };
 
+		if (link->answers_atomic[link->oldest_peer_read])
+			source = (struct source){ NULL, &answer, 0, WV_ATOMIC_SIZE };
+
+		const enum fill_result result = fill(link, SHM_SLOT_RESPONSE, source);
 		if (result == BAD_KEY) {
 			shm_refuse(link, SHM_FAULT_READ_REVOKED);
 			soft_qp_fail(qp);

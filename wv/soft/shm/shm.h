@@ -33,7 +33,7 @@ struct shm_link {
 	/* The peer may have fallen below this without seeing the latest store. */
 	enum shm_alertness owed_wake_up;
 	enum shm_fault fault; /* once there is one, nothing more is consumed */
-	uint32_t own_reads;   /* that wait for their response */
+	uint32_t own_reads;   /* that wait for their response; atomics count as Reads */
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
 	bool has_results_left; /* of requests that are acknowledged */
@@ -48,6 +48,7 @@ struct shm_link {
 	uint32_t bulk_head_after[SHM_SLOTS];
 
 	struct wv_sge peer_read_ranges[SHM_MAX_READS]; /* what is left of each */
+	bool answers_atomic[SHM_MAX_READS];	       /* then `start` is the answer itself */
 };
 
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);

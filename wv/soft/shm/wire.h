@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 #define SHM_MAGIC UINT32_C(0x6d73646e)
-#define SHM_VERSION 1
+#define SHM_VERSION 2
 
 enum shm_message_type {
 	SHM_REJECT = 1, /* this value, like the header, is the same in every version */
@@ -50,13 +50,18 @@ enum shm_slot_kind {
 	SHM_SLOT_SEND,
 	SHM_SLOT_WRITE,
 	SHM_SLOT_READ,
-	SHM_SLOT_RESPONSE
+	SHM_SLOT_RESPONSE,
+	SHM_SLOT_MARKED_SEND, /* with immediate data, or a key to invalidate */
+	SHM_SLOT_COMPARE_SWAP,
+	SHM_SLOT_FETCH_ADD,
 };
 
 enum shm_slot_flag {
-	SHM_SLOT_KIND_MASK = 3,
-	SHM_SLOT_SOLICITED = 1 << 2,
-	SHM_SLOT_ALONE = 1 << 3, /* a hint: the sender had nothing else in flight */
+	SHM_SLOT_KIND_MASK = 7,
+	SHM_SLOT_SOLICITED = 1 << 3,
+	SHM_SLOT_ALONE = 1 << 4, /* a hint: the sender had nothing else in flight */
+	SHM_SLOT_IMMEDIATE = 1 << 5,
+	SHM_SLOT_INVALIDATE = 1 << 6,
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
@@ -72,11 +77,16 @@ struct shm_slot {
 			atomic_uint offset;
 			atomic_uint size;
 		} fragment;
-		/* Where the rest of a Write goes, or a Read comes from. A Read has no data. */
+		struct {
+			_Atomic uint64_t operand;
+			_Atomic uint64_t swap;
+		} atomic;
+		/* What the rest of a request acts on. Reads and atomics have no data. */
 		struct {
 			uint8_t write_data[SHM_WRITE_DATA];
 			_Atomic uint64_t address;
 			atomic_uint key;
+			atomic_uint immediate;
 		};
 	};
 };
@@ -89,6 +99,7 @@ enum shm_fault {
 	SHM_FAULT_OTHER,
 	SHM_FAULT_ACCESS,
 	SHM_FAULT_READ_REVOKED, /* not of the next slot, but of the Read that is being answered */
+	SHM_FAULT_MISALIGNED,
 };
 
 enum shm_alertness {

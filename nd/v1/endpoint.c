@@ -1,0 +1,240 @@
+/* Endpoints, which are v1's queue pairs, and the windows that they bind. */
+#include "nd/v1/v1.h"
+#include "wv/core/post.h"
+
+COM_DEFINE_IUNKNOWN(endpoint, INDEndpoint)
+COM_DEFINE_IUNKNOWN(window, INDMemoryWindow)
+
+static const INDMemoryWindowVtbl window_vtbl = { COM_IUNKNOWN_SLOTS(window) };
+
+static void window_destroy(struct com_object *com)
+{
+	struct nd1_window *window = (struct nd1_window *)com;
+
+	wv_window_destroy(&window->core, window->base.adapter->memory.pd);
+	nd1_object_destroy(com);
+}
+
+static const struct com_class window_class = {
+	.vtbl = &window_vtbl,
+	.iid = &IID_INDMemoryWindow,
+	.size = sizeof(struct nd1_window),
+	.destroy = window_destroy,
+};
+
+HRESULT nd1_window_create(struct nd1_adapter *adapter, ND_RESULT *invalidation,
+			  INDMemoryWindow **out)
+{
+	struct nd1_object *object;
+	const HRESULT status = nd1_object_create(&window_class, adapter, out, &object);
+
+	if (status != ND_SUCCESS)
+		return status;
+	((struct nd1_window *)object)->core.revocation_context = invalidation;
+	return com_object_publish(object, out, ND_SUCCESS);
+}
+
+static struct nd1_endpoint *to_endpoint(INDEndpoint *iface)
+{
+	return (struct nd1_endpoint *)iface;
+}
+
+static HRESULT endpoint_Flush(INDEndpoint *iface)
+{
+	wv_qp_flush(to_endpoint(iface)->core);
+	return ND_SUCCESS;
+}
+
+/* Each request goes to the device as it is posted (DT-46). */
+static void endpoint_MarkBatch(INDEndpoint *iface)
+{
+	(void)iface;
+}
+
+/* Converts the list, and makes a short Send or Write inline (DT-44, DT-46). */
+static hot_inline HRESULT post(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
+			       SIZE_T count)
+{
+	struct wv_qp *qp = to_endpoint(iface)->core;
+	const bool is_receive = work.opcode == OPCODE_RECEIVE;
+	struct wv_sge list[WV_MAX_SGES];
+	SIZE_T total = 0;
+
+	if (unlikely(!work.context))
+		return ND_INVALID_PARAMETER_1;
+	if (unlikely(!sges && count))
+		return ND_INVALID_PARAMETER_2;
+	if (unlikely(count > (is_receive ? &qp->receives : &qp->sends)->max_sges))
+		return ND_DATA_OVERRUN;
+	for (SIZE_T i = 0; i < count; i++) {
+		if (unlikely(sges[i].Length > UINT32_MAX))
+			return ND_BUFFER_OVERFLOW;
+		list[i] = (struct wv_sge){ sges[i].pAddr, (uint32_t)sges[i].Length,
+					   nd1_key_of(sges[i].hMr) };
+		total += sges[i].Length;
+	}
+	if (!is_receive && work.opcode != OPCODE_READ && total <= qp->inline_size)
+		work.flags |= REQUEST_INLINE;
+	work.sges = list;
+	work.sge_count = (uint32_t)count;
+	if (is_receive)
+		return nd1_statuses[wv_qp_post_receive(qp, &work)];
+	return nd1_statuses[work.opcode == OPCODE_SEND && !(work.flags & REQUEST_MARKS)
+				    ? wv_qp_post_send(qp, &work)
+				    : wv_qp_post_any(qp, &work)];
+}
+
+static struct wv_work work_of(enum wv_opcode opcode, ND_RESULT *result, DWORD flags)
+{
+	return (struct wv_work){ .context = result,
+				 .opcode = (uint8_t)opcode,
+				 .flags = (uint8_t)(flags &
+						    (opcode == OPCODE_SEND ? ND_CORE_FLAGS
+									   : ND_ORDERING_FLAGS)) };
+}
+
+static HRESULT endpoint_Send(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
+			     SIZE_T count, DWORD flags)
+{
+	return post(iface, work_of(OPCODE_SEND, result, flags), sges, count);
+}
+
+static HRESULT endpoint_Receive(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
+				SIZE_T count)
+{
+	return post(iface, work_of(OPCODE_RECEIVE, result, 0), sges, count);
+}
+
+/* DT-45 */
+static HRESULT post_on_window(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
+			      SIZE_T count, const ND_MW_DESCRIPTOR *descriptor, ULONGLONG offset)
+{
+	if (!descriptor)
+		return ND_INVALID_PARAMETER_4;
+	work.operand.remote.address = be64toh(descriptor->Base) + offset;
+	work.operand.remote.key = ntohl(descriptor->Token);
+	return post(iface, work, sges, count);
+}
+
+static HRESULT endpoint_SendAndInvalidate(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
+					  SIZE_T count, const ND_MW_DESCRIPTOR *descriptor,
+					  DWORD flags)
+{
+	struct wv_work work = work_of(OPCODE_SEND, result, flags);
+
+	work.flags |= REQUEST_INVALIDATE;
+	return post_on_window(iface, work, sges, count, descriptor, 0);
+}
+
+static HRESULT endpoint_Read(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
+			     SIZE_T count, const ND_MW_DESCRIPTOR *descriptor, ULONGLONG offset,
+			     DWORD flags)
+{
+	return post_on_window(iface, work_of(OPCODE_READ, result, flags), sges, count, descriptor,
+			      offset);
+}
+
+static HRESULT endpoint_Write(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
+			      SIZE_T count, const ND_MW_DESCRIPTOR *descriptor, ULONGLONG offset,
+			      DWORD flags)
+{
+	return post_on_window(iface, work_of(OPCODE_WRITE, result, flags), sges, count, descriptor,
+			      offset);
+}
+
+static HRESULT endpoint_Bind(INDEndpoint *iface, ND_RESULT *result, ND_MR_HANDLE handle,
+			     INDMemoryWindow *argument, const void *buffer, SIZE_T size,
+			     DWORD flags, ND_MW_DESCRIPTOR *descriptor)
+{
+	const struct nd1_endpoint *endpoint = to_endpoint(iface);
+	struct nd1_adapter *adapter = endpoint->base.adapter;
+	struct nd1_window *window = nd1_object_argument(argument, &window_class, adapter);
+
+	if (!result)
+		return ND_INVALID_PARAMETER_1;
+	if (!window)
+		return ND_INVALID_PARAMETER_3;
+	if (!descriptor)
+		return ND_INVALID_PARAMETER_7;
+
+	const enum wv_cause cause = wv_registry_bind(
+		&adapter->memory, nd1_key_of(handle), &window->core, endpoint->core,
+		nd_window_range(buffer, size, flags), work_of(OPCODE_BIND, result, flags));
+	if (!cause)
+		*descriptor = (ND_MW_DESCRIPTOR){ htobe64((uintptr_t)buffer), htobe64(size),
+						  htonl(window->core.key) };
+	return cause == CAUSE_NOT_FOUND ? ND_INVALID_PARAMETER_2 : nd1_statuses[cause];
+}
+
+static HRESULT endpoint_Invalidate(INDEndpoint *iface, ND_RESULT *result, INDMemoryWindow *argument,
+				   DWORD flags)
+{
+	const struct nd1_endpoint *endpoint = to_endpoint(iface);
+	struct nd1_window *window =
+		nd1_object_argument(argument, &window_class, endpoint->base.adapter);
+
+	if (!result)
+		return ND_INVALID_PARAMETER_1;
+	if (!window)
+		return ND_INVALID_PARAMETER_2;
+	return nd1_statuses[wv_window_invalidate(&window->core, endpoint->core,
+						 work_of(OPCODE_INVALIDATE, result, flags))];
+}
+
+static const INDEndpointVtbl endpoint_vtbl = {
+	COM_IUNKNOWN_SLOTS(endpoint),
+	.Flush = endpoint_Flush,
+	.StartRequestBatch = endpoint_MarkBatch,
+	.SubmitRequestBatch = endpoint_MarkBatch,
+	.Send = endpoint_Send,
+	.SendAndInvalidate = endpoint_SendAndInvalidate,
+	.Receive = endpoint_Receive,
+	.Bind = endpoint_Bind,
+	.Invalidate = endpoint_Invalidate,
+	.Read = endpoint_Read,
+	.Write = endpoint_Write,
+};
+
+static void endpoint_destroy(struct com_object *com)
+{
+	struct wv_qp *core = ((struct nd1_endpoint *)com)->core;
+
+	if (core)
+		wv_qp_put(core);
+	nd1_object_destroy(com);
+}
+
+const struct com_class nd1_endpoint_class = {
+	.vtbl = &endpoint_vtbl,
+	.iid = &IID_INDEndpoint,
+	.size = sizeof(struct nd1_endpoint),
+	.destroy = endpoint_destroy,
+};
+
+HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_shape shape,
+			    INDEndpoint **out)
+{
+	/* By the positions of CreateEndpoint's arguments */
+	static const HRESULT faults[SHAPE_FAULTS] = {
+		[SHAPE_RECEIVE_CQ] = ND_INVALID_PARAMETER_1,
+		[SHAPE_SEND_CQ] = ND_INVALID_PARAMETER_2,
+		[SHAPE_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_3,
+		[SHAPE_SEND_DEPTH] = ND_INVALID_PARAMETER_4,
+		[SHAPE_RECEIVE_SGES] = ND_INVALID_PARAMETER_5,
+		[SHAPE_SEND_SGES] = ND_INVALID_PARAMETER_6,
+	};
+	struct wv_pd *pd = adapter->memory.pd;
+	struct nd1_object *object;
+	HRESULT status = nd1_object_create(&nd1_endpoint_class, adapter, out, &object);
+
+	if (status != ND_SUCCESS)
+		return status;
+	((struct nd1_endpoint *)object)->inbound_reads = shape.inbound_reads;
+	((struct nd1_endpoint *)object)->outbound_reads = shape.outbound_reads;
+	shape.inline_size = nd1_inline_size(&pd->device->limits);
+	status = faults[wv_qp_check_shape(&shape, &pd->device->limits)];
+	if (status == ND_SUCCESS)
+		status = nd1_statuses[wv_qp_create(pd, &shape,
+						   &((struct nd1_endpoint *)object)->core)];
+	return com_object_publish(object, out, status);
+}

@@ -1,0 +1,115 @@
+/* ND v1's objects: thin faces that check arguments, call the core, and name its causes. */
+#ifndef ND_V1_V1_H
+#define ND_V1_V1_H
+
+#include "compat/com_object.h"
+#include "nd/nd.h"
+#include "wv/core/registry.h"
+
+struct nd1_adapter {
+	struct com_object com;
+	union wv_address address; /* the source of all its connections (OB-16) */
+	HANDLE file_handle;
+	struct ov_file *file; /* held */
+	struct wv_registry memory;
+};
+
+/* The start of everything made from an adapter. */
+struct nd1_object {
+	struct com_object com;
+	struct nd1_adapter *adapter; /* held */
+};
+
+struct nd1_cq {
+	struct nd1_object base;
+	struct wv_cq *core;
+};
+
+struct nd1_window {
+	struct nd1_object base;
+	struct wv_window core;
+};
+
+/* What v1 calls an endpoint is a QP to the core, whose endpoints are connectors and listeners. */
+struct nd1_endpoint {
+	struct nd1_object base;
+	struct wv_qp *core;
+	uint32_t inbound_reads; /* what its Connect or Accept offers (CM-60) */
+	uint32_t outbound_reads;
+};
+
+/* Or a listener. */
+struct nd1_connector {
+	struct nd1_object base;
+	struct wv_endpoint *core;
+};
+
+extern const struct com_class nd1_cq_class;
+extern const struct com_class nd1_endpoint_class;
+extern const struct com_class nd1_connector_class;
+
+/* object.c */
+
+/* Makes a zeroed object that holds the adapter, and clears *out. Pass it to com_object_publish. */
+HRESULT nd1_object_create(const struct com_class *class, struct nd1_adapter *adapter, void *out,
+			  struct nd1_object **object);
+
+/* The last step of every class's destroy. */
+void nd1_object_destroy(struct com_object *com);
+
+/* The object behind an argument. NULL if it is of another kind or adapter. */
+void *nd1_object_argument(void *argument, const struct com_class *class,
+			  const struct nd1_adapter *adapter);
+
+HRESULT nd1_call_begin(struct ov_call *call, const struct nd1_adapter *adapter,
+		       OVERLAPPED *overlapped);
+HRESULT nd1_overlapped_result(const OVERLAPPED *overlapped, SIZE_T *bytes, BOOL wait);
+
+/* Defines IUnknown's methods and prefix_GetOverlappedResult. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `Interface` is a type */
+#define ND1_DEFINE_OVERLAPPED(prefix, Interface) \
+	COM_DEFINE_IUNKNOWN(prefix, Interface) \
+	static HRESULT prefix##_GetOverlappedResult(Interface *iface, OVERLAPPED *overlapped, \
+						    SIZE_T *bytes, BOOL wait) \
+	{ \
+		(void)iface; \
+		return nd1_overlapped_result(overlapped, bytes, wait); \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A handle is its region's local key, so a stale or wild one is a bad token, and no pointer. */
+static inline ND_MR_HANDLE nd1_handle_of(uint32_t local_key)
+{
+	return (ND_MR_HANDLE)(UINT64_C(1) << 32 | local_key);
+}
+
+static inline uint32_t nd1_key_of(ND_MR_HANDLE handle)
+{
+	return (uint32_t)(uintptr_t)handle;
+}
+
+/* Every endpoint has this much. More would only make cards' requests longer. */
+static inline uint32_t nd1_inline_size(const struct wv_limits *limits)
+{
+	return MIN(limits->inline_size, 128);
+}
+
+/* Each in its object's file */
+
+HRESULT nd1_factory_create(void **out);
+bool nd1_is_locked(void);
+HRESULT nd1_adapter_open(const union wv_address *local, void **out);
+HRESULT nd1_cq_create(struct nd1_adapter *adapter, SIZE_T depth, INDCompletionQueue **out);
+HRESULT nd1_window_create(struct nd1_adapter *adapter, ND_RESULT *invalidation,
+			  INDMemoryWindow **out);
+HRESULT nd1_connector_create(struct nd1_adapter *adapter, INDConnector **out);
+
+/* The port is in network order, and 0 becomes the one chosen. */
+HRESULT nd1_listener_create(struct nd1_adapter *adapter, SIZE_T backlog, USHORT *port,
+			    INDListen **out);
+
+/* The shape's inline size is filled in here. */
+HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_shape shape,
+			    INDEndpoint **out);
+
+#endif

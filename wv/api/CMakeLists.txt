@@ -1,0 +1,14 @@
+library_sources(
+    connect_endpoint.c
+    connect_qp.c
+    cq.c
+    datagram_endpoint.c
+    datagram_qp.c
+    device.c
+    endpoint.c
+    object.c
+    pd.c
+    provider.c
+    qp.c
+    srq.c
+    status.c)

@@ -1,0 +1,246 @@
+/* WinVerbs' objects: thin faces that check arguments, call the core, and name its causes. */
+#ifndef WV_API_API_H
+#define WV_API_API_H
+
+#include "compat/com_object.h"
+#include "wv/core/endpoint.h"
+#include "wv/core/monitor.h"
+#include "wv/core/registry.h"
+#include "wv/core/srq.h"
+
+#include <rdma/winverbs.h>
+
+/* For the causes of failed results it has a WV_WC_STATUS. */
+extern wv_status_table api_statuses;
+
+/* The start of every object. */
+struct api_object {
+	struct com_object com;
+	struct api_object *parent; /* held: a PD, a device or a provider; a provider has none */
+	struct ov_file *file;	   /* the provider's (OV-11) */
+};
+
+struct api_device {
+	struct api_object base;
+	struct wv_device *core;
+	struct wv_monitor monitor;
+};
+
+struct api_pd {
+	struct api_object base;
+	struct wv_registry memory;
+	/* Its address handles by key. A send has the lock until the device has taken the path. */
+	pthread_rwlock_t paths_lock;
+	void *paths;
+};
+
+struct api_cq {
+	struct api_object base;
+	struct wv_cq *core;
+};
+
+struct api_srq {
+	struct api_object base;
+	struct wv_srq *core;
+};
+
+struct api_window {
+	struct api_object base;
+	struct wv_window core;
+};
+
+struct api_qp {
+	struct api_object base;
+	struct wv_qp *core;
+	DWORD flags;
+	uint8_t unsignalled; /* the core's flags for a request without WV_SEND_SIGNALED */
+	/* Held, since Query hands them out */
+	struct api_cq *send_cq;
+	struct api_cq *receive_cq;
+	struct api_srq *srq;
+};
+
+struct api_endpoint {
+	struct api_object base;
+	struct wv_endpoint *core;
+	_Atomic(struct api_qp *) qp; /* held, for its PD's registrations (OB-5) */
+};
+
+extern const struct com_class api_cq_class;
+extern const struct com_class api_srq_class;
+extern const struct com_class api_window_class;
+extern const struct com_class api_connect_qp_class;
+extern const struct com_class api_datagram_qp_class;
+extern const struct com_class api_connect_endpoint_class;
+extern const struct com_class api_datagram_endpoint_class;
+
+/* object.c */
+
+/* Makes a zeroed object that holds its parent, and clears *out. Pass it to com_object_publish. */
+HRESULT api_object_create(const struct com_class *class, void *parent, void *out,
+			  struct api_object **object);
+
+/* The last step of every class's destroy. */
+void api_object_destroy(struct com_object *com);
+
+/* The object behind an argument. NULL if it is of another kind or parent. */
+void *api_object_argument(void *argument, const struct com_class *class, const void *parent);
+
+HRESULT api_call_begin(struct ov_call *call, const void *object, OVERLAPPED *overlapped);
+
+/* For a call whose request the core has taken, and for one that has done its work itself. */
+HRESULT api_call_end(struct ov_call *call, enum wv_cause cause);
+HRESULT api_call_finish(struct ov_call *call, enum wv_cause cause);
+
+HRESULT api_overlapped_result(const OVERLAPPED *overlapped, DWORD *bytes, BOOL wait);
+
+/* WinVerbs' addresses come with no size, so the family tells it. */
+enum wv_cause api_import_address(union wv_address *out, const SOCKADDR *address);
+enum wv_cause api_locate(const union wv_address *local, WV_DEVICE_ADDRESS *out);
+uint32_t api_access(DWORD flags);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `Interface` is a type */
+
+/* Defines IUnknown's and IWVOverlapped's methods. `cancel` may be api_cancel_nothing. */
+#define API_DEFINE_OVERLAPPED(prefix, Interface, cancel) \
+	COM_DEFINE_IUNKNOWN(prefix, Interface) \
+	static HRESULT prefix##_CancelOverlappedRequests(Interface *iface) \
+	{ \
+		cancel((struct com_object *)iface); \
+		return WV_SUCCESS; \
+	} \
+	static HRESULT prefix##_GetOverlappedResult(Interface *iface, OVERLAPPED *overlapped, \
+						    DWORD *bytes, BOOL wait) \
+	{ \
+		(void)iface; \
+		return api_overlapped_result(overlapped, bytes, wait); \
+	}
+
+/* Defines all methods of IWVQueuePair but PostSend. */
+#define API_DEFINE_QUEUE_PAIR(prefix, Interface) \
+	API_DEFINE_OVERLAPPED(prefix, Interface, api_cancel_nothing) \
+	static HRESULT prefix##_Query(Interface *iface, WV_QP_ATTRIBUTES *attributes) \
+	{ \
+		return api_qp_query((struct api_qp *)iface, attributes); \
+	} \
+	static HRESULT prefix##_Modify(Interface *iface, WV_QP_ATTRIBUTES *attributes, \
+				       DWORD options, OVERLAPPED *overlapped) \
+	{ \
+		return api_qp_modify((struct api_qp *)iface, attributes, options, overlapped); \
+	} \
+	static HRESULT prefix##_PostReceive(Interface *iface, UINT64 id, WV_SGE *sges, \
+					    SIZE_T count) \
+	{ \
+		return api_qp_receive((struct api_qp *)iface, id, sges, count); \
+	}
+
+/* Defines IWVEndpoint's methods, and GetRequest. */
+#define API_DEFINE_ENDPOINT(prefix, Interface) \
+	API_DEFINE_OVERLAPPED(prefix, Interface, api_endpoint_cancel) \
+	static HRESULT prefix##_Modify(Interface *iface, DWORD option, const void *value, \
+				       SIZE_T size) \
+	{ \
+		return api_endpoint_modify((struct api_endpoint *)iface, option, value, size); \
+	} \
+	static HRESULT prefix##_BindAddress(Interface *iface, SOCKADDR *address) \
+	{ \
+		return api_endpoint_bind((struct api_endpoint *)iface, address); \
+	} \
+	static HRESULT prefix##_Listen(Interface *iface, SIZE_T backlog) \
+	{ \
+		return api_statuses[wv_listener_listen(((struct api_endpoint *)iface)->core, \
+						       saturate_u32(backlog))]; \
+	} \
+	static HRESULT prefix##_Reject(Interface *iface, const void *data, SIZE_T size) \
+	{ \
+		return api_endpoint_reject((struct api_endpoint *)iface, data, size); \
+	} \
+	static HRESULT prefix##_GetRequest(Interface *iface, Interface *taker, \
+					   OVERLAPPED *overlapped) \
+	{ \
+		return api_endpoint_get_request((struct api_endpoint *)iface, taker, overlapped); \
+	}
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define API_QUEUE_PAIR_SLOTS(prefix) \
+	COM_OVERLAPPED_SLOTS(prefix), .Query = prefix##_Query, .Modify = prefix##_Modify, \
+				      .PostReceive = prefix##_PostReceive, \
+				      .PostSend = prefix##_PostSend
+
+#define API_ENDPOINT_SLOTS(prefix) \
+	COM_OVERLAPPED_SLOTS(prefix), .Modify = prefix##_Modify, \
+				      .BindAddress = prefix##_BindAddress, \
+				      .Listen = prefix##_Listen, .Reject = prefix##_Reject, \
+				      .GetRequest = prefix##_GetRequest
+
+/* For an object whose requests complete within their calls. */
+static inline void api_cancel_nothing(struct com_object *com)
+{
+	(void)com;
+}
+
+/* qp.c: what both kinds share */
+
+HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,
+		      const WV_QP_CREATE *attributes, void *out);
+void api_qp_destroy(struct com_object *com);
+HRESULT api_qp_query(struct api_qp *qp, WV_QP_ATTRIBUTES *attributes);
+HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWORD options,
+		      OVERLAPPED *overlapped);
+HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count);
+
+/* Stops at the first request that `post` refuses (WV-18). */
+HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST *request, WV_SEND_REQUEST **failed,
+			  HRESULT (*post)(struct api_qp *qp, const WV_SEND_REQUEST *request));
+
+#define API_ORDERING_FLAGS (WV_SEND_SIGNALED | WV_SEND_FENCE)
+#define API_SEND_FLAGS (API_ORDERING_FLAGS | WV_SEND_IMMEDIATE | WV_SEND_SOLICITED | WV_SEND_INLINE)
+
+/* qp.c asserts that the list needs no conversion. */
+static hot_inline struct wv_work api_work(enum wv_opcode opcode, UINT64 id, const WV_SGE *sges,
+					  SIZE_T count)
+{
+	return (struct wv_work){ .context = (void *)(uintptr_t)id,
+				 .sges = (const struct wv_sge *)sges,
+				 .sge_count = saturate_u32(count),
+				 .opcode = (uint8_t)opcode };
+}
+
+static hot_inline uint8_t api_request_flags(const struct api_qp *qp, DWORD flags)
+{
+	return (uint8_t)((flags & WV_SEND_SIGNALED ? 0 : qp->unsignalled & REQUEST_SILENT) |
+			 (flags & WV_SEND_FENCE ? REQUEST_FENCE : 0) |
+			 (flags & WV_SEND_SOLICITED ? REQUEST_SOLICIT : 0) |
+			 (flags & WV_SEND_INLINE ? REQUEST_INLINE : 0) |
+			 (flags & WV_SEND_IMMEDIATE ? REQUEST_IMMEDIATE : 0));
+}
+
+/* endpoint.c: what both kinds share */
+
+#define API_MAX_DATA sizeof(((WV_CONNECT_PARAM *)0)->Data)
+
+HRESULT api_endpoint_create(const struct com_class *class, struct api_object *provider, void *out);
+void api_endpoint_destroy(struct com_object *com);
+void api_endpoint_cancel(struct com_object *com);
+HRESULT api_endpoint_modify(struct api_endpoint *endpoint, DWORD option, const void *value,
+			    SIZE_T size);
+HRESULT api_endpoint_bind(struct api_endpoint *endpoint, const SOCKADDR *address);
+HRESULT api_endpoint_reject(struct api_endpoint *endpoint, const void *data, SIZE_T size);
+HRESULT api_endpoint_get_request(struct api_endpoint *listener, void *taker,
+				 OVERLAPPED *overlapped);
+
+/* Fills in all that the two kinds of attributes share. */
+void api_endpoint_describe(const struct wv_endpoint_info *info, WV_SOCKADDR *local,
+			   WV_SOCKADDR *peer, WV_DEVICE_ADDRESS *device);
+
+/* Each in its object's file */
+
+HRESULT api_device_open(struct api_object *provider, NET64 guid, IWVDevice **out);
+HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out);
+HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQueue **out);
+HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_shape shape, IWVSharedReceiveQueue **out);
+HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
+			ULONG_PTR *key);
+
+#endif

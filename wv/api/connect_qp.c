@@ -1,0 +1,165 @@
+/* Connected queue pairs. All that is remote comes in network order (WV-19). */
+#include "wv/api/api.h"
+#include "wv/core/post.h"
+
+API_DEFINE_QUEUE_PAIR(qp, IWVConnectQueuePair)
+
+static struct api_qp *to_qp(IWVConnectQueuePair *iface)
+{
+	return (struct api_qp *)iface;
+}
+
+/* `meaningful` are the flags that the opcode has a use for. It ignores the other known ones. */
+static HRESULT post(const struct api_qp *qp, struct wv_work work, DWORD flags, DWORD meaningful)
+{
+	if ((!work.sges && work.sge_count) || (flags & ~(DWORD)API_SEND_FLAGS))
+		return WV_INVALID_PARAMETER;
+	work.flags = api_request_flags(qp, flags & meaningful);
+	return api_statuses[wv_qp_post_any(qp->core, &work)];
+}
+
+static struct wv_work aimed(struct wv_work work, NET64 address, NET32 key)
+{
+	work.operand.remote.address = be64toh(address);
+	work.operand.remote.key = ntohl(key);
+	return work;
+}
+
+static out_of_line HRESULT send_any(const struct api_qp *qp, UINT64 id, const WV_SGE *sges,
+				    SIZE_T count, DWORD flags, NET32 immediate)
+{
+	struct wv_work work = api_work(OPCODE_SEND, id, sges, count);
+
+	work.operand.remote.immediate = immediate;
+	return post(qp, work, flags, API_SEND_FLAGS);
+}
+
+static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+		       DWORD flags, NET32 immediate)
+{
+	const DWORD plain_flags = WV_SEND_SIGNALED | WV_SEND_INLINE;
+	struct wv_work work = api_work(OPCODE_SEND, id, sges, 1);
+
+	if (unlikely(!sges || count != 1 || (flags & ~plain_flags)))
+		return send_any(to_qp(iface), id, sges, count, flags, immediate);
+	work.flags = api_request_flags(to_qp(iface), flags & plain_flags);
+	return api_statuses[wv_qp_post_send(to_qp(iface)->core, &work)];
+}
+
+static HRESULT qp_Read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+		       DWORD flags, NET64 address, NET32 key)
+{
+	return post(to_qp(iface), aimed(api_work(OPCODE_READ, id, sges, count), address, key),
+		    flags, API_ORDERING_FLAGS);
+}
+
+static HRESULT qp_Write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+			DWORD flags, NET32 immediate, NET64 address, NET32 key)
+{
+	struct wv_work work = aimed(api_work(OPCODE_WRITE, id, sges, count), address, key);
+
+	work.operand.remote.immediate = immediate;
+	return post(to_qp(iface), work, flags,
+		    flags & WV_SEND_IMMEDIATE ? API_SEND_FLAGS
+					      : API_ORDERING_FLAGS | WV_SEND_INLINE);
+}
+
+static HRESULT qp_CompareExchange(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
+				  NET64 compare, NET64 exchange, NET64 address, NET32 key)
+{
+	struct wv_work work = aimed(api_work(OPCODE_COMPARE_SWAP, id, sge, 1), address, key);
+
+	work.operand.remote.operand = be64toh(compare);
+	work.operand.remote.swap = be64toh(exchange);
+	return post(to_qp(iface), work, flags, API_ORDERING_FLAGS);
+}
+
+static HRESULT qp_FetchAdd(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
+			   NET64 value, NET64 address, NET32 key)
+{
+	struct wv_work work = aimed(api_work(OPCODE_FETCH_ADD, id, sge, 1), address, key);
+
+	work.operand.remote.operand = be64toh(value);
+	return post(to_qp(iface), work, flags, API_ORDERING_FLAGS);
+}
+
+static HRESULT post_request(struct api_qp *qp, const WV_SEND_REQUEST *request)
+{
+	IWVConnectQueuePair *iface = (IWVConnectQueuePair *)qp;
+	WV_SGE *only_sge = request->nSge == 1 ? request->pSgl : NULL;
+
+	switch (request->Opcode) {
+	case WvSend:
+		return qp_Send(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
+			       request->ImmediateData);
+	case WvRdmaWrite:
+		return qp_Write(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
+				request->ImmediateData, request->Wr.Rdma.RemoteAddress,
+				request->Wr.Rdma.Rkey);
+	case WvRdmaRead:
+		return qp_Read(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
+			       request->Wr.Rdma.RemoteAddress, request->Wr.Rdma.Rkey);
+	case WvCompareExchange:
+		return qp_CompareExchange(iface, request->WrId, only_sge, request->Flags,
+					  request->Wr.CompareExchange.Compare,
+					  request->Wr.CompareExchange.Exchange,
+					  request->Wr.CompareExchange.RemoteAddress,
+					  request->Wr.CompareExchange.Rkey);
+	case WvFetchAdd:
+		return qp_FetchAdd(iface, request->WrId, only_sge, request->Flags,
+				   request->Wr.FetchAdd.Add, request->Wr.FetchAdd.RemoteAddress,
+				   request->Wr.FetchAdd.Rkey);
+	default:
+		return WV_INVALID_PARAMETER;
+	}
+}
+
+static HRESULT qp_PostSend(IWVConnectQueuePair *iface, WV_SEND_REQUEST *first,
+			   WV_SEND_REQUEST **failed)
+{
+	return api_qp_post_chain(to_qp(iface), first, failed, post_request);
+}
+
+/* WV-10 */
+static HRESULT qp_BindMemoryWindow(IWVConnectQueuePair *iface, IWVMemoryWindow *argument, UINT64 id,
+				   UINT32 local_key, DWORD access, DWORD flags, const void *buffer,
+				   SIZE_T size, NET32 *remote_key)
+{
+	const struct api_qp *qp = to_qp(iface);
+	struct api_pd *pd = (struct api_pd *)qp->base.parent;
+	struct api_window *window = api_object_argument(argument, &api_window_class, pd);
+	const struct wv_window_range range = {
+		.start = buffer,
+		.size = size,
+		.access = api_access(access) & ~(uint32_t)ACCESS_LOCAL_WRITE,
+	};
+	struct wv_work work = api_work(OPCODE_BIND, id, NULL, 0);
+
+	if (!window || !remote_key || (flags & ~(DWORD)API_SEND_FLAGS))
+		return WV_INVALID_PARAMETER;
+	work.flags = api_request_flags(qp, flags & API_ORDERING_FLAGS);
+
+	const enum wv_cause cause =
+		wv_registry_bind(&pd->memory, local_key, &window->core, qp->core, range, work);
+	if (!cause)
+		*remote_key = htonl(window->core.key);
+	return api_statuses[cause];
+}
+
+static const IWVConnectQueuePairVtbl qp_vtbl = {
+	API_QUEUE_PAIR_SLOTS(qp),
+	.Send = qp_Send,
+	.Read = qp_Read,
+	.Write = qp_Write,
+	.CompareExchange = qp_CompareExchange,
+	.FetchAdd = qp_FetchAdd,
+	.BindMemoryWindow = qp_BindMemoryWindow,
+};
+
+const struct com_class api_connect_qp_class = {
+	.vtbl = &qp_vtbl,
+	.iid = &IID_IWVConnectQueuePair,
+	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
+	.size = sizeof(struct api_qp),
+	.destroy = api_qp_destroy,
+};

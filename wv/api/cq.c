@@ -1,0 +1,163 @@
+#include "wv/api/api.h"
+
+#define POLL_BATCH 32
+
+static struct wv_cq *core_of(void *iface)
+{
+	return ((struct api_cq *)iface)->core;
+}
+
+static void cq_cancel(struct com_object *com)
+{
+	if (core_of(com))
+		wv_cq_cancel(core_of(com));
+}
+
+API_DEFINE_OVERLAPPED(cq, IWVCompletionQueue, cq_cancel)
+
+static HRESULT cq_Resize(IWVCompletionQueue *iface, SIZE_T *depth)
+{
+	if (!depth)
+		return WV_INVALID_PARAMETER;
+
+	const enum wv_cause cause = wv_cq_resize(core_of(iface), saturate_u32(*depth));
+	if (!cause)
+		*depth = wv_cq_depth(core_of(iface));
+	return api_statuses[cause];
+}
+
+static HRESULT cq_Peek(IWVCompletionQueue *iface, SIZE_T *count)
+{
+	if (!count)
+		return WV_INVALID_PARAMETER;
+	*count = wv_cq_peek(core_of(iface));
+	return WV_SUCCESS;
+}
+
+static HRESULT notify(IWVCompletionQueue *iface, enum wv_notify type, uint32_t count,
+		      OVERLAPPED *overlapped)
+{
+	struct ov_call call;
+	const HRESULT status = api_call_begin(&call, iface, overlapped);
+
+	if (status != WV_SUCCESS)
+		return status;
+	call.request->count = count;
+	return api_call_end(&call, wv_cq_notify(core_of(iface), type, call.request));
+}
+
+static HRESULT cq_Notify(IWVCompletionQueue *iface, WV_CQ_NOTIFY_TYPE type, OVERLAPPED *overlapped)
+{
+	static const enum wv_notify types[] = {
+		[WvCqError] = NOTIFY_ERRORS,
+		[WvCqNextCompletion] = NOTIFY_ANY,
+		[WvCqSolicited] = NOTIFY_SOLICITED,
+	};
+
+	if ((size_t)type >= ARRAY_SIZE(types))
+		return WV_INVALID_PARAMETER;
+	return notify(iface, types[type], 0, overlapped);
+}
+
+static HRESULT cq_BatchNotify(IWVCompletionQueue *iface, SIZE_T count, OVERLAPPED *overlapped)
+{
+	if (count > wv_cq_depth(core_of(iface)))
+		return WV_INVALID_PARAMETER;
+	return notify(iface, NOTIFY_BATCH, (uint32_t)count, overlapped);
+}
+
+static WV_COMPLETION completion_of(const struct wv_result *result)
+{
+	static const uint8_t opcodes[] = {
+		[OPCODE_RECEIVE] = WvReceive,	 [OPCODE_SEND] = WvSend,
+		[OPCODE_BIND] = WvBindWindow,	 [OPCODE_READ] = WvRdmaRead,
+		[OPCODE_WRITE] = WvRdmaWrite,	 [OPCODE_COMPARE_SWAP] = WvCompareExchange,
+		[OPCODE_FETCH_ADD] = WvFetchAdd, [OPCODE_DATAGRAM] = WvSend,
+	};
+
+	return (WV_COMPLETION){
+		.QpContext = result->qp_context,
+		.WrId = (uintptr_t)result->context,
+		.Opcode = (WV_OPCODE)opcodes[result->opcode],
+		.Length = wv_result_size(result),
+		.Status = (WV_WC_STATUS)result->status,
+	};
+}
+
+static void add_detail(WV_COMPLETION *completion, const struct wv_detail *detail)
+{
+	if (detail->flags & DETAIL_WRITTEN)
+		completion->Opcode = WvReceiveRdmaWrite;
+	completion->VendorCode = detail->vendor_code;
+	completion->Flags = (detail->flags & DETAIL_IMMEDIATE ? WV_WC_IMMEDIATE : 0U) |
+			    (detail->flags & DETAIL_ROUTE_HEADER ? WV_WC_GRH_VALID : 0U);
+	completion->ImmediateData = detail->immediate;
+	completion->SourceQpn = htonl(detail->source_qp);
+	completion->PkeyIndex = detail->pkey_index;
+	completion->SLid = htons(detail->source_lid);
+	completion->SL = detail->service_level;
+	completion->DLidPathBits = detail->path_bits;
+}
+
+static uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completions, uint32_t capacity)
+{
+	struct wv_result results[POLL_BATCH];
+	struct wv_detail details[POLL_BATCH];
+	struct wv_reader reader = { cq, results, results + capacity, details };
+
+	wv_cq_read(cq, &reader);
+	for (const struct wv_result *result = results; result != reader.next; result++)
+		completions[result - results] = completion_of(result);
+	for (const struct wv_detail *detail = details; detail != reader.details; detail++)
+		add_detail(&completions[capacity - detail->room], detail);
+	return (uint32_t)(reader.next - results);
+}
+
+static SIZE_T cq_Poll(IWVCompletionQueue *iface, WV_COMPLETION *completions, SIZE_T capacity)
+{
+	uint32_t count = POLL_BATCH;
+	SIZE_T total = 0;
+
+	for (; completions && total < capacity && count == POLL_BATCH; total += count)
+		count = poll_batch(core_of(iface), completions + total,
+				   (uint32_t)MIN(capacity - total, POLL_BATCH));
+	return total;
+}
+
+static const IWVCompletionQueueVtbl cq_vtbl = {
+	COM_OVERLAPPED_SLOTS(cq), .Resize = cq_Resize,		 .Peek = cq_Peek,
+	.Notify = cq_Notify,	  .BatchNotify = cq_BatchNotify, .Poll = cq_Poll,
+};
+
+static void cq_destroy(struct com_object *com)
+{
+	if (core_of(com))
+		wv_cq_put(core_of(com));
+	api_object_destroy(com);
+}
+
+const struct com_class api_cq_class = {
+	.vtbl = &cq_vtbl,
+	.iid = &IID_IWVCompletionQueue,
+	.base_iids = { &IID_IWVOverlapped },
+	.size = sizeof(struct api_cq),
+	.cancel = cq_cancel,
+	.destroy = cq_destroy,
+};
+
+HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQueue **out)
+{
+	struct api_object *object;
+	const HRESULT status = api_object_create(&api_cq_class, device, out, &object);
+
+	if (status != WV_SUCCESS)
+		return status;
+
+	struct api_cq *cq = (struct api_cq *)object;
+	const enum wv_cause cause =
+		depth ? wv_cq_create(device->core, saturate_u32(*depth), api_statuses, &cq->core)
+		      : CAUSE_INVALID_PARAMETER;
+	if (!cause)
+		*depth = wv_cq_depth(cq->core);
+	return com_object_publish(cq, out, api_statuses[cause]);
+}

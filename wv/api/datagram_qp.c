@@ -1,0 +1,181 @@
+/* Datagram queue pairs, and the address handles that their sends name. */
+#include "wv/api/api.h"
+#include "wv/core/datagram.h"
+#include "wv/core/post.h"
+
+#include <search.h>
+
+struct api_path {
+	struct api_object base;
+	ULONG_PTR key; /* never used again, so that a stale one finds nothing */
+	void *core;
+};
+
+API_DEFINE_QUEUE_PAIR(qp, IWVDatagramQueuePair)
+COM_DEFINE_IUNKNOWN(path, IWVAddressHandle)
+
+static int compare_paths(const void *first, const void *second)
+{
+	const ULONG_PTR a = ((const struct api_path *)first)->key;
+	const ULONG_PTR b = ((const struct api_path *)second)->key;
+
+	return (a > b) - (a < b);
+}
+
+static void path_destroy(struct com_object *com)
+{
+	const struct api_path *path = (struct api_path *)com;
+	struct api_pd *pd = (struct api_pd *)path->base.parent;
+
+	pthread_rwlock_wrlock(&pd->paths_lock);
+	tdelete(path, &pd->paths, compare_paths);
+	pthread_rwlock_unlock(&pd->paths_lock);
+	if (path->core)
+		wv_path_destroy(pd->memory.pd, path->core);
+	api_object_destroy(com);
+}
+
+static const IWVAddressHandleVtbl path_vtbl = { COM_IUNKNOWN_SLOTS(path) };
+
+static const struct com_class path_class = {
+	.vtbl = &path_vtbl,
+	.iid = &IID_IWVAddressHandle,
+	.size = sizeof(struct api_path),
+	.destroy = path_destroy,
+};
+
+static enum wv_cause open_path(struct api_path *path, struct api_pd *pd,
+			       const WV_ADDRESS_VECTOR *vector, ULONG_PTR *key)
+{
+	static _Atomic ULONG_PTR paths_made;
+	const enum wv_cause cause = wv_path_create(pd->memory.pd, vector, &path->core);
+
+	if (cause)
+		return cause;
+	path->key = ++paths_made;
+	pthread_rwlock_wrlock(&pd->paths_lock);
+	const bool added = tsearch(path, &pd->paths, compare_paths);
+	pthread_rwlock_unlock(&pd->paths_lock);
+	*key = path->key;
+	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
+HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
+			ULONG_PTR *key)
+{
+	struct api_object *object;
+	const HRESULT status = api_object_create(&path_class, pd, out, &object);
+
+	if (status != WV_SUCCESS)
+		return status;
+
+	const enum wv_cause cause = vector && key
+					    ? open_path((struct api_path *)object, pd, vector, key)
+					    : CAUSE_INVALID_PARAMETER;
+	return com_object_publish(object, out, api_statuses[cause]);
+}
+
+static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *datagram)
+{
+	struct api_pd *pd = (struct api_pd *)qp->base.parent;
+	const struct api_path wanted = { .key = datagram->AhKey };
+	struct wv_work work =
+		api_work(OPCODE_DATAGRAM, datagram->WrId, datagram->pSgl, datagram->nSge);
+	HRESULT status = WV_INVALID_HANDLE;
+
+	if ((!work.sges && work.sge_count) || (datagram->Flags & ~(DWORD)API_SEND_FLAGS))
+		return WV_INVALID_PARAMETER;
+	work.flags = api_request_flags(qp, datagram->Flags & ~(DWORD)WV_SEND_FENCE);
+	work.operand.datagram.immediate = datagram->ImmediateData;
+	work.operand.datagram.qkey = ntohl(datagram->DestinationQkey);
+	work.operand.datagram.qp_number = ntohl(datagram->DestinationQpn);
+
+	pthread_rwlock_rdlock(&pd->paths_lock);
+	const struct api_path *const *node = tfind(&wanted, &pd->paths, compare_paths);
+	if (node) {
+		work.operand.datagram.path = (*node)->core;
+		status = api_statuses[wv_qp_post_any(qp->core, &work)];
+	}
+	pthread_rwlock_unlock(&pd->paths_lock);
+	return status;
+}
+
+static HRESULT post_request(struct api_qp *qp, const WV_SEND_REQUEST *request)
+{
+	const WV_SEND_DATAGRAM datagram = {
+		.WrId = request->WrId,
+		.AhKey = request->Wr.Datagram.AhKey,
+		.pSgl = request->pSgl,
+		.nSge = request->nSge,
+		.Flags = request->Flags,
+		.ImmediateData = request->ImmediateData,
+		.DestinationQpn = request->Wr.Datagram.DestinationQpn,
+		.DestinationQkey = request->Wr.Datagram.DestinationQkey,
+	};
+
+	return request->Opcode == WvSend ? send_datagram(qp, &datagram) : WV_INVALID_PARAMETER;
+}
+
+static HRESULT qp_PostSend(IWVDatagramQueuePair *iface, WV_SEND_REQUEST *first,
+			   WV_SEND_REQUEST **failed)
+{
+	return api_qp_post_chain((struct api_qp *)iface, first, failed, post_request);
+}
+
+/* With no element, it sends an empty datagram. */
+static HRESULT qp_Send(IWVDatagramQueuePair *iface, UINT64 id, ULONG_PTR path_key, WV_SGE *sge,
+		       DWORD flags, NET32 qp_number, NET32 qkey)
+{
+	const WV_SEND_DATAGRAM datagram = { id,	   path_key, sge,	sge != NULL,
+					    flags, 0,	     qp_number, qkey };
+
+	return send_datagram((struct api_qp *)iface, &datagram);
+}
+
+static HRESULT qp_SendMessage(IWVDatagramQueuePair *iface, WV_SEND_DATAGRAM *datagram)
+{
+	return datagram ? send_datagram((struct api_qp *)iface, datagram) : WV_INVALID_PARAMETER;
+}
+
+static HRESULT set_attached(IWVDatagramQueuePair *iface, const WV_GID *gid, NET16 lid,
+			    bool attached, OVERLAPPED *overlapped)
+{
+	struct ov_call call;
+
+	if (!gid)
+		return WV_INVALID_PARAMETER;
+
+	const HRESULT status = api_call_begin(&call, iface, overlapped);
+	if (status != WV_SUCCESS)
+		return status;
+	return api_call_finish(
+		&call, wv_qp_set_attached(((struct api_qp *)iface)->core, gid, lid, attached));
+}
+
+static HRESULT qp_AttachMulticast(IWVDatagramQueuePair *iface, WV_GID *gid, NET16 lid,
+				  OVERLAPPED *overlapped)
+{
+	return set_attached(iface, gid, lid, true, overlapped);
+}
+
+static HRESULT qp_DetachMulticast(IWVDatagramQueuePair *iface, WV_GID *gid, NET16 lid,
+				  OVERLAPPED *overlapped)
+{
+	return set_attached(iface, gid, lid, false, overlapped);
+}
+
+static const IWVDatagramQueuePairVtbl qp_vtbl = {
+	API_QUEUE_PAIR_SLOTS(qp),
+	.Send = qp_Send,
+	.SendMessage = qp_SendMessage,
+	.AttachMulticast = qp_AttachMulticast,
+	.DetachMulticast = qp_DetachMulticast,
+};
+
+const struct com_class api_datagram_qp_class = {
+	.vtbl = &qp_vtbl,
+	.iid = &IID_IWVDatagramQueuePair,
+	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
+	.size = sizeof(struct api_qp),
+	.destroy = api_qp_destroy,
+};

@@ -1,0 +1,130 @@
+/* What connected and datagram queue pairs share. */
+#include "wv/api/api.h"
+#include "wv/core/post.h"
+
+_Static_assert(sizeof(WV_SGE) == sizeof(struct wv_sge) &&
+		       offsetof(WV_SGE, Length) == offsetof(struct wv_sge, size) &&
+		       offsetof(WV_SGE, Lkey) == offsetof(struct wv_sge, key),
+	       "lists of elements go to the core as they are");
+
+/* It may come from another IWVDevice, as long as that is the same device. */
+static struct api_cq *cq_argument(IWVCompletionQueue *argument, const struct api_pd *pd)
+{
+	struct api_cq *cq = com_object_cast(argument, &api_cq_class);
+
+	return cq && cq->core->device == pd->memory.pd->device ? cq : NULL;
+}
+
+static struct wv_queue_shape queue_shape(const struct api_cq *cq, SIZE_T depth, SIZE_T sges)
+{
+	return (struct wv_queue_shape){ cq ? cq->core : NULL, saturate_u32(depth),
+					saturate_u32(sges) };
+}
+
+static enum wv_cause open_core(struct api_qp *qp, struct api_pd *pd, const WV_QP_CREATE *attributes)
+{
+	const bool is_datagram = qp->base.com.class == &api_datagram_qp_class;
+
+	qp->flags = attributes->QpFlags;
+	qp->unsignalled = qp->flags & WV_QP_SIGNAL_SENDS ? 0 : REQUEST_SILENT;
+	qp->send_cq = com_object_hold(cq_argument(attributes->pSendCq, pd));
+	qp->receive_cq = com_object_hold(cq_argument(attributes->pReceiveCq, pd));
+	qp->srq = com_object_hold(
+		api_object_argument(attributes->pSharedReceiveQueue, &api_srq_class, pd));
+
+	const struct wv_qp_shape shape = {
+		.context = attributes->Context,
+		.sends = queue_shape(qp->send_cq, attributes->SendDepth, attributes->SendSge),
+		.receives = qp->srq ? queue_shape(qp->receive_cq, 0, 0)
+				    : queue_shape(qp->receive_cq, attributes->ReceiveDepth,
+						  attributes->ReceiveSge),
+		.srq = qp->srq ? qp->srq->core : NULL,
+		.inline_size = saturate_u32(attributes->MaxInlineSend),
+		.inbound_reads = saturate_u32(attributes->ResponderResources),
+		.outbound_reads = saturate_u32(attributes->InitiatorDepth),
+		.type = attributes->QpType,
+		.starts_in_reset = true,
+	};
+	const bool type_fits = is_datagram ? shape.type == WvQpTypeUd
+					   : shape.type == WvQpTypeRc || shape.type == WvQpTypeUc;
+
+	if (!type_fits || (attributes->pSharedReceiveQueue && !qp->srq) ||
+	    wv_qp_check_shape(&shape, &pd->memory.pd->device->limits))
+		return CAUSE_INVALID_PARAMETER;
+	return wv_qp_create(pd->memory.pd, &shape, &qp->core);
+}
+
+HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,
+		      const WV_QP_CREATE *attributes, void *out)
+{
+	struct api_object *object;
+	const HRESULT status = api_object_create(class, pd, out, &object);
+
+	if (status != WV_SUCCESS)
+		return status;
+
+	const enum wv_cause cause = attributes ? open_core((struct api_qp *)object, pd, attributes)
+					       : CAUSE_INVALID_PARAMETER;
+	return com_object_publish(object, out, api_statuses[cause]);
+}
+
+void api_qp_destroy(struct com_object *com)
+{
+	const struct api_qp *qp = (struct api_qp *)com;
+
+	if (qp->core)
+		wv_qp_put(qp->core);
+	com_object_unhold(qp->send_cq);
+	com_object_unhold(qp->receive_cq);
+	com_object_unhold(qp->srq);
+	api_object_destroy(com);
+}
+
+HRESULT api_qp_query(struct api_qp *qp, WV_QP_ATTRIBUTES *attributes)
+{
+	if (!attributes)
+		return WV_INVALID_PARAMETER;
+
+	const enum wv_cause cause = wv_qp_query(qp->core, attributes);
+	attributes->pPd = (IWVProtectionDomain *)qp->base.parent;
+	attributes->pSendCq = (IWVCompletionQueue *)qp->send_cq;
+	attributes->pReceiveCq = (IWVCompletionQueue *)qp->receive_cq;
+	attributes->pSharedReceiveQueue = (IWVSharedReceiveQueue *)qp->srq;
+	attributes->QpFlags = qp->flags;
+	return api_statuses[cause];
+}
+
+HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWORD options,
+		      OVERLAPPED *overlapped)
+{
+	struct ov_call call;
+
+	if (!attributes)
+		return WV_INVALID_PARAMETER;
+
+	const HRESULT status = api_call_begin(&call, qp, overlapped);
+	if (status != WV_SUCCESS)
+		return status;
+	return api_call_finish(&call, wv_qp_modify(qp->core, attributes, options));
+}
+
+HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count)
+{
+	const struct wv_work work = api_work(OPCODE_RECEIVE, id, sges, count);
+
+	if (unlikely(!sges && count))
+		return WV_INVALID_PARAMETER;
+	return api_statuses[wv_qp_post_receive(qp->core, &work)];
+}
+
+HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST *request, WV_SEND_REQUEST **failed,
+			  HRESULT (*post)(struct api_qp *qp, const WV_SEND_REQUEST *request))
+{
+	HRESULT status = request ? WV_SUCCESS : WV_INVALID_PARAMETER;
+
+	while (request && (status = post(qp, request)) == WV_SUCCESS)
+		request = request->pNext;
+	if (failed && status != WV_SUCCESS)
+		*failed = request;
+	return status;
+}

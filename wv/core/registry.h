@@ -1,0 +1,33 @@
+/* A PD's regions by local key, for the APIs in which a region is no object. */
+#ifndef WV_CORE_REGISTRY_H
+#define WV_CORE_REGISTRY_H
+
+#include "wv/core/window.h"
+
+struct wv_registry {
+	struct wv_pd *pd;      /* held */
+	pthread_mutex_t mutex; /* taken before any other lock of the core */
+	void *regions;	       /* a tree of tsearch */
+};
+
+struct wv_keys {
+	uint32_t local;
+	uint32_t remote;
+};
+
+/* Makes the PD too. */
+enum wv_cause wv_registry_open(struct wv_registry *registry, struct wv_device *device);
+
+/* Drops what is left (OB-7). Does nothing if it is zeroed. */
+void wv_registry_close(struct wv_registry *registry);
+
+enum wv_cause wv_registry_add(struct wv_registry *registry, const void *start, size_t size,
+			      uint32_t access, struct wv_keys *keys);
+
+/* For both, an unknown key is CAUSE_NOT_FOUND. The second fills in range.region. */
+enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_key);
+enum wv_cause wv_registry_bind(struct wv_registry *registry, uint32_t local_key,
+			       struct wv_window *window, struct wv_qp *qp,
+			       struct wv_window_range range, struct wv_work work);
+
+#endif
