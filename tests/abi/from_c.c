@@ -2,6 +2,7 @@
 #include "support/test.h"
 
 #include <netdirect.h>
+#include <rdma/winverbs.h>
 #include <stdio.h>
 
 #define LAYOUT(type, size, alignment) \
@@ -10,6 +11,8 @@
 	_Static_assert(offsetof(type, field) == (offset) && \
 			       sizeof(__typeof__(((type *)0)->field)) == (size), \
 		       #type "." #field);
+#define TAG(keyword, type) \
+	_Static_assert(__builtin_types_compatible_p(keyword _##type, type), #type);
 #include "layouts.def"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
@@ -57,23 +60,16 @@ BARE_TEST(each_interface_has_its_iid_and_no_further_slot, "OB-2")
 #include "interfaces.def"
 }
 
-static void expect_name(HRESULT status, const char *name)
-{
-	/* v1's aliases share a value with a status that has the name already. */
-	if (!strcmp(name, "S_OK") || !strcmp(name, "ND_LOCAL_LENGTH") ||
-	    !strcmp(name, "ND_INVALIDATION_ERROR"))
-		ck_assert_ptr_nonnull(netdirect_status_name(status));
-	else
-		ck_assert_pstr_eq(netdirect_status_name(status), name);
-}
-
 BARE_TEST(each_constant_has_its_value_and_each_status_its_name, "OV-2")
 {
 #define VALUE(name, value) _Static_assert((name) == (value), #name);
-#define STATUS(name, value) \
+#define PIN_STATUS(name, value) \
 	_Static_assert((name) == (HRESULT)(value) && _Generic((name), HRESULT : 1, default : 0), \
-		       #name); \
-	expect_name(name, #name);
+		       #value);
+#define STATUS(name, value) \
+	PIN_STATUS(name, value) ck_assert_pstr_eq(netdirect_status_name(name), #name);
+#define ALIAS(name, value) \
+	PIN_STATUS(name, value) ck_assert_ptr_nonnull(netdirect_status_name(name));
 #include "values.def"
 	ck_assert_ptr_null(netdirect_status_name(0x12345));
 }

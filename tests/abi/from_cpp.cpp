@@ -3,13 +3,22 @@
 
 #include <arpa/inet.h>
 #include <netdirect.h>
+#include <rdma/winverbs.h>
 #include <type_traits>
 
 #define LAYOUT(type, size, alignment) \
 	static_assert(sizeof(type) == (size) && alignof(type) == (alignment), #type);
 #define FIELD(type, field, offset, size) \
 	static_assert(offsetof(type, field) == (offset), #type "." #field);
+#define TAG(keyword, type) static_assert(std::is_same<keyword _##type, type>::value, #type);
 #include "layouts.def"
+
+#define VALUE(name, value) static_assert((name) == (value), #name);
+#define STATUS(name, code) \
+	static_assert((name) == (HRESULT)(code) && std::is_same<decltype(name), HRESULT>::value, \
+		      #name);
+#define ALIAS STATUS
+#include "values.def"
 
 #define IFACE(iface, slots, iid) \
 	static_assert(sizeof(iface) == sizeof(void *) && std::is_abstract<iface>::value && \
@@ -69,4 +78,30 @@ BARE_TEST(virtual_calls_reach_the_objects, "OB-1 OB-2 DT-29")
 	ck_assert(result.RequestContext == &ov && result.QueuePairContext == &file);
 	ck_assert(qp->Release() == 0 && cq->Release() == 0 && adapter->Release() == 0);
 	ck_assert(CloseHandle(file) && IID_IUnknown != IID_IND2Adapter);
+}
+
+BARE_TEST(virtual_calls_reach_the_winverbs_objects, "OB-1 OB-2 WV-1")
+{
+	sockaddr_in address = {};
+	WV_DEVICE_ADDRESS place = {};
+	IWVProvider *provider = nullptr;
+	IWVDevice *device = nullptr;
+	IWVCompletionQueue *cq = nullptr;
+	OVERLAPPED ov = {};
+	SIZE_T entries = 2;
+	DWORD bytes = 0;
+
+	address.sin_family = AF_INET;
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	ck_assert(WvGetObject(IID_IWVProvider, reinterpret_cast<void **>(&provider)) == WV_SUCCESS);
+	ck_assert(provider->TranslateAddress(reinterpret_cast<sockaddr *>(&address), &place) ==
+		  WV_SUCCESS);
+	ck_assert(provider->OpenDevice(place.DeviceGuid, &device) == WV_SUCCESS);
+	ck_assert(IWVDevice_CreateCompletionQueue(device, &entries, &cq) == WV_SUCCESS);
+
+	IWVOverlapped *base = cq;
+	ck_assert(cq->Notify(WvCqNextCompletion, &ov) == WV_IO_PENDING);
+	ck_assert(base->CancelOverlappedRequests() == WV_SUCCESS);
+	ck_assert(base->GetOverlappedResult(&ov, &bytes, TRUE) == WV_CANCELLED);
+	ck_assert(cq->Release() == 0 && device->Release() == 0 && provider->Release() == 0);
 }
