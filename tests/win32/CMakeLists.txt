@@ -5,11 +5,14 @@ target_compile_definitions(win32 PRIVATE PLUGIN="$<TARGET_FILE:plugin>")
 add_library(plugin MODULE programs/plugin.cpp)
 add_executable(find_provider programs/find_provider.c)
 add_executable(habits programs/habits.cpp)
-foreach(program plugin find_provider habits)
+add_executable(v1_loader programs/v1_loader.c)
+add_executable(winverbs programs/winverbs.cpp)
+foreach(program plugin find_provider habits v1_loader winverbs)
   target_link_libraries(${program} PRIVATE netdirect::win32)
 endforeach()
 # The objects are C's, and have no run-time type information.
 target_compile_options(habits PRIVATE -fno-sanitize=vptr)
+target_compile_options(winverbs PRIVATE -fno-sanitize=vptr)
 add_dependencies(win32 plugin)
 
 # Only so that the linter knows how to compile it; install/win32 builds it as a user would.

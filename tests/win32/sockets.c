@@ -1,5 +1,6 @@
 #include "kit.h"
 
+#include <nddef.h>
 #include <ws2tcpip.h>
 
 #define expect_socket_error(call, error) \
@@ -101,6 +102,20 @@ KIT_TEST(a_socket_tells_routes_and_errors)
 	expect_socket_error(WSAIoctl(probe, 1, NULL, 0, NULL, 0, &size, NULL, NULL), WSAEOPNOTSUPP);
 	ck_assert_int_eq(closesocket(probe), 0);
 	expect_socket_error(closesocket(probe), WSAENOTSOCK);
+}
+
+KIT_TEST(the_catalogue_has_v2_and_then_v1_for_each_family)
+{
+	WSAPROTOCOL_INFOW entries[4];
+	DWORD size = sizeof(entries);
+
+	ck_assert_int_eq(WSCEnumProtocols(NULL, entries, &size, NULL), 4);
+	for (int i = 0; i < 4; i++) {
+		ck_assert_int_eq(entries[i].iVersion, i < 2 ? ND_VERSION_2 : ND_VERSION_1);
+		ck_assert_int_eq(entries[i].iAddressFamily, i % 2 ? AF_INET6 : AF_INET);
+		ck_assert_int_eq(IsEqualGUID(&entries[i].ProviderId, &entries[0].ProviderId),
+				 i < 2);
+	}
 }
 
 KIT_TEST(the_catalogue_refuses_what_it_lacks)

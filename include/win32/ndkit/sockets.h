@@ -112,7 +112,7 @@ NETDIRECT_FUNCTION(int, WSAIoctl, SOCKET descriptor, DWORD code, const void *inp
 		   DWORD input_size, void *output, DWORD output_size, DWORD *returned,
 		   OVERLAPPED *overlapped, LPWSAOVERLAPPED_COMPLETION_ROUTINE routine);
 
-/* The catalogue holds this library's ND v2 provider, once for IPv4 and once for IPv6. */
+/* The catalogue holds this library's ND v2 provider and then its v1, each for IPv4 and IPv6. */
 NETDIRECT_FUNCTION(int, WSCEnumProtocols, const INT *protocols, WSAPROTOCOL_INFOW *entries,
 		   DWORD *size, INT *error);
 NETDIRECT_FUNCTION(int, WSCGetProviderPath, const GUID *provider, WCHAR *path, INT *length,

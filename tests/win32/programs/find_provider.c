@@ -1,74 +1,11 @@
 /* Finds the provider through Winsock's catalogue, as libfabric does, and uses it from C. */
-#include <winsock2.h>
+#include "catalogue.h"
 
 #include <initguid.h>
 #include <ndspi.h>
-#include <stdio.h>
-#include <ws2spi.h>
-
-#define REQUIRE(condition) require(condition, #condition)
 
 static volatile LONG callbacks;
 static DWORD callback_status;
-
-static void require(BOOL holds, __in const char *what)
-{
-	if (!holds) {
-		fprintf(stderr, "not true: %s (error %lu)\n", what, GetLastError());
-		exit(EXIT_FAILURE);
-	}
-}
-
-static BOOL is_provider(const WSAPROTOCOL_INFOW *entry)
-{
-	const DWORD services = XP1_GUARANTEED_DELIVERY | XP1_GUARANTEED_ORDER |
-			       XP1_MESSAGE_ORIENTED | XP1_CONNECT_DATA;
-
-	return (entry->dwServiceFlags1 & services) == services && entry->iVersion == NDVER &&
-	       entry->iAddressFamily == AF_INET && entry->iSocketType == -1 &&
-	       entry->iProtocol == 0 && entry->iProtocolMaxOffset == 0;
-}
-
-static GUID find_in_catalogue(void)
-{
-	DWORD size = 0;
-	int error = 0;
-	int index = 0;
-
-	REQUIRE(WSCEnumProtocols(NULL, NULL, &size, &error) == SOCKET_ERROR && error == WSAENOBUFS);
-
-	WSAPROTOCOL_INFOW *entries = HeapAlloc(GetProcessHeap(), 0, size);
-	const int count = WSCEnumProtocols(NULL, entries, &size, &error);
-	while (index < count && !is_provider(&entries[index]))
-		index++;
-	REQUIRE(index < count);
-
-	const GUID id = entries[index].ProviderId;
-	HeapFree(GetProcessHeap(), 0, entries);
-	return id;
-}
-
-static HMODULE load_provider(GUID *id)
-{
-	BY_HANDLE_FILE_INFORMATION identity;
-	WCHAR stored[4 * MAX_PATH];
-	WCHAR path[4 * MAX_PATH];
-	int length = 0;
-	int error = 0;
-
-	REQUIRE(WSCGetProviderPath(id, NULL, &length, &error) == SOCKET_ERROR &&
-		error == WSAEFAULT);
-	REQUIRE(length <= (int)_countof(stored) &&
-		WSCGetProviderPath(id, stored, &length, &error) == 0);
-	REQUIRE(ExpandEnvironmentStringsW(stored, path, _countof(path)) == (DWORD)length);
-	REQUIRE(!(GetFileAttributesW(path) & FILE_ATTRIBUTE_DIRECTORY));
-
-	HANDLE file = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING,
-				  FILE_ATTRIBUTE_NORMAL, NULL);
-	REQUIRE(GetFileInformationByHandle(file, &identity) && CloseHandle(file));
-	printf("provider %S\n", path);
-	return LoadLibraryW(path);
-}
 
 static void CALLBACK on_completion(DWORD status, DWORD bytes, LPOVERLAPPED overlapped)
 {
@@ -100,7 +37,7 @@ static void cancel_a_request(IND2Adapter *adapter)
 
 int __cdecl main(void)
 {
-	GUID id = find_in_catalogue();
+	GUID id = find_in_catalogue(NDVER);
 	HMODULE module = load_provider(&id);
 	const LPFNGETCLASSOBJECT get_class_object =
 		(LPFNGETCLASSOBJECT)GetProcAddress(module, "DllGetClassObject");
