@@ -23,7 +23,7 @@
 static const struct tool_info tool = {
 	.name = "ndping",
 	.purpose = "Measures NetworkDirect's message rate and bandwidth, one way.",
-	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE | OPTIONS_QUEUE,
+	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE | OPTIONS_QUEUE | OPTIONS_API,
 	.port = 54324,
 	.iteration_cap = 500000,
 };

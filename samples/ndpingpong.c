@@ -13,7 +13,7 @@
 static const struct tool_info tool = {
 	.name = "ndpingpong",
 	.purpose = "Measures NetworkDirect's one-way latency, as half a round trip.",
-	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE,
+	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE | OPTIONS_API,
 	.port = 54325,
 	.iteration_cap = 100000,
 };

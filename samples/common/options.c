@@ -20,6 +20,7 @@ enum {
 	OPT_VERIFY,
 	OPT_JSON,
 	OPT_BIND,
+	OPT_API,
 	OPT_VERSION
 };
 
@@ -30,25 +31,28 @@ static const struct {
 	const char *help;
 } known[] = {
 	{ { "server", no_argument, NULL, 's' },
-	  OPTIONS_NETWORK,
+	  OPTIONS_ROLES,
 	  "-s, --server        serve one client, then exit" },
 	{ { "client", no_argument, NULL, 'c' },
-	  OPTIONS_NETWORK,
+	  OPTIONS_ROLES,
 	  "-c, --client        connect; keeps trying for 5 s if the server is not up yet" },
 	{ { "bind", required_argument, NULL, OPT_BIND },
-	  OPTIONS_NETWORK,
+	  OPTIONS_ROLES,
 	  "    --bind HOST     connect from this local address" },
+	{ { "api", required_argument, NULL, OPT_API },
+	  OPTIONS_API,
+	  "    --api v1|v2     the version of NetworkDirect at this end (default v2)" },
 	{ { "poll", no_argument, NULL, 'p' },
-	  OPTIONS_NETWORK,
+	  OPTIONS_TRANSFERS,
 	  "-p, --poll          poll for results (default)" },
 	{ { "block", no_argument, NULL, 'b' },
-	  OPTIONS_NETWORK,
+	  OPTIONS_TRANSFERS,
 	  "-b, --block         sleep until there are results" },
 	{ { "sges", required_argument, NULL, 'n' },
-	  OPTIONS_NETWORK,
+	  OPTIONS_TRANSFERS,
 	  "-n, --sges N        split each buffer into up to N elements (default 1)" },
 	{ { "queue", required_argument, NULL, 'q' },
-	  OPTIONS_NETWORK,
+	  OPTIONS_TRANSFERS,
 	  "-q, --queue N       the client's requests in flight (default 128)" },
 	{ { "write", no_argument, NULL, 'w' },
 	  OPTIONS_READ,
@@ -58,13 +62,13 @@ static const struct {
 	  OPTIONS_THREADS,
 	  "-t, --threads N     up to 64 threads (default 1)" },
 	{ { "size", required_argument, NULL, OPT_SIZE },
-	  OPTIONS_SCHEDULE,
+	  OPTIONS_SIZES,
 	  "    --size LIST     up to 11 sizes up to 64m, as in 8,4k,1m (default 1,2,4,...,4m)" },
 	{ { "iterations", required_argument, NULL, OPT_ITERATIONS },
-	  OPTIONS_SCHEDULE,
+	  OPTIONS_ITERATIONS,
 	  "    --iterations N  how often for each size" },
 	{ { "verify", no_argument, NULL, OPT_VERIFY },
-	  OPTIONS_NETWORK,
+	  OPTIONS_TRANSFERS,
 	  "    --verify        check every byte, at a cost in speed" },
 	{ { "json", no_argument, NULL, OPT_JSON },
 	  0,
@@ -113,11 +117,14 @@ static struct syntax syntax_of(const struct tool_info *tool)
 
 static void print_help(const struct tool_info *tool)
 {
-	if (tool->groups & OPTIONS_NETWORK)
+	if (tool->groups & OPTIONS_ROLES)
 		printf("usage: %s -s|-c [OPTION...] HOST[:PORT]\n%s\n\n"
 		       "HOST is the server's name or address; write [IPv6]:PORT. The default port is %u.\n"
-		       "The client tells the server its --size, --iterations and --verify.\n\n",
-		       tool->name, tool->purpose, tool->port);
+		       "%s\n",
+		       tool->name, tool->purpose, tool->port,
+		       tool->groups & OPTIONS_TRANSFERS
+			       ? "The client tells the server its --size, --iterations and --verify.\n"
+			       : "");
 	else
 		printf("usage: %s [OPTION...] %s\n%s\n\n", tool->name,
 		       tool->groups & OPTIONS_OPTIONAL_ADDRESS ? "[HOST]" : "HOST", tool->purpose);
@@ -227,6 +234,11 @@ static bool set_option(struct options *options, int code, const char *value)
 	case OPT_JSON:
 		options->json = true;
 		break;
+	case OPT_API:
+		options->uses_v1 = !strcasecmp(value, "v1");
+		if (!options->uses_v1 && strcasecmp(value, "v2") != 0)
+			tool_fail_usage("--api takes v1 or v2, not '%s'", value);
+		break;
 	case OPT_BIND:
 		options->source = address_parse(value, 0);
 		break;
@@ -269,7 +281,7 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 
 	if (optind == argc && (tool->groups & OPTIONS_OPTIONAL_ADDRESS))
 		return options;
-	if ((tool->groups & OPTIONS_NETWORK) && options.is_server == is_client)
+	if ((tool->groups & OPTIONS_ROLES) && options.is_server == is_client)
 		tool_fail_usage("give either -s or -c");
 	if (optind != argc - 1)
 		tool_fail_usage("give one address");
@@ -279,4 +291,18 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 	if (is_client && !address_port(&options.address))
 		tool_fail(ND_INVALID_ADDRESS, "cannot connect to port 0");
 	return options;
+}
+
+union address options_local_address(const struct options *options)
+{
+	union address local = options->is_server ? options->address : options->source;
+	SIZE_T size = sizeof(local);
+	HRESULT status = ND_SUCCESS;
+
+	if (!local.any.sa_family)
+		status = NdResolveAddress(&options->address.any, sizeof(options->address),
+					  &local.any, &size);
+	if (status != ND_SUCCESS)
+		tool_fail(status, "cannot reach %s", address_format(&options->address).text);
+	return local;
 }

@@ -8,12 +8,17 @@
 #define OPTIONS_MAX_SGES 32
 
 enum option_group {
-	OPTIONS_NETWORK = 1 << 0,
-	OPTIONS_SCHEDULE = 1 << 1,
-	OPTIONS_QUEUE = 1 << 2,
-	OPTIONS_READ = 1 << 3,
-	OPTIONS_THREADS = 1 << 4,
-	OPTIONS_OPTIONAL_ADDRESS = 1 << 5,
+	OPTIONS_ROLES = 1 << 0,
+	OPTIONS_TRANSFERS = 1 << 1,
+	OPTIONS_NETWORK = OPTIONS_ROLES | OPTIONS_TRANSFERS,
+	OPTIONS_SIZES = 1 << 2,
+	OPTIONS_ITERATIONS = 1 << 3,
+	OPTIONS_SCHEDULE = OPTIONS_SIZES | OPTIONS_ITERATIONS,
+	OPTIONS_QUEUE = 1 << 4,
+	OPTIONS_READ = 1 << 5,
+	OPTIONS_THREADS = 1 << 6,
+	OPTIONS_OPTIONAL_ADDRESS = 1 << 7,
+	OPTIONS_API = 1 << 8,
 };
 
 /* What sets one tool apart. */
@@ -32,6 +37,7 @@ struct options {
 	bool blocks; /* on Notify, instead of polling */
 	bool json;
 	bool reads;
+	bool uses_v1;
 	uint32_t threads;
 	uint32_t sges;
 	uint32_t queue_depth;
@@ -42,5 +48,8 @@ struct options {
 
 /* Starts the tool. Exits on --help, on --version and on a mistake. */
 struct options options_parse(const struct tool_info *tool, int argc, char **argv);
+
+/* For a network tool, after report_open: the address whose adapter it uses. */
+union address options_local_address(const struct options *options);
 
 #endif

@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include "api.h"
 #include "report.h"
 #include "timing.h"
 
@@ -35,17 +36,9 @@ static uint32_t mark_of(const struct session *session)
 static void open_adapter(struct session *session)
 {
 	const struct options *options = session->options;
-	SIZE_T address_size = sizeof(session->local);
-	HRESULT status = ND_SUCCESS;
 
-	session->local = options->is_server ? options->address : options->source;
-	if (!session->local.any.sa_family)
-		status = NdResolveAddress(&options->address.any, sizeof(options->address),
-					  &session->local.any, &address_size);
-	if (status != ND_SUCCESS)
-		tool_fail(status, "cannot reach %s", address_format(&options->address).text);
-
-	session->adapter = adapter_open(&session->local);
+	session->local = options_local_address(options);
+	session->api->open(session);
 	if (options->sges > session->adapter.limits.MaxInitiatorSge)
 		tool_fail_usage("-n can be at most %u on this adapter",
 				session->adapter.limits.MaxInitiatorSge);
@@ -53,34 +46,20 @@ static void open_adapter(struct session *session)
 
 static void wait_for_client(struct session *session)
 {
-	ULONG size = sizeof(session->local);
-	IND2Listener *listener;
+	const HRESULT status = session->api->listen(session);
 
-	tool_check(IND2Adapter_CreateListener(session->adapter.object, &IID_IND2Listener,
-					      session->adapter.file, (void **)&listener),
-		   "create a listener");
-
-	HRESULT status = IND2Listener_Bind(listener, &session->local.any, size);
-	if (status == ND_SUCCESS)
-		status = IND2Listener_Listen(listener, 0);
-	if (status == ND_SUCCESS)
-		status = IND2Listener_GetLocalAddress(listener, &session->local.any, &size);
 	if (status != ND_SUCCESS)
 		tool_fail(status, "cannot listen on %s", address_format(&session->local).text);
 	report_line("%s: listening on %s", session->options->tool->name,
 		    address_format(&session->local).text);
-
-	status = IND2Listener_GetConnectionRequest(listener, (IUnknown *)session->connector,
-						   tool_overlapped());
-	tool_check(tool_wait(listener, status), "get a connection request");
-	IND2Listener_Release(listener);
+	tool_check(session->api->take_request(session), "get a connection request");
 }
 
-/* ND_BUFFER_OVERFLOW only says that the peer had room for more. */
-static void get_private_data(const struct session *session, uint8_t *data, ULONG size)
+/* No status: ND_BUFFER_OVERFLOW would only say that the peer had room for more. */
+static void get_private_data(struct session *session, uint8_t *data, ULONG size)
 {
 	memset(data, 0, size);
-	IND2Connector_GetPrivateData(session->connector, data, &size);
+	session->api->get_private_data(session, data, size);
 }
 
 static bool schedule_fits(const struct session *session)
@@ -98,7 +77,7 @@ static void take_schedule(struct session *session)
 	if (schedule_decode(request, &session->options->schedule) && schedule_fits(session))
 		return;
 	wire_put32(reply + AT_MARK, mark_of(session));
-	IND2Connector_Reject(session->connector, reply, sizeof(reply));
+	session->api->reject(session, reply, sizeof(reply));
 	tool_fail(ND_INVALID_PARAMETER, "the client asks for sizes that this adapter cannot send");
 }
 
@@ -110,16 +89,15 @@ void session_open(struct session *session, struct options *options)
 
 	*session = (struct session){
 		.options = options,
+		.api = options->uses_v1 ? &api_v1 : &api_v2,
 		.spins_before_yield = is_confined ? SPINS_ON_ONE_PROCESSOR : SPINS_BEFORE_YIELD,
 	};
 	report_open(options);
+	report_field("api", json_string(options->uses_v1 ? "v1" : "v2"));
 	report_field("role", json_string(options->is_server ? "server" : "client"));
 	report_field("wait", json_string(options->blocks ? "block" : "poll"));
 	report_field("rows", json_array());
 	open_adapter(session);
-	tool_check(IND2Adapter_CreateConnector(session->adapter.object, &IID_IND2Connector,
-					       session->adapter.file, (void **)&session->connector),
-		   "create a connector");
 	if (options->is_server) {
 		wait_for_client(session);
 		take_schedule(session);
@@ -129,50 +107,25 @@ void session_open(struct session *session, struct options *options)
 	}
 }
 
-static void register_buffer(struct session *session, size_t size)
-{
-	session->buffer = buffer_alloc(size);
-	session->region = adapter_make_region(&session->adapter, session->adapter.file);
-
-	const HRESULT status =
-		IND2MemoryRegion_Register(session->region, session->buffer, size,
-					  ND_MR_FLAG_ALLOW_LOCAL_WRITE, tool_overlapped());
-	tool_check(tool_wait(session->region, status), "register the buffer");
-	session->token = IND2MemoryRegion_GetLocalToken(session->region);
-}
-
 void session_prepare(struct session *session, uint32_t receive_depth, uint32_t send_depth,
 		     size_t buffer_size)
 {
-	tool_check(IND2Adapter_CreateCompletionQueue(
-			   session->adapter.object, &IID_IND2CompletionQueue, session->adapter.file,
-			   receive_depth + send_depth, 0, 0, (void **)&session->cq),
-		   "create a completion queue");
-	tool_check(IND2Adapter_CreateQueuePair(
-			   session->adapter.object, &IID_IND2QueuePair, (IUnknown *)session->cq,
-			   (IUnknown *)session->cq, NULL, receive_depth, send_depth,
-			   session->options->sges, session->options->sges,
-			   session->adapter.limits.InlineRequestThreshold, (void **)&session->qp),
-		   "create a queue pair");
-	register_buffer(session, buffer_size + GRANT_SIZE);
+	session->buffer = buffer_alloc(buffer_size + GRANT_SIZE);
+	session->api->prepare(session, receive_depth, send_depth, buffer_size + GRANT_SIZE);
 	session->outgoing_grant = session->buffer + buffer_size;
 }
 
 static void announce(struct session *session)
 {
-	ULONG local_size = sizeof(session->local);
-	union address peer = { 0 };
-	ULONG peer_size = sizeof(peer);
-
-	IND2Connector_GetLocalAddress(session->connector, &session->local.any, &local_size);
-	IND2Connector_GetPeerAddress(session->connector, &peer.any, &peer_size);
-
 	const struct options *options = session->options;
-	const char *transport = netdirect_connection_transport((IUnknown *)session->connector);
-	report_line("%s: %s <-> %s over %s, %s%s%s", options->tool->name,
+	union address peer = { 0 };
+	const char *transport = session->api->get_addresses(session, &peer);
+
+	report_line("%s: %s <-> %s over %s, %s%s%s%s", options->tool->name,
 		    address_format(&session->local).text, address_format(&peer).text, transport,
 		    options->blocks ? "blocking" : "polling", options->reads ? ", reading" : "",
-		    options->schedule.verify ? ", verifying" : "");
+		    options->schedule.verify ? ", verifying" : "",
+		    options->uses_v1 ? ", ND v1" : "");
 	report_field("transport", json_string(transport));
 	report_field("local", json_string(address_format(&session->local).text));
 	report_field("peer", json_string(address_format(&peer).text));
@@ -190,16 +143,12 @@ void session_accept(struct session *session, uint32_t greeting)
 
 	wire_put32(reply + AT_GREETING, greeting);
 	wire_put32(reply + AT_MARK, mark_of(session));
-
-	const HRESULT status = IND2Connector_Accept(session->connector, (IUnknown *)session->qp,
-						    session->inbound_reads, session->outbound_reads,
-						    reply, sizeof(reply), tool_overlapped());
-	tool_check(tool_wait(session->connector, status), "accept the client");
+	tool_check(session->api->accept(session, reply, sizeof(reply)), "accept the client");
 	announce(session);
 }
 
 /* A failed Connect leaves the connector, the QP and its receives ready for the next. */
-static HRESULT request_connection(const struct session *session, uint8_t reply[REPLY_SIZE])
+static HRESULT request_connection(struct session *session, uint8_t reply[REPLY_SIZE])
 {
 	const struct options *options = session->options;
 	const uint64_t deadline = tool_now_ns() + CONNECT_PATIENCE_NS;
@@ -208,12 +157,8 @@ static HRESULT request_connection(const struct session *session, uint8_t reply[R
 
 	schedule_encode(&options->schedule, request);
 	for (;;) {
-		HRESULT status = IND2Connector_Connect(
-			session->connector, (IUnknown *)session->qp, &options->address.any,
-			sizeof(options->address), session->inbound_reads, session->outbound_reads,
-			request, request_size, tool_overlapped());
+		const HRESULT status = session->api->connect(session, request, request_size);
 
-		status = tool_wait(session->connector, status);
 		get_private_data(session, reply, REPLY_SIZE);
 		if (status != ND_CONNECTION_REFUSED || wire_get32(reply + AT_MARK) ||
 		    tool_now_ns() > deadline)
@@ -226,24 +171,20 @@ uint32_t session_connect(struct session *session, bool server_needs_schedule)
 {
 	const struct options *options = session->options;
 	uint8_t reply[REPLY_SIZE] = { 0 };
-	HRESULT status =
-		IND2Connector_Bind(session->connector, &session->local.any, sizeof(session->local));
+	const HRESULT status = request_connection(session, reply);
 
-	if (status == ND_SUCCESS)
-		status = request_connection(session, reply);
 	if (status != ND_SUCCESS)
 		tool_fail(status, "cannot connect to %s", address_format(&options->address).text);
 
 	const uint32_t mark = wire_get32(reply + AT_MARK);
 	if (mark != mark_of(session) && (mark || server_needs_schedule)) {
-		IND2Connector_Reject(session->connector, NULL, 0);
+		session->api->reject(session, NULL, 0);
 		if (mark)
 			tool_fail(ND_NOT_SUPPORTED, "the server is not %s", options->tool->name);
 		tool_fail(ND_NOT_SUPPORTED, "the server has a fixed schedule; leave out --size, "
 					    "--iterations and --verify");
 	}
-	status = IND2Connector_CompleteConnect(session->connector, tool_overlapped());
-	tool_check(tool_wait(session->connector, status), "complete the connection");
+	tool_check(session->api->complete_connect(session), "complete the connection");
 	announce(session);
 	return wire_get32(reply + AT_GREETING);
 }
@@ -273,7 +214,9 @@ void session_send(struct session *session, void *context, uint8_t *data, uint32_
 	ND2_SGE sges[OPTIONS_MAX_SGES];
 	const ULONG count = describe(session, data, size, sges, session->options->sges);
 
-	tool_check(IND2QueuePair_Send(session->qp, context, sges, count, flags_for(session, size)),
+	tool_check(session->v1 ? v1_post(session->v1, Nd2RequestTypeSend, context, sges, count)
+			       : IND2QueuePair_Send(session->qp, context, sges, count,
+						    flags_for(session, size)),
 		   "post a send");
 }
 
@@ -334,7 +277,9 @@ void session_receive(struct session *session, uint8_t *data, uint32_t size)
 	ND2_SGE sges[OPTIONS_MAX_SGES];
 	const ULONG count = describe(session, data, size, sges, session->options->sges);
 
-	tool_check(IND2QueuePair_Receive(session->qp, data, sges, count), "post a receive");
+	tool_check(session->v1 ? v1_post(session->v1, Nd2RequestTypeReceive, data, sges, count)
+			       : IND2QueuePair_Receive(session->qp, data, sges, count),
+		   "post a receive");
 }
 
 const ND2_RESULT *session_poll_result(struct session *session)
@@ -343,8 +288,10 @@ const ND2_RESULT *session_poll_result(struct session *session)
 		if (atomic_load_explicit(&tool_signal, memory_order_relaxed))
 			tool_fail_interrupted();
 		session->results_taken = 0;
-		session->result_count = IND2CompletionQueue_GetResults(
-			session->cq, session->results, SESSION_POLL_BATCH);
+		session->result_count =
+			session->v1 ? v1_get_results(session->v1, session->results)
+				    : IND2CompletionQueue_GetResults(session->cq, session->results,
+								     SESSION_POLL_BATCH);
 	}
 	return session->result_count ? &session->results[session->results_taken++] : NULL;
 }
@@ -363,14 +310,10 @@ const ND2_RESULT *session_next_result(struct session *session)
 
 	for (uint32_t polls = 1; !(result = session_poll_result(session)); polls++) {
 		/* Notify cannot miss a result that came after the poll. */
-		if (session->options->blocks) {
-			const HRESULT status = IND2CompletionQueue_Notify(
-				session->cq, ND_CQ_NOTIFY_ANY, tool_overlapped());
-
-			tool_check(tool_wait(session->cq, status), "wait for a result");
-		} else {
+		if (session->options->blocks)
+			tool_check(session->api->await_result(session), "wait for a result");
+		else
 			session_spin(session, polls);
-		}
 	}
 	return result;
 }
@@ -393,27 +336,16 @@ const ND2_RESULT *session_next_success(struct session *session)
 	return result;
 }
 
-static HRESULT disconnect(IND2Connector *connector)
-{
-	return tool_wait(connector, IND2Connector_Disconnect(connector, tool_overlapped()));
-}
-
 void session_close(struct session *session)
 {
-	HRESULT status = disconnect(session->connector);
+	HRESULT status = session->api->disconnect(session);
 
 	/* The peer did not answer. A second call closes without it. */
 	if (status == ND_TIMEOUT)
-		status = disconnect(session->connector);
+		status = session->api->disconnect(session);
 	tool_check(status, "disconnect");
 
-	IND2Connector_Release(session->connector);
-	IND2QueuePair_Release(session->qp);
-	IND2CompletionQueue_Release(session->cq);
-	if (session->window)
-		IND2MemoryWindow_Release(session->window);
-	IND2MemoryRegion_Release(session->region);
+	session->api->close(session);
 	free(session->buffer);
-	adapter_close(&session->adapter);
 	report_close(NULL, ND_SUCCESS);
 }

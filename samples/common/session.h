@@ -9,9 +9,13 @@
 
 struct session {
 	struct options *options;
-	struct adapter adapter;
+	const struct api *api;
+	struct v1_state *v1;	/* with --api v1, in place of every v2 object here */
+	struct adapter adapter; /* its limits serve both versions */
 	union address local;
+	IND2Listener *listener;
 	IND2Connector *connector;
+	bool is_bound;
 	IND2CompletionQueue *cq;
 	IND2QueuePair *qp;
 	uint32_t inbound_reads; /* both may be set before connecting */
@@ -54,11 +58,11 @@ void session_send(struct session *session, void *context, uint8_t *data, uint32_
 /* The result's context is `data`. */
 void session_receive(struct session *session, uint8_t *data, uint32_t size);
 
-/* Binds a window over the start of the buffer, and sends its grant. Each has a result. */
+/* Binds a window over the start of the buffer, and sends its grant. Each has a result. v2 only. */
 void session_grant(struct session *session, uint32_t size, ULONG rights);
 struct grant session_take_grant(const ND2_RESULT *receive);
 
-/* A Write or a Read, between the start of the buffer and the start of the peer's window. */
+/* A Write or a Read, between the starts of the buffer and of the peer's window. v2 only. */
 void session_access(struct session *session, ND2_REQUEST_TYPE type, void *context, uint32_t size,
 		    const struct grant *grant);
 

@@ -83,6 +83,7 @@ static const char *usual_cause(HRESULT status)
 {
 	switch (status) {
 	case ND_SHARING_VIOLATION:
+	case ND_ADDRESS_ALREADY_EXISTS:
 		return "the port is in use";
 	case ND_CONNECTION_REFUSED:
 		return "nothing listens there, or the peer refused";
@@ -90,6 +91,7 @@ static const char *usual_cause(HRESULT status)
 		return "the peer gave up";
 	case ND_CANCELED:
 		return "the peer disconnected or died";
+	case ND_TIMEOUT:
 	case ND_IO_TIMEOUT:
 	case ND_HOST_UNREACHABLE:
 		return "the peer does not answer";
@@ -151,15 +153,16 @@ OVERLAPPED *tool_overlapped(void)
 
 HRESULT tool_wait(void *object, HRESULT status)
 {
+	/* The APIs differ in GetOverlappedResult, but agree on this slot and on Internal. */
 	IND2Overlapped *owner = object;
 
-	while (status == ND_PENDING) {
+	while (status == ND_PENDING || status == WV_IO_PENDING) {
 		if (tool_signal) {
 			IND2Overlapped_CancelOverlappedRequests(owner);
 			tool_fail_interrupted();
 		}
 		WaitForSingleObject(overlapped.hEvent, INFINITE);
-		status = IND2Overlapped_GetOverlappedResult(owner, &overlapped, FALSE);
+		status = (HRESULT)__atomic_load_n(&overlapped.Internal, __ATOMIC_ACQUIRE);
 	}
 	return status;
 }

@@ -3,6 +3,7 @@
 #define SAMPLES_TOOL_H
 
 #include <netdirect.h>
+#include <rdma/winverbs.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -32,7 +33,10 @@ void *tool_alloc(size_t size);
 /* The OVERLAPPED for the next request. It serves one request at a time. */
 OVERLAPPED *tool_overlapped(void);
 
-/* Turns the status of an overlapped call into its final one. Ctrl-C cancels it, and fails. */
+/*
+ * Turns the status of an overlapped call, on an object of any of the three APIs, into its final
+ * one. Ctrl-C cancels it, and fails.
+ */
 HRESULT tool_wait(void *object, HRESULT status);
 
 /* Ctrl-C ends it, and fails. */
