@@ -37,6 +37,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET librdmacm libibverbs)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 # Without it, a prefetch for writing becomes one for reading on x86.
 check_c_compiler_flag(-mprfchw HAVE_PREFETCHW)
@@ -54,7 +55,8 @@ function(add_netdirect_library target kind)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${HEADER_FOLDER}>
                                        PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE PkgConfig::RDMA Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PRIVATE PkgConfig::RDMA PkgConfig::ISAL Threads::Threads
+                                          ${CMAKE_DL_LIBS})
 endfunction()
 
 add_netdirect_library(netdirect SHARED)
@@ -71,6 +73,7 @@ add_subdirectory(compat)
 add_subdirectory(nd)
 add_subdirectory(nd/winsock)
 add_subdirectory(wv)
+add_subdirectory(wv/soft/tcp)
 
 set(VERSION_SCRIPT ${PROJECT_SOURCE_DIR}/packaging/netdirect.map)
 set_target_properties(netdirect PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION}
@@ -112,6 +115,7 @@ if(BUILD_TESTING)
   enable_testing()
   enable_language(CXX)
   add_subdirectory(tests)
+  add_subdirectory(tests/tcp)
   add_subdirectory(samples/win32)
   add_subdirectory(tests/win32)
 endif()

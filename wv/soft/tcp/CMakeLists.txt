@@ -1,0 +1,4 @@
+library_sources(
+    fault.c
+    frame.c
+    mpa.c)
