@@ -22,13 +22,14 @@ library_sources(
     core/srq.c
     core/window.c
     soft/attributes.c
+    soft/connection.c
     soft/device.c
     soft/keys.c
     soft/lease.c
     soft/memory.c
+    soft/port.c
     soft/target.c
     soft/shm/connection.c
-    soft/shm/port.c
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c

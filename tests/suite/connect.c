@@ -41,7 +41,7 @@ TEST(three_steps_make_a_connection, "CM-6 CM-7 CM-11 CM-15 CM-18 DT-3")
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)client.connector),
-			 test_on_verbs() ? "verbs" : "shm");
+			 test_transport());
 }
 
 TEST(the_passive_side_may_send_right_after_accept, "CM-37")

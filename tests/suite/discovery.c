@@ -232,6 +232,7 @@ static const struct {
 } settings[] = {
 	{ "ND_TRANSPORT", " SHM\r", true },
 	{ "ND_TRANSPORT", "Verbs , shm,shm", true },
+	{ "ND_TRANSPORT", "TCP,auto", true },
 	{ "ND_TRANSPORT", "", true },
 	{ "ND_TRANSPORT", "shm,", false },
 	{ "ND_TRANSPORT", "rdma\nforged line", false },
@@ -241,6 +242,10 @@ static const struct {
 	{ "ND_DISCONNECT_TIMEOUT_MS", "-1", false },
 	{ "ND_DISCONNECT_TIMEOUT_MS", "1,000", false },
 	{ "ND_DISCONNECT_TIMEOUT_MS", "99999999999999999999999", false },
+	{ "ND_PEER_TIMEOUT_MS", "3000", true },
+	{ "ND_PEER_TIMEOUT_MS", "2999", false },
+	{ "ND_TCP_CRC", "Off ", true },
+	{ "ND_TCP_CRC", "1", false },
 	{ "ND_LOG", "Debug ", true },
 	{ "ND_LOG", "loud", false },
 	{ "ND_LOG_FILE", "/no/such/folder/log", false },

@@ -32,7 +32,7 @@ static void connect_with_scope(const char *address_with_scope)
 	ck_assert_uint_eq(node_peer_address(&server).v6.sin6_scope_id, scoped.v6.sin6_scope_id);
 }
 
-TEST_WITH(the_scope_survives_on_shm, "OB-13 OB-25 OB-27 CM-57", IN_NAMESPACE, 1, library_start,
+TEST_WITH(the_scope_survives_in_software, "OB-13 OB-25 OB-27 CM-57", IN_NAMESPACE, 1, library_start,
 	  fixture_close)
 {
 	shell("ip link set lo up && ip address flush dev lo && "

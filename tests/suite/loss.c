@@ -1,39 +1,19 @@
-/* Real packets lost between the guest's two devices. */
-#include "support/node.h"
+/* Real packets lost between the client and the server. */
+#include "support/network.h"
 
 #include <arpa/inet.h>
 
-static void lose_packets_from(const struct node *node)
-{
-	shell("tc qdisc add dev v%d root netem loss 100%%", node == &server);
-}
-
-static void mend_network(void)
-{
-	shell("for end in v0 v1; do tc qdisc delete dev $end root; done 2>/dev/null; true");
-}
-
-/* Both, since a failed test skips its tear-down. */
-static void open_mended(void)
-{
-	mend_network();
-	fixture_open();
-}
-
-static void close_mended(void)
-{
-	mend_network();
-	fixture_close();
-}
-
 #define LOSS_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, IN_GUEST, runs, open_mended, close_mended)
+	TEST_WITH(name, rules, ON_NETWORK, runs, network_open, network_close)
 
 LOSS_TEST(a_lost_request_or_reply_times_out_and_is_retried, "CM-8 CM-33 CM-36 CM-50", 2)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(LISTENING);
 	library_set("ND_CONNECT_TIMEOUT_MS", "1500");
+	/* TCP has a handshake of its own before the request. */
+	if (run && test_on_iwarp())
+		fixture_reach(REQUEST_HELD);
 	lose_packets_from(run ? &server : &client);
 	fixture_reach(run ? REQUEST_HELD : REQUEST_SENT);
 	if (run)
@@ -131,7 +111,7 @@ LOSS_TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", 1)
 	lose_packets_from(&client);
 	OK(node_send(&client, 1, 0, 8, 0));
 	COMPLETES(node_disconnect(&client), &client.ov, ND_TIMEOUT);
-	SENT(&client, 1, ND_CANCELED);
+	SENT(&client, 1, test_on_iwarp() ? ND_SUCCESS : ND_CANCELED);
 }
 
 LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57", 1)
@@ -141,8 +121,9 @@ LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57",
 
 	absent.v4.sin_port = unrouted.v4.sin_port = htons(5000);
 	COMPLETES(node_connect(&client, &absent, NULL, 0), &client.ov, ND_HOST_UNREACHABLE);
-	/* With no route, the kernel looks for the host on the device's own link. */
-	COMPLETES(node_connect(&client, &unrouted, NULL, 0), &client.ov, ND_HOST_UNREACHABLE);
+	/* With no route, the kernel looks for the host on a device's own link. */
+	COMPLETES(node_connect(&client, &unrouted, NULL, 0), &client.ov,
+		  test_on_tcp() ? ND_NETWORK_UNREACHABLE : ND_HOST_UNREACHABLE);
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 }

@@ -79,7 +79,7 @@ TEST_AT(memory_is_not_touched_after_deregister_or_release, "DT-38 OB-7", ANYWHER
 			  ND_SUCCESS);
 	memset(client.buffer, 1, 8);
 	OK(node_send(&client, 2, 0, 8, 0));
-	SENT(&client, 2, STATUS_DATA_ERROR);
+	SEND_REFUSED(&client, 2, STATUS_DATA_ERROR);
 	ck_assert(FAILED(next_result(server.cq).Status));
 	ck_assert_uint_eq(server.buffer[0], 0);
 }

@@ -285,7 +285,7 @@ TARGET_TEST(a_read_needs_local_write_and_a_write_a_valid_token, "DT-25 DT-37", 2
 }
 
 /* The Reads add up to 16 GiB, so most are still to come when the memory is freed. */
-TEST_AT(deregistering_stops_a_read_that_is_under_way, "DT-25 DT-38", ON_SHM, 1)
+TEST_AT(deregistering_stops_a_read_that_is_under_way, "DT-25 DT-38", ON_SOFTWARE, 1)
 {
 	const ULONG size = 256 << 20;
 	uint8_t *from = calloc(1, size);

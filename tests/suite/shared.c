@@ -62,6 +62,7 @@ static void deliver(int count)
 	while (count--) {
 		OK(node_send(&client, 0, 0, 8, 0));
 		SENT(&client, 0, ND_SUCCESS);
+		node_await_arrival(&client);
 	}
 }
 
@@ -119,10 +120,13 @@ SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
 {
 	for (int i = 0; i < 3; i++)
 		OK(node_send(&client, i, 0, 8, 0));
+	for (int i = 0; i < 3 && test_on_tcp(); i++)
+		SENT(&client, i, ND_SUCCESS);
 	NO_RESULT(&client);
 	for (int i = 0; i < 3; i++) {
 		OK(share(10 + i, 8));
-		SENT(&client, i, ND_SUCCESS);
+		if (!test_on_tcp())
+			SENT(&client, i, ND_SUCCESS);
 		RECEIVED(&server, 10 + i, ND_SUCCESS);
 	}
 }

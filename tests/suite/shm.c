@@ -12,8 +12,9 @@
 #include <unistd.h>
 
 #define SHM_TEST(name, rules) TEST_AT(name, rules, ON_SHM, 1)
+#define SOFTWARE_TEST(name, rules) TEST_AT(name, rules, ON_SOFTWARE, 1)
 #define NAMESPACE_TEST(name, rules) \
-	TEST_WITH(name, rules, IN_NAMESPACE, 1, library_start, fixture_close)
+	TEST_WITH(name, rules, IN_SHM_NAMESPACE, 1, library_start, fixture_close)
 
 NAMESPACE_TEST(another_host_is_unreachable_and_the_connect_can_be_retried, "CM-57")
 {
@@ -30,14 +31,14 @@ NAMESPACE_TEST(another_host_is_unreachable_and_the_connect_can_be_retried, "CM-5
 	fixture_exchange();
 }
 
-TEST_WITH(an_ordinary_user_needs_no_rights, "OB-22", ON_SHM, 1, drop_privileges, fixture_close)
+TEST_WITH(an_ordinary_user_needs_no_rights, "OB-22", ON_SOFTWARE, 1, drop_privileges, fixture_close)
 {
 	fixture_open();
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 }
 
-SHM_TEST(a_tcp_listener_owns_its_port, "CM-64")
+SOFTWARE_TEST(a_tcp_listener_owns_its_port, "CM-64")
 {
 	const int fd = socket(AF_INET, SOCK_STREAM, 0);
 	socklen_t size = sizeof(listener_address.v4);
@@ -50,7 +51,7 @@ SHM_TEST(a_tcp_listener_owns_its_port, "CM-64")
 	OK(IND2Listener_Bind(listener, &listener_address.any, size));
 }
 
-SHM_TEST(running_out_of_descriptors_fails_one_attempt, "CM-36 CM-57")
+SOFTWARE_TEST(running_out_of_descriptors_fails_one_attempt, "CM-36 CM-57")
 {
 	struct rlimit limit;
 
@@ -87,7 +88,7 @@ static bool sleeps_through(uint32_t milliseconds)
 	return count_sleeps() == before;
 }
 
-SHM_TEST(an_idle_connection_makes_no_wake_ups, "OV-8")
+SOFTWARE_TEST(an_idle_connection_makes_no_wake_ups, "OV-8")
 {
 	fixture_reach(CONNECTED);
 	fixture_exchange();

@@ -191,7 +191,10 @@ CONNECTED_TEST(a_send_with_no_receive_fails_and_the_receiver_sees_nothing, "DT-8
 {
 	OK(node_receive(&client, 3, 0, 8));
 	OK(node_send(&client, 1, 0, 8, ND_OP_FLAG_SILENT_SUCCESS));
-	SENT(&client, 1, ND_IO_TIMEOUT);
+	if (test_on_iwarp())
+		node_await_disconnect(&server);
+	else
+		SENT(&client, 1, ND_IO_TIMEOUT);
 	RECEIVED(&client, 3, ND_CANCELED);
 	NO_RESULT(&server);
 	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
@@ -206,8 +209,8 @@ CONNECTED_TEST(an_oversized_send_fails_both_sides, "DT-25 DT-26 DT-27")
 	OK(node_send(&client, 4, 0, 1, 0));
 	RECEIVED(&server, 1, ND_DATA_OVERRUN);
 	RECEIVED(&server, 2, ND_CANCELED);
-	SENT(&client, 3, STATUS_DATA_ERROR);
-	SENT(&client, 4, ND_CANCELED);
+	SEND_REFUSED(&client, 3, STATUS_DATA_ERROR);
+	expect_flushed_behind(&client, 4);
 	ck_assert_uint_eq(server.buffer[99], 0);
 }
 
@@ -246,7 +249,7 @@ CONNECTED_TEST(a_receive_needs_local_write, "DT-25 DT-37")
 	const HRESULT status = next_result(server.cq).Status;
 	if (status != ND_DATA_OVERRUN || !test_on_verbs())
 		EXPECT(status, ND_ACCESS_VIOLATION);
-	SENT(&client, 1, STATUS_DATA_ERROR);
+	SEND_REFUSED(&client, 1, STATUS_DATA_ERROR);
 	ck_assert_uint_eq(server.buffer[0], 0);
 	RELEASE(read_only);
 }
@@ -256,7 +259,7 @@ CONNECTED_TEST(a_send_to_a_flushed_peer_times_out, "DT-25")
 	OK(node_receive(&server, 2, 0, 8));
 	OK(IND2QueuePair_Flush(server.qp));
 	OK(node_send(&client, 1, 0, 8, 0));
-	SENT(&client, 1, ND_IO_TIMEOUT);
+	SEND_REFUSED(&client, 1, ND_IO_TIMEOUT);
 	RECEIVED(&server, 2, ND_CANCELED);
 }
 

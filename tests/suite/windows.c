@@ -215,7 +215,7 @@ WINDOW_TEST(a_window_serves_only_its_own_qp, "DT-41", 1)
 
 	node_renew(&client);
 	fixture_retry(CONNECTED);
-	if (test_on_iwarp())
+	if (test_on_siw())
 		expect_readable(target + START, 8, token);
 	else
 		expect_refused(Nd2RequestTypeRead, target + START, 8, token);

@@ -53,20 +53,18 @@ static bool has_namespaces(void)
 }
 
 /* Namespace tests run apart, so that a machine that forbids them skips nothing else. */
-static bool belongs_here(const struct test *test, bool namespaces)
+static enum test_place find_place(bool namespaces)
 {
-	switch (test->place) {
-	case ANYWHERE:
-		return !namespaces;
-	case ON_SHM:
-		return !namespaces && !test_on_verbs();
-	case IN_NAMESPACE:
-		return namespaces;
-	case ON_VERBS:
-		return !namespaces && test_on_verbs();
-	default:
-		return !namespaces && test_on_verbs() && getenv("GUEST_DRIVER");
-	}
+	const char *transport = getenv("ND_TRANSPORT");
+
+	if (namespaces)
+		unsetenv("ND_TEST_ADDRESS");
+	if (test_on_verbs())
+		return !getenv("GUEST_DRIVER") ? ON_CARD : test_on_siw() ? ON_SIW : ON_RXE;
+	if (!transport || strcmp(transport, "tcp") != 0)
+		return namespaces ? IN_SHM_NAMESPACE : ON_SHM;
+	setenv("ND_TEST_TCP", "1", true);
+	return namespaces ? IN_TCP_NAMESPACE : ON_TCP;
 }
 
 /* "a/b/connect.c" is "connect". Check keeps the pointer. */
@@ -82,13 +80,13 @@ static const char *stem(const char *text, const char *ends)
 	return copy;
 }
 
-static void add_case(Suite *suite, const struct test *test)
+static void add_case(Suite *suite, const struct test *test, bool namespaces)
 {
 	TCase *tcase = tcase_create(stem(test->check.name, " "));
 
 	/* The original tools' schedules are millions of messages. */
-	tcase_set_timeout(tcase, test->place == IN_NAMESPACE ? 5 * TIMEOUT_S : TIMEOUT_S);
-	if (test->place == IN_NAMESPACE)
+	tcase_set_timeout(tcase, namespaces ? 5 * TIMEOUT_S : TIMEOUT_S);
+	if (namespaces)
 		tcase_add_checked_fixture(tcase, enter_namespace, NULL);
 	tcase_add_checked_fixture(tcase, test->set_up, test->tear_down);
 	tcase_add_loop_test(tcase, &test->check, 0, test->runs);
@@ -96,10 +94,14 @@ static void add_case(Suite *suite, const struct test *test)
 }
 
 /* All tests of one transport, wherever they run. */
-static int list_tests(bool of_verbs)
+static int list_tests(const char *transport)
 {
+	const int places = !strcmp(transport, "verbs") ? ON_VERBS
+			   : !strcmp(transport, "tcp") ? ON_TCP | IN_TCP_NAMESPACE
+						       : ON_SHM | IN_SHM_NAMESPACE;
+
 	for (const struct test *test = tests; test; test = test->next) {
-		if (test->place == ANYWHERE || (test->place >= ON_VERBS) == of_verbs)
+		if (test->place & places)
 			puts(test->check.name);
 	}
 	return EXIT_SUCCESS;
@@ -108,7 +110,7 @@ static int list_tests(bool of_verbs)
 int main(int argc, char **argv)
 {
 	if (argc > 2 && !strcmp(argv[1], "--list"))
-		return list_tests(!strcmp(argv[2], "verbs"));
+		return list_tests(argv[2]);
 
 	const bool namespaces = argc > 1 && !strcmp(argv[1], "--namespaces");
 	const char *file = "";
@@ -118,19 +120,18 @@ int main(int argc, char **argv)
 		puts("SKIPPED: this user cannot make a network namespace");
 		return getenv("CI") ? EXIT_FAILURE : EXIT_SKIPPED;
 	}
-	if (namespaces)
-		unsetenv("ND_TEST_ADDRESS");
 
+	const enum test_place place = find_place(namespaces);
 	SRunner *runner = srunner_create(NULL);
 	for (const struct test *test = tests; test; test = test->next) {
-		if (!belongs_here(test, namespaces))
+		if (!(test->place & place))
 			continue;
 		if (strcmp(file, test->check.file) != 0) {
 			file = test->check.file;
 			suite = suite_create(stem(file, "."));
 			srunner_add_suite(runner, suite);
 		}
-		add_case(suite, test);
+		add_case(suite, test, namespaces);
 	}
 	srunner_set_fork_status(runner, CK_FORK);
 	srunner_run_all(runner, CK_ENV);

@@ -54,7 +54,7 @@ union address suite_address(int family, bool of_server)
 
 void library_start(void)
 {
-	setenv("ND_TRANSPORT", test_on_verbs() ? "verbs" : "shm", true);
+	setenv("ND_TRANSPORT", test_transport(), true);
 	setenv("ND_LOG", "off", false);
 	OK(NdStartup());
 }
@@ -346,6 +346,42 @@ void expect_no_result(const char *file, int line, const struct node *node)
 	if (IND2CompletionQueue_GetResults(node->cq, &result, 1))
 		_ck_assert_failed(file, line, "", "an unexpected result: context %p, status 0x%08X",
 				  result.RequestContext, (unsigned int)result.Status);
+}
+
+void node_await_arrival(const struct node *node)
+{
+	if (!test_on_iwarp())
+		return;
+	OK(IND2QueuePair_Read(node->qp, CONTEXT(EXCHANGE_CONTEXT), NULL, 0, 0, 0, 0));
+	expect_result(HERE, node, Nd2RequestTypeRead, EXCHANGE_CONTEXT, ND_SUCCESS);
+}
+
+void node_await_disconnect(const struct node *node)
+{
+	OVERLAPPED watcher = { 0 };
+
+	COMPLETES(IND2Connector_NotifyDisconnect(node->connector, &watcher), &watcher, ND_SUCCESS);
+}
+
+void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
+		    int context, HRESULT status)
+{
+	if (test_on_iwarp() && type != Nd2RequestTypeRead)
+		status = ND_SUCCESS;
+	else if (test_on_siw())
+		status = ND_CANCELED;
+	expect_result(file, line, node, type, context, status);
+	if (test_on_iwarp())
+		node_await_disconnect(node);
+}
+
+void expect_flushed_behind(const struct node *node, int context)
+{
+	const ND2_RESULT result = next_result(node->cq);
+
+	ck_assert(result.RequestContext == CONTEXT(context));
+	if (!test_on_iwarp() || result.Status != ND_SUCCESS)
+		EXPECT(result.Status, ND_CANCELED);
 }
 
 static uint8_t pattern_at(size_t index, uint32_t seed)

@@ -124,6 +124,24 @@ ULONG expect_result(const char *file, int line, const struct node *node, ND2_REQ
 		    int context, HRESULT status);
 void expect_no_result(const char *file, int line, const struct node *node);
 
+/* On iWARP a result says only that a request has left. This waits until the peer has taken all. */
+void node_await_arrival(const struct node *node);
+
+void node_await_disconnect(const struct node *node);
+
+/*
+ * The peer refuses the node's next request, which gets that status. On iWARP a Send or a Write has
+ * succeeded by then, and the connection ends.
+ */
+#define SEND_REFUSED(node, context, status) \
+	expect_refusal(HERE, node, Nd2RequestTypeSend, context, status)
+
+void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
+		    int context, HRESULT status);
+
+/* The node's next request is behind one that was refused. On iWARP it may have left before. */
+void expect_flushed_behind(const struct node *node, int context);
+
 void fill_pattern(uint8_t *data, size_t size, uint32_t seed);
 bool has_pattern(const uint8_t *data, size_t size, uint32_t seed);
 

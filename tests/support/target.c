@@ -50,11 +50,7 @@ void expect_writable(uint8_t *remote, ULONG size, UINT32 token)
 	fill_pattern(client.buffer, size, ++seed);
 	OK(write_to(PROBE_CONTEXT, remote, size, token, 0));
 	WROTE(PROBE_CONTEXT, ND_SUCCESS);
-	/* On iWARP the result says only that it has left. */
-	if (test_on_iwarp()) {
-		OK(read_from(PROBE_CONTEXT, remote, 0, token, 0));
-		READ(PROBE_CONTEXT, ND_SUCCESS);
-	}
+	node_await_arrival(&client);
 	ck_assert(has_pattern(remote, size, seed));
 }
 
@@ -73,11 +69,7 @@ void expect_refused(ND2_REQUEST_TYPE type, const void *remote, ULONG size, UINT3
 	OK(node_receive(&server, PROBE_CONTEXT, 0, 8));
 	OK((type == Nd2RequestTypeWrite ? write_to : read_from)(PROBE_CONTEXT, remote, size, token,
 								0));
-	if (test_on_iwarp())
-		COMPLETES(IND2Connector_NotifyDisconnect(client.connector, &client.ov), &client.ov,
-			  ND_SUCCESS);
-	else
-		expect_result(HERE, &client, type, PROBE_CONTEXT, ND_ACCESS_VIOLATION);
+	expect_refusal(HERE, &client, type, PROBE_CONTEXT, ND_ACCESS_VIOLATION);
 	RECEIVED(&server, PROBE_CONTEXT, ND_CANCELED);
 	ck_assert(has_pattern(target, TARGET_SIZE, 1) && has_pattern(client.buffer, size, 2));
 }

@@ -12,12 +12,22 @@
 extern "C" {
 #endif
 
+/* One run of the suite is in one of the first seven. */
 enum test_place {
-	ANYWHERE,
-	ON_SHM,
-	IN_NAMESPACE, /* on shm, in a network namespace of its own */
-	ON_VERBS,
-	IN_GUEST, /* on verbs, where a test may change the network and the devices */
+	ON_SHM = 1 << 0,
+	ON_TCP = 1 << 1,
+	IN_SHM_NAMESPACE = 1 << 2, /* each test in a network namespace of its own */
+	IN_TCP_NAMESPACE = 1 << 3,
+	ON_CARD = 1 << 4,
+	ON_RXE = 1 << 5, /* in the guest, where a test may change the network and the devices */
+	ON_SIW = 1 << 6,
+
+	ON_SOFTWARE = ON_SHM | ON_TCP,
+	IN_NAMESPACE = IN_SHM_NAMESPACE | IN_TCP_NAMESPACE,
+	IN_GUEST = ON_RXE | ON_SIW,
+	ON_VERBS = ON_CARD | IN_GUEST,
+	ON_NETWORK = IN_GUEST | IN_TCP_NAMESPACE, /* see network.h */
+	ANYWHERE = ON_SOFTWARE | ON_VERBS,
 };
 
 struct test {
@@ -39,11 +49,27 @@ static inline bool test_on_verbs(void)
 	return address && *address;
 }
 
-static inline bool test_on_iwarp(void)
+static inline bool test_on_siw(void)
 {
 	const char *driver = getenv("GUEST_DRIVER");
 
 	return test_on_verbs() && driver && !strcmp(driver, "siw");
+}
+
+/* The runner sets this if it finds ND_TRANSPORT=tcp, which tests may change. */
+static inline bool test_on_tcp(void)
+{
+	return getenv("ND_TEST_TCP");
+}
+
+static inline bool test_on_iwarp(void)
+{
+	return test_on_tcp() || test_on_siw();
+}
+
+static inline const char *test_transport(void)
+{
+	return test_on_verbs() ? "verbs" : test_on_tcp() ? "tcp" : "shm";
 }
 
 #ifdef __cplusplus

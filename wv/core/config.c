@@ -6,24 +6,23 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define DEFAULT_CONNECT_TIMEOUT_MS 60000
 #define DEFAULT_DISCONNECT_TIMEOUT_MS 5000
+#define DEFAULT_PEER_TIMEOUT_MS 30000
 #define MAX_TIMEOUT_MS INT32_MAX
+
+/* The kernel probes an idle peer in whole seconds. */
+#define MIN_PEER_TIMEOUT_MS 3000
 
 struct wv_config wv_config;
 
 /* Changed under the lifecycle lock. */
 static atomic_uint keepers;
-
-/* In the order that `auto` tries them. */
-static const struct wv_transport *const all_transports[WV_TRANSPORT_COUNT] = {
-	&wv_verbs_transport,
-	&wv_soft_transport,
-};
 
 struct text {
 	const char *start;
@@ -91,37 +90,59 @@ static bool read_log_file(void)
 	return !error || refuse("ND_LOG_FILE", strerror(error));
 }
 
-static bool read_timeout(const char *name, uint32_t *milliseconds)
+static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
 {
 	const struct text value = variable(name);
+	char expected[80];
 	char *end;
 
 	if (!value.length)
 		return true;
 
 	const unsigned long long number = strtoull(value.start, &end, 10);
-	if (*value.start == '-' || end != value.start + value.length || number < 1 ||
-	    number > MAX_TIMEOUT_MS)
-		return refuse(name, "use a whole number of milliseconds from 1 to 2147483647");
-	*milliseconds = (uint32_t)number;
-	return true;
+	if (*value.start != '-' && end == value.start + value.length && number >= least &&
+	    number <= MAX_TIMEOUT_MS) {
+		*milliseconds = (uint32_t)number;
+		return true;
+	}
+	snprintf(expected, sizeof(expected), "use a whole number of milliseconds from %u to %d",
+		 least, MAX_TIMEOUT_MS);
+	return refuse(name, expected);
 }
 
+static bool read_crc(enum wv_crc *crc)
+{
+	const struct text value = variable("ND_TCP_CRC");
+
+	*crc = is_word(value, "on") ? CRC_ON : is_word(value, "off") ? CRC_OFF : CRC_AUTO;
+	return *crc != CRC_AUTO || !value.length || is_word(value, "auto") ||
+	       refuse("ND_TCP_CRC", "use auto, on or off");
+}
+
+static void add_transport(struct wv_config *config, const struct wv_transport *transport)
+{
+	const struct wv_transport **slot = config->transports;
+
+	while (*slot && *slot != transport)
+		slot++;
+	*slot = transport;
+}
+
+/* `auto` is all of them, in this order. */
 static bool add_transports(struct wv_config *config, struct text name)
 {
-	bool known = false;
+	const bool verbs = is_word(name, "auto") || is_word(name, "verbs");
+	const bool shm = is_word(name, "auto") || is_word(name, "shm");
+	const bool tcp = is_word(name, "auto") || is_word(name, "tcp");
 
-	for (size_t i = 0; i < WV_TRANSPORT_COUNT; i++) {
-		const struct wv_transport **slot = config->transports;
-
-		if (!is_word(name, "auto") && !is_word(name, all_transports[i]->name))
-			continue;
-		while (*slot && *slot != all_transports[i])
-			slot++;
-		*slot = all_transports[i];
-		known = true;
-	}
-	return known;
+	if (verbs)
+		add_transport(config, &wv_verbs_transport);
+	if (shm || tcp)
+		add_transport(config, &wv_soft_transport);
+	config->prefers_shm |= shm && !config->uses_tcp;
+	config->uses_shm |= shm;
+	config->uses_tcp |= tcp;
+	return verbs || shm || tcp;
 }
 
 static bool read_transports(struct wv_config *config)
@@ -136,7 +157,7 @@ static bool read_transports(struct wv_config *config)
 
 		if (!add_transports(config, trim(rest.start, length)))
 			return refuse("ND_TRANSPORT",
-				      "use auto, verbs, shm, or a comma list of them");
+				      "use auto, verbs, shm, tcp, or a comma list of them");
 		if (!comma)
 			return true;
 		rest = (struct text){ comma + 1, rest.length - length - 1 };
@@ -148,11 +169,14 @@ static enum wv_cause read_all(void)
 	struct wv_config config = {
 		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
 		.disconnect_timeout_ms = DEFAULT_DISCONNECT_TIMEOUT_MS,
+		.peer_timeout_ms = DEFAULT_PEER_TIMEOUT_MS,
 	};
 
 	if (!read_log_level() || !read_log_file() || !read_transports(&config) ||
-	    !read_timeout("ND_CONNECT_TIMEOUT_MS", &config.connect_timeout_ms) ||
-	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", &config.disconnect_timeout_ms))
+	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
+	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
+	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
+	    !read_crc(&config.tcp_crc))
 		return CAUSE_INVALID_PARAMETER;
 
 	wv_control_lock();

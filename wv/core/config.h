@@ -9,11 +9,23 @@
 
 struct wv_transport;
 
+enum wv_crc {
+	CRC_AUTO,
+	CRC_ON,
+	CRC_OFF
+};
+
 struct wv_config {
 	/* In order of preference, ending at the first NULL. */
 	const struct wv_transport *transports[WV_TRANSPORT_COUNT + 1];
+	/* The software device's links */
+	bool uses_shm;
+	bool uses_tcp;
+	bool prefers_shm;
+	enum wv_crc tcp_crc;
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;
+	uint32_t peer_timeout_ms;
 };
 
 /* Under the control lock. */

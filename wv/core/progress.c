@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ struct descriptor {
 
 static pthread_mutex_t lifecycle_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t control_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t task_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
 	uint32_t users;
@@ -26,11 +28,14 @@ static struct {
 	bool stopping;
 	int epoll_fd;
 	int timer_fd;
+	int task_fd;
 	/* Events name a number, not a watch, which may be freed while epoll_wait returns. */
 	struct descriptor *descriptors;
 	size_t descriptor_count;
 	TAILQ_HEAD(timer_list, wv_timer) timers; /* soonest first */
-} engine = { .timers = TAILQ_HEAD_INITIALIZER(engine.timers) };
+	TAILQ_HEAD(, wv_task) tasks;		 /* under task_mutex */
+} engine = { .timers = TAILQ_HEAD_INITIALIZER(engine.timers),
+	     .tasks = TAILQ_HEAD_INITIALIZER(engine.tasks) };
 
 static void before_fork(void)
 {
@@ -54,6 +59,8 @@ static void in_child(void)
 	}
 	engine.users = 0;
 	TAILQ_INIT(&engine.timers);
+	TAILQ_INIT(&engine.tasks);
+	pthread_mutex_init(&task_mutex, NULL);
 	in_parent();
 }
 
@@ -143,12 +150,58 @@ enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch)
 	return CAUSE_OK;
 }
 
+void wv_fd_await(int fd, uint32_t events)
+{
+	struct epoll_event event = { .events = events, .data.fd = fd };
+
+	epoll_ctl(engine.epoll_fd, EPOLL_CTL_MOD, fd, &event);
+}
+
 void wv_fd_unwatch(int fd)
 {
 	if (!engine.descriptors[fd].watch)
 		return;
 	epoll_ctl(engine.epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 	engine.descriptors[fd].watch = NULL;
+}
+
+void wv_task_post(struct wv_task *task)
+{
+	pthread_mutex_lock(&task_mutex);
+	if (TAILQ_EMPTY(&engine.tasks))
+		eventfd_write(engine.task_fd, 1);
+	if (!task->is_posted)
+		TAILQ_INSERT_TAIL(&engine.tasks, task, entry);
+	task->is_posted = true;
+	pthread_mutex_unlock(&task_mutex);
+}
+
+void wv_task_cancel(struct wv_task *task)
+{
+	pthread_mutex_lock(&task_mutex);
+	if (task->is_posted)
+		TAILQ_REMOVE(&engine.tasks, task, entry);
+	task->is_posted = false;
+	pthread_mutex_unlock(&task_mutex);
+}
+
+/* One at a time: the descriptor stays readable until none is left. */
+static void run_task(struct wv_watch *watch)
+{
+	eventfd_t posts;
+
+	(void)watch;
+	pthread_mutex_lock(&task_mutex);
+	struct wv_task *task = TAILQ_FIRST(&engine.tasks);
+	if (!task || !TAILQ_NEXT(task, entry))
+		eventfd_read(engine.task_fd, &posts);
+	if (task) {
+		TAILQ_REMOVE(&engine.tasks, task, entry);
+		task->is_posted = false;
+	}
+	pthread_mutex_unlock(&task_mutex);
+	if (task)
+		task->run(task);
 }
 
 /* A deadline of 0 turns it off. Setting it also clears an expiry, so it is never read. */
@@ -238,13 +291,21 @@ static void *run(void *unused)
 
 static void close_engine(void)
 {
+	wv_fd_close(engine.task_fd);
 	wv_fd_close(engine.timer_fd);
 	wv_fd_close(engine.epoll_fd);
+}
+
+static enum wv_cause watch_new(int fd, struct wv_watch *watch, int *out)
+{
+	*out = wv_fd_adopt(fd);
+	return *out < 0 ? wv_cause_from_errno(errno) : wv_fd_watch(*out, watch);
 }
 
 static enum wv_cause start_engine(void)
 {
 	static struct wv_watch alarm_watch = { run_timers };
+	static struct wv_watch task_watch = { run_task };
 
 	spinlocks_prepare();
 	engine.stopping = false;
@@ -252,9 +313,12 @@ static enum wv_cause start_engine(void)
 	if (engine.epoll_fd < 0)
 		return wv_cause_from_errno(errno);
 
-	engine.timer_fd = wv_fd_adopt(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
-	enum wv_cause cause = engine.timer_fd < 0 ? wv_cause_from_errno(errno)
-						  : wv_fd_watch(engine.timer_fd, &alarm_watch);
+	engine.task_fd = -1;
+	enum wv_cause cause = watch_new(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+					&alarm_watch, &engine.timer_fd);
+	if (!cause)
+		cause = watch_new(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), &task_watch,
+				  &engine.task_fd);
 	if (!cause && !thread_start(&engine.thread, "nd-progress", run, NULL))
 		cause = CAUSE_NO_RESOURCES;
 	if (cause)

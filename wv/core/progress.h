@@ -25,6 +25,13 @@ struct wv_timer {
 	uint64_t deadline; /* 0 while it is not running */
 };
 
+/* Work that a thread with no control lock leaves to the progress thread. */
+struct wv_task {
+	void (*run)(struct wv_task *task);
+	TAILQ_ENTRY(wv_task) entry;
+	bool is_posted;
+};
+
 /* Serialises opening and closing devices, and so starting and joining the thread. */
 void wv_lifecycle_lock(void);
 void wv_lifecycle_unlock(void);
@@ -34,6 +41,14 @@ void wv_control_unlock(void);
 /* With the lifecycle lock only. The thread runs while it has a user. */
 enum wv_cause wv_progress_get(void);
 void wv_progress_put(void);
+
+/* These two may be called under any lock, while the thread runs. */
+
+/* Runs the task once, however often it is posted until then. */
+void wv_task_post(struct wv_task *task);
+
+/* Changes the epoll events for which a watched descriptor's handler is called. */
+void wv_fd_await(int fd, uint32_t events);
 
 /* Everything below needs the control lock. */
 
@@ -53,6 +68,8 @@ void wv_fd_close(int fd);
 /* For a tracked descriptor. */
 enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch);
 void wv_fd_unwatch(int fd);
+
+void wv_task_cancel(struct wv_task *task);
 
 void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds);
 void wv_timer_stop(struct wv_timer *timer);

@@ -85,14 +85,19 @@ bool key_cache_load(struct key_cache *cache, uint32_t key)
 	return true;
 }
 
+/* Moves on to the element that has the byte at *offset, and makes that an offset within it. */
+static hot_inline const struct wv_sge *seek(const struct wv_sge *sge, uint32_t *offset)
+{
+	for (; *offset >= sge->size; sge++)
+		*offset -= sge->size;
+	return sge;
+}
+
 bool sges_copy(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
 	       uint32_t offset, uint8_t *buffer, uint32_t size)
 {
-	for (; size; sge++) {
-		if (offset >= sge->size) {
-			offset -= sge->size;
-			continue;
-		}
+	for (; size; sge++, offset = 0) {
+		sge = seek(sge, &offset);
 		if (keys && !key_allows(keys, sge))
 			return false;
 
@@ -105,7 +110,21 @@ bool sges_copy(struct key_cache *keys, enum copy_direction direction, const stru
 			memcpy(buffer, memory, part);
 		buffer += part;
 		size -= part;
-		offset = 0;
+	}
+	return true;
+}
+
+bool sges_map(struct key_cache *keys, const struct wv_sge *sge, uint32_t offset, uint32_t size,
+	      struct iovec *parts, uint32_t *count)
+{
+	for (*count = 0; size; sge++, offset = 0) {
+		sge = seek(sge, &offset);
+		if (keys && !key_allows(keys, sge))
+			return false;
+
+		const uint32_t part = MIN(size, sge->size - offset);
+		parts[(*count)++] = (struct iovec){ (uint8_t *)sge->start + offset, part };
+		size -= part;
 	}
 	return true;
 }

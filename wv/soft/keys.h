@@ -5,6 +5,7 @@
 #include "wv/core/qp.h"
 
 #include <string.h>
+#include <sys/uio.h>
 
 /* A key is a tag and an index, both mixed with the table's secret. */
 #define KEY_INDEX_BITS 20
@@ -85,6 +86,10 @@ enum copy_direction {
  */
 bool sges_copy(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
 	       uint32_t offset, uint8_t *buffer, uint32_t size);
+
+/* The same bytes as parts, none of them empty, for the kernel to copy. Changes no memory. */
+bool sges_map(struct key_cache *keys, const struct wv_sge *sge, uint32_t offset, uint32_t size,
+	      struct iovec *parts, uint32_t *count);
 
 /* For a few bytes, the call of memcpy costs more than the copy. */
 static hot_inline void copy_short(uint8_t *to, const uint8_t *from, size_t size)

@@ -6,6 +6,14 @@
 #include "wv/core/transport.h"
 #include "wv/soft/keys.h"
 
+#define SOFT_MAX_READS 128U
+
+/*
+ * How long requests to a peer that has failed wait before they fail. A card's retries take longer
+ * than the disconnect that usually follows, and programs count on seeing them flushed instead.
+ */
+#define SOFT_PEER_GONE_MS 200
+
 struct soft_qp;
 
 /* How a QP reaches its peer. All calls are made with the QP locked. */
@@ -138,12 +146,54 @@ void soft_qp_wake(struct soft_qp *qp);
 /* Takes in what has already arrived, then lets go of the link. */
 void soft_qp_detach(struct soft_qp *qp);
 
+/*
+ * A program may poll, and then spin on its memory for a Write. So Writes and Reads wake the
+ * progress thread even under a lease, until polls have nearly always come first for this long.
+ */
+#define SOFT_TRUSTED_SCORE 1024
+#define SOFT_THREAD_CAME_FIRST_PENALTY 8
+
+static inline void soft_note_who_served(uint32_t *score, bool was_thread)
+{
+	if (!was_thread)
+		*score = MIN(*score + 1, SOFT_TRUSTED_SCORE);
+	else if (*score == SOFT_TRUSTED_SCORE)
+		*score = 0;
+	else
+		*score -= MIN(*score, SOFT_THREAD_CAME_FIRST_PENALTY);
+}
+
 /* Data in and out of requests, with the QP locked. */
 
 void soft_qp_fail(struct soft_qp *qp);
 
 /* Fails the queue's oldest request, and with it the QP (DT-26). */
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
+
+static inline bool soft_is_oldest(const struct soft_qp *qp)
+{
+	return qp->base.sends.completed == qp->base.sends.issued;
+}
+
+/* A request that is not yet the oldest fails when it is offered again. */
+static inline bool soft_fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
+{
+	if (soft_is_oldest(qp))
+		soft_fail_request(&qp->base.sends, cause);
+	return false;
+}
+
+/* The window has changed already, so the request only keeps its place among the results. */
+static inline bool soft_issue_for_window(struct soft_qp *qp, const struct wv_request *request)
+{
+	if (request->flags & REQUEST_NOT_BOUND)
+		return soft_fail_in_turn(qp, CAUSE_WINDOW_NOT_BOUND);
+	if (wv_qp_operand(&qp->base, request)->binding)
+		return false;
+	if (soft_is_oldest(qp))
+		wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
+	return true;
+}
 
 /*
  * Copies the next part of a message, which has `remaining` bytes to go, this part included, into

@@ -4,16 +4,9 @@
 #include "wv/soft/shm/shm.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #define REDIAL_MS 10
-
-/*
- * How long sends to a failed QP wait before they fail. A card's retries take longer than the
- * disconnect that usually follows, and programs count on seeing those sends flushed instead.
- */
-#define PEER_GONE_MS 200
 
 enum phase {
 	DIALLING,
@@ -25,28 +18,28 @@ enum phase {
 };
 
 struct shm_connection {
-	struct wv_connection base;
+	struct soft_connection soft;
 	enum phase phase;
 	struct wv_watch watch;
-	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for PEER_GONE_MS */
+	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for SOFT_PEER_GONE_MS */
 	struct wv_offer request;
 	struct soft_qp *qp;
-	struct shm_port *port; /* of a newcomer */
-	LIST_ENTRY(shm_connection) port_entry;
 	struct shm_link link;
 };
 
 static struct shm_connection *to_shm(struct wv_connection *connection)
 {
-	return container_of(connection, struct shm_connection, base);
+	return container_of(connection, struct shm_connection, soft.base);
 }
+
+static void shm_close(struct wv_connection *base);
 
 static void report(struct shm_connection *connection, enum cm_input event, enum wv_cause error)
 {
 	if (connection->phase == AWAITING_REQUEST)
-		shm_close(&connection->base);
+		shm_close(&connection->soft.base);
 	else
-		wv_connection_report(&connection->base, event, error);
+		wv_connection_report(&connection->soft.base, event, error);
 }
 
 static enum wv_cause send_offer(const struct shm_connection *connection, enum shm_message_type type,
@@ -54,8 +47,8 @@ static enum wv_cause send_offer(const struct shm_connection *connection, enum sh
 {
 	struct shm_message message = {
 		.offer = *offer,
-		.source = connection->base.local,
-		.destination = connection->base.peer,
+		.source = connection->soft.base.local,
+		.destination = connection->soft.base.peer,
 	};
 
 	return shm_send_message(connection->link.socket, type, &message, file);
@@ -73,14 +66,14 @@ static enum wv_cause map_segment(struct shm_connection *connection, int file, en
 
 static void on_request(struct shm_connection *connection, const struct shm_message *message)
 {
-	struct shm_port *port = connection->port;
-	union wv_address *local = &connection->base.local;
+	const struct soft_port *port = connection->soft.door->port;
+	union wv_address *local = &connection->soft.base.local;
 
 	if (wv_address_import(local, &message->destination, sizeof(*local)) ||
-	    wv_address_import(&connection->base.peer, &message->source, sizeof(*local)) ||
+	    wv_address_import(&connection->soft.base.peer, &message->source, sizeof(*local)) ||
 	    local->any.sa_family != port->address.any.sa_family ||
-	    connection->base.peer.any.sa_family != port->address.any.sa_family) {
-		shm_close(&connection->base);
+	    connection->soft.base.peer.any.sa_family != port->address.any.sa_family) {
+		shm_close(&connection->soft.base);
 		return;
 	}
 	/* The request is believed only where the port cannot tell. */
@@ -89,10 +82,9 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 	else
 		*local = port->address;
 
-	LIST_REMOVE(connection, port_entry);
 	wv_timer_stop(&connection->timer);
 	connection->phase = HOLDING;
-	wv_port_report_request(&port->base, &connection->base);
+	soft_door_report_request(&connection->soft);
 }
 
 static void on_reply(struct shm_connection *connection, int file)
@@ -108,7 +100,7 @@ static void on_reply(struct shm_connection *connection, int file)
 static void expect_silence(struct shm_connection *connection)
 {
 	if (connection->phase == ESTABLISHED && !connection->timer.deadline)
-		wv_timer_start(&connection->timer, PEER_GONE_MS);
+		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
 }
 
 static void on_end(struct shm_connection *connection)
@@ -126,7 +118,7 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 	const uint16_t type = message->header.type;
 
 	if (type < SHM_READY)
-		connection->base.received = message->offer;
+		connection->soft.base.received = message->offer;
 	if (type == SHM_WAKE_UP && phase == ESTABLISHED) {
 		soft_qp_wake(connection->qp);
 	} else if (type == SHM_REQUEST && phase == AWAITING_REQUEST) {
@@ -182,9 +174,9 @@ static int connect_to(int socket, const union wv_address *address)
 
 static enum wv_cause dial(struct shm_connection *connection)
 {
-	const union wv_address wildcard = wv_address_wildcard(&connection->base.peer);
+	const union wv_address wildcard = wv_address_wildcard(&connection->soft.base.peer);
 	const int socket = connection->link.socket;
-	int error = connect_to(socket, &connection->base.peer);
+	int error = connect_to(socket, &connection->soft.base.peer);
 
 	if (error == ECONNREFUSED)
 		error = connect_to(socket, &wildcard);
@@ -196,8 +188,9 @@ static enum wv_cause dial(struct shm_connection *connection)
 	if (error)
 		return wv_cause_from_errno(error);
 	if (!shm_socket_peer_is_trusted(socket)) {
-		log_error("the listener on %s belongs to another user, and shm serves only one",
-			  wv_address_text(&connection->base.peer).text);
+		log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+			  "the listener on %s belongs to another user, and shm serves only one",
+			  wv_address_text(&connection->soft.base.peer).text);
 		return CAUSE_REFUSED;
 	}
 
@@ -218,7 +211,7 @@ static void on_timer(struct wv_timer *timer)
 		if (cause)
 			report(connection, CM_ON_ERROR, cause);
 	} else if (connection->phase == AWAITING_REQUEST) {
-		shm_close(&connection->base);
+		shm_close(&connection->soft.base);
 	} else {
 		wv_qp_lock(&connection->qp->base, NULL);
 		connection->link.peer_gone = true;
@@ -227,106 +220,13 @@ static void on_timer(struct wv_timer *timer)
 	}
 }
 
-/* Takes over the socket, even if it fails. */
-static struct shm_connection *create(int socket, enum phase phase)
+static bool shm_is_abandoned(struct wv_connection *base)
 {
-	struct shm_connection *connection = calloc(1, sizeof(*connection));
-
-	if (!connection) {
-		wv_fd_close(socket);
-		return NULL;
-	}
-	connection->base.transport_name = "shm";
-	connection->phase = phase;
-	connection->watch.readable = on_readable;
-	connection->timer.expired = on_timer;
-	connection->link.socket = socket;
-	return connection;
+	return soft_peer_has_closed(to_shm(base)->link.socket);
 }
 
-void shm_greet(struct shm_port *port, int socket)
-{
-	if (!shm_socket_peer_is_trusted(socket)) {
-		log_warn("refused another user's connection to %s",
-			 wv_address_text(&port->address).text);
-		wv_fd_close(socket);
-		return;
-	}
-
-	struct shm_connection *connection = create(socket, AWAITING_REQUEST);
-	if (!connection)
-		return;
-	connection->port = port;
-	LIST_INSERT_HEAD(&port->newcomers, connection, port_entry);
-	wv_timer_start(&connection->timer, wv_config.connect_timeout_ms);
-	/* The request is usually there already. Reading it now keeps the order of arrival. */
-	if (wv_fd_watch(socket, &connection->watch))
-		shm_close(&connection->base);
-	else
-		on_readable(&connection->watch);
-}
-
-void shm_drop_newcomers(struct shm_port *port)
-{
-	struct shm_connection *next;
-
-	for (struct shm_connection *it = LIST_FIRST(&port->newcomers); it; it = next) {
-		next = LIST_NEXT(it, port_entry);
-		shm_close(&it->base);
-	}
-}
-
-static enum wv_cause check_is_this_host(const union wv_address *peer)
-{
-	union wv_address local = *peer;
-	enum wv_cause cause = wv_host_find(&local);
-
-	if (!cause && local.v6.sin6_scope_id == peer->v6.sin6_scope_id)
-		return CAUSE_OK;
-	if (!cause || cause == CAUSE_INVALID_ADDRESS)
-		cause = wv_host_route(peer, &local);
-	if (cause)
-		return cause;
-	log_error("%s is on another host, which takes an RDMA device: shm reaches only this one",
-		  wv_address_text(peer).text);
-	return CAUSE_HOST_UNREACHABLE;
-}
-
-enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
-{
-	enum wv_cause cause = check_is_this_host(&attempt->peer);
-
-	if (cause)
-		return cause;
-
-	const int socket = shm_socket_open();
-	if (socket < 0)
-		return wv_cause_from_errno(errno);
-
-	struct shm_connection *connection = create(socket, DIALLING);
-	if (!connection)
-		return CAUSE_NO_MEMORY;
-	connection->base.local = attempt->local;
-	connection->base.peer = attempt->peer;
-	connection->qp = to_soft_qp(attempt->qp);
-	connection->request = *attempt->offer;
-
-	cause = dial(connection);
-	if (cause)
-		shm_close(&connection->base);
-	else
-		*out = &connection->base;
-	return cause;
-}
-
-bool shm_is_abandoned(struct wv_connection *base)
-{
-	struct pollfd state = { .fd = to_shm(base)->link.socket, .events = POLLRDHUP };
-
-	return poll(&state, 1, 0) > 0;
-}
-
-enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp, const struct wv_offer *offer)
+static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
+				const struct wv_offer *offer)
 {
 	struct shm_connection *connection = to_shm(base);
 	const int file = shm_segment_create();
@@ -345,12 +245,12 @@ enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp, const str
 	return CAUSE_OK;
 }
 
-enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed)
+static enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed)
 {
 	return send_offer(to_shm(base), SHM_READY, agreed, -1);
 }
 
-void shm_start(struct wv_connection *base)
+static void shm_start(struct wv_connection *base)
 {
 	struct shm_connection *connection = to_shm(base);
 
@@ -358,13 +258,13 @@ void shm_start(struct wv_connection *base)
 	soft_qp_attach(connection->qp, &connection->link.base);
 }
 
-void shm_reject(struct wv_connection *base, const struct wv_offer *offer)
+static void shm_reject(struct wv_connection *base, const struct wv_offer *offer)
 {
 	if (to_shm(base)->phase != DIALLING)
 		send_offer(to_shm(base), SHM_REJECT, offer, -1);
 }
 
-void shm_disconnect(struct wv_connection *base)
+static void shm_disconnect(struct wv_connection *base)
 {
 	struct shm_connection *connection = to_shm(base);
 
@@ -374,16 +274,86 @@ void shm_disconnect(struct wv_connection *base)
 	wv_qp_unlock(&connection->qp->base);
 }
 
-void shm_close(struct wv_connection *base)
+static void shm_close(struct wv_connection *base)
 {
 	struct shm_connection *connection = to_shm(base);
 
 	if (connection->phase == ESTABLISHED)
 		soft_qp_detach(connection->qp);
-	if (connection->phase == AWAITING_REQUEST)
-		LIST_REMOVE(connection, port_entry);
+	soft_door_forget(&connection->soft);
 	wv_timer_stop(&connection->timer);
 	shm_segment_unmap(connection->link.segment);
 	wv_fd_close(connection->link.socket);
 	free(connection);
+}
+
+/* Takes over the socket, even if it fails. */
+static struct shm_connection *create(int socket, enum phase phase)
+{
+	static const struct soft_connection_ops ops = {
+		.is_abandoned = shm_is_abandoned,
+		.accept = shm_accept,
+		.establish = shm_establish,
+		.start = shm_start,
+		.reject = shm_reject,
+		.disconnect = shm_disconnect,
+		.close = shm_close,
+	};
+	struct shm_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection) {
+		wv_fd_close(socket);
+		return NULL;
+	}
+	connection->soft.base.transport_name = "shm";
+	connection->soft.ops = &ops;
+	connection->phase = phase;
+	connection->watch.readable = on_readable;
+	connection->timer.expired = on_timer;
+	connection->link.socket = socket;
+	return connection;
+}
+
+void shm_greet(struct soft_door *door, int socket)
+{
+	if (!shm_socket_peer_is_trusted(socket)) {
+		log_warn("refused another user's connection to %s",
+			 wv_address_text(&door->port->address).text);
+		wv_fd_close(socket);
+		return;
+	}
+
+	struct shm_connection *connection = create(socket, AWAITING_REQUEST);
+	if (!connection)
+		return;
+	soft_door_add_newcomer(door, &connection->soft);
+	wv_timer_start(&connection->timer, wv_config.connect_timeout_ms);
+	/* The request is usually there already. Reading it now keeps the order of arrival. */
+	if (wv_fd_watch(socket, &connection->watch))
+		shm_close(&connection->soft.base);
+	else
+		on_readable(&connection->watch);
+}
+
+enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+{
+	const int socket = shm_socket_open();
+
+	if (socket < 0)
+		return wv_cause_from_errno(errno);
+
+	struct shm_connection *connection = create(socket, DIALLING);
+	if (!connection)
+		return CAUSE_NO_MEMORY;
+	connection->soft.base.local = attempt->local;
+	connection->soft.base.peer = attempt->peer;
+	connection->qp = to_soft_qp(attempt->qp);
+	connection->request = *attempt->offer;
+
+	const enum wv_cause cause = dial(connection);
+	if (cause)
+		shm_close(&connection->soft.base);
+	else
+		*out = &connection->soft.base;
+	return cause;
 }

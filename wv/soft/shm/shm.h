@@ -2,10 +2,13 @@
 #ifndef WV_SOFT_SHM_SHM_H
 #define WV_SOFT_SHM_SHM_H
 
+#include "wv/soft/port.h"
 #include "wv/soft/shm/wire.h"
 #include "wv/soft/soft.h"
 
 #include <sys/un.h>
+
+_Static_assert(SHM_MAX_READS >= SOFT_MAX_READS, "the link takes what the device offers");
 
 /* ring.h: the data path, under the QP's lock. */
 
@@ -83,34 +86,12 @@ enum shm_receive_result shm_receive_message(int socket, struct shm_message *mess
 enum wv_cause shm_segment_map(int file, struct shm_segment **segment);
 void shm_segment_unmap(struct shm_segment *segment);
 
-/* connection.c and port.c: the handshake, under the control lock. */
-
-struct shm_port {
-	struct wv_port base;
-	union wv_address address;
-	int tcp_socket; /* only claims the port */
-	int socket;
-	struct wv_watch watch;
-	struct wv_timer pause;
-	LIST_HEAD(, shm_connection) newcomers; /* accepted, but their request has yet to come */
-};
+/* connection.c: the handshake, under the control lock. */
 
 /* Takes over an accepted socket. */
-void shm_greet(struct shm_port *port, int socket);
-void shm_drop_newcomers(struct shm_port *port);
+void shm_greet(struct soft_door *door, int socket);
 
-enum wv_cause shm_open_port(struct wv_device *device, const union wv_address *local,
-			    struct wv_port **out);
-enum wv_cause shm_listen(struct wv_port *base);
-void shm_close_port(struct wv_port *base);
+/* To this host. If it is refused, it has sent no request. */
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out);
-bool shm_is_abandoned(struct wv_connection *base);
-enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
-			 const struct wv_offer *offer);
-enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed);
-void shm_start(struct wv_connection *base);
-void shm_reject(struct wv_connection *base, const struct wv_offer *offer);
-void shm_disconnect(struct wv_connection *base);
-void shm_close(struct wv_connection *base);
 
 #endif

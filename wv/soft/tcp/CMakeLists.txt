@@ -1,4 +1,15 @@
 library_sources(
+    buffer.c
     fault.c
     frame.c
-    mpa.c)
+    handshake.c
+    input.c
+    linger.c
+    link.c
+    mpa.c
+    output.c
+    receive.c
+    send.c
+    socket.c
+    started.c
+    terms.c)

@@ -1,0 +1,85 @@
+#include "network.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+static int hosts[SERVER_HOST + 1];
+
+void move_to(enum host host)
+{
+	ck_assert_int_eq(setns(hosts[host], CLONE_NEWNET), 0);
+}
+
+/* The router's end is v0 for the client, and v1 for the server. */
+static void attach_host(enum host host)
+{
+	const int end = host == SERVER_HOST;
+
+	move_to(ROUTER);
+	shell("ip link add v%d type veth peer name eth0 netns /proc/%d/fd/%d && "
+	      "ip address add 10.77.%d.254/24 dev v%d && ip link set v%d up",
+	      end, getpid(), hosts[host], end, end, end);
+	move_to(host);
+	shell("ip link set lo up && ip address add 10.77.%d.1/24 dev eth0 && ip link set eth0 up && "
+	      "ip route add 10.77.%d.0/24 via 10.77.%d.254",
+	      end, !end, end);
+}
+
+static void open_hosts(void)
+{
+	for (int host = 0; host < COUNT_OF(hosts); host++) {
+		ck_assert_int_eq(unshare(CLONE_NEWNET), 0);
+		hosts[host] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	}
+	move_to(ROUTER);
+	shell("ip link set lo up && echo 1 >/proc/sys/net/ipv4/ip_forward");
+	attach_host(CLIENT_HOST);
+	attach_host(SERVER_HOST);
+
+	library_start();
+	fixture_open_at(address_of("127.0.0.1"), address_of("10.77.1.1"));
+	fixture_reach(LISTENING);
+	move_to(CLIENT_HOST);
+	client.address = address_of("10.77.0.1");
+}
+
+void lose_packets_from(const struct node *node)
+{
+	if (test_on_verbs()) {
+		shell("tc qdisc add dev v%d root netem loss 100%%", node == &server);
+		return;
+	}
+	move_to(ROUTER);
+	shell("ip rule add priority 1 iif v%d blackhole", node == &server);
+	move_to(CLIENT_HOST);
+}
+
+void mend_network(void)
+{
+	if (test_on_verbs()) {
+		shell("for end in v0 v1; do tc qdisc delete dev $end root; done 2>/dev/null; true");
+		return;
+	}
+	move_to(ROUTER);
+	shell("while ip rule delete priority 1; do :; done 2>/dev/null");
+	move_to(CLIENT_HOST);
+}
+
+void network_open(void)
+{
+	if (test_on_tcp()) {
+		open_hosts();
+		return;
+	}
+	/* A test that failed has skipped its tear-down. */
+	mend_network();
+	fixture_open();
+	fixture_reach(LISTENING);
+}
+
+void network_close(void)
+{
+	mend_network();
+	fixture_close();
+}

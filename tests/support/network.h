@@ -1,0 +1,27 @@
+/*
+ * The fixture on a network that a test can break. In the guest that is the veth pair. On tcp it is
+ * three namespaces: the client's, which the test is in, a router's, and the server's. The addresses
+ * are the same in both, and nothing leads anywhere else.
+ */
+#ifndef TESTS_SUPPORT_NETWORK_H
+#define TESTS_SUPPORT_NETWORK_H
+
+#include "node.h"
+
+enum host {
+	CLIENT_HOST,
+	ROUTER,
+	SERVER_HOST
+};
+
+/* Leaves the server listening. */
+void network_open(void);
+void network_close(void);
+
+void lose_packets_from(const struct node *node);
+void mend_network(void);
+
+/* On tcp: moves the calling thread, and so the sockets and the commands that it starts. */
+void move_to(enum host host);
+
+#endif

@@ -1,0 +1,221 @@
+/* The handshake with peers of other makes, and with what is no peer at all. */
+#include "tcp/peer.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#define TCP_TEST(name, rules, runs) TEST_AT(name, rules, ON_TCP, runs)
+
+#define MAX_NEWCOMERS 128
+
+static const uint32_t ready_kinds[] = { MPA_READY_WRITE, MPA_READY_READ, MPA_READY_SEND };
+static const enum frame_opcode ready_opcodes[] = { FRAME_WRITE, FRAME_READ, FRAME_SEND };
+
+static void expect_still_serving(void)
+{
+	fixture_retry(CONNECTED);
+	fixture_exchange();
+}
+
+/* One Send each way, with these numbers. */
+static void trade(struct node *node, uint32_t peers_number, uint32_t own_number)
+{
+	OK(node_receive(node, 1, 0, 100));
+	peer_send(&(struct frame){ FRAME_SEND, true, .size = 99, .sequence = peers_number });
+	ck_assert_uint_eq(RECEIVED(node, 1, ND_SUCCESS), 99);
+	OK(node_send(node, 2, 0, 99, 0));
+	SENT(node, 2, ND_SUCCESS);
+
+	const struct frame frame = peer_take();
+	ck_assert(frame.opcode == FRAME_SEND && frame.is_last && frame.size == 99);
+	ck_assert_uint_eq(frame.sequence, own_number);
+	ck_assert(has_pattern(peer_payload(&frame), 99, 1));
+	close(peer.socket);
+}
+
+TCP_TEST(a_requester_may_be_ready_with_any_empty_message, "CM-18", COUNT_OF(ready_kinds))
+{
+	struct mpa_frame request = usual_offer;
+
+	request.ready = ready_kinds[run] | MPA_READY_SEND;
+
+	const struct mpa_frame reply = peer_get_reply(&request);
+	ck_assert(reply.revision == 2 && reply.peer_to_peer && reply.ready == ready_kinds[run]);
+	STAYS_PENDING(&server.ov);
+	peer_send(
+		&(struct frame){ ready_opcodes[run], true, .sequence = 1, .read.sink = { 7, 8 } });
+	AWAIT(&server.ov, ND_SUCCESS);
+	if (ready_opcodes[run] == FRAME_READ) {
+		const struct frame answer = peer_take();
+
+		ck_assert(answer.opcode == FRAME_READ_RESPONSE && answer.key == 7 && !answer.size);
+	}
+	trade(&server, 1 + (ready_opcodes[run] == FRAME_SEND), 1);
+}
+
+TCP_TEST(the_ready_message_is_of_the_kind_that_the_reply_picks, "CM-11", COUNT_OF(ready_kinds))
+{
+	const struct mpa_frame request = peer_take_request();
+	struct mpa_frame reply = usual_offer;
+
+	ck_assert(request.revision == 2 && request.peer_to_peer && !request.wants_markers);
+	ck_assert(request.inbound_reads == NODE_READS && request.outbound_reads == NODE_READS);
+	ck_assert_str_eq((const char *)request.data, "hi");
+	reply.ready = ready_kinds[run];
+	peer_send_offer(MPA_REPLY, &reply);
+	AWAIT(&client.ov, ND_SUCCESS);
+	ck_assert_int_eq(poll(&(struct pollfd){ peer.socket, POLLIN, 0 }, 1, QUIET_MS), 0);
+	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
+
+	const struct frame ready = peer_take();
+	ck_assert(ready.opcode == ready_opcodes[run] && ready.is_last && !ready.size);
+	if (ready.opcode == FRAME_READ)
+		peer_send(&(struct frame){ FRAME_READ_RESPONSE, true, .key = ready.read.sink.key });
+	trade(&client, 1, 1 + (ready.opcode == FRAME_SEND));
+}
+
+/* Revision 1, and revision 2 as siw speaks it; with a requester that sends first, or that waits. */
+TCP_TEST(a_requester_needs_no_ready_message, "CM-18 CM-37 CM-40", 4)
+{
+	const struct mpa_frame request = { .revision = 1 + (uint8_t)(run % 2),
+					   .is_enhanced = run % 2,
+					   .inbound_reads = 2,
+					   .outbound_reads = 3 };
+	const struct mpa_frame reply = peer_get_reply(&request);
+
+	ck_assert(reply.revision == request.revision && !reply.peer_to_peer && !reply.rejects);
+	ck_assert(run % 2 ? reply.inbound_reads == 3 && reply.outbound_reads == 2
+			  : !reply.is_enhanced);
+	if (run / 2)
+		AWAIT(&server.ov, ND_SUCCESS);
+	trade(&server, 1, 1);
+	OK(status_of(&server.ov));
+}
+
+TCP_TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", 1)
+{
+	OK(node_receive(&client, 5, 0, 8));
+	peer_take_request();
+	peer_send_offer(MPA_REPLY, &(struct mpa_frame){ .revision = 1, .wants_crc = true });
+	peer.has_crc = true;
+	peer_send(&(struct frame){ FRAME_SEND, true, .size = 8, .sequence = 1 });
+	AWAIT(&client.ov, ND_SUCCESS);
+	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
+	RECEIVED(&client, 5, ND_SUCCESS);
+	trade(&client, 2, 1);
+}
+
+static const struct {
+	const char *setting;
+	bool peer_asks, is_on;
+} crc_cases[] = {
+	{ "auto", false, false }, { "auto", true, true }, { " On", false, true },
+	{ "off", false, false },  { "off", true, true },
+};
+
+TCP_TEST(crc_is_on_if_either_side_asks, "CM-15", COUNT_OF(crc_cases))
+{
+	library_set("ND_TCP_CRC", crc_cases[run].setting);
+	peer_connect(crc_cases[run].peer_asks);
+	ck_assert_int_eq(peer.has_crc, crc_cases[run].is_on);
+	trade(&server, 1, 1);
+	ck_assert_int_eq(peer_take_request().wants_crc,
+			 crc_cases[run].is_on && !strcmp(crc_cases[run].setting, " On"));
+}
+
+TCP_TEST(a_request_for_markers_or_revision_0_is_rejected, "CM-9", 2)
+{
+	peer.socket = dial_listener();
+	peer_send_offer(MPA_REQUEST,
+			&(struct mpa_frame){ .revision = (uint8_t)run, .wants_markers = run });
+
+	const struct mpa_frame reply = peer_take_offer(MPA_REPLY);
+	ck_assert(reply.rejects && !reply.wants_markers && reply.revision == 1);
+	expect_end(peer.socket);
+	expect_still_serving();
+}
+
+TCP_TEST(a_reply_that_cannot_be_met_refuses_the_connect, "CM-9 CM-36", 3)
+{
+	static const char *const logged[] = { "markers", "ready message", "does not speak MPA" };
+	struct mpa_frame reply = usual_offer;
+
+	peer_take_request();
+	reply.wants_markers = run == 0;
+	reply.ready = run == 1 ? 0 : reply.ready;
+	peer_send_offer(run == 2 ? MPA_REQUEST : MPA_REPLY, &reply);
+	AWAIT(&client.ov, ND_CONNECTION_REFUSED);
+	EXPECT_LOGGED(logged[run]);
+	if (run == 1)
+		peer_expect_terminate(FAULT_NO_READY_OPTION);
+	else
+		expect_end(peer.socket);
+	expect_still_serving();
+}
+
+#define BYTES(text) text, sizeof(text) - 1
+static const struct {
+	const char *bytes;
+	size_t size;
+	bool is_cut_short;
+} non_requests[] = {
+	{ BYTES("G"), false },
+	{ BYTES("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"), false },
+	{ BYTES("MPA ID Rep Frame\x00\x01\x00\x00"), false },
+	{ BYTES("MPA ID Req Frame\x00\x01\xff\xff"), false },
+	{ BYTES("MPA ID Req Frame\x10\x02\x00\x01x"), false },
+	{ BYTES("MPA ID Req"), true },
+	{ BYTES("MPA ID Req Frame\x00\x01\x00\x09short"), true },
+};
+
+TCP_TEST(what_is_no_request_ends_only_its_own_socket, "CM-33", COUNT_OF(non_requests))
+{
+	peer.socket = dial_listener();
+	peer_write(non_requests[run].bytes, non_requests[run].size);
+	if (non_requests[run].is_cut_short)
+		shutdown(peer.socket, SHUT_WR);
+	expect_end(peer.socket);
+	expect_still_serving();
+}
+
+TCP_TEST(a_first_frame_that_is_not_the_ready_message_aborts_the_accept, "CM-20", 3)
+{
+	struct mpa_frame request = usual_offer;
+
+	request.wants_crc = true;
+	OK(node_receive(&server, 1, 0, 2000));
+	peer_get_reply(&request);
+	peer.has_crc = run != 2;
+	peer_send(&(struct frame){ FRAME_SEND, true, .size = run ? 8 : 2000, .sequence = 1 });
+	peer.has_crc = true;
+	peer_expect_terminate(run == 2 ? FAULT_CRC : FAULT_NO_READY_OPTION);
+	AWAIT(&server.ov, ND_CONNECTION_ABORTED);
+	RECEIVED(&server, 1, ND_CANCELED);
+	expect_still_serving();
+}
+
+TCP_TEST(a_socket_that_sends_no_request_is_dropped_at_its_deadline, "CM-45", 2)
+{
+	library_set("ND_CONNECT_TIMEOUT_MS", "300");
+	peer.socket = dial_listener();
+	if (run)
+		peer_write("MPA", 3);
+	expect_end(peer.socket);
+}
+
+TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
+{
+	int idle[3 * MAX_NEWCOMERS];
+
+	fixture_reach(LISTENING);
+
+	const int descriptors = count_entries("/proc/self/fd");
+	for (int i = 0; i < COUNT_OF(idle); i++) {
+		peer.socket = idle[i] = dial_listener();
+		peer_write("M", 1);
+	}
+	for (int i = 0; i < COUNT_OF(idle) - MAX_NEWCOMERS; i++)
+		expect_end(idle[i]);
+	ck_assert_int_le(count_entries("/proc/self/fd"), descriptors + 2 * MAX_NEWCOMERS);
+	expect_still_serving();
+}

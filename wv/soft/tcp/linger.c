@@ -1,0 +1,172 @@
+#include "wv/soft/tcp/linger.h"
+
+#include "wv/core/config.h"
+#include "wv/core/progress.h"
+#include "wv/soft/tcp/socket.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define FIRST_PAUSE_MS 1
+#define LONGEST_PAUSE_MS 32
+
+struct tcp_linger {
+	LIST_ENTRY(tcp_linger) entry;
+	int socket;
+	uint64_t patience_ns;
+	uint64_t deadline; /* 0 while its connection is open */
+	struct tcp_buffer unsent;
+};
+
+/*
+ * Changed under both the control lock and the mutex. Exit takes only the mutex: a signal handler
+ * may call it on a thread that the holder of the control lock is waiting for.
+ */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, tcp_linger) open_ones;
+static LIST_HEAD(, tcp_linger) closing;
+static bool has_thread;
+
+static void forget_in_child(void)
+{
+	pthread_mutex_init(&mutex, NULL);
+	LIST_INIT(&open_ones);
+	LIST_INIT(&closing);
+	has_thread = false;
+}
+
+static void install_fork_handler(void)
+{
+	pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+static void pause_longer(uint32_t *milliseconds)
+{
+	const struct timespec pause = timespec_from_ns(*milliseconds * NS_PER_MS);
+
+	nanosleep(&pause, NULL);
+	*milliseconds = MIN(2 * *milliseconds, LONGEST_PAUSE_MS);
+}
+
+static bool owes_data(const struct tcp_linger *linger)
+{
+	return (tcp_buffer_size(&linger->unsent) || tcp_socket_unacknowledged(linger->socket)) &&
+	       !tcp_socket_is_dead(linger->socket);
+}
+
+static void finish(struct tcp_linger *linger)
+{
+	LIST_REMOVE(linger, entry);
+	tcp_buffer_close(&linger->unsent);
+	wv_fd_close(linger->socket);
+	free(linger);
+}
+
+/* Returns whether it is still open. Input that is left unread would make the close a reset. */
+static bool advance(struct tcp_linger *linger)
+{
+	struct tcp_buffer *unsent = &linger->unsent;
+
+	if (tcp_buffer_size(unsent)) {
+		const ssize_t sent = send(linger->socket, unsent->bytes + unsent->start,
+					  tcp_buffer_size(unsent), MSG_NOSIGNAL);
+
+		unsent->start += (uint32_t)MAX(sent, 0);
+	}
+	tcp_socket_discard_input(linger->socket);
+	if (owes_data(linger) && monotonic_ns() < linger->deadline) {
+		if (!tcp_buffer_size(unsent))
+			shutdown(linger->socket, SHUT_WR);
+		return true;
+	}
+	finish(linger);
+	return false;
+}
+
+static bool advance_all(void)
+{
+	struct tcp_linger *next;
+
+	wv_control_lock();
+	pthread_mutex_lock(&mutex);
+	for (struct tcp_linger *it = LIST_FIRST(&closing); it; it = next) {
+		next = LIST_NEXT(it, entry);
+		advance(it);
+	}
+
+	const bool goes_on = !LIST_EMPTY(&closing);
+	has_thread = goes_on;
+	pthread_mutex_unlock(&mutex);
+	wv_control_unlock();
+	return goes_on;
+}
+
+/* Not the progress thread, which ends with the last adapter. */
+static void *run(void *unused)
+{
+	uint32_t pause_ms = FIRST_PAUSE_MS;
+
+	do
+		pause_longer(&pause_ms);
+	while (advance_all());
+	return unused;
+}
+
+struct tcp_linger *tcp_linger_create(int socket)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct tcp_linger *linger = calloc(1, sizeof(*linger));
+
+	if (!linger)
+		return NULL;
+	pthread_once(&once, install_fork_handler);
+	linger->socket = socket;
+	linger->patience_ns = wv_config.disconnect_timeout_ms * NS_PER_MS;
+	pthread_mutex_lock(&mutex);
+	LIST_INSERT_HEAD(&open_ones, linger, entry);
+	pthread_mutex_unlock(&mutex);
+	return linger;
+}
+
+void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent)
+{
+	pthread_mutex_lock(&mutex);
+	LIST_REMOVE(linger, entry);
+	LIST_INSERT_HEAD(&closing, linger, entry);
+	linger->deadline = monotonic_ns() + wv_config.disconnect_timeout_ms * NS_PER_MS;
+	linger->unsent = *unsent;
+	*unsent = (struct tcp_buffer){ 0 };
+	if (advance(linger) && !has_thread) {
+		has_thread = thread_start(NULL, "nd-linger", run, NULL);
+		if (!has_thread)
+			finish(linger);
+	}
+	pthread_mutex_unlock(&mutex);
+}
+
+static bool holds_up_exit(uint64_t started)
+{
+	const struct timespec soon = { .tv_sec = time(NULL) + 2 };
+	const uint64_t now = monotonic_ns();
+	const struct tcp_linger *it;
+	bool holds = false;
+
+	if (pthread_mutex_timedlock(&mutex, &soon))
+		return false;
+	LIST_FOREACH(it, &open_ones, entry)
+		holds = holds || (now < started + it->patience_ns && owes_data(it));
+	LIST_FOREACH(it, &closing, entry)
+		holds = holds || (now < it->deadline && owes_data(it));
+	pthread_mutex_unlock(&mutex);
+	return holds;
+}
+
+/* The other threads still run, and go on reading. */
+__attribute__((destructor)) static void wait_at_exit(void)
+{
+	const uint64_t started = monotonic_ns();
+	uint32_t pause_ms = FIRST_PAUSE_MS;
+
+	while (holds_up_exit(started))
+		pause_longer(&pause_ms);
+}

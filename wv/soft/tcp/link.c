@@ -1,0 +1,138 @@
+/* Driving a tcp link, and ending it. */
+#include "wv/soft/tcp/link.h"
+
+#include "compat/log.h"
+
+#include <sys/epoll.h>
+
+void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	uint8_t payload[FRAME_MAX_TERMINATE];
+	const struct frame frame = { .opcode = FRAME_TERMINATE,
+				     .is_last = true,
+				     .size = frame_encode_terminate(fault, culprit, payload),
+				     .sequence = 1 };
+
+	/* A QP that has failed here has told its application, and is often just closing. */
+	log_write(fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+		  "terminating the connection with %s: %s", wv_address_text(link->peer).text,
+		  tcp_fault_text(fault));
+	link->is_terminated = true;
+	link->peer_reads = 0;
+	tcp_output_add_last(&link->output, &frame, payload);
+	tcp_output_flush(&link->output);
+	soft_qp_fail(qp);
+}
+
+static bool has_lost_request(const struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	return link->peer_gone && (link->own_reads || link->output.error) &&
+	       qp->base.sends.completed != qp->base.sends.posted;
+}
+
+static bool needs_attention(const struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	return (link->output.has_sent && !link->is_watched) ||
+	       (tcp_link_has_ended(link) && !link->end_is_known) || has_lost_request(qp);
+}
+
+/* A socket that has failed is reported whatever is asked for, so ask to be told only once. */
+static uint32_t wanted_events(const struct tcp_link *link)
+{
+	const uint32_t room = link->output.is_blocked && !link->output.is_shut ? EPOLLOUT : 0;
+
+	if (!link->wants_wakeups && link->poll_score == SOFT_TRUSTED_SCORE)
+		return EPOLLONESHOT;
+	if (!link->awaits_receive && !tcp_link_has_ended(link))
+		return EPOLLIN | room;
+	return room ? room : EPOLLRDHUP | EPOLLONESHOT;
+}
+
+void tcp_update_wakeups(struct soft_qp *qp)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const uint32_t events = wanted_events(link);
+
+	if (unlikely(events != link->events)) {
+		link->events = events;
+		wv_fd_await(link->input.socket, events);
+	}
+	if (unlikely(needs_attention(qp)))
+		wv_task_post(&link->attention);
+}
+
+/* The end of the stream is the disconnect, behind all that is posted or owed (DT-14). */
+static bool is_due_to_shut(const struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	return link->is_terminated || (link->disconnect_pending && !link->peer_reads &&
+				       qp->base.sends.completed == qp->base.sends.posted);
+}
+
+static bool progress(struct soft_qp *qp, bool thorough)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	struct wv_queue *sends = &qp->base.sends;
+	const bool took_frames = tcp_receive(qp, thorough);
+	const bool has_work =
+		sends->issued != sends->posted || link->peer_reads || link->output.is_blocked;
+
+	if (unlikely(qp->base.failed) && link->peer_reads)
+		tcp_terminate(qp, FAULT_LOCAL, NULL);
+	if (has_work)
+		tcp_transmit(qp);
+	if (unlikely(has_lost_request(qp)))
+		soft_fail_request(sends, CAUSE_PEER_GONE);
+	if (unlikely(is_due_to_shut(qp)) && !link->output.is_shut &&
+	    tcp_output_flush(&link->output))
+		tcp_output_shut(&link->output);
+
+	if (thorough ? link->served_one_sided : took_frames)
+		soft_note_who_served(&link->poll_score, thorough);
+	link->served_one_sided = false;
+	tcp_update_wakeups(qp);
+	return took_frames || has_work;
+}
+
+static void want_wakeups(struct soft_qp *qp, bool wanted)
+{
+	tcp_link_of(qp)->wants_wakeups = wanted;
+}
+
+/* The peer hears of it only if it wants something of this QP (DT-29). */
+static void failed(struct soft_qp *qp)
+{
+	wv_task_post(&tcp_link_of(qp)->attention);
+}
+
+void tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms, bool is_active)
+{
+	static const struct soft_link_ops ops = {
+		.issue = tcp_issue,
+		.progress = progress,
+		.want_wakeups = want_wakeups,
+		.failed = failed,
+	};
+
+	link->base.ops = &ops;
+	link->input = (struct tcp_input){ .socket = socket, .has_crc = terms->has_crc };
+	link->output = (struct tcp_output){ .socket = socket, .has_crc = terms->has_crc };
+	link->wants_wakeups = true;
+	link->poll_score = SOFT_TRUSTED_SCORE;
+	/* Programs that agree on no Reads make do with one. */
+	link->inbound_reads = MIN(MAX(terms->inbound_reads, 1), SOFT_MAX_READS);
+	link->outbound_reads = MAX(terms->outbound_reads, 1);
+
+	for (size_t queue = 0; queue < QUEUE_TAGGED; queue++)
+		link->next_in[queue] = link->next_out[queue] = 1;
+	if (terms->ready & (MPA_READY_READ | MPA_READY_SEND))
+		(is_active ? link->next_out
+			   : link->next_in)[frame_queue(tcp_ready_frame(terms).opcode)]++;
+	link->awaits_ready_response = is_active && terms->ready == MPA_READY_READ;
+}

@@ -1,0 +1,110 @@
+/*
+ * The tcp data path, under the QP's lock. A Send or a Write completes once the kernel has all of
+ * it. Taking frames never waits for room to send, so two peers cannot block each other.
+ */
+#ifndef WV_SOFT_TCP_LINK_H
+#define WV_SOFT_TCP_LINK_H
+
+#include "wv/soft/soft.h"
+#include "wv/soft/tcp/input.h"
+#include "wv/soft/tcp/output.h"
+#include "wv/soft/tcp/terms.h"
+
+/*
+ * RFC 7306 has immediate data only as a message of its own. Its first half is the application's.
+ * With this as its second half, it belongs to the Send that follows, and takes no receive.
+ */
+#define TCP_IMMEDIATE_OF_SEND "SEND"
+
+/* A Read or an atomic of the peer's that is yet to be answered. */
+struct tcp_answer {
+	bool is_atomic;
+	struct frame_place sink; /* or an atomic's number, and the value that it found */
+	struct wv_sge source;
+};
+
+struct tcp_link {
+	struct soft_link base;
+	struct tcp_input input;
+	struct tcp_output output;
+	const union wv_address *peer;
+
+	/* The number of each queue's next message */
+	uint32_t next_in[QUEUE_TAGGED];
+	uint32_t next_out[QUEUE_TAGGED];
+
+	/* Sending */
+	uint32_t handed_over; /* the position in the send queue up to which the kernel has all */
+	uint32_t request_offset;
+	uint32_t answer_offset;
+	bool sent_first_message; /* of a request that has two */
+	bool answer_is_next;
+	bool is_batching;
+	bool disconnect_pending;
+
+	/* Receiving */
+	uint32_t written; /* by the peer's latest Write */
+	bool write_has_ended;
+	bool has_immediate; /* for the next Send */
+	uint32_t immediate;
+	bool awaits_receive;
+	bool awaits_ready_response;
+
+	uint32_t outbound_reads;
+	uint32_t own_reads;
+	uint32_t inbound_reads;
+	uint32_t peer_reads;
+	uint32_t oldest_answer;
+
+	bool is_terminated;
+	bool peer_gone; /* nothing more will be answered */
+
+	/* The progress thread's part */
+	struct wv_task attention;
+	uint32_t events; /* that wake it */
+	uint32_t poll_score;
+	bool served_one_sided;
+	bool wants_wakeups;
+	bool is_watched; /* for silence */
+	bool end_is_known;
+
+	struct tcp_answer answers[SOFT_MAX_READS];
+};
+
+/* link.c */
+
+void tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms,
+		   bool is_active);
+
+/* Fails the QP, and tells the peer why. `culprit` is the start of its frame, or NULL. */
+void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
+	__attribute__((cold));
+
+/* Has the progress thread wait for what the link now needs. */
+void tcp_update_wakeups(struct soft_qp *qp);
+
+/* send.c */
+
+bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
+
+/* Sends requests and answers, as far as there is room. */
+void tcp_transmit(struct soft_qp *qp);
+
+/* Completes the requests before that position, as far as none awaits a response. */
+void tcp_complete_sent(struct soft_qp *qp, uint32_t position);
+
+/* receive.c: returns whether it took a frame. */
+bool tcp_receive(struct soft_qp *qp, bool thorough);
+
+static inline struct tcp_link *tcp_link_of(const struct soft_qp *qp)
+{
+	return container_of(qp->link, struct tcp_link, base);
+}
+
+/* Whether no more frames will be taken. */
+static inline bool tcp_link_has_ended(const struct tcp_link *link)
+{
+	return link->is_terminated || link->input.has_ended;
+}
+
+#endif

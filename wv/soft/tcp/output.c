@@ -1,0 +1,236 @@
+#include "wv/soft/tcp/output.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+/* So that one busy connection cannot keep a thread, or the locks that it holds. */
+#define TURN_BYTES (UINT32_C(2) << 20)
+
+/* Below this, copying a payload costs less than having the kernel gather it. */
+#define LONG_PAYLOAD 4096U
+
+#define BATCH_FRAMES 18
+#define BATCH_PARTS (3 * BATCH_FRAMES + WV_MAX_SGES)
+
+/* Kept free for tcp_output_add_last */
+#define RESERVE 128U
+
+/* TCP's segments grow with the peer's window, and shrink with the path. */
+#define LONG_MESSAGES_PER_MEASURE 16
+
+/* Frames whose payloads are still in the application's memory. */
+struct batch {
+	uint32_t frame_count;
+	uint32_t part_count;
+	struct iovec parts[BATCH_PARTS];
+	struct {
+		uint8_t header[FRAME_MAX_HEADER];
+		uint32_t payload_size;
+		uint32_t end_part;
+	} frames[BATCH_FRAMES];
+};
+
+void tcp_output_begin_turn(struct tcp_output *output)
+{
+	output->allowance = TURN_BYTES;
+	output->is_blocked = output->is_shut;
+}
+
+/* After an error, the input is to see an end too. */
+static void break_output(struct tcp_output *output, int error)
+{
+	shutdown(output->socket, error ? SHUT_RDWR : SHUT_WR);
+	output->error = error;
+	output->is_shut = true;
+	output->is_blocked = true;
+	tcp_buffer_close(&output->buffer);
+}
+
+void tcp_output_shut(struct tcp_output *output)
+{
+	output->has_sent = true;
+	break_output(output, 0);
+}
+
+/* Returns how much the kernel took. */
+static uint32_t count_sent(struct tcp_output *output, ssize_t result, size_t offered)
+{
+	const uint32_t size = (uint32_t)MAX(result, 0);
+
+	if (unlikely(result < 0) && errno != EAGAIN)
+		break_output(output, errno);
+	output->has_sent = true;
+	output->allowance -= MIN(size, output->allowance);
+	output->is_blocked |= size < offered || !output->allowance;
+	return size;
+}
+
+bool tcp_output_flush(struct tcp_output *output)
+{
+	struct tcp_buffer *buffer = &output->buffer;
+	const uint32_t size = tcp_buffer_size(buffer);
+
+	if (size && !output->is_blocked) {
+		const ssize_t result =
+			send(output->socket, buffer->bytes + buffer->start, size, MSG_NOSIGNAL);
+		const uint32_t sent = count_sent(output, result, size);
+
+		buffer->start += sent;
+	}
+	tcp_buffer_close_if_empty(buffer);
+	return !buffer->bytes && !output->error;
+}
+
+static bool open_buffer(struct tcp_output *output)
+{
+	if (unlikely(!tcp_buffer_open(&output->buffer)))
+		break_output(output, ENOMEM);
+	return output->buffer.bytes;
+}
+
+static void measure_segments(struct tcp_output *output)
+{
+	int segment = 0;
+	socklen_t size = sizeof(segment);
+
+	getsockopt(output->socket, IPPROTO_TCP, TCP_MAXSEG, &segment, &size);
+	output->frame_limit = frame_limit((uint32_t)segment);
+}
+
+static struct frame frame_at(const struct tcp_output *output, const struct tcp_message *message,
+			     uint32_t offset)
+{
+	struct frame frame = message->frame;
+
+	frame.size = MIN(frame.size - offset, frame_capacity(frame.opcode, output->frame_limit));
+	frame.is_last = offset + frame.size == message->frame.size;
+	frame.offset += offset;
+	return frame;
+}
+
+/* The CRC is of the copy: the owner of memory that a peer reads may change it at any time. */
+static enum tcp_output_result copy_frame(struct tcp_output *output,
+					 const struct tcp_message *message, uint32_t *offset)
+{
+	const struct frame frame = frame_at(output, message, *offset);
+	struct tcp_buffer *buffer = &output->buffer;
+
+	if ((tcp_buffer_room(buffer) <
+		     FRAME_MAX_HEADER + frame.size + FRAME_MAX_TRAILER + RESERVE &&
+	     !tcp_output_flush(output)) ||
+	    !open_buffer(output))
+		return OUTPUT_BLOCKED;
+
+	uint8_t *bytes = buffer->bytes + buffer->end;
+	if (!sges_copy(message->keys, COPY_FROM_SGES, message->sges, *offset,
+		       bytes + frame_encode(&frame, bytes), frame.size))
+		return OUTPUT_BAD_KEY;
+	buffer->end += frame_seal(bytes, output->has_crc);
+	*offset += frame.size;
+	return OUTPUT_TAKEN;
+}
+
+static bool add_to_batch(struct batch *batch, const struct tcp_message *message,
+			 const struct frame *frame, uint32_t offset)
+{
+	static uint8_t blank_trailer[FRAME_MAX_TRAILER];
+	uint8_t *header = batch->frames[batch->frame_count].header;
+	struct iovec *part = &batch->parts[batch->part_count];
+	uint32_t count;
+
+	*part++ = (struct iovec){ header, frame_encode(frame, header) };
+	if (!sges_map(message->keys, message->sges, offset, frame->size, part, &count))
+		return false;
+	part[count] = (struct iovec){ blank_trailer, frame_trailer_size(frame->size) };
+	batch->part_count += count + 2;
+	batch->frames[batch->frame_count].payload_size = frame->size;
+	batch->frames[batch->frame_count++].end_part = batch->part_count;
+	return true;
+}
+
+/* Buffers the rest of a frame that the kernel took only in part. Returns the payload taken. */
+static uint32_t settle_batch(struct tcp_output *output, const struct batch *batch, size_t sent)
+{
+	struct tcp_buffer *buffer = &output->buffer;
+	uint32_t taken = 0;
+
+	for (uint32_t frame = 0, part = 0; sent; frame++) {
+		for (; part < batch->frames[frame].end_part; part++) {
+			const struct iovec *piece = &batch->parts[part];
+			const size_t gone = MIN(sent, piece->iov_len);
+
+			sent -= gone;
+			if (gone == piece->iov_len)
+				continue;
+			if (!open_buffer(output))
+				return taken;
+			memcpy(buffer->bytes + buffer->end, (uint8_t *)piece->iov_base + gone,
+			       piece->iov_len - gone);
+			buffer->end += (uint32_t)(piece->iov_len - gone);
+		}
+		taken += batch->frames[frame].payload_size;
+	}
+	return taken;
+}
+
+static out_of_line enum tcp_output_result
+send_frames(struct tcp_output *output, const struct tcp_message *message, uint32_t *offset)
+{
+	struct batch batch;
+	size_t size = 0;
+
+	if (!tcp_output_flush(output))
+		return OUTPUT_BLOCKED;
+	batch.frame_count = 0;
+	batch.part_count = 0;
+	for (uint32_t at = *offset; at < message->frame.size && batch.frame_count < BATCH_FRAMES;) {
+		const struct frame frame = frame_at(output, message, at);
+
+		if (!add_to_batch(&batch, message, &frame, at))
+			return OUTPUT_BAD_KEY;
+		size += frame_header_size(frame.opcode) + frame.size +
+			frame_trailer_size(frame.size);
+		at += frame.size;
+	}
+
+	const struct msghdr packet = { .msg_iov = batch.parts, .msg_iovlen = batch.part_count };
+	const ssize_t result = sendmsg(output->socket, &packet, MSG_NOSIGNAL);
+	*offset += settle_batch(output, &batch, count_sent(output, result, size));
+	return OUTPUT_TAKEN;
+}
+
+enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,
+				      uint32_t *offset)
+{
+	const uint32_t size = message->frame.size;
+
+	if (unlikely(!output->frame_limit) ||
+	    (size + FRAME_MAX_HEADER > output->frame_limit && !output->is_blocked &&
+	     output->long_messages++ % LONG_MESSAGES_PER_MEASURE == 0))
+		measure_segments(output);
+	do {
+		if (output->is_blocked)
+			return OUTPUT_BLOCKED;
+
+		const bool is_direct = !output->has_crc &&
+				       MIN(size - *offset, output->frame_limit) >= LONG_PAYLOAD;
+		const enum tcp_output_result result = is_direct
+							      ? send_frames(output, message, offset)
+							      : copy_frame(output, message, offset);
+		if (result != OUTPUT_TAKEN)
+			return result;
+	} while (*offset < size);
+	*offset = 0;
+	return OUTPUT_TAKEN;
+}
+
+void tcp_output_add_last(struct tcp_output *output, const struct frame *frame, const void *payload)
+{
+	if (output->is_shut || !open_buffer(output))
+		return;
+
+	uint8_t *bytes = output->buffer.bytes + output->buffer.end;
+	memcpy(bytes + frame_encode(frame, bytes), payload, frame->size);
+	output->buffer.end += frame_seal(bytes, output->has_crc);
+}

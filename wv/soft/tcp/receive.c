@@ -1,0 +1,417 @@
+/* Taking the peer's frames. Each is checked in full before it changes anything. */
+#include "compat/log.h"
+#include "wv/soft/tcp/link.h"
+
+/* The frame that is next, and where its bytes start. */
+struct arrival {
+	struct frame frame;
+	const uint8_t *bytes;
+};
+
+/* Each `take` returns whether the frame is consumed. */
+
+static __attribute__((cold)) bool refuse(struct soft_qp *qp, const struct arrival *arrival,
+					 enum tcp_fault fault)
+{
+	tcp_terminate(qp, fault, arrival->bytes);
+	return false;
+}
+
+static __attribute__((cold)) bool fail_receive(struct soft_qp *qp, const struct arrival *arrival,
+					       enum wv_cause cause, enum tcp_fault fault)
+{
+	wv_queue_complete(&qp->base.receives, cause, 0, false);
+	return refuse(qp, arrival, fault);
+}
+
+static bool drop(struct tcp_link *link)
+{
+	if (!tcp_input_whole(&link->input))
+		return false;
+	tcp_input_drop(&link->input);
+	return true;
+}
+
+static bool has_receive(struct soft_qp *qp, const struct arrival *arrival)
+{
+	const enum soft_readiness readiness = soft_find_receive(qp);
+
+	if (unlikely(readiness == SOFT_NO_RECEIVE))
+		return refuse(qp, arrival, FAULT_NO_BUFFER);
+	tcp_link_of(qp)->awaits_receive = readiness == SOFT_WAIT;
+	return readiness == SOFT_READY;
+}
+
+/* Finds the payload's place in the queue's oldest request, `offset` bytes in. */
+static bool map_oldest(struct soft_qp *qp, const struct wv_queue *queue, uint32_t offset,
+		       const struct frame *frame, struct iovec *parts, uint32_t *count)
+{
+	return sges_map(&qp->keys[KEYS_LOCAL_WRITE], wv_queue_sges(queue, queue->completed), offset,
+			frame->size, parts, count);
+}
+
+static bool invalidates(enum frame_opcode opcode)
+{
+	return opcode == FRAME_SEND_INVALIDATE || opcode == FRAME_SEND_SOLICITED_INVALIDATE;
+}
+
+static bool finish_send(struct soft_qp *qp, const struct frame *frame)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct soft_marks marks = {
+		.is_solicited = frame->opcode >= FRAME_SEND_SOLICITED,
+		.has_immediate = link->has_immediate,
+		.invalidates = invalidates(frame->opcode),
+		.immediate = link->immediate,
+		.key = frame->key,
+	};
+	const enum wv_cause cause = soft_finish_receive(qp, qp->received, &marks);
+
+	if (unlikely(cause)) {
+		/* Its bytes are gone by now. */
+		uint8_t header[FRAME_MAX_HEADER];
+
+		frame_encode(frame, header);
+		return fail_receive(qp, &(struct arrival){ .bytes = header }, cause,
+				    FAULT_CANNOT_INVALIDATE);
+	}
+	qp->received = 0;
+	link->has_immediate = false;
+	link->next_in[QUEUE_SENDS]++;
+	return true;
+}
+
+static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
+{
+	const struct wv_queue *receives = &qp->base.receives;
+	const struct frame *frame = &arrival->frame;
+	struct iovec parts[WV_MAX_SGES + 1];
+	uint32_t count;
+
+	if (unlikely(frame->offset != qp->received))
+		return refuse(qp, arrival, FAULT_OFFSET);
+	if (!has_receive(qp, arrival))
+		return false;
+	if (unlikely(frame->size >
+		     wv_queue_request(receives, receives->completed)->size - qp->received))
+		return fail_receive(qp, arrival, CAUSE_RECEIVE_TOO_SHORT, FAULT_TOO_LONG);
+	if (unlikely(!map_oldest(qp, receives, qp->received, frame, parts, &count)))
+		return fail_receive(qp, arrival, CAUSE_LOCAL_PROTECTION, FAULT_LOCAL);
+	if (!tcp_input_place(&tcp_link_of(qp)->input, frame, parts, count))
+		return false;
+	qp->received += frame->size;
+	return !frame->is_last || finish_send(qp, frame);
+}
+
+static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const uint8_t *data = arrival->frame.immediate;
+	struct soft_marks marks = {
+		.is_solicited = arrival->frame.opcode == FRAME_IMMEDIATE_SOLICITED,
+		.is_write = true,
+		.has_immediate = true,
+	};
+
+	if (qp->received)
+		return refuse(qp, arrival, FAULT_OFFSET);
+	memcpy(&marks.immediate, data, sizeof(marks.immediate));
+	if (!memcmp(data + sizeof(marks.immediate), TCP_IMMEDIATE_OF_SEND,
+		    sizeof(marks.immediate))) {
+		link->has_immediate = true;
+		link->immediate = marks.immediate;
+	} else {
+		if (!has_receive(qp, arrival))
+			return false;
+		soft_finish_receive(qp, link->written, &marks);
+		link->written = 0;
+	}
+	link->next_in[QUEUE_SENDS]++;
+	return drop(link);
+}
+
+/* A key that grants the access is in the cache by now. */
+static bool is_bad_key(const struct key_cache *cache, uint32_t key)
+{
+	return cache->key != key;
+}
+
+static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
+{
+	struct key_cache *keys = &qp->keys[KEYS_REMOTE_WRITE];
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct frame *frame = &arrival->frame;
+	const struct wv_sge range = { (void *)(uintptr_t)frame->offset, frame->size, frame->key };
+	struct iovec parts[2] = { { range.start, range.size } };
+
+	if (range.size && unlikely(!key_allows(keys, &range)))
+		return refuse(qp, arrival,
+			      is_bad_key(keys, range.key) ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
+	if (!tcp_input_place(&link->input, frame, parts, 1))
+		return false;
+	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;
+	link->write_has_ended = frame->is_last;
+	link->served_one_sided = true;
+	return true;
+}
+
+static enum tcp_fault source_fault(const struct key_cache *cache, uint32_t key)
+{
+	return is_bad_key(cache, key) ? FAULT_SOURCE_KEY : FAULT_SOURCE_BOUNDS;
+}
+
+static enum tcp_fault prepare_read(struct soft_qp *qp, const struct frame *frame,
+				   struct tcp_answer *answer)
+{
+	struct key_cache *keys = &qp->keys[KEYS_REMOTE_READ];
+	const struct wv_sge source = { (void *)(uintptr_t)frame->read.source.address,
+				       frame->read.size, frame->read.source.key };
+
+	*answer = (struct tcp_answer){ .sink = frame->read.sink, .source = source };
+	return !source.size || key_allows(keys, &source) ? FAULT_NONE
+							 : source_fault(keys, source.key);
+}
+
+/* Swaps until it has guessed the old value, which serves any mask. */
+static enum tcp_fault carry_out_atomic(struct soft_qp *qp, const struct frame_atomic *atomic,
+				       struct tcp_answer *answer)
+{
+	union wv_operand step = { .remote = { .key = atomic->target.key,
+					      .address = atomic->target.address } };
+	uint64_t found = atomic->compare;
+	enum wv_cause cause;
+
+	do {
+		step.remote.operand = found;
+		step.remote.swap = frame_atomic_result(atomic, found);
+		cause = soft_do_atomic(qp, OPCODE_COMPARE_SWAP, &step, &found);
+	} while (!cause && found != step.remote.operand);
+
+	*answer = (struct tcp_answer){ .is_atomic = true, .sink = { atomic->id, found } };
+	if (cause == CAUSE_REMOTE_ACCESS)
+		return source_fault(&qp->keys[KEYS_REMOTE_ATOMIC], atomic->target.key);
+	return cause ? FAULT_STREAM : FAULT_NONE;
+}
+
+static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	struct tcp_answer answer;
+
+	if (link->peer_reads == link->inbound_reads)
+		return refuse(qp, arrival, FAULT_NO_BUFFER);
+
+	const enum tcp_fault fault =
+		arrival->frame.opcode == FRAME_READ
+			? prepare_read(qp, &arrival->frame, &answer)
+			: carry_out_atomic(qp, &arrival->frame.atomic, &answer);
+	if (unlikely(fault)) {
+		/* So that the Reads before it succeed, as far as there is room. */
+		tcp_transmit(qp);
+		return !link->is_terminated && refuse(qp, arrival, fault);
+	}
+	link->answers[(link->oldest_answer + link->peer_reads++) % SOFT_MAX_READS] = answer;
+	link->next_in[QUEUE_READS]++;
+	link->served_one_sided = true;
+	return drop(link);
+}
+
+/* The Read or atomic that is answered next, or NULL. What came before it has evidently left. */
+static const struct wv_request *oldest_read(struct soft_qp *qp)
+{
+	const struct wv_queue *sends = &qp->base.sends;
+
+	if (!tcp_link_of(qp)->own_reads)
+		return NULL;
+	tcp_complete_sent(qp, sends->issued);
+	return wv_queue_request(sends, sends->completed);
+}
+
+static uint32_t oldest_read_number(const struct tcp_link *link)
+{
+	return link->next_out[QUEUE_READS] - link->own_reads;
+}
+
+static void finish_read(struct soft_qp *qp, const struct wv_request *request)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+
+	qp->read = 0;
+	link->own_reads--;
+	wv_queue_complete(&qp->base.sends, CAUSE_OK, request->size, false);
+	tcp_complete_sent(qp, link->handed_over);
+}
+
+static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct frame *frame = &arrival->frame;
+	struct iovec parts[WV_MAX_SGES + 1];
+	uint32_t count;
+
+	if (unlikely(link->awaits_ready_response) && !frame->size) {
+		link->awaits_ready_response = false;
+		return drop(link);
+	}
+
+	const struct wv_request *request = oldest_read(qp);
+	if (unlikely(!request || request->opcode != OPCODE_READ))
+		return refuse(qp, arrival, FAULT_OPCODE);
+	if (request->size && unlikely(frame->key != TCP_SINK_KEY))
+		return refuse(qp, arrival, FAULT_SINK_KEY);
+	if (unlikely((frame->size && frame->offset != qp->read) ||
+		     frame->size > request->size - qp->read ||
+		     (frame->is_last && frame->size != request->size - qp->read)))
+		return refuse(qp, arrival, FAULT_SINK_BOUNDS);
+	if (unlikely(!map_oldest(qp, &qp->base.sends, qp->read, frame, parts, &count))) {
+		soft_fail_request(&qp->base.sends, CAUSE_LOCAL_PROTECTION);
+		return drop(link);
+	}
+	if (!tcp_input_place(&link->input, frame, parts, count))
+		return false;
+	qp->read += frame->size;
+	if (frame->is_last)
+		finish_read(qp, request);
+	return true;
+}
+
+static bool take_atomic_response(struct soft_qp *qp, const struct arrival *arrival)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct wv_request *request = oldest_read(qp);
+	uint64_t value = arrival->frame.original.value;
+
+	if (!request || !wv_opcode_is_atomic(request->opcode))
+		return refuse(qp, arrival, FAULT_OPCODE);
+	if (arrival->frame.original.id != oldest_read_number(link))
+		return refuse(qp, arrival, FAULT_STREAM);
+
+	const enum wv_cause cause = soft_copy_in(qp, &qp->base.sends, 0, (uint8_t *)&value,
+						 sizeof(value), sizeof(value));
+	if (cause)
+		soft_fail_request(&qp->base.sends, cause);
+	else
+		finish_read(qp, request);
+	link->next_in[QUEUE_ATOMIC_RESPONSES]++;
+	return drop(link);
+}
+
+static enum wv_cause cause_of(enum tcp_fault fault)
+{
+	if (tcp_fault_is_of_access(fault))
+		return CAUSE_REMOTE_ACCESS;
+	if (fault == FAULT_LOCAL)
+		return CAUSE_PEER_GONE;
+	/* The status of an invalid request, such as a misaligned atomic */
+	return fault == FAULT_STREAM ? CAUSE_PEER_RECEIVE_TOO_SHORT : CAUSE_REMOTE_FAULT;
+}
+
+/* Only a Read or an atomic is sure to be outstanding still, and so to get a status of its own. */
+static void fail_named_read(struct soft_qp *qp, const struct frame_terminate *terminate)
+{
+	struct wv_queue *sends = &qp->base.sends;
+	uint32_t earlier = terminate->sequence - oldest_read_number(tcp_link_of(qp));
+
+	if (!terminate->names_read || earlier >= tcp_link_of(qp)->own_reads)
+		return;
+	oldest_read(qp);
+	while (!wv_opcode_has_response(wv_queue_request(sends, sends->completed)->opcode) ||
+	       earlier--)
+		wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
+	wv_queue_complete(sends, cause_of(terminate->fault), 0, false);
+}
+
+static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struct frame *frame)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const uint8_t *bytes = tcp_input_whole(&link->input);
+
+	if (!bytes)
+		return false;
+
+	const struct frame_terminate terminate =
+		frame_decode_terminate(bytes + frame_header_size(FRAME_TERMINATE), frame->size);
+	log_write(terminate.fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+		  "%s terminated the connection with code %04x: %s",
+		  wv_address_text(link->peer).text, terminate.fault & UINT16_MAX,
+		  tcp_fault_text(terminate.fault));
+	if (!qp->base.failed)
+		fail_named_read(qp, &terminate);
+	link->is_terminated = true;
+	link->peer_reads = 0;
+	tcp_output_shut(&link->output);
+	soft_qp_fail(qp);
+	return false;
+}
+
+/* Responses are to requests that are flushed. Anything else the peer would wait for in vain. */
+static __attribute__((cold)) bool take_after_failure(struct soft_qp *qp,
+						     const struct arrival *arrival)
+{
+	if (arrival->frame.opcode == FRAME_READ_RESPONSE ||
+	    arrival->frame.opcode == FRAME_ATOMIC_RESPONSE)
+		return drop(tcp_link_of(qp));
+	return refuse(qp, arrival, FAULT_LOCAL);
+}
+
+static bool take(struct soft_qp *qp, const struct arrival *arrival)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const enum frame_opcode opcode = arrival->frame.opcode;
+	const enum frame_queue queue = frame_queue(opcode);
+
+	if (unlikely(opcode == FRAME_TERMINATE))
+		return take_terminate(qp, &arrival->frame);
+	/* So that what follows a Read does not spoil it, as far as there is room. */
+	if (unlikely(link->peer_reads) && queue != QUEUE_READS && !link->output.is_blocked)
+		tcp_transmit(qp);
+	if (unlikely(qp->base.failed))
+		return !link->is_terminated && take_after_failure(qp, arrival);
+	if (queue != QUEUE_TAGGED && unlikely(arrival->frame.sequence != link->next_in[queue]))
+		return refuse(qp, arrival, FAULT_SEQUENCE);
+
+	switch (opcode) {
+	case FRAME_WRITE:
+		return take_write(qp, arrival);
+	case FRAME_READ:
+	case FRAME_ATOMIC:
+		return take_read(qp, arrival);
+	case FRAME_READ_RESPONSE:
+		return take_read_response(qp, arrival);
+	case FRAME_ATOMIC_RESPONSE:
+		return take_atomic_response(qp, arrival);
+	case FRAME_IMMEDIATE:
+	case FRAME_IMMEDIATE_SOLICITED:
+		return take_immediate(qp, arrival);
+	default:
+		return take_send(qp, arrival);
+	}
+}
+
+static bool take_next(struct soft_qp *qp)
+{
+	enum tcp_fault fault = FAULT_NONE;
+	struct arrival arrival;
+
+	arrival.bytes = tcp_input_peek(&tcp_link_of(qp)->input, &fault);
+	if (!arrival.bytes)
+		return false;
+	if (likely(!fault))
+		fault = frame_decode(arrival.bytes, &arrival.frame);
+	return likely(!fault) ? take(qp, &arrival) : refuse(qp, &arrival, fault);
+}
+
+bool tcp_receive(struct soft_qp *qp, bool thorough)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	bool took_frames = false;
+
+	link->awaits_receive = false;
+	if (unlikely(link->is_terminated))
+		return false;
+	tcp_input_begin_turn(&link->input, !thorough);
+	while (take_next(qp))
+		took_frames = true;
+	tcp_buffer_close_if_empty(&link->input.buffer);
+	return took_frames;
+}

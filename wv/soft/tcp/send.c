@@ -1,0 +1,270 @@
+/* Turning requests, and the answers to the peer's, into messages. */
+#include "wv/soft/tcp/link.h"
+
+/* Numbers an untagged message. */
+static enum tcp_output_result add(struct tcp_link *link, struct tcp_message *message,
+				  uint32_t *offset)
+{
+	const enum frame_queue queue = frame_queue(message->frame.opcode);
+
+	if (queue != QUEUE_TAGGED)
+		message->frame.sequence = link->next_out[queue];
+
+	const enum tcp_output_result result = tcp_output_add(&link->output, message, offset);
+	if (result == OUTPUT_TAKEN && queue != QUEUE_TAGGED)
+		link->next_out[queue]++;
+	return result;
+}
+
+static struct frame frame_of_send(const struct wv_request *request, const union wv_operand *operand)
+{
+	const bool solicits = request->flags & REQUEST_SOLICIT;
+	struct frame frame = { .opcode = solicits ? FRAME_SEND_SOLICITED : FRAME_SEND,
+			       .size = request->size };
+
+	if (request->flags & REQUEST_INVALIDATE) {
+		frame.opcode = solicits ? FRAME_SEND_SOLICITED_INVALIDATE : FRAME_SEND_INVALIDATE;
+		frame.key = operand->remote.key;
+	}
+	return frame;
+}
+
+static struct frame_atomic atomic_of(const struct wv_request *request,
+				     const union wv_operand *operand, uint32_t id)
+{
+	const bool swaps = request->opcode == OPCODE_COMPARE_SWAP;
+
+	return (struct frame_atomic){
+		.operation = swaps ? ATOMIC_COMPARE_SWAP : ATOMIC_FETCH_ADD,
+		.id = id,
+		.target = { operand->remote.key, operand->remote.address },
+		.operand = swaps ? operand->remote.swap : operand->remote.operand,
+		.operand_mask = swaps ? UINT64_MAX : 0,
+		.compare = swaps ? operand->remote.operand : 0,
+		.compare_mask = UINT64_MAX,
+	};
+}
+
+static struct frame frame_of(const struct soft_qp *qp, const struct wv_request *request)
+{
+	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
+
+	switch (request->opcode) {
+	case OPCODE_SEND:
+		return frame_of_send(request, operand);
+	case OPCODE_WRITE:
+		return (struct frame){ .opcode = FRAME_WRITE,
+				       .size = request->size,
+				       .key = operand->remote.key,
+				       .offset = operand->remote.address };
+	case OPCODE_READ:
+		return (struct frame){ .opcode = FRAME_READ,
+				       .read = {
+					       { TCP_SINK_KEY, 0 },
+					       request->size,
+					       { operand->remote.key, operand->remote.address } } };
+	default:
+		return (struct frame){ .opcode = FRAME_ATOMIC,
+				       .atomic =
+					       atomic_of(request, operand,
+							 tcp_link_of(qp)->next_out[QUEUE_READS]) };
+	}
+}
+
+static enum tcp_output_result add_request(struct soft_qp *qp, const struct wv_request *request,
+					  const struct wv_sge *sges)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	struct tcp_message message = {
+		.frame = frame_of(qp, request),
+		.keys = request->flags & REQUEST_INLINE ? NULL : &qp->keys[KEYS_LOCAL_READ],
+		.sges = sges,
+	};
+
+	link->served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
+	return add(link, &message, &link->request_offset);
+}
+
+static enum tcp_output_result add_immediate(struct soft_qp *qp, const struct wv_request *request)
+{
+	const uint32_t immediate = wv_qp_operand(&qp->base, request)->remote.immediate;
+	struct tcp_message message = { .frame.opcode = FRAME_IMMEDIATE };
+	uint32_t offset = 0;
+
+	memcpy(message.frame.immediate, &immediate, sizeof(immediate));
+	if (request->opcode == OPCODE_SEND)
+		memcpy(message.frame.immediate + sizeof(immediate), TCP_IMMEDIATE_OF_SEND,
+		       sizeof(immediate));
+	else if (request->flags & REQUEST_SOLICIT)
+		message.frame.opcode = FRAME_IMMEDIATE_SOLICITED;
+	return add(tcp_link_of(qp), &message, &offset);
+}
+
+/* The message that completes the peer's receive goes second. */
+static out_of_line enum tcp_output_result
+add_with_immediate(struct soft_qp *qp, const struct wv_request *request, const struct wv_sge *sges)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	enum tcp_output_result result;
+
+	do {
+		result = link->sent_first_message == (request->opcode == OPCODE_SEND)
+				 ? add_request(qp, request, sges)
+				 : add_immediate(qp, request);
+		link->sent_first_message ^= result == OUTPUT_TAKEN;
+	} while (result == OUTPUT_TAKEN && link->sent_first_message);
+	return result;
+}
+
+/* Messages are never interleaved. Requests and answers take turns, so that neither starves. */
+static bool must_wait(const struct tcp_link *link, const struct wv_request *request)
+{
+	if (link->request_offset)
+		return false;
+	return link->answer_offset || (link->peer_reads && link->answer_is_next) ||
+	       ((request->flags & REQUEST_FENCE) && link->own_reads) ||
+	       (wv_opcode_has_response(request->opcode) &&
+		link->own_reads + link->awaits_ready_response >= link->outbound_reads);
+}
+
+static bool take_request(struct soft_qp *qp, const struct wv_request *request,
+			 const struct wv_sge *sges)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+
+	if (must_wait(link, request))
+		return false;
+	if (wv_opcode_is_for_window(request->opcode))
+		return soft_issue_for_window(qp, request);
+
+	const enum tcp_output_result result = request->flags & REQUEST_IMMEDIATE
+						      ? add_with_immediate(qp, request, sges)
+						      : add_request(qp, request, sges);
+	if (result != OUTPUT_TAKEN)
+		return result == OUTPUT_BAD_KEY && soft_fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
+	if (wv_opcode_has_response(request->opcode)) {
+		/* The response needs the list, long after the post has returned. */
+		wv_queue_keep_sges(&qp->base.sends, request, sges);
+		link->own_reads++;
+	}
+	link->answer_is_next = true;
+	return true;
+}
+
+void tcp_complete_sent(struct soft_qp *qp, uint32_t position)
+{
+	struct wv_queue *sends = &qp->base.sends;
+
+	while ((int32_t)(position - sends->completed) > 0 &&
+	       !wv_opcode_has_response(wv_queue_request(sends, sends->completed)->opcode))
+		wv_queue_complete(sends, CAUSE_OK, 0, false);
+}
+
+static void hand_over(struct soft_qp *qp, uint32_t position)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+
+	if (tcp_output_flush(&link->output)) {
+		link->handed_over = position;
+		tcp_complete_sent(qp, position);
+	}
+}
+
+bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
+{
+	struct soft_qp *qp = to_soft_qp(base);
+	struct tcp_link *link = tcp_link_of(qp);
+	const uint32_t position = base->sends.issued;
+
+	if (link->is_batching)
+		return take_request(qp, request, sges);
+	if (!link->output.is_blocked)
+		tcp_output_begin_turn(&link->output);
+
+	const bool is_taken = take_request(qp, request, sges);
+	hand_over(qp, position + is_taken);
+	tcp_update_wakeups(qp);
+	return is_taken;
+}
+
+/* The Terminate quotes the Read, of which only the answer is left. */
+static __attribute__((cold)) void refuse_answer(struct soft_qp *qp, const struct tcp_answer *answer)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+	const struct frame read = {
+		.opcode = FRAME_READ,
+		.is_last = true,
+		.sequence = link->next_in[QUEUE_READS] - link->peer_reads,
+		.read = { answer->sink,
+			  answer->source.size,
+			  { answer->source.key, (uintptr_t)answer->source.start } },
+	};
+	uint8_t header[FRAME_MAX_HEADER];
+
+	frame_encode(&read, header);
+	tcp_terminate(qp, FAULT_SOURCE_KEY, header);
+}
+
+static struct frame frame_of_answer(const struct tcp_answer *answer)
+{
+	if (answer->is_atomic)
+		return (struct frame){ .opcode = FRAME_ATOMIC_RESPONSE,
+				       .original = { answer->sink.key, answer->sink.address } };
+	return (struct frame){ .opcode = FRAME_READ_RESPONSE,
+			       .size = answer->source.size,
+			       .key = answer->sink.key,
+			       .offset = answer->sink.address };
+}
+
+static bool add_answer(struct soft_qp *qp)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct tcp_answer *answer = &link->answers[link->oldest_answer];
+
+	if (!link->peer_reads || link->request_offset || qp->base.failed)
+		return false;
+
+	struct tcp_message message = { frame_of_answer(answer), &qp->keys[KEYS_REMOTE_READ],
+				       &answer->source };
+	const enum tcp_output_result result = add(link, &message, &link->answer_offset);
+
+	link->served_one_sided = true;
+	if (result == OUTPUT_BAD_KEY)
+		refuse_answer(qp, answer);
+	if (result != OUTPUT_TAKEN)
+		return false;
+	link->oldest_answer = (link->oldest_answer + 1) % SOFT_MAX_READS;
+	link->peer_reads--;
+	link->answer_is_next = false;
+	return true;
+}
+
+/* Returns whether anything was taken. */
+static bool fill_output(struct soft_qp *qp)
+{
+	struct wv_queue *sends = &qp->base.sends;
+	const uint32_t issued = sends->issued;
+	const bool answered = add_answer(qp);
+
+	wv_queue_resume(sends);
+	return answered || sends->issued != issued;
+}
+
+void tcp_transmit(struct soft_qp *qp)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct wv_queue *sends = &qp->base.sends;
+	uint32_t completed;
+
+	tcp_output_begin_turn(&link->output);
+	hand_over(qp, sends->issued);
+	link->is_batching = true;
+	/* A request that is to fail does so only once it is the oldest. */
+	do {
+		while (fill_output(qp))
+			continue;
+		completed = sends->completed;
+		hand_over(qp, sends->issued);
+	} while (sends->completed != completed && sends->issued != sends->posted);
+	link->is_batching = false;
+}

@@ -1,0 +1,154 @@
+#include "wv/soft/tcp/socket.h"
+
+#include "wv/soft/port.h"
+
+#include <errno.h>
+#include <linux/sockios.h>
+#include <linux/tcp.h>
+#include <sys/ioctl.h>
+
+/* These are the kernel's, and its headers for programs do not have them. */
+#define STATE_CLOSED 7
+#define MAX_PROBE_PAUSE_S 32767U
+#define MAX_PROBES 127U
+
+#define MAX_DISCARD (16 << 20)
+
+/* Returns 0 or an errno. */
+static int dial_from(const union wv_address *local, const union wv_address *peer, int *out)
+{
+	const int fd = wv_fd_adopt(
+		socket(peer->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+
+	if (fd < 0)
+		return errno;
+	/* Or its time-wait would keep a listener from the port. */
+	soft_set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+	soft_set_option(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+	if (!bind(fd, &local->any, wv_address_size(local)) &&
+	    (!connect(fd, &peer->any, wv_address_size(peer)) || errno == EINPROGRESS)) {
+		*out = fd;
+		return 0;
+	}
+
+	const int error = errno;
+	wv_fd_close(fd);
+	return error;
+}
+
+enum wv_cause tcp_dial_cause(int error)
+{
+	switch (error) {
+	case ECONNRESET:
+	case EPIPE:
+		return CAUSE_REFUSED;
+	case EADDRINUSE:
+		return CAUSE_NO_FREE_PORT;
+	/* A loopback source, a route that forbids, or a firewall of this host */
+	case EINVAL:
+	case EACCES:
+	case EPERM:
+	case ENONET:
+		return CAUSE_NETWORK_UNREACHABLE;
+	case EHOSTDOWN:
+		return CAUSE_HOST_UNREACHABLE;
+	case ETIMEDOUT:
+		return CAUSE_CONNECT_TIMEOUT;
+	default:
+		return wv_cause_from_errno(error);
+	}
+}
+
+enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address *local, int *out)
+{
+	socklen_t size = sizeof(*local);
+	int error = EADDRINUSE;
+
+	*local = attempt->local;
+	/* Otherwise a listener may want the port (CM-63). */
+	if (attempt->port_is_private) {
+		soft_port_share(attempt->port, true);
+		error = dial_from(local, &attempt->peer, out);
+		soft_port_share(attempt->port, false);
+	}
+	if (error == EADDRINUSE || error == EADDRNOTAVAIL) {
+		wv_address_set_port(local, 0);
+		error = dial_from(local, &attempt->peer, out);
+	}
+	if (error)
+		return tcp_dial_cause(error);
+	getsockname(*out, &local->any, &size);
+	return CAUSE_OK;
+}
+
+/* The kernel gives up at nine tenths of the time, since its timers run late. */
+void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms)
+{
+	const uint32_t total_s = peer_timeout_ms / 10 * 9 / 1000;
+	const uint32_t idle_s = MIN(MAX(total_s / 3, 1), MAX_PROBE_PAUSE_S);
+	const uint32_t pause_s = MIN(MAX(total_s / 12, 1), MAX_PROBE_PAUSE_S);
+	const uint32_t probes = MIN(MAX((total_s - idle_s) / pause_s, 1), MAX_PROBES);
+
+	soft_set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+	soft_set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, (int)idle_s);
+	soft_set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, (int)pause_s);
+	soft_set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, (int)probes);
+	soft_set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+}
+
+void tcp_socket_defer_accept(int socket)
+{
+	soft_set_option(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
+}
+
+void tcp_socket_abort(int socket)
+{
+	const struct sockaddr nobody = { .sa_family = AF_UNSPEC };
+
+	if (connect(socket, &nobody, sizeof(nobody)))
+		shutdown(socket, SHUT_RDWR);
+}
+
+void tcp_socket_discard_input(int socket)
+{
+	struct iovec nowhere = { NULL, MAX_DISCARD };
+	struct msghdr message = { .msg_iov = &nowhere, .msg_iovlen = 1 };
+
+	recvmsg(socket, &message, MSG_TRUNC);
+}
+
+bool tcp_socket_unacknowledged(int socket)
+{
+	int size;
+
+	return !ioctl(socket, SIOCOUTQ, &size) && size > 0;
+}
+
+static struct tcp_info query(int socket)
+{
+	struct tcp_info info = { .tcpi_state = STATE_CLOSED };
+	socklen_t size = sizeof(info);
+
+	getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+	return info;
+}
+
+bool tcp_socket_is_dead(int socket)
+{
+	return query(socket).tcpi_state == STATE_CLOSED;
+}
+
+/* The kernel times only data and acknowledgements, and a peer that takes no data sends probes. */
+uint64_t tcp_socket_silence_ms(int socket, struct tcp_hearing *hearing)
+{
+	const struct tcp_info info = query(socket);
+	const uint64_t timed_ms = MIN(info.tcpi_last_ack_recv, info.tcpi_last_data_recv);
+	const uint64_t now = monotonic_ns();
+
+	if (!hearing->last_ns)
+		hearing->last_ns = MAX(now - MIN(now, timed_ms * NS_PER_MS), 1);
+	else if (info.tcpi_segs_in != hearing->segments)
+		hearing->last_ns = now;
+	hearing->segments = info.tcpi_segs_in;
+	return MIN(timed_ms, (now - hearing->last_ns) / NS_PER_MS);
+}

@@ -1,0 +1,16 @@
+/* The software device's link to any host: iWARP over a TCP socket. All under the control lock. */
+#ifndef WV_SOFT_TCP_TCP_H
+#define WV_SOFT_TCP_TCP_H
+
+#include "wv/soft/port.h"
+
+/* Of one listener's sockets whose request has yet to come: how many, and for how long. */
+#define TCP_MAX_NEWCOMERS 128
+#define TCP_NEWCOMER_MS 10000U
+
+enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out);
+
+/* Takes over an accepted socket. */
+void tcp_greet(struct soft_door *door, int socket);
+
+#endif
