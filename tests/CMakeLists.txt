@@ -46,8 +46,7 @@ target_link_libraries(unit PRIVATE test_runner)
 # The objects are C's, and have no run-time type information.
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 
-add_executable(bench_probe bench/probe.c)
-target_link_libraries(bench_probe PRIVATE test_support)
+add_subdirectory(bench)
 
 set(HERE ${CMAKE_CURRENT_SOURCE_DIR})
 set(BIN ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,8 +1,8 @@
 /* The benchmark's measurements that the tools cannot make. Each prints one JSON object. */
+#include "machine.h"
 #include "support/node.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -31,14 +31,7 @@ static alignas(128) atomic_uint line;
 
 static void *bounce(void *side)
 {
-	cpu_set_t own;
-
-	CPU_ZERO(&own);
-	CPU_SET((uintptr_t)side, &own);
-	if (sched_setaffinity(0, sizeof(own), &own)) {
-		fputs("the benchmark needs processors 0 and 1\n", stderr);
-		exit(EXIT_FAILURE);
-	}
+	pin_to((uintptr_t)side);
 	for (unsigned int turn = (unsigned int)(uintptr_t)side; turn < 2 * LINE_TRIPS; turn += 2) {
 		while (atomic_load_explicit(&line, memory_order_acquire) != turn)
 			continue;
@@ -57,20 +50,6 @@ static void measure_line(void)
 	bounce(CONTEXT(0));
 	pthread_join(other, NULL);
 	printf("{\"line_ns\": %.1f}\n", (clock_ns(CLOCK_MONOTONIC) - started) / (2 * LINE_TRIPS));
-}
-
-static long resident_kib(void)
-{
-	FILE *file = fopen("/proc/self/smaps_rollup", "r");
-	char text[256];
-	long kib = 0;
-
-	while (fgets(text, sizeof(text), file)) {
-		if (!strncmp(text, "Rss:", 4))
-			kib = strtol(text + 4, NULL, 10);
-	}
-	fclose(file);
-	return kib;
 }
 
 static void measure_memory(void)

@@ -6,11 +6,17 @@ def pad($width): tostring | . + " " * ([$width - length, 1] | max);
 
 def works: {
   "8 B latency": {unit: "ns", goal: "<= 1.25"},
+  "8 B latency by API": {unit: "ns", goal: "<= 1.1", base: "v2"},
   "8 B rate": {unit: "M/s", scale: 1, goal: ">= 1"},
   "64 KiB bandwidth": {unit: "GB/s", scale: 65.536},
   "1 MiB bandwidth": {unit: "GB/s", scale: 1048.576}
 };
 def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . else . * 1000 end;
+
+# What a row compares: each contestant with the base, or without one ours with the fastest peer.
+def pairs($base):
+  if $base then {ours: (.[] | select(.who != $base)), peer: (map(select(.who == $base))[0])}
+  else {ours: (map(select(.who == "netdirect"))[0]), peer: (map(select(.who != "netdirect")) | min_by(.us))} end;
 
 # A virtual machine flips between a fast and a slow way of moving a cache line. A sample counts
 # only if the state was the same before and after it.
@@ -27,25 +33,30 @@ def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . els
      | {who: .[0].who, us: ([.[].us] | median), median: ($all | median),
         least: ($all | min), most: ($all | max), samples: length}
      | select(.samples >= $least_samples)]
-  | {work: $work, state: $state, line_ns: $line, unit: works[$work].unit,
-     ours: (map(select(.who == "netdirect"))[0]),
-     peer: (map(select(.who != "netdirect")) | min_by(.us))}
+  | {work: $work, state: $state, line_ns: $line, unit: works[$work].unit} + pairs(works[$work].base)
   | select(.ours and .peer)
-  | .ratio = .ours.median / .peer.median] as $rows
+  | .ratio = .ours.median / .peer.median] as $all_rows
+| [$all_rows[] | select(works[.work].base | not)] as $rows
+| ($all_rows - $rows) as $api_rows
 
 | def figure($unit): "\(.median | digits) \($unit) (\(.least | digits)-\(.most | digits), n=\(.samples))";
-  ($costs | add) as $cost
-| {rows: $rows, costs: $cost, samples: $tagged, text: [
-    ("Work" | pad(18)) + ("Line" | pad(8)) + ("netdirect: median (range)" | pad(30))
-      + ("Fastest peer" | pad(53)) + ("Ratio" | pad(7)) + "Goal",
-    ($rows[] | .unit as $unit | (.work | pad(18)) + ("\(.line_ns | round) ns" | pad(8))
+  def table($rows; $first; $ours; $peer; name):
+    ($first | pad(18)) + ("Line" | pad(8)) + ($ours + ": median (range)" | pad(30))
+      + ($peer | pad(53)) + ("Ratio" | pad(7)) + "Goal",
+    ($rows[] | .unit as $unit | (name | pad(18)) + ("\(.line_ns | round) ns" | pad(8))
       + (.ours | figure($unit) | pad(30)) + (.peer | figure($unit) + " " + .who | pad(53))
-      + (.ratio | digits | pad(7)) + (works[.work].goal // "")),
+      + (.ratio | digits | pad(7)) + (works[.work].goal // ""));
+  ($costs | add) as $cost
+| {rows: $rows, api_rows: $api_rows, costs: $cost, samples: $tagged, text: [
+    table($rows; "Work"; "netdirect"; "Fastest peer"; .work),
+    "",
+    table($api_rows; "8 B latency"; "This API"; "The same loop in v2"; .ours.who),
     "",
     "Samples left out because the cache line's speed changed: \([$tagged[] | select(.state == "mixed")] | length) of \($tagged | length)",
     "\($cost.messages) polled messages: \($cost.system_calls) system calls, \($cost.allocations) allocations",
     "Waiting in Notify: \($cost.waiting_cpu_percent)% of a processor, \($cost.waiting_wake_ups) wake-ups",
     "An unused QP and CQ at the advertised maxima: \($cost.qp_and_cq_kib) KiB resident (goal: < 256)",
     "Register, with its check of the mapping: \($cost.register_us) us alone, \($cost.register_among_many_us) us among 100,000 regions (goal: < 2 plus the check, and flat)",
-    "A 32 MiB Send, Write and Read: \($cost.large_transfer_kib) KiB more resident, both ends together"
+    "A 32 MiB Send, Write and Read: \($cost.large_transfer_kib) KiB more resident, both ends together",
+    ($cost.retries[] | "\(.connects) failed Connects on one \(.api) connector add: \(.descriptors) descriptors, \(.resident_kib) KiB resident, \(.heap_bytes) bytes of heap (goal: flat)")
   ]}
