@@ -4,6 +4,7 @@ library_sources(
     file.c
     format.c
     heap.c
+    ip_helper.c
     message.c
     module.c
     print.c

@@ -1,4 +1,4 @@
-add_executable(win32 memory.c modules.c sockets.c system.c text.c threads.c)
+add_executable(win32 ip_helper.c memory.c modules.c sockets.c system.c text.c threads.c)
 target_link_libraries(win32 PRIVATE netdirect::win32 test_runner)
 target_compile_definitions(win32 PRIVATE PLUGIN="$<TARGET_FILE:plugin>")
 
