@@ -47,6 +47,8 @@ enum wv_cause verbs_query_device(struct wv_device *base, WV_DEVICE_ATTRIBUTES *a
 	attributes->VendorPartId = card.vendor_part_id;
 	attributes->HwVersion = card.hw_ver;
 	attributes->CapabilityFlags |= card.device_cap_flags & SHARED_CAPABILITIES;
+	if (!verbs_is_infiniband(device->context, 1))
+		attributes->CapabilityFlags &= ~(DWORD)WV_DEVICE_PATH_MIGRATION;
 	attributes->AtomicCapability = (WV_ATOMIC_CAPABILITIES)card.atomic_cap;
 	attributes->PageSizeCapabilityFlags = (DWORD)card.page_size_cap;
 	attributes->MaxQp = (SIZE_T)card.max_qp;

@@ -40,6 +40,21 @@ static const char *why_no_device(void)
 	return reason;
 }
 
+bool verbs_is_infiniband(struct ibv_context *context, uint8_t port)
+{
+	struct ibv_port_attr attributes;
+
+	return !ibv_query_port(context, port, &attributes) &&
+	       attributes.link_layer == IBV_LINK_LAYER_INFINIBAND;
+}
+
+/* On Ethernet the id's is a part of the broadcast address, and there are no partitions. */
+static uint16_t pkey_of(const struct rdma_cm_id *id)
+{
+	return verbs_is_infiniband(id->verbs, id->port_num) ? id->route.addr.addr.ibaddr.pkey
+							    : UINT16_MAX;
+}
+
 static const char *verbs_locate(const union wv_address *local, struct wv_location *location)
 {
 	union wv_address address = *local;
@@ -55,7 +70,7 @@ static const char *verbs_locate(const union wv_address *local, struct wv_locatio
 	const bool found = !rdma_bind_addr(id, &address.any) && id->verbs;
 	if (found) {
 		location->id = verbs_device_id(id->verbs->device);
-		location->pkey = id->route.addr.addr.ibaddr.pkey;
+		location->pkey = pkey_of(id);
 		location->port = id->port_num;
 	}
 	rdma_destroy_id(id);

@@ -9,6 +9,9 @@
 #define FLUSH_PATIENCE_NS (500 * NS_PER_MS)
 #define FLUSH_NAP_NS 50000
 
+/* Soft-RoCE passes on the kernel's bit, which here means a checksum that no connected QP has. */
+#define INVALIDATED (IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK)
+
 enum wv_cause verbs_init_qp(struct wv_qp *base)
 {
 	static const enum ibv_qp_type types[] = {
@@ -186,8 +189,8 @@ static out_of_line void complete_with_detail(struct wv_queue *queue, enum wv_cau
 	wv_queue_complete_with(queue, cause, is_receive ? completion->byte_len : 0, false, &detail);
 
 	struct wv_binding *binding =
-		flags & IBV_WC_WITH_INV ? wv_binding_find(queue->qp, completion->invalidated_rkey)
-					: NULL;
+		flags & INVALIDATED ? wv_binding_find(queue->qp, completion->invalidated_rkey)
+				    : NULL;
 	if (binding)
 		wv_binding_revoke(binding);
 }
@@ -198,7 +201,7 @@ static void complete_oldest(struct wv_queue *queue, enum wv_cause cause,
 	const bool is_receive = queue == &queue->qp->receives;
 
 	if (unlikely(cause ||
-		     (is_receive && ((completion->wc_flags & (IBV_WC_WITH_IMM | IBV_WC_WITH_INV)) ||
+		     (is_receive && ((completion->wc_flags & (IBV_WC_WITH_IMM | INVALIDATED)) ||
 				     queue->qp->type == WvQpTypeUd))))
 		complete_with_detail(queue, cause, completion);
 	else

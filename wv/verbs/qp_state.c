@@ -176,6 +176,10 @@ static enum wv_cause import_paths(struct wv_device *device, const WV_QP_ATTRIBUT
 	if (((mask & IBV_QP_PATH_MTU) && !attributes->path_mtu) ||
 	    ((mask & IBV_QP_PATH_MIG_STATE) && attributes->path_mig_state > IBV_MIG_ARMED))
 		return CAUSE_INVALID_PARAMETER;
+	/* The kernel refuses one on RoCE, whatever the device says. */
+	if ((mask & IBV_QP_ALT_PATH) &&
+	    !verbs_is_infiniband(to_verbs_device(device)->context, attributes->alt_port_num))
+		return CAUSE_NOT_SUPPORTED;
 	if (mask & IBV_QP_AV)
 		cause = verbs_import_path(device, &wanted->AddressVector, &attributes->ah_attr);
 	if (!cause && (mask & IBV_QP_ALT_PATH))

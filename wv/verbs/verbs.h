@@ -75,6 +75,7 @@ static inline uint16_t verbs_most_retries(const struct verbs_device *device)
 }
 
 uint64_t verbs_device_id(struct ibv_device *device);
+bool verbs_is_infiniband(struct ibv_context *context, uint8_t port);
 
 /* For a call that pins memory: also logs RLIMIT_MEMLOCK where that may be the reason. */
 enum wv_cause verbs_pinning_cause(const char *action, int error);
