@@ -5,7 +5,13 @@ add_library(test_runner STATIC support/main.c)
 target_include_directories(test_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_runner PUBLIC PkgConfig::CHECK netdirect Threads::Threads)
 
-add_library(test_support STATIC support/expect.c support/node.c support/target.c)
+add_library(test_support STATIC
+    support/expect.c
+    support/node.c
+    support/objects.c
+    support/target.c
+    support/v1_node.c
+    support/wv_node.c)
 target_link_libraries(test_support PUBLIC test_runner)
 
 add_executable(suite
@@ -19,6 +25,7 @@ add_executable(suite
     suite/listen.c
     suite/loss.c
     suite/memory.c
+    suite/mixed.c
     suite/notify.c
     suite/objects.c
     suite/one_sided.c
@@ -29,7 +36,15 @@ add_executable(suite
     suite/shared.c
     suite/shm.c
     suite/transfer.c
-    suite/windows.c)
+    suite/v1_connect.c
+    suite/v1_objects.c
+    suite/v1_transfer.c
+    suite/windows.c
+    suite/wv_device.c
+    suite/wv_endpoint.c
+    suite/wv_fabric.c
+    suite/wv_queues.c
+    suite/wv_transfer.c)
 target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndping ndpingpong ndrping ndrpingpong)
