@@ -51,40 +51,49 @@ static void endpoint_MarkBatch(INDEndpoint *iface)
 	(void)iface;
 }
 
-/* Converts the list, and makes a short Send or Write inline (DT-44, DT-46). */
-static hot_inline HRESULT post(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
-			       SIZE_T count)
+static hot_inline struct wv_sge convert(const ND_SGE *sge)
+{
+	/* Field by field: a wide load of what the caller has just stored would stall. */
+	const volatile ND_SGE *own = sge;
+
+	return (struct wv_sge){ own->pAddr, (uint32_t)own->Length, nd1_key_of(own->hMr) };
+}
+
+/* A short Send or Write goes inline (DT-46). */
+static hot_inline uint8_t inline_flag(const struct wv_qp *qp, uint8_t opcode, SIZE_T size)
+{
+	return (opcode == OPCODE_SEND || opcode == OPCODE_WRITE) && size <= qp->inline_size
+		       ? REQUEST_INLINE
+		       : 0;
+}
+
+static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
+				SIZE_T count)
 {
 	struct wv_qp *qp = to_endpoint(iface)->core;
 	const bool is_receive = work.opcode == OPCODE_RECEIVE;
 	struct wv_sge list[WV_MAX_SGES];
 	SIZE_T total = 0;
 
-	if (unlikely(!work.context))
+	if (!work.context)
 		return ND_INVALID_PARAMETER_1;
-	if (unlikely(!sges && count))
+	if (!sges && count)
 		return ND_INVALID_PARAMETER_2;
-	if (unlikely(count > (is_receive ? &qp->receives : &qp->sends)->max_sges))
+	if (count > (is_receive ? &qp->receives : &qp->sends)->max_sges)
 		return ND_DATA_OVERRUN;
 	for (SIZE_T i = 0; i < count; i++) {
-		if (unlikely(sges[i].Length > UINT32_MAX))
+		if (sges[i].Length > UINT32_MAX)
 			return ND_BUFFER_OVERFLOW;
-		list[i] = (struct wv_sge){ sges[i].pAddr, (uint32_t)sges[i].Length,
-					   nd1_key_of(sges[i].hMr) };
+		list[i] = convert(&sges[i]);
 		total += sges[i].Length;
 	}
-	if (!is_receive && work.opcode != OPCODE_READ && total <= qp->inline_size)
-		work.flags |= REQUEST_INLINE;
+	work.flags |= inline_flag(qp, work.opcode, total);
 	work.sges = list;
 	work.sge_count = (uint32_t)count;
-	if (is_receive)
-		return nd1_statuses[wv_qp_post_receive(qp, &work)];
-	return nd1_statuses[work.opcode == OPCODE_SEND && !(work.flags & REQUEST_MARKS)
-				    ? wv_qp_post_send(qp, &work)
-				    : wv_qp_post_any(qp, &work)];
+	return nd1_statuses[is_receive ? wv_qp_post_receive(qp, &work) : wv_qp_post_any(qp, &work)];
 }
 
-static struct wv_work work_of(enum wv_opcode opcode, ND_RESULT *result, DWORD flags)
+static hot_inline struct wv_work work_of(enum wv_opcode opcode, ND_RESULT *result, DWORD flags)
 {
 	return (struct wv_work){ .context = result,
 				 .opcode = (uint8_t)opcode,
@@ -93,16 +102,40 @@ static struct wv_work work_of(enum wv_opcode opcode, ND_RESULT *result, DWORD fl
 									   : ND_ORDERING_FLAGS)) };
 }
 
+static out_of_line HRESULT post_list(INDEndpoint *iface, enum wv_opcode opcode, ND_RESULT *result,
+				     const ND_SGE *sges, SIZE_T count, DWORD flags)
+{
+	return post(iface, work_of(opcode, result, flags), sges, count);
+}
+
+/* Nearly all Sends and Receives have one element, and get a path with no loops. */
+static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode, ND_RESULT *result,
+				       const ND_SGE *sges, SIZE_T count, DWORD flags)
+{
+	struct wv_qp *qp = to_endpoint(iface)->core;
+	struct wv_work work = work_of(opcode, result, flags);
+
+	if (unlikely(count != 1 || !result || !sges || sges->Length > UINT32_MAX))
+		return post_list(iface, opcode, result, sges, count, flags);
+
+	const struct wv_sge sge = convert(sges);
+	work.flags |= inline_flag(qp, work.opcode, sge.size);
+	work.sges = &sge;
+	work.sge_count = 1;
+	return nd1_statuses[opcode == OPCODE_SEND ? wv_qp_post_send(qp, &work)
+						  : wv_qp_post_receive(qp, &work)];
+}
+
 static HRESULT endpoint_Send(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
 			     SIZE_T count, DWORD flags)
 {
-	return post(iface, work_of(OPCODE_SEND, result, flags), sges, count);
+	return post_message(iface, OPCODE_SEND, result, sges, count, flags);
 }
 
 static HRESULT endpoint_Receive(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
 				SIZE_T count)
 {
-	return post(iface, work_of(OPCODE_RECEIVE, result, 0), sges, count);
+	return post_message(iface, OPCODE_RECEIVE, result, sges, count, 0);
 }
 
 /* DT-45 */

@@ -66,7 +66,8 @@ static HRESULT cq_BatchNotify(IWVCompletionQueue *iface, SIZE_T count, OVERLAPPE
 	return notify(iface, NOTIFY_BATCH, (uint32_t)count, overlapped);
 }
 
-static WV_COMPLETION completion_of(const struct wv_result *result)
+/* In place: a whole struct would be built on the stack, and stall as it is copied. */
+static hot_inline void convert(WV_COMPLETION *completion, const struct wv_result *result)
 {
 	static const uint8_t opcodes[] = {
 		[OPCODE_RECEIVE] = WvReceive,	 [OPCODE_SEND] = WvSend,
@@ -75,16 +76,16 @@ static WV_COMPLETION completion_of(const struct wv_result *result)
 		[OPCODE_FETCH_ADD] = WvFetchAdd, [OPCODE_DATAGRAM] = WvSend,
 	};
 
-	return (WV_COMPLETION){
-		.QpContext = result->qp_context,
-		.WrId = (uintptr_t)result->context,
-		.Opcode = (WV_OPCODE)opcodes[result->opcode],
-		.Length = wv_result_size(result),
-		.Status = (WV_WC_STATUS)result->status,
-	};
+	completion->QpContext = result->qp_context;
+	completion->WrId = (uintptr_t)result->context;
+	completion->Opcode = (WV_OPCODE)opcodes[result->opcode];
+	completion->Length = wv_result_size(result);
+	memset(&completion->VendorCode, 0,
+	       sizeof(*completion) - offsetof(WV_COMPLETION, VendorCode));
+	completion->Status = (WV_WC_STATUS)result->status;
 }
 
-static void add_detail(WV_COMPLETION *completion, const struct wv_detail *detail)
+static out_of_line void add_detail(WV_COMPLETION *completion, const struct wv_detail *detail)
 {
 	if (detail->flags & DETAIL_WRITTEN)
 		completion->Opcode = WvReceiveRdmaWrite;
@@ -99,7 +100,8 @@ static void add_detail(WV_COMPLETION *completion, const struct wv_detail *detail
 	completion->DLidPathBits = detail->path_bits;
 }
 
-static uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completions, uint32_t capacity)
+static hot_inline uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completions,
+				      uint32_t capacity)
 {
 	struct wv_result results[POLL_BATCH];
 	struct wv_detail details[POLL_BATCH];
@@ -107,7 +109,7 @@ static uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completions, uint32_
 
 	wv_cq_read(cq, &reader);
 	for (const struct wv_result *result = results; result != reader.next; result++)
-		completions[result - results] = completion_of(result);
+		convert(&completions[result - results], result);
 	for (const struct wv_detail *detail = details; detail != reader.details; detail++)
 		add_detail(&completions[capacity - detail->room], detail);
 	return (uint32_t)(reader.next - results);
