@@ -10,13 +10,6 @@
 
 #define STREAM_PAUSES 48
 
-/*
- * A program may poll, and then spin on its memory for a Write. So Writes and Reads wake the
- * progress thread even under a lease, until polls have nearly always come first for this long.
- */
-#define TRUSTED_SCORE 1024
-#define THREAD_CAME_FIRST_PENALTY 8
-
 /* The part of a message that one slot brings. */
 struct part {
 	uint8_t *data;
@@ -412,17 +405,6 @@ static void send_disconnect_if_due(struct soft_qp *qp)
 	}
 }
 
-static void note_who_served(struct shm_link *link, bool was_thread)
-{
-	link->served_one_sided = false;
-	if (!was_thread)
-		link->poll_score = MIN(link->poll_score + 1, TRUSTED_SCORE);
-	else if (link->poll_score == TRUSTED_SCORE)
-		link->poll_score = 0;
-	else
-		link->poll_score -= MIN(link->poll_score, THREAD_CAME_FIRST_PENALTY);
-}
-
 /* Responses and requests take turns to go first, so that neither starves the other. */
 static out_of_line void fill_ring(struct soft_qp *qp)
 {
@@ -457,8 +439,10 @@ static bool progress(struct soft_qp *qp, bool thorough)
 
 	if (sends->issued != sends->posted || link->peer_reads)
 		fill_ring(qp);
-	if (unlikely(link->served_one_sided))
-		note_who_served(link, thorough);
+	if (unlikely(link->served_one_sided)) {
+		link->served_one_sided = false;
+		soft_note_who_served(&link->poll_score, thorough);
+	}
 	if (unlikely(link->disconnect_pending))
 		send_disconnect_if_due(qp);
 	if (unlikely(thorough) && link->owed_wake_up)
@@ -470,7 +454,7 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 {
 	const struct shm_link *link = link_of(qp);
 	const enum shm_alertness leased =
-		link->poll_score == TRUSTED_SCORE ? SHM_ALERT : SHM_POLLING;
+		link->poll_score == SOFT_TRUSTED_SCORE ? SHM_ALERT : SHM_POLLING;
 
 	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
 }

@@ -99,19 +99,6 @@ static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t
 	store_once(next_slot(link)->immediate, operand->remote.immediate);
 }
 
-static bool is_oldest(const struct soft_qp *qp)
-{
-	return qp->base.sends.completed == qp->base.sends.issued;
-}
-
-/* A request that is not yet the oldest fails when it is offered again. */
-static bool fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
-{
-	if (is_oldest(qp))
-		soft_fail_request(&qp->base.sends, cause);
-	return false;
-}
-
 static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		       const struct wv_sge *sges, enum shm_slot_kind kind)
 {
@@ -131,7 +118,7 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 
 		if (unlikely(result != FILLED)) {
 			link->request_offset = source.offset;
-			return result == BAD_KEY && fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
+			return result == BAD_KEY && soft_fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
 		}
 		if (kind != SHM_SLOT_SEND)
 			aim(link, wv_qp_operand(&qp->base, request), source.offset);
@@ -169,27 +156,15 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 	return true;
 }
 
-/* The window has changed already, so the request only keeps its place among the results. */
-static bool issue_for_window(struct soft_qp *qp, const struct wv_request *request)
-{
-	if (request->flags & REQUEST_NOT_BOUND)
-		return fail_in_turn(qp, CAUSE_WINDOW_NOT_BOUND);
-	if (wv_qp_operand(&qp->base, request)->binding)
-		return false;
-	if (is_oldest(qp))
-		wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
-	return true;
-}
-
 static out_of_line bool issue_any(struct soft_qp *qp, const struct wv_request *request,
 				  const struct wv_sge *sges)
 {
 	if (link_of(qp)->peer_gone)
-		return fail_in_turn(qp, CAUSE_PEER_GONE);
+		return soft_fail_in_turn(qp, CAUSE_PEER_GONE);
 	if ((request->flags & REQUEST_FENCE) && link_of(qp)->own_reads)
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
-		return issue_for_window(qp, request);
+		return soft_issue_for_window(qp, request);
 	if (wv_opcode_has_response(request->opcode))
 		return issue_read(qp, request, sges);
 	if (request->opcode == OPCODE_WRITE)
