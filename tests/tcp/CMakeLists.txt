@@ -7,7 +7,7 @@ target_link_libraries(iwarp_codec PRIVATE PkgConfig::ISAL)
 target_sources(unit PRIVATE codec.c)
 target_link_libraries(unit PRIVATE iwarp_codec)
 
-target_sources(suite PRIVATE faults.c frames.c links.c mpa_peers.c peer.c rping.c)
+target_sources(suite PRIVATE faults.c frames.c links.c mpa_peers.c peer.c rping.c streams.c)
 target_link_libraries(suite PRIVATE iwarp_codec)
 # Frames are written as their first fields in order, and the rest by name.
 set_source_files_properties(codec.c frames.c mpa_peers.c peer.c TARGET_DIRECTORY suite

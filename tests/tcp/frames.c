@@ -194,6 +194,21 @@ FRAME_TEST(a_frame_that_is_cut_short_touches_nothing, "DT-27 CM-38", 8)
 	expect_no_harm(ND_CANCELED);
 }
 
+FRAME_TEST(the_frames_before_a_fault_are_placed, "DT-27", 1)
+{
+	struct frame frame = make_write(OPEN_SIZE);
+
+	peer_connect(false);
+	frame.is_last = false;
+	peer_send(&frame);
+	frame.offset += OPEN_SIZE;
+	peer_send(&frame);
+	peer_expect_terminate(FAULT_SINK_BOUNDS);
+	ck_assert(has_pattern(server.buffer + OPEN_AT, OPEN_SIZE, 1));
+	fill_pattern(server.buffer, OPEN_AT + OPEN_SIZE, 2);
+	expect_no_harm(ND_CANCELED);
+}
+
 FRAME_TEST(as_many_reads_as_agreed_are_answered_and_one_more_is_not, "CM-39 DT-13", 2)
 {
 	uint8_t burst[(NODE_READS + 1) * FRAME_MAX_HEADER];

@@ -7,6 +7,7 @@
 #define TCP_TEST(name, rules, runs) TEST_AT(name, rules, ON_TCP, runs)
 
 #define MAX_NEWCOMERS 128
+#define MAX_WAITING 256
 
 static const uint32_t ready_kinds[] = { MPA_READY_WRITE, MPA_READY_READ, MPA_READY_SEND };
 static const enum frame_opcode ready_opcodes[] = { FRAME_WRITE, FRAME_READ, FRAME_SEND };
@@ -218,4 +219,35 @@ TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 		expect_end(idle[i]);
 	ck_assert_int_le(count_entries("/proc/self/fd"), descriptors + 2 * MAX_NEWCOMERS);
 	expect_still_serving();
+}
+
+TCP_TEST(requests_that_nobody_takes_wait_in_order_and_take_few_descriptors, "CM-45", 1)
+{
+	int crowd[MAX_WAITING + 100];
+	struct mpa_frame request = usual_offer;
+
+	fixture_reach(LISTENING);
+
+	const int descriptors = count_entries("/proc/self/fd") + COUNT_OF(crowd) + MAX_WAITING;
+	for (int i = 0; i < COUNT_OF(crowd); i++) {
+		request.data = (const uint8_t *)&i;
+		request.data_size = sizeof(i);
+		peer.socket = crowd[i] = dial_listener();
+		peer_send_offer(MPA_REQUEST, &request);
+	}
+	EVENTUALLY(count_entries("/proc/self/fd") >= descriptors)
+		;
+	sleep_ms(QUIET_MS);
+	ck_assert_int_eq(count_entries("/proc/self/fd"), descriptors);
+	for (int i = 0; i < COUNT_OF(crowd); i++) {
+		ULONG size = sizeof(int);
+		int number;
+
+		node_take_request(&server);
+		EXPECT(IND2Connector_GetPrivateData(server.connector, &number, &size),
+		       ND_BUFFER_OVERFLOW);
+		ck_assert_int_eq(number, i);
+		node_renew(&server);
+		close(crowd[i]);
+	}
 }

@@ -3,6 +3,7 @@
 
 #include "compat/log.h"
 #include "wv/core/config.h"
+#include "wv/core/endpoint.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/socket.h"
 #include "wv/soft/tcp/tcp.h"
@@ -72,20 +73,31 @@ static int claim_name(struct soft_port *port)
 	return fd < 0 || bind(fd, (struct sockaddr *)&name, size) ? errno : 0;
 }
 
+/* The requests can wait in the kernel, in their order. Trying again at once would spin. */
+static void pause_door(struct soft_door *door)
+{
+	wv_fd_unwatch(door->socket);
+	wv_timer_start(&door->pause, PAUSE_MS);
+}
+
 static void accept_newcomer(struct wv_watch *watch)
 {
 	struct soft_door *door = container_of(watch, struct soft_door, watch);
+
+	if (door == &door->port->tcp &&
+	    door->port->base.listener->waiting_count >= TCP_MAX_WAITING) {
+		pause_door(door);
+		return;
+	}
+
 	const int socket =
 		wv_fd_adopt(accept4(door->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
-
 	if (socket >= 0) {
 		door->greet(door, socket);
 	} else if (errno != EAGAIN && errno != ECONNABORTED) {
-		/* The requests can wait in the kernel. Trying again at once would spin. */
 		log_warn("cannot take a connection on %s: %s",
 			 wv_address_text(&door->port->address).text, strerror(errno));
-		wv_fd_unwatch(door->socket);
-		wv_timer_start(&door->pause, PAUSE_MS);
+		pause_door(door);
 	}
 }
 

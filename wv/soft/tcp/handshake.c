@@ -298,7 +298,8 @@ static enum wv_cause prepare_link(struct tcp_connection *connection, const struc
 	/* A peer that ignores this side's limit is believed, as far as there is room. */
 	terms->inbound_reads = MAX(terms->inbound_reads, agreed->inbound_reads);
 	terms->outbound_reads = agreed->outbound_reads;
-	connection->linger = tcp_linger_create(connection->socket);
+	if (tcp_link_init(&connection->link, connection->socket, terms, connection->is_active))
+		connection->linger = tcp_linger_create(connection->socket);
 	return connection->linger ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 
@@ -306,12 +307,13 @@ static enum wv_cause accept_request(struct wv_connection *base, struct wv_qp *qp
 				    const struct wv_offer *offer)
 {
 	struct tcp_connection *connection = to_tcp(base);
-	const enum wv_cause cause = prepare_link(connection, offer);
 
+	connection->terms.has_crc |= wants_crc(base);
+
+	const enum wv_cause cause = prepare_link(connection, offer);
 	if (cause)
 		return cause;
 	connection->qp = to_soft_qp(qp);
-	connection->terms.has_crc |= wants_crc(base);
 	enter(connection, TCP_AWAITING_READY);
 	if (!connection->terms.ready)
 		wv_timer_start(&connection->timer, READY_GRACE_MS);
@@ -362,6 +364,7 @@ static void close_connection(struct wv_connection *base)
 		tcp_socket_discard_input(connection->socket);
 		wv_fd_close(connection->socket);
 	}
+	tcp_link_destroy(&connection->link);
 	free(connection);
 }
 

@@ -3,6 +3,7 @@
 
 #include "compat/log.h"
 
+#include <stdlib.h>
 #include <sys/epoll.h>
 
 void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
@@ -111,7 +112,7 @@ static void failed(struct soft_qp *qp)
 	wv_task_post(&tcp_link_of(qp)->attention);
 }
 
-void tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms, bool is_active)
+bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms, bool is_active)
 {
 	static const struct soft_link_ops ops = {
 		.issue = tcp_issue,
@@ -135,4 +136,12 @@ void tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 		(is_active ? link->next_out
 			   : link->next_in)[frame_queue(tcp_ready_frame(terms).opcode)]++;
 	link->awaits_ready_response = is_active && terms->ready == MPA_READY_READ;
+	link->answers = calloc(link->inbound_reads, sizeof(*link->answers));
+	return link->answers;
+}
+
+void tcp_link_destroy(struct tcp_link *link)
+{
+	tcp_buffer_close(&link->input.buffer);
+	free(link->answers);
 }

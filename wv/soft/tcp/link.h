@@ -55,6 +55,7 @@ struct tcp_link {
 	uint32_t inbound_reads;
 	uint32_t peer_reads;
 	uint32_t oldest_answer;
+	struct tcp_answer *answers; /* a ring of inbound_reads */
 
 	bool is_terminated;
 	bool peer_gone; /* nothing more will be answered */
@@ -67,14 +68,16 @@ struct tcp_link {
 	bool wants_wakeups;
 	bool is_watched; /* for silence */
 	bool end_is_known;
-
-	struct tcp_answer answers[SOFT_MAX_READS];
 };
 
 /* link.c */
 
-void tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms,
+/* Of a zeroed link. False if memory ran out. */
+bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms,
 		   bool is_active);
+
+/* Leaves the output's buffer. */
+void tcp_link_destroy(struct tcp_link *link);
 
 /* Fails the QP, and tells the peer why. `culprit` is the start of its frame, or NULL. */
 void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)

@@ -210,7 +210,7 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 		tcp_transmit(qp);
 		return !link->is_terminated && refuse(qp, arrival, fault);
 	}
-	link->answers[(link->oldest_answer + link->peer_reads++) % SOFT_MAX_READS] = answer;
+	link->answers[(link->oldest_answer + link->peer_reads++) % link->inbound_reads] = answer;
 	link->next_in[QUEUE_READS]++;
 	link->served_one_sided = true;
 	return drop(link);

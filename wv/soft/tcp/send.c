@@ -233,7 +233,7 @@ static bool add_answer(struct soft_qp *qp)
 		refuse_answer(qp, answer);
 	if (result != OUTPUT_TAKEN)
 		return false;
-	link->oldest_answer = (link->oldest_answer + 1) % SOFT_MAX_READS;
+	link->oldest_answer = (link->oldest_answer + 1) % link->inbound_reads;
 	link->peer_reads--;
 	link->answer_is_next = false;
 	return true;

@@ -127,7 +127,6 @@ void tcp_start(struct wv_connection *base)
 	connection->timer.expired = on_timer;
 	connection->watchdog.expired = on_watchdog;
 
-	tcp_link_init(link, connection->socket, &connection->terms, connection->is_active);
 	link->peer = &base->peer;
 	link->attention.run = on_task;
 	/* The handshake's last frame may not be acknowledged yet. */
@@ -154,5 +153,4 @@ void tcp_stop(struct tcp_connection *connection)
 	soft_qp_detach(connection->qp);
 	wv_task_cancel(&connection->link.attention);
 	wv_timer_stop(&connection->watchdog);
-	tcp_buffer_close(&connection->link.input.buffer);
 }

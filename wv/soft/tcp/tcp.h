@@ -8,6 +8,9 @@
 #define TCP_MAX_NEWCOMERS 128
 #define TCP_NEWCOMER_MS 10000U
 
+/* With this many requests that wait for its application, a listener takes no more sockets. */
+#define TCP_MAX_WAITING 256
+
 enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out);
 
 /* Takes over an accepted socket. */
