@@ -36,7 +36,10 @@ TEST(three_steps_make_a_connection, "CM-6 CM-7 CM-11 CM-15 CM-18 DT-3")
 	STAYS_PENDING(&client.ov);
 	EXPECT(node_send(&server, 1, 0, 8, 0), ND_CONNECTION_INVALID);
 	fixture_reach(REPLY_HELD);
-	STAYS_PENDING(&server.ov);
+	if (test_on_siw())
+		AWAIT(&server.ov, ND_SUCCESS);
+	else
+		STAYS_PENDING(&server.ov);
 	EXPECT(node_send(&client, 1, 0, 8, 0), ND_CONNECTION_INVALID);
 	fixture_reach(CONNECTED);
 	fixture_exchange();
@@ -140,6 +143,7 @@ TEST(a_rejection_carries_data_until_the_next_connect, "CM-9 CM-16 CM-44")
 	AWAIT(&client.ov, ND_CONNECTION_REFUSED);
 	expect_private_data(&client, "busy", 4, REPLY_DATA);
 	EXPECT(IND2Connector_GetReadLimits(client.connector, NULL, NULL), ND_CONNECTION_INVALID);
+	fixture_replace_spent_qp();
 	fixture_retry(REQUEST_SENT);
 	EXPECT(IND2Connector_GetPrivateData(client.connector, NULL, &size), ND_CONNECTION_INVALID);
 }
@@ -148,8 +152,11 @@ TEST(the_requester_can_reject_the_reply_with_data, "CM-13 CM-20 CM-52")
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2Connector_Reject(client.connector, "no thanks", 9));
-	AWAIT(&server.ov, ND_CONNECTION_REFUSED);
-	expect_private_data(&server, "no thanks", 9, REPLY_DATA);
+	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
+	if (test_on_siw())
+		expect_private_data(&server, "", 0, REQUEST_DATA);
+	else
+		expect_private_data(&server, "no thanks", 9, REPLY_DATA);
 }
 
 /* Inbound, then outbound. MOST is the device's limit. */
@@ -191,8 +198,9 @@ TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limi
 				   row->accept[1], NULL, 0, &server.ov));
 	fixture_reach(CONNECTED);
 	expect_limits(&server, inbound, outbound);
-	/* NOLINTNEXTLINE(readability-suspicious-call-argument): the other side's terms */
-	expect_limits(&client, outbound, inbound);
+	/* In the other side's terms. siw grants all the Reads that a requester asks to make. */
+	expect_limits(&client, lowered(row->agreed_by_server[1], most_in),
+		      test_on_siw() ? lowered(row->request_shows[0], most_in) : inbound);
 	fixture_exchange();
 }
 

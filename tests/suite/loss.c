@@ -19,6 +19,14 @@ LOSS_TEST(a_lost_request_or_reply_times_out_and_is_retried, "CM-8 CM-33 CM-36 CM
 	if (run)
 		PENDS(node_accept(&server, NULL, 0));
 	AWAIT(&client.ov, ND_IO_TIMEOUT);
+	if (test_on_siw()) {
+		RECEIVED(&client, 1, ND_CANCELED);
+		fixture_replace_spent_qp();
+		OK(node_receive(&client, 1, 0, 8));
+		/* The kernel goes on with the old attempt, which must not find the new listener. */
+		RELEASE(listener);
+		listener_address.v4.sin_port = 0;
+	}
 
 	mend_network();
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
@@ -43,6 +51,7 @@ LOSS_TEST(a_retry_gets_through_though_the_peer_missed_the_cancel, "CM-10 CM-33 C
 	lose_packets_from(&client);
 	OK(IND2Connector_CancelOverlappedRequests(client.connector));
 	mend_network();
+	fixture_replace_spent_qp();
 	PENDS(node_connect(&client, &listener_address, NULL, 0));
 	STAYS_PENDING(&client.ov);
 	fixture_retry(CONNECTED);
@@ -56,7 +65,20 @@ static void lose_the_ready_message(void)
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 }
 
-LOSS_TEST(a_lost_ready_message_times_the_accept_out, "CM-20 CM-23 CM-53 CM-66", 1)
+/* siw waits neither for a ready message nor for the answer to a disconnect. */
+#define WAITING_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, ON_NETWORK & ~ON_SIW, runs, network_open, network_close)
+
+TEST_WITH(on_siw_a_lost_disconnect_succeeds, "CM-26 CM-51", ON_SIW, 1, network_open, network_close)
+{
+	OK(node_receive(&client, 1, 0, 8));
+	fixture_reach(CONNECTED);
+	lose_packets_from(&client);
+	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
+	RECEIVED(&client, 1, ND_CANCELED);
+}
+
+WAITING_TEST(a_lost_ready_message_times_the_accept_out, "CM-20 CM-23 CM-53 CM-66", 1)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	OK(node_receive(&server, 2, 0, 8));
@@ -92,7 +114,7 @@ LOSS_TEST(a_disconnect_stands_in_for_a_lost_ready_message, "CM-19", 1)
 		  ND_SUCCESS);
 }
 
-LOSS_TEST(a_lost_disconnect_or_answer_times_out_softly, "CM-26 CM-27 CM-51", 2)
+WAITING_TEST(a_lost_disconnect_or_answer_times_out_softly, "CM-26 CM-27 CM-51", 2)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(CONNECTED);
@@ -104,14 +126,14 @@ LOSS_TEST(a_lost_disconnect_or_answer_times_out_softly, "CM-26 CM-27 CM-51", 2)
 	OK(status_of(&client.ov));
 }
 
-LOSS_TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", 1)
+WAITING_TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", 1)
 {
 	fixture_reach(CONNECTED);
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "500");
 	lose_packets_from(&client);
 	OK(node_send(&client, 1, 0, 8, 0));
 	COMPLETES(node_disconnect(&client), &client.ov, ND_TIMEOUT);
-	SENT(&client, 1, test_on_iwarp() ? ND_SUCCESS : ND_CANCELED);
+	SENT(&client, 1, test_on_tcp() ? ND_SUCCESS : ND_CANCELED);
 }
 
 LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57", 1)

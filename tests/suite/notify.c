@@ -75,7 +75,10 @@ RECEIVING_TEST(solicited_waits_for_the_flag_or_a_failure, "DT-20 DT-21")
 {
 	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
 	deliver(0);
-	STAYS_PENDING(&waiters[0]);
+	if (test_on_siw())
+		AWAIT(&waiters[0], ND_SUCCESS);
+	else
+		STAYS_PENDING(&waiters[0]);
 	deliver(ND_OP_FLAG_SEND_AND_SOLICIT_EVENT);
 	AWAIT(&waiters[0], ND_SUCCESS);
 
@@ -130,7 +133,16 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 	COMPLETES(notify(ND_CQ_NOTIFY_ANY, &waiters[0]), &waiters[0], ND_BUFFER_OVERFLOW);
 }
 
-RECEIVING_TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19")
+TEST_AT(siw_cannot_resize_and_says_so, "DT-24 OB-19", ON_SIW, 1)
+{
+	ck_assert(!(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED));
+	EXPECT(IND2CompletionQueue_Resize(server.cq, 1000), ND_NOT_SUPPORTED);
+}
+
+#define RESIZING_TEST(name, rules) \
+	TEST_WITH(name, rules, ANYWHERE & ~ON_SIW, 1, open_receiving, fixture_close)
+
+RESIZING_TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19")
 {
 	ck_assert(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED);
 	EXPECT(IND2CompletionQueue_Resize(server.cq, 0), ND_INVALID_PARAMETER);
@@ -159,7 +171,7 @@ static void *keep_resizing(void *unused)
 	return unused;
 }
 
-RECEIVING_TEST(resize_loses_nothing_under_traffic, "DT-24")
+RESIZING_TEST(resize_loses_nothing_under_traffic, "DT-24")
 {
 	pthread_t thread;
 

@@ -109,7 +109,9 @@ static void expect_plain_offer(const struct node *node)
 	EXPECT(IND2Connector_GetPrivateData(node->connector, greeting, &size), ND_BUFFER_OVERFLOW);
 	ck_assert_str_eq(greeting, "plain");
 	OK(IND2Connector_GetReadLimits(node->connector, &inbound, &outbound));
-	ck_assert(inbound == 3 && outbound == 2);
+	ck_assert_uint_eq(inbound, 3);
+	/* siw grants all the Reads that a requester asks to make. */
+	ck_assert_uint_eq(outbound, test_on_siw() && node == &client ? 5 : 2);
 }
 
 static void trade_with(struct node *node, pid_t peer)

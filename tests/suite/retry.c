@@ -48,14 +48,14 @@ static void fail_by_rejecting_the_reply(void)
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2Connector_Reject(client.connector, NULL, 0));
-	AWAIT(&server.ov, ND_CONNECTION_REFUSED);
+	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
 }
 
 static void fail_by_cancelling_the_reply(void)
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2Connector_CancelOverlappedRequests(client.connector));
-	AWAIT(&server.ov, ND_CONNECTION_REFUSED);
+	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
 	EXPECT(node_complete(&client), ND_CONNECTION_ABORTED);
 	EXPECT(IND2Connector_Reject(client.connector, NULL, 0), ND_CANCELED);
 }
@@ -77,6 +77,13 @@ TEST_AT(a_failed_connect_is_retried_with_its_receives,
 	OK(node_receive(&client, 1, 0, 100));
 	OK(node_receive(&client, 2, 100, 100));
 	failures[run]();
+	if (test_on_siw() && failures[run] != fail_with_no_listener) {
+		RECEIVED(&client, 1, ND_CANCELED);
+		RECEIVED(&client, 2, ND_CANCELED);
+		fixture_replace_spent_qp();
+		OK(node_receive(&client, 1, 0, 100));
+		OK(node_receive(&client, 2, 100, 100));
+	}
 	NO_RESULT(&client);
 
 	fixture_retry(CONNECTED);
@@ -96,6 +103,8 @@ TEST_AT(release_returns_after_each_kind_of_failure, "CM-30 OB-1", ANYWHERE, COUN
 	ck_assert_uint_eq(IND2Connector_Release(client.connector), 0);
 	client.connector = make_connector(&client);
 	client.is_bound = false;
+	if (failures[run] != fail_with_no_listener)
+		fixture_replace_spent_qp();
 	fixture_retry(CONNECTED);
 	fixture_exchange();
 }
@@ -155,6 +164,12 @@ TEST(a_request_that_timed_out_does_not_shadow_its_retry, "CM-8 CM-33 CM-45")
 	library_set("ND_CONNECT_TIMEOUT_MS", "300");
 	COMPLETES(node_connect(&client, &listener_address, "old", 4), &client.ov, ND_IO_TIMEOUT);
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
+	fixture_replace_spent_qp();
+	/* siw cannot take a request back. */
+	if (test_on_siw()) {
+		node_take_request(&server);
+		node_renew(&server);
+	}
 	PENDS(node_connect(&client, &listener_address, "new", 4));
 	sleep_ms(QUIET_MS);
 	fixture_reach(CONNECTED);
@@ -176,6 +191,11 @@ TEST_AT(accept_is_aborted_if_the_requester_gave_up_first, "CM-10 CM-17 CM-30 CM-
 		OK(IND2Connector_CancelOverlappedRequests(client.connector));
 	EXPECT(status_of(&client.ov), ND_CANCELED);
 	sleep_ms(QUIET_MS);
+	if (test_on_siw()) {
+		PENDS(node_accept(&server, NULL, 0));
+		fixture_expect_accept_fails(ND_CONNECTION_ABORTED);
+		return;
+	}
 	EXPECT(final_status(node_accept(&server, NULL, 0), &server.ov), ND_CONNECTION_ABORTED);
 	EXPECT(IND2Connector_Reject(server.connector, NULL, 0), ND_CONNECTION_INVALID);
 }
@@ -185,7 +205,7 @@ TEST(releasing_a_held_reply_refuses_it, "CM-30 CM-52 CM-66")
 	OK(node_receive(&server, 1, 0, 8));
 	fixture_reach(REPLY_HELD);
 	RELEASE(client.connector);
-	AWAIT(&server.ov, ND_CONNECTION_REFUSED);
+	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 
@@ -193,9 +213,13 @@ TEST(a_local_failure_over_the_reply_rejects_the_peer_at_once, "CM-12 CM-54")
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2QueuePair_Flush(client.qp));
-	COMPLETES(node_complete(&client), &client.ov, ND_CONNECTION_ABORTED);
+	/* On siw the flush ends the connection, and the call itself may know that. */
+	if (test_on_siw())
+		EXPECT(final_status(node_complete(&client), &client.ov), ND_CONNECTION_ABORTED);
+	else
+		COMPLETES(node_complete(&client), &client.ov, ND_CONNECTION_ABORTED);
 	/* The server's own deadline is further off than the test's patience. */
-	AWAIT(&server.ov, ND_CONNECTION_REFUSED);
+	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
 	EXPECT(node_connect(&client, &listener_address, NULL, 0), ND_INVALID_DEVICE_STATE);
 }
 
@@ -216,8 +240,9 @@ static void release(void)
 	EXPECT(status_of(&server.ov), ND_CANCELED);
 }
 
+/* On siw no Accept waits. */
 TEST_AT(an_accept_that_ends_early_tells_the_peer_and_flushes,
-	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", ANYWHERE, 3)
+	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", ANYWHERE & ~ON_SIW, 3)
 {
 	static void (*const endings[])(void) = { time_out, cancel, release };
 
@@ -260,6 +285,11 @@ TEST(cancel_at_any_moment_leaves_a_connector_that_can_retry, "CM-10 CM-14 CM-33 
 			nap();
 		OK(IND2Connector_CancelOverlappedRequests(client.connector));
 		EXPECT(status_of(&client.ov), ND_CANCELED);
+		/* Its QP is spent if the request had gone out. */
+		if (test_on_siw()) {
+			node_resize(&client, NODE_DEPTH, NODE_DEPTH);
+			OK(node_receive(&client, 1, 0, 8));
+		}
 	}
 	RELEASE(listener);
 	listener_address.v4.sin_port = 0;

@@ -118,6 +118,11 @@ SHARED_TEST(posting_follows_the_rules_of_a_qp, "DT-4 DT-5 DT-6 DT-7 DT-31 OB-4")
 
 SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
 {
+	if (test_on_siw()) {
+		OK(node_send(&client, 0, 0, 8, 0));
+		SEND_REFUSED(&client, 0, ND_IO_TIMEOUT);
+		return;
+	}
 	for (int i = 0; i < 3; i++)
 		OK(node_send(&client, i, 0, 8, 0));
 	for (int i = 0; i < 3 && test_on_tcp(); i++)
@@ -129,6 +134,23 @@ SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
 			SENT(&client, i, ND_SUCCESS);
 		RECEIVED(&server, 10 + i, ND_SUCCESS);
 	}
+}
+
+TEST_WITH(on_tcp_a_disconnect_waits_behind_such_a_send_but_not_for_ever, "DT-14 DT-32", ON_TCP, 2,
+	  fixture_open, close_all)
+{
+	library_set("ND_PEER_TIMEOUT_MS", run ? "3000" : "60000");
+	library_set("ND_DISCONNECT_TIMEOUT_MS", "60000");
+	OK(create_srq(DEPTH, 1, 0));
+	connect_sharer();
+	OK(node_send(&client, 0, 0, 8, 0));
+	PENDS(node_disconnect(&client));
+	STAYS_PENDING(&client.ov);
+	if (!run) {
+		OK(share(1, 8));
+		RECEIVED(&server, 1, ND_SUCCESS);
+	}
+	AWAIT(&client.ov, ND_SUCCESS);
 }
 
 SHARED_TEST(qps_share_the_receives_and_report_on_their_own_cqs, "DT-15 DT-25 DT-29 DT-32")
@@ -196,6 +218,11 @@ TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE, 1, fixt
 	       ND_INVALID_PARAMETER);
 	OK(IND2SharedReceiveQueue_Modify(srq, 4, 0));
 	EXPECT(share(4, 8), ND_NO_MORE_ENTRIES);
+	if (test_on_siw()) {
+		EXPECT(IND2SharedReceiveQueue_Modify(srq, 100, 0), ND_NOT_SUPPORTED);
+		RELEASE(srq);
+		return;
+	}
 	OK(IND2SharedReceiveQueue_Modify(srq, 100, 0));
 	share_many(4, 96);
 	STAYS_PENDING(&waiters[0]);

@@ -233,6 +233,9 @@ TEST_WITH(a_bad_token_or_range_fails_the_send, "DT-25 DT-26 DT-37 OB-16", ANYWHE
 	SENT(&client, 1, ND_ACCESS_VIOLATION);
 	SENT(&client, 4, ND_CANCELED);
 	RECEIVED(&server, 2, ND_SUCCESS);
+	/* There a QP that fails ends its connection. */
+	if (test_on_siw())
+		RECEIVED(&server, 3, ND_CANCELED);
 	NO_RESULT(&server);
 	node_close(&stranger);
 }
@@ -248,7 +251,7 @@ CONNECTED_TEST(a_receive_needs_local_write, "DT-25 DT-37")
 	/* Soft-RoCE has one status for this and for a short receive. */
 	const HRESULT status = next_result(server.cq).Status;
 	if (status != ND_DATA_OVERRUN || !test_on_verbs())
-		EXPECT(status, ND_ACCESS_VIOLATION);
+		EXPECT(status, test_on_siw() ? ND_INTERNAL_ERROR : ND_ACCESS_VIOLATION);
 	SEND_REFUSED(&client, 1, STATUS_DATA_ERROR);
 	ck_assert_uint_eq(server.buffer[0], 0);
 	RELEASE(read_only);
@@ -258,8 +261,13 @@ CONNECTED_TEST(a_send_to_a_flushed_peer_times_out, "DT-25")
 {
 	OK(node_receive(&server, 2, 0, 8));
 	OK(IND2QueuePair_Flush(server.qp));
+	if (test_on_siw())
+		node_await_disconnect(&client);
 	OK(node_send(&client, 1, 0, 8, 0));
-	SEND_REFUSED(&client, 1, ND_IO_TIMEOUT);
+	if (test_on_siw())
+		SENT(&client, 1, ND_CANCELED);
+	else
+		SEND_REFUSED(&client, 1, ND_IO_TIMEOUT);
 	RECEIVED(&server, 2, ND_CANCELED);
 }
 

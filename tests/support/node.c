@@ -277,6 +277,21 @@ void fixture_retry(enum stage stage)
 	fixture_reach(stage);
 }
 
+void fixture_replace_spent_qp(void)
+{
+	if (!test_on_siw())
+		return;
+	EXPECT(node_connect(&client, &listener_address, NULL, 0), ND_INVALID_DEVICE_STATE);
+	node_resize(&client, NODE_DEPTH, NODE_DEPTH);
+}
+
+void fixture_expect_accept_fails(HRESULT status)
+{
+	AWAIT(&server.ov, test_on_siw() ? ND_SUCCESS : status);
+	if (test_on_siw())
+		node_await_disconnect(&server);
+}
+
 static void pass_message(struct node *from, struct node *to, uint32_t seed)
 {
 	fill_pattern(from->buffer + EXCHANGE_OFFSET, EXCHANGE_SIZE, seed);
@@ -366,11 +381,15 @@ void node_await_disconnect(const struct node *node)
 void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
 		    int context, HRESULT status)
 {
-	if (test_on_iwarp() && type != Nd2RequestTypeRead)
-		status = ND_SUCCESS;
-	else if (test_on_siw())
-		status = ND_CANCELED;
-	expect_result(file, line, node, type, context, status);
+	const bool has_left = test_on_iwarp() && type != Nd2RequestTypeRead;
+
+	if (test_on_siw() && has_left)
+		expect_flushed_behind(node, context);
+	else
+		expect_result(file, line, node, type, context,
+			      has_left	      ? ND_SUCCESS
+			      : test_on_siw() ? ND_CANCELED
+					      : status);
 	if (test_on_iwarp())
 		node_await_disconnect(node);
 }
@@ -378,9 +397,11 @@ void expect_refusal(const char *file, int line, const struct node *node, ND2_REQ
 void expect_flushed_behind(const struct node *node, int context)
 {
 	const ND2_RESULT result = next_result(node->cq);
+	const bool had_left = test_on_iwarp() && result.Status == ND_SUCCESS;
+	const bool was_leaving = test_on_siw() && result.Status == ND_ACCESS_VIOLATION;
 
 	ck_assert(result.RequestContext == CONTEXT(context));
-	if (!test_on_iwarp() || result.Status != ND_SUCCESS)
+	if (!had_left && !was_leaving)
 		EXPECT(result.Status, ND_CANCELED);
 }
 

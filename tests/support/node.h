@@ -64,6 +64,16 @@ void fixture_reach(enum stage stage);
 /* With the client as it is, and a fresh connector and QP on the server. */
 void fixture_retry(enum stage stage);
 
+/*
+ * The client's attempt has failed, after its request went out. On siw that has spent its QP, which
+ * refuses the next Connect: this gives it another.
+ */
+void fixture_replace_spent_qp(void);
+
+/* The server's Accept fails so. On siw it has succeeded with the reply, and a disconnect follows.
+ */
+void fixture_expect_accept_fails(HRESULT status);
+
 /* One checked message each way. */
 void fixture_exchange(void);
 

@@ -35,3 +35,13 @@ run_tests() {
 		"$name"
 	done
 }
+
+# await FILE PATTERN
+await() {
+	local until=$((SECONDS + 60))
+
+	until grep -qsE -- "$2" "$scratch/$1"; do
+		((SECONDS < until)) || fail "$1 never showed: $2"
+		sleep 0.02
+	done
+}

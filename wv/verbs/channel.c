@@ -21,6 +21,7 @@ struct verbs_blocking_call {
 	struct rdma_cm_id *id;
 	struct verbs_channel *channel;
 	struct verbs_id *owner; /* NULL once it has closed the id, which is then the thread's */
+	struct wv_qp *qp;	/* held, since destroying it would block just as long */
 	struct rdma_conn_param param;
 	uint8_t data[WV_MAX_REQUEST_DATA];
 };
@@ -137,16 +138,23 @@ int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
 	return 0;
 }
 
+/* Under the control lock, which it leaves. */
+static void *end_call(struct verbs_blocking_call *call)
+{
+	put_channel(call->channel);
+	wv_control_unlock();
+	wv_qp_put(call->qp);
+	free(call);
+	return NULL;
+}
+
 static void *destroy_in_thread(void *argument)
 {
 	struct verbs_blocking_call *call = argument;
 
 	rdma_destroy_id(call->id);
 	wv_control_lock();
-	put_channel(call->channel);
-	wv_control_unlock();
-	free(call);
-	return NULL;
+	return end_call(call);
 }
 
 static void *connect_in_thread(void *argument)
@@ -158,17 +166,16 @@ static void *connect_in_thread(void *argument)
 
 	wv_control_lock();
 	struct verbs_id *owner = call->owner;
-	if (owner) {
-		owner->call = NULL;
-		put_channel(call->channel);
-		free(call);
-		if (error) {
-			owner->awaits_reply = false;
-			owner->handle(owner, &failure);
-		}
+	if (!owner) {
+		wv_control_unlock();
+		return destroy_in_thread(call);
 	}
-	wv_control_unlock();
-	return owner ? NULL : destroy_in_thread(call);
+	owner->call = NULL;
+	if (error) {
+		owner->awaits_reply = false;
+		owner->handle(owner, &failure);
+	}
+	return end_call(call);
 }
 
 /* Connects in a thread, or without `param` destroys the id in one. */
@@ -191,6 +198,8 @@ static bool start_call(struct verbs_id *owner, const struct rdma_conn_param *par
 		free(call);
 		return false;
 	}
+	/* The thread needs the control lock before it lets go of these. */
+	call->qp = wv_qp_get(owner->qp);
 	owner->channel->references++;
 	owner->call = call;
 	return true;

@@ -44,6 +44,7 @@ struct verbs_connection {
 	bool is_active;
 	bool established;
 	bool has_reply;
+	bool spends_qp;	       /* on iWARP, from when the request may have gone out */
 	struct wv_timer timer; /* to start over, or to look at the sends again before closing */
 	uint32_t drain_pause_ms;
 };
@@ -193,8 +194,11 @@ static enum wv_cause send_request(struct verbs_connection *connection)
 	if (cause)
 		return cause;
 
+	connection->owner.qp = connection->qp ? &connection->qp->base : NULL;
+
 	const int error =
 		verbs_id_connect(&connection->owner, &param, connection->device->is_iwarp);
+	connection->spends_qp = connection->device->is_iwarp && !error;
 	return error ? wv_cause_from_errno(error) : CAUSE_OK;
 }
 
@@ -242,6 +246,9 @@ static void on_ready(struct verbs_connection *connection)
 
 static void on_failure(struct verbs_connection *connection, int error)
 {
+	/* No TCP connection has come about. */
+	if (error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH)
+		connection->spends_qp = false;
 	if (error == ETIMEDOUT)
 		wv_connection_report(&connection->base, CM_ON_TIMEOUT, CAUSE_OK);
 	else
@@ -463,6 +470,7 @@ enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer 
 
 void verbs_start(struct wv_connection *base)
 {
+	to_verbs(base)->spends_qp = false;
 	verbs_qp_start(to_verbs(base)->qp);
 }
 
@@ -494,6 +502,9 @@ void verbs_close(struct wv_connection *base)
 		rdma_disconnect(connection->owner.id);
 	wv_timer_stop(&connection->timer);
 	verbs_id_close(&connection->owner);
+	/* The kernel does so too, but in its own time, and the next Connect has to know. */
+	if (connection->spends_qp)
+		wv_qp_flush(&connection->qp->base);
 	free(connection);
 }
 

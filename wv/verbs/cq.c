@@ -17,6 +17,15 @@ static int device_depth(const struct wv_cq *cq, uint32_t capacity)
 	return (int)MIN(capacity + POLL_BATCH, cq->device->limits.cq_depth);
 }
 
+/* siw takes no receive for solicited, so there every result has to count. */
+static int arm(struct verbs_cq *cq, bool solicited_only)
+{
+	const struct verbs_device *device = to_verbs_device(cq->base.device);
+
+	return ibv_req_notify_cq(cq->cq,
+				 solicited_only && !(device->is_iwarp && device->is_software));
+}
+
 enum wv_cause verbs_init_cq(struct wv_cq *base)
 {
 	const struct verbs_device *device = to_verbs_device(base->device);
@@ -28,7 +37,7 @@ enum wv_cause verbs_init_cq(struct wv_cq *base)
 		return verbs_pinning_cause("create a completion queue", errno);
 
 	spin_lock(&base->poll_lock);
-	cq->watches_solicited = !ibv_req_notify_cq(cq->cq, true);
+	cq->watches_solicited = !arm(cq, true);
 	spin_unlock(&base->poll_lock);
 	return CAUSE_OK;
 }
@@ -140,7 +149,7 @@ void verbs_collect(struct wv_qp *qp)
 /* The device reports only what comes after the arming, so what came before is collected. */
 static void arm_and_collect(struct verbs_cq *cq, bool solicited_only)
 {
-	if (ibv_req_notify_cq(cq->cq, solicited_only))
+	if (arm(cq, solicited_only))
 		wv_cq_report_fault(&cq->base, CAUSE_QUEUE_FAULT);
 	verbs_poll_cq(&cq->base, NULL);
 }

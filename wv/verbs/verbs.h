@@ -21,6 +21,7 @@ struct verbs_id {
 	void (*handle)(struct verbs_id *owner, const struct rdma_cm_event *event);
 	struct verbs_channel *channel;
 	struct verbs_blocking_call *call; /* an rdma_connect that has its own thread */
+	struct wv_qp *qp;		  /* that it connects */
 	bool awaits_reply;		  /* on iWARP, where destroying the id would wait for it */
 };
 
