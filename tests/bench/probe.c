@@ -15,6 +15,7 @@
 #define LINE_TRIPS 100000
 #define IDLE_MS 2000
 #define MANY_QPS 64
+#define IDLE_CONNECTIONS 400
 #define BATCH 1000
 #define LIVE_REGIONS 100000
 #define LARGE_SIZE (32 << 20)
@@ -69,6 +70,33 @@ static void measure_memory(void)
 	printf("{\"qp_and_cq_kib\": %.1f}\n", (double)(resident_kib() - before) / MANY_QPS);
 }
 
+/* Each has moved long messages both ways. Both ends are in this process, and all stay open. */
+static void measure_idle_connections(void)
+{
+	struct node *nodes[] = { &client, &server };
+
+	for (int side = 0; side < 2; side++)
+		memset(nodes[side]->buffer, 1, NODE_BUFFER_SIZE);
+
+	const long before = resident_kib();
+	for (int i = 0; i < IDLE_CONNECTIONS; i++) {
+		client.connector = server.connector = NULL;
+		client.qp = server.qp = NULL;
+		client.cq = server.cq = NULL;
+		node_renew(&client);
+		fixture_retry(CONNECTED);
+		for (int side = 0; side < 2; side++) {
+			OK(node_receive(nodes[!side], 0, 0, NODE_BUFFER_SIZE));
+			OK(node_send(nodes[side], 0, 0, NODE_BUFFER_SIZE, 0));
+			RECEIVED(nodes[!side], 0, ND_SUCCESS);
+			SENT(nodes[side], 0, ND_SUCCESS);
+		}
+	}
+	sleep_ms(QUIET_MS);
+	printf("{\"idle_kib\": %.1f}\n",
+	       (double)(resident_kib() - before) / (2 * IDLE_CONNECTIONS));
+}
+
 static void measure_waiting(void)
 {
 	struct rusage before;
@@ -76,7 +104,8 @@ static void measure_waiting(void)
 
 	server.ov.hEvent = CreateEvent(NULL, FALSE, FALSE, NULL);
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
-	sleep_ms(QUIET_MS);
+	/* tcp watches for the acknowledgement of what it has sent, for up to 4 s. */
+	sleep_ms(test_on_tcp() ? 5000 : QUIET_MS);
 	getrusage(RUSAGE_SELF, &before);
 
 	const double started = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -214,6 +243,8 @@ START_TEST(measure)
 	fixture_exchange();
 	if (!strcmp(wanted, "memory"))
 		measure_memory();
+	else if (!strcmp(wanted, "idle"))
+		measure_idle_connections();
 	else if (!strcmp(wanted, "waiting"))
 		measure_waiting();
 	else if (!strcmp(wanted, "registration"))

@@ -9,7 +9,9 @@ def works: {
   "8 B latency by API": {unit: "ns", goal: "<= 1.1", base: "v2"},
   "8 B rate": {unit: "M/s", scale: 1, goal: ">= 1"},
   "64 KiB bandwidth": {unit: "GB/s", scale: 65.536},
-  "1 MiB bandwidth": {unit: "GB/s", scale: 1048.576}
+  "1 MiB bandwidth": {unit: "GB/s", scale: 1048.576},
+  "tcp 8 B latency": {unit: "ns", goal: "<= 1.15"},
+  "tcp 1 MiB stream": {unit: "GB/s", scale: 1048.576, goal: ">= 0.8"}
 };
 def in_unit($work): works[$work].scale as $scale | if $scale then $scale / . else . * 1000 end;
 
@@ -50,13 +52,17 @@ def pairs($base):
 | {rows: $rows, api_rows: $api_rows, costs: $cost, samples: $tagged, text: [
     table($rows; "Work"; "netdirect"; "Fastest peer"; .work),
     "",
-    table($api_rows; "8 B latency"; "This API"; "The same loop in v2"; .ours.who),
-    "",
+    (select($api_rows != []) | table($api_rows; "8 B latency"; "This API"; "The same loop in v2"; .ours.who), ""),
     "Samples left out because the cache line's speed changed: \([$tagged[] | select(.state == "mixed")] | length) of \($tagged | length)",
-    "\($cost.messages) polled messages: \($cost.system_calls) system calls, \($cost.allocations) allocations",
-    "Waiting in Notify: \($cost.waiting_cpu_percent)% of a processor, \($cost.waiting_wake_ups) wake-ups",
-    "An unused QP and CQ at the advertised maxima: \($cost.qp_and_cq_kib) KiB resident (goal: < 256)",
-    "Register, with its check of the mapping: \($cost.register_us) us alone, \($cost.register_among_many_us) us among 100,000 regions (goal: < 2 plus the check, and flat)",
-    "A 32 MiB Send, Write and Read: \($cost.large_transfer_kib) KiB more resident, both ends together",
-    ($cost.retries[] | "\(.connects) failed Connects on one \(.api) connector add: \(.descriptors) descriptors, \(.resident_kib) KiB resident, \(.heap_bytes) bytes of heap (goal: flat)")
+    (select($cost.messages) |
+      "\($cost.messages) polled messages: \($cost.system_calls) system calls, \($cost.allocations) allocations",
+      "Waiting in Notify: \($cost.waiting_cpu_percent)% of a processor, \($cost.waiting_wake_ups) wake-ups",
+      "An unused QP and CQ at the advertised maxima: \($cost.qp_and_cq_kib) KiB resident (goal: < 256)",
+      "Register, with its check of the mapping: \($cost.register_us) us alone, \($cost.register_among_many_us) us among 100,000 regions (goal: < 2 plus the check, and flat)",
+      "A 32 MiB Send, Write and Read: \($cost.large_transfer_kib) KiB more resident, both ends together",
+      ($cost.retries[] | "\(.connects) failed Connects on one \(.api) connector add: \(.descriptors) descriptors, \(.resident_kib) KiB resident, \(.heap_bytes) bytes of heap (goal: flat)")),
+    ($cost.tcp // empty |
+      "tcp, an idle connection with its QP and CQ, after traffic: \(.idle_kib) KiB resident at each end (goal: < 32)",
+      "tcp, waiting in Notify: \(.waiting_cpu_percent)% of a processor, \(.waiting_wake_ups) wake-ups",
+      "tcp, a 32 MiB Send, Write and Read: \(.large_transfer_kib) KiB more resident, both ends together")
   ]}
