@@ -50,7 +50,8 @@ static void close_all(void)
 	fixture_close();
 }
 
-#define ORIGINAL_TEST(name, runs) TEST_WITH(name, "DT-7 CM-42", IN_NAMESPACE, runs, NULL, close_all)
+/* Their millions of messages take minutes on any other transport. */
+#define ORIGINAL_TEST(name, runs) TEST_WITH(name, "DT-7 CM-42", IN_SHM_NAMESPACE, runs, NULL, close_all)
 
 static void post_receives(const struct node *node, ULONG count)
 {
