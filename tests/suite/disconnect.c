@@ -195,7 +195,7 @@ TEST_AT(on_siw_a_disconnect_awaits_no_answer, "CM-26", ON_SIW, 1)
 	kill_and_reap(child);
 }
 
-#define UNANSWERED_TEST(name, rules) TEST_AT(name, rules, ANYWHERE & ~ON_SIW, 1)
+#define UNANSWERED_TEST(name, rules) TEST_AT(name, rules, NOT_ON_SIW, 1)
 
 UNANSWERED_TEST(an_unanswered_disconnect_times_out_softly_and_a_second_forces_it,
 		"CM-26 CM-27 CM-51 OV-6")

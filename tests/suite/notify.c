@@ -140,7 +140,7 @@ TEST_AT(siw_cannot_resize_and_says_so, "DT-24 OB-19", ON_SIW, 1)
 }
 
 #define RESIZING_TEST(name, rules) \
-	TEST_WITH(name, rules, ANYWHERE & ~ON_SIW, 1, open_receiving, fixture_close)
+	TEST_WITH(name, rules, NOT_ON_SIW, 1, open_receiving, fixture_close)
 
 RESIZING_TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19")
 {

@@ -1,4 +1,5 @@
 /* References, QueryInterface, and the arguments of the Create methods. */
+#include "support/objects.h"
 #include "support/node.h"
 
 static void expect_interfaces(void *object, const IID *own, bool is_overlapped)
@@ -7,17 +8,9 @@ static void expect_interfaces(void *object, const IID *own, bool is_overlapped)
 	IUnknown *unknown = object;
 	void *out;
 
-	for (int i = 0; i < 2 + is_overlapped; i++) {
-		OK(IUnknown_QueryInterface(unknown, offered[i], &out));
-		ck_assert_ptr_eq(out, object);
-		ck_assert_uint_eq(IUnknown_AddRef(unknown), 3);
-		ck_assert_uint_eq(IUnknown_Release(unknown), 2);
-		ck_assert_uint_eq(IUnknown_Release(unknown), 1);
-	}
-	EXPECT(IUnknown_QueryInterface(unknown,
-				       is_overlapped ? &IID_INDAdapter : &IID_IND2Overlapped, &out),
-	       E_NOINTERFACE);
-	ck_assert_ptr_null(out);
+	for (int i = 0; i < COUNT_OF(offered); i++)
+		expect_interface(object, offered[i], i < 2 || is_overlapped);
+	expect_interface(object, &IID_INDAdapter, false);
 	EXPECT(IUnknown_QueryInterface(unknown, NULL, &out), E_NOINTERFACE);
 	EXPECT(IUnknown_QueryInterface(unknown, own, NULL), E_POINTER);
 }

@@ -51,7 +51,8 @@ static void close_all(void)
 }
 
 /* Their millions of messages take minutes on any other transport. */
-#define ORIGINAL_TEST(name, runs) TEST_WITH(name, "DT-7 CM-42", IN_SHM_NAMESPACE, runs, NULL, close_all)
+#define ORIGINAL_TEST(name, runs) \
+	TEST_WITH(name, "DT-7 CM-42", IN_SHM_NAMESPACE, runs, NULL, close_all)
 
 static void post_receives(const struct node *node, ULONG count)
 {

@@ -242,7 +242,7 @@ static void release(void)
 
 /* On siw no Accept waits. */
 TEST_AT(an_accept_that_ends_early_tells_the_peer_and_flushes,
-	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", ANYWHERE & ~ON_SIW, 3)
+	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", NOT_ON_SIW, 3)
 {
 	static void (*const endings[])(void) = { time_out, cancel, release };
 

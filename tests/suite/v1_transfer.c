@@ -127,10 +127,21 @@ CONNECTED_TEST(a_descriptor_is_big_endian_and_offsets_are_not, "DT-38 DT-42 DT-4
 				  0));
 	ck_assert_uint_eq(V1_RESULT(&v1_server, 3, ND_SUCCESS), 0);
 	OK(read_at(&window, 0, 8));
-	V1_RESULT(&v1_client, 1, ND_REMOTE_ERROR);
+	V1_RESULT(&v1_client, 1, test_on_siw() ? ND_CANCELED : ND_REMOTE_ERROR);
 }
 
-CONNECTED_TEST(send_and_invalidate_closes_the_peers_window, "DT-47", 3)
+TEST_WITH(siw_refuses_send_and_invalidate, "DT-47", ON_SIW, 1, open_connected, v1_fixture_close)
+{
+	const ND_MW_DESCRIPTOR window = v1_expose(&v1_server, 0, 8);
+
+	EXPECT(send_and_invalidate(&window, 8), ND_NOT_SUPPORTED);
+	v1_exchange();
+}
+
+#define INVALIDATING_TEST(name, runs) \
+	TEST_WITH(name, "DT-47", NOT_ON_SIW, runs, open_connected, v1_fixture_close)
+
+INVALIDATING_TEST(send_and_invalidate_closes_the_peers_window, 3)
 {
 	static const SIZE_T sizes[] = { 0, 40, 70000 };
 	ND_MW_DESCRIPTOR window;
@@ -153,7 +164,7 @@ CONNECTED_TEST(send_and_invalidate_closes_the_peers_window, "DT-47", 3)
 	OK(INDAdapter_DeregisterMemory(v1_server.adapter, v1_server.memory, &v1_server.ov));
 }
 
-CONNECTED_TEST(send_and_invalidate_of_an_unknown_token_fails_the_receive, "DT-47", 1)
+INVALIDATING_TEST(send_and_invalidate_of_an_unknown_token_fails_the_receive, 1)
 {
 	ND_MW_DESCRIPTOR window = v1_expose(&v1_server, 0, 8);
 
@@ -171,17 +182,19 @@ CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25 DT-26", 1)
 	OK(v1_send(&v1_client, 3, 0, 1000));
 	V1_RESULT(&v1_server, 1, ND_LOCAL_LENGTH);
 	V1_RESULT(&v1_server, 2, ND_CANCELED);
-	V1_RESULT(&v1_client, 3, ND_REMOTE_ERROR);
+	V1_RESULT(&v1_client, 3, test_on_iwarp() ? ND_SUCCESS : ND_REMOTE_ERROR);
 }
 
 CONNECTED_TEST(a_send_with_no_receive_fails_with_a_success_code, "DT-20 DT-25 DT-28 DT-30", 1)
 {
+	OK(v1_receive(&v1_client, 3, 0, 8));
 	PENDS(INDCompletionQueue_Notify(v1_client.cq, ND_CQ_NOTIFY_SOLICITED, &v1_client.ov));
 	OK(v1_send(&v1_client, 1, 0, 8));
 	/* Soft-RoCE raises no event for it, so there it takes a poll. */
-	if (!getenv("GUEST_DRIVER"))
+	if (!test_on_rxe())
 		AWAIT(&v1_client.ov, ND_SUCCESS);
-	V1_RESULT(&v1_client, 1, ND_TIMEOUT);
+	V1_RESULT(&v1_client, 1, test_on_iwarp() ? ND_SUCCESS : ND_TIMEOUT);
+	V1_RESULT(&v1_client, 3, ND_CANCELED);
 	OK(status_of(&v1_client.ov));
 	OK(v1_send(&v1_client, 2, 0, 8));
 	V1_RESULT(&v1_client, 2, ND_CANCELED);

@@ -148,7 +148,21 @@ static void open_eventful_device(void)
 #define EVENT_TEST(name, rules) \
 	TEST_WITH(name, rules, IN_GUEST, 1, open_eventful_device, wv_fixture_close)
 
-EVENT_TEST(port_events_reach_all_waiters_or_are_kept, "WV-5 WV-6 WV-7")
+TEST_WITH(on_siw_only_the_state_of_a_port_has_events, "WV-6", ON_SIW, 1, open_eventful_device,
+	  wv_fixture_close)
+{
+	DWORD events = 0;
+
+	WV_PENDS(IWVDevice_Notify(wv_client.device, 1, &wv_client.ov, &events));
+	shell("ip address add 10.80.0.2/24 dev eventful");
+	STAYS_PENDING(&wv_client.ov);
+	shell("ip link set eventful down");
+	AWAIT(&wv_client.ov, WV_SUCCESS);
+	ck_assert_uint_eq(events, WV_EVENT_STATE);
+}
+
+TEST_WITH(port_events_reach_all_waiters_or_are_kept, "WV-5 WV-6 WV-7", ON_RXE, 1,
+	  open_eventful_device, wv_fixture_close)
 {
 	struct wv_node added = { .address = address_of("10.80.0.2") };
 	WV_GID gid = wv_gid(&added);

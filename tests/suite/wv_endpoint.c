@@ -43,21 +43,22 @@ static void cancel(void)
 	OK(IWVConnectEndpoint_CancelOverlappedRequests(wv_client.endpoint));
 	EXPECT(status_of(&wv_client.ov), WV_CANCELLED);
 	sleep_ms(QUIET_MS);
-	WV_ENDS(wv_accept(&wv_server), &wv_server.ov, WV_CONNECTION_ABORTED);
+	WV_ENDS(wv_accept(&wv_server), &wv_server.ov,
+		test_on_siw() ? WV_SUCCESS : WV_CONNECTION_ABORTED);
 }
 
 static void reject_the_reply(void)
 {
 	wv_reach(REPLY_HELD);
 	OK(IWVConnectEndpoint_Reject(wv_client.endpoint, NULL, 0));
-	AWAIT(&wv_server.ov, WV_CONNECTION_REFUSED);
+	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
 }
 
 static void cancel_the_reply(void)
 {
 	wv_reach(REPLY_HELD);
 	OK(IWVConnectEndpoint_CancelOverlappedRequests(wv_client.endpoint));
-	AWAIT(&wv_server.ov, WV_CONNECTION_REFUSED);
+	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
 	EXPECT(wv_accept(&wv_client), WV_CANCELLED);
 	EXPECT(IWVConnectEndpoint_Reject(wv_client.endpoint, NULL, 0), WV_CANCELLED);
 }
@@ -71,6 +72,14 @@ WV_TEST_AT(the_same_endpoint_connects_after_a_failure,
 {
 	OK(wv_receive(&wv_client, 1, 0, 100));
 	failures[run]();
+
+	const bool is_spent = test_on_siw() && failures[run] != find_no_listener;
+	if (is_spent) {
+		WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed);
+		wv_replace_qp(&wv_client, wv_qp_shape(&wv_client));
+		OK(wv_move(&wv_client, WvQpStateInit));
+		OK(wv_receive(&wv_client, 1, 0, 100));
+	}
 	WV_NO_RESULT(&wv_client);
 	ck_assert_int_eq(wv_query_qp(&wv_client).QpState, WvQpStateInit);
 
@@ -82,8 +91,18 @@ WV_TEST_AT(the_same_endpoint_connects_after_a_failure,
 	wv_exchange();
 }
 
-WV_TEST(an_unanswered_disconnect_times_out_and_a_second_forces_it,
-	"CM-21 CM-22 CM-24 CM-26 CM-27 CM-28 CM-32")
+WV_TEST_AT(on_siw_a_disconnect_flushes_both_sides_at_once, "CM-22 CM-26", ON_SIW, 1)
+{
+	wv_reach(CONNECTED);
+	OK(wv_receive(&wv_client, 1, 0, 8));
+	OK(wv_receive(&wv_server, 2, 0, 8));
+	OK(IWVConnectEndpoint_Disconnect(wv_client.endpoint, NULL));
+	WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed);
+	WV_RESULT(&wv_server, WvReceive, 2, WvWcFlushed);
+}
+
+WV_TEST_AT(an_unanswered_disconnect_times_out_and_a_second_forces_it,
+	   "CM-21 CM-22 CM-24 CM-26 CM-27 CM-28 CM-32", NOT_ON_SIW, 1)
 {
 	OVERLAPPED watchers[2] = { 0 };
 
@@ -110,7 +129,7 @@ WV_TEST(an_unanswered_disconnect_times_out_and_a_second_forces_it,
 	WV_RESULT(&wv_server, WvReceive, 2, WvWcFlushed);
 }
 
-WV_TEST(a_second_disconnect_need_not_wait_for_the_first, "CM-27")
+WV_TEST_AT(a_second_disconnect_need_not_wait_for_the_first, "CM-27", NOT_ON_SIW, 1)
 {
 	OVERLAPPED first = { 0 };
 
@@ -146,13 +165,16 @@ WV_TEST(a_local_failure_in_the_active_accept_rejects_the_peer, "CM-12 CM-21 CM-3
 {
 	wv_reach(REPLY_HELD);
 	OK(wv_move(&wv_client, WvQpStateError));
-	WV_ENDS(wv_accept(&wv_client), &wv_client.ov, WV_INSUFFICIENT_RESOURCES);
-	AWAIT(&wv_server.ov, WV_CONNECTION_REFUSED);
+	/* On siw that ends the connection, which may be known first. */
+	const HRESULT status = wv_outcome(wv_accept(&wv_client), &wv_client.ov);
+	if (!test_on_siw() || status != WV_CONNECTION_ABORTED)
+		EXPECT(status, WV_INSUFFICIENT_RESOURCES);
+	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
 	EXPECT(wv_connect(&wv_client, &listener_address), WV_NOT_SUPPORTED);
 	OK(watch(&wv_client, NULL));
 }
 
-WV_TEST(an_accept_with_no_ready_message_fails, "CM-20")
+WV_TEST_AT(an_accept_with_no_ready_message_fails, "CM-20", NOT_ON_SIW, 1)
 {
 	wv_reach(REQUEST_HELD);
 	library_set("ND_CONNECT_TIMEOUT_MS", "1000");
@@ -164,10 +186,11 @@ WV_TEST(establishment_is_reported_before_the_disconnect, "CM-19 OV-5")
 {
 	OVERLAPPED watcher = { 0 };
 
-	wv_reach(REPLY_HELD);
+	wv_reach(REQUEST_HELD);
 	HANDLE port =
 		CreateIoCompletionPort(IWVProvider_GetFileHandle(wv_server.provider), NULL, 0, 0);
 
+	wv_reach(REPLY_HELD);
 	OK(wv_accept(&wv_client));
 	RELEASE(wv_client.endpoint);
 	ck_assert_ptr_eq(next_packet(port, PATIENCE_MS), &wv_server.ov);
@@ -292,15 +315,19 @@ WV_TEST(query_gives_the_peers_parameters_in_this_sides_terms, "CM-39 CM-40 CM-42
 	ck_assert(param.DataLength == 56 && has_pattern(param.Data, 56, 1));
 	ck_assert_uint_eq(param.ResponderResources, wv_server.limits.MaxQpResponderResources);
 	ck_assert_uint_eq(param.InitiatorDepth, 2);
-	ck_assert(param.RetryCount == 5 && param.RnrRetryCount == 3);
+	/* MPA has no place for them. */
+	ck_assert_uint_eq(param.RetryCount, test_on_iwarp() ? 0 : 5);
+	ck_assert_uint_eq(param.RnrRetryCount, test_on_iwarp() ? 0 : 3);
 
 	wv_reach(REPLY_HELD);
 	wv_client.param.InitiatorDepth = 1;
 	wv_reach(CONNECTED);
 	param = wv_query(wv_client.endpoint).Param;
 	ck_assert(param.DataLength == 56 && !strcmp((const char *)param.Data, "ab"));
-	ck_assert(param.ResponderResources == 2 && param.InitiatorDepth == 3);
-	ck_assert_uint_eq(wv_query_qp(&wv_client).InitiatorDepth, 3);
+	ck_assert_uint_eq(param.ResponderResources, 2);
+	ck_assert_uint_eq(param.InitiatorDepth,
+			  test_on_siw() ? wv_client.limits.MaxQpInitiatorDepth : 3);
+	ck_assert_uint_eq(wv_query_qp(&wv_client).InitiatorDepth, param.InitiatorDepth);
 }
 
 WV_TEST(the_only_option_is_the_route_and_no_alternate_is_offered, "CM-2 CM-6 WV-20 WV-23 WV-24")

@@ -74,7 +74,10 @@ WV_TEST(notify_waits_for_any_or_a_solicited_result, "DT-20 DT-21 WV-12")
 	EXPECT(IWVCompletionQueue_Notify(wv_server.cq, 3, NULL), WV_INVALID_PARAMETER);
 	WV_PENDS(IWVCompletionQueue_Notify(wv_server.cq, WvCqSolicited, &wv_server.ov));
 	send_one(1, 0);
-	STAYS_PENDING(&wv_server.ov);
+	if (test_on_siw())
+		AWAIT(&wv_server.ov, WV_SUCCESS);
+	else
+		STAYS_PENDING(&wv_server.ov);
 	send_one(2, WV_SEND_SOLICITED | WV_SEND_SIGNALED);
 	AWAIT(&wv_server.ov, WV_SUCCESS);
 	OK(IWVCompletionQueue_Notify(wv_client.cq, WvCqNextCompletion, NULL));
@@ -143,17 +146,20 @@ WV_TEST_AT(rnr_retries_say_how_long_the_peer_waits_for_a_receive, "DT-28 WV-22",
 	wv_reach(CONNECTED);
 	fill_pattern(wv_client.buffer, 16, 1);
 	OK(wv_send(&wv_client, 1, 0, 8, WV_SEND_SIGNALED));
-	if (retries[run % 3] != 7) {
+	if (retries[run % 3] != 7 || test_on_siw()) {
 		/* With nobody polling. */
 		OK(IWVCompletionQueue_Notify(wv_client.cq, WvCqNextCompletion, NULL));
-		WV_RESULT(&wv_client, WvSend, 1, WvWcRnrRetryError);
+		WV_REFUSED(&wv_client, WvSend, 1, WvWcRnrRetryError);
 		WV_NO_RESULT(&wv_server);
 	} else {
 		OK(wv_send(&wv_client, 2, 0, 8, WV_SEND_SIGNALED));
+		for (UINT64 id = 1; id <= 2 && test_on_tcp(); id++)
+			WV_RESULT(&wv_client, WvSend, id, WvWcSuccess);
 		for (UINT64 id = 1; id <= 2; id++) {
 			WV_NO_RESULT(&wv_client);
 			OK(srq ? post_shared(srq, id) : wv_receive(&wv_server, id, 0, 8));
-			WV_RESULT(&wv_client, WvSend, id, WvWcSuccess);
+			if (!test_on_tcp())
+				WV_RESULT(&wv_client, WvSend, id, WvWcSuccess);
 			WV_RESULT(&wv_server, WvReceive, id, WvWcSuccess);
 		}
 		ck_assert(has_pattern(wv_server.buffer, 8, 1));
@@ -191,7 +197,9 @@ WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 	EXPECT(wv_move(&wv_client, WvQpStateInit), WV_UNSUCCESSFUL);
 
 	/* Accept needs no more than Reset. */
-	OK(wv_move(&wv_client, WvQpStateReset));
+	EXPECT(wv_move(&wv_client, WvQpStateReset), test_on_siw() ? WV_NOT_SUPPORTED : WV_SUCCESS);
+	if (test_on_siw())
+		wv_replace_qp(&wv_client, wv_qp_shape(&wv_client));
 	wv_replace_qp(&wv_server, wv_qp_shape(&wv_server));
 	wv_reach(CONNECTED);
 	ck_assert_int_eq(wv_query_qp(&wv_client).QpState, WvQpStateRts);
@@ -199,7 +207,7 @@ WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 	wv_exchange();
 }
 
-WV_TEST(reset_drops_requests_and_frees_the_qp_of_its_connection, "WV-15")
+WV_TEST_AT(reset_drops_requests_and_frees_the_qp_of_its_connection, "WV-15", NOT_ON_SIW, 1)
 {
 	wv_reach(CONNECTED);
 	for (UINT64 i = 0; i < NODE_DEPTH; i++)

@@ -12,6 +12,10 @@ static void open_connected(void)
 #define CONNECTED_TEST(name, rules, runs) \
 	TEST_WITH(name, rules, ANYWHERE, runs, open_connected, wv_fixture_close)
 
+/* Of RFC 7306's operations, which siw lacks. */
+#define EXTENSION_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, NOT_ON_SIW, runs, open_connected, wv_fixture_close)
+
 static HRESULT write_with(size_t offset, UINT32 size, NET32 key, DWORD flags)
 {
 	WV_SGE sge = wv_sge(&wv_client, 0, size);
@@ -118,9 +122,19 @@ CONNECTED_TEST(refused_posts_leave_the_qp_usable, "DT-4 DT-10 WV-19", 1)
 	wv_exchange();
 }
 
+TEST_WITH(siw_refuses_immediate_data_and_atomics, "WV-19", ON_SIW, 1, open_connected,
+	  wv_fixture_close)
+{
+	ck_assert_int_eq(wv_client.limits.AtomicCapability, WvAtomicNone);
+	EXPECT(add_with(0, 1, wv_server.keys.Rkey), WV_NOT_SUPPORTED);
+	EXPECT(wv_send(&wv_client, 1, 0, 8, WV_SEND_IMMEDIATE), WV_NOT_SUPPORTED);
+	EXPECT(write_with(0, 8, wv_server.keys.Rkey, WV_SEND_IMMEDIATE), WV_NOT_SUPPORTED);
+	wv_exchange();
+}
+
 static const UINT32 sizes[] = { 0, 32, 33, 48, 100000 };
 
-CONNECTED_TEST(immediate_data_comes_with_a_send_or_a_write, "WV-13 WV-19", COUNT_OF(sizes))
+EXTENSION_TEST(immediate_data_comes_with_a_send_or_a_write, "WV-13 WV-19", COUNT_OF(sizes))
 {
 	const UINT32 size = sizes[run];
 	WV_SGE sge = wv_sge(&wv_client, 0, size);
@@ -155,7 +169,7 @@ CONNECTED_TEST(immediate_data_comes_with_a_send_or_a_write, "WV-13 WV-19", COUNT
 			  htonl(IMMEDIATE));
 }
 
-CONNECTED_TEST(atomics_take_network_order_and_give_the_old_value, "WV-19", 1)
+EXTENSION_TEST(atomics_take_network_order_and_give_the_old_value, "WV-19", 1)
 {
 	const UINT64 start = UINT64_C(0x01020304ffffffff);
 	WV_SGE sge = wv_sge(&wv_client, 0, 8);
@@ -184,7 +198,7 @@ CONNECTED_TEST(atomics_take_network_order_and_give_the_old_value, "WV-19", 1)
 	}
 }
 
-CONNECTED_TEST(atomics_and_reads_in_flight_keep_their_order, "DT-11 DT-13 WV-19", 1)
+EXTENSION_TEST(atomics_and_reads_in_flight_keep_their_order, "DT-11 DT-13 WV-19", 1)
 {
 	const size_t counter = NODE_BUFFER_SIZE - 8;
 
@@ -205,26 +219,37 @@ CONNECTED_TEST(atomics_and_reads_in_flight_keep_their_order, "DT-11 DT-13 WV-19"
 	}
 }
 
-CONNECTED_TEST(each_remote_right_is_needed, "DT-25 DT-27 WV-8", 3)
+static void expect_right_is_needed(DWORD right, WV_OPCODE opcode)
 {
-	static const DWORD rights[] = { WV_ACCESS_REMOTE_READ, WV_ACCESS_REMOTE_ATOMIC,
-					WV_ACCESS_REMOTE_WRITE & ~WV_ACCESS_LOCAL_WRITE };
-	static const WV_OPCODE opcodes[] = { WvRdmaRead, WvFetchAdd, WvRdmaWrite };
 	WV_MEMORY_KEYS keys;
 
 	OK(IWVProtectionDomain_RegisterMemory(wv_server.pd, wv_server.buffer, 8,
-					      WV_ALL_ACCESS & ~rights[run], NULL, &keys));
+					      WV_ALL_ACCESS & ~right, NULL, &keys));
 	*word_at(&wv_client, 0) = 5;
 	OK(wv_receive(&wv_server, 2, 0, 8));
-	if (opcodes[run] == WvRdmaRead)
+	if (opcode == WvRdmaRead)
 		OK(read_with(0, 8, keys.Rkey));
 	else
-		OK(opcodes[run] == WvFetchAdd ? add_with(0, 1, keys.Rkey)
-					      : write_with(0, 8, keys.Rkey, 0));
-	WV_RESULT(&wv_client, opcodes[run], 1, WvWcRemoteAccessError);
+		OK(opcode == WvFetchAdd ? add_with(0, 1, keys.Rkey)
+					: write_with(0, 8, keys.Rkey, 0));
+	WV_REFUSED(&wv_client, opcode, 1, WvWcRemoteAccessError);
 	WV_RESULT(&wv_server, WvReceive, 2, WvWcFlushed);
 	ck_assert(*word_at(&wv_server, 0) == 0 && *word_at(&wv_client, 0) == 5);
 	ck_assert_int_eq(wv_query_qp(&wv_server).QpState, WvQpStateError);
+}
+
+CONNECTED_TEST(a_read_and_a_write_each_need_their_right, "DT-25 DT-27 WV-8", 2)
+{
+	if (run)
+		expect_right_is_needed(WV_ACCESS_REMOTE_WRITE & ~WV_ACCESS_LOCAL_WRITE,
+				       WvRdmaWrite);
+	else
+		expect_right_is_needed(WV_ACCESS_REMOTE_READ, WvRdmaRead);
+}
+
+EXTENSION_TEST(so_does_an_atomic, "DT-25 DT-27 WV-8", 1)
+{
+	expect_right_is_needed(WV_ACCESS_REMOTE_ATOMIC, WvFetchAdd);
 }
 
 CONNECTED_TEST(a_key_works_only_in_its_own_domain_until_it_is_dropped, "DT-25 DT-35 WV-8", 2)
@@ -253,11 +278,11 @@ CONNECTED_TEST(a_key_works_only_in_its_own_domain_until_it_is_dropped, "DT-25 DT
 CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25", 1)
 {
 	OK(wv_receive(&wv_server, 1, 0, 8));
-	OK(wv_send(&wv_client, 2, 0, 9, 0));
+	OK(wv_send(&wv_client, 2, 0, 9, test_on_iwarp() ? WV_SEND_SIGNALED : 0));
 	WV_RESULT(&wv_server, WvReceive, 1, WvWcLocalLengthError);
 	/* Soft-RoCE calls it a fault of the operation. */
-	WV_RESULT(&wv_client, WvSend, 2,
-		  getenv("GUEST_DRIVER") ? WvWcRemoteOpError : WvWcRemoteInvalidRequest);
+	WV_REFUSED(&wv_client, WvSend, 2,
+		   test_on_rxe() ? WvWcRemoteOpError : WvWcRemoteInvalidRequest);
 }
 
 static HRESULT bind_window(IWVMemoryWindow *window, UINT32 local_key, NET32 *key)
@@ -292,6 +317,6 @@ CONNECTED_TEST(a_window_opens_its_range_until_it_is_released, "DT-38 DT-41 OB-7 
 	if (run)
 		RELEASE(window);
 	OK(read_with(100, run ? 100 : 101, key));
-	WV_RESULT(&wv_client, WvRdmaRead, 1, WvWcRemoteAccessError);
+	WV_REFUSED(&wv_client, WvRdmaRead, 1, WvWcRemoteAccessError);
 	RELEASE(window);
 }

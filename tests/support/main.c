@@ -60,7 +60,7 @@ static enum test_place find_place(bool namespaces)
 	if (namespaces)
 		unsetenv("ND_TEST_ADDRESS");
 	if (test_on_verbs())
-		return !getenv("GUEST_DRIVER") ? ON_CARD : test_on_siw() ? ON_SIW : ON_RXE;
+		return test_on_rxe() ? ON_RXE : test_on_siw() ? ON_SIW : ON_CARD;
 	if (!transport || strcmp(transport, "tcp") != 0)
 		return namespaces ? IN_SHM_NAMESPACE : ON_SHM;
 	setenv("ND_TEST_TCP", "1", true);

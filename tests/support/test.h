@@ -28,6 +28,7 @@ enum test_place {
 	ON_VERBS = ON_CARD | IN_GUEST,
 	ON_NETWORK = IN_GUEST | IN_TCP_NAMESPACE, /* see network.h */
 	ANYWHERE = ON_SOFTWARE | ON_VERBS,
+	NOT_ON_SIW = ANYWHERE & ~ON_SIW, /* another test then asserts what siw does instead */
 };
 
 struct test {
@@ -49,11 +50,21 @@ static inline bool test_on_verbs(void)
 	return address && *address;
 }
 
-static inline bool test_on_siw(void)
+static inline bool test_on_driver(const char *name)
 {
 	const char *driver = getenv("GUEST_DRIVER");
 
-	return test_on_verbs() && driver && !strcmp(driver, "siw");
+	return test_on_verbs() && driver && !strcmp(driver, name);
+}
+
+static inline bool test_on_rxe(void)
+{
+	return test_on_driver("rxe");
+}
+
+static inline bool test_on_siw(void)
+{
+	return test_on_driver("siw");
 }
 
 /* The runner sets this if it finds ND_TRANSPORT=tcp, which tests may change. */

@@ -219,6 +219,13 @@ void wv_retry(enum stage stage)
 	wv_reach(stage);
 }
 
+void wv_expect_accept_fails(HRESULT status)
+{
+	AWAIT(&wv_server.ov, test_on_siw() ? WV_SUCCESS : status);
+	if (test_on_siw())
+		OK(IWVConnectEndpoint_NotifyDisconnect(wv_server.endpoint, NULL));
+}
+
 static void pass_message(const struct wv_node *from, const struct wv_node *to, uint32_t seed)
 {
 	fill_pattern(from->buffer + EXCHANGE_OFFSET, EXCHANGE_SIZE, seed);
@@ -275,6 +282,28 @@ WV_COMPLETION wv_expect_result(const char *file, int line, const struct wv_node 
 				  "the result has opcode %d, ID %lu, status %d, QP %p",
 				  result.Opcode, result.WrId, result.Status, result.QpContext);
 	return result;
+}
+
+void wv_expect_refusal(const char *file, int line, const struct wv_node *node, WV_OPCODE opcode,
+		       UINT64 id, WV_WC_STATUS status)
+{
+	WV_COMPLETION result;
+
+	if (test_on_iwarp())
+		OK(IWVConnectEndpoint_NotifyDisconnect(node->endpoint, NULL));
+	if (test_on_siw() && opcode == WvRdmaWrite) {
+		/* It goes in two parts, and the second may be too late. */
+		EVENTUALLY(IWVCompletionQueue_Poll(node->cq, &result, 1))
+			;
+		ck_assert(result.WrId == id && (!result.Status || result.Status == WvWcFlushed ||
+						result.Status == WvWcLocalProtectionError));
+		return;
+	}
+	if (test_on_iwarp() && (opcode == WvSend || opcode == WvRdmaWrite))
+		status = WvWcSuccess;
+	else if (test_on_siw())
+		status = WvWcFlushed;
+	wv_expect_result(file, line, node, opcode, id, status);
 }
 
 SIZE_T wv_unread(const struct wv_node *node)

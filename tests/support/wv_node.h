@@ -71,6 +71,9 @@ WV_GID wv_gid(const struct wv_node *node);
 
 void wv_listen(void);
 
+/* As fixture_expect_accept_fails. */
+void wv_expect_accept_fails(HRESULT status);
+
 /* Each returns the call's status, and uses node->ov. Connect binds first, if need be. */
 HRESULT wv_connect(struct wv_node *node, const union address *to);
 HRESULT wv_get_request(struct wv_node *node);
@@ -88,6 +91,12 @@ HRESULT wv_send(const struct wv_node *node, UINT64 id, size_t offset, UINT32 siz
 
 WV_COMPLETION wv_expect_result(const char *file, int line, const struct wv_node *node,
 			       WV_OPCODE opcode, UINT64 id, WV_WC_STATUS status);
+
+/* As expect_refusal, of a signalled request. */
+#define WV_REFUSED(node, opcode, id, status) wv_expect_refusal(HERE, node, opcode, id, status)
+void wv_expect_refusal(const char *file, int line, const struct wv_node *node, WV_OPCODE opcode,
+		       UINT64 id, WV_WC_STATUS status);
+
 void wv_expect_unread(const char *file, int line, const struct wv_node *node, SIZE_T count);
 SIZE_T wv_unread(const struct wv_node *node);
 

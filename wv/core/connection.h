@@ -70,6 +70,9 @@ struct wv_port {
 	SLIST_ENTRY(wv_port) entry;
 };
 
+/* The requests that its listener has yet to hand out. */
+uint32_t wv_port_waiting_requests(const struct wv_port *port);
+
 /* Both may close the connection, so the transport must not touch it afterwards. */
 void wv_port_report_request(struct wv_port *port, struct wv_connection *connection);
 void wv_connection_report(struct wv_connection *connection, enum cm_input event,

@@ -34,8 +34,10 @@ struct wv_limits {
 	uint8_t ports;
 	bool has_atomics;
 	bool has_immediates;
+	bool has_remote_invalidation;
 	bool has_datagrams;
 	bool connects_by_hand;
+	bool resets_qps;
 	bool resizes_cqs;
 	bool writes_in_order; /* DT-17 */
 };

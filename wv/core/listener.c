@@ -57,6 +57,11 @@ static void hand_out_requests(struct wv_endpoint *listener)
 	}
 }
 
+uint32_t wv_port_waiting_requests(const struct wv_port *port)
+{
+	return port->listener->waiting_count;
+}
+
 void wv_port_report_request(struct wv_port *port, struct wv_connection *connection)
 {
 	struct wv_endpoint *listener = port->listener;

@@ -186,7 +186,8 @@ static enum wv_cause check_unusual(const struct wv_qp *qp, const struct wv_work 
 	if (qp->type == WvQpTypeUc && wv_opcode_has_response(work->opcode))
 		return CAUSE_NOT_SUPPORTED;
 	if ((is_atomic && !qp->device->limits.has_atomics) ||
-	    ((work->flags & REQUEST_IMMEDIATE) && !qp->device->limits.has_immediates))
+	    ((work->flags & REQUEST_IMMEDIATE) && !qp->device->limits.has_immediates) ||
+	    ((work->flags & REQUEST_INVALIDATE) && !qp->device->limits.has_remote_invalidation))
 		return CAUSE_NOT_SUPPORTED;
 	if (is_atomic && (work->sge_count != 1 || work->sges[0].size != WV_ATOMIC_SIZE ||
 			  work->operand.remote.address % WV_ATOMIC_SIZE))

@@ -30,6 +30,8 @@ static void reopen_queue(struct wv_queue *queue)
 
 static enum wv_cause reset(struct wv_qp *qp)
 {
+	if (!qp->device->limits.resets_qps)
+		return wv_qp_state(qp) == WvQpStateReset ? CAUSE_OK : CAUSE_NOT_SUPPORTED;
 	wv_qp_lock(qp, NULL);
 	qp->is_resetting = true;
 	wv_qp_unlock(qp);

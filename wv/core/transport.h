@@ -39,7 +39,6 @@ struct wv_datagram_ops {
 };
 
 struct wv_transport {
-	const char *name; /* as in ND_TRANSPORT */
 	bool emulated;
 	size_t device_size;
 	size_t pd_size;

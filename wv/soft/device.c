@@ -36,6 +36,8 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 		.ports = 1,
 		.has_atomics = true,
 		.has_immediates = true,
+		.has_remote_invalidation = true,
+		.resets_qps = true,
 		.resizes_cqs = true,
 		.writes_in_order = true,
 	};
@@ -99,7 +101,6 @@ static enum wv_cause soft_reset_qp(struct wv_qp *base)
 }
 
 const struct wv_transport wv_soft_transport = {
-	.name = "software",
 	.emulated = true,
 	.device_size = sizeof(struct soft_device),
 	.pd_size = sizeof(struct soft_pd),

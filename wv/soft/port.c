@@ -3,7 +3,6 @@
 
 #include "compat/log.h"
 #include "wv/core/config.h"
-#include "wv/core/endpoint.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/socket.h"
 #include "wv/soft/tcp/tcp.h"
@@ -85,7 +84,7 @@ static void accept_newcomer(struct wv_watch *watch)
 	struct soft_door *door = container_of(watch, struct soft_door, watch);
 
 	if (door == &door->port->tcp &&
-	    door->port->base.listener->waiting_count >= TCP_MAX_WAITING) {
+	    wv_port_waiting_requests(&door->port->base) >= TCP_MAX_WAITING) {
 		pause_door(door);
 		return;
 	}

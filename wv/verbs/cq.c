@@ -22,8 +22,7 @@ static int arm(struct verbs_cq *cq, bool solicited_only)
 {
 	const struct verbs_device *device = to_verbs_device(cq->base.device);
 
-	return ibv_req_notify_cq(cq->cq,
-				 solicited_only && !(device->is_iwarp && device->is_software));
+	return ibv_req_notify_cq(cq->cq, solicited_only && !verbs_is_siw(device));
 }
 
 enum wv_cause verbs_init_cq(struct wv_cq *base)

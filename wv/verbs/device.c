@@ -194,8 +194,12 @@ static enum wv_cause query_limits(struct verbs_device *device)
 		.ports = card.phys_port_cnt,
 		.has_atomics = card.atomic_cap != IBV_ATOMIC_NONE,
 		.has_immediates = !device->is_iwarp,
+		/* siw does not tell the receiver which key has gone. */
+		.has_remote_invalidation = !verbs_is_siw(device),
 		.has_datagrams = !device->is_iwarp,
 		.connects_by_hand = !device->is_iwarp,
+		/* It takes the move, but never connects that QP again. */
+		.resets_qps = !verbs_is_siw(device),
 	};
 	return probe(device);
 }
@@ -374,7 +378,6 @@ static void verbs_fail_qp(struct wv_qp *qp)
 }
 
 const struct wv_transport wv_verbs_transport = {
-	.name = "verbs",
 	.device_size = sizeof(struct verbs_device),
 	.pd_size = sizeof(struct verbs_pd),
 	.cq_size = sizeof(struct verbs_cq),

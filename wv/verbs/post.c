@@ -55,7 +55,7 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	struct ibv_send_wr *refused;
 
 	/* siw completes a request when it has left, even ahead of an earlier Read (DT-11). */
-	if (qp->last_was_read && !is_read && device->is_iwarp && device->is_software)
+	if (qp->last_was_read && !is_read && verbs_is_siw(device))
 		work->send_flags |= IBV_SEND_FENCE;
 	qp->last_was_read = is_read;
 	return ibv_post_send(qp->qp, work, &refused);

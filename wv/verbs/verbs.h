@@ -249,6 +249,11 @@ static inline struct verbs_device *to_verbs_device(struct wv_device *device)
 	return container_of(device, struct verbs_device, base);
 }
 
+static inline bool verbs_is_siw(const struct verbs_device *device)
+{
+	return device->is_iwarp && device->is_software;
+}
+
 static inline struct verbs_pd *to_verbs_pd(struct wv_pd *pd)
 {
 	return container_of(pd, struct verbs_pd, base);
