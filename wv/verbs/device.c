@@ -278,6 +278,12 @@ static void on_async_event(struct wv_watch *watch)
 	case IBV_EVENT_QP_LAST_WQE_REACHED:
 		on_qp_event(event.element.qp->qp_context, note_last_receive);
 		break;
+	case IBV_EVENT_QP_REQ_ERR:
+		/* siw drops the connection of a Read that it refuses, but leaves the QP as it is.
+		 */
+		if (verbs_is_siw(device))
+			on_qp_event(event.element.qp->qp_context, verbs_qp_begin_failure);
+		break;
 	case IBV_EVENT_DEVICE_FATAL:
 		wv_monitors_report(&device->base, 0, WV_EVENT_ERROR);
 		lose_device(device);
