@@ -33,6 +33,29 @@ TEST_AT(each_side_uses_only_the_links_that_it_lists, "CM-57", ON_TCP, COUNT_OF(c
 	expect_link(choices[run].link);
 }
 
+static void connect_as_nobody(void)
+{
+	struct node own;
+
+	drop_privileges();
+	node_open(&own, client.address);
+	COMPLETES(node_connect(&own, &listener_address, NULL, 0), &own.ov, ND_CONNECTION_REFUSED);
+}
+
+/* Only root can become another user. */
+TEST_AT(another_user_of_this_host_comes_by_tcp, "CM-48", ON_TCP, 1)
+{
+	library_set("ND_TRANSPORT", "auto");
+	fixture_reach(LISTENING);
+
+	const pid_t child = spawn(connect_as_nobody);
+	node_take_request(&server);
+	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)server.connector),
+			 geteuid() ? "shm" : "tcp");
+	OK(IND2Connector_Reject(server.connector, NULL, 0));
+	expect_clean_exit(child);
+}
+
 static void connect_over(struct node *from, struct node *to, const char *link)
 {
 	library_set("ND_TRANSPORT", link);

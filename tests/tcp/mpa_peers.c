@@ -206,7 +206,7 @@ TCP_TEST(a_socket_that_sends_no_request_is_dropped_at_its_deadline, "CM-45", 2)
 
 TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 {
-	int idle[3 * MAX_NEWCOMERS];
+	int idle[3 * MAX_NEWCOMERS] = { 0 };
 
 	fixture_reach(LISTENING);
 

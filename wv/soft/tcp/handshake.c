@@ -432,13 +432,10 @@ static void make_room(struct soft_door *door)
 {
 	if (door->newcomer_count <= TCP_MAX_NEWCOMERS)
 		return;
-	take_arrival(to_tcp(&TAILQ_FIRST(&door->newcomers)->base));
-	if (door->newcomer_count <= TCP_MAX_NEWCOMERS)
-		return;
 
-	struct tcp_connection *oldest = to_tcp(&TAILQ_FIRST(&door->newcomers)->base);
-	complain(oldest, "too many others have yet to send their request");
-	close_connection(&oldest->soft.base);
+	struct wv_connection *oldest = &TAILQ_FIRST(&door->newcomers)->base;
+	complain(to_tcp(oldest), "too many others have yet to send their request");
+	close_connection(oldest);
 }
 
 void tcp_greet(struct soft_door *door, int socket)

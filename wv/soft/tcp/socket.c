@@ -109,12 +109,13 @@ void tcp_socket_abort(int socket)
 		shutdown(socket, SHUT_RDWR);
 }
 
+/* With this flag, TCP copies nothing. */
 void tcp_socket_discard_input(int socket)
 {
 	struct iovec nowhere = { NULL, MAX_DISCARD };
 	struct msghdr message = { .msg_iov = &nowhere, .msg_iovlen = 1 };
 
-	recvmsg(socket, &message, MSG_TRUNC);
+	(void)recvmsg(socket, &message, MSG_TRUNC);
 }
 
 bool tcp_socket_unacknowledged(int socket)
