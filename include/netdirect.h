@@ -16,8 +16,8 @@ NETDIRECT_API const char *netdirect_version(void);
 NETDIRECT_API const char *netdirect_status_name(HRESULT status);
 
 /*
- * The transport of a connector's current or last connection: "verbs" or "shm". NULL if it never
- * tried one, or is neither an ND connector nor a WinVerbs connect endpoint.
+ * The transport of a connector's current or last connection: "verbs", "shm" or "tcp". NULL if it
+ * never tried one, or is neither an ND connector nor a WinVerbs connect endpoint.
  */
 NETDIRECT_API const char *netdirect_connection_transport(IUnknown *connector);
 
