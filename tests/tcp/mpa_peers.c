@@ -206,7 +206,7 @@ TCP_TEST(a_socket_that_sends_no_request_is_dropped_at_its_deadline, "CM-45", 2)
 
 TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 {
-	int idle[3 * MAX_NEWCOMERS] = { 0 };
+	int idle[3 * MAX_NEWCOMERS];
 
 	fixture_reach(LISTENING);
 
@@ -230,8 +230,10 @@ TCP_TEST(requests_that_nobody_takes_wait_in_order_and_take_few_descriptors, "CM-
 
 	const int descriptors = count_entries("/proc/self/fd") + COUNT_OF(crowd) + MAX_WAITING;
 	for (int i = 0; i < COUNT_OF(crowd); i++) {
-		request.data = (const uint8_t *)&i;
-		request.data_size = sizeof(i);
+		const int number = i;
+
+		request.data = (const uint8_t *)&number;
+		request.data_size = sizeof(number);
 		peer.socket = crowd[i] = dial_listener();
 		peer_send_offer(MPA_REQUEST, &request);
 	}
