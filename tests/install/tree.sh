@@ -7,3 +7,8 @@ cmake --install "$1" --prefix "$scratch/before" >/dev/null
 mv "$scratch/before" "$scratch/tree"
 PKG_CONFIG_PATH=$(dirname "$(find "$scratch/tree" -name netdirect.pc)")
 export PKG_CONFIG_PATH
+
+# What a program needs beside the static library.
+# shellcheck disable=SC2034 # the tests read it
+read -ra static_needs < <(pkg-config --static --libs-only-l --libs-only-other netdirect |
+	sed 's/-lnetdirect//')
