@@ -16,6 +16,7 @@ static struct frame_place open_place;
 static void open_server(void)
 {
 	fixture_open();
+	library_set("ND_TCP_CRC", "off");
 	fill_pattern(server.buffer, NODE_BUFFER_SIZE, 2);
 	open_region = make_region(&server, server.buffer + OPEN_AT, OPEN_SIZE,
 				  ND_MR_FLAG_ALLOW_REMOTE_READ | ND_MR_FLAG_ALLOW_REMOTE_WRITE);

@@ -44,7 +44,10 @@ struct mpa_frame peer_take_request(void)
 	PENDS(node_connect(&client, &address, "hi", 3));
 	peer.socket = accept(port, NULL, NULL);
 	close(port);
-	return peer_take_offer(MPA_REQUEST);
+
+	const struct mpa_frame request = peer_take_offer(MPA_REQUEST);
+	peer.has_crc = request.wants_crc;
+	return request;
 }
 
 struct mpa_frame peer_get_reply(const struct mpa_frame *request)
