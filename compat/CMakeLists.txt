@@ -7,8 +7,10 @@ library_sources(
     log.c
     overlapped.c
     port.c
+    shareable.c
     spinlock.c
     sync.c
+    variable.c
     wait.c)
 
 add_subdirectory(win32)

@@ -1,36 +1,53 @@
 #include "compat/sync.h"
 
+#include "compat/shareable.h"
+
+#include <errno.h>
+#include <linux/futex.h>
 #include <sys/queue.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 struct sleeper {
 	TAILQ_ENTRY(sleeper) entry;
 	const void *key;
 	bool (*claim)(void *context);
 	void *context;
-	pthread_cond_t wakeup;
+	atomic_uint is_asleep; /* a futex */
 	bool woken;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, sleeper) sleepers = TAILQ_HEAD_INITIALIZER(sleepers);
 static uint32_t fork_depth;
+static _Thread_local struct sync_bell *own_bell;
+static atomic_bool lacks_bells;
 
 static void before_fork(void)
 {
 	pthread_mutex_lock(&mutex);
+	shareable_before_fork();
+}
+
+static void in_parent(void)
+{
+	shareable_after_fork(false);
+	sync_unlock();
 }
 
 static void in_child(void)
 {
+	shareable_after_fork(true);
 	TAILQ_INIT(&sleepers);
+	own_bell = NULL;
 	fork_depth++;
 	sync_unlock();
 }
 
 static void install(void)
 {
-	pthread_atfork(before_fork, sync_unlock, in_child);
+	pthread_atfork(before_fork, in_parent, in_child);
 }
 
 void sync_install_fork_handlers(void)
@@ -64,28 +81,75 @@ uint64_t sync_deadline(DWORD milliseconds)
 	return milliseconds ? monotonic_ns() + milliseconds * NS_PER_MS : 0;
 }
 
+void sync_set_bell(struct sync_bell *bell)
+{
+	own_bell = lacks_bells ? NULL : bell;
+}
+
+void sync_ring_bell(atomic_uint *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+/* It takes Linux 5.16. The thread's own word stays out of the other process's reach. */
+static long wait_with_bell(atomic_uint *own, atomic_uint *bell, const struct timespec *until)
+{
+#ifdef SYS_futex_waitv
+	const struct futex_waitv words[] = {
+		{ .val = true, .uaddr = (uintptr_t)own, .flags = FUTEX_32 | FUTEX_PRIVATE_FLAG },
+		{ .val = SYNC_BELL_LISTENING, .uaddr = (uintptr_t)bell, .flags = FUTEX_32 },
+	};
+	const long result =
+		syscall(SYS_futex_waitv, words, ARRAY_SIZE(words), 0, until, CLOCK_MONOTONIC);
+
+	if (result >= 0 || (errno != ENOSYS && errno != EPERM))
+		return result;
+#endif
+	(void)own, (void)bell, (void)until;
+	lacks_bells = true;
+	own_bell = NULL;
+	return 0;
+}
+
+/* With no lock held. It may end early. Returns false once the deadline has passed. */
+static bool sleep_once(struct sleeper *self, uint64_t deadline)
+{
+	const struct timespec time = timespec_from_ns(deadline);
+	const struct timespec *until = deadline == SYNC_FOREVER ? NULL : &time;
+	struct sync_bell *bell = own_bell;
+	atomic_uint *word = bell ? bell->listen(bell) : NULL;
+	const int earlier_error = errno;
+
+	own_bell = word ? bell : NULL;
+
+	const long result = word ? wait_with_bell(&self->is_asleep, word, until)
+				 : syscall(SYS_futex, &self->is_asleep, FUTEX_WAIT_BITSET_PRIVATE,
+					   true, until, NULL, FUTEX_BITSET_MATCH_ANY);
+	bool in_time = result >= 0 || errno != ETIMEDOUT;
+
+	self->is_asleep = false;
+	if (word) {
+		bell->answer(bell);
+		/* A bell that never stops ringing does not put the deadline off. */
+		in_time = !until || monotonic_ns() < deadline;
+	}
+	errno = earlier_error;
+	return in_time;
+}
+
 static bool sleep_until_woken(const void *key, bool (*claim)(void *), void *context,
 			      uint64_t deadline)
 {
-	if (!deadline)
-		return false;
-
-	const struct timespec until = timespec_from_ns(deadline);
-	struct sleeper self = {
-		.key = key, .claim = claim, .context = context, .wakeup = PTHREAD_COND_INITIALIZER
-	};
-	int error = 0;
+	struct sleeper self = { .key = key, .claim = claim, .context = context };
 
 	TAILQ_INSERT_TAIL(&sleepers, &self, entry);
-	while (!self.woken && !error) {
-		if (deadline == SYNC_FOREVER)
-			error = pthread_cond_wait(&self.wakeup, &mutex);
-		else
-			error = pthread_cond_clockwait(&self.wakeup, &mutex, CLOCK_MONOTONIC,
-						       &until);
+	for (bool in_time = deadline; in_time && !self.woken;) {
+		self.is_asleep = true;
+		pthread_mutex_unlock(&mutex);
+		in_time = sleep_once(&self, deadline);
+		pthread_mutex_lock(&mutex);
 	}
 	TAILQ_REMOVE(&sleepers, &self, entry);
-	pthread_cond_destroy(&self.wakeup);
 	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it has left the list */
 	return self.woken;
 }
@@ -103,7 +167,8 @@ bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t d
 static void wake(struct sleeper *sleeper)
 {
 	sleeper->woken = true;
-	pthread_cond_signal(&sleeper->wakeup);
+	if (atomic_exchange(&sleeper->is_asleep, false))
+		syscall(SYS_futex, &sleeper->is_asleep, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
 void sync_wake_claimants(void)

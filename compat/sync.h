@@ -2,7 +2,7 @@
  * The one lock over all handles, events and ports, and sleeping under it.
  *
  * With a single lock, a request's status, event and packet appear together. No other lock of the
- * library is ever taken while it is held.
+ * library is ever taken while it is held, but that of shareable memory.
  */
 #ifndef COMPAT_SYNC_H
 #define COMPAT_SYNC_H
@@ -10,6 +10,7 @@
 #include "compat/base.h"
 
 #include <netdirect/overlapped.h>
+#include <stdatomic.h>
 
 #define SYNC_FOREVER UINT64_MAX
 
@@ -35,5 +36,22 @@ bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t d
 
 /* Lets each such sleeper try its claim, longest sleeper first. */
 void sync_wake_claimants(void);
+
+/* What a bell's word holds while its thread sleeps. */
+#define SYNC_BELL_LISTENING 1U
+
+/* Lets another process wake a sleeping thread, to do work that would take a second thread. */
+struct sync_bell {
+	/* Both run with no lock held. Returns a futex in shared memory, or NULL for none. */
+	atomic_uint *(*listen)(struct sync_bell *bell);
+	/* After each sleep that had a futex, whatever ended it. */
+	void (*answer)(struct sync_bell *bell);
+};
+
+/* For this thread's next sleeps, until `listen` returns NULL. */
+void sync_set_bell(struct sync_bell *bell);
+
+/* For the other process, once it has changed the word. */
+void sync_ring_bell(atomic_uint *word);
 
 #endif

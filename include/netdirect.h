@@ -27,6 +27,15 @@ NETDIRECT_API const char *netdirect_connection_transport(IUnknown *connector);
  */
 NETDIRECT_API size_t netdirect_last_logged_error(char *buffer, size_t size);
 
+#define NETDIRECT_DIRECT_SIZE 65536
+
+/*
+ * Zeroed memory from the allocator of HeapAlloc, or NULL. From NETDIRECT_DIRECT_SIZE bytes up, an
+ * shm peer can map it once it is registered for remote access. netdirect_free ignores NULL.
+ */
+NETDIRECT_API void *netdirect_alloc(size_t size);
+NETDIRECT_API void netdirect_free(void *memory);
+
 NETDIRECT_END_C
 
 #endif

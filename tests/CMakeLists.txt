@@ -18,6 +18,7 @@ add_executable(suite
     suite/address_change.c
     suite/connect.c
     suite/devices.c
+    suite/direct.c
     suite/disconnect.c
     suite/discovery.c
     suite/handles.c

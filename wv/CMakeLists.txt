@@ -22,6 +22,7 @@ library_sources(
     core/srq.c
     core/window.c
     soft/attributes.c
+    soft/bell.c
     soft/connection.c
     soft/device.c
     soft/keys.c
@@ -29,7 +30,9 @@ library_sources(
     soft/memory.c
     soft/port.c
     soft/target.c
+    soft/shm/borrow.c
     soft/shm/connection.c
+    soft/shm/lend.c
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c

@@ -18,6 +18,7 @@ enum {
 	OPT_SIZE = UCHAR_MAX + 1,
 	OPT_ITERATIONS,
 	OPT_VERIFY,
+	OPT_MALLOC,
 	OPT_JSON,
 	OPT_BIND,
 	OPT_API,
@@ -70,6 +71,9 @@ static const struct {
 	{ { "verify", no_argument, NULL, OPT_VERIFY },
 	  OPTIONS_TRANSFERS,
 	  "    --verify        check every byte, at a cost in speed" },
+	{ { "malloc", no_argument, NULL, OPT_MALLOC },
+	  OPTIONS_TRANSFERS,
+	  "    --malloc        take the buffer from malloc, which an shm peer cannot map" },
 	{ { "json", no_argument, NULL, OPT_JSON },
 	  0,
 	  "    --json          print one JSON object at the end, instead of text" },
@@ -230,6 +234,9 @@ static bool set_option(struct options *options, int code, const char *value)
 		break;
 	case OPT_VERIFY:
 		options->schedule.verify = true;
+		break;
+	case OPT_MALLOC:
+		options->uses_malloc = true;
 		break;
 	case OPT_JSON:
 		options->json = true;

@@ -38,6 +38,7 @@ struct options {
 	bool json;
 	bool reads;
 	bool uses_v1;
+	bool uses_malloc;
 	uint32_t threads;
 	uint32_t sges;
 	uint32_t queue_depth;

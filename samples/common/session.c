@@ -107,10 +107,21 @@ void session_open(struct session *session, struct options *options)
 	}
 }
 
+/* A small buffer stands for a part of a program's pool. */
+static uint8_t *shareable_buffer(size_t size)
+{
+	uint8_t *buffer = netdirect_alloc(MAX(size, NETDIRECT_DIRECT_SIZE));
+
+	if (!buffer)
+		tool_fail(ND_NO_MEMORY, "cannot allocate %zu bytes", size);
+	return memset(buffer, 0, size);
+}
+
 void session_prepare(struct session *session, uint32_t receive_depth, uint32_t send_depth,
 		     size_t buffer_size)
 {
-	session->buffer = buffer_alloc(buffer_size + GRANT_SIZE);
+	session->buffer = (session->options->uses_malloc ? buffer_alloc : shareable_buffer)(
+		buffer_size + GRANT_SIZE);
 	session->api->prepare(session, receive_depth, send_depth, buffer_size + GRANT_SIZE);
 	session->outgoing_grant = session->buffer + buffer_size;
 }
@@ -346,6 +357,6 @@ void session_close(struct session *session)
 	tool_check(status, "disconnect");
 
 	session->api->close(session);
-	free(session->buffer);
+	(session->options->uses_malloc ? free : netdirect_free)(session->buffer);
 	report_close(NULL, ND_SUCCESS);
 }

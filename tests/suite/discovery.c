@@ -246,6 +246,8 @@ static const struct {
 	{ "ND_PEER_TIMEOUT_MS", "2999", false },
 	{ "ND_TCP_CRC", "Off ", true },
 	{ "ND_TCP_CRC", "1", false },
+	{ "ND_SHM_DIRECT", " ON", true },
+	{ "ND_SHM_DIRECT", "0", false },
 	{ "ND_LOG", "Debug ", true },
 	{ "ND_LOG", "loud", false },
 	{ "ND_LOG_FILE", "/no/such/folder/log", false },

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -95,6 +96,81 @@ SOFTWARE_TEST(an_idle_connection_makes_no_wake_ups, "OV-8")
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
 	EVENTUALLY(sleeps_through(500))
 		;
+}
+
+/* In KiB, counted at both ends. */
+static long resident_rings(void)
+{
+	FILE *file = fopen("/proc/self/smaps", "r");
+	char line[512];
+	bool is_ring = false;
+	long kib = 0;
+
+	while (fgets(line, sizeof(line), file)) {
+		is_ring |= strstr(line, "memfd:netdirect") != NULL;
+		if (is_ring && !strncmp(line, "Rss:", 4)) {
+			kib += strtol(line + 4, NULL, 10);
+			is_ring = false;
+		}
+	}
+	fclose(file);
+	return kib;
+}
+
+SHM_TEST(an_idle_connection_gives_back_the_pages_of_long_messages, "DT-11")
+{
+	fixture_reach(CONNECTED);
+	for (uint32_t round = 0; round < 2; round++) {
+		fill_pattern(client.buffer, NODE_BUFFER_SIZE, round);
+		OK(node_receive(&server, 1, 0, NODE_BUFFER_SIZE));
+		OK(node_send(&client, 2, 0, NODE_BUFFER_SIZE, 0));
+		RECEIVED(&server, 1, ND_SUCCESS);
+		SENT(&client, 2, ND_SUCCESS);
+		ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, round));
+		EVENTUALLY(resident_rings() < NODE_BUFFER_SIZE / 1024)
+			;
+	}
+}
+
+static void *send_when_asked(void *event)
+{
+	for (int i = 0; i < 200; i++) {
+		WaitForSingleObject(event, INFINITE);
+		usleep((useconds_t)(i % 4) * 50);
+		OK(node_send(&client, 2, 0, 8, 0));
+		SENT(&client, 2, ND_SUCCESS);
+	}
+	return NULL;
+}
+
+/* The sleeper listens for the peer itself, and must still hear what this process tells it. */
+SHM_TEST(a_sleeper_in_notify_hears_results_flushes_and_its_deadline, "DT-20 OV-8")
+{
+	HANDLE asked = CreateEvent(NULL, FALSE, FALSE, NULL);
+	OVERLAPPED ov = { .hEvent = CreateEvent(NULL, FALSE, FALSE, NULL) };
+	pthread_t sender;
+
+	fixture_reach(CONNECTED);
+	pthread_create(&sender, NULL, send_when_asked, asked);
+	for (int i = 0; i < 200; i++) {
+		OK(node_receive(&server, 1, 0, 8));
+		PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &ov));
+		if (i % 50 == 0)
+			ck_assert_uint_eq(WaitForSingleObject(ov.hEvent, 1), WAIT_TIMEOUT);
+		SetEvent(asked);
+		ck_assert_uint_eq(WaitForSingleObject(ov.hEvent, PATIENCE_MS), WAIT_OBJECT_0);
+		RECEIVED(&server, 1, ND_SUCCESS);
+	}
+	pthread_join(sender, NULL);
+
+	OK(node_receive(&server, 1, 0, 8));
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &ov));
+	PENDS(node_disconnect(&server));
+	ck_assert_uint_eq(WaitForSingleObject(ov.hEvent, PATIENCE_MS), WAIT_OBJECT_0);
+	RECEIVED(&server, 1, ND_CANCELED);
+	AWAIT(&server.ov, ND_SUCCESS);
+	CloseHandle(ov.hEvent);
+	CloseHandle(asked);
 }
 
 /* Binds or connects a new socket to the name of the listener's address. */

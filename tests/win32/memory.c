@@ -36,6 +36,42 @@ KIT_TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along)
 	expect_error(!HeapAlloc(heap, 0, 1), ERROR_INVALID_HANDLE);
 }
 
+KIT_TEST(a_large_block_keeps_its_data_as_it_grows_and_shrinks)
+{
+	HANDLE heap = HeapCreate(0, 0, 0);
+	BYTE *memory = HeapAlloc(heap, 0, 2 * GRANULE);
+
+	FillMemory(memory, 2 * GRANULE, 7);
+	ck_assert_ptr_eq(HeapReAlloc(heap, HEAP_REALLOC_IN_PLACE_ONLY, memory, GRANULE), memory);
+	memory = HeapReAlloc(heap, HEAP_ZERO_MEMORY, memory, 9 * GRANULE);
+	ck_assert(memory[GRANULE - 1] == 7 && !memory[GRANULE] && !memory[9 * GRANULE - 1]);
+	ck_assert_uint_eq(HeapSize(heap, 0, HeapAlloc(heap, 0, GRANULE + 1)), GRANULE + 1);
+	ck_assert(HeapDestroy(heap));
+}
+
+/* Such memory starts as a file, which it has to leave for either change. */
+KIT_TEST(large_committed_memory_keeps_its_data_when_a_part_changes)
+{
+	DWORD old;
+
+	for (int protects = 0; protects < 2; protects++) {
+		BYTE *memory =
+			VirtualAlloc(NULL, 4 * GRANULE, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+
+		FillMemory(memory, 3 * GRANULE, 7);
+		if (protects) {
+			ck_assert(VirtualProtect(memory, GRANULE, PAGE_READONLY, &old));
+		} else {
+			ck_assert(VirtualFree(memory, GRANULE, MEM_DECOMMIT));
+			ck_assert(VirtualAlloc(memory, GRANULE, MEM_COMMIT, PAGE_READWRITE));
+		}
+		ck_assert_uint_eq(memory[0], protects ? 7 : 0);
+		ck_assert(memory[GRANULE] == 7 && memory[3 * GRANULE - 1] == 7 &&
+			  !memory[3 * GRANULE]);
+		ck_assert(VirtualFree(memory, 0, MEM_RELEASE));
+	}
+}
+
 KIT_TEST(aligned_blocks_are_aligned)
 {
 	void *memory = _aligned_malloc(10, 4096);

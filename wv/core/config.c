@@ -1,15 +1,15 @@
 #include "wv/core/config.h"
 
 #include "compat/log.h"
+#include "compat/shareable.h"
+#include "compat/variable.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define DEFAULT_CONNECT_TIMEOUT_MS 60000
 #define DEFAULT_DISCONNECT_TIMEOUT_MS 5000
@@ -24,38 +24,9 @@ struct wv_config wv_config;
 /* Changed under the lifecycle lock. */
 static atomic_uint keepers;
 
-struct text {
-	const char *start;
-	size_t length;
-};
-
-static struct text trim(const char *start, size_t length)
-{
-	while (length && isspace((unsigned char)*start)) {
-		start++;
-		length--;
-	}
-	while (length && isspace((unsigned char)start[length - 1]))
-		length--;
-	return (struct text){ start, length };
-}
-
-/* An empty variable counts as unset. Set-user-ID programs ignore them all. */
-static struct text variable(const char *name)
-{
-	const char *value = secure_getenv(name);
-
-	return value ? trim(value, strlen(value)) : trim("", 0);
-}
-
-static bool is_word(struct text text, const char *word)
-{
-	return text.length == strlen(word) && !strncasecmp(text.start, word, text.length);
-}
-
 static bool refuse(const char *name, const char *expected)
 {
-	const struct text value = variable(name);
+	const struct span value = span_of_variable(name);
 
 	log_error("%s=\"%.*s\" is invalid: %s", name, (int)MIN(value.length, 100), value.start,
 		  expected);
@@ -64,11 +35,11 @@ static bool refuse(const char *name, const char *expected)
 
 static bool read_log_level(void)
 {
-	const struct text value = variable("ND_LOG");
+	const struct span value = span_of_variable("ND_LOG");
 
 	log_set_level(LOG_LEVEL_ERROR);
 	for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++) {
-		if (is_word(value, log_level_names[level])) {
+		if (span_is_word(value, log_level_names[level])) {
 			log_set_level(level);
 			return true;
 		}
@@ -78,9 +49,9 @@ static bool read_log_level(void)
 
 static bool read_log_file(void)
 {
-	const struct text value = variable("ND_LOG_FILE");
+	const struct span value = span_of_variable("ND_LOG_FILE");
 
-	if (!value.length || is_word(value, "stderr"))
+	if (!value.length || span_is_word(value, "stderr"))
 		return !log_set_file(NULL);
 
 	char *path = strndup(value.start, value.length);
@@ -92,7 +63,7 @@ static bool read_log_file(void)
 
 static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
 {
-	const struct text value = variable(name);
+	const struct span value = span_of_variable(name);
 	char expected[80];
 	char *end;
 
@@ -112,11 +83,20 @@ static bool read_timeout(const char *name, uint32_t least, uint32_t *millisecond
 
 static bool read_crc(enum wv_crc *crc)
 {
-	const struct text value = variable("ND_TCP_CRC");
+	const struct span value = span_of_variable("ND_TCP_CRC");
 
-	*crc = is_word(value, "on") ? CRC_ON : is_word(value, "off") ? CRC_OFF : CRC_AUTO;
-	return *crc != CRC_AUTO || !value.length || is_word(value, "auto") ||
+	*crc = span_is_word(value, "on") ? CRC_ON : span_is_word(value, "off") ? CRC_OFF : CRC_AUTO;
+	return *crc != CRC_AUTO || !value.length || span_is_word(value, "auto") ||
 	       refuse("ND_TCP_CRC", "use auto, on or off");
+}
+
+static bool read_direct(bool *is_on)
+{
+	const struct span value = span_of_variable(SHAREABLE_VARIABLE);
+
+	*is_on = shareable_is_wanted();
+	return !*is_on || !value.length || span_is_word(value, "on") ||
+	       refuse(SHAREABLE_VARIABLE, "use on or off");
 }
 
 static void add_transport(struct wv_config *config, const struct wv_transport *transport)
@@ -129,11 +109,11 @@ static void add_transport(struct wv_config *config, const struct wv_transport *t
 }
 
 /* `auto` is all of them, in this order. */
-static bool add_transports(struct wv_config *config, struct text name)
+static bool add_transports(struct wv_config *config, struct span name)
 {
-	const bool verbs = is_word(name, "auto") || is_word(name, "verbs");
-	const bool shm = is_word(name, "auto") || is_word(name, "shm");
-	const bool tcp = is_word(name, "auto") || is_word(name, "tcp");
+	const bool verbs = span_is_word(name, "auto") || span_is_word(name, "verbs");
+	const bool shm = span_is_word(name, "auto") || span_is_word(name, "shm");
+	const bool tcp = span_is_word(name, "auto") || span_is_word(name, "tcp");
 
 	if (verbs)
 		add_transport(config, &wv_verbs_transport);
@@ -147,20 +127,20 @@ static bool add_transports(struct wv_config *config, struct text name)
 
 static bool read_transports(struct wv_config *config)
 {
-	struct text rest = variable("ND_TRANSPORT");
+	struct span rest = span_of_variable("ND_TRANSPORT");
 
 	if (!rest.length)
-		rest = trim("auto", strlen("auto"));
+		rest = span_trim("auto", strlen("auto"));
 	for (;;) {
 		const char *comma = memchr(rest.start, ',', rest.length);
 		const size_t length = comma ? (size_t)(comma - rest.start) : rest.length;
 
-		if (!add_transports(config, trim(rest.start, length)))
+		if (!add_transports(config, span_trim(rest.start, length)))
 			return refuse("ND_TRANSPORT",
 				      "use auto, verbs, shm, tcp, or a comma list of them");
 		if (!comma)
 			return true;
-		rest = (struct text){ comma + 1, rest.length - length - 1 };
+		rest = (struct span){ comma + 1, rest.length - length - 1 };
 	}
 }
 
@@ -176,7 +156,7 @@ static enum wv_cause read_all(void)
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
-	    !read_crc(&config.tcp_crc))
+	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct))
 		return CAUSE_INVALID_PARAMETER;
 
 	wv_control_lock();

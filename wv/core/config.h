@@ -22,6 +22,7 @@ struct wv_config {
 	bool uses_shm;
 	bool uses_tcp;
 	bool prefers_shm;
+	bool shm_direct;
 	enum wv_crc tcp_crc;
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;

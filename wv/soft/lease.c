@@ -36,11 +36,6 @@ static void end_lease(struct soft_qp *qp)
 	drive(qp, true);
 }
 
-static bool has_sleepers(const struct wv_qp *qp)
-{
-	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) & NOTIFY_RESULTS;
-}
-
 void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 {
 	const struct soft_cq_member *member;
@@ -50,14 +45,13 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 		struct soft_qp *qp = member->qp;
 
 		wv_qp_lock(&qp->base, reader);
-		if (likely(reader)) {
-			atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
-			if (unlikely(!qp->leased) && !has_sleepers(&qp->base)) {
-				qp->leased = true;
-				qp->link->ops->want_wakeups(qp, false);
-			}
+		if (unlikely(!qp->leased) && reader && !soft_has_sleepers(&qp->base)) {
+			qp->leased = true;
+			qp->link->ops->want_wakeups(qp, false);
 		}
 		drive(qp, !reader || !qp->leased);
+		if (likely(reader))
+			atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
 		wv_qp_unlock(&qp->base);
 	}
 }
@@ -76,6 +70,9 @@ void soft_arm_cq(struct wv_cq *cq)
 
 	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry)
 		give_up_lease(member->qp);
+	member = LIST_FIRST(&to_soft_cq(cq)->active);
+	if (member)
+		soft_bell_suggest(member->qp);
 }
 
 void soft_arm_srq(struct wv_srq *srq)
@@ -168,6 +165,8 @@ static void check_leases(struct wv_timer *timer)
 		set_active(qp, false);
 		wv_qp_lock(&qp->base, NULL);
 		end_lease(qp);
+		if (qp->link->ops->rest)
+			qp->link->ops->rest(qp);
 		wv_qp_unlock(&qp->base);
 		/* Only this timer notices that a message has waited long enough for a receive. */
 		if (qp->rnr_deadline)
@@ -208,9 +207,12 @@ void soft_qp_wake(struct soft_qp *qp)
 void soft_qp_detach(struct soft_qp *qp)
 {
 	set_active(qp, false);
+	soft_bell_forget(qp);
 	wv_qp_lock(&qp->base, NULL);
 	qp->base.sends.issue = NULL;
 	drive(qp, true);
+	if (qp->link->ops->detach)
+		qp->link->ops->detach(qp);
 	qp->link = NULL;
 	qp->leased = false;
 	qp->rnr_deadline = 0;

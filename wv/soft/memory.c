@@ -54,17 +54,19 @@ static struct key_entry *add_key(struct wv_pd *base, const struct key_grant *gra
 	return entry;
 }
 
-static void clear_caches_locked(struct soft_qp *qp)
+static void forget_key_locked(struct soft_qp *qp, uint32_t key)
 {
 	for (size_t i = 0; i < KEY_USES; i++)
 		qp->keys[i].key = KEY_NONE;
+	if (qp->link && qp->link->ops->revoke)
+		qp->link->ops->revoke(qp, key);
 }
 
 /* Taking the lock also waits out any copy that checked the key before (DT-38). */
-static void clear_caches(struct soft_qp *qp)
+static void forget_key(struct soft_qp *qp, uint32_t key)
 {
 	spin_lock(&qp->base.lock);
-	clear_caches_locked(qp);
+	forget_key_locked(qp, key);
 	spin_unlock(&qp->base.lock);
 }
 
@@ -93,7 +95,7 @@ void soft_deregister_region(struct wv_region *region)
 	pthread_mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, region->registration);
 	LIST_FOREACH(qp, &pd->qps, pd_entry)
-		clear_caches(qp);
+		forget_key(qp, region->remote_key);
 	pthread_mutex_unlock(&pd->mutex);
 }
 
@@ -119,13 +121,13 @@ void soft_close_window(struct wv_binding *binding)
 	pthread_mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, binding->registration);
 	pthread_mutex_unlock(&pd->mutex);
-	clear_caches(to_soft_qp(binding->qp));
+	forget_key(to_soft_qp(binding->qp), binding->key);
 }
 
 void soft_disable_window(const struct wv_binding *binding)
 {
 	((struct key_entry *)binding->registration)->key = 0;
-	clear_caches_locked(to_soft_qp(binding->qp));
+	forget_key_locked(to_soft_qp(binding->qp), binding->key);
 }
 
 enum wv_cause soft_init_qp(struct wv_qp *base)

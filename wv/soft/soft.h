@@ -29,10 +29,21 @@ struct soft_link_ops {
 	void (*want_wakeups)(struct soft_qp *qp, bool wanted);
 	/* The QP has failed, and takes no more data. */
 	void (*failed)(struct soft_qp *qp);
+
+	/* The rest are optional. */
+
+	/* The key is gone. Once this returns, the peer does not use it either. */
+	void (*revoke)(struct soft_qp *qp, uint32_t key);
+	/* With the control lock too: nothing polls the link any more. */
+	void (*rest)(struct soft_qp *qp);
+	/* The last call. Once it returns, the peer uses no key. */
+	void (*detach)(struct soft_qp *qp);
 };
 
 struct soft_link {
 	const struct soft_link_ops *ops;
+	/* While it holds SYNC_BELL_LISTENING, the peer rings it for a wake-up. May be NULL. */
+	atomic_uint *bell;
 };
 
 struct soft_device {
@@ -90,6 +101,7 @@ struct soft_qp {
 	/* Under the control lock */
 	uint32_t number;
 	bool active;
+	struct soft_listener *listener; /* the thread that sleeps on its link's bell */
 	LIST_ENTRY(soft_qp) device_entry;
 	struct soft_cq_member members[2];
 };
@@ -138,6 +150,17 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader);
 void soft_arm_cq(struct wv_cq *cq);
 void soft_arm_srq(struct wv_srq *srq);
 void soft_feed_srq(struct wv_srq *srq);
+
+/* bell.c: has this thread's next sleeps listen for an active QP. Under its CQ's poll_lock. */
+void soft_bell_suggest(struct soft_qp *qp);
+
+/* Under the control lock, once the QP is no longer active, and before its link goes. */
+void soft_bell_forget(struct soft_qp *qp);
+
+static inline bool soft_has_sleepers(const struct wv_qp *qp)
+{
+	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) & NOTIFY_RESULTS;
+}
 
 /* These need the control lock. */
 void soft_qp_attach(struct soft_qp *qp, struct soft_link *link);

@@ -103,9 +103,23 @@ static void expect_silence(struct shm_connection *connection)
 		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
 }
 
+/* With no message, the peer is gone, and all its loans with it. */
+static void change_loans(struct shm_connection *connection, const struct shm_message *message,
+			 int file)
+{
+	wv_qp_lock(&connection->qp->base, NULL);
+	if (message && message->header.type == SHM_LOAN)
+		shm_borrow(&connection->link, &message->loan, file);
+	else
+		shm_return_loans(&connection->link, !message);
+	wv_qp_unlock(&connection->qp->base);
+}
+
 static void on_end(struct shm_connection *connection)
 {
 	wv_fd_unwatch(connection->link.socket);
+	if (connection->phase == ESTABLISHED)
+		change_loans(connection, NULL, -1);
 	expect_silence(connection);
 	report(connection, connection->phase == ESTABLISHED ? CM_ON_DISCONNECTED : CM_ON_ABANDONED,
 	       CAUSE_OK);
@@ -134,6 +148,8 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 		report(connection, CM_ON_DISCONNECTED, CAUSE_OK);
 	} else if (type == SHM_QP_FAILED && phase == ESTABLISHED) {
 		expect_silence(connection);
+	} else if ((type == SHM_LOAN || type == SHM_RECALLED) && phase == ESTABLISHED) {
+		change_loans(connection, message, file);
 	} else {
 		on_end(connection);
 	}
@@ -255,6 +271,9 @@ static void shm_start(struct wv_connection *base)
 	struct shm_connection *connection = to_shm(base);
 
 	connection->phase = ESTABLISHED;
+	connection->link.qp = connection->qp;
+	connection->link.goes_direct = wv_config.shm_direct;
+	connection->link.peer_process = shm_socket_peer_process(connection->link.socket);
 	soft_qp_attach(connection->qp, &connection->link.base);
 }
 

@@ -12,6 +12,7 @@
 #ifndef WV_SOFT_SHM_RING_H
 #define WV_SOFT_SHM_RING_H
 
+#include "compat/sync.h"
 #include "wv/soft/shm/shm.h"
 
 /* This many slots in a row, with nothing sent back, are a stream. */
@@ -29,6 +30,12 @@ void shm_respond(struct soft_qp *qp);
 /* ring_in.c: stops consuming, and tells the peer why. */
 void shm_refuse(struct shm_link *link, enum shm_fault fault);
 
+/* Completes what the peer has taken, unless it has refused something. */
+void shm_catch_up(struct soft_qp *qp);
+
+/* ring_out.c: through the bell if a thread listens to it, or else the socket. */
+void shm_wake(struct shm_link *link);
+
 static inline struct shm_link *link_of(const struct soft_qp *qp)
 {
 	return container_of(qp->link, struct shm_link, base);
@@ -40,7 +47,7 @@ static inline void wake_peer_unfenced(struct shm_link *link, enum shm_alertness 
 	link->owed_wake_up = MAX(link->owed_wake_up, needed);
 	if (unlikely(load_once(link->peer_status->alertness) < needed) &&
 	    atomic_exchange(&link->peer_status->alertness, SHM_ALERT) != SHM_ALERT)
-		shm_send_signal(link->socket, SHM_WAKE_UP);
+		shm_wake(link);
 }
 
 /* A fence apart from the store: an exchange would let a spinning reader take the line midway. */

@@ -2,13 +2,20 @@
 #include "compat/log.h"
 #include "wv/soft/shm/ring.h"
 
+#include <sys/mman.h>
+
 /*
  * Reading the receipt takes its line from the peer, which then stalls on its next store. While
- * only one message is out, its answer probably brings the acknowledgement anyway.
+ * only one message is out, to a peer that answered the last, its answer probably brings the
+ * acknowledgement anyway.
  */
 #define POLLS_PER_RECEIPT 64
 
 #define STREAM_PAUSES 48
+
+/* An idle link gives back the pages of its bulk ring, unless they are few. */
+#define TRIM_AFTER_MS 1000
+#define UNTRIMMED_BULK 4096
 
 /* The part of a message that one slot brings. */
 struct part {
@@ -212,6 +219,8 @@ static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t
 	soft_write(range.start, part.data, part.size);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE))
 		count_received(qp, slot, flags, part);
+	else if (part.size && part.size == part.remaining)
+		shm_note_access(qp, &qp->keys[KEYS_REMOTE_WRITE], true);
 	return true;
 }
 
@@ -248,6 +257,8 @@ static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, enum shm_
 		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
 	if (kind != SHM_SLOT_READ && !do_atomic(qp, slot, kind, &range))
 		return false;
+	if (kind == SHM_SLOT_READ && size)
+		shm_note_access(qp, &qp->keys[KEYS_REMOTE_READ], false);
 	link->peer_read_ranges[place] = range;
 	link->answers_atomic[place] = kind != SHM_SLOT_READ;
 	link->peer_reads++;
@@ -394,6 +405,23 @@ static void read_receipt(struct soft_qp *qp, bool thorough)
 		fail_outstanding(qp, receipt >> 32);
 }
 
+void shm_catch_up(struct soft_qp *qp)
+{
+	const uint64_t receipt = atomic_load(&link_of(qp)->peer_status->receipt);
+
+	if (!(receipt >> 32) && acknowledge(qp, (uint32_t)receipt, true))
+		complete_acknowledged(qp, true);
+}
+
+static hot_inline bool wants_receipt(struct soft_qp *qp, uint32_t in_flight)
+{
+	struct shm_link *link = link_of(qp);
+
+	/* A program that sleeps between its polls would take long to make that many. */
+	return in_flight > 1 || !link->was_answered ||
+	       ++link->polls_since_receipt >= POLLS_PER_RECEIPT || !load_once(qp->polled);
+}
+
 static void send_disconnect_if_due(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
@@ -434,7 +462,7 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	if (!(in_flight | link->own_reads))
 		link->polls_since_receipt = 0;
 	else if (likely(!qp->base.failed) && !link->has_results_left &&
-		 (thorough || in_flight > 1 || ++link->polls_since_receipt >= POLLS_PER_RECEIPT))
+		 (thorough || wants_receipt(qp, in_flight)))
 		read_receipt(qp, thorough);
 
 	if (sends->issued != sends->posted || link->peer_reads)
@@ -443,6 +471,8 @@ static bool progress(struct soft_qp *qp, bool thorough)
 		link->served_one_sided = false;
 		soft_note_who_served(&link->poll_score, thorough);
 	}
+	if (unlikely(link->polls_to_trial) && !--link->polls_to_trial)
+		shm_try_ring_again(link);
 	if (unlikely(link->disconnect_pending))
 		send_disconnect_if_due(qp);
 	if (unlikely(thorough) && link->owed_wake_up)
@@ -461,8 +491,37 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 
 static void failed(struct soft_qp *qp)
 {
+	shm_recall_all(link_of(qp));
 	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
 	send_disconnect_if_due(qp);
+}
+
+/* Both ends lose the pages, which come back as zeros. */
+static void trim(struct wv_timer *timer)
+{
+	struct shm_link *link = container_of(timer, struct shm_link, trim_timer);
+
+	wv_qp_lock(&link->qp->base, NULL);
+	if (!link->qp->active && link->sent == link->acknowledged) {
+		madvise(link->out_bulk, SHM_BULK_SIZE, MADV_REMOVE);
+		link->trimmed_head = link->bulk_head;
+	}
+	wv_qp_unlock(&link->qp->base);
+}
+
+static void rest(struct soft_qp *qp)
+{
+	struct shm_link *link = link_of(qp);
+
+	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK)
+		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
+}
+
+static void detach(struct soft_qp *qp)
+{
+	shm_recall_all(link_of(qp));
+	shm_return_loans(link_of(qp), true);
+	wv_timer_stop(&link_of(qp)->trim_timer);
 }
 
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side)
@@ -472,10 +531,15 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 		.progress = progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
+		.revoke = shm_recall_key,
+		.rest = rest,
+		.detach = detach,
 	};
 	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
 
 	link->base.ops = &ops;
+	link->base.bell = &segment->status[side].bell;
+	link->trim_timer.expired = trim;
 	link->segment = segment;
 	link->own_status = &segment->status[side];
 	link->peer_status = &segment->status[peer];

@@ -18,6 +18,16 @@ struct source {
 	uint32_t remaining;
 };
 
+out_of_line void shm_wake(struct shm_link *link)
+{
+	unsigned int listening = SYNC_BELL_LISTENING;
+
+	if (atomic_compare_exchange_strong(&link->peer_status->bell, &listening, 0))
+		sync_ring_bell(&link->peer_status->bell);
+	else
+		shm_send_signal(link->socket, SHM_WAKE_UP);
+}
+
 static struct shm_slot *next_slot(const struct shm_link *link)
 {
 	return &link->out_slots[link->sent % SHM_SLOTS];
@@ -87,6 +97,7 @@ static hot_inline void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint
 		wake_peer(link, needed);
 
 	link->bulk_head_after[link->sent++ % SHM_SLOTS] = link->bulk_head;
+	link->was_answered = link->streak;
 	link->streak = 0;
 	if (in_flight)
 		claim_slot(link, PREFETCH_SLOTS);
@@ -165,6 +176,12 @@ static out_of_line bool issue_any(struct soft_qp *qp, const struct wv_request *r
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
 		return soft_issue_for_window(qp, request);
+	if (link_of(qp)->borrowing_count) {
+		const enum shm_direct_result result = shm_issue_direct(qp, request, sges);
+
+		if (result != DIRECT_NOT)
+			return result == DIRECT_DONE;
+	}
 	if (wv_opcode_has_response(request->opcode))
 		return issue_read(qp, request, sges);
 	if (request->opcode == OPCODE_WRITE)

@@ -2,6 +2,7 @@
 #ifndef WV_SOFT_SHM_SHM_H
 #define WV_SOFT_SHM_SHM_H
 
+#include "compat/shareable.h"
 #include "wv/soft/port.h"
 #include "wv/soft/shm/wire.h"
 #include "wv/soft/soft.h"
@@ -11,6 +12,23 @@
 _Static_assert(SHM_MAX_READS >= SOFT_MAX_READS, "the link takes what the device offers");
 
 /* ring.h: the data path, under the QP's lock. */
+
+struct shm_loan {
+	struct loan base;
+	struct shm_link *link; /* NULL while the place is free */
+	uint32_t key;
+	bool is_for_writes;
+	bool has_file;
+};
+
+struct shm_borrowing {
+	struct shm_terms terms; /* the serial is 0 while the place is free */
+	uint8_t *mapping;	/* of whole pages; NULL if it has no file */
+	size_t mapping_size;
+	uint8_t *start;
+};
+
+#define SHM_CANDIDATES 16
 
 struct shm_link {
 	struct soft_link base;
@@ -40,6 +58,7 @@ struct shm_link {
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
 	bool has_results_left; /* of requests that are acknowledged */
+	bool was_answered;     /* a slot came in between the last two that went out */
 	bool served_one_sided;
 	bool requests_go_first;
 	bool peer_gone;		 /* nothing more will be acknowledged */
@@ -52,9 +71,57 @@ struct shm_link {
 
 	struct wv_sge peer_read_ranges[SHM_MAX_READS]; /* what is left of each */
 	bool answers_atomic[SHM_MAX_READS];	       /* then `start` is the answer itself */
+
+	/* Direct access */
+	bool goes_direct;
+	bool is_draining;   /* so that a stream can leave the ring */
+	pid_t peer_process; /* 0 if the kernel may not be asked to copy */
+	uint64_t peer_seen_ns;
+	uint64_t copied_ns;	 /* when the kernel's last copy ended */
+	uint32_t close_copies;	 /* that have followed each other with hardly a gap */
+	uint32_t polls_to_trial; /* 0 unless there is a loan for the kernel */
+	uint32_t trials;
+	uint32_t last_serial;
+	uint32_t loan_count;
+	uint32_t borrowing_count;
+	struct {
+		uint32_t key;
+		uint32_t uses;
+	} candidates[SHM_CANDIDATES];
+	struct shm_loan loans[SHM_LOANS];
+	struct shm_borrowing borrowings[SHM_LOANS];
+
+	uint32_t trimmed_head; /* bulk_head when the bulk ring last gave its pages back */
+	struct wv_timer trim_timer;
+	struct soft_qp *qp;
 };
 
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);
+
+/* lend.c and borrow.c: Reads and Writes that need nothing of the target. With the QP locked. */
+
+/* Notes a request that the cache's key has allowed, and lends its range once that would pay. */
+void shm_note_access(struct soft_qp *qp, const struct key_cache *cache, bool is_write);
+void shm_recall_key(struct soft_qp *qp, uint32_t key);
+void shm_recall_all(struct shm_link *link);
+
+/* Ends the loans that have no file, to see whether polls now serve the ring well. */
+void shm_try_ring_again(struct shm_link *link);
+
+/* Ignores a loan that it cannot use. `file` may be -1. */
+void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file);
+
+/* Gives up the loans that have been recalled, or all. */
+void shm_return_loans(struct shm_link *link, bool all);
+
+enum shm_direct_result {
+	DIRECT_DONE,
+	DIRECT_LATER,
+	DIRECT_NOT /* it is for the ring, from request_offset on */
+};
+
+enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_request *request,
+					const struct wv_sge *sges);
 
 /* socket.c: names, messages and the memory file. Descriptors are tracked ones. */
 
@@ -64,6 +131,9 @@ int shm_segment_create(void);
 
 socklen_t shm_socket_name(const union wv_address *address, struct sockaddr_un *name);
 bool shm_socket_peer_is_trusted(int socket);
+
+/* 0 if it cannot be seen from here. */
+pid_t shm_socket_peer_process(int socket);
 
 /* Sends a bare header. Any thread may. */
 void shm_send_signal(int socket, enum shm_message_type type);
@@ -82,7 +152,8 @@ enum shm_receive_result {
 /* A malformed message counts as the end. *file is the caller's to close, or -1. */
 enum shm_receive_result shm_receive_message(int socket, struct shm_message *message, int *file);
 
-/* Refuses a file that could shrink under the mapping. */
+/* Both refuse a file that could shrink under the mapping. The first returns NULL, with errno. */
+void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable);
 enum wv_cause shm_segment_map(int file, struct shm_segment **segment);
 void shm_segment_unmap(struct shm_segment *segment);
 

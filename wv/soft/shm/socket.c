@@ -40,6 +40,14 @@ bool shm_socket_peer_is_trusted(int socket)
 	return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid == geteuid();
 }
 
+pid_t shm_socket_peer_process(int socket)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) ? 0 : peer.pid;
+}
+
 static struct shm_header make_header(enum shm_message_type type)
 {
 	return (struct shm_header){ SHM_MAGIC, SHM_VERSION, (uint16_t)type };
@@ -144,7 +152,7 @@ int shm_segment_create(void)
 	return file;
 }
 
-enum wv_cause shm_segment_map(int file, struct shm_segment **segment)
+void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable)
 {
 	const int seals = fcntl(file, F_GET_SEALS);
 	struct statfs system;
@@ -152,18 +160,27 @@ enum wv_cause shm_segment_map(int file, struct shm_segment **segment)
 
 	/* Touching a page that is gone, or a huge page that cannot be had, raises SIGBUS. */
 	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(file, &status) ||
-	    status.st_size != sizeof(**segment) || fstatfs(file, &system) ||
-	    system.f_type != TMPFS_MAGIC) {
+	    offset > (uint64_t)status.st_size || size > (uint64_t)status.st_size - offset ||
+	    fstatfs(file, &system) || system.f_type != TMPFS_MAGIC) {
 		log_error("an shm peer sent an unusable memory file");
-		return CAUSE_ABORTED;
+		errno = EINVAL;
+		return NULL;
 	}
 
-	void *memory = mmap(NULL, sizeof(**segment), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	void *memory = mmap(NULL, size, is_writable ? PROT_READ | PROT_WRITE : PROT_READ,
+			    MAP_SHARED, file, (off_t)offset);
 	if (memory == MAP_FAILED)
-		return errno == ENOMEM ? CAUSE_NO_RESOURCES : CAUSE_ABORTED;
-	madvise(memory, sizeof(**segment), MADV_DONTFORK);
-	*segment = memory;
-	return CAUSE_OK;
+		return NULL;
+	madvise(memory, size, MADV_DONTFORK);
+	return memory;
+}
+
+enum wv_cause shm_segment_map(int file, struct shm_segment **segment)
+{
+	*segment = shm_file_map(file, 0, sizeof(**segment), true);
+	if (*segment)
+		return CAUSE_OK;
+	return errno == ENOMEM ? CAUSE_NO_RESOURCES : CAUSE_ABORTED;
 }
 
 void shm_segment_unmap(struct shm_segment *segment)

@@ -18,10 +18,12 @@ enum shm_message_type {
 	SHM_REQUEST,
 	SHM_REPLY, /* carries the memory file */
 	SHM_READY,
+	SHM_LOAN, /* carries the memory's file, if it has one */
 	/* These are a bare header. The answer to a disconnect is to close the socket. */
 	SHM_DISCONNECT,
 	SHM_WAKE_UP,
 	SHM_QP_FAILED,
+	SHM_RECALLED, /* a loan has ended, so its mapping can go */
 };
 
 struct shm_header {
@@ -30,12 +32,27 @@ struct shm_header {
 	uint16_t type;
 };
 
+#define SHM_LOANS 16
+
+/* Leave to read or to write the range of a key directly: through its file, or the kernel. */
+struct shm_terms {
+	uint32_t place;	 /* among the lender's loans */
+	uint32_t serial; /* which that place holds until the loan is recalled */
+	uint32_t key;
+	uint16_t is_for_writes;
+	uint16_t has_file;
+	uint64_t start;
+	uint64_t size;
+	uint64_t file_offset;
+};
+
 struct shm_message {
 	struct shm_header header;
 	struct wv_offer offer;
 	/* Of a request */
 	union wv_address source;
 	union wv_address destination;
+	struct shm_terms loan;
 };
 
 #define SHM_SLOTS 256
@@ -45,6 +62,7 @@ struct shm_message {
 #define SHM_BULK_SIZE (UINT32_C(512) << 10)
 #define SHM_FRAGMENT_SIZE (UINT32_C(32) << 10)
 #define SHM_CACHE_LINE 64U
+#define SHM_LARGEST_PAGE (64 << 10)
 
 enum shm_slot_kind {
 	SHM_SLOT_SEND,
@@ -112,8 +130,22 @@ enum shm_alertness {
 struct shm_status {
 	/* Whoever raises this to SHM_ALERT for the other side must send it SHM_WAKE_UP. */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint alertness;
+	/* Unless they can change this from SYNC_BELL_LISTENING; then they wake the futex. */
+	atomic_uint bell;
 	/* Slots consumed, and in the upper half the fault of the next one. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
+
+	/*
+	 * A borrower sets `borrowing` to the place + 1, and then checks the serial. A lender clears
+	 * the serial, and then waits for `borrowing` to change. If it gives up, it clears that too.
+	 */
+	alignas(2 * SHM_CACHE_LINE) atomic_uint serials[SHM_LOANS];
+	alignas(2 * SHM_CACHE_LINE) atomic_uint borrowing;
+	/* What the borrower hands the kernel. A lender disarms it by clearing the sizes. */
+	struct shm_far_part {
+		_Atomic uint64_t start;
+		_Atomic uint64_t size;
+	} far_parts[2];
 };
 
 enum shm_side {
@@ -125,6 +157,8 @@ enum shm_side {
 struct shm_segment {
 	struct shm_status status[2];
 	struct shm_slot slots[2][SHM_SLOTS];
+	uint8_t gap[SHM_LARGEST_PAGE -
+		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]))];
 	uint8_t bulk[2][SHM_BULK_SIZE];
 };
 

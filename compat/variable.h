@@ -1,0 +1,20 @@
+/* Environment variables, as people type them. */
+#ifndef COMPAT_VARIABLE_H
+#define COMPAT_VARIABLE_H
+
+#include "compat/base.h"
+
+struct span {
+	const char *start;
+	size_t length;
+};
+
+struct span span_trim(const char *start, size_t length);
+
+/* Trimmed, and empty if it is unset. Set-user-ID programs ignore them all. */
+struct span span_of_variable(const char *name);
+
+/* In any letter case. */
+bool span_is_word(struct span span, const char *word);
+
+#endif

@@ -1,0 +1,535 @@
+/* Reads and Writes on shm that leave the ring: through the target's own file, or the kernel. */
+#include "support/target.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ALL_RIGHTS \
+	(ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ | \
+	 ND_MR_FLAG_ALLOW_REMOTE_WRITE)
+
+/* More than any loan takes. */
+#define MANY_USES 200
+
+#define REPEAT_UNTIL(condition) \
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); \
+	     expect_in_time(HERE, #condition, until))
+
+enum way {
+	BY_FILE,
+	BY_KERNEL,
+	WAYS
+};
+
+static const char *const way_names[WAYS] = { "a file", "the kernel" };
+
+/* What a parent and its child both see. */
+static struct {
+	union address address;
+	uint8_t *target;
+	UINT32 token;
+	_Atomic bool is_ready;
+	_Atomic uint32_t writes;
+} * common;
+
+static enum way way;
+static UINT32 token;
+static int log_file;
+
+static void open_all(void)
+{
+	char path[32];
+
+	log_file = memfd_create("log", 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", log_file);
+	setenv("ND_LOG", "debug", true);
+	setenv("ND_LOG_FILE", path, true);
+	common = mmap(NULL, sizeof(*common), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		      0);
+	/* Yama would keep a child out of its parent. */
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	fixture_open();
+}
+
+#define DIRECT_TEST(name, rules, runs) TEST_WITH(name, rules, ON_SHM, runs, open_all, target_close)
+
+static bool log_has(const char *part)
+{
+	static char text[1 << 16];
+
+	text[pread(log_file, text, sizeof(text) - 1, 0)] = '\0';
+	return strstr(text, part);
+}
+
+static bool has_borrowed(const char *verb, enum way through)
+{
+	char part[64];
+
+	snprintf(part, sizeof(part), "to %s through %s", verb, way_names[through]);
+	return log_has(part);
+}
+
+static int count_mappings(const char *name)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512];
+	int count = 0;
+
+	while (fgets(line, sizeof(line), maps))
+		count += strstr(line, name) != NULL;
+	fclose(maps);
+	return count;
+}
+
+static void register_target(struct node *node, enum way through, ULONG rights)
+{
+	way = through;
+	target = way == BY_FILE ? netdirect_alloc(TARGET_SIZE) : calloc(1, TARGET_SIZE);
+	target_region = make_region(node, target, TARGET_SIZE, rights);
+	token = IND2MemoryRegion_GetRemoteToken(target_region);
+}
+
+static void use_until_lent(uint8_t *remote, UINT32 key)
+{
+	REPEAT_UNTIL(has_borrowed("write", way) && has_borrowed("read", way)) {
+		OK(write_to(1, remote, 8, key, 0));
+		WROTE(1, ND_SUCCESS);
+		OK(read_from(2, remote, 8, key, 0));
+		READ(2, ND_SUCCESS);
+	}
+}
+
+static void lend_target(int through)
+{
+	register_target(&server, (enum way)through, ALL_RIGHTS);
+	fixture_reach(CONNECTED);
+	use_until_lent(target, token);
+}
+
+static void expect_all_sizes_work(void)
+{
+	static const ULONG sizes[] = { 1, 2, 9, 4097, 70000, TARGET_SIZE - 3 };
+
+	for (int i = 0; i < COUNT_OF(sizes); i++) {
+		memset(target, 0xee, TARGET_SIZE);
+		expect_writable(target + 2, sizes[i], token);
+		ck_assert(target[1] == 0xee && target[2 + sizes[i]] == 0xee);
+		expect_readable(target + 2, sizes[i], token);
+	}
+}
+
+DIRECT_TEST(lent_memory_is_read_and_written_exactly, "DT-11 DT-13", WAYS)
+{
+	lend_target(run);
+	expect_all_sizes_work();
+
+	const ND2_SGE pieces[] = { node_sge(&client, 500, 30), node_sge(&client, 0, 0),
+				   node_sge(&client, 100, 1) };
+	for (ULONG flags = 0; flags <= ND_OP_FLAG_INLINE; flags += ND_OP_FLAG_INLINE) {
+		fill_pattern(client.buffer, 1000, flags);
+		OK(IND2QueuePair_Write(client.qp, CONTEXT(1), pieces, 3, (uintptr_t)target, token,
+				       flags));
+		WROTE(1, ND_SUCCESS);
+		ck_assert_mem_eq(target, client.buffer + 500, 30);
+		ck_assert_uint_eq(target[30], client.buffer[100]);
+	}
+}
+
+DIRECT_TEST(a_loan_reaches_no_further_than_its_key, "DT-27", 2 * WAYS)
+{
+	lend_target(run % WAYS);
+	expect_refused(run / WAYS ? Nd2RequestTypeRead : Nd2RequestTypeWrite,
+		       target + TARGET_SIZE - 8, 9, token);
+}
+
+DIRECT_TEST(a_loan_to_read_allows_no_write, "DT-27", WAYS)
+{
+	register_target(&server, (enum way)run,
+			ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ);
+	fixture_reach(CONNECTED);
+	REPEAT_UNTIL(has_borrowed("read", way))
+		expect_readable(target, 8, token);
+	expect_refused(Nd2RequestTypeWrite, target, 8, token);
+}
+
+DIRECT_TEST(a_bad_local_token_fails_as_it_does_on_the_ring, "DT-25", WAYS)
+{
+	lend_target(run);
+	client.token ^= 1;
+	OK(write_to(1, target, 100, token, 0));
+	WROTE(1, ND_ACCESS_VIOLATION);
+}
+
+/* Each Send lands in the target too, and the Write behind it must have the last word. */
+DIRECT_TEST(a_direct_write_does_not_overtake_the_ring, "DT-12", WAYS)
+{
+	lend_target(run);
+
+	const ND2_SGE landing = { target, 8, IND2MemoryRegion_GetLocalToken(target_region) };
+	for (uint32_t round = 0; round < 300; round++) {
+		const uint32_t sends = 1 + round % 7;
+
+		memset(client.buffer, 1, 8);
+		memset(client.buffer + 8, 2, 8);
+		for (uint32_t i = 0; i < sends; i++)
+			OK(IND2QueuePair_Receive(server.qp, CONTEXT(3), &landing, 1));
+		for (uint32_t i = 0; i < sends; i++)
+			OK(node_send(&client, 1, 8, 8, 0));
+		OK(write_to(2, target, 8, token, 0));
+		for (uint32_t i = 0; i < sends; i++)
+			SENT(&client, 1, ND_SUCCESS);
+		WROTE(2, ND_SUCCESS);
+		for (uint32_t i = 0; i < sends; i++)
+			RECEIVED(&server, 3, ND_SUCCESS);
+		ck_assert_uint_eq(target[7], 1);
+	}
+}
+
+DIRECT_TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", 1)
+{
+	void *unused = netdirect_alloc(TARGET_SIZE);
+	IND2MemoryRegion *region = make_region(&server, unused, TARGET_SIZE, ALL_RIGHTS);
+
+	lend_target(BY_FILE);
+	/* Both allocations, and the target once to read and once to write. */
+	ck_assert_int_eq(count_mappings("netdirect-heap"), 4);
+	COMPLETES(IND2MemoryRegion_Deregister(target_region, &server.ov), &server.ov, ND_SUCCESS);
+	EVENTUALLY(count_mappings("netdirect-heap") == 2)
+		;
+	netdirect_free(target);
+	ck_assert_int_eq(count_mappings("netdirect-heap"), 1);
+	RELEASE(region);
+}
+
+DIRECT_TEST(a_target_that_starts_polling_gets_the_ring_back, "DT-13", 1)
+{
+	ND2_RESULT result;
+
+	lend_target(BY_KERNEL);
+	ck_assert(!log_has("gave back"));
+	REPEAT_UNTIL(log_has("gave back")) {
+		for (int i = 0; i < 1000; i++)
+			ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 0);
+		expect_writable(target, 8, token);
+	}
+}
+
+static void be_target(void)
+{
+	node_open(&server, server.address);
+	register_target(&server, way, ALL_RIGHTS);
+	fixture_reach(LISTENING);
+	common->address = listener_address;
+	common->target = target;
+	common->token = token;
+	common->is_ready = true;
+	node_take_request(&server);
+	PENDS(node_accept(&server, NULL, 0));
+	for (;;)
+		pause();
+}
+
+static pid_t accept_child(void (*body)(void))
+{
+	fixture_reach(LISTENING);
+
+	const pid_t child = spawn(body);
+	node_take_request(&server);
+	COMPLETES(node_accept(&server, NULL, 0), &server.ov, ND_SUCCESS);
+	return child;
+}
+
+static void dial(const union address *address)
+{
+	COMPLETES(node_connect(&client, address, NULL, 0), &client.ov, ND_SUCCESS);
+	PENDS(node_complete(&client));
+}
+
+static void stop(pid_t child)
+{
+	kill(child, SIGSTOP);
+	ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
+}
+
+DIRECT_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
+{
+	way = (enum way)run;
+
+	const pid_t child = spawn(be_target);
+	EVENTUALLY(common->is_ready)
+		;
+	dial(&common->address);
+	use_until_lent(common->target, common->token);
+	stop(child);
+	fill_pattern(client.buffer, 5000, 1);
+	OK(write_to(1, common->target, 5000, common->token, 0));
+	WROTE(1, ND_SUCCESS);
+	memset(client.buffer, 0, 5000);
+	OK(read_from(2, common->target, 5000, common->token, 0));
+	READ(2, ND_SUCCESS);
+	ck_assert(has_pattern(client.buffer, 5000, 1));
+
+	kill_and_reap(child);
+	node_await_disconnect(&client);
+	OK(write_to(3, common->target, 5000, common->token, 0));
+	ck_assert_int_ne(next_result(client.cq).Status, ND_SUCCESS);
+}
+
+/* Until it fails. Each Write is of one value, which is never 0. */
+static void be_writer(void)
+{
+	ND2_RESULT result = { .Status = ND_SUCCESS };
+
+	node_open(&client, client.address);
+	dial(&listener_address);
+	EVENTUALLY(common->is_ready)
+		;
+	use_until_lent(target, common->token);
+	while (result.Status == ND_SUCCESS) {
+		if (common->writes++ % 16 == 0)
+			memset(client.buffer, 1 + (int)(common->writes / 16 % 255), TARGET_SIZE);
+		if (write_to(1, target, TARGET_SIZE, common->token, 0) != ND_SUCCESS)
+			break;
+		result = next_result(client.cq);
+	}
+	ck_assert_int_ne(result.Status, ND_PENDING);
+}
+
+enum ending {
+	DEREGISTER,
+	INVALIDATE,
+	FLUSH,
+	RELEASE_CONNECTOR,
+	ENDINGS
+};
+
+enum fate {
+	RUNS_ON,
+	IS_STOPPED,
+	IS_KILLED,
+	FATES
+};
+
+static void end_access(enum ending ending, IUnknown *window)
+{
+	if (ending == DEREGISTER) {
+		COMPLETES(IND2MemoryRegion_Deregister(target_region, &server.ov), &server.ov,
+			  ND_SUCCESS);
+	} else if (ending == INVALIDATE) {
+		OK(IND2QueuePair_Invalidate(server.qp, CONTEXT(2), window, 0));
+		/* The writer's next Write fails the QP, and may come before this result. */
+		const HRESULT status = next_result(server.cq).Status;
+		ck_assert(status == ND_SUCCESS || status == ND_CANCELED);
+	} else if (ending == FLUSH) {
+		OK(IND2QueuePair_Flush(server.qp));
+	} else {
+		RELEASE(server.connector);
+	}
+}
+
+DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (WAYS * ENDINGS * FATES))
+{
+	const enum ending ending = run / WAYS % ENDINGS;
+	const enum fate fate = run / WAYS / ENDINGS;
+	IND2MemoryWindow *window = NULL;
+
+	register_target(&server, (enum way)(run % WAYS), ALL_RIGHTS);
+
+	const pid_t child = accept_child(be_writer);
+	common->token = token;
+	if (ending == INVALIDATE) {
+		OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IND2MemoryWindow,
+						  (void **)&window));
+		OK(IND2QueuePair_Bind(server.qp, CONTEXT(1), (IUnknown *)target_region,
+				      (IUnknown *)window, target, TARGET_SIZE,
+				      ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE));
+		expect_result(HERE, &server, Nd2RequestTypeBind, 1, ND_SUCCESS);
+		common->token = IND2MemoryWindow_GetRemoteToken(window);
+	}
+	common->is_ready = true;
+	EVENTUALLY(common->writes > 20)
+		;
+	/* The writer spends nearly all its time within a copy. */
+	if (fate == IS_STOPPED)
+		stop(child);
+	if (fate == IS_KILLED)
+		kill(child, SIGKILL);
+	end_access(ending, (IUnknown *)window);
+	ck_assert(target[0] && target[TARGET_SIZE - 1]);
+
+	fill_pattern(target, TARGET_SIZE, 7);
+	kill(child, SIGCONT);
+	if (fate == IS_KILLED)
+		kill_and_reap(child);
+	else
+		expect_clean_exit(child);
+	ck_assert(has_pattern(target, TARGET_SIZE, 7));
+	RELEASE(window);
+}
+
+DIRECT_TEST(the_last_byte_of_a_direct_write_comes_last, "DT-17", WAYS)
+{
+	register_target(&server, (enum way)run, ALL_RIGHTS);
+
+	const pid_t child = accept_child(be_writer);
+	const volatile uint8_t *bytes = target;
+	common->token = token;
+	common->is_ready = true;
+	/* The writer may be further on, but no byte may lag behind the last. */
+	for (uint32_t changes = 0, seen = 0; changes < 100;) {
+		const uint32_t writes = common->writes;
+		const uint8_t last = __atomic_load_n(&target[TARGET_SIZE - 1], __ATOMIC_ACQUIRE);
+		const uint8_t others[] = { bytes[TARGET_SIZE - 2], bytes[TARGET_SIZE / 2],
+					   bytes[0] };
+
+		for (int i = 0; last > 1 && common->writes - writes < 16 && i < COUNT_OF(others);
+		     i++)
+			ck_assert_uint_ne(others[i], last - 1U);
+		changes += last != seen;
+		seen = last;
+	}
+	kill_and_reap(child);
+}
+
+static void scribble_on_target(void)
+{
+	ck_assert(has_pattern(target, TARGET_SIZE, 1));
+	common->is_ready = true;
+	EVENTUALLY(common->writes)
+		;
+	ck_assert(has_pattern(target, TARGET_SIZE, 1));
+	memset(target, 0, TARGET_SIZE);
+	netdirect_free(target);
+	memset(netdirect_alloc(TARGET_SIZE), 3, TARGET_SIZE);
+}
+
+DIRECT_TEST(a_forked_child_has_a_copy_of_its_own, "CM-30", 1)
+{
+	lend_target(BY_FILE);
+	fill_pattern(target, TARGET_SIZE, 1);
+
+	const pid_t child = spawn(scribble_on_target);
+	EVENTUALLY(common->is_ready)
+		;
+	fill_pattern(client.buffer, TARGET_SIZE, 2);
+	OK(write_to(1, target, TARGET_SIZE, token, 0));
+	WROTE(1, ND_SUCCESS);
+	common->writes = 1;
+	expect_clean_exit(child);
+	ck_assert(has_pattern(target, TARGET_SIZE, 2));
+	ck_assert(!log_has("gave back"));
+}
+
+static void use_often(void)
+{
+	for (int i = 0; i < MANY_USES; i++) {
+		expect_writable(target, 8, token);
+		expect_readable(target, 8, token);
+	}
+	expect_all_sizes_work();
+}
+
+DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
+{
+	library_set("ND_SHM_DIRECT", " Off");
+	register_target(&server, (enum way)run, ALL_RIGHTS);
+	fixture_reach(CONNECTED);
+	use_often();
+	ck_assert(!log_has("borrow"));
+	ck_assert_int_eq(count_mappings("netdirect-heap"), 0);
+}
+
+/* As a container's filter would, for this thread. */
+static void forbid_kernel_copies(void)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+	};
+
+	ck_assert_int_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+	ck_assert_int_eq(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+			       &(struct sock_fprog){ COUNT_OF(steps), steps }),
+			 0);
+}
+
+DIRECT_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
+{
+	forbid_kernel_copies();
+	lend_target(BY_KERNEL);
+	use_often();
+	ck_assert(log_has("stay on the ring: Operation not permitted"));
+}
+
+DIRECT_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
+{
+	struct rlimit limit;
+
+	library_set("ND_LOG", "off");
+	forbid_kernel_copies();
+	fixture_reach(CONNECTED);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	/* The allocation finds none, or the loan does. */
+	if (run)
+		register_target(&server, BY_FILE, ALL_RIGHTS);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
+	if (!run)
+		register_target(&server, BY_FILE, ALL_RIGHTS);
+	use_often();
+	setrlimit(RLIMIT_NOFILE, &limit);
+	ck_assert_int_eq(count_mappings("netdirect-heap"), run);
+}
+
+DIRECT_TEST(allocations_leave_most_descriptors_to_the_program, "DT-13", 1)
+{
+	static void *blocks[100];
+	const int before = count_entries("/proc/self/fd");
+
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 80, 80 });
+	for (int i = 0; i < COUNT_OF(blocks); i++) {
+		blocks[i] = netdirect_alloc(NETDIRECT_DIRECT_SIZE - 1);
+		ck_assert_int_eq(count_entries("/proc/self/fd"), before);
+		netdirect_free(blocks[i]);
+	}
+	for (int i = 0; i < COUNT_OF(blocks); i++)
+		blocks[i] =
+			memset(netdirect_alloc(NETDIRECT_DIRECT_SIZE), 1, NETDIRECT_DIRECT_SIZE);
+	ck_assert_int_eq(count_entries("/proc/self/fd"), before + 10);
+	for (int i = 0; i < COUNT_OF(blocks); i++)
+		netdirect_free(blocks[i]);
+
+	/* One that is used again is zeroed again. */
+	uint8_t *again = netdirect_alloc(NETDIRECT_DIRECT_SIZE);
+	ck_assert(!again[0] && !again[NETDIRECT_DIRECT_SIZE - 1]);
+	netdirect_free(again);
+}
+
+DIRECT_TEST(more_keys_than_loans_all_work, "DT-13", 1)
+{
+	IND2MemoryRegion *regions[40];
+
+	lend_target(BY_FILE);
+	for (int i = 0; i < COUNT_OF(regions); i++)
+		regions[i] = make_region(&server, target + i * 1000, 1000, ALL_RIGHTS);
+	for (int turn = 0; turn < 20 * COUNT_OF(regions); turn++) {
+		const int i = turn / 10 % COUNT_OF(regions);
+
+		expect_writable(target + i * 1000, 1000,
+				IND2MemoryRegion_GetRemoteToken(regions[i]));
+	}
+	for (int i = 0; i < COUNT_OF(regions); i++)
+		RELEASE(regions[i]);
+}

@@ -1,0 +1,249 @@
+/* Reading and writing what the peer has lent: through a mapping, or else the kernel. */
+#include "compat/log.h"
+#include "wv/soft/shm/ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* Of address space, which a peer could otherwise use up with sparse files. */
+#define MAX_MAPPING (UINT64_C(64) << 30)
+
+/* A recall waits for no more than this. */
+#define PIECE_SIZE (UINT32_C(256) << 10)
+
+/* Above this, the ring's two overlapping copies beat the kernel's one, wake-up and all. */
+#define MAX_KERNEL_COPY (UINT32_C(128) << 10)
+
+/* With this many requests out, their poster is polling, and can wait for the ring to drain. */
+#define STREAM_REQUESTS 4
+
+/* Requests that follow each other this closely are a stream, for which one wake-up is cheaper. */
+#define STREAM_GAP_NS 1000
+
+/* Within this time of being seen alive, a process has not given its number to another. */
+#define SEEN_FOR_NS (10 * NS_PER_MS)
+
+_Static_assert(sizeof(struct shm_far_part) == sizeof(struct iovec), "the kernel reads them");
+
+static void give_back(struct shm_link *link, struct shm_borrowing *borrowing)
+{
+	if (!borrowing->terms.serial)
+		return;
+	log_debug("gave back %zu borrowed bytes", (size_t)borrowing->terms.size);
+	if (borrowing->mapping)
+		munmap(borrowing->mapping, borrowing->mapping_size);
+	*borrowing = (struct shm_borrowing){ 0 };
+	link->borrowing_count--;
+}
+
+static bool is_recalled(const struct shm_link *link, const struct shm_terms *terms)
+{
+	return atomic_load(&link->peer_status->serials[terms->place]) != terms->serial;
+}
+
+void shm_return_loans(struct shm_link *link, bool all)
+{
+	for (size_t i = 0; link->borrowing_count && i < SHM_LOANS; i++) {
+		if (all || is_recalled(link, &link->borrowings[i].terms))
+			give_back(link, &link->borrowings[i]);
+	}
+}
+
+void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
+{
+	const size_t lead = terms->file_offset % (size_t)getpagesize();
+	struct shm_borrowing borrowing = { .terms = *terms };
+
+	if (!link->goes_direct || terms->place >= SHM_LOANS || !terms->serial ||
+	    is_recalled(link, terms))
+		return;
+	give_back(link, &link->borrowings[terms->place]);
+	if (terms->has_file) {
+		if (file < 0 || terms->size > MAX_MAPPING)
+			return;
+		borrowing.mapping_size = lead + terms->size;
+		borrowing.mapping = shm_file_map(file, terms->file_offset - lead,
+						 borrowing.mapping_size, terms->is_for_writes);
+		if (!borrowing.mapping)
+			return;
+		borrowing.start = borrowing.mapping + lead;
+	}
+	link->borrowings[terms->place] = borrowing;
+	link->borrowing_count++;
+	log_debug("borrowed %zu bytes to %s through %s", (size_t)terms->size,
+		  terms->is_for_writes ? "write" : "read",
+		  terms->has_file ? "a file" : "the kernel");
+}
+
+/* One request, and how far it has got. */
+struct copy {
+	struct shm_link *link;
+	struct shm_borrowing *borrowing;
+	struct key_cache *keys; /* of the local memory; NULL for inline data */
+	const struct wv_sge *sges;
+	bool is_write;
+	uint64_t address;
+	uint32_t size;
+	uint32_t done;
+};
+
+static struct shm_borrowing *find_loan(const struct copy *copy, uint32_t key)
+{
+	for (size_t i = SHM_LOANS; i--;) {
+		struct shm_borrowing *borrowing = &copy->link->borrowings[i];
+		const struct shm_terms *terms = &borrowing->terms;
+		const uint64_t offset = copy->address - terms->start;
+
+		if (terms->serial && terms->key == key &&
+		    !terms->is_for_writes == !copy->is_write && offset <= terms->size &&
+		    copy->size <= terms->size - offset)
+			return borrowing;
+	}
+	return NULL;
+}
+
+static bool enter(const struct copy *copy)
+{
+	atomic_store(&copy->link->own_status->borrowing, copy->borrowing->terms.place + 1);
+	return !is_recalled(copy->link, &copy->borrowing->terms);
+}
+
+/* False if the lender gave up waiting, so that the copy may have missed its memory. */
+static bool leave(const struct copy *copy)
+{
+	return atomic_exchange(&copy->link->own_status->borrowing, 0);
+}
+
+/* The last byte of a Write goes last (DT-17). */
+static bool copy_piece(const struct copy *copy, uint32_t size)
+{
+	uint8_t *far = copy->borrowing->start + (copy->address - copy->borrowing->terms.start) +
+		       copy->done;
+	uint8_t last;
+
+	if (!copy->is_write)
+		return sges_copy(copy->keys, COPY_TO_SGES, copy->sges, copy->done, far, size);
+	if (!sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done + size - 1, &last, 1) ||
+	    !sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done, far, size - 1))
+		return false;
+	__atomic_store_n(&far[size - 1], last, __ATOMIC_RELEASE);
+	return true;
+}
+
+static bool copy_through_mapping(struct copy *copy)
+{
+	while (copy->done < copy->size) {
+		const uint32_t size = MIN(copy->size - copy->done, PIECE_SIZE);
+		const bool copied = enter(copy) && copy_piece(copy, size);
+
+		if (!leave(copy) || !copied)
+			return false;
+		copy->done += size;
+	}
+	return true;
+}
+
+static bool peer_is_alive(struct shm_link *link, uint64_t now)
+{
+	if (now - link->peer_seen_ns < SEEN_FOR_NS)
+		return true;
+	if (soft_peer_has_closed(link->socket))
+		return false;
+	link->peer_seen_ns = now;
+	return true;
+}
+
+static bool kernel_beats_ring(const struct soft_qp *qp, uint32_t size)
+{
+	const struct wv_queue *sends = &qp->base.sends;
+	struct shm_link *link = link_of(qp);
+
+	if (!link->peer_process || size > MAX_KERNEL_COPY || !soft_is_oldest(qp))
+		return false;
+
+	const uint64_t now = monotonic_ns();
+	link->close_copies = now - link->copied_ns < STREAM_GAP_NS ? link->close_copies + 1 : 0;
+	return (link->close_copies < STREAM_REQUESTS ||
+		sends->completed - load_once(sends->released) < STREAM_REQUESTS) &&
+	       peer_is_alive(link, now);
+}
+
+/* A request must not overtake what is in the ring (DT-12). */
+static bool should_wait_for_ring(const struct soft_qp *qp)
+{
+	const struct wv_queue *sends = &qp->base.sends;
+	struct shm_link *link = link_of(qp);
+
+	link->is_draining =
+		!soft_is_oldest(qp) &&
+		(link->is_draining || sends->issued - sends->completed >= STREAM_REQUESTS);
+	return link->is_draining;
+}
+
+static bool copy_through_kernel(const struct copy *copy)
+{
+	struct shm_link *link = copy->link;
+	struct shm_far_part *far = link->own_status->far_parts;
+	const uint32_t head = copy->is_write && copy->size > 1 ? copy->size - 1 : copy->size;
+	struct iovec near[WV_MAX_SGES];
+	uint32_t count;
+	ssize_t copied = 0;
+
+	if (!sges_map(copy->keys, copy->sges, 0, copy->size, near, &count))
+		return false;
+	store_once(far[0].start, copy->address);
+	store_once(far[0].size, head);
+	store_once(far[1].start, copy->address + head);
+	store_once(far[1].size, copy->size - head);
+	if (enter(copy))
+		copied = (copy->is_write ? process_vm_writev : process_vm_readv)(
+			link->peer_process, near, count, (const struct iovec *)far,
+			head < copy->size ? 2 : 1, 0);
+	leave(copy);
+	link->copied_ns = monotonic_ns();
+	if (copied < 0 && errno != EFAULT) {
+		log_info("shm Reads and Writes stay on the ring: %s", strerror(errno));
+		link->peer_process = 0;
+	}
+	return copied == copy->size;
+}
+
+/* Whatever goes wrong, the ring then finds the right status for it. */
+enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_request *request,
+					const struct wv_sge *sges)
+{
+	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
+	struct copy copy = { .link = link_of(qp),
+			     .sges = sges,
+			     .is_write = request->opcode == OPCODE_WRITE,
+			     .address = operand->remote.address,
+			     .size = request->size };
+
+	if ((!copy.is_write && request->opcode != OPCODE_READ) || !copy.size ||
+	    (request->flags & REQUEST_IMMEDIATE) || copy.link->request_offset)
+		return DIRECT_NOT;
+	copy.borrowing = find_loan(&copy, operand->remote.key);
+	if (!copy.borrowing)
+		return DIRECT_NOT;
+	/* Behind a stream's first requests, looking would only disturb the peer. */
+	if (!soft_is_oldest(qp) &&
+	    (copy.borrowing->mapping || copy.link->close_copies < STREAM_REQUESTS))
+		shm_catch_up(qp);
+	if (copy.borrowing->mapping && should_wait_for_ring(qp))
+		return DIRECT_LATER;
+	if (copy.borrowing->mapping ? !soft_is_oldest(qp) : !kernel_beats_ring(qp, copy.size))
+		return DIRECT_NOT;
+
+	if (!(request->flags & REQUEST_INLINE))
+		copy.keys = &qp->keys[copy.is_write ? KEYS_LOCAL_READ : KEYS_LOCAL_WRITE];
+	if (copy.borrowing->mapping ? copy_through_mapping(&copy) : copy_through_kernel(&copy)) {
+		wv_queue_complete(&qp->base.sends, CAUSE_OK, copy.is_write ? 0 : copy.size, false);
+		return DIRECT_DONE;
+	}
+	if (is_recalled(copy.link, &copy.borrowing->terms))
+		give_back(copy.link, copy.borrowing);
+	copy.link->request_offset = copy.is_write ? copy.done : 0;
+	return DIRECT_NOT;
+}
