@@ -376,4 +376,12 @@ TEST_WITH(nd_takes_immediate_data_as_a_plain_message, "DT-15 WV-19", NOT_ON_SIW,
 	post_v2(true, RECEIVE, 0, 8, NULL);
 	OK(IWVConnectQueuePair_Send(wv_client.qp, 0, &sge, 1, WV_SEND_IMMEDIATE, 1));
 	ck_assert_uint_eq(RECEIVED(&server, 0, ND_SUCCESS), 8);
+
+	/* A Write puts nothing into the receive that it uses up. */
+	const ND_MW_DESCRIPTOR remote = learn_of_memory(true);
+	sge.Length = 100;
+	post_v2(true, RECEIVE, 0, 8, NULL);
+	OK(IWVConnectQueuePair_Write(wv_client.qp, 0, &sge, 1, WV_SEND_IMMEDIATE, 1, remote.Base,
+				     remote.Token));
+	ck_assert_uint_eq(RECEIVED(&server, 0, ND_SUCCESS), 0);
 }

@@ -284,16 +284,25 @@ static struct shm_segment *take_reply(int fd)
 	return segment;
 }
 
-TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 4)
+struct scribble {
+	uint32_t flags, consumed, remaining, offset, size;
+};
+
+TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 {
-	static const struct {
-		uint32_t kind, consumed, offset, size;
-	} slots[] = {
-		{ SHM_SLOT_SEND, 5, 0, 100 },
-		{ SHM_SLOT_SEND, 0, SHM_BULK_SIZE - 99, 100 },
-		{ SHM_SLOT_WRITE, 0, 0, UINT32_MAX },
-		{ SHM_SLOT_RESPONSE, 0, 0, 100 },
+	static const struct scribble scribbles[][2] = {
+		{ { SHM_SLOT_SEND, 5, 100, 0, 100 } },
+		{ { SHM_SLOT_SEND, 0, 100, SHM_BULK_SIZE - 99, 100 } },
+		{ { SHM_SLOT_WRITE, 0, 100, 0, UINT32_MAX } },
+		{ { SHM_SLOT_RESPONSE, 0, 100, 0, 100 } },
+		/* A message that goes on as another */
+		{ { SHM_SLOT_WRITE | SHM_SLOT_IMMEDIATE, 0, 4104, 0, 4096 },
+		  { SHM_SLOT_SEND, 0, 8, 0, 0 } },
+		{ { SHM_SLOT_SEND, 0, 100, 0, 50 }, { SHM_SLOT_SEND, 0, 8, 0, 0 } },
+		{ { SHM_SLOT_SEND, 0, 100, 0, 92 }, { SHM_SLOT_WRITE, 0, 8, 0, 0 } },
 	};
+	IND2MemoryRegion *region =
+		make_region(&server, server.buffer, 8192, ND_MR_FLAG_ALLOW_REMOTE_WRITE);
 
 	fixture_reach(LISTENING);
 
@@ -304,12 +313,16 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 4)
 	PENDS(node_accept(&server, NULL, 0));
 
 	struct shm_slot *slot = take_reply(fd)->slots[SHM_ACTIVE];
-	slot->consumed = slots[run].consumed;
-	slot->flags = slots[run].kind;
-	slot->remaining = 100;
-	slot->fragment.offset = slots[run].offset;
-	slot->fragment.size = slots[run].size;
-	slot->sequence = 1;
+	for (uint32_t i = 0; i < 2 && scribbles[run][i].remaining; i++, slot++) {
+		slot->consumed = scribbles[run][i].consumed;
+		slot->flags = scribbles[run][i].flags;
+		slot->remaining = scribbles[run][i].remaining;
+		slot->fragment.offset = scribbles[run][i].offset;
+		slot->fragment.size = scribbles[run][i].size;
+		slot->address = (uintptr_t)server.buffer;
+		slot->key = ntohl(IND2MemoryRegion_GetRemoteToken(region));
+		slot->sequence = i + 1;
+	}
 	message = make_message(SHM_READY);
 	send(fd, &message, sizeof(message), 0);
 	AWAIT(&server.ov, ND_SUCCESS);
@@ -317,5 +330,6 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 4)
 	COMPLETES(IND2Connector_NotifyDisconnect(server.connector, &server.ov), &server.ov,
 		  ND_SUCCESS);
 	EXPECT_LOGGED("broke the protocol");
+	RELEASE(region);
 	close(fd);
 }

@@ -123,6 +123,18 @@ V1_TEST(many_failures_on_one_connector_cost_no_descriptor, "CM-59")
 	ck_assert_int_eq(count_entries("/proc/self/fd"), descriptors);
 }
 
+V1_TEST_AT(a_connect_that_cannot_start_keeps_the_last_rejection, "CM-59", ON_SOFTWARE, 1)
+{
+	uint8_t data[256];
+	SIZE_T size = sizeof(data);
+
+	v1_reach(REQUEST_SENT);
+	be_rejected();
+	EXPECT(v1_connect(&v1_client, &listener_address, listener_address.v4.sin_port),
+	       ND_ADDRESS_ALREADY_EXISTS);
+	OK(INDConnector_GetConnectionData(v1_client.connector, NULL, NULL, data, &size));
+}
+
 V1_TEST(a_port_has_one_owner, "CM-47 CM-49 CM-61")
 {
 	INDListen *second;

@@ -182,6 +182,67 @@ WV_TEST_AT(an_accept_with_no_ready_message_fails, "CM-20", NOT_ON_SIW, 1)
 	AWAIT(&wv_server.ov, WV_IO_TIMEOUT);
 }
 
+WV_TEST_AT(release_flushes_what_was_sent_before_an_accept_failed, "CM-30 CM-37", NOT_ON_SIW, 1)
+{
+	wv_reach(REPLY_HELD);
+	OK(wv_send(&wv_server, 1, 0, 8, WV_SEND_SIGNALED));
+	OK(IWVConnectEndpoint_Reject(wv_client.endpoint, NULL, 0));
+	AWAIT(&wv_server.ov, WV_CONNECTION_REFUSED);
+	RELEASE(wv_server.endpoint);
+	WV_RESULT(&wv_server, WvSend, 1, WvWcFlushed);
+}
+
+static struct {
+	OVERLAPPED ov;
+	IUnknown *object;
+	IWVConnectEndpoint *successor;
+	union address address;
+	_Atomic HRESULT status;
+} leaving;
+
+static void release_in_callback(DWORD status, DWORD bytes, OVERLAPPED *overlapped)
+{
+	(void)status, (void)bytes;
+	if (overlapped != &leaving.ov)
+		return;
+	RELEASE(leaving.object);
+	leaving.status = leaving.successor ? IWVConnectEndpoint_BindAddress(leaving.successor,
+									    &leaving.address.any)
+					   : WV_SUCCESS;
+}
+
+/* The request completes within its call, so the callback races with the rest of that. */
+WV_TEST_AT(a_callback_may_make_the_last_release, "CM-49 OV-7 OV-24", ON_SHM, 2)
+{
+	OK(IWVConnectEndpoint_BindAddress(wv_server.endpoint, &wv_server.address.any));
+
+	const union address mute = wv_local_address(wv_server.endpoint);
+	ck_assert(BindIoCompletionCallback(IWVProvider_GetFileHandle(wv_client.provider),
+					   release_in_callback, 0));
+	for (int i = 0; i < 1000; i++) {
+		leaving.status = WV_IO_PENDING;
+		if (run) {
+			IWVCompletionQueue *cq = wv_make_cq(&wv_client, 4);
+
+			leaving.object = (IUnknown *)cq;
+			IWVCompletionQueue_BatchNotify(cq, 0, &leaving.ov);
+		} else {
+			IWVConnectEndpoint *endpoint = wv_make_endpoint(&wv_client);
+
+			OK(IWVConnectEndpoint_BindAddress(endpoint, &wv_client.address.any));
+			leaving.object = (IUnknown *)endpoint;
+			leaving.address = wv_local_address(endpoint);
+			leaving.successor = wv_make_endpoint(&wv_client);
+			WV_PENDS(IWVConnectEndpoint_Connect(endpoint, wv_client.qp, &mute.any,
+							    &wv_client.param, &leaving.ov));
+		}
+		EVENTUALLY(leaving.status != WV_IO_PENDING)
+			;
+		OK(leaving.status);
+		RELEASE(leaving.successor);
+	}
+}
+
 WV_TEST(establishment_is_reported_before_the_disconnect, "CM-19 OV-5")
 {
 	OVERLAPPED watcher = { 0 };

@@ -80,6 +80,45 @@ static void connect_by_hand(const struct wv_node *from, const struct wv_node *to
 	OK(IWVConnectQueuePair_Modify(from->qp, &attributes, 0, NULL));
 }
 
+static IWVMemoryWindow *connect_and_bind_silently(void)
+{
+	IWVMemoryWindow *window;
+	NET32 key;
+
+	connect_by_hand(&wv_client, &wv_server);
+	connect_by_hand(&wv_server, &wv_client);
+	OK(IWVProtectionDomain_AllocateMemoryWindow(wv_server.pd, &window));
+	OK(IWVConnectQueuePair_BindMemoryWindow(wv_server.qp, window, 1, wv_server.keys.Lkey,
+						WV_ACCESS_REMOTE_READ, 0, wv_server.buffer, 64,
+						&key));
+	return window;
+}
+
+FABRIC_TEST(closing_a_window_needs_no_right_of_a_hand_connected_peer, "WV-15", 1)
+{
+	OK(IWVConnectQueuePair_Modify(wv_client.qp,
+				      &(WV_QP_ATTRIBUTES){ .AccessFlags = WV_ACCESS_REMOTE_READ },
+				      WV_QP_ATTR_ACCESS_FLAGS, NULL));
+
+	IWVMemoryWindow *window = connect_and_bind_silently();
+	RELEASE(window);
+	WV_NO_RESULT(&wv_server);
+	wv_exchange();
+}
+
+FABRIC_TEST(a_window_does_not_keep_a_released_qp_receiving, "OB-4", 1)
+{
+	IWVMemoryWindow *window = connect_and_bind_silently();
+
+	OK(wv_receive(&wv_server, 2, 0, 8));
+	RELEASE(wv_server.qp);
+	memset(wv_client.buffer, 1, 8);
+	OK(wv_send(&wv_client, 3, 0, 8, 0));
+	WV_NO_RESULT(&wv_server);
+	ck_assert_uint_eq(wv_server.buffer[0], 0);
+	RELEASE(window);
+}
+
 FABRIC_TEST(qps_connect_by_hand_and_again_after_a_reset, "WV-4 WV-15 WV-16 WV-17 WV-19", 2)
 {
 	for (int round = 0; round < 2; round++) {

@@ -201,6 +201,9 @@ WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 	if (test_on_siw())
 		wv_replace_qp(&wv_client, wv_qp_shape(&wv_client));
 	wv_replace_qp(&wv_server, wv_qp_shape(&wv_server));
+	wv_reach(REQUEST_HELD);
+	OK(IWVConnectQueuePair_Modify(wv_client.qp, &(WV_QP_ATTRIBUTES){ 0 },
+				      WV_QP_ATTR_ACCESS_FLAGS, NULL));
 	wv_reach(CONNECTED);
 	ck_assert_int_eq(wv_query_qp(&wv_client).QpState, WvQpStateRts);
 	ck_assert(wv_query_qp(&wv_server).AccessFlags & WV_ACCESS_REMOTE_READ);
@@ -230,6 +233,15 @@ WV_TEST_AT(reset_drops_requests_and_frees_the_qp_of_its_connection, "WV-15", NOT
 	for (UINT64 i = 0; i < NODE_DEPTH; i++)
 		OK(wv_receive(&wv_client, i, 0, 8));
 	EXPECT(wv_receive(&wv_client, 0, 0, 8), WV_INSUFFICIENT_RESOURCES);
+}
+
+WV_TEST(a_queue_that_only_its_qp_holds_cancels_as_it_goes, "OV-24 WV-17")
+{
+	RELEASE(wv_client.cq);
+	WV_PENDS(IWVCompletionQueue_Notify(wv_query_qp(&wv_client).pSendCq, WvCqNextCompletion,
+					   &wv_client.ov));
+	RELEASE(wv_client.qp);
+	EXPECT(status_of(&wv_client.ov), WV_CANCELLED);
 }
 
 WV_TEST(a_qp_needs_a_shape_that_the_device_has, "DT-1 OB-18")

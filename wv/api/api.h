@@ -223,6 +223,7 @@ static hot_inline uint8_t api_request_flags(const struct api_qp *qp, DWORD flags
 HRESULT api_endpoint_create(const struct com_class *class, struct api_object *provider, void *out);
 void api_endpoint_destroy(struct com_object *com);
 void api_endpoint_cancel(struct com_object *com);
+void api_endpoint_shut(struct com_object *com);
 HRESULT api_endpoint_modify(struct api_endpoint *endpoint, DWORD option, const void *value,
 			    SIZE_T size);
 HRESULT api_endpoint_bind(struct api_endpoint *endpoint, const SOCKADDR *address);

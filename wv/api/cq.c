@@ -133,6 +133,8 @@ static const IWVCompletionQueueVtbl cq_vtbl = {
 
 static void cq_destroy(struct com_object *com)
 {
+	/* A QP's Query may have handed it out again, with no reference (WV-17). */
+	cq_cancel(com);
 	if (core_of(com))
 		wv_cq_put(core_of(com));
 	api_object_destroy(com);

@@ -118,5 +118,6 @@ const struct com_class api_datagram_endpoint_class = {
 	.iid = &IID_IWVDatagramEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),
+	.cancel = api_endpoint_shut,
 	.destroy = api_endpoint_destroy,
 };

@@ -29,6 +29,14 @@ HRESULT api_endpoint_create(const struct com_class *class, struct api_object *pr
 	return com_object_publish(object, out, api_statuses[cause]);
 }
 
+void api_endpoint_shut(struct com_object *com)
+{
+	const struct api_endpoint *endpoint = (struct api_endpoint *)com;
+
+	if (endpoint->core)
+		wv_endpoint_shut(endpoint->core);
+}
+
 void api_endpoint_destroy(struct com_object *com)
 {
 	struct api_endpoint *endpoint = (struct api_endpoint *)com;

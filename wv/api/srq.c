@@ -58,6 +58,8 @@ static const IWVSharedReceiveQueueVtbl srq_vtbl = {
 
 static void srq_destroy(struct com_object *com)
 {
+	/* As for a CQ. */
+	srq_cancel(com);
 	if (core_of(com))
 		wv_srq_put(core_of(com));
 	api_object_destroy(com);

@@ -237,9 +237,6 @@ static void fire(struct wv_cq *cq)
 
 void wv_cq_signal(struct wv_cq *cq)
 {
-	/* A waiter that arrives after the push finds the result by itself. */
-	if (!wv_cq_awaited(cq))
-		return;
 	spin_lock(&cq->lock);
 	fire(cq);
 	spin_unlock(&cq->lock);
@@ -269,6 +266,8 @@ enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_requ
 
 	request->kind = type;
 	ov_request_start(request);
+	/* The request's callback may make the last Release (OV-7). */
+	wv_cq_get(cq);
 
 	spin_lock(&cq->poll_lock);
 	/* What the transport has finished must count as queued before this request fires. */
@@ -283,6 +282,7 @@ enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_requ
 	if (wv_cq_awaited(cq) & NOTIFY_RESULTS)
 		cq->device->transport->arm_cq(cq);
 	spin_unlock(&cq->poll_lock);
+	wv_cq_put(cq);
 	return CAUSE_OK;
 }
 

@@ -145,7 +145,11 @@ static hot_inline void wv_reader_add(struct wv_reader *reader, const struct wv_r
 		*reader->details = *detail;
 		reader->details++->room = (uint8_t)wv_reader_room(reader);
 	}
-	*reader->next++ = *result;
+	*reader->next = *result;
+	/* A reader that cannot learn of the Write would take its length for the receive's. */
+	if (detail && unlikely(detail->flags & DETAIL_WRITTEN) && !reader->details)
+		reader->next->bytes = 0;
+	reader->next++;
 }
 
 static inline uint32_t wv_cq_awaited(const struct wv_cq *cq)

@@ -125,8 +125,16 @@ static void set_deadline(struct wv_endpoint *endpoint)
 		wv_timer_stop(&endpoint->deadline);
 }
 
-static void open_qp(const struct wv_endpoint *endpoint)
+static void flush_qp(struct wv_endpoint *endpoint)
 {
+	endpoint->owes_flush = false;
+	if (endpoint->qp_resets == endpoint->qp->resets)
+		wv_qp_flush(endpoint->qp);
+}
+
+static void open_qp(struct wv_endpoint *endpoint)
+{
+	endpoint->owes_flush = true;
 	endpoint->qp->inbound_reads = endpoint->info.received.inbound_reads;
 	endpoint->qp->outbound_reads = endpoint->info.received.outbound_reads;
 	wv_qp_set_stage(endpoint->qp, WvQpStateRts);
@@ -145,8 +153,8 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 		TAILQ_REMOVE(&endpoint->listener->queued, endpoint, queue_entry);
 	if (actions & CM_FREE_PORTS)
 		wv_endpoint_free_ports(endpoint);
-	if ((actions & CM_FLUSH) && endpoint->qp_resets == endpoint->qp->resets)
-		wv_qp_flush(endpoint->qp);
+	if ((actions & CM_FLUSH) || (input == CM_RELEASE && endpoint->owes_flush))
+		flush_qp(endpoint);
 	if (actions & CM_START_QP) {
 		open_qp(endpoint);
 		endpoint->device->transport->start(endpoint->connection);
@@ -297,11 +305,18 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	return CAUSE_OK;
 }
 
-void wv_endpoint_destroy(struct wv_endpoint *endpoint)
+void wv_endpoint_shut(struct wv_endpoint *endpoint)
 {
 	wv_control_lock();
 	wv_endpoint_report(endpoint, CM_RELEASE, CAUSE_OK);
 	wv_groups_leave(endpoint, CAUSE_CANCELLED);
+	wv_control_unlock();
+}
+
+void wv_endpoint_destroy(struct wv_endpoint *endpoint)
+{
+	wv_endpoint_shut(endpoint);
+	wv_control_lock();
 	LIST_REMOVE(endpoint, entry);
 	wv_control_unlock();
 

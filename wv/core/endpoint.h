@@ -41,6 +41,7 @@ struct wv_endpoint {
 	uint8_t route[WV_ROUTE_SIZE];
 	struct wv_qp *qp;   /* held until the endpoint goes, or another takes its place (OB-5) */
 	uint32_t qp_resets; /* once the QP has had more, it is no longer this endpoint's to flush */
+	bool owes_flush;    /* it has let the QP send */
 	struct wv_connection *connection;
 	struct wv_offer offer; /* what this side last sent */
 	struct wv_timer deadline;
@@ -72,6 +73,9 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 				 struct wv_endpoint **out);
 
 /* Cancels its requests, tells the peer, and never waits for it (OV-24, CM-30). */
+void wv_endpoint_shut(struct wv_endpoint *endpoint);
+
+/* Shuts it first. */
 void wv_endpoint_destroy(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint_info *info);

@@ -63,6 +63,7 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp)
 
 	endpoint->qp = wv_qp_get(qp);
 	endpoint->qp_resets = qp->resets;
+	endpoint->owes_flush = false;
 	qp->user = endpoint;
 	qp->rnr_retries = endpoint->offer.rnr_retries;
 	return earlier;
@@ -91,7 +92,6 @@ enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *ro
 static enum wv_cause renew(struct wv_endpoint *endpoint, const union wv_address *local)
 {
 	wv_endpoint_report(endpoint, CM_RENEW, CAUSE_OK);
-	endpoint->info = (struct wv_endpoint_info){ 0 };
 	return wv_endpoint_bind_locked(endpoint, local, wv_address_port(local));
 }
 

@@ -146,6 +146,15 @@ void wv_qp_put(struct wv_qp *qp)
 	free_qp(qp);
 }
 
+/* A waiter that arrives after the push finds the result by itself. */
+static struct wv_cq *hold_for_signal(struct wv_queue *queue)
+{
+	if (!queue->needs_signal || queue->qp->flushes_under_way)
+		return NULL;
+	queue->needs_signal = false;
+	return wv_cq_awaited(queue->cq) ? wv_cq_get(queue->cq) : NULL;
+}
+
 void wv_qp_unlock_and_signal(struct wv_qp *qp)
 {
 	/* A QP that has lost a result must not go on as if it had not (DT-23). */
@@ -153,16 +162,16 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 			    qp->receives.cq->fault == CAUSE_CQ_OVERFLOW))
 		qp->device->transport->fail_qp(qp);
 
-	const bool sends = qp->sends.needs_signal && !qp->flushes_under_way;
-	const bool receives = qp->receives.needs_signal && !qp->flushes_under_way;
+	/* A woken thread may release everything. Under any other lock, the QP outlives that. */
+	struct wv_cq *cqs[] = { hold_for_signal(&qp->sends), hold_for_signal(&qp->receives) };
 
-	qp->sends.needs_signal ^= sends;
-	qp->receives.needs_signal ^= receives;
 	spin_unlock(&qp->lock);
-	if (sends)
-		wv_cq_signal(qp->sends.cq);
-	if (receives)
-		wv_cq_signal(qp->receives.cq);
+	for (size_t i = 0; i < ARRAY_SIZE(cqs); i++) {
+		if (cqs[i]) {
+			wv_cq_signal(cqs[i]);
+			wv_cq_put(cqs[i]);
+		}
+	}
 }
 
 void wv_save_inline(struct wv_request *request, const struct wv_sge *sges, uint32_t count,
@@ -243,6 +252,14 @@ void wv_qp_flush(struct wv_qp *qp)
 	wv_qp_lock(qp, NULL);
 	qp->flushes_under_way--;
 	wv_qp_unlock(qp);
+}
+
+void wv_qp_drop_requests(struct wv_qp *qp)
+{
+	wv_qp_lock(qp, NULL);
+	qp->is_resetting = true;
+	wv_qp_unlock(qp);
+	wv_qp_flush(qp);
 }
 
 bool wv_qp_has_failed(struct wv_qp *qp)

@@ -191,6 +191,9 @@ void wv_qp_put(struct wv_qp *qp);
 
 void wv_qp_flush(struct wv_qp *qp);
 
+/* A flush that gives no results. */
+void wv_qp_drop_requests(struct wv_qp *qp);
+
 bool wv_qp_has_failed(struct wv_qp *qp);
 
 /* In qp_state.c. The attributes' objects and flags are left to the caller. */

@@ -32,10 +32,7 @@ static enum wv_cause reset(struct wv_qp *qp)
 {
 	if (!qp->device->limits.resets_qps)
 		return wv_qp_state(qp) == WvQpStateReset ? CAUSE_OK : CAUSE_NOT_SUPPORTED;
-	wv_qp_lock(qp, NULL);
-	qp->is_resetting = true;
-	wv_qp_unlock(qp);
-	wv_qp_flush(qp);
+	wv_qp_drop_requests(qp);
 	if (qp->user)
 		wv_endpoint_report(qp->user, CM_ON_ERROR, CAUSE_ABORTED);
 	qp->resets++;
@@ -80,10 +77,12 @@ static enum wv_cause move(struct wv_qp *qp, const WV_QP_ATTRIBUTES *given, uint3
 	if ((options & WV_QP_ATTR_CAPABILITIES) && would_grow(qp, given))
 		return CAUSE_NOT_SUPPORTED;
 	/* Reset is 0, so it is also what a caller leaves who changes only other things. */
-	if (options && !(options & WV_QP_ATTR_STATE) && attributes.QpState == WvQpStateReset)
+	const bool stays =
+		options && !(options & WV_QP_ATTR_STATE) && attributes.QpState == WvQpStateReset;
+	if (stays)
 		attributes.QpState = from;
 	if (attributes.QpState == WvQpStateReset)
-		return reset(qp);
+		return stays ? CAUSE_OK : reset(qp);
 	if (attributes.QpState == WvQpStateError) {
 		wv_qp_flush(qp);
 		return CAUSE_OK;

@@ -169,6 +169,8 @@ enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
 {
 	enum wv_cause cause = CAUSE_DEVICE_REMOVED;
 
+	/* The request's callback may make the last Release (OV-7). */
+	wv_srq_get(srq);
 	pthread_mutex_lock(&srq->modify_mutex);
 	spin_lock(&srq->lock);
 	if (!wv_device_is_removed(srq->pd->device)) {
@@ -181,6 +183,7 @@ enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
 	if (!cause)
 		arm(srq);
 	pthread_mutex_unlock(&srq->modify_mutex);
+	wv_srq_put(srq);
 	return cause;
 }
 

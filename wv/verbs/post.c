@@ -74,6 +74,9 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 	if (binding && !binding->is_ordered)
 		return false;
 	describe_window_request(work, request, binding);
+	/* Closing the window waits for this request. The core drops the result. */
+	if (qp->is_by_hand)
+		work->send_flags |= IBV_SEND_SIGNALED;
 	if (request->flags & REQUEST_NOT_BOUND) {
 		work->send_flags |= IBV_SEND_SIGNALED;
 		/* Its result will fail the QP, so nothing may follow it. */
@@ -149,10 +152,12 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 		.sg_list = list,
 		.num_sge = convert_sges(request, sges, list),
 		.opcode = IBV_WR_SEND,
-		.send_flags = (request->flags & REQUEST_SILENT ? 0U : IBV_SEND_SIGNALED) |
-			      (request->flags & REQUEST_FENCE ? IBV_SEND_FENCE : 0U) |
-			      (request->flags & REQUEST_SOLICIT ? IBV_SEND_SOLICITED : 0U) |
-			      (request->flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U),
+		.send_flags =
+			(request->flags & REQUEST_SILENT ? 0U : IBV_SEND_SIGNALED) |
+			(request->flags & REQUEST_FENCE && base->type == WvQpTypeRc ? IBV_SEND_FENCE
+										    : 0U) |
+			(request->flags & REQUEST_SOLICIT ? IBV_SEND_SOLICITED : 0U) |
+			(request->flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U),
 	};
 
 	request->queue = &base->sends;

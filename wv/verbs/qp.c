@@ -267,7 +267,7 @@ static bool settle(struct verbs_qp *qp, bool with_receives)
 	const struct wv_queue *receives = &qp->base.receives;
 
 	wv_qp_lock(&qp->base, NULL);
-	if (!qp->base.failed)
+	if (!qp->base.failed && !qp->is_by_hand)
 		confirm_silent_tail(qp);
 	const bool is_final = qp->silent_tail_is_final;
 	wv_qp_unlock(&qp->base);

@@ -207,8 +207,10 @@ enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_AT
 	if ((mask & IBV_QP_PORT) && !ibv_query_port(device->context, attributes.port_num, &port))
 		base->datagram_size = verbs_mtu_bytes(port.active_mtu);
 	open_queue(&base->receives, verbs_issue_receive);
-	if (wanted->QpState == WvQpStateRts && from != WvQpStateRts)
+	if (wanted->QpState == WvQpStateRts && from != WvQpStateRts) {
+		to_verbs_qp(base)->is_by_hand = true;
 		verbs_qp_start(to_verbs_qp(base));
+	}
 	return CAUSE_OK;
 }
 
@@ -223,6 +225,7 @@ enum wv_cause verbs_reset_qp(struct wv_qp *base)
 	wv_qp_lock(base, NULL);
 	qp->marker_posted = false;
 	qp->last_was_read = false;
+	qp->is_by_hand = false;
 	qp->silent_tail_is_final = false;
 	wv_qp_unlock(base);
 	return error ? wv_cause_from_errno(error) : CAUSE_OK;

@@ -184,6 +184,7 @@ struct verbs_qp {
 	uint32_t marker_position;
 	bool marker_posted;
 	bool last_was_read;
+	bool is_by_hand;	   /* so the peer may not allow the marker */
 	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
 };
 

@@ -130,6 +130,11 @@ static bool refuse_and_fail(struct soft_qp *qp, enum shm_fault fault)
 	return false;
 }
 
+static uint32_t form_of(uint32_t flags)
+{
+	return flags & (SHM_SLOT_KIND_MASK | SHM_SLOT_IMMEDIATE);
+}
+
 /* Counts a part towards the oldest receive, which the last one completes. */
 static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
 				    struct part part)
@@ -145,6 +150,8 @@ static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *s
 		.key = load_once(slot->key),
 	};
 
+	link_of(qp)->message_form = form_of(flags);
+	link_of(qp)->message_left = part.remaining - part.size;
 	qp->received = part.size == part.remaining ? 0 : size;
 	return part.size == part.remaining ? soft_finish_receive(qp, size, &marks) : CAUSE_OK;
 }
@@ -269,10 +276,13 @@ static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags
 {
 	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
 
-	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_MARKED_SEND)
-		return take_send(qp, slot, flags, part);
 	if (kind == SHM_SLOT_RESPONSE)
 		return take_response(qp, part);
+	if (qp->received && (form_of(flags) != link_of(qp)->message_form ||
+			     part.remaining != link_of(qp)->message_left))
+		return end_for_violation(qp);
+	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_MARKED_SEND)
+		return take_send(qp, slot, flags, part);
 	link_of(qp)->served_one_sided = true;
 	return kind == SHM_SLOT_WRITE ? take_write(qp, slot, flags, part)
 				      : take_read(qp, slot, kind, part.remaining);

@@ -48,6 +48,8 @@ struct shm_link {
 	uint32_t consumed;
 
 	uint32_t request_offset; /* how much of the request being issued has been sent */
+	uint32_t message_left;	 /* of the one that is filling a receive */
+	uint32_t message_form;
 	uint32_t polls_since_receipt;
 	uint32_t streak;     /* slots consumed since either side last waited for the other */
 	uint32_t poll_score; /* how well polls alone have served Writes and Reads */
