@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <linux/membarrier.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#define SPINS_BEFORE_NAP 256
+#define SPINS_BEFORE_YIELD 128
+#define YIELDS_BEFORE_NAP 4
 #define NAP_NS 20000
 
 /* Ending the privilege takes microseconds, so it has to be earned. */
@@ -43,8 +45,10 @@ static void wait_until_clear(const atomic_uint *flag)
 {
 	for (uint32_t spins = 0; atomic_load_explicit(flag, memory_order_acquire); spins++) {
 		/* The holder may need this very processor, and may have a lower priority. */
-		if (spins > SPINS_BEFORE_NAP)
+		if (spins > SPINS_BEFORE_YIELD + YIELDS_BEFORE_NAP)
 			nap(NAP_NS);
+		else if (spins > SPINS_BEFORE_YIELD)
+			sched_yield();
 		else
 			cpu_relax();
 	}

@@ -24,6 +24,28 @@ static uint32_t fork_depth;
 static _Thread_local struct sync_bell *own_bell;
 static atomic_bool lacks_bells;
 
+/* A thread that is woken under a lock takes the processor, only to wait for that lock. */
+static _Thread_local struct {
+	atomic_uint *words[8];
+	uint32_t count;
+	bool are_held;
+} wakes;
+
+/* A sleeper may have left by now. Whatever else waits at that address takes it as spurious. */
+static void send_wakes(void)
+{
+	while (wakes.count)
+		syscall(SYS_futex, wakes.words[--wakes.count], FUTEX_WAKE_PRIVATE, 1, NULL, NULL,
+			0);
+}
+
+void sync_hold_wakes(bool hold)
+{
+	wakes.are_held = hold;
+	if (!hold)
+		send_wakes();
+}
+
 static void before_fork(void)
 {
 	pthread_mutex_lock(&mutex);
@@ -72,6 +94,8 @@ void sync_lock(void)
 void sync_unlock(void)
 {
 	pthread_mutex_unlock(&mutex);
+	if (!wakes.are_held)
+		send_wakes();
 }
 
 uint64_t sync_deadline(DWORD milliseconds)
@@ -146,6 +170,7 @@ static bool sleep_until_woken(const void *key, bool (*claim)(void *), void *cont
 	for (bool in_time = deadline; in_time && !self.woken;) {
 		self.is_asleep = true;
 		pthread_mutex_unlock(&mutex);
+		send_wakes();
 		in_time = sleep_once(&self, deadline);
 		pthread_mutex_lock(&mutex);
 	}
@@ -167,8 +192,11 @@ bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t d
 static void wake(struct sleeper *sleeper)
 {
 	sleeper->woken = true;
-	if (atomic_exchange(&sleeper->is_asleep, false))
-		syscall(SYS_futex, &sleeper->is_asleep, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+	if (!atomic_exchange(&sleeper->is_asleep, false))
+		return;
+	if (wakes.count == ARRAY_SIZE(wakes.words))
+		send_wakes();
+	wakes.words[wakes.count++] = &sleeper->is_asleep;
 }
 
 void sync_wake_claimants(void)

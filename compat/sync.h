@@ -37,6 +37,9 @@ bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t d
 /* Lets each such sleeper try its claim, longest sleeper first. */
 void sync_wake_claimants(void);
 
+/* Around another lock that woken threads will want: their wake-ups wait until it is free. */
+void sync_hold_wakes(bool hold);
+
 /* What a bell's word holds while its thread sleeps. */
 #define SYNC_BELL_LISTENING 1U
 

@@ -4,7 +4,7 @@ set_target_properties(iwarp_codec PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(iwarp_codec PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp_codec PRIVATE PkgConfig::ISAL)
 
-target_sources(unit PRIVATE codec.c)
+target_sources(unit PRIVATE bursts.c codec.c ${LINK}/burst.c)
 target_link_libraries(unit PRIVATE iwarp_codec)
 
 target_sources(suite PRIVATE faults.c frames.c links.c mpa_peers.c peer.c rping.c streams.c)

@@ -150,7 +150,7 @@ enum wv_cause wv_host_addresses(struct wv_address_list *list)
 	return list->addresses ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 
-enum wv_cause wv_host_find(union wv_address *address)
+static enum wv_cause find_among_all(union wv_address *address)
 {
 	const union wv_address *match = NULL;
 	struct wv_address_list list;
@@ -170,6 +170,23 @@ enum wv_cause wv_host_find(union wv_address *address)
 		address->v6.sin6_scope_id = match->v6.sin6_scope_id;
 	free(list.addresses);
 	return match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
+}
+
+/* Listing takes tens of microseconds, which a burst of connections need not pay each time. */
+enum wv_cause wv_host_find(union wv_address *address)
+{
+	static _Thread_local union wv_address found;
+	static _Thread_local uint64_t fresh_until;
+	const uint64_t now = monotonic_ns();
+
+	if (now < fresh_until && wv_address_same_host(&found, address) &&
+	    found.v6.sin6_scope_id == address->v6.sin6_scope_id)
+		return CAUSE_OK;
+
+	const enum wv_cause cause = find_among_all(address);
+	found = *address;
+	fresh_until = cause ? 0 : now + NS_PER_MS;
+	return cause;
 }
 
 static enum wv_cause cause_of_missing_route(int error)

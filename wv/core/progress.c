@@ -29,13 +29,15 @@ static struct {
 	int epoll_fd;
 	int timer_fd;
 	int task_fd;
+	uint64_t alarm; /* what timer_fd is set to */
 	/* Events name a number, not a watch, which may be freed while epoll_wait returns. */
 	struct descriptor *descriptors;
 	size_t descriptor_count;
-	TAILQ_HEAD(timer_list, wv_timer) timers; /* soonest first */
-	TAILQ_HEAD(, wv_task) tasks;		 /* under task_mutex */
-} engine = { .timers = TAILQ_HEAD_INITIALIZER(engine.timers),
-	     .tasks = TAILQ_HEAD_INITIALIZER(engine.tasks) };
+	/* By the bits of their length, and soonest first. So a new one nearly always goes last. */
+	TAILQ_HEAD(timer_list, wv_timer) lanes[32];
+	uint32_t busy_lanes;
+	TAILQ_HEAD(, wv_task) tasks; /* under task_mutex */
+} engine = { .tasks = TAILQ_HEAD_INITIALIZER(engine.tasks) };
 
 static void before_fork(void)
 {
@@ -58,7 +60,7 @@ static void in_child(void)
 		engine.descriptors[fd] = (struct descriptor){ 0 };
 	}
 	engine.users = 0;
-	TAILQ_INIT(&engine.timers);
+	engine.busy_lanes = 0;
 	TAILQ_INIT(&engine.tasks);
 	pthread_mutex_init(&task_mutex, NULL);
 	in_parent();
@@ -91,11 +93,46 @@ void wv_lifecycle_unlock(void)
 void wv_control_lock(void)
 {
 	lock(&control_mutex);
+	sync_hold_wakes(true);
+}
+
+/* A deadline of 0 turns it off. Setting it also clears an expiry, so it is never read. */
+static void set_alarm(uint64_t deadline)
+{
+	const struct itimerspec when = { .it_value = timespec_from_ns(deadline) };
+
+	engine.alarm = deadline;
+	timerfd_settime(engine.timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+static struct wv_timer *soonest_timer(void)
+{
+	struct wv_timer *soonest = NULL;
+
+	for (uint32_t left = engine.busy_lanes; left; left &= left - 1) {
+		struct wv_timer *first = TAILQ_FIRST(&engine.lanes[__builtin_ctz(left)]);
+
+		if (!soonest || first->deadline < soonest->deadline)
+			soonest = first;
+	}
+	return soonest;
+}
+
+/* Once, however many timers were started and stopped. */
+static void update_alarm(void)
+{
+	const struct wv_timer *first = soonest_timer();
+	const uint64_t deadline = first ? first->deadline : 0;
+
+	if (deadline != engine.alarm && engine.users)
+		set_alarm(deadline);
 }
 
 void wv_control_unlock(void)
 {
+	update_alarm();
 	pthread_mutex_unlock(&control_mutex);
+	sync_hold_wakes(false);
 }
 
 bool wv_fd_track(int fd)
@@ -204,54 +241,34 @@ static void run_task(struct wv_watch *watch)
 		task->run(task);
 }
 
-/* A deadline of 0 turns it off. Setting it also clears an expiry, so it is never read. */
-static void set_alarm(uint64_t deadline)
-{
-	const struct itimerspec when = { .it_value = timespec_from_ns(deadline) };
-
-	timerfd_settime(engine.timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
-}
-
-static void update_alarm(void)
-{
-	const struct wv_timer *first = TAILQ_FIRST(&engine.timers);
-
-	set_alarm(first ? first->deadline : 0);
-}
-
-static void unlink_timer(struct wv_timer *timer)
-{
-	TAILQ_REMOVE(&engine.timers, timer, entry);
-	timer->deadline = 0;
-}
-
 void wv_timer_stop(struct wv_timer *timer)
 {
 	if (!timer->deadline)
 		return;
-
-	const bool was_first = timer == TAILQ_FIRST(&engine.timers);
-	unlink_timer(timer);
-	if (was_first)
-		update_alarm();
+	timer->deadline = 0;
+	TAILQ_REMOVE(&engine.lanes[timer->lane], timer, entry);
+	if (TAILQ_EMPTY(&engine.lanes[timer->lane]))
+		engine.busy_lanes &= ~(UINT32_C(1) << timer->lane);
 }
 
 void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds)
 {
 	wv_timer_stop(timer);
 	timer->deadline = monotonic_ns() + milliseconds * NS_PER_MS;
+	timer->lane = (uint32_t)__builtin_clz(milliseconds | 1);
 
-	/* Timers are short ticks or long deadlines, so nearly all go at one of the ends. */
-	struct wv_timer *earlier = TAILQ_FIRST(&engine.timers);
-	if (!earlier || timer->deadline < earlier->deadline) {
-		TAILQ_INSERT_HEAD(&engine.timers, timer, entry);
-		update_alarm();
-		return;
-	}
-	earlier = TAILQ_LAST(&engine.timers, timer_list);
-	while (earlier->deadline > timer->deadline)
+	struct timer_list *lane = &engine.lanes[timer->lane];
+	if (!(engine.busy_lanes & UINT32_C(1) << timer->lane))
+		TAILQ_INIT(lane);
+	engine.busy_lanes |= UINT32_C(1) << timer->lane;
+
+	struct wv_timer *earlier = TAILQ_LAST(lane, timer_list);
+	while (earlier && earlier->deadline > timer->deadline)
 		earlier = TAILQ_PREV(earlier, timer_list, entry);
-	TAILQ_INSERT_AFTER(&engine.timers, earlier, timer, entry);
+	if (earlier)
+		TAILQ_INSERT_AFTER(lane, earlier, timer, entry);
+	else
+		TAILQ_INSERT_HEAD(lane, timer, entry);
 }
 
 static void run_timers(struct wv_watch *watch)
@@ -260,11 +277,10 @@ static void run_timers(struct wv_watch *watch)
 	struct wv_timer *timer;
 
 	(void)watch;
-	while ((timer = TAILQ_FIRST(&engine.timers)) && timer->deadline <= now) {
-		unlink_timer(timer);
+	while ((timer = soonest_timer()) && timer->deadline <= now) {
+		wv_timer_stop(timer);
 		timer->expired(timer);
 	}
-	update_alarm();
 }
 
 static void *run(void *unused)
@@ -309,6 +325,7 @@ static enum wv_cause start_engine(void)
 
 	spinlocks_prepare();
 	engine.stopping = false;
+	engine.alarm = 0;
 	engine.epoll_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));
 	if (engine.epoll_fd < 0)
 		return wv_cause_from_errno(errno);
@@ -338,13 +355,14 @@ enum wv_cause wv_progress_get(void)
 
 void wv_progress_put(void)
 {
-	if (--engine.users)
-		return;
-
 	wv_control_lock();
-	engine.stopping = true;
-	set_alarm(1);
+	const bool is_last = !--engine.users;
+	engine.stopping = is_last;
+	if (is_last)
+		set_alarm(1);
 	wv_control_unlock();
+	if (!is_last)
+		return;
 
 	pthread_join(engine.thread, NULL);
 

@@ -23,6 +23,7 @@ struct wv_timer {
 	void (*expired)(struct wv_timer *timer);
 	TAILQ_ENTRY(wv_timer) entry;
 	uint64_t deadline; /* 0 while it is not running */
+	uint32_t lane;
 };
 
 /* Work that a thread with no control lock leaves to the progress thread. */

@@ -4,11 +4,14 @@
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/tcp.h"
 
-bool soft_is_this_host(const union wv_address *peer)
+bool soft_is_this_host(const union wv_address *own, const union wv_address *peer)
 {
+	/* Listing the host's addresses is a good part of what a connection costs. */
+	const bool is_own = wv_address_same_host(own, peer) && !wv_address_needs_scope(peer);
 	union wv_address local = *peer;
 
-	return !wv_host_find(&local) && local.v6.sin6_scope_id == peer->v6.sin6_scope_id;
+	return (is_own || !wv_host_find(&local)) &&
+	       local.v6.sin6_scope_id == peer->v6.sin6_scope_id;
 }
 
 static enum wv_cause refuse_other_host(const union wv_address *peer)
@@ -27,10 +30,11 @@ static enum wv_cause refuse_other_host(const union wv_address *peer)
 enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
 	if (!wv_config.uses_tcp)
-		return soft_is_this_host(&attempt->peer) ? shm_connect(attempt, out)
-							 : refuse_other_host(&attempt->peer);
+		return soft_is_this_host(&attempt->local, &attempt->peer)
+			       ? shm_connect(attempt, out)
+			       : refuse_other_host(&attempt->peer);
 
-	if (wv_config.prefers_shm && soft_is_this_host(&attempt->peer)) {
+	if (wv_config.prefers_shm && soft_is_this_host(&attempt->local, &attempt->peer)) {
 		const enum wv_cause cause = shm_connect(attempt, out);
 
 		if (cause != CAUSE_REFUSED)

@@ -10,7 +10,7 @@
 
 #define LEASE_MS 4
 
-/* Up to this many idle QPs cost a poll less than waking the progress thread for them would. */
+/* On a CQ with no more links than this, polling the idle ones costs less than their wake-ups. */
 #define MAX_IDLE_PER_CQ 8
 
 static struct soft_cq *to_soft_cq(struct wv_cq *cq)
@@ -105,13 +105,10 @@ static void set_member(struct wv_cq *base, struct soft_cq_member *member, bool a
 	struct soft_cq *cq = to_soft_cq(base);
 
 	spin_lock(&base->poll_lock);
-	if (active) {
+	if (active)
 		LIST_INSERT_HEAD(&cq->active, member, entry);
-		cq->active_count++;
-	} else {
+	else
 		LIST_REMOVE(member, entry);
-		cq->active_count--;
-	}
 	spin_unlock(&base->poll_lock);
 }
 
@@ -145,8 +142,8 @@ static bool deserves_polling(struct soft_qp *qp)
 {
 	const bool polled = atomic_exchange_explicit(&qp->polled, false, memory_order_relaxed);
 	const bool moved = atomic_exchange_explicit(&qp->moved_data, false, memory_order_relaxed);
-	const uint32_t crowd = MAX(to_soft_cq(qp->base.sends.cq)->active_count,
-				   to_soft_cq(qp->base.receives.cq)->active_count);
+	const uint32_t crowd = MAX(to_soft_cq(qp->base.sends.cq)->linked_count,
+				   to_soft_cq(qp->base.receives.cq)->linked_count);
 
 	return polled && (moved || crowd <= MAX_IDLE_PER_CQ);
 }
@@ -174,8 +171,16 @@ static void check_leases(struct wv_timer *timer)
 	}
 }
 
+static void count_link(const struct soft_qp *qp, uint32_t change)
+{
+	to_soft_cq(qp->base.sends.cq)->linked_count += change;
+	if (qp->base.receives.cq != qp->base.sends.cq)
+		to_soft_cq(qp->base.receives.cq)->linked_count += change;
+}
+
 void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 {
+	count_link(qp, 1);
 	qp->members[0].qp = qp;
 	qp->members[1].qp = qp;
 	wv_qp_lock(&qp->base, NULL);
@@ -207,6 +212,7 @@ void soft_qp_wake(struct soft_qp *qp)
 void soft_qp_detach(struct soft_qp *qp)
 {
 	set_active(qp, false);
+	count_link(qp, -1U);
 	soft_bell_forget(qp);
 	wv_qp_lock(&qp->base, NULL);
 	qp->base.sends.issue = NULL;

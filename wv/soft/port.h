@@ -70,7 +70,7 @@ bool soft_peer_has_closed(int socket);
 
 /* connection.c */
 
-bool soft_is_this_host(const union wv_address *peer);
+bool soft_is_this_host(const union wv_address *own, const union wv_address *peer);
 
 enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out);
 bool soft_is_abandoned(struct wv_connection *connection);

@@ -69,7 +69,7 @@ struct soft_cq {
 	struct wv_cq base;
 	/* The QPs that a poll drives. Changed under both the control lock and poll_lock. */
 	LIST_HEAD(, soft_cq_member) active;
-	uint32_t active_count;
+	uint32_t linked_count; /* active or not; under the control lock */
 };
 
 enum key_use {

@@ -1,5 +1,6 @@
 library_sources(
     buffer.c
+    burst.c
     fault.c
     frame.c
     handshake.c

@@ -286,8 +286,7 @@ static bool wants_crc(const struct wv_connection *connection)
 	if (wv_config.tcp_crc != CRC_AUTO)
 		return wv_config.tcp_crc == CRC_ON;
 	return !wv_address_is_loopback(&connection->peer) &&
-	       !wv_address_same_host(&connection->peer, &connection->local) &&
-	       !soft_is_this_host(&connection->peer);
+	       !soft_is_this_host(&connection->local, &connection->peer);
 }
 
 /* What can fail is done before the peer is told that the connection stands. */

@@ -80,6 +80,12 @@ static bool progress(struct soft_qp *qp, bool thorough)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	struct wv_queue *sends = &qp->base.sends;
+	const bool was_holding = tcp_burst_end(&link->burst);
+
+	/* First, since the peer may be waiting for it, and the answer cannot be here yet. */
+	if (unlikely(was_holding))
+		tcp_transmit(qp);
+
 	const bool took_frames = tcp_receive(qp, thorough);
 	const bool has_work =
 		sends->issued != sends->posted || link->peer_reads || link->output.is_blocked;
@@ -98,7 +104,7 @@ static bool progress(struct soft_qp *qp, bool thorough)
 		soft_note_who_served(&link->poll_score, thorough);
 	link->served_one_sided = false;
 	tcp_update_wakeups(qp);
-	return took_frames || has_work;
+	return took_frames || has_work || was_holding;
 }
 
 static void want_wakeups(struct soft_qp *qp, bool wanted)

@@ -6,6 +6,7 @@
 #define WV_SOFT_TCP_LINK_H
 
 #include "wv/soft/soft.h"
+#include "wv/soft/tcp/burst.h"
 #include "wv/soft/tcp/input.h"
 #include "wv/soft/tcp/output.h"
 #include "wv/soft/tcp/terms.h"
@@ -41,6 +42,7 @@ struct tcp_link {
 	bool answer_is_next;
 	bool is_batching;
 	bool disconnect_pending;
+	struct tcp_burst burst;
 
 	/* Receiving */
 	uint32_t written; /* by the peer's latest Write */

@@ -1,0 +1,34 @@
+/* Which posts may wait for those behind them. */
+#include "support/test.h"
+#include "wv/soft/tcp/burst.h"
+
+#include <unistd.h>
+
+/* Returns whether the last could wait. The first two never can. */
+static bool post_three(struct tcp_burst *burst)
+{
+	bool may_wait = false;
+
+	for (int i = 0; i < 3; i++) {
+		if (may_wait)
+			ck_abort_msg("post %d of a burst was held back", i);
+		may_wait = tcp_burst_may_wait(burst);
+		tcp_burst_note_post(burst);
+	}
+	return may_wait;
+}
+
+BARE_TEST(prompt_polls_earn_the_right_to_wait_and_a_late_one_ends_it, "")
+{
+	struct tcp_burst burst = { 0 };
+	int bursts = 0;
+
+	for (; !post_three(&burst); bursts++) {
+		if (tcp_burst_end(&burst))
+			ck_abort_msg("it says that something waits");
+	}
+	ck_assert_int_ge(bursts, 100);
+	usleep(20000);
+	ck_assert(tcp_burst_end(&burst));
+	ck_assert(!post_three(&burst));
+}
