@@ -53,17 +53,23 @@ static inline bool spin_is_privileged(const struct spinlock *lock)
 	return atomic_load_explicit(&lock->privileged, memory_order_relaxed) == &spinlock_self;
 }
 
+static hot_inline bool spin_lock_as_favourite(struct spinlock *lock)
+{
+	if (unlikely(!spin_is_privileged(lock)))
+		return false;
+	atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
+	/* The other side's membarrier makes this a real fence when it matters. */
+	atomic_signal_fence(memory_order_seq_cst);
+	if (likely(spin_is_privileged(lock)))
+		return true;
+	atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+	return false;
+}
+
 static hot_inline void spin_lock(struct spinlock *lock)
 {
-	if (likely(spin_is_privileged(lock))) {
-		atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
-		/* The other side's membarrier makes this a real fence when it matters. */
-		atomic_signal_fence(memory_order_seq_cst);
-		if (likely(spin_is_privileged(lock)))
-			return;
-		atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
-	}
-	spin_lock_ordinary(lock);
+	if (unlikely(!spin_lock_as_favourite(lock)))
+		spin_lock_ordinary(lock);
 }
 
 static hot_inline void spin_unlock(struct spinlock *lock)

@@ -15,7 +15,8 @@ extern wv_status_table nd2_statuses;
 
 _Static_assert(ND_OP_FLAG_SILENT_SUCCESS == REQUEST_SILENT &&
 		       ND_OP_FLAG_READ_FENCE == REQUEST_FENCE &&
-		       ND_OP_FLAG_SEND_AND_SOLICIT_EVENT == REQUEST_SOLICIT,
+		       ND_OP_FLAG_SEND_AND_SOLICIT_EVENT == REQUEST_SOLICIT &&
+		       ND_OP_FLAG_INLINE == REQUEST_INLINE,
 	       "these flags go to the core as they are");
 
 /* 0 if it is not one. */

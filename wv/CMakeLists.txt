@@ -15,6 +15,7 @@ library_sources(
     core/monitor.c
     core/multicast.c
     core/port.c
+    core/post.c
     core/progress.c
     core/qp.c
     core/qp_state.c

@@ -90,7 +90,7 @@ static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const N
 	work.flags |= inline_flag(qp, work.opcode, total);
 	work.sges = list;
 	work.sge_count = (uint32_t)count;
-	return nd1_statuses[is_receive ? wv_qp_post_receive(qp, &work) : wv_qp_post_any(qp, &work)];
+	return nd1_statuses[wv_qp_post(qp, &work)];
 }
 
 static hot_inline struct wv_work work_of(enum wv_opcode opcode, ND_RESULT *result, DWORD flags)
@@ -113,17 +113,13 @@ static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode
 				       const ND_SGE *sges, SIZE_T count, DWORD flags)
 {
 	struct wv_qp *qp = to_endpoint(iface)->core;
-	struct wv_work work = work_of(opcode, result, flags);
 
 	if (unlikely(count != 1 || !result || !sges || sges->Length > UINT32_MAX))
 		return post_list(iface, opcode, result, sges, count, flags);
 
 	const struct wv_sge sge = convert(sges);
-	work.flags |= inline_flag(qp, work.opcode, sge.size);
-	work.sges = &sge;
-	work.sge_count = 1;
-	return nd1_statuses[opcode == OPCODE_SEND ? wv_qp_post_send(qp, &work)
-						  : wv_qp_post_receive(qp, &work)];
+	flags = work_of(opcode, result, flags).flags | inline_flag(qp, (uint8_t)opcode, sge.size);
+	return wv_qp_post_one(qp, result, &sge, opcode, flags, 0, 0);
 }
 
 static HRESULT endpoint_Send(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,

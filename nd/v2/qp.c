@@ -21,25 +21,52 @@ static HRESULT qp_Flush(IND2QueuePair *iface)
 	return ND_SUCCESS;
 }
 
+static out_of_line HRESULT post_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+				     ULONG count, uint32_t form, const union wv_operand *operand)
+{
+	struct wv_work work = nd2_work(form >> 8, context, sges, count, 0);
+
+	if (!sges && count)
+		return ND_INVALID_PARAMETER_2;
+	work.flags = (uint8_t)form;
+	if (operand)
+		work.operand = *operand;
+	return nd2_statuses[wv_qp_post(core_of(iface), &work)];
+}
+
+static out_of_line HRESULT access_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+				       ULONG count, uint32_t form, UINT64 address, uint32_t key)
+{
+	return post_list(iface, context, sges, count, form,
+			 &(union wv_operand){ .remote = { .key = key, .address = address } });
+}
+
+static hot_inline HRESULT post(IND2QueuePair *iface, enum wv_opcode opcode, void *context,
+			       const ND2_SGE *sges, ULONG count, ULONG flags, UINT64 address,
+			       UINT32 token)
+{
+	const uint32_t own_flags = nd2_request_flags(flags);
+
+	if (likely(count == 1 && sges))
+		return wv_qp_post_one(core_of(iface), context, (const struct wv_sge *)sges, opcode,
+				      own_flags, address, ntohl(token));
+	if (opcode <= OPCODE_SEND)
+		return post_list(iface, context, sges, count, wv_form(opcode, own_flags), NULL);
+	return access_list(iface, context, sges, count, wv_form(opcode, own_flags), address,
+			   ntohl(token));
+}
+
 static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
 		       ULONG flags)
 {
-	const struct wv_work work = nd2_work(OPCODE_SEND, context, sges, count, flags);
-
-	if (unlikely(!sges && count))
-		return ND_INVALID_PARAMETER_2;
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
-		return ND_INVALID_PARAMETER_4;
-	return nd2_statuses[wv_qp_post_send(core_of(iface), &work)];
+		return !sges && count ? ND_INVALID_PARAMETER_2 : ND_INVALID_PARAMETER_4;
+	return post(iface, OPCODE_SEND, context, sges, count, flags, 0, 0);
 }
 
 static HRESULT qp_Receive(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count)
 {
-	const struct wv_work work = nd2_work(OPCODE_RECEIVE, context, sges, count, 0);
-
-	if (unlikely(!sges && count))
-		return ND_INVALID_PARAMETER_2;
-	return nd2_statuses[wv_qp_post_receive(core_of(iface), &work)];
+	return post(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0);
 }
 
 static HRESULT qp_Bind(IND2QueuePair *iface, void *context, IUnknown *region, IUnknown *window,
@@ -61,23 +88,12 @@ static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argu
 	return nd2_statuses[wv_window_invalidate(&window->core, qp, work)];
 }
 
-static HRESULT post_one_sided(IND2QueuePair *iface, struct wv_work work, UINT64 address,
-			      UINT32 token)
-{
-	if (unlikely(!work.sges && work.sge_count))
-		return ND_INVALID_PARAMETER_2;
-	work.operand.remote.address = address;
-	work.operand.remote.key = ntohl(token);
-	return nd2_statuses[wv_qp_post_send(core_of(iface), &work)];
-}
-
 /* Programs leave flags set that mean nothing to a Read (DT-10). */
 static HRESULT qp_Read(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
 		       UINT64 address, UINT32 token, ULONG flags)
 {
-	return post_one_sided(
-		iface, nd2_work(OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS),
-		address, token);
+	return post(iface, OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS, address,
+		    token);
 }
 
 static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
@@ -85,9 +101,8 @@ static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges
 {
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return ND_INVALID_PARAMETER_6;
-	flags &= ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE;
-	return post_one_sided(iface, nd2_work(OPCODE_WRITE, context, sges, count, flags), address,
-			      token);
+	return post(iface, OPCODE_WRITE, context, sges, count,
+		    flags & (ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE), address, token);
 }
 
 static const IND2QueuePairVtbl qp_vtbl = {

@@ -83,6 +83,11 @@ HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* qp.c asserts that the list needs no conversion. */
+static inline uint8_t nd2_request_flags(ULONG flags)
+{
+	return (uint8_t)(flags & (ND_CORE_FLAGS | ND_OP_FLAG_INLINE));
+}
+
 static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, const ND2_SGE *sges,
 				      ULONG count, ULONG flags)
 {
@@ -91,8 +96,7 @@ static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, cons
 		.sges = (const struct wv_sge *)sges,
 		.sge_count = count,
 		.opcode = (uint8_t)opcode,
-		.flags = (uint8_t)((flags & ND_CORE_FLAGS) |
-				   (flags & ND_OP_FLAG_INLINE ? REQUEST_INLINE : 0U)),
+		.flags = nd2_request_flags(flags),
 	};
 }
 

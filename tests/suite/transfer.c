@@ -394,3 +394,74 @@ TEST(threads_share_a_qp_and_a_cq, "OB-9")
 	for (int i = 0; i < MESSAGES; i++)
 		ck_assert_int_eq(arrivals[i], 1);
 }
+
+#define BURST 24
+#define PLACE 64
+
+struct burst {
+	ULONG sizes[BURST];
+	ULONG flags[BURST];
+};
+
+/* Mostly alike, since runs of plain requests and results have paths of their own. */
+static struct burst post_burst(uint32_t round)
+{
+	static unsigned int seed = 1;
+	struct burst burst;
+
+	for (int i = 0; i < BURST; i++)
+		OK(node_receive(&server, i, (size_t)i * PLACE, PLACE));
+	for (int i = 0; i < BURST; i++) {
+		const int dice = rand_r(&seed);
+
+		burst.sizes[i] = dice % 8 ? 8 : (ULONG)dice / 8 % (PLACE + 1);
+		burst.flags[i] = (round % 2 ? ND_OP_FLAG_INLINE : 0) |
+				 (dice % 11 || i == BURST - 1 ? 0 : ND_OP_FLAG_SILENT_SUCCESS);
+		fill_pattern(client.buffer + (size_t)i * PLACE, PLACE, round * BURST + (uint32_t)i);
+	}
+	for (int i = 0; i < BURST; i++)
+		OK(node_send(&client, i, (size_t)i * PLACE, burst.sizes[i], burst.flags[i]));
+	return burst;
+}
+
+/* Returns how far the burst's results have come. */
+static int take_results(const struct node *node, const struct burst *burst, uint32_t round, int at)
+{
+	ND2_RESULT results[BURST];
+	const ULONG count = IND2CompletionQueue_GetResults(node->cq, results, 1 + round % BURST);
+
+	for (const ND2_RESULT *result = results; result < results + count; result++, at++) {
+		while (node == &client && (burst->flags[at] & ND_OP_FLAG_SILENT_SUCCESS))
+			at++;
+		OK(result->Status);
+		ck_assert(result->RequestContext == CONTEXT(at) &&
+			  result->QueuePairContext == node);
+		ck_assert_int_eq(result->RequestType,
+				 node == &client ? Nd2RequestTypeSend : Nd2RequestTypeReceive);
+		ck_assert_uint_eq(result->BytesTransferred, node == &client ? 0 : burst->sizes[at]);
+		ck_assert(node == &client ||
+			  has_pattern(server.buffer + (size_t)at * PLACE, burst->sizes[at],
+				      round * BURST + (uint32_t)at));
+	}
+	return at;
+}
+
+/* In the last round the sender makes no call until all has arrived. */
+TEST(bursts_keep_their_order_and_need_no_poll_to_leave, "DT-8 DT-11 DT-15")
+{
+	const uint32_t rounds = 120;
+
+	fixture_reach(CONNECTED);
+	for (uint32_t round = 0; round < rounds; round++) {
+		const struct burst burst = post_burst(round);
+		const uint64_t until = now_ms() + PATIENCE_MS;
+
+		for (int sent = 0, received = 0; sent < BURST || received < BURST;) {
+			if (round < rounds - 1 || received == BURST)
+				sent = take_results(&client, &burst, round, sent);
+			received = take_results(&server, &burst, round, received);
+			if (now_ms() > until)
+				ck_abort_msg("round %u never ended", round);
+		}
+	}
+}

@@ -15,7 +15,7 @@ static HRESULT post(const struct api_qp *qp, struct wv_work work, DWORD flags, D
 	if ((!work.sges && work.sge_count) || (flags & ~(DWORD)API_SEND_FLAGS))
 		return WV_INVALID_PARAMETER;
 	work.flags = api_request_flags(qp, flags & meaningful);
-	return api_statuses[wv_qp_post_any(qp->core, &work)];
+	return api_statuses[wv_qp_post(qp->core, &work)];
 }
 
 static struct wv_work aimed(struct wv_work work, NET64 address, NET32 key)
@@ -38,12 +38,12 @@ static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE
 		       DWORD flags, NET32 immediate)
 {
 	const DWORD plain_flags = WV_SEND_SIGNALED | WV_SEND_INLINE;
-	struct wv_work work = api_work(OPCODE_SEND, id, sges, 1);
 
 	if (unlikely(!sges || count != 1 || (flags & ~plain_flags)))
 		return send_any(to_qp(iface), id, sges, count, flags, immediate);
-	work.flags = api_request_flags(to_qp(iface), flags & plain_flags);
-	return api_statuses[wv_qp_post_send(to_qp(iface)->core, &work)];
+	return wv_qp_post_one(to_qp(iface)->core, (void *)(uintptr_t)id,
+			      (const struct wv_sge *)sges, OPCODE_SEND,
+			      api_request_flags(to_qp(iface), flags & plain_flags), 0, 0);
 }
 
 static HRESULT qp_Read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,

@@ -94,7 +94,7 @@ static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *da
 	const struct api_path *const *node = tfind(&wanted, &pd->paths, compare_paths);
 	if (node) {
 		work.operand.datagram.path = (*node)->core;
-		status = api_statuses[wv_qp_post_any(qp->core, &work)];
+		status = api_statuses[wv_qp_post(qp->core, &work)];
 	}
 	pthread_rwlock_unlock(&pd->paths_lock);
 	return status;

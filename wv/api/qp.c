@@ -111,13 +111,22 @@ HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWO
 	return api_call_finish(&call, wv_qp_modify(qp->core, attributes, options));
 }
 
-HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count)
+static out_of_line HRESULT receive_list(const struct api_qp *qp, UINT64 id, const WV_SGE *sges,
+					SIZE_T count)
 {
 	const struct wv_work work = api_work(OPCODE_RECEIVE, id, sges, count);
 
 	if (unlikely(!sges && count))
 		return WV_INVALID_PARAMETER;
-	return api_statuses[wv_qp_post_receive(qp->core, &work)];
+	return api_statuses[wv_qp_post(qp->core, &work)];
+}
+
+HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count)
+{
+	if (unlikely(count != 1 || !sges))
+		return receive_list(qp, id, sges, count);
+	return wv_qp_post_one(qp->core, (void *)(uintptr_t)id, (const struct wv_sge *)sges,
+			      OPCODE_RECEIVE, 0, 0, 0);
 }
 
 HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST *request, WV_SEND_REQUEST **failed,

@@ -1,99 +1,66 @@
-/* Posting to a QP. It is inline, so that each method gets a copy made for its own opcode. */
+/*
+ * Posting to a QP. Nearly all requests have one element and nothing in their way. Those go from the
+ * face straight to the queue's `express`, with their arguments still in registers.
+ */
 #ifndef WV_CORE_POST_H
 #define WV_CORE_POST_H
 
 #include "wv/core/qp.h"
 
-void wv_save_inline(struct wv_request *request, const struct wv_sge *sges, uint32_t count,
-		    struct wv_sge *saved);
+/* Any request. It also checks what atomics and datagrams need. */
+enum wv_cause wv_qp_post(struct wv_qp *qp, const struct wv_work *work);
 
-/* Copies what the caller may change once the post returns. */
-static hot_inline void wv_post_save(struct wv_queue *queue, uint32_t position,
-				    const struct wv_work *work)
+/* An express is a Receive, Send, Read or Write, with none of REQUEST_MARKS. */
+static inline uint32_t wv_form(enum wv_opcode opcode, uint32_t flags)
 {
-	struct wv_sge *saved = wv_queue_sges(queue, position);
-
-	if (unlikely(work->flags & REQUEST_INLINE))
-		wv_save_inline(wv_queue_request(queue, position), work->sges, work->sge_count,
-			       saved);
-	else
-		wv_sges_copy(saved, work->sges, work->sge_count);
+	return (uint32_t)opcode << 8 | flags;
 }
 
-static hot_inline enum wv_cause wv_post_enqueue(struct wv_queue *queue, const struct wv_work *work,
-						uint32_t size)
+/* The express that takes anything. A transport's own passes on what it does not like. */
+wv_express_fn wv_express_any;
+
+/* For receives that wait in the core. */
+wv_express_fn wv_express_keep;
+
+/* Takes the lock first. */
+wv_express_fn wv_express_contended;
+
+static hot_inline HRESULT wv_qp_post_one(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+					 enum wv_opcode opcode, uint32_t flags, uint64_t address,
+					 uint32_t key)
 {
-	const uint32_t position = queue->posted;
-	struct wv_request *request = wv_queue_request(queue, position);
+	const struct wv_queue *queue = opcode == OPCODE_RECEIVE ? &qp->receives : &qp->sends;
 
-	if (unlikely(position - atomic_load_explicit(&queue->released, memory_order_relaxed) >=
-		     queue->depth))
-		return CAUSE_QUEUE_FULL;
+	if (unlikely(!spin_lock_as_favourite(&qp->lock)))
+		return wv_express_contended(qp, context, sge, wv_form(opcode, flags), address, key);
+	return queue->express(qp, context, sge, wv_form(opcode, flags), address, key);
+}
 
-	request->context = work->context;
+/* The parts of an express. */
+
+static hot_inline bool wv_queue_has_room(const struct wv_queue *queue)
+{
+	return queue->posted - atomic_load_explicit(&queue->released, memory_order_relaxed) <
+	       queue->depth;
+}
+
+/* A queue that has its `issue` is open, and has not failed. */
+static hot_inline bool wv_queue_is_clear(const struct wv_queue *queue, wv_issue_fn *issue)
+{
+	return queue->issue == issue && queue->issued == queue->posted && wv_queue_has_room(queue);
+}
+
+static hot_inline struct wv_request *wv_queue_add(struct wv_queue *queue, void *context,
+						  uint32_t size, uint32_t form, uint32_t sge_count)
+{
+	struct wv_request *request = wv_queue_request(queue, queue->posted++);
+
+	request->context = context;
 	request->size = size;
-	request->opcode = work->opcode;
-	request->flags = work->flags;
-	request->sge_count = (uint8_t)work->sge_count;
-	if (work->opcode > OPCODE_SEND || (work->flags & REQUEST_MARKS))
-		*wv_qp_operand(queue->qp, request) = work->operand;
-	queue->posted++;
-
-	if (unlikely(queue->flushed)) {
-		wv_queue_flush(queue);
-	} else if (unlikely(work->sge_count > queue->max_sges)) {
-		/* Inline, and in more pieces than the device takes. */
-		wv_post_save(queue, position, work);
-		wv_queue_resume(queue);
-	} else if (queue->issue && queue->issued == position &&
-		   queue->issue(queue->qp, request, work->sges)) {
-		queue->issued = position + 1;
-	} else {
-		wv_post_save(queue, position, work);
-	}
-	return CAUSE_OK;
-}
-
-static hot_inline enum wv_cause wv_post_checked(struct wv_qp *qp, struct wv_queue *queue,
-						const struct wv_work *work)
-{
-	uint32_t size;
-	enum wv_cause cause =
-		wv_work_measure(work, qp->device, queue->max_sges, qp->inline_size, &size);
-
-	if (unlikely(cause))
-		return cause;
-	wv_qp_lock(qp, NULL);
-	if (likely(queue->is_open))
-		cause = wv_post_enqueue(queue, work, size);
-	else
-		cause = CAUSE_NOT_CONNECTED;
-	wv_qp_unlock(qp);
-	return cause;
-}
-
-/* Nearly all lists have one element. Told so, the compiler makes a copy with no loops. */
-static hot_inline enum wv_cause wv_post(struct wv_qp *qp, struct wv_queue *queue,
-					const struct wv_work *work)
-{
-	struct wv_work single = *work;
-
-	single.sge_count = 1;
-	return likely(work->sge_count == 1) ? wv_post_checked(qp, queue, &single)
-					    : wv_post_checked(qp, queue, work);
-}
-
-static hot_inline enum wv_cause wv_qp_post_send(struct wv_qp *qp, const struct wv_work *work)
-{
-	return wv_post(qp, &qp->sends, work);
-}
-
-/* Out of line, for all but the commonest. Also checks what atomics and datagrams need. */
-enum wv_cause wv_qp_post_any(struct wv_qp *qp, const struct wv_work *work);
-
-static hot_inline enum wv_cause wv_qp_post_receive(struct wv_qp *qp, const struct wv_work *work)
-{
-	return unlikely(qp->srq) ? CAUSE_INVALID_STATE : wv_post(qp, &qp->receives, work);
+	request->opcode = (uint8_t)(form >> 8);
+	request->flags = (uint8_t)form;
+	request->sge_count = (uint8_t)sge_count;
+	return request;
 }
 
 #endif

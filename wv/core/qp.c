@@ -5,7 +5,6 @@
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static size_t ring_size(const struct wv_queue *queue)
 {
@@ -19,6 +18,7 @@ static bool init_queue(struct wv_qp *qp, struct wv_queue *queue, const struct wv
 	const uint32_t inline_stride = 1 + (uint32_t)howmany(inline_size, sizeof(struct wv_sge));
 
 	queue->qp = qp;
+	queue->express = wv_express_any;
 	queue->cq = shape->cq;
 	queue->depth = shape->depth;
 	queue->max_sges = MAX(shape->sges, 1);
@@ -95,6 +95,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 	qp->srq = shape->srq;
 	qp->context = shape->context;
 	qp->inline_size = shape->inline_size;
+	qp->transfer_size = device->limits.transfer_size;
 	qp->type = shape->type;
 	qp->inbound_reads = MIN(shape->inbound_reads, device->limits.inbound_reads);
 	qp->outbound_reads = MIN(shape->outbound_reads, device->limits.outbound_reads);
@@ -172,48 +173,6 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 			wv_cq_put(cqs[i]);
 		}
 	}
-}
-
-void wv_save_inline(struct wv_request *request, const struct wv_sge *sges, uint32_t count,
-		    struct wv_sge *saved)
-{
-	void *data = saved + 1;
-
-	*saved = (struct wv_sge){ .start = data, .size = request->size };
-	request->sge_count = 1;
-	for (uint32_t i = 0; i < count; i++) {
-		if (sges[i].size)
-			data = mempcpy(data, sges[i].start, sges[i].size);
-	}
-}
-
-static enum wv_cause check_unusual(const struct wv_qp *qp, const struct wv_work *work)
-{
-	const bool is_atomic = wv_opcode_is_atomic(work->opcode);
-	uint32_t size;
-
-	if (qp->type == WvQpTypeUc && wv_opcode_has_response(work->opcode))
-		return CAUSE_NOT_SUPPORTED;
-	if ((is_atomic && !qp->device->limits.has_atomics) ||
-	    ((work->flags & REQUEST_IMMEDIATE) && !qp->device->limits.has_immediates) ||
-	    ((work->flags & REQUEST_INVALIDATE) && !qp->device->limits.has_remote_invalidation))
-		return CAUSE_NOT_SUPPORTED;
-	if (is_atomic && (work->sge_count != 1 || work->sges[0].size != WV_ATOMIC_SIZE ||
-			  work->operand.remote.address % WV_ATOMIC_SIZE))
-		return CAUSE_INVALID_PARAMETER;
-	/* Some devices drop it, and report success. Before Init there is no MTU, and no sending. */
-	if (work->opcode == OPCODE_DATAGRAM && qp->datagram_size &&
-	    !wv_work_measure(work, qp->device, qp->sends.max_sges, qp->inline_size, &size) &&
-	    size > qp->datagram_size)
-		return CAUSE_TRANSFER_TOO_LONG;
-	return CAUSE_OK;
-}
-
-enum wv_cause wv_qp_post_any(struct wv_qp *qp, const struct wv_work *work)
-{
-	const enum wv_cause cause = check_unusual(qp, work);
-
-	return cause ? cause : wv_qp_post_send(qp, work);
 }
 
 void wv_queue_resume(struct wv_queue *queue)

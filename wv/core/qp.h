@@ -28,9 +28,9 @@ enum wv_request_flag {
 	REQUEST_SILENT = 1 << 0,
 	REQUEST_FENCE = 1 << 1,
 	REQUEST_SOLICIT = 1 << 2,
-	REQUEST_INLINE = 1 << 3,
-	REQUEST_NOT_BOUND = 1 << 4,  /* an Invalidate that must fail in its turn (DT-42) */
-	REQUEST_IMMEDIATE = 1 << 5,  /* of a Send, Write or datagram */
+	REQUEST_IMMEDIATE = 1 << 3, /* of a Send, Write or datagram */
+	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail in its turn (DT-42) */
+	REQUEST_INLINE = 1 << 5,
 	REQUEST_INVALIDATE = 1 << 6, /* a Send that closes the peer's window of remote.key */
 };
 
@@ -79,8 +79,8 @@ struct wv_work {
 struct wv_request {
 	void *context;
 	uint32_t size;
-	uint8_t opcode;
 	uint8_t flags;
+	uint8_t opcode;
 	uint8_t sge_count;
 	union { /* the transport's */
 		struct wv_queue *queue;
@@ -94,10 +94,18 @@ struct wv_request {
  */
 typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const struct wv_sge *sges);
 
+/*
+ * Posts a request of one element, and returns its status. It is entered with the QP's spin lock
+ * held, but its reader not set, and leaves it free. See post.h.
+ */
+typedef HRESULT wv_express_fn(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+			      uint32_t form, uint64_t address, uint32_t key);
+
 struct wv_queue {
 	struct wv_qp *qp;
 	struct wv_cq *cq;   /* held */
 	wv_issue_fn *issue; /* NULL while requests have to wait in the core */
+	wv_express_fn *express;
 	struct wv_request *requests;
 	struct wv_sge *saved; /* for each request its elements, or one and the inline data */
 	uint32_t saved_stride;
@@ -123,6 +131,7 @@ struct wv_qp {
 	void *context;
 	WV_QP_TYPE type;
 	uint32_t inline_size;
+	uint32_t transfer_size; /* the device's */
 	wv_holds holds;
 
 	/* Under the control lock */
@@ -331,14 +340,47 @@ static inline bool wv_queue_reader_is_full(const struct wv_queue *queue)
 	return reader && reader->next == reader->end && reader->cq == queue->cq;
 }
 
+/* The poll in progress, if the queue's results may go straight into it. */
+static hot_inline struct wv_reader *wv_queue_reader(const struct wv_queue *queue)
+{
+	struct wv_reader *reader = queue->qp->reader;
+
+	return reader && reader->cq == queue->cq ? reader : NULL;
+}
+
+static hot_inline struct wv_result wv_result_of(const struct wv_request *request, void *qp_context,
+						HRESULT status, uint32_t bytes)
+{
+	return (struct wv_result){ .status = status,
+				   .bytes = bytes,
+				   .qp_context = qp_context,
+				   .context = request->context,
+				   .opcode = request->opcode,
+				   .posted_size = request->size };
+}
+
+/* For a run of results that has filled the reader up to `next`, the last being before `position`.
+ */
+static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_reader *reader,
+					struct wv_result *next, uint32_t position)
+{
+	if (next == reader->next)
+		return;
+	reader->next = next;
+	if ((int32_t)(position - queue->issued) > 0)
+		queue->issued = position;
+	queue->completed = position;
+	wv_queue_release(queue, position);
+}
+
 /* Gives the queue's CQ a result. Reading it frees the slots before `position`. */
 static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position,
 				       const struct wv_result *result,
 				       const struct wv_detail *detail, bool solicited)
 {
-	struct wv_reader *reader = queue->qp->reader;
+	struct wv_reader *reader = wv_queue_reader(queue);
 
-	if (likely(reader && reader->cq == queue->cq && reader->next != reader->end)) {
+	if (likely(reader && reader->next != reader->end)) {
 		wv_reader_add(reader, result, detail);
 		wv_queue_release(queue, position);
 	} else {
@@ -357,14 +399,8 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 {
 	const uint32_t position = queue->completed;
 	const struct wv_request *request = wv_queue_request(queue, position);
-	const struct wv_result result = {
-		.status = cause ? queue->cq->statuses[cause] : 0,
-		.bytes = bytes,
-		.qp_context = queue->qp->context,
-		.context = request->context,
-		.opcode = request->opcode,
-		.posted_size = request->size,
-	};
+	const struct wv_result result = wv_result_of(request, queue->qp->context,
+						     cause ? queue->cq->statuses[cause] : 0, bytes);
 	const bool is_silent = cause ? queue->qp->is_resetting : request->flags & REQUEST_SILENT;
 
 	if (queue->issued == position)

@@ -150,7 +150,7 @@ static void unbind_if_revoked(struct wv_window *window)
 static enum wv_cause post_for(struct wv_binding *binding, struct wv_qp *qp,
 			      const struct wv_work *work)
 {
-	const enum wv_cause cause = wv_qp_post_any(qp, work);
+	const enum wv_cause cause = wv_qp_post(qp, work);
 
 	if (cause)
 		return cause;
@@ -247,7 +247,7 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 			unbind(window, binding->is_ordered && !wv_qp_has_failed(qp));
 	} else {
 		work.flags |= REQUEST_NOT_BOUND;
-		cause = wv_qp_post_any(qp, &work);
+		cause = wv_qp_post(qp, &work);
 	}
 	pthread_mutex_unlock(&qp->pd->window_mutex);
 	return cause;

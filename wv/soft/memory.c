@@ -1,5 +1,6 @@
 /* The software device's protection domains: their keys, and the QPs that cache them. */
-#include "wv/soft/soft.h"
+#include "wv/core/post.h"
+#include "wv/soft/shm/shm.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -143,6 +144,9 @@ enum wv_cause soft_init_qp(struct wv_qp *base)
 	struct soft_pd *pd = to_soft_pd(base->pd);
 	struct soft_qp *qp = to_soft_qp(base);
 
+	base->sends.express = shm_express;
+	if (!base->srq)
+		base->receives.express = wv_express_keep;
 	qp->number = FIRST_QP_NUMBER + qps_made++ % QP_NUMBERS;
 	for (size_t i = 0; i < KEY_USES; i++)
 		qp->keys[i] = (struct key_cache){

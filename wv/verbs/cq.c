@@ -104,7 +104,13 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 			locked = qp;
 		}
 		if (!is_shared) {
-			verbs_qp_complete(request, completion);
+			const int run = verbs_qp_complete_run(((struct wv_request *)request)->queue,
+							      completion, count - i);
+
+			if (run)
+				i += run - 1;
+			else
+				verbs_qp_complete(request, completion);
 			continue;
 		}
 		wv_srq_hand_over(request, qp);

@@ -1,4 +1,5 @@
 /* Turning the core's requests into a device's work requests. */
+#include "wv/core/post.h"
 #include "compat/log.h"
 #include "wv/verbs/verbs.h"
 
@@ -143,6 +144,26 @@ static void describe_operand(struct ibv_send_wr *work, const struct wv_request *
 	}
 }
 
+static hot_inline unsigned int send_flags_of(uint32_t flags)
+{
+	enum {
+		SIGNALED = IBV_SEND_SIGNALED,
+		FENCE = IBV_SEND_FENCE,
+		SOLICITED = IBV_SEND_SOLICITED
+	};
+	/* By REQUEST_SILENT, REQUEST_FENCE and REQUEST_SOLICIT */
+	static const uint8_t table[] = { SIGNALED,
+					 0,
+					 SIGNALED | FENCE,
+					 FENCE,
+					 SOLICITED | SIGNALED,
+					 SOLICITED,
+					 SOLICITED | SIGNALED | FENCE,
+					 SOLICITED | FENCE };
+
+	return table[flags % ARRAY_SIZE(table)] | (flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U);
+}
+
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct verbs_qp *qp = to_verbs_qp(base);
@@ -152,22 +173,18 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 		.sg_list = list,
 		.num_sge = convert_sges(request, sges, list),
 		.opcode = IBV_WR_SEND,
-		.send_flags =
-			(request->flags & REQUEST_SILENT ? 0U : IBV_SEND_SIGNALED) |
-			(request->flags & REQUEST_FENCE && base->type == WvQpTypeRc ? IBV_SEND_FENCE
-										    : 0U) |
-			(request->flags & REQUEST_SOLICIT ? IBV_SEND_SOLICITED : 0U) |
-			(request->flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U),
+		.send_flags = send_flags_of(request->flags),
 	};
 
 	request->queue = &base->sends;
+	if (base->type != WvQpTypeRc)
+		work.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 	if (wv_opcode_is_for_window(request->opcode))
 		return post_for_window(qp, request, &work);
 	if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_MARKS))
 		describe_operand(&work, request, wv_qp_operand(base, request));
 	/* Not with immediate data, whose receive must report the whole length. */
-	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > 1 &&
-	    to_verbs_device(base->device)->is_software)
+	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > qp->unsplit_sizes[OPCODE_WRITE])
 		return post_in_two_parts(qp, request, &work);
 	return post(qp, &work);
 }
@@ -197,4 +214,80 @@ bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const s
 
 	request->queue = &base->receives;
 	return check_post(to_verbs_qp(base), ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
+}
+
+static out_of_line __attribute__((cold)) HRESULT end_refused_express(struct wv_queue *queue,
+								     int error)
+{
+	queue->qp->reader = NULL;
+	check_post(to_verbs_qp(queue->qp), error);
+	wv_qp_unlock(queue->qp);
+	return 0;
+}
+
+static hot_inline HRESULT end_express(struct wv_qp *base, struct wv_queue *queue, int error)
+{
+	if (unlikely(error))
+		return end_refused_express(queue, error);
+	queue->issued++;
+	spin_unlock(&base->lock);
+	return 0;
+}
+
+static hot_inline uint64_t begin_express(struct wv_queue *queue, void *context,
+					 const struct wv_sge *sge, uint32_t form,
+					 struct ibv_sge *element)
+{
+	struct wv_request *request = wv_queue_add(queue, context, sge->size, form, 1);
+
+	request->queue = queue;
+	*element = (struct ibv_sge){ (uintptr_t)sge->start, sge->size, sge->key };
+	return (uintptr_t)request;
+}
+
+HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sge *sge,
+			   uint32_t form, uint64_t address, uint32_t key)
+{
+	static const uint8_t opcodes[] = { [OPCODE_SEND] = IBV_WR_SEND,
+					   [OPCODE_READ] = IBV_WR_RDMA_READ,
+					   [OPCODE_WRITE] = IBV_WR_RDMA_WRITE };
+	const struct verbs_qp *qp = to_verbs_qp(base);
+	const uint32_t size = sge->size;
+	struct ibv_send_wr *refused;
+	struct ibv_sge element;
+	/* A device reads only the fields that the opcode has. */
+	struct ibv_send_wr work;
+
+	if (unlikely(!wv_queue_is_clear(&base->sends, verbs_issue_send) ||
+		     size - 1 >= qp->unsplit_sizes[form >> 8]) ||
+	    (unlikely(form & REQUEST_INLINE) && unlikely(size > base->inline_size || !sge->start)))
+		return wv_express_any(base, context, sge, form, address, key);
+	work.wr.rdma.remote_addr = address;
+	work.wr.rdma.rkey = key;
+	work.wr_id = begin_express(&base->sends, context, sge, form, &element);
+	work.next = NULL;
+	work.sg_list = &element;
+	work.num_sge = 1;
+	work.opcode = opcodes[form >> 8];
+	work.send_flags = send_flags_of(form);
+	return end_express(base, &base->sends, ibv_post_send(qp->qp, &work, &refused));
+}
+
+HRESULT verbs_express_receive(struct wv_qp *base, void *context, const struct wv_sge *sge,
+			      uint32_t form, uint64_t address, uint32_t key)
+{
+	struct wv_queue *queue = &base->receives;
+	struct ibv_recv_wr *refused;
+	struct ibv_sge element;
+
+	if (unlikely(!wv_queue_is_clear(queue, verbs_issue_receive) ||
+		     sge->size - 1 >= base->transfer_size))
+		return wv_express_any(base, context, sge, form, address, key);
+
+	struct ibv_recv_wr work = {
+		.wr_id = begin_express(queue, context, sge, wv_form(OPCODE_RECEIVE, 0), &element),
+		.sg_list = &element,
+		.num_sge = 1,
+	};
+	return end_express(base, queue, ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
 }

@@ -33,6 +33,14 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	};
 
 	qp->marker.queue = &base->sends;
+	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
+		qp->unsplit_sizes[i] = base->transfer_size;
+	if (to_verbs_device(base->device)->is_software)
+		qp->unsplit_sizes[OPCODE_WRITE] = 1;
+	if (base->type == WvQpTypeRc && !verbs_is_siw(to_verbs_device(base->device)))
+		base->sends.express = verbs_express_send;
+	if (!base->srq)
+		base->receives.express = verbs_express_receive;
 	qp->qp = ibv_create_qp(to_verbs_pd(base->pd)->pd, &attributes);
 	if (!qp->qp)
 		return verbs_pinning_cause("create a queue pair", errno);
@@ -206,6 +214,35 @@ static void complete_oldest(struct wv_queue *queue, enum wv_cause cause,
 		complete_with_detail(queue, cause, completion);
 	else
 		wv_queue_complete(queue, CAUSE_OK, is_receive ? completion->byte_len : 0, false);
+}
+
+int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completions, int count)
+{
+	const struct verbs_qp *qp = to_verbs_qp(queue->qp);
+	struct wv_reader *reader = wv_queue_reader(queue);
+
+	if (!reader || qp->base.failed || qp->awaiting_ready || qp->base.type == WvQpTypeUd)
+		return 0;
+
+	const uint32_t receive_mask = queue == &qp->base.receives ? UINT32_MAX : 0;
+	const uint32_t first = queue->completed;
+	const uint32_t end =
+		first + MIN(MIN(queue->issued - first, (uint32_t)count), wv_reader_room(reader));
+	struct wv_result *next = reader->next;
+	uint32_t position = first;
+
+	for (; position != end; position++, completions++) {
+		const struct wv_request *request = wv_queue_request(queue, position);
+
+		if (completions->wr_id != (uintptr_t)request || completions->status ||
+		    (completions->wc_flags & receive_mask & (IBV_WC_WITH_IMM | INVALIDATED)) ||
+		    (request->flags & (REQUEST_SILENT | REQUEST_NOT_BOUND)))
+			break;
+		*next++ = wv_result_of(request, qp->base.context, 0,
+				       completions->byte_len & receive_mask);
+	}
+	wv_queue_end_run(queue, reader, next, position);
+	return (int)(position - first);
 }
 
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion)

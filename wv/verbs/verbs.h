@@ -159,6 +159,9 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work);
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
+wv_express_fn verbs_express_send;
+wv_express_fn verbs_express_receive;
+
 /* `list` has room for WV_MAX_SGES. */
 struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
 				      const struct wv_request *request, const struct wv_sge *sges,
@@ -175,6 +178,7 @@ static inline uint32_t verbs_send_slots(const struct verbs_device *device, uint3
 struct verbs_qp {
 	struct wv_qp base;
 	struct ibv_qp *qp;
+	uint32_t unsplit_sizes[OPCODE_WRITE + 1]; /* the most that one work request takes */
 	LIST_ENTRY(verbs_qp) sharer_entry;
 	LIST_HEAD(, verbs_attachment) groups; /* under the control lock */
 
@@ -202,6 +206,9 @@ void verbs_await_binding(const struct wv_binding *binding);
 
 /* With the QP locked. */
 void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completion);
+
+/* Takes the first completions, as far as they are plain successes in turn. Returns how many. */
+int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completions, int count);
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion);
 void verbs_qp_note_first_data(struct verbs_qp *qp);
 void verbs_qp_begin_failure(struct verbs_qp *qp);

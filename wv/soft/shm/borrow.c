@@ -186,7 +186,10 @@ static bool copy_through_kernel(const struct copy *copy)
 {
 	struct shm_link *link = copy->link;
 	struct shm_far_part *far = link->own_status->far_parts;
-	const uint32_t head = copy->is_write && copy->size > 1 ? copy->size - 1 : copy->size;
+	/* The last byte of a Write goes last (DT-17), unless one store takes it all. */
+	const bool is_word = copy->size <= sizeof(uint64_t) && !(copy->size & (copy->size - 1)) &&
+			     copy->address % copy->size == 0;
+	const uint32_t head = copy->is_write && !is_word ? copy->size - 1 : copy->size;
 	struct iovec near[WV_MAX_SGES];
 	uint32_t count;
 	ssize_t copied = 0;

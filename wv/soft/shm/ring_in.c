@@ -38,6 +38,29 @@ static bool is_acknowledged(const struct shm_link *link, const struct wv_request
 	return (int32_t)(link->acknowledged - request->end_slot) >= 0;
 }
 
+/* As far as they all have a result, and the poll has room for it. */
+static hot_inline void report_acknowledged(struct soft_qp *qp, struct wv_reader *reader)
+{
+	struct wv_queue *sends = &qp->base.sends;
+	const struct wv_request *requests = sends->requests;
+	const uint32_t acknowledged = link_of(qp)->acknowledged;
+	const uint32_t mask = sends->mask;
+	void *context = qp->base.context;
+	struct wv_result *next = reader->next;
+	uint32_t position = sends->completed;
+
+	for (const uint32_t end = position + MIN(sends->issued - position, wv_reader_room(reader));
+	     position != end; position++) {
+		const struct wv_request *request = &requests[position & mask];
+
+		if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_SILENT) ||
+		    (int32_t)(acknowledged - request->end_slot) < 0)
+			break;
+		*next++ = wv_result_of(request, context, 0, 0);
+	}
+	wv_queue_end_run(sends, reader, next, position);
+}
+
 /*
  * A Read ends with its response instead, and holds up those behind it. Unless `all`, what the poll
  * has no room for is left for the next, which spares it the way through the CQ's ring.
@@ -47,6 +70,8 @@ static void complete_acknowledged(struct soft_qp *qp, bool all)
 	struct wv_queue *sends = &qp->base.sends;
 
 	link_of(qp)->has_results_left = false;
+	if (likely(wv_queue_reader(sends)))
+		report_acknowledged(qp, qp->base.reader);
 	while (sends->completed != sends->issued) {
 		const struct wv_request *request = wv_queue_request(sends, sends->completed);
 
@@ -320,6 +345,14 @@ static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, 
 	return true;
 }
 
+static hot_inline bool fits_first_element(const struct key_cache *keys,
+					  const struct wv_request *receive,
+					  const struct wv_sge *sge, uint32_t size)
+{
+	return size <= SHM_SLOT_DATA && receive->sge_count && size <= sge->size &&
+	       key_is_cached(keys, sge);
+}
+
 /* The commonest slot, with nothing in its way: a whole Send that fits its receive's first element.
  */
 static hot_inline bool consume_short_send(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
@@ -329,16 +362,50 @@ static hot_inline bool consume_short_send(struct soft_qp *qp, struct shm_slot *s
 	const struct wv_sge *sge = wv_queue_sges(queue, position);
 	const uint32_t size = load_once(slot->remaining);
 
-	if (unlikely((flags & SHM_SLOT_KIND_MASK) != SHM_SLOT_SEND || size > SHM_SLOT_DATA ||
-		     qp->received || position == queue->posted ||
-		     !wv_queue_request(queue, position)->sge_count || size > sge->size ||
-		     !key_is_cached(&qp->keys[KEYS_LOCAL_WRITE], sge)) ||
+	if (unlikely((flags & SHM_SLOT_KIND_MASK) != SHM_SLOT_SEND || qp->received ||
+		     position == queue->posted ||
+		     !fits_first_element(&qp->keys[KEYS_LOCAL_WRITE],
+					 wv_queue_request(queue, position), sge, size)) ||
 	    unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
 		return false;
 	copy_short(sge->start, slot->data, size);
 	wv_queue_complete(queue, CAUSE_OK, size, flags & SHM_SLOT_SOLICITED);
 	link_of(qp)->consumed++;
 	return true;
+}
+
+/* More of the same, as far as they acknowledge nothing new, and the poll has room. */
+static out_of_line void consume_run(struct soft_qp *qp, struct wv_reader *reader)
+{
+	struct wv_queue *queue = &qp->base.receives;
+	struct shm_link *link = link_of(qp);
+	const struct key_cache keys = qp->keys[KEYS_LOCAL_WRITE];
+	const struct shm_slot *slots = link->in_slots;
+	const uint32_t acknowledged = link->acknowledged;
+	struct wv_result *next = reader->next;
+	uint32_t position = queue->completed;
+	uint32_t consumed = link->consumed;
+
+	for (const uint32_t end = position + MIN(queue->posted - position, wv_reader_room(reader));
+	     position != end; position++, consumed++) {
+		const struct shm_slot *slot = &slots[consumed % SHM_SLOTS];
+		const struct wv_request *request = wv_queue_request(queue, position);
+		const struct wv_sge *sge = wv_queue_sges(queue, position);
+
+		if (atomic_load(&slot->sequence) != consumed + 1)
+			break;
+
+		const uint32_t size = load_once(slot->remaining);
+		if (load_once(slot->flags) != SHM_SLOT_SEND ||
+		    (int32_t)(load_once(slot->consumed) - acknowledged) > 0 ||
+		    !fits_first_element(&keys, request, sge, size))
+			break;
+		copy_short(sge->start, slot->data, size);
+		*next++ = wv_result_of(request, qp->base.context, 0, size);
+	}
+	link->streak += consumed - link->consumed;
+	link->consumed = consumed;
+	wv_queue_end_run(queue, reader, next, position);
 }
 
 /*
@@ -371,8 +438,12 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		/* An answer is likely. Its line can travel while the application makes it. */
 		if (flags & SHM_SLOT_ALONE)
 			claim_slot(link, 0);
-		if (!consume_short_send(qp, slot, flags) && !consume_slot(qp, slot, flags))
-			break;
+		if (unlikely(!consume_short_send(qp, slot, flags))) {
+			if (!consume_slot(qp, slot, flags))
+				break;
+		} else if (!(flags & SHM_SLOT_ALONE) && wv_queue_reader(&qp->base.receives)) {
+			consume_run(qp, qp->base.reader);
+		}
 		link->streak = flags & SHM_SLOT_ALONE ? 1 : link->streak + 1;
 		/* After a lone one, the miss on the next slot can wait for the next poll. */
 		if (!thorough &&

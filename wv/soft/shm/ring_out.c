@@ -1,4 +1,5 @@
 /* Filling the outgoing ring. */
+#include "wv/core/post.h"
 #include "wv/soft/shm/ring.h"
 
 /* Far enough ahead that the receiver is not spinning on that slot. */
@@ -78,29 +79,36 @@ static hot_inline enum fill_result fill(struct shm_link *link, enum shm_slot_kin
 		       : BAD_KEY;
 }
 
-static hot_inline void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags,
-			       uint32_t remaining)
+/* Returns whether the fence is due now. Without it, a stream's lines travel together. */
+static hot_inline bool show_slot(const struct soft_qp *qp, struct shm_link *link,
+				 struct shm_slot *slot, uint32_t flags, uint32_t remaining)
 {
-	struct shm_link *link = link_of(qp);
-	struct shm_slot *slot = next_slot(link);
-	const uint32_t in_flight = link->sent - link->acknowledged;
-	const enum shm_alertness needed = is_one_sided(kind) ? SHM_ALERT : SHM_POLLING;
+	const uint32_t position = link->sent;
+	const uint32_t in_flight = position - link->acknowledged;
 
 	store_once(slot->consumed, link->consumed);
 	store_once(slot->remaining, remaining);
-	store_once(slot->flags, kind | flags | (in_flight ? 0U : SHM_SLOT_ALONE));
-	atomic_store_explicit(&slot->sequence, link->sent + 1, memory_order_release);
-	/* A fence waits for the slot's line. Without it, a stream's lines travel together. */
-	if (in_flight >= STREAM_SLOTS && qp->leased)
-		wake_peer_unfenced(link, needed);
-	else
-		wake_peer(link, needed);
+	store_once(slot->flags, flags | (in_flight ? 0U : SHM_SLOT_ALONE));
+	atomic_store_explicit(&slot->sequence, position + 1, memory_order_release);
 
-	link->bulk_head_after[link->sent++ % SHM_SLOTS] = link->bulk_head;
+	link->bulk_head_after[position % SHM_SLOTS] = link->bulk_head;
+	link->sent = position + 1;
 	link->was_answered = link->streak;
 	link->streak = 0;
 	if (in_flight)
 		claim_slot(link, PREFETCH_SLOTS);
+	return in_flight < STREAM_SLOTS || !qp->leased;
+}
+
+static void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags, uint32_t remaining)
+{
+	struct shm_link *link = link_of(qp);
+	const enum shm_alertness needed = is_one_sided(kind) ? SHM_ALERT : SHM_POLLING;
+
+	if (show_slot(qp, link, next_slot(link), kind | flags, remaining))
+		wake_peer(link, needed);
+	else
+		wake_peer_unfenced(link, needed);
 }
 
 static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t offset)
@@ -167,8 +175,8 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 	return true;
 }
 
-static out_of_line bool issue_any(struct soft_qp *qp, const struct wv_request *request,
-				  const struct wv_sge *sges)
+static bool issue_any(struct soft_qp *qp, const struct wv_request *request,
+		      const struct wv_sge *sges)
 {
 	if (link_of(qp)->peer_gone)
 		return soft_fail_in_turn(qp, CAUSE_PEER_GONE);
@@ -190,32 +198,52 @@ static out_of_line bool issue_any(struct soft_qp *qp, const struct wv_request *r
 			  request->flags & REQUEST_MARKS ? SHM_SLOT_MARKED_SEND : SHM_SLOT_SEND);
 }
 
-/* The commonest request, with nothing in its way: a Send of one element that fits its slot. */
-static hot_inline bool issue_short_send(struct soft_qp *qp, const struct wv_request *request,
-					const struct wv_sge *sge)
-{
-	const struct shm_link *link = link_of(qp);
-	const uint32_t size = request->size;
-	const uint32_t flags = request->flags;
-
-	if (unlikely(request->opcode != OPCODE_SEND || size > SHM_SLOT_DATA ||
-		     request->sge_count != 1 ||
-		     (flags & (REQUEST_FENCE | REQUEST_SOLICIT | REQUEST_MARKS)) ||
-		     link->peer_gone || !has_slot(link)) ||
-	    unlikely(!(flags & REQUEST_INLINE) && !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
-		return false;
-	copy_short(next_slot(link)->data, sge->start, size);
-	publish(qp, SHM_SLOT_SEND, 0, size);
-	return true;
-}
-
 bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
 {
-	struct soft_qp *qp = to_soft_qp(base);
-	const bool issued = issue_short_send(qp, request, sges) || issue_any(qp, request, sges);
+	const bool issued = issue_any(to_soft_qp(base), request, sges);
 
-	request->end_slot = link_of(qp)->sent;
+	request->end_slot = link_of(to_soft_qp(base))->sent;
 	return issued;
+}
+
+static out_of_line HRESULT wake_and_unlock(struct soft_qp *qp)
+{
+	wake_peer(link_of(qp), SHM_POLLING);
+	spin_unlock(&qp->base.lock);
+	return 0;
+}
+
+/* The commonest request: a Send that fits its slot. It calls nothing that returns to it. */
+HRESULT shm_express(struct wv_qp *base, void *context, const struct wv_sge *sge, uint32_t form,
+		    uint64_t address, uint32_t key)
+{
+	struct soft_qp *qp = to_soft_qp(base);
+	struct wv_queue *sends = &base->sends;
+
+	if (unlikely((form & ~(uint32_t)(REQUEST_SILENT | REQUEST_INLINE)) !=
+			     wv_form(OPCODE_SEND, 0) ||
+		     !wv_queue_is_clear(sends, shm_issue)))
+		return wv_express_any(base, context, sge, form, address, key);
+
+	struct shm_link *link = link_of(qp);
+	const uint32_t size = sge->size;
+	if (unlikely(size > SHM_SLOT_DATA || link->peer_gone || !has_slot(link)) ||
+	    unlikely(form & REQUEST_INLINE ? size > base->inline_size || !sge->start
+					   : !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
+		return wv_express_any(base, context, sge, form, 0, 0);
+
+	struct shm_slot *slot = next_slot(link);
+	copy_short(slot->data, sge->start, size);
+
+	const bool needs_fence = show_slot(qp, link, slot, SHM_SLOT_SEND, size);
+	wv_queue_add(sends, context, size, wv_form(OPCODE_SEND, (uint8_t)form), 1)->end_slot =
+		link->sent;
+	sends->issued = sends->posted;
+	if (needs_fence || unlikely(load_once(link->peer_status->alertness) < SHM_POLLING))
+		return wake_and_unlock(qp);
+	link->owed_wake_up = MAX(link->owed_wake_up, SHM_POLLING);
+	spin_unlock(&base->lock);
+	return 0;
 }
 
 void shm_respond(struct soft_qp *qp)

@@ -100,6 +100,9 @@ struct shm_link {
 
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);
 
+/* For any QP of the software device, whatever its link. */
+wv_express_fn shm_express;
+
 /* lend.c and borrow.c: Reads and Writes that need nothing of the target. With the QP locked. */
 
 /* Notes a request that the cache's key has allowed, and lends its range once that would pay. */
