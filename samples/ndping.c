@@ -35,7 +35,7 @@ struct stream {
 	uint32_t buffer_count;
 	uint8_t *control; /* where credit messages come from, or land */
 	uint32_t credits_per_grant;
-	uint64_t messages; /* not counting the empty ones */
+	uint64_t messages; /* that were verified */
 	uint32_t unfinished_sends;
 
 	/* The client's */
@@ -66,8 +66,6 @@ static void prepare(struct stream *stream, uint32_t receive_depth, uint32_t send
 
 static uint8_t *buffer_for(const struct stream *stream, uint64_t message)
 {
-	if (stream->buffer_count == 1)
-		return stream->session.buffer;
 	return stream->session.buffer + message % stream->buffer_count * stream->buffer_size;
 }
 
@@ -77,7 +75,7 @@ static void send_control(struct stream *stream, uint32_t size)
 	stream->unfinished_sends++;
 }
 
-static void client_take_result(struct stream *stream)
+static inline void client_take_result(struct stream *stream)
 {
 	const ND2_RESULT *result = session_next_success(&stream->session);
 
@@ -93,30 +91,41 @@ static void client_take_result(struct stream *stream)
 	session_receive(&stream->session, stream->control, CREDIT_SIZE);
 }
 
-static void spend_credit(struct stream *stream)
+/* Returns how many sends may go now, which is at least one. */
+static uint32_t await_room(struct stream *stream)
 {
-	while (!stream->credits || stream->unfinished_sends == stream->send_depth)
+	const struct session *session = &stream->session;
+
+	while (!stream->credits || stream->unfinished_sends == stream->send_depth ||
+	       session->next_result != session->results_end)
 		client_take_result(stream);
-	stream->credits--;
+	return (uint32_t)MIN(stream->credits, stream->send_depth - stream->unfinished_sends);
 }
 
 static void send_round(struct stream *stream, const struct round *round)
 {
 	const uint32_t rounds_before = stream->finished_rounds;
+	const bool verifies = stream->schedule->verify;
+	uint8_t *data = stream->session.buffer;
 
 	timing_begin_round();
-	for (uint32_t i = 0; i < round->count; i++) {
-		uint8_t *data = buffer_for(stream, stream->messages);
+	for (uint32_t i = 0; i < round->count;) {
+		const uint32_t room = await_room(stream);
+		const uint32_t burst = MIN(room, round->count - i);
 
-		spend_credit(stream);
-		if (stream->schedule->verify)
-			payload_fill(data, round->size, stream->messages);
-		session_send(&stream->session, timing_stamp(round, i), data, round->size);
-		stream->unfinished_sends++;
-		stream->messages++;
+		stream->credits -= burst;
+		stream->unfinished_sends += burst;
+		for (const uint32_t end = i + burst; i < end; i++) {
+			if (verifies) {
+				data = buffer_for(stream, stream->messages);
+				payload_fill(data, round->size, stream->messages++);
+			}
+			session_send(&stream->session, timing_stamp(round, i), data, round->size);
+		}
 	}
 
-	spend_credit(stream);
+	await_room(stream);
+	stream->credits--;
 	send_control(stream, 0);
 	while (stream->finished_rounds == rounds_before || stream->unfinished_sends)
 		client_take_result(stream);

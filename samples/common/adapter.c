@@ -34,6 +34,49 @@ IND2MemoryRegion *adapter_make_region(const struct adapter *adapter, HANDLE file
 	return region;
 }
 
+IND2MemoryRegion *adapter_register(const struct adapter *adapter, void *buffer, size_t size)
+{
+	IND2MemoryRegion *region = adapter_make_region(adapter, adapter->file);
+	const HRESULT status = IND2MemoryRegion_Register(
+		region, buffer, size, ND_MR_FLAG_ALLOW_LOCAL_WRITE, tool_overlapped());
+
+	tool_check(tool_wait(region, status), "register the buffer");
+	return region;
+}
+
+IND2CompletionQueue *adapter_make_cq(const struct adapter *adapter, uint32_t depth)
+{
+	void *cq;
+
+	tool_check(IND2Adapter_CreateCompletionQueue(adapter->object, &IID_IND2CompletionQueue,
+						     adapter->file, depth, 0, 0, &cq),
+		   "create a completion queue");
+	return cq;
+}
+
+IND2QueuePair *adapter_make_qp(const struct adapter *adapter, IND2CompletionQueue *cq,
+			       uint32_t receive_depth, uint32_t send_depth, uint32_t sges)
+{
+	void *qp;
+
+	tool_check(IND2Adapter_CreateQueuePair(adapter->object, &IID_IND2QueuePair, (IUnknown *)cq,
+					       (IUnknown *)cq, NULL, receive_depth, send_depth,
+					       sges, sges, adapter->limits.InlineRequestThreshold,
+					       &qp),
+		   "create a queue pair");
+	return qp;
+}
+
+IND2Connector *adapter_make_connector(const struct adapter *adapter)
+{
+	void *connector;
+
+	tool_check(IND2Adapter_CreateConnector(adapter->object, &IID_IND2Connector, adapter->file,
+					       &connector),
+		   "create a connector");
+	return connector;
+}
+
 uint8_t *buffer_alloc(size_t size)
 {
 	void *buffer;

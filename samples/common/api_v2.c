@@ -4,9 +4,7 @@
 static void v2_open(struct session *session)
 {
 	session->adapter = adapter_open(&session->local);
-	tool_check(IND2Adapter_CreateConnector(session->adapter.object, &IID_IND2Connector,
-					       session->adapter.file, (void **)&session->connector),
-		   "create a connector");
+	session->connector = adapter_make_connector(&session->adapter);
 }
 
 static void v2_close(struct session *session)
@@ -23,22 +21,10 @@ static void v2_close(struct session *session)
 static void v2_prepare(struct session *session, uint32_t receive_depth, uint32_t send_depth,
 		       size_t buffer_size)
 {
-	tool_check(IND2Adapter_CreateCompletionQueue(
-			   session->adapter.object, &IID_IND2CompletionQueue, session->adapter.file,
-			   receive_depth + send_depth, 0, 0, (void **)&session->cq),
-		   "create a completion queue");
-	tool_check(IND2Adapter_CreateQueuePair(
-			   session->adapter.object, &IID_IND2QueuePair, (IUnknown *)session->cq,
-			   (IUnknown *)session->cq, NULL, receive_depth, send_depth,
-			   session->options->sges, session->options->sges,
-			   session->adapter.limits.InlineRequestThreshold, (void **)&session->qp),
-		   "create a queue pair");
-	session->region = adapter_make_region(&session->adapter, session->adapter.file);
-
-	const HRESULT status =
-		IND2MemoryRegion_Register(session->region, session->buffer, buffer_size,
-					  ND_MR_FLAG_ALLOW_LOCAL_WRITE, tool_overlapped());
-	tool_check(tool_wait(session->region, status), "register the buffer");
+	session->cq = adapter_make_cq(&session->adapter, receive_depth + send_depth);
+	session->qp = adapter_make_qp(&session->adapter, session->cq, receive_depth, send_depth,
+				      session->options->sges);
+	session->region = adapter_register(&session->adapter, session->buffer, buffer_size);
 	session->token = IND2MemoryRegion_GetLocalToken(session->region);
 }
 

@@ -90,6 +90,7 @@ void session_open(struct session *session, struct options *options)
 	*session = (struct session){
 		.options = options,
 		.api = options->uses_v1 ? &api_v1 : &api_v2,
+		.is_plain = !options->uses_v1 && options->sges == 1,
 		.spins_before_yield = is_confined ? SPINS_ON_ONE_PROCESSOR : SPINS_BEFORE_YIELD,
 	};
 	report_open(options);
@@ -215,20 +216,21 @@ static inline ULONG describe(const struct session *session, uint8_t *data, uint3
 	return count + (size > 0);
 }
 
-static ULONG flags_for(const struct session *session, uint32_t size)
-{
-	return size < session->adapter.limits.InlineRequestThreshold ? ND_OP_FLAG_INLINE : 0;
-}
-
-void session_send(struct session *session, void *context, uint8_t *data, uint32_t size)
+void session_post_in_pieces(struct session *session, ND2_REQUEST_TYPE type, void *context,
+			    uint8_t *data, uint32_t size)
 {
 	ND2_SGE sges[OPTIONS_MAX_SGES];
 	const ULONG count = describe(session, data, size, sges, session->options->sges);
+	HRESULT status;
 
-	tool_check(session->v1 ? v1_post(session->v1, Nd2RequestTypeSend, context, sges, count)
-			       : IND2QueuePair_Send(session->qp, context, sges, count,
-						    flags_for(session, size)),
-		   "post a send");
+	if (session->v1)
+		status = v1_post(session->v1, type, context, sges, count);
+	else if (type == Nd2RequestTypeReceive)
+		status = IND2QueuePair_Receive(session->qp, context, sges, count);
+	else
+		status = IND2QueuePair_Send(session->qp, context, sges, count,
+					    session_flags_for(session, size));
+	tool_check(status, type == Nd2RequestTypeReceive ? "post a receive" : "post a send");
 }
 
 void session_access(struct session *session, ND2_REQUEST_TYPE type, void *context, uint32_t size,
@@ -246,7 +248,7 @@ void session_access(struct session *session, ND2_REQUEST_TYPE type, void *contex
 			   "post a read");
 	else
 		tool_check(IND2QueuePair_Write(session->qp, context, sges, count, grant->address,
-					       grant->token, flags_for(session, size)),
+					       grant->token, session_flags_for(session, size)),
 			   "post a write");
 }
 
@@ -283,28 +285,25 @@ struct grant session_take_grant(const ND2_RESULT *receive)
 	return (struct grant){ le64toh(grant.address), grant.token, le32toh(grant.read_limit) };
 }
 
-void session_receive(struct session *session, uint8_t *data, uint32_t size)
+static inline bool poll_results(struct session *session)
 {
-	ND2_SGE sges[OPTIONS_MAX_SGES];
-	const ULONG count = describe(session, data, size, sges, session->options->sges);
+	if (atomic_load_explicit(&tool_signal, memory_order_relaxed))
+		tool_fail_interrupted();
 
-	tool_check(session->v1 ? v1_post(session->v1, Nd2RequestTypeReceive, data, sges, count)
-			       : IND2QueuePair_Receive(session->qp, data, sges, count),
-		   "post a receive");
+	const ULONG count = session->v1
+				    ? v1_get_results(session->v1, session->results)
+				    : IND2CompletionQueue_GetResults(session->cq, session->results,
+								     SESSION_POLL_BATCH);
+	session->next_result = session->results;
+	session->results_end = session->results + count;
+	return count;
 }
 
 const ND2_RESULT *session_poll_result(struct session *session)
 {
-	if (session->results_taken == session->result_count) {
-		if (atomic_load_explicit(&tool_signal, memory_order_relaxed))
-			tool_fail_interrupted();
-		session->results_taken = 0;
-		session->result_count =
-			session->v1 ? v1_get_results(session->v1, session->results)
-				    : IND2CompletionQueue_GetResults(session->cq, session->results,
-								     SESSION_POLL_BATCH);
-	}
-	return session->result_count ? &session->results[session->results_taken++] : NULL;
+	return session->next_result != session->results_end || poll_results(session)
+		       ? session->next_result++
+		       : NULL;
 }
 
 bool session_spin(const struct session *session, uint32_t count)
@@ -315,18 +314,15 @@ bool session_spin(const struct session *session, uint32_t count)
 	return true;
 }
 
-const ND2_RESULT *session_next_result(struct session *session)
+void session_await_results(struct session *session)
 {
-	const ND2_RESULT *result;
-
-	for (uint32_t polls = 1; !(result = session_poll_result(session)); polls++) {
+	for (uint32_t polls = 1; !poll_results(session); polls++) {
 		/* Notify cannot miss a result that came after the poll. */
 		if (session->options->blocks)
 			tool_check(session->api->await_result(session), "wait for a result");
 		else
 			session_spin(session, polls);
 	}
-	return result;
 }
 
 void session_fail(const ND2_RESULT *result)
@@ -335,16 +331,6 @@ void session_fail(const ND2_RESULT *result)
 		tool_fail(result->Status, "a transfer failed");
 	/* A dying process can lose its memory before its connection. */
 	tool_fail(result->Status, "a transfer failed, so the peer is at fault or died");
-}
-
-const ND2_RESULT *session_next_success(struct session *session)
-{
-	const ND2_RESULT *result = session_next_result(session);
-
-	/* Not FAILED(): some statuses that mean trouble are success codes. */
-	if (result->Status != ND_SUCCESS)
-		session_fail(result);
-	return result;
 }
 
 void session_close(struct session *session)

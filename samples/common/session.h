@@ -28,8 +28,9 @@ struct session {
 	uint8_t *outgoing_grant; /* registered, just past the buffer */
 
 	ND2_RESULT results[SESSION_POLL_BATCH];
-	uint32_t result_count;
-	uint32_t results_taken;
+	const ND2_RESULT *next_result;
+	const ND2_RESULT *results_end;
+	bool is_plain;
 	uint32_t spins_before_yield;
 };
 
@@ -53,10 +54,38 @@ void session_prepare(struct session *session, uint32_t receive_depth, uint32_t s
 void session_accept(struct session *session, uint32_t greeting);
 uint32_t session_connect(struct session *session, bool server_needs_schedule);
 
-void session_send(struct session *session, void *context, uint8_t *data, uint32_t size);
+/* The timed calls are inline as far as they are plain: through v2, and in one piece. */
 
-/* The result's context is `data`. */
-void session_receive(struct session *session, uint8_t *data, uint32_t size);
+void session_post_in_pieces(struct session *session, ND2_REQUEST_TYPE type, void *context,
+			    uint8_t *data, uint32_t size);
+
+static inline ULONG session_flags_for(const struct session *session, uint32_t size)
+{
+	return size < session->adapter.limits.InlineRequestThreshold ? ND_OP_FLAG_INLINE : 0;
+}
+
+static inline void session_send(struct session *session, void *context, uint8_t *data,
+				uint32_t size)
+{
+	if (session->is_plain && size)
+		tool_check(IND2QueuePair_Send(session->qp, context,
+					      (&(ND2_SGE){ data, size, session->token }), 1,
+					      session_flags_for(session, size)),
+			   "post a send");
+	else
+		session_post_in_pieces(session, Nd2RequestTypeSend, context, data, size);
+}
+
+/* The result's context is `data`. The size is not 0. */
+static inline void session_receive(struct session *session, uint8_t *data, uint32_t size)
+{
+	if (session->is_plain)
+		tool_check(IND2QueuePair_Receive(session->qp, data,
+						 (&(ND2_SGE){ data, size, session->token }), 1),
+			   "post a receive");
+	else
+		session_post_in_pieces(session, Nd2RequestTypeReceive, data, data, size);
+}
 
 /* Binds a window over the start of the buffer, and sends its grant. Each has a result. v2 only. */
 void session_grant(struct session *session, uint32_t size, ULONG rights);
@@ -72,12 +101,27 @@ bool session_spin(const struct session *session, uint32_t count);
 /* The next result, or NULL if there is none yet. */
 const ND2_RESULT *session_poll_result(struct session *session);
 
+void session_await_results(struct session *session);
+_Noreturn void session_fail(const ND2_RESULT *result);
+
 /* Waits for the next result, good or bad. It stays valid until the next call. */
-const ND2_RESULT *session_next_result(struct session *session);
+static inline const ND2_RESULT *session_next_result(struct session *session)
+{
+	if (session->next_result == session->results_end)
+		session_await_results(session);
+	return session->next_result++;
+}
 
 /* Likewise, but a bad one ends the tool. */
-const ND2_RESULT *session_next_success(struct session *session);
-_Noreturn void session_fail(const ND2_RESULT *result);
+static inline const ND2_RESULT *session_next_success(struct session *session)
+{
+	const ND2_RESULT *result = session_next_result(session);
+
+	/* Not FAILED(): some statuses that mean trouble are success codes. */
+	if (result->Status != ND_SUCCESS)
+		session_fail(result);
+	return result;
+}
 
 /* Disconnects, releases everything, and finishes the report. */
 void session_close(struct session *session);
