@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_FACE_H
 #define TESTS_BENCH_FACE_H
 
-#include "samples/common/address.h"
+#include "samples/common/adapter.h"
 
 #define MESSAGE_SIZE 8
 #define DEPTH 16
@@ -45,6 +45,20 @@ static inline void expect_success(HRESULT status)
 	if (status != ND_SUCCESS)
 		tool_fail(status, "a transfer failed");
 }
+
+static inline void tally_v2(IND2CompletionQueue *cq, struct tally *finished)
+{
+	ND2_RESULT results[DEPTH];
+	const ULONG count = IND2CompletionQueue_GetResults(cq, results, DEPTH);
+
+	for (ULONG i = 0; i < count; i++) {
+		expect_success(results[i].Status);
+		tally_add(finished, results[i].RequestType == Nd2RequestTypeReceive);
+	}
+}
+
+/* In face_v2.c. Stores the port that it got. */
+IND2Listener *listen_v2(const struct adapter *on, union address *local);
 
 /*
  * The shape of ndpingpong's loop, inlined into each face so that none pays for a further call.

@@ -1,5 +1,4 @@
 #include "face.h"
-#include "samples/common/adapter.h"
 
 static struct adapter adapter;
 static IND2CompletionQueue *cq;
@@ -11,34 +10,31 @@ static ND2_SGE sge;
 static void v2_open(const union address *local, void *buffer)
 {
 	adapter = adapter_open(local);
-	tool_check(IND2Adapter_CreateCompletionQueue(adapter.object, &IID_IND2CompletionQueue,
-						     adapter.file, 2 * DEPTH, 0, 0, (void **)&cq),
-		   "create a completion queue");
-	tool_check(IND2Adapter_CreateQueuePair(adapter.object, &IID_IND2QueuePair, (IUnknown *)cq,
-					       (IUnknown *)cq, NULL, DEPTH, DEPTH, 1, 1,
-					       MESSAGE_SIZE, (void **)&qp),
-		   "create a queue pair");
-	tool_check(IND2Adapter_CreateConnector(adapter.object, &IID_IND2Connector, adapter.file,
-					       (void **)&connector),
-		   "create a connector");
+	cq = adapter_make_cq(&adapter, 2 * DEPTH);
+	qp = adapter_make_qp(&adapter, cq, DEPTH, DEPTH, 1);
+	connector = adapter_make_connector(&adapter);
+	sge = (ND2_SGE){ buffer, MESSAGE_SIZE,
+			 IND2MemoryRegion_GetLocalToken(
+				 adapter_register(&adapter, buffer, MESSAGE_SIZE)) };
+}
 
-	IND2MemoryRegion *region = adapter_make_region(&adapter, adapter.file);
-	const HRESULT status = IND2MemoryRegion_Register(
-		region, buffer, MESSAGE_SIZE, ND_MR_FLAG_ALLOW_LOCAL_WRITE, tool_overlapped());
-	tool_check(tool_wait(region, status), "register the buffer");
-	sge = (ND2_SGE){ buffer, MESSAGE_SIZE, IND2MemoryRegion_GetLocalToken(region) };
+IND2Listener *listen_v2(const struct adapter *on, union address *local)
+{
+	ULONG size = sizeof(*local);
+	IND2Listener *made;
+
+	tool_check(
+		IND2Adapter_CreateListener(on->object, &IID_IND2Listener, on->file, (void **)&made),
+		"create a listener");
+	tool_check(IND2Listener_Bind(made, &local->any, size), "bind");
+	tool_check(IND2Listener_Listen(made, 0), "listen");
+	IND2Listener_GetLocalAddress(made, &local->any, &size);
+	return made;
 }
 
 static void v2_listen(union address *local)
 {
-	ULONG size = sizeof(*local);
-
-	tool_check(IND2Adapter_CreateListener(adapter.object, &IID_IND2Listener, adapter.file,
-					      (void **)&listener),
-		   "create a listener");
-	tool_check(IND2Listener_Bind(listener, &local->any, size), "bind");
-	tool_check(IND2Listener_Listen(listener, 0), "listen");
-	IND2Listener_GetLocalAddress(listener, &local->any, &size);
+	listener = listen_v2(&adapter, local);
 }
 
 static void v2_accept(void)
@@ -81,13 +77,7 @@ static inline void v2_receive(void)
 
 static inline void v2_poll(struct tally *finished)
 {
-	ND2_RESULT results[DEPTH];
-	const ULONG count = IND2CompletionQueue_GetResults(cq, results, DEPTH);
-
-	for (ULONG i = 0; i < count; i++) {
-		expect_success(results[i].Status);
-		tally_add(finished, results[i].RequestType == Nd2RequestTypeReceive);
-	}
+	tally_v2(cq, finished);
 }
 
 static void v2_play(bool leads, uint32_t trips)

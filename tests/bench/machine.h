@@ -1,4 +1,4 @@
-/* What both of the benchmark's programs ask of the machine. */
+/* What the benchmark's programs ask of the machine. */
 #ifndef TESTS_BENCH_MACHINE_H
 #define TESTS_BENCH_MACHINE_H
 

@@ -17,6 +17,8 @@
 #define MANY_QPS 64
 #define IDLE_CONNECTIONS 400
 #define BATCH 1000
+#define STEP_BATCH 16
+#define STEP_WARM_UP 70
 #define LIVE_REGIONS 100000
 #define LARGE_SIZE (32 << 20)
 
@@ -92,7 +94,7 @@ static void measure_idle_connections(void)
 			SENT(nodes[side], 0, ND_SUCCESS);
 		}
 	}
-	sleep_ms(QUIET_MS);
+	sleep_ms(IDLE_MS);
 	printf("{\"idle_kib\": %.1f}\n",
 	       (double)(resident_kib() - before) / (2 * IDLE_CONNECTIONS));
 }
@@ -233,6 +235,79 @@ static void measure_messages(long count)
 	printf("{\"messages\": %ld, \"allocations\": %ld}\n", count, allocations - before);
 }
 
+/* In the order of `instructions`, which counts what runs within counted_step. */
+enum step {
+	RECEIVES,
+	SENDS,
+	SEND_RESULTS,
+	RECEIVE_RESULTS,
+	WRITES,
+	READS,
+	STEPS
+};
+
+static void take_step(enum step step, UINT32 token)
+{
+	const ND2_SGE sge = node_sge(&client, 0, 1);
+	const UINT64 address = (uintptr_t)server.buffer;
+	ND2_RESULT results[STEP_BATCH];
+
+	if (step == SEND_RESULTS || step == RECEIVE_RESULTS) {
+		IND2CompletionQueue *cq = step == SEND_RESULTS ? client.cq : server.cq;
+
+		ck_assert_uint_eq(IND2CompletionQueue_GetResults(cq, results, STEP_BATCH),
+				  STEP_BATCH);
+		return;
+	}
+	for (int i = 0; i < STEP_BATCH; i++) {
+		if (step == RECEIVES)
+			OK(node_receive(&server, 0, 0, 8));
+		else if (step == SENDS)
+			OK(node_send(&client, 0, 0, 8, 0));
+		else
+			OK((step == WRITES ? client.qp->lpVtbl->Write : client.qp->lpVtbl->Read)(
+				client.qp, NULL, &sge, 1, address, token, 0));
+	}
+}
+
+void counted_step(enum step step, UINT32 token);
+void end_of_step(void);
+
+__attribute__((noinline)) void counted_step(enum step step, UINT32 token)
+{
+	take_step(step, token);
+	__asm__ volatile("");
+}
+
+__attribute__((noinline)) void end_of_step(void)
+{
+	__asm__ volatile("");
+}
+
+/*
+ * The first rounds make this thread the favourite of the locks. The Write is of one byte, since
+ * Soft-RoCE, unlike a card, gets longer ones in two parts.
+ */
+static void measure_steps(void)
+{
+	const UINT32 token = IND2MemoryRegion_GetRemoteToken(
+		make_region(&server, server.buffer, 8,
+			    ND_MR_FLAG_ALLOW_REMOTE_READ | ND_MR_FLAG_ALLOW_REMOTE_WRITE));
+
+	for (int counted = -STEP_WARM_UP; counted < STEPS; counted++) {
+		for (int step = 0; step < STEPS; step++) {
+			(step == counted ? counted_step : take_step)((enum step)step, token);
+			for (int i = 0; step >= WRITES && i < STEP_BATCH; i++)
+				spin_for_result(&client);
+			if (step == SENDS)
+				sleep_ms(QUIET_MS);
+		}
+		if (counted >= 0)
+			end_of_step();
+	}
+	printf("%d\n", STEP_BATCH);
+}
+
 static const char *wanted;
 
 /* The fixture asserts through Check, so it runs as a test. */
@@ -249,6 +324,8 @@ START_TEST(measure)
 		measure_waiting();
 	else if (!strcmp(wanted, "registration"))
 		measure_registration();
+	else if (!strcmp(wanted, "steps"))
+		measure_steps();
 	else if (!strcmp(wanted, "large"))
 		measure_large_transfer();
 	else

@@ -1,0 +1,51 @@
+# shellcheck shell=bash disable=SC2154 # `run` sets scratch and port
+# How to run each contestant on processors 0 and 1. Each prints the microseconds per message.
+
+# ours TOOL SIZE COUNT [OPTION...]
+ours() {
+	taskset -c 0 "$1" -s "${@:4}" "127.0.0.1:$port" >"$scratch/server.out" 2>&1 &
+	# Not a pipe: jq's start-up would compete with the run for a processor.
+	taskset -c 1 "$1" -c --json --size "$2" --iterations "$3" "${@:4}" "127.0.0.1:$port" \
+		>"$scratch/client.out"
+	wait $!
+	jq -e '.rows[0].latency_us' "$scratch/client.out"
+}
+
+await_server() {
+	local tries=200
+
+	until [[ $(ss -Hltn "sport = $port") ]] || ! ((tries--)); do
+		sleep 0.01
+	done
+}
+
+# ucx PROGRAM TEST SIZE COUNT
+ucx() {
+	"$1" -c 0 -p "$port" >"$scratch/server.out" 2>&1 &
+	await_server
+	"$1" 127.0.0.1 -c 1 -p "$port" -t "$2" -s "$3" -n "$4" -w 100 -f -v >"$scratch/client.out" \
+		2>"$scratch/ucx.err"
+	wait $!
+	# Its latency column has too few digits for the rates, so that is taken from the rate.
+	awk -F, -v test="$2" 'END { print test ~ /_lat/ ? $4 : 1e6 / $8 }' "$scratch/client.out"
+}
+
+# libfabric FOLDER PROVIDER ENDPOINT COUNT
+libfabric() {
+	local command=(env "LD_LIBRARY_PATH=$1" fi_pingpong -p "$2" -e "$3" -S 8 -I "$4")
+
+	taskset -c 0 "${command[@]}" -B "$port" >"$scratch/server.out" 2>&1 &
+	await_server
+	taskset -c 1 "${command[@]}" -P "$port" 127.0.0.1 >"$scratch/client.out"
+	wait $!
+	awk 'END { print $7 }' "$scratch/client.out"
+}
+
+# iperf BLOCK-SIZE MEBIBYTES: a message is 1 MiB of its stream.
+iperf() {
+	taskset -c 0 iperf3 -s -1 -B 127.0.0.1 -p "$port" >"$scratch/server.out" 2>&1 &
+	await_server
+	taskset -c 1 iperf3 -c 127.0.0.1 -p "$port" -l "$1" -n "$2M" -J >"$scratch/client.out"
+	wait $!
+	jq -e '8e6 * 1048576 / .end.sum_received.bits_per_second' "$scratch/client.out"
+}
