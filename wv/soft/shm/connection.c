@@ -117,6 +117,8 @@ static void change_loans(struct shm_connection *connection, const struct shm_mes
 
 static void on_end(struct shm_connection *connection)
 {
+	/* The end may be of this side's making, and its program need not close at once. */
+	shutdown(connection->link.socket, SHUT_RDWR);
 	wv_fd_unwatch(connection->link.socket);
 	if (connection->phase == ESTABLISHED)
 		change_loans(connection, NULL, -1);

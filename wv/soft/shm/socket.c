@@ -58,7 +58,10 @@ void shm_send_signal(int socket, enum shm_message_type type)
 {
 	const struct shm_header header = make_header(type);
 
-	send(socket, &header, sizeof(header), MSG_NOSIGNAL);
+	/* Both would wait for ever on a signal that the kernel had no memory for. */
+	if (send(socket, &header, sizeof(header), MSG_NOSIGNAL) < 0 &&
+	    (errno == ENOBUFS || errno == ENOMEM))
+		shutdown(socket, SHUT_RDWR);
 }
 
 enum wv_cause shm_send_message(int socket, enum shm_message_type type, struct shm_message *message,

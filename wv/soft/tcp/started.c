@@ -85,6 +85,9 @@ static void attend(struct tcp_connection *connection)
 	if (has_just_ended) {
 		link->end_is_known = true;
 		log_end(link);
+		/* The error may be this side's own, and its program need not close at once. */
+		if (link->input.error)
+			shutdown(connection->socket, SHUT_RDWR);
 		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
 	}
 	wv_qp_unlock(&connection->qp->base);
