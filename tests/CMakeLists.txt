@@ -63,6 +63,8 @@ target_link_libraries(unit PRIVATE test_runner)
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 
 add_subdirectory(bench)
+add_subdirectory(model)
+add_subdirectory(sweep)
 
 set(HERE ${CMAKE_CURRENT_SOURCE_DIR})
 set(BIN ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

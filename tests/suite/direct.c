@@ -79,18 +79,6 @@ static bool has_borrowed(const char *verb, enum way through)
 	return log_has(part);
 }
 
-static int count_mappings(const char *name)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[512];
-	int count = 0;
-
-	while (fgets(line, sizeof(line), maps))
-		count += strstr(line, name) != NULL;
-	fclose(maps);
-	return count;
-}
-
 static void register_target(struct node *node, enum way through, ULONG rights)
 {
 	way = through;

@@ -98,6 +98,18 @@ int count_entries(const char *folder)
 	return count;
 }
 
+int count_mappings(const char *name)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512];
+	int count = 0;
+
+	while (fgets(line, sizeof(line), maps))
+		count += strstr(line, name) != NULL;
+	fclose(maps);
+	return count;
+}
+
 pid_t spawn(void (*body)(void))
 {
 	const pid_t child = fork();

@@ -50,6 +50,9 @@ void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The entries of a folder such as /proc/self/fd. */
 int count_entries(const char *folder);
 
+/* The lines of /proc/self/maps that have the name in them. */
+int count_mappings(const char *name);
+
 /* Runs `body` in a child process that dies with this one. */
 pid_t spawn(void (*body)(void));
 void expect_clean_exit(pid_t child);

@@ -1,0 +1,198 @@
+#include "link.h"
+
+struct network network;
+
+static uint32_t index_of(struct wv_connection *connection)
+{
+	struct link_end *end = container_of(connection, struct link_end, base);
+
+	if (!end->is_open)
+		network.misuse = "a closed connection was used";
+	return (uint32_t)(end - &network.ends[0][0]);
+}
+
+static struct link_end *end_at(uint32_t index)
+{
+	return &network.ends[index / SIDES][index % SIDES];
+}
+
+static void send_from(uint32_t index, enum message message)
+{
+	network.sent |= UINT32_C(1) << ((index ^ 1) * MESSAGES + message);
+}
+
+static void report(struct link_end *end, enum cm_input event)
+{
+	wv_connection_report(&end->base, event, CAUSE_OK);
+}
+
+/* A request that comes again once its connection is closed looks like a new one. */
+static void deliver_to_nobody(uint32_t index, enum message message)
+{
+	if (message != OPENING || index % SIDES != PASSIVE)
+		return;
+	if (!network.is_listening) {
+		send_from(index, REJECTION);
+		return;
+	}
+	*end_at(index) = (struct link_end){ .is_open = true };
+	wv_port_report_request(&network.port, &end_at(index)->base);
+}
+
+void link_deliver(uint32_t number)
+{
+	const uint32_t index = number / MESSAGES;
+	const enum message message = number % MESSAGES;
+	struct link_end *end = end_at(index);
+
+	wv_control_lock();
+	if (!end->is_open)
+		deliver_to_nobody(index, message);
+	else if (message == OPENING && index % SIDES == ACTIVE)
+		report(end, CM_ON_REPLY);
+	else if (message == READY && end->has_replied)
+		report(end, CM_ON_READY);
+	else if (message == REJECTION)
+		report(end, CM_ON_REJECTED);
+	else if (message == DISCONNECT)
+		report(end, CM_ON_DISCONNECTED);
+	else if (message == CLOSE)
+		report(end, end->is_started ? CM_ON_DISCONNECTED : CM_ON_ABANDONED);
+	wv_control_unlock();
+}
+
+static const char *locate(const union wv_address *local, struct wv_location *found)
+{
+	(void)local;
+	found->id = 0;
+	return NULL;
+}
+
+static enum wv_cause init_pd(struct wv_pd *pd)
+{
+	(void)pd;
+	return CAUSE_OK;
+}
+
+static enum wv_cause init_qp(struct wv_qp *qp)
+{
+	(void)qp;
+	return CAUSE_OK;
+}
+
+static void poll_cq(struct wv_cq *cq, struct wv_reader *reader)
+{
+	(void)cq, (void)reader;
+}
+
+static void flush_qp(struct wv_qp *qp)
+{
+	wv_qp_lock(qp, NULL);
+	wv_qp_fail(qp);
+	wv_qp_unlock(qp);
+}
+
+static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
+			       struct wv_port **out)
+{
+	(void)device, (void)local;
+	*out = &network.port;
+	return CAUSE_OK;
+}
+
+static enum wv_cause listen_on(struct wv_port *port)
+{
+	network.is_listening = port;
+	return CAUSE_OK;
+}
+
+static void close_port(struct wv_port *port)
+{
+	network.is_listening = !port;
+}
+
+static enum wv_cause start_attempt(const struct wv_attempt *attempt, struct wv_connection **out)
+{
+	const uint32_t index = network.attempts++ * SIDES + ACTIVE;
+
+	(void)attempt;
+	*end_at(index) = (struct link_end){ .is_open = true };
+	*out = &end_at(index)->base;
+	send_from(index, OPENING);
+	return CAUSE_OK;
+}
+
+static bool is_abandoned(struct wv_connection *connection)
+{
+	index_of(connection);
+	return false;
+}
+
+static enum wv_cause reply(struct wv_connection *connection, struct wv_qp *qp,
+			   const struct wv_offer *offer)
+{
+	(void)qp, (void)offer;
+	end_at(index_of(connection))->has_replied = true;
+	send_from(index_of(connection), OPENING);
+	return CAUSE_OK;
+}
+
+static enum wv_cause establish(struct wv_connection *connection, const struct wv_offer *agreed)
+{
+	(void)agreed;
+	send_from(index_of(connection), READY);
+	return CAUSE_OK;
+}
+
+static void start(struct wv_connection *connection)
+{
+	struct link_end *end = end_at(index_of(connection));
+
+	if (end->is_started)
+		network.misuse = "a connection was started twice";
+	end->is_started = true;
+}
+
+static void reject(struct wv_connection *connection, const struct wv_offer *offer)
+{
+	(void)offer;
+	send_from(index_of(connection), REJECTION);
+}
+
+static void disconnect(struct wv_connection *connection)
+{
+	if (!end_at(index_of(connection))->is_started)
+		network.misuse = "a connection was disconnected before it had started";
+	send_from(index_of(connection), DISCONNECT);
+}
+
+static void close_end(struct wv_connection *connection)
+{
+	const uint32_t index = index_of(connection);
+
+	send_from(index, CLOSE);
+	*end_at(index) = (struct link_end){ 0 };
+}
+
+const struct wv_transport model_transport = {
+	.pd_size = sizeof(struct wv_pd),
+	.cq_size = sizeof(struct wv_cq),
+	.qp_size = sizeof(struct wv_qp),
+	.locate = locate,
+	.init_pd = init_pd,
+	.init_qp = init_qp,
+	.destroy_qp = flush_qp,
+	.poll_cq = poll_cq,
+	.flush_qp = flush_qp,
+	.open_port = open_port,
+	.listen = listen_on,
+	.close_port = close_port,
+	.connect = start_attempt,
+	.is_abandoned = is_abandoned,
+	.accept = reply,
+	.establish = establish,
+	.start = start,
+	.reject = reject,
+	.disconnect = disconnect,
+	.close = close_end,
+};

@@ -1,0 +1,375 @@
+#include "world.h"
+
+#include "wv/core/config.h"
+#include "wv/core/post.h"
+
+#include <arpa/inet.h>
+#include <ndstatus.h>
+
+#define MAX_REQUESTS 64
+
+struct party {
+	struct wv_endpoint *endpoint;
+	struct wv_qp *qp;
+	bool may_be_flushed; /* its QP */
+};
+
+static struct request {
+	OVERLAPPED ov;
+	enum side side;
+	enum deed deed;
+	bool is_pending;
+} requests[MAX_REQUESTS];
+
+static uint32_t request_count;
+static struct party parties[SIDES];
+static struct wv_endpoint *listener;
+static uint32_t receives_out;
+static const char *fault;
+
+static struct wv_device device;
+static struct wv_pd *pd;
+static struct wv_cq *cq;
+static HRESULT statuses[CAUSE_COUNT];
+static struct wv_endpoint_policy policy = { .statuses = statuses };
+static bool connect_renews;
+static struct ov_file *file;
+static HANDLE port;
+static union wv_address address;
+
+const char *world_fault(void)
+{
+	return fault ? fault : network.misuse;
+}
+
+static void promise(bool holds, const char *otherwise)
+{
+	if (!holds && !fault)
+		fault = otherwise;
+}
+
+void world_set_policy(struct cm_policy machine, bool renews)
+{
+	HANDLE handle;
+
+	policy.machine = machine;
+	connect_renews = renews;
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		statuses[cause] = cause;
+	address.v4 = (struct sockaddr_in){ AF_INET, htons(1), { htonl(INADDR_LOOPBACK) }, { 0 } };
+	wv_config.transports[0] = &model_transport;
+	wv_config.connect_timeout_ms = wv_config.disconnect_timeout_ms = 1;
+	device = (struct wv_device){ .transport = &model_transport,
+				     .limits = { .cq_depth = 64, .transfer_size = 1 },
+				     .holds = 1 };
+	file = ov_file_open(&handle);
+	port = CreateIoCompletionPort(handle, NULL, 0, 0);
+	promise(port && !wv_pd_create(&device, &pd), "the world could not be made");
+}
+
+static void open_party(enum side side)
+{
+	const struct wv_qp_shape shape = { .sends = { cq, 1, 1 }, .receives = { cq, 1, 1 } };
+	struct party *party = &parties[side];
+
+	*party = (struct party){ 0 };
+	promise(!wv_endpoint_create(&device, &policy, &party->endpoint) &&
+			!wv_qp_create(pd, &shape, &party->qp) &&
+			!wv_qp_post(party->qp, &(struct wv_work){ .opcode = OPCODE_RECEIVE }) &&
+			(side == PASSIVE || connect_renews ||
+			 !wv_endpoint_bind(party->endpoint, &address)),
+		"an endpoint could not be made");
+	receives_out++;
+}
+
+void world_begin(void)
+{
+	network = (struct network){ 0 };
+	request_count = 0;
+	device.removed = false;
+	promise(!wv_cq_create(&device, device.limits.cq_depth, statuses, &cq) &&
+			!wv_endpoint_create(&device, &policy, &listener) &&
+			!wv_endpoint_claim(listener, &address) && !wv_listener_listen(listener, 0),
+		"the listener could not be made");
+	open_party(ACTIVE);
+	open_party(PASSIVE);
+}
+
+static uint32_t count_pending(enum side side, enum deed deed)
+{
+	uint32_t count = 0;
+
+	for (const struct request *it = requests; it < requests + request_count; it++)
+		count += it->is_pending && it->side == side && it->deed == deed;
+	return count;
+}
+
+static bool has_pending(enum side side)
+{
+	return count_pending(side, BEGIN) || count_pending(side, AGREE) ||
+	       count_pending(side, HANG_UP) || count_pending(side, WATCH);
+}
+
+static void take_completions(void)
+{
+	OVERLAPPED *overlapped;
+	struct wv_result result;
+	ULONG_PTR key;
+	DWORD bytes;
+
+	while (GetQueuedCompletionStatus(port, &bytes, &key, &overlapped, 0), overlapped) {
+		struct request *request = container_of(overlapped, struct request, ov);
+
+		promise(request->is_pending, "a request completed twice, or though it was refused");
+		request->is_pending = false;
+	}
+	while (wv_cq_poll(cq, &result, 1))
+		promise(receives_out--, "a receive completed twice");
+}
+
+static enum wv_cause call(enum side side, enum deed deed, struct ov_request *request)
+{
+	static const struct wv_proposal proposal;
+	const struct party *party = &parties[side];
+	union wv_address local = address;
+
+	local.v4.sin_port = 0;
+	if (deed == BEGIN && side == ACTIVE)
+		return wv_endpoint_connect_from(party->endpoint, connect_renews ? &local : NULL,
+						party->qp, &address, &proposal, request);
+	if (deed == BEGIN)
+		return wv_listener_get_request(listener, party->endpoint, request);
+	if (deed == AGREE && side == PASSIVE)
+		return wv_endpoint_accept(party->endpoint, party->qp, &proposal, request);
+	return wv_endpoint_call(party->endpoint,
+				deed == AGREE	? CM_COMPLETE
+				: deed == WATCH ? CM_WATCH
+						: CM_DISCONNECT,
+				request);
+}
+
+static bool make_request(enum side side, enum deed deed)
+{
+	struct request *own = &requests[request_count];
+	struct ov_request *request;
+
+	if ((deed == WATCH && count_pending(side, WATCH)) ||
+	    (deed == BEGIN && (side == ACTIVE ? network.attempts == ATTEMPTS : !listener)))
+		return false;
+	*own = (struct request){ .side = side, .deed = deed };
+	if (request_count == MAX_REQUESTS - 1 || ov_request_create(file, &own->ov, &request)) {
+		promise(false, "a request could not be made");
+		return false;
+	}
+
+	const uint64_t before = world_key();
+	if (call(side, deed, request)) {
+		ov_request_discard(request);
+		promise(world_key() == before, "a call that was refused changed something");
+		return false;
+	}
+	own->is_pending = true;
+	request_count++;
+	parties[side].may_be_flushed |= deed == AGREE;
+	return true;
+}
+
+static bool happen_to(enum side side, enum deed deed)
+{
+	struct wv_endpoint *endpoint = parties[side].endpoint;
+
+	wv_control_lock();
+	const bool can = deed == TIME_OUT ? endpoint->deadline.deadline : !!endpoint->connection;
+	if (can && deed == TIME_OUT) {
+		wv_timer_stop(&endpoint->deadline);
+		endpoint->deadline.expired(&endpoint->deadline);
+	} else if (can) {
+		wv_connection_report(endpoint->connection, CM_ON_ERROR, CAUSE_NO_RESOURCES);
+	}
+	wv_control_unlock();
+	return can;
+}
+
+static void close_party(enum side side)
+{
+	wv_endpoint_destroy(parties[side].endpoint);
+	wv_qp_put(parties[side].qp);
+	take_completions();
+	promise(!has_pending(side), "a request outlived its endpoint");
+}
+
+static bool act(enum side side, enum deed deed)
+{
+	struct party *party = &parties[side];
+
+	switch (deed) {
+	case REJECT:
+		return !wv_endpoint_reject(party->endpoint, NULL, 0);
+	case CANCEL:
+		/* A queued request is the listener's. */
+		wv_endpoint_cancel(party->endpoint->state == CM_QUEUED ? listener
+								       : party->endpoint);
+		take_completions();
+		promise(!has_pending(side), "a request outlived a cancel");
+		return true;
+	case REPLACE:
+		if (device.removed)
+			return false;
+		close_party(side);
+		open_party(side);
+		return true;
+	case FLUSH:
+		party->may_be_flushed = true;
+		wv_qp_flush(party->qp);
+		return true;
+	case TIME_OUT:
+	case FAIL_LOCALLY:
+		return happen_to(side, deed);
+	default:
+		return make_request(side, deed);
+	}
+}
+
+static void release_listener(void)
+{
+	if (listener)
+		wv_endpoint_destroy(listener);
+	listener = NULL;
+}
+
+static bool make_move(uint32_t move)
+{
+	if (move < FIRST_DELIVERY)
+		return act(move / DEEDS, move % DEEDS);
+	if (move == RELEASE_LISTENER) {
+		release_listener();
+	} else if (move == REMOVE_DEVICE) {
+		parties[ACTIVE].may_be_flushed = parties[PASSIVE].may_be_flushed = true;
+		wv_control_lock();
+		wv_device_report_removal(&device);
+		wv_control_unlock();
+	} else if (network.sent & UINT32_C(1) << (move - FIRST_DELIVERY)) {
+		link_deliver(move - FIRST_DELIVERY);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+bool world_move(uint32_t move)
+{
+	const bool made = make_move(move);
+
+	take_completions();
+	for (enum side side = 0; side < SIDES; side++) {
+		promise(parties[side].may_be_flushed || !parties[side].qp->failed,
+			"an attempt that got nowhere spent its QP");
+		promise(!device.removed || !has_pending(side), "a request outlived its device");
+	}
+	return made;
+}
+
+enum cm_state world_state(enum side side)
+{
+	return parties[side].endpoint->state;
+}
+
+static uint64_t with(uint64_t key, uint64_t value, uint64_t values)
+{
+	return key * values + value;
+}
+
+/* 1 for the first attempt's, and so on. */
+static uint64_t number_of(const struct wv_connection *connection)
+{
+	return connection
+		       ? 1 + (uint64_t)((struct link_end *)connection - &network.ends[0][0]) / SIDES
+		       : 0;
+}
+
+uint64_t world_key(void)
+{
+	uint64_t key = with(network.attempts, network.sent, UINT64_C(1) << ALL_MESSAGES);
+
+	key = with(with(key, !listener, 2), device.removed, 2);
+	key = with(key, number_of(listener ? TAILQ_FIRST(&listener->waiting) : NULL), ATTEMPTS + 1);
+	key = with(key, listener && listener->waiting_count > 1, 2);
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct party *party = &parties[side];
+		const struct wv_endpoint *endpoint = party->endpoint;
+		const struct link_end *end = (struct link_end *)endpoint->connection;
+		const bool flags[] = { endpoint->deadline.deadline,
+				       endpoint->owes_flush,
+				       end && end->is_started,
+				       party->qp->failed,
+				       party->qp->stage == WvQpStateRts,
+				       party->may_be_flushed,
+				       count_pending(side, BEGIN) || count_pending(side, AGREE),
+				       count_pending(side, HANG_UP),
+				       count_pending(side, WATCH) };
+
+		key = with(with(key, endpoint->state, CM_STATE_COUNT),
+			   number_of(endpoint->connection), ATTEMPTS + 1);
+		for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+			key = with(key, flags[i], 2);
+	}
+	return key;
+}
+
+void world_end(void)
+{
+	release_listener();
+	close_party(ACTIVE);
+	close_party(PASSIVE);
+	wv_cq_put(cq);
+	promise(!receives_out, "a receive never completed");
+	promise(device.holds == 2, "an object was left");
+	for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++)
+		promise(!network.ends[attempt][ACTIVE].is_open &&
+				!network.ends[attempt][PASSIVE].is_open,
+			"a connection was left open, so its peer was never told");
+}
+
+static bool is_closed(enum side side)
+{
+	return !parties[side].endpoint->connection && !parties[side].qp->user && !has_pending(side);
+}
+
+/* Nothing arrives any more. Deadlines end what waits for the peer, and the calls do the rest. */
+void world_end_in_silence(void)
+{
+	static const enum deed closing[] = { CANCEL, REJECT, HANG_UP, TIME_OUT, HANG_UP };
+
+	for (enum side side = 0; side < SIDES; side++) {
+		world_move(side * DEEDS + TIME_OUT);
+		promise(!count_pending(side, AGREE) && !count_pending(side, HANG_UP) &&
+				(side == PASSIVE || !count_pending(side, BEGIN)),
+			"a request has no deadline");
+		for (size_t i = 0; i < ARRAY_SIZE(closing); i++)
+			world_move(side * DEEDS + closing[i]);
+		promise(is_closed(side), "a side cannot close");
+	}
+	world_end();
+}
+
+/* With no deadline and no call, a side hears of it if its peer has given up. */
+void world_end_after_all_arrives(void)
+{
+	/* Two rounds for a message and its answer. A request that is repeated has no end. */
+	for (uint32_t turn = 0; turn < 2 * ALL_MESSAGES; turn++) {
+		if (turn % MESSAGES != OPENING)
+			world_move(FIRST_DELIVERY + turn % ALL_MESSAGES);
+	}
+	for (enum side side = 0; side < SIDES; side++) {
+		const uint64_t number = number_of(parties[side].endpoint->connection);
+		const bool peer_has_closed =
+			number &&
+			network.sent &
+				UINT32_C(1) << (((number - 1) * SIDES + side) * MESSAGES + CLOSE);
+
+		promise(!peer_has_closed ||
+				(world_state(side) == CM_PEER_CLOSED && !has_pending(side)),
+			"a side goes on waiting for a peer that has closed");
+	}
+	world_end();
+}
