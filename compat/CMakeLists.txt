@@ -1,14 +1,18 @@
 library_sources(
     base.c
     callback_pool.c
+    com_audit.c
     com_object.c
+    diagnosis.c
     event.c
     handle.c
+    injection.c
     log.c
     overlapped.c
     port.c
     shareable.c
     spinlock.c
+    status.c
     sync.c
     variable.c
     wait.c)

@@ -1,5 +1,7 @@
 #include "compat/com_object.h"
 
+#include "compat/com_audit.h"
+#include "compat/injection.h"
 #include "compat/sync.h"
 
 #include <ndstatus.h>
@@ -31,7 +33,8 @@ HRESULT com_clear_output(void *out)
 
 void *com_object_create(const struct com_class *class)
 {
-	struct com_object *object = calloc(1, class->size);
+	struct com_object *object =
+		injection_strikes(&injection_fail_alloc, NULL) ? NULL : calloc(1, class->size);
 
 	if (!object)
 		return NULL;
@@ -40,6 +43,8 @@ void *com_object_create(const struct com_class *class)
 	object->references = 1;
 	object->holds = 1;
 	object->fork_depth = sync_fork_depth();
+	if (diagnosis_is_on())
+		com_audit_add(object);
 	live_objects++;
 	return object;
 }
@@ -103,6 +108,8 @@ void com_object_unhold(void *object)
 		return;
 	if (com->class->destroy)
 		com->class->destroy(com);
+	if (com->vtbl != com->class->vtbl)
+		com_audit_remove(com);
 	free(com);
 	live_objects--;
 }

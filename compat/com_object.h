@@ -6,11 +6,20 @@
 
 #include <netdirect/com.h>
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 struct com_object;
 
+/* An interface's second table. See com_audit.h. */
+struct com_audit {
+	const char *name;
+	void *vtbl;
+	size_t vtbl_size;
+};
+
 struct com_class {
 	const void *vtbl;
+	struct com_audit *audit;
 	const IID *iid;
 	const IID *base_iids[2]; /* besides IUnknown; may be NULL */
 	size_t size;
@@ -28,6 +37,7 @@ struct com_object {
 	_Atomic ULONG references;
 	atomic_uint holds; /* one for all the references, and one for each child (OB-4) */
 	uint32_t fork_depth;
+	TAILQ_ENTRY(com_object) audit_entry;
 };
 
 /* Checks what a Create method is asked for, as QueryInterface would (OB-3), and clears *out. */
@@ -45,7 +55,9 @@ HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void 
 /* The object behind an application's pointer, or NULL if it is of another kind. */
 static inline void *com_object_cast(void *unknown, const struct com_class *class)
 {
-	return unknown && *(const void *const *)unknown == class->vtbl ? unknown : NULL;
+	const void *vtbl = unknown ? *(const void *const *)unknown : NULL;
+
+	return vtbl == class->vtbl || vtbl == class->audit->vtbl ? unknown : NULL;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);

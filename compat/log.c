@@ -73,6 +73,23 @@ static void escape(char *out, size_t size, const char *text)
 	out[used] = '\0';
 }
 
+struct log_quotation log_quote(const uint8_t *bytes, size_t size)
+{
+	struct log_quotation quotation = { "\"" };
+	size_t used = 1;
+
+	while (size && !bytes[size - 1])
+		size--;
+	for (; size && used + sizeof("\\xNN\"...") <= sizeof(quotation.text); bytes++, size--) {
+		if (*bytes < ' ' || *bytes > '~' || *bytes == '"' || *bytes == '\\')
+			used += (size_t)sprintf(quotation.text + used, "\\x%02x", *bytes);
+		else
+			quotation.text[used++] = (char)*bytes;
+	}
+	sprintf(quotation.text + used, size ? "\"..." : "\"");
+	return quotation;
+}
+
 void log_write(enum log_level level, const char *format, ...)
 {
 	const int saved_errno = errno;

@@ -25,6 +25,13 @@ bool log_enabled(enum log_level level);
 /* Control characters are escaped, so that quoted text cannot forge a line. Keeps errno. */
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+struct log_quotation {
+	char text[400];
+};
+
+/* A peer's bytes in double quotes, as plain ASCII, without the zeros that pad them. */
+struct log_quotation log_quote(const uint8_t *bytes, size_t size);
+
 size_t log_last_error(char *buffer, size_t size);
 
 /* Errors are formatted even with the log off, for log_last_error. */

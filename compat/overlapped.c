@@ -1,7 +1,9 @@
 #include "compat/overlapped.h"
 
 #include "compat/callback_pool.h"
+#include "compat/diagnosis.h"
 #include "compat/event.h"
+#include "compat/injection.h"
 
 #include <ndstatus.h>
 #include <stdlib.h>
@@ -21,6 +23,9 @@ static _Thread_local struct {
 	uint64_t number;
 	HRESULT status;
 } latest_call;
+
+/* The pending requests that have a `method`, by their OVERLAPPED. Under the sync lock. */
+static LIST_HEAD(audited_list, ov_request) audited[509];
 
 static void file_destroy(struct handle_object *object)
 {
@@ -141,7 +146,9 @@ BOOL netdirect_BindIoCompletionCallback(HANDLE handle, LPOVERLAPPED_COMPLETION_R
 HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out)
 {
 	if (!overlapped)
-		return ND_INVALID_PARAMETER;
+		return EXPLAINED(ND_INVALID_PARAMETER, "the OVERLAPPED is NULL");
+	if (injection_strikes(&injection_fail_alloc, NULL))
+		return ND_NO_MEMORY;
 
 	const uintptr_t tagged = (uintptr_t)overlapped->hEvent;
 	struct ov_request *request = calloc(1, sizeof(*request));
@@ -150,13 +157,14 @@ HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct o
 	if (!request)
 		return ND_NO_MEMORY;
 	request->packet.overlapped = overlapped;
+	request->method = diagnosis_method();
 
 	sync_lock();
 	request->event = event_lookup((HANDLE)tagged);
 	if (request->event)
 		handle_object_get(&request->event->object);
 	else if (tagged & ~NO_PACKET_BIT)
-		status = ND_INVALID_HANDLE;
+		status = EXPLAINED(ND_INVALID_HANDLE, "hEvent is no event; clear a new OVERLAPPED");
 	if (status == ND_SUCCESS && !(tagged & NO_PACKET_BIT))
 		request->file = (struct ov_file *)handle_object_get(&file->object);
 	sync_unlock();
@@ -190,13 +198,32 @@ static HRESULT load_status(const OVERLAPPED *overlapped)
 	return (HRESULT)__atomic_load_n(&overlapped->Internal, __ATOMIC_ACQUIRE);
 }
 
+/* Returns the method of another pending request that has the same OVERLAPPED, or NULL. */
+static const char *add_audited(struct ov_request *request)
+{
+	const OVERLAPPED *overlapped = request->packet.overlapped;
+	struct audited_list *list = &audited[(uintptr_t)overlapped % ARRAY_SIZE(audited)];
+	const struct ov_request *other;
+
+	LIST_FOREACH(other, list, audit_entry) {
+		if (other->packet.overlapped == overlapped)
+			break;
+	}
+	LIST_INSERT_HEAD(list, request, audit_entry);
+	return other ? other->method : NULL;
+}
+
 void ov_request_start(struct ov_request *request)
 {
 	sync_lock();
+	const char *rival = request->method ? add_audited(request) : NULL;
 	store_status(request->packet.overlapped, ND_PENDING);
 	if (request->event)
 		event_reset(request->event);
 	sync_unlock();
+	if (rival)
+		log_warn("%s was given OVERLAPPED %p, which is still pending in %s",
+			 request->method, (void *)request->packet.overlapped, rival);
 }
 
 static void deliver_packet(const struct ov_file *file, struct packet *packet)
@@ -220,7 +247,11 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	request->packet.status = status;
 	if (request->call && request->call == latest_call.number)
 		latest_call.status = status;
+	if (request->method)
+		diagnosis_completed(request->method, status);
 	sync_lock();
+	if (request->method)
+		LIST_REMOVE(request, audit_entry);
 	overlapped->InternalHigh = 0;
 	store_status(overlapped, status);
 	/* The caller may have freed it by now (OV-3): from here on it is only an address. */
@@ -277,6 +308,7 @@ HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
 		ov_request_discard(call->request);
 		return refusal;
 	}
+	diagnosis_excuse();
 	if (call->blocks)
 		return ov_result(&call->own, true);
 	return SUCCEEDED(latest_call.status) ? latest_call.status : ND_PENDING;

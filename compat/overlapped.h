@@ -13,6 +13,8 @@ struct ov_request {
 	struct event *event;
 	struct ov_file *file; /* NULL if no packet is wanted */
 	uint64_t call;	      /* the number of the ov_call that made it, or 0 */
+	const char *method;   /* that made it, if that is audited */
+	LIST_ENTRY(ov_request) audit_entry;
 
 	/* For whoever keeps the request while it is pending */
 	TAILQ_ENTRY(ov_request) entry;

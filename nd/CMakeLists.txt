@@ -4,12 +4,14 @@ library_sources(
     output.c
     status.c
     v1/adapter.c
+    v1/audit.c
     v1/connector.c
     v1/cq.c
     v1/endpoint.c
     v1/object.c
     v1/provider.c
     v2/adapter.c
+    v2/audit.c
     v2/connector.c
     v2/cq.c
     v2/endpoint.c

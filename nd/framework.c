@@ -1,4 +1,5 @@
 /* The ways into the library: the Nd* functions, and the provider's entry points. */
+#include "compat/com_audit.h"
 #include "nd/output.h"
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
@@ -11,9 +12,20 @@ HRESULT NdStartup(void)
 	return nd2_statuses[wv_config_keep()];
 }
 
+/* The variables are read all the same, so that ND_LOG can tell of it. */
+static HRESULT refuse_unstarted(void)
+{
+	wv_config_load();
+	return ND_DEVICE_NOT_READY;
+}
+
 HRESULT NdCleanup(void)
 {
-	return wv_config_release() ? ND_SUCCESS : ND_DEVICE_NOT_READY;
+	if (!wv_config_release())
+		return DIAGNOSED(__func__, refuse_unstarted());
+	if (!wv_config_is_kept())
+		com_audit_list("IND", "the last NdCleanup");
+	return ND_SUCCESS;
 }
 
 void NdFlushProviders(void)
@@ -21,29 +33,34 @@ void NdFlushProviders(void)
 }
 
 /* Both versions serve every address (OB-23). */
-HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList, SIZE_T *pcbAddressList)
+static HRESULT query_address_list(DWORD flags, SOCKET_ADDRESS_LIST *list, SIZE_T *size)
 {
 	const size_t versions = (size_t) !(flags & ND_QUERY_EXCLUDE_NDv1_ADDRESSES) +
 				!(flags & ND_QUERY_EXCLUDE_NDv2_ADDRESSES);
 
 	if (!wv_config_is_kept())
-		return ND_DEVICE_NOT_READY;
+		return refuse_unstarted();
 	return nd_output_address_list(NULL, !(flags & ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES),
-				      versions, pAddressList, ND_WIDE(pcbAddressList));
+				      versions, list, ND_WIDE(size));
 }
 
-HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteAddress,
-			 struct sockaddr *pLocalAddress, SIZE_T *pcbLocalAddress)
+HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList, SIZE_T *pcbAddressList)
+{
+	return DIAGNOSED(__func__, query_address_list(flags, pAddressList, pcbAddressList));
+}
+
+static HRESULT resolve_address(const struct sockaddr *address, SIZE_T size, struct sockaddr *out,
+			       SIZE_T *out_size)
 {
 	union wv_address remote;
 	union wv_address local;
 	struct wv_location found;
 
 	if (!wv_config_is_kept())
-		return ND_DEVICE_NOT_READY;
-	if (wv_address_import(&remote, pRemoteAddress, cbRemoteAddress))
+		return refuse_unstarted();
+	if (wv_address_import(&remote, address, size))
 		return ND_INVALID_ADDRESS;
-	if (!pcbLocalAddress)
+	if (!out_size)
 		return ND_INVALID_PARAMETER;
 
 	enum wv_cause cause = wv_host_route(&remote, &local);
@@ -52,50 +69,68 @@ HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteA
 	if (cause)
 		return cause == CAUSE_HOST_UNREACHABLE ? ND_NETWORK_UNREACHABLE
 						       : nd2_statuses[cause];
-	return nd_output_address(&local, pLocalAddress, ND_WIDE(pcbLocalAddress));
+	return nd_output_address(&local, out, ND_WIDE(out_size));
+}
+
+HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteAddress,
+			 struct sockaddr *pLocalAddress, SIZE_T *pcbLocalAddress)
+{
+	return DIAGNOSED(__func__, resolve_address(pRemoteAddress, cbRemoteAddress, pLocalAddress,
+						   pcbLocalAddress));
 }
 
 /* OB-24 */
 static HRESULT import_local(union wv_address *local, const struct sockaddr *address, SIZE_T size)
 {
 	if (!wv_config_is_kept())
-		return ND_DEVICE_NOT_READY;
+		return refuse_unstarted();
 
 	const enum wv_cause cause = wv_address_import(local, address, size);
 	return cause == CAUSE_INVALID_PARAMETER ? ND_INVALID_PARAMETER_2 : nd2_statuses[cause];
 }
 
-HRESULT NdCheckAddress(const struct sockaddr *pAddress, SIZE_T cbAddress)
+static HRESULT check_address(const struct sockaddr *address, SIZE_T size)
 {
 	union wv_address local;
 	struct wv_location found;
-	const HRESULT status = import_local(&local, pAddress, cbAddress);
+	const HRESULT status = import_local(&local, address, size);
 
 	return status == ND_SUCCESS ? nd2_statuses[wv_device_resolve(&local, false, &found)]
 				    : status;
 }
 
-HRESULT NdOpenAdapter(REFIID iid, const struct sockaddr *pAddress, SIZE_T cbAddress,
-		      void **ppIAdapter)
+HRESULT NdCheckAddress(const struct sockaddr *pAddress, SIZE_T cbAddress)
+{
+	return DIAGNOSED(__func__, check_address(pAddress, cbAddress));
+}
+
+static HRESULT open_adapter(REFIID iid, const struct sockaddr *address, SIZE_T size, void **out)
 {
 	union wv_address local;
 	struct wv_location found;
-	const HRESULT status = import_local(&local, pAddress, cbAddress);
+	const HRESULT status = import_local(&local, address, size);
 
-	if (ppIAdapter)
-		*ppIAdapter = NULL;
+	if (out)
+		*out = NULL;
 	if (status != ND_SUCCESS)
 		return status;
 	if (iid && IsEqualIID(iid, &IID_INDAdapter))
-		return nd1_adapter_open(&local, ppIAdapter);
+		return nd1_adapter_open(&local, out);
 
 	const enum wv_cause cause = wv_device_resolve(&local, true, &found);
-	return cause ? nd2_statuses[cause] : nd2_adapter_open(iid, found.id, ppIAdapter);
+	return cause ? nd2_statuses[cause] : nd2_adapter_open(iid, found.id, out);
+}
+
+HRESULT NdOpenAdapter(REFIID iid, const struct sockaddr *pAddress, SIZE_T cbAddress,
+		      void **ppIAdapter)
+{
+	return DIAGNOSED(__func__, open_adapter(iid, pAddress, cbAddress, ppIAdapter));
 }
 
 HRESULT NdOpenV1Adapter(const struct sockaddr *pAddress, SIZE_T cbAddress, INDAdapter **ppIAdapter)
 {
-	return NdOpenAdapter(&IID_INDAdapter, pAddress, cbAddress, (void **)ppIAdapter);
+	return DIAGNOSED(__func__,
+			 open_adapter(&IID_INDAdapter, pAddress, cbAddress, (void **)ppIAdapter));
 }
 
 HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
@@ -107,8 +142,9 @@ HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
 		*ppv = NULL;
 	if (cause)
 		return nd2_statuses[cause];
-	return riid && IsEqualIID(riid, &IID_IClassFactory) ? nd1_factory_create(ppv)
-							    : nd2_provider_create(riid, ppv);
+	return DIAGNOSED(__func__, riid && IsEqualIID(riid, &IID_IClassFactory)
+					   ? nd1_factory_create(ppv)
+					   : nd2_provider_create(riid, ppv));
 }
 
 HRESULT DllCanUnloadNow(void)

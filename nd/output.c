@@ -1,5 +1,6 @@
 #include "nd/output.h"
 
+#include "compat/diagnosis.h"
 #include "nd/nd.h"
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@ static size_t room_of(const void *buffer, struct nd_size size)
 
 HRESULT nd_output_reserve(const void *buffer, struct nd_size size, size_t needed)
 {
-	const bool fits = room_of(buffer, size) >= needed;
+	const size_t room = room_of(buffer, size);
 
 	if (size.narrow)
 		*size.narrow = (ULONG)needed;
@@ -24,7 +25,13 @@ HRESULT nd_output_reserve(const void *buffer, struct nd_size size, size_t needed
 		*size.wide = needed;
 	else
 		return ND_INVALID_PARAMETER;
-	return fits ? ND_SUCCESS : ND_BUFFER_OVERFLOW;
+	if (room >= needed)
+		return ND_SUCCESS;
+	/* That is how to ask for the size. */
+	if (!room)
+		diagnosis_excuse();
+	return EXPLAINED(ND_BUFFER_OVERFLOW, "the buffer has %zu bytes, and needs %zu", room,
+			 needed);
 }
 
 HRESULT nd_output_address(const union wv_address *address, struct sockaddr *buffer,

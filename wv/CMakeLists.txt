@@ -9,9 +9,11 @@ library_sources(
     core/datagram.c
     core/device.c
     core/endpoint.c
+    core/explain.c
     core/handshake.c
     core/listener.c
     core/memory.c
+    core/mishap.c
     core/monitor.c
     core/multicast.c
     core/port.c

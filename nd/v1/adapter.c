@@ -160,6 +160,7 @@ static void adapter_destroy(struct com_object *com)
 
 static const struct com_class adapter_class = {
 	.vtbl = &adapter_vtbl,
+	.audit = &audit_INDAdapter,
 	.iid = &IID_INDAdapter,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_adapter),

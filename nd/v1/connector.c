@@ -186,6 +186,7 @@ static void destroy(struct com_object *com)
 
 const struct com_class nd1_connector_class = {
 	.vtbl = &connector_vtbl,
+	.audit = &audit_INDConnector,
 	.iid = &IID_INDConnector,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),
@@ -238,6 +239,7 @@ static const INDListenVtbl listener_vtbl = {
 
 static const struct com_class listener_class = {
 	.vtbl = &listener_vtbl,
+	.audit = &audit_INDListen,
 	.iid = &IID_INDListen,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),

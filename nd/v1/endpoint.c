@@ -17,6 +17,7 @@ static void window_destroy(struct com_object *com)
 
 static const struct com_class window_class = {
 	.vtbl = &window_vtbl,
+	.audit = &audit_INDMemoryWindow,
 	.iid = &IID_INDMemoryWindow,
 	.size = sizeof(struct nd1_window),
 	.destroy = window_destroy,
@@ -235,6 +236,7 @@ static void endpoint_destroy(struct com_object *com)
 
 const struct com_class nd1_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
+	.audit = &audit_INDEndpoint,
 	.iid = &IID_INDEndpoint,
 	.size = sizeof(struct nd1_endpoint),
 	.destroy = endpoint_destroy,

@@ -1,3 +1,4 @@
+#include "compat/diagnosis.h"
 #include "nd/v1/v1.h"
 
 HRESULT nd1_object_create(const struct com_class *class, struct nd1_adapter *adapter, void *out,
@@ -33,7 +34,8 @@ void *nd1_object_argument(void *argument, const struct com_class *class,
 HRESULT nd1_call_begin(struct ov_call *call, const struct nd1_adapter *adapter,
 		       OVERLAPPED *overlapped)
 {
-	return overlapped ? ov_call_begin(call, adapter->file, overlapped) : ND_INVALID_PARAMETER;
+	return overlapped ? ov_call_begin(call, adapter->file, overlapped)
+			  : EXPLAINED(ND_INVALID_PARAMETER, "the OVERLAPPED is NULL");
 }
 
 HRESULT nd1_overlapped_result(const OVERLAPPED *overlapped, SIZE_T *bytes, BOOL wait)

@@ -36,6 +36,7 @@ static const INDProviderVtbl provider_vtbl = {
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
+	.audit = &audit_INDProvider,
 	.iid = &IID_INDProvider,
 	.size = sizeof(struct com_object),
 };
@@ -71,6 +72,7 @@ static const IClassFactoryVtbl factory_vtbl = {
 
 static const struct com_class factory_class = {
 	.vtbl = &factory_vtbl,
+	.audit = &audit_IClassFactory,
 	.iid = &IID_IClassFactory,
 	.size = sizeof(struct com_object),
 };

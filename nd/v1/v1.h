@@ -48,6 +48,12 @@ extern const struct com_class nd1_cq_class;
 extern const struct com_class nd1_endpoint_class;
 extern const struct com_class nd1_connector_class;
 
+/* audit.c */
+
+extern struct com_audit audit_INDCompletionQueue, audit_INDMemoryWindow, audit_INDEndpoint,
+	audit_INDConnector, audit_INDListen, audit_INDAdapter, audit_INDProvider,
+	audit_IClassFactory;
+
 /* object.c */
 
 /* Makes a zeroed object that holds the adapter, and clears *out. Pass it to com_object_publish. */

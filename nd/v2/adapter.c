@@ -155,6 +155,7 @@ static const IND2AdapterVtbl adapter_vtbl = {
 
 static const struct com_class adapter_class = {
 	.vtbl = &adapter_vtbl,
+	.audit = &audit_IND2Adapter,
 	.iid = &IID_IND2Adapter,
 	.size = sizeof(struct nd2_object),
 	.destroy = nd2_object_destroy,

@@ -152,6 +152,7 @@ static const IND2ConnectorVtbl connector_vtbl = {
 
 const struct com_class nd2_connector_class = {
 	.vtbl = &connector_vtbl,
+	.audit = &audit_IND2Connector,
 	.iid = &IID_IND2Connector,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),

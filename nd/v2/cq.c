@@ -91,6 +91,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class nd2_cq_class = {
 	.vtbl = &cq_vtbl,
+	.audit = &audit_IND2CompletionQueue,
 	.iid = &IID_IND2CompletionQueue,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_cq),

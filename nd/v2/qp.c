@@ -121,6 +121,7 @@ static void qp_destroy(struct com_object *com)
 
 const struct com_class nd2_qp_class = {
 	.vtbl = &qp_vtbl,
+	.audit = &audit_IND2QueuePair,
 	.iid = &IID_IND2QueuePair,
 	.size = sizeof(struct nd2_qp),
 	.destroy = qp_destroy,

@@ -117,6 +117,7 @@ static void region_destroy(struct com_object *com)
 
 static const struct com_class region_class = {
 	.vtbl = &region_vtbl,
+	.audit = &audit_IND2MemoryRegion,
 	.iid = &IID_IND2MemoryRegion,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_region),

@@ -66,6 +66,7 @@ static void srq_destroy(struct com_object *com)
 
 const struct com_class nd2_srq_class = {
 	.vtbl = &srq_vtbl,
+	.audit = &audit_IND2SharedReceiveQueue,
 	.iid = &IID_IND2SharedReceiveQueue,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_srq),

@@ -46,6 +46,12 @@ extern const struct com_class nd2_qp_class;
 extern const struct com_class nd2_connector_class;
 extern const struct com_class nd2_listener_class;
 
+/* audit.c */
+
+extern struct com_audit audit_IND2CompletionQueue, audit_IND2SharedReceiveQueue,
+	audit_IND2MemoryWindow, audit_IND2MemoryRegion, audit_IND2QueuePair, audit_IND2Connector,
+	audit_IND2Listener, audit_IND2Adapter, audit_IND2Provider;
+
 /* object.c */
 
 /* What every Create method is given. */

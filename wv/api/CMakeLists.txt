@@ -1,4 +1,5 @@
 library_sources(
+    audit.c
     connect_endpoint.c
     connect_qp.c
     cq.c

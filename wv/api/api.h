@@ -74,6 +74,13 @@ extern const struct com_class api_datagram_qp_class;
 extern const struct com_class api_connect_endpoint_class;
 extern const struct com_class api_datagram_endpoint_class;
 
+/* audit.c */
+
+extern struct com_audit audit_IWVCompletionQueue, audit_IWVMemoryWindow, audit_IWVAddressHandle,
+	audit_IWVSharedReceiveQueue, audit_IWVConnectQueuePair, audit_IWVDatagramQueuePair,
+	audit_IWVProtectionDomain, audit_IWVConnectEndpoint, audit_IWVDatagramEndpoint,
+	audit_IWVDevice, audit_IWVProvider;
+
 /* object.c */
 
 /* Makes a zeroed object that holds its parent, and clears *out. Pass it to com_object_publish. */

@@ -124,6 +124,7 @@ static const IWVConnectEndpointVtbl endpoint_vtbl = {
 
 const struct com_class api_connect_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
+	.audit = &audit_IWVConnectEndpoint,
 	.iid = &IID_IWVConnectEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),

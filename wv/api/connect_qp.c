@@ -158,6 +158,7 @@ static const IWVConnectQueuePairVtbl qp_vtbl = {
 
 const struct com_class api_connect_qp_class = {
 	.vtbl = &qp_vtbl,
+	.audit = &audit_IWVConnectQueuePair,
 	.iid = &IID_IWVConnectQueuePair,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
 	.size = sizeof(struct api_qp),

@@ -142,6 +142,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class api_cq_class = {
 	.vtbl = &cq_vtbl,
+	.audit = &audit_IWVCompletionQueue,
 	.iid = &IID_IWVCompletionQueue,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_cq),

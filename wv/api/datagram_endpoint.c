@@ -115,6 +115,7 @@ static const IWVDatagramEndpointVtbl endpoint_vtbl = {
 
 const struct com_class api_datagram_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
+	.audit = &audit_IWVDatagramEndpoint,
 	.iid = &IID_IWVDatagramEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),

@@ -106,6 +106,7 @@ static void device_destroy(struct com_object *com)
 
 static const struct com_class device_class = {
 	.vtbl = &device_vtbl,
+	.audit = &audit_IWVDevice,
 	.iid = &IID_IWVDevice,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_device),

@@ -21,6 +21,7 @@ static void window_destroy(struct com_object *com)
 
 const struct com_class api_window_class = {
 	.vtbl = &window_vtbl,
+	.audit = &audit_IWVMemoryWindow,
 	.iid = &IID_IWVMemoryWindow,
 	.size = sizeof(struct api_window),
 	.destroy = window_destroy,
@@ -115,6 +116,7 @@ static void pd_destroy(struct com_object *com)
 
 static const struct com_class pd_class = {
 	.vtbl = &pd_vtbl,
+	.audit = &audit_IWVProtectionDomain,
 	.iid = &IID_IWVProtectionDomain,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_pd),

@@ -1,3 +1,4 @@
+#include "compat/diagnosis.h"
 #include "wv/api/api.h"
 #include "wv/core/config.h"
 
@@ -93,29 +94,35 @@ static void provider_destroy(struct com_object *com)
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
+	.audit = &audit_IWVProvider,
 	.iid = &IID_IWVProvider,
 	.size = sizeof(struct api_provider),
 	.destroy = provider_destroy,
 };
 
 /* WV-1 */
-HRESULT WvGetObject(REFIID riid, void **ppvObj)
+static HRESULT get_object(REFIID iid, void **out)
 {
-	const HRESULT status = com_clear_output(ppvObj);
+	const enum wv_cause cause = wv_config_load();
+	const HRESULT status = com_clear_output(out);
 
 	if (status != S_OK)
 		return status;
-	if (!riid || !IsEqualIID(riid, &IID_IWVProvider))
+	if (!iid || !IsEqualIID(iid, &IID_IWVProvider))
 		return E_NOINTERFACE;
-
-	const enum wv_cause cause = wv_config_load();
-	if (cause)
+	if (cause) {
+		diagnosis_excuse();
 		return api_statuses[cause];
+	}
 
 	struct api_provider *provider = com_object_create(&provider_class);
 	if (!provider)
 		return WV_NO_MEMORY;
 	provider->base.file = ov_file_open(&provider->file_handle);
-	return com_object_publish(provider, ppvObj,
-				  provider->base.file ? WV_SUCCESS : WV_NO_MEMORY);
+	return com_object_publish(provider, out, provider->base.file ? WV_SUCCESS : WV_NO_MEMORY);
+}
+
+HRESULT WvGetObject(REFIID riid, void **ppvObj)
+{
+	return DIAGNOSED(__func__, get_object(riid, ppvObj));
 }

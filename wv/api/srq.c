@@ -67,6 +67,7 @@ static void srq_destroy(struct com_object *com)
 
 const struct com_class api_srq_class = {
 	.vtbl = &srq_vtbl,
+	.audit = &audit_IWVSharedReceiveQueue,
 	.iid = &IID_IWVSharedReceiveQueue,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_srq),

@@ -84,6 +84,9 @@ enum cm_action {
 	CM_SEND_DISCONNECT = 1 << 12,
 };
 
+/* A step has at most one. */
+#define CM_SENDS (CM_SEND_REQUEST | CM_SEND_REPLY | CM_SEND_READY | CM_SEND_DISCONNECT)
+
 /* Where the APIs differ. */
 struct cm_policy {
 	/* Flush and answer when the peer disconnects, and flush when Accept fails (CM-66). */

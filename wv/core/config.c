@@ -3,6 +3,7 @@
 #include "compat/log.h"
 #include "compat/shareable.h"
 #include "compat/variable.h"
+#include "wv/core/mishap.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
@@ -65,15 +66,12 @@ static bool read_timeout(const char *name, uint32_t least, uint32_t *millisecond
 {
 	const struct span value = span_of_variable(name);
 	char expected[80];
-	char *end;
+	uint32_t number;
 
 	if (!value.length)
 		return true;
-
-	const unsigned long long number = strtoull(value.start, &end, 10);
-	if (*value.start != '-' && end == value.start + value.length && number >= least &&
-	    number <= MAX_TIMEOUT_MS) {
-		*milliseconds = (uint32_t)number;
+	if (span_to_number(value, &number) && number >= least) {
+		*milliseconds = number;
 		return true;
 	}
 	snprintf(expected, sizeof(expected), "use a whole number of milliseconds from %u to %d",
@@ -131,17 +129,23 @@ static bool read_transports(struct wv_config *config)
 
 	if (!rest.length)
 		rest = span_trim("auto", strlen("auto"));
-	for (;;) {
-		const char *comma = memchr(rest.start, ',', rest.length);
-		const size_t length = comma ? (size_t)(comma - rest.start) : rest.length;
+	for (bool has_more = true; has_more;) {
+		struct span name;
 
-		if (!add_transports(config, span_trim(rest.start, length)))
+		has_more = span_split(&rest, ',', &name);
+		if (!add_transports(config, name))
 			return refuse("ND_TRANSPORT",
 				      "use auto, verbs, shm, tcp, or a comma list of them");
-		if (!comma)
-			return true;
-		rest = (struct span){ comma + 1, rest.length - length - 1 };
 	}
+	return true;
+}
+
+static bool read_faults(void)
+{
+	const char *problem =
+		injection_configure(span_of_variable("ND_FAULT"), wv_mishaps, MISHAP_COUNT);
+
+	return !problem || refuse("ND_FAULT", problem);
 }
 
 static enum wv_cause read_all(void)
@@ -156,7 +160,7 @@ static enum wv_cause read_all(void)
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
-	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct))
+	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())
 		return CAUSE_INVALID_PARAMETER;
 
 	wv_control_lock();

@@ -1,6 +1,6 @@
 #include "wv/core/cq.h"
 
-#include "compat/log.h"
+#include "compat/diagnosis.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
@@ -14,13 +14,19 @@ static void free_cq(struct wv_cq *cq)
 	free(cq);
 }
 
+static enum wv_cause refuse_depth(const struct wv_device *device)
+{
+	return EXPLAINED(CAUSE_INVALID_PARAMETER, "the depth must be from 1 to %u",
+			 device->limits.cq_depth);
+}
+
 enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_table statuses,
 			   struct wv_cq **out)
 {
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
 	if (!depth || depth > device->limits.cq_depth)
-		return CAUSE_INVALID_PARAMETER;
+		return refuse_depth(device);
 
 	struct wv_cq *cq = calloc(1, device->transport->cq_size);
 	if (!cq)
@@ -112,7 +118,8 @@ static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_unr
 		*capacity = old_capacity;
 	}
 	spin_unlock(&cq->lock);
-	return unread <= depth ? CAUSE_OK : CAUSE_TOO_SHALLOW;
+	return unread <= depth ? CAUSE_OK
+			       : EXPLAINED(CAUSE_TOO_SHALLOW, "%u results are unread", unread);
 }
 
 enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
@@ -125,7 +132,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 	if (!device->limits.resizes_cqs)
 		return CAUSE_NOT_SUPPORTED;
 	if (!depth || depth > device->limits.cq_depth)
-		return CAUSE_INVALID_PARAMETER;
+		return refuse_depth(device);
 
 	uint32_t capacity = round_up_pow2(depth);
 	struct wv_unread *ring = lazy_alloc(capacity * sizeof(*ring));

@@ -1,8 +1,9 @@
 /* An endpoint's life, and carrying out what its state machine decides. */
 #include "wv/core/endpoint.h"
 
-#include "compat/log.h"
+#include "compat/diagnosis.h"
 #include "wv/core/config.h"
+#include "wv/core/explain.h"
 #include "wv/core/multicast.h"
 #include "wv/core/transport.h"
 
@@ -40,6 +41,7 @@ static void attach(struct wv_endpoint *endpoint, struct wv_connection *connectio
 
 static void close_connection(struct wv_endpoint *endpoint)
 {
+	wv_mishap_clear(endpoint);
 	if (endpoint->connection)
 		endpoint->device->transport->close(endpoint->connection);
 	endpoint->connection = NULL;
@@ -56,6 +58,9 @@ static void note_data(struct wv_endpoint *endpoint, const struct wv_offer *offer
 	if (offer)
 		memcpy(received->data, offer->data, MIN(offer->data_size, size));
 	received->data_size = size;
+	if (offer)
+		log_debug("endpoint %p: the peer's data is %s", (void *)endpoint,
+			  log_quote(received->data, size).text);
 }
 
 static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *offer,
@@ -103,15 +108,12 @@ static struct event send_request(struct wv_endpoint *endpoint)
 	return no_event;
 }
 
-static struct event send_ready(struct wv_endpoint *endpoint)
+static enum wv_cause establish(struct wv_endpoint *endpoint)
 {
-	const struct wv_transport *transport = endpoint->device->transport;
-	const enum wv_cause cause =
-		wv_qp_has_failed(endpoint->qp)
-			? CAUSE_INVALID_STATE
-			: transport->establish(endpoint->connection, &endpoint->info.received);
-
-	return cause ? event_from(cause) : (struct event){ .input = CM_ON_READY };
+	if (wv_qp_has_failed(endpoint->qp))
+		return CAUSE_INVALID_STATE;
+	return endpoint->device->transport->establish(endpoint->connection,
+						      &endpoint->info.received);
 }
 
 static void set_deadline(struct wv_endpoint *endpoint)
@@ -140,6 +142,12 @@ static void open_qp(struct wv_endpoint *endpoint)
 	wv_qp_set_stage(endpoint->qp, WvQpStateRts);
 }
 
+static void start_qp(struct wv_endpoint *endpoint)
+{
+	wv_mishap_set_fuse(endpoint);
+	endpoint->device->transport->start(endpoint->connection);
+}
+
 static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, uint32_t actions)
 {
 	static const struct wv_offer no_data;
@@ -155,10 +163,10 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 		wv_endpoint_free_ports(endpoint);
 	if ((actions & CM_FLUSH) || (input == CM_RELEASE && endpoint->owes_flush))
 		flush_qp(endpoint);
-	if (actions & CM_START_QP) {
+	if (actions & (CM_START_QP | CM_SEND_REPLY))
 		open_qp(endpoint);
-		endpoint->device->transport->start(endpoint->connection);
-	}
+	if ((actions & CM_START_QP) && endpoint->mishap.held != CM_SEND_READY)
+		start_qp(endpoint);
 }
 
 static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *step)
@@ -172,32 +180,78 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 	/* One pass keeps them oldest first (OV-21). */
 	const uint32_t kinds = (step->actions & CM_FINISH ? KIND_OPERATION : 0) |
 			       (step->actions & CM_FINISH_WATCHERS ? KIND_WATCHER : 0);
+	if (!kinds)
+		return;
+	wv_explain_outcome(endpoint, step->outcome);
 	ov_requests_complete(&endpoint->requests, kinds, statuses[step->outcome]);
+	diagnosis_take_reason(NULL);
 }
 
-static struct event send_message(struct wv_endpoint *endpoint, uint32_t actions)
+static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
 {
-	if (actions & CM_SEND_REQUEST)
+	const struct wv_device *device = endpoint->device;
+
+	if (action == CM_SEND_REQUEST)
 		return send_request(endpoint);
-	if (actions & CM_SEND_READY)
-		return send_ready(endpoint);
-	if (actions & CM_SEND_REPLY) {
-		open_qp(endpoint);
-		return event_from(endpoint->device->transport->accept(
-			endpoint->connection, endpoint->qp, &endpoint->offer));
-	}
-	if (actions & CM_SEND_DISCONNECT)
-		endpoint->device->transport->disconnect(endpoint->connection);
+	if (action == CM_SEND_READY)
+		return event_from(establish(endpoint));
+	if (action == CM_SEND_REPLY)
+		return event_from(device->transport->accept(endpoint->connection, endpoint->qp,
+							    &endpoint->offer));
+	device->transport->disconnect(endpoint->connection);
 	return no_event;
+}
+
+static bool is_nothing(struct event event)
+{
+	return event.input == no_event.input;
+}
+
+static struct event transmit_held(struct wv_endpoint *endpoint)
+{
+	const uint32_t action = endpoint->mishap.held;
+
+	endpoint->mishap.held = 0;
+	wv_timer_stop(&endpoint->mishap.delay);
+
+	const struct event event = transmit(endpoint, action);
+	if (action == CM_SEND_READY && is_nothing(event))
+		start_qp(endpoint);
+	return event;
+}
+
+static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
+{
+	/* A disconnect says "ready" too (CM-19). */
+	struct event event = endpoint->mishap.held ? transmit_held(endpoint) : no_event;
+
+	if (!is_nothing(event))
+		return event;
+
+	const enum wv_fate fate = wv_mishap_befall(endpoint, action);
+	if (fate == FATE_REFUSED)
+		return (struct event){ .input = CM_ON_REJECTED };
+	if (fate == FATE_FAILED)
+		return event_from(CAUSE_NO_RESOURCES);
+	if (fate == FATE_SENT)
+		event = transmit(endpoint, action);
+	return action == CM_SEND_READY && is_nothing(event) ? (struct event){ .input = CM_ON_READY }
+							    : event;
 }
 
 static struct cm_step take_step(struct wv_endpoint *endpoint, struct event event)
 {
 	const struct cm_step step =
 		cm_next(&endpoint->policy->machine, endpoint->state, event.input, event.error);
+	const bool has_peer = endpoint->info.peer.any.sa_family;
 
-	log_debug("endpoint %p: %s + %s -> %s", (void *)endpoint, cm_state_name(endpoint->state),
-		  cm_input_name(event.input), cm_state_name(step.next));
+	log_debug("endpoint %p: %s + %s -> %s%s%s", (void *)endpoint,
+		  cm_state_name(endpoint->state), cm_input_name(event.input),
+		  cm_state_name(step.next), has_peer ? ", with " : "",
+		  has_peer ? wv_address_text(&endpoint->info.peer).text : "");
+	if ((step.actions & CM_FINISH) && endpoint->qp && endpoint->qp->user == endpoint &&
+	    endpoint->state < CM_CONNECTED)
+		endpoint->qp->attempt_outcome = step.outcome;
 	if (step.next != endpoint->state) {
 		endpoint->state = step.next;
 		set_deadline(endpoint);
@@ -211,14 +265,22 @@ void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum 
 {
 	struct event event = { input, error };
 
-	while (event.input != no_event.input) {
+	while (!is_nothing(event)) {
 		const struct cm_step step = take_step(endpoint, event);
 
 		while ((step.actions & CM_DEQUEUE_ALL) && !TAILQ_EMPTY(&endpoint->queued))
 			take_step(TAILQ_FIRST(&endpoint->queued),
 				  (struct event){ CM_ON_DEQUEUED, step.outcome });
-		event = send_message(endpoint, step.actions);
+		event = step.actions & CM_SENDS ? send_message(endpoint, step.actions & CM_SENDS)
+						: no_event;
 	}
+}
+
+void wv_endpoint_send_held(struct wv_endpoint *endpoint)
+{
+	const struct event event = transmit_held(endpoint);
+
+	wv_endpoint_report(endpoint, event.input, event.error);
 }
 
 void wv_connection_report(struct wv_connection *connection, enum cm_input event,
@@ -263,7 +325,12 @@ static void deadline_passed(struct wv_timer *timer)
 
 enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_input call)
 {
-	return cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).refusal;
+	const enum wv_cause cause =
+		cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).refusal;
+
+	if (cause)
+		wv_explain_refusal(endpoint);
+	return cause;
 }
 
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,

@@ -5,7 +5,7 @@
 #include "compat/overlapped.h"
 #include "wv/core/connection.h"
 #include "wv/core/device.h"
-#include "wv/core/progress.h"
+#include "wv/core/mishap.h"
 
 struct wv_endpoint_policy {
 	struct cm_policy machine;
@@ -46,6 +46,7 @@ struct wv_endpoint {
 	struct wv_offer offer; /* what this side last sent */
 	struct wv_timer deadline;
 	TAILQ_HEAD(, wv_group) groups;
+	struct wv_mishap mishap;
 
 	/* While it is queued */
 	struct wv_endpoint *listener;
@@ -133,6 +134,7 @@ void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum 
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request);
 void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection);
+void wv_endpoint_send_held(struct wv_endpoint *endpoint);
 void wv_endpoints_report_removal(const struct wv_device *device);
 
 enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union wv_address *local,

@@ -1,4 +1,5 @@
 /* The calls that send a handshake message: their checks, and what the message offers. */
+#include "compat/diagnosis.h"
 #include "wv/core/endpoint.h"
 #include "wv/core/transport.h"
 
@@ -23,36 +24,46 @@ static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_i
 				   const struct wv_proposal *proposal)
 {
 	const bool is_request = call == CM_CONNECT || call == CM_RENEW || call == CM_LOOKUP;
+	const size_t limit = is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA;
 	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
 
 	if (!proposal->data && proposal->data_size)
-		return CAUSE_INVALID_PARAMETER;
-	if (cause)
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "the private data has a size, but is NULL");
+	if (cause || proposal->data_size <= limit)
 		return cause;
-	return proposal->data_size > (is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA)
-		       ? CAUSE_PRIVATE_DATA_TOO_LONG
-		       : CAUSE_OK;
+	return EXPLAINED(CAUSE_PRIVATE_DATA_TOO_LONG,
+			 "the private data has %zu bytes, and the limit is %zu",
+			 proposal->data_size, limit);
 }
 
 /* CM-36 */
 static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *qp)
 {
 	if (!qp || !wv_endpoint_covers(endpoint, qp->device))
-		return CAUSE_INVALID_PARAMETER;
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "it needs a queue pair of its own device");
 	if (wv_device_is_removed(qp->device))
 		return CAUSE_DEVICE_REMOVED;
 	if (qp->type != WvQpTypeRc)
 		return CAUSE_NOT_SUPPORTED;
 	if (qp->user)
-		return CAUSE_CONNECTION_ACTIVE;
-	return wv_qp_state(qp) > WvQpStateInit ? CAUSE_INVALID_STATE : CAUSE_OK;
+		return EXPLAINED(CAUSE_CONNECTION_ACTIVE,
+				 "the queue pair is in another attempt or connection");
+	if (wv_qp_state(qp) > WvQpStateInit)
+		return EXPLAINED(
+			CAUSE_INVALID_STATE,
+			"the queue pair has been connected or flushed before; make a new one");
+	return CAUSE_OK;
 }
 
 static enum wv_cause check_destination(const union wv_address *local, const union wv_address *peer)
 {
-	if (peer->any.sa_family != local->any.sa_family ||
-	    (wv_address_needs_scope(peer) && !peer->v6.sin6_scope_id))
-		return CAUSE_INVALID_ADDRESS;
+	if (peer->any.sa_family != local->any.sa_family)
+		return EXPLAINED(CAUSE_INVALID_ADDRESS,
+				 "one of the two addresses is IPv4, and the other IPv6");
+	if (wv_address_needs_scope(peer) && !peer->v6.sin6_scope_id)
+		return EXPLAINED(CAUSE_INVALID_ADDRESS, "a link-local address needs its scope");
 	return CAUSE_OK;
 }
 
@@ -65,6 +76,7 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp)
 	endpoint->qp_resets = qp->resets;
 	endpoint->owes_flush = false;
 	qp->user = endpoint;
+	qp->attempt_outcome = CAUSE_OK;
 	qp->rnr_retries = endpoint->offer.rnr_retries;
 	return earlier;
 }

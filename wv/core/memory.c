@@ -1,5 +1,7 @@
 #include "wv/core/memory.h"
 
+#include "compat/diagnosis.h"
+#include "wv/core/mishap.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
@@ -45,11 +47,13 @@ static enum wv_cause check_range(const struct wv_device *device, const void *sta
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
 	if (!start)
-		return CAUSE_INVALID_PARAMETER;
+		return EXPLAINED(CAUSE_INVALID_PARAMETER, "the buffer is NULL");
 	if (!size)
-		return CAUSE_EMPTY_BUFFER;
+		return EXPLAINED(CAUSE_EMPTY_BUFFER, "the buffer is empty");
 	if (size > device->limits.region_size)
-		return CAUSE_INVALID_PARAMETER;
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "the buffer has %zu bytes, and the limit is %zu", size,
+				 device->limits.region_size);
 	return (uintptr_t)start > UINTPTR_MAX - size ? CAUSE_INACCESSIBLE_BUFFER : CAUSE_OK;
 }
 
@@ -60,6 +64,8 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 
 	if (cause)
 		return cause;
+	if (injection_strikes(&wv_mishaps[MISHAP_FAIL_REGISTER], NULL))
+		return CAUSE_NO_RESOURCES;
 
 	struct wv_region *region = malloc(sizeof(*region));
 	if (!region)

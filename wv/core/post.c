@@ -1,5 +1,7 @@
 #include "wv/core/post.h"
 
+#include "compat/diagnosis.h"
+
 #include <string.h>
 
 static void save_inline(struct wv_request *request, const struct wv_sge *sges, uint32_t count,
@@ -72,6 +74,8 @@ static hot_inline enum wv_cause post_and_unlock(struct wv_qp *qp, const struct w
 		cause = wv_work_measure(work, qp->device, queue->max_sges, qp->inline_size, &size);
 	if (likely(!cause))
 		cause = enqueue(queue, work, size);
+	if (unlikely(cause))
+		wv_explain_post(queue, work, cause);
 	wv_qp_unlock(qp);
 	return cause;
 }
@@ -89,12 +93,14 @@ static enum wv_cause check_unusual(const struct wv_qp *qp, const struct wv_work 
 		return CAUSE_NOT_SUPPORTED;
 	if (is_atomic && (work->sge_count != 1 || work->sges[0].size != WV_ATOMIC_SIZE ||
 			  work->operand.remote.address % WV_ATOMIC_SIZE))
-		return CAUSE_INVALID_PARAMETER;
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "an atomic takes one element of 8 bytes, and an aligned target");
 	/* Some devices drop it, and report success. Before Init there is no MTU, and no sending. */
 	if (work->opcode == OPCODE_DATAGRAM && qp->datagram_size &&
 	    !wv_work_measure(work, qp->device, qp->sends.max_sges, qp->inline_size, &size) &&
 	    size > qp->datagram_size)
-		return CAUSE_TRANSFER_TOO_LONG;
+		return EXPLAINED(CAUSE_TRANSFER_TOO_LONG, "%u bytes do not fit the port's MTU",
+				 size);
 	return CAUSE_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "wv/core/qp.h"
 
+#include "compat/diagnosis.h"
 #include "wv/core/post.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
@@ -61,19 +62,30 @@ static void free_qp(struct wv_qp *qp)
 enum wv_shape_fault wv_qp_check_shape(const struct wv_qp_shape *shape,
 				      const struct wv_limits *limits)
 {
-	if (!shape->receives.cq)
-		return SHAPE_RECEIVE_CQ;
-	if (!shape->sends.cq)
-		return SHAPE_SEND_CQ;
-	if (shape->receives.depth > limits->queue_depth)
-		return SHAPE_RECEIVE_DEPTH;
-	if (shape->sends.depth > limits->queue_depth)
-		return SHAPE_SEND_DEPTH;
-	if (shape->receives.sges > limits->sges)
-		return SHAPE_RECEIVE_SGES;
-	if (shape->sends.sges > limits->sges)
-		return SHAPE_SEND_SGES;
-	return shape->inline_size > limits->inline_size ? SHAPE_INLINE_SIZE : SHAPE_FINE;
+	const struct {
+		enum wv_shape_fault fault;
+		const char *name;
+		uint32_t value;
+		uint32_t limit;
+	} sizes[] = {
+		{ SHAPE_RECEIVE_DEPTH, "receive depth", shape->receives.depth,
+		  limits->queue_depth },
+		{ SHAPE_SEND_DEPTH, "send depth", shape->sends.depth, limits->queue_depth },
+		{ SHAPE_RECEIVE_SGES, "count of receive elements", shape->receives.sges,
+		  limits->sges },
+		{ SHAPE_SEND_SGES, "count of send elements", shape->sends.sges, limits->sges },
+		{ SHAPE_INLINE_SIZE, "inline size", shape->inline_size, limits->inline_size },
+	};
+
+	if (!shape->receives.cq || !shape->sends.cq)
+		return EXPLAINED(shape->receives.cq ? SHAPE_SEND_CQ : SHAPE_RECEIVE_CQ,
+				 "it needs completion queues of its own adapter");
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		if (sizes[i].value > sizes[i].limit)
+			return EXPLAINED(sizes[i].fault, "the %s is %u, and the limit is %u",
+					 sizes[i].name, sizes[i].value, sizes[i].limit);
+	}
+	return SHAPE_FINE;
 }
 
 enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, struct wv_qp **out)
@@ -189,6 +201,7 @@ void wv_queue_flush(struct wv_queue *queue)
 	queue->issue = NULL;
 	queue->is_open = true;
 	queue->flushed = true;
+	wv_log_flush(queue);
 	while (queue->completed != queue->posted)
 		wv_queue_complete(queue, CAUSE_FLUSHED, 0, false);
 }

@@ -45,6 +45,7 @@ struct __attribute__((may_alias)) wv_sge {
 };
 
 struct wv_binding;
+struct wv_fuse;
 struct wv_srq;
 
 /* What a request acts on, if it is more than a receive or a plain Send. */
@@ -152,9 +153,11 @@ struct wv_qp {
 	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
 	struct wv_queue sends;
 	struct wv_queue receives;
-	union wv_operand *operands;	   /* one for each place of sends.requests */
-	TAILQ_HEAD(, wv_binding) bindings; /* that the peer may invalidate, oldest first */
-	atomic_uint datagram_size;	   /* the most that fits its port's MTU */
+	union wv_operand *operands;		/* one for each place of sends.requests */
+	TAILQ_HEAD(, wv_binding) bindings;	/* that the peer may invalidate, oldest first */
+	atomic_uint datagram_size;		/* the most that fits its port's MTU */
+	struct wv_fuse *fuse;			/* NULL unless ND_FAULT is to end its connection */
+	_Atomic(enum wv_cause) attempt_outcome; /* of its last Connect or Accept, for the log */
 };
 
 struct wv_queue_shape {
@@ -225,6 +228,12 @@ void wv_queue_flush(struct wv_queue *queue);
 void wv_qp_fail(struct wv_qp *qp);
 
 void wv_qp_unlock_and_signal(struct wv_qp *qp);
+
+/* In explain.c: what the log says of a post that is refused, and of results that fail. */
+void wv_explain_post(const struct wv_queue *queue, const struct wv_work *work, enum wv_cause cause)
+	__attribute__((cold));
+void wv_log_result(const struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
+void wv_log_flush(const struct wv_queue *queue) __attribute__((cold));
 
 static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
 {
@@ -403,6 +412,8 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 						     cause ? queue->cq->statuses[cause] : 0, bytes);
 	const bool is_silent = cause ? queue->qp->is_resetting : request->flags & REQUEST_SILENT;
 
+	if (unlikely(cause) && cause != CAUSE_FLUSHED)
+		wv_log_result(queue, cause);
 	if (queue->issued == position)
 		queue->issued = position + 1;
 	queue->completed = position + 1;

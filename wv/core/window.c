@@ -1,5 +1,6 @@
 #include "wv/core/window.h"
 
+#include "compat/diagnosis.h"
 #include "wv/core/post.h"
 #include "wv/core/transport.h"
 
@@ -172,11 +173,15 @@ static enum wv_cause check_bind(const struct wv_window *window, const struct wv_
 	if (wv_device_is_removed(region->pd->device))
 		return CAUSE_DEVICE_REMOVED;
 	if (offset > region->size || range->size > region->size - offset)
-		return CAUSE_INVALID_PARAMETER;
+		return EXPLAINED(CAUSE_INVALID_PARAMETER, "the range is not within region 0x%x",
+				 region->local_key);
 	if ((region->access & ACCESS_NO_WINDOWS) ||
 	    ((range->access & ACCESS_REMOTE_CHANGE) && !(region->access & ACCESS_LOCAL_WRITE)))
-		return CAUSE_INACCESSIBLE_BUFFER;
-	return window->binding ? CAUSE_INVALID_STATE : CAUSE_OK;
+		return EXPLAINED(CAUSE_INACCESSIBLE_BUFFER,
+				 "region 0x%x allows no windows, or no local write",
+				 region->local_key);
+	return window->binding ? EXPLAINED(CAUSE_INVALID_STATE, "the window is bound already")
+			       : CAUSE_OK;
 }
 
 static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,

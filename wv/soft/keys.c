@@ -1,5 +1,8 @@
 #include "wv/soft/keys.h"
 
+#include "compat/diagnosis.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
 
 void key_table_init(struct key_table *table)
@@ -24,8 +27,11 @@ static struct key_entry *take_entry(struct key_table *table)
 		STAILQ_REMOVE_HEAD(&table->free_entries, free_entry);
 		return entry;
 	}
-	if (index > KEY_INDEX_MASK)
+	if (index > KEY_INDEX_MASK) {
+		log_error("an adapter has reached its limit of %u regions and bound windows",
+			  index);
 		return NULL;
+	}
 
 	struct key_entry *chunk = table->chunks[index >> KEY_CHUNK_BITS];
 	if (!chunk) {
@@ -50,7 +56,11 @@ struct key_entry *key_add(struct key_table *table, const struct key_grant *grant
 	do
 		entry->last_key += (table->secret | 1) << KEY_INDEX_BITS;
 	while (!entry->last_key);
-	entry->grant = *grant;
+	/* Releasing, so that whoever sees a new field also sees that the old key is gone. */
+	atomic_store_explicit(&entry->start, grant->start, memory_order_release);
+	atomic_store_explicit(&entry->size, grant->size, memory_order_release);
+	atomic_store_explicit(&entry->access, grant->access, memory_order_release);
+	atomic_store_explicit(&entry->qp, grant->qp, memory_order_release);
 	atomic_store_explicit(&entry->key, entry->last_key, memory_order_release);
 	return entry;
 }
@@ -61,28 +71,51 @@ void key_remove(struct key_table *table, struct key_entry *entry)
 	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
 }
 
-bool key_cache_load(struct key_cache *cache, uint32_t key)
+static bool look_up(const struct key_table *table, uint32_t key, struct key_grant *grant)
 {
-	const uint32_t index = (key ^ cache->table->secret) & KEY_INDEX_MASK;
-	const struct key_entry *chunk = cache->table->chunks[index >> KEY_CHUNK_BITS];
+	const uint32_t index = (key ^ table->secret) & KEY_INDEX_MASK;
+	const struct key_entry *chunk = table->chunks[index >> KEY_CHUNK_BITS];
+	const struct key_entry *entry = chunk ? &chunk[index % KEY_CHUNK_SIZE] : NULL;
 
-	if (!chunk || !key)
+	if (!entry || !key || entry->key != key)
 		return false;
-
-	const struct key_entry *entry = &chunk[index % KEY_CHUNK_SIZE];
-	if (entry->key != key)
-		return false;
-
 	/* The entry may be removed and used again meanwhile, but then not with this key. */
-	const struct key_grant grant = entry->grant;
-	atomic_thread_fence(memory_order_acquire);
-	if (entry->key != key || !(grant.access & cache->access) ||
-	    (grant.qp && grant.qp != cache->qp))
-		return false;
+	*grant = (struct key_grant){ entry->start, entry->size, entry->access, entry->qp };
+	return entry->key == key;
+}
+
+static const char *access_name(uint32_t access)
+{
+	return access == ACCESS_LOCAL_READ     ? "local use"
+	       : access == ACCESS_LOCAL_WRITE  ? "local write"
+	       : access == ACCESS_REMOTE_READ  ? "remote read"
+	       : access == ACCESS_REMOTE_WRITE ? "remote write"
+					       : "atomics";
+}
+
+bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range)
+{
+	const uintptr_t start = (uintptr_t)range->start;
+	const uint32_t key = range->key;
+	struct key_grant grant;
+
+	if (!look_up(cache->table, key, &grant))
+		return EXPLAINED(false, "no region or window of this adapter has token 0x%x", key);
+	if (!(grant.access & cache->access))
+		return EXPLAINED(false, "token 0x%x does not allow %s", key,
+				 access_name(cache->access));
+	if (grant.qp && grant.qp != cache->qp)
+		return EXPLAINED(false, "window 0x%x is bound to another queue pair", key);
 	cache->key = key;
 	cache->start = grant.start;
 	cache->size = grant.size;
-	return true;
+	if (likely(key_is_cached(cache, range)))
+		return true;
+	if (start < grant.start)
+		return EXPLAINED(false, "buffer starts %" PRIuPTR " bytes before region 0x%x",
+				 grant.start - start, key);
+	return EXPLAINED(false, "buffer ends %" PRIuPTR " bytes past region 0x%x",
+			 start - grant.start + range->size - grant.size, key);
 }
 
 /* Moves on to the element that has the byte at *offset, and makes that an offset within it. */

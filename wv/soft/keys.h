@@ -25,7 +25,11 @@ struct key_grant {
 struct key_entry {
 	atomic_uint key; /* 0 while unused; storing it publishes the grant */
 	uint32_t last_key;
-	struct key_grant grant;
+	/* A reader of a stale key may meet them as they change. */
+	atomic_uintptr_t start;
+	atomic_size_t size;
+	atomic_uint access;
+	_Atomic(const struct wv_qp *) qp;
 	STAILQ_ENTRY(key_entry) free_entry;
 };
 
@@ -58,9 +62,6 @@ struct key_cache {
 
 #define KEY_NONE UINT64_MAX
 
-/* Whether the key exists, and grants the cache's access. */
-bool key_cache_load(struct key_cache *cache, uint32_t key);
-
 static hot_inline bool key_is_cached(const struct key_cache *cache, const struct wv_sge *range)
 {
 	const uintptr_t offset = (uintptr_t)range->start - cache->start;
@@ -69,10 +70,12 @@ static hot_inline bool key_is_cached(const struct key_cache *cache, const struct
 	       range->size <= cache->size - offset;
 }
 
+/* Explains a refusal, for the log. */
+bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range);
+
 static inline bool key_allows(struct key_cache *cache, const struct wv_sge *range)
 {
-	return (cache->key == range->key || key_cache_load(cache, range->key)) &&
-	       key_is_cached(cache, range);
+	return likely(key_is_cached(cache, range)) || key_allows_uncached(cache, range);
 }
 
 enum copy_direction {

@@ -6,6 +6,7 @@
  * when the timer finds that polling has stopped. From then on a wake-up makes the progress thread
  * drive the link, and makes the QP active again.
  */
+#include "wv/core/mishap.h"
 #include "wv/soft/soft.h"
 
 #define LEASE_MS 4
@@ -188,7 +189,7 @@ void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 	if (qp->base.failed)
 		link->ops->failed(qp);
 	else
-		qp->base.sends.issue = link->ops->issue;
+		wv_queue_connect(&qp->base.sends, link->ops->issue);
 	wv_qp_unlock(&qp->base);
 	soft_qp_wake(qp);
 }

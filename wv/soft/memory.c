@@ -1,4 +1,5 @@
 /* The software device's protection domains: their keys, and the QPs that cache them. */
+#include "compat/diagnosis.h"
 #include "wv/core/post.h"
 #include "wv/soft/shm/shm.h"
 
@@ -77,7 +78,8 @@ enum wv_cause soft_register_region(struct wv_region *region)
 					 NULL };
 
 	if (!is_accessible(region))
-		return CAUSE_INACCESSIBLE_BUFFER;
+		return EXPLAINED(CAUSE_INACCESSIBLE_BUFFER,
+				 "part of the buffer is not mapped, or lacks the rights asked for");
 
 	struct key_entry *entry = add_key(region->pd, &grant);
 	if (!entry)

@@ -192,6 +192,15 @@ void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *conn
 	door->newcomer_count++;
 }
 
+void soft_door_make_room(struct soft_door *door, uint32_t limit)
+{
+	if (door->newcomer_count <= limit)
+		return;
+	log_warn("dropped a connection to %s: too many others have yet to send their request",
+		 wv_address_text(&door->port->address).text);
+	soft_close(&TAILQ_FIRST(&door->newcomers)->base);
+}
+
 void soft_door_forget(struct soft_connection *connection)
 {
 	struct soft_door *door = connection->door;

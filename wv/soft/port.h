@@ -59,6 +59,9 @@ void soft_port_share(struct wv_port *base, bool is_shared);
 
 void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection);
 
+/* Closes the oldest beyond the limit, so that idle sockets cannot keep a real client out. */
+void soft_door_make_room(struct soft_door *door, uint32_t limit);
+
 /* Does nothing unless it is a newcomer. */
 void soft_door_forget(struct soft_connection *connection);
 

@@ -271,7 +271,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 		complete_silent(queue, passed_over);
 		if (is_marker)
 			qp->marker_posted = false;
-		else
+		else if (cause != CAUSE_FLUSHED || completion->vendor_err)
 			complete_oldest(queue, cause, completion);
 	}
 

@@ -1,4 +1,5 @@
 /* Moving a device's QP through its states: along an id's path, or by hand. */
+#include "wv/core/mishap.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -61,7 +62,7 @@ static void open_queue(struct wv_queue *queue, wv_issue_fn *issue)
 {
 	wv_qp_lock(queue->qp, NULL);
 	if (!queue->qp->failed) {
-		queue->issue = issue;
+		wv_queue_connect(queue, issue);
 		wv_queue_resume(queue);
 	}
 	wv_qp_unlock(queue->qp);

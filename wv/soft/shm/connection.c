@@ -8,6 +8,9 @@
 
 #define REDIAL_MS 10
 
+/* Of one listener's sockets whose request has yet to come. */
+#define MAX_NEWCOMERS 512
+
 enum phase {
 	DIALLING,
 	AWAITING_REQUEST,
@@ -354,6 +357,7 @@ void shm_greet(struct soft_door *door, int socket)
 		shm_close(&connection->soft.base);
 	else
 		on_readable(&connection->watch);
+	soft_door_make_room(door, MAX_NEWCOMERS);
 }
 
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)

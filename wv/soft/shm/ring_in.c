@@ -1,5 +1,5 @@
 /* Emptying the incoming ring, and reading the peer's receipts. */
-#include "compat/log.h"
+#include "compat/diagnosis.h"
 #include "wv/soft/shm/ring.h"
 
 #include <sys/mman.h>
@@ -112,6 +112,12 @@ static void publish_receipt(struct shm_link *link, enum shm_alertness needed)
 
 void shm_refuse(struct shm_link *link, enum shm_fault fault)
 {
+	/* The other faults fail a receive here, which has its own line. */
+	if (fault == SHM_FAULT_NO_RECEIVE)
+		log_warn("refused a peer's message: no receive is posted");
+	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER)
+		log_warn("refused a peer's Read, Write or atomic: %s",
+			 diagnosis_take_reason("its target is not aligned"));
 	link->fault = fault;
 	publish_receipt(link, SHM_POLLING);
 	wake_peer(link, SHM_POLLING);

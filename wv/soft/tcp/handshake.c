@@ -426,17 +426,6 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	return CAUSE_OK;
 }
 
-/* The oldest goes, so that idle sockets cannot keep a real client out. */
-static void make_room(struct soft_door *door)
-{
-	if (door->newcomer_count <= TCP_MAX_NEWCOMERS)
-		return;
-
-	struct wv_connection *oldest = &TAILQ_FIRST(&door->newcomers)->base;
-	complain(to_tcp(oldest), "too many others have yet to send their request");
-	close_connection(oldest);
-}
-
 void tcp_greet(struct soft_door *door, int socket)
 {
 	struct tcp_connection *connection = create(socket, TCP_AWAITING_REQUEST);
@@ -452,5 +441,5 @@ void tcp_greet(struct soft_door *door, int socket)
 		close_connection(&connection->soft.base);
 	else
 		take_arrival(connection);
-	make_room(door);
+	soft_door_make_room(door, TCP_MAX_NEWCOMERS);
 }

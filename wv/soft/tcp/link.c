@@ -1,7 +1,7 @@
 /* Driving a tcp link, and ending it. */
 #include "wv/soft/tcp/link.h"
 
-#include "compat/log.h"
+#include "compat/diagnosis.h"
 
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -14,11 +14,12 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 				     .is_last = true,
 				     .size = frame_encode_terminate(fault, culprit, payload),
 				     .sequence = 1 };
+	const char *reason = diagnosis_take_reason("");
 
 	/* A QP that has failed here has told its application, and is often just closing. */
 	log_write(fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
-		  "terminating the connection with %s: %s", wv_address_text(link->peer).text,
-		  tcp_fault_text(fault));
+		  "terminating the connection with %s: %s%s%s", wv_address_text(link->peer).text,
+		  tcp_fault_text(fault), *reason ? "; " : "", reason);
 	link->is_terminated = true;
 	link->peer_reads = 0;
 	tcp_output_add_last(&link->output, &frame, payload);
