@@ -46,12 +46,8 @@ static bool read_occasions(struct span text, struct rule *rule)
 	rule->last = UINT64_MAX;
 	if (span_is_word(text, "all"))
 		return true;
-	if (span_split(&text, '/', &before)) {
-		const bool is_good = !before.length && read_occasion(text, &rule->step);
-
-		rule->first = rule->step;
-		return is_good;
-	}
+	if (text.length && *text.start == '/')
+		return read_occasion(span_trim(text.start + 1, text.length - 1), &rule->step);
 	if (!span_split(&text, '-', &before))
 		return read_occasion(before, &rule->first) && read_occasion(before, &rule->last);
 	return read_occasion(before, &rule->first) &&

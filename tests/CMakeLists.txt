@@ -1,14 +1,25 @@
 enable_language(CXX)
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
+# What needs no Check.
+add_library(test_base STATIC
+    support/face.c
+    support/face_v1.c
+    support/face_v2.c
+    support/face_winverbs.c
+    support/shm_peer.c
+    support/system.c)
+target_include_directories(test_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_base PUBLIC netdirect Threads::Threads)
+
 add_library(test_runner STATIC support/main.c)
-target_include_directories(test_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_runner PUBLIC PkgConfig::CHECK netdirect Threads::Threads)
+target_link_libraries(test_runner PUBLIC test_base PkgConfig::CHECK)
 
 add_library(test_support STATIC
     support/expect.c
     support/node.c
     support/objects.c
+    support/pair.c
     support/target.c
     support/v1_node.c
     support/wv_node.c)
@@ -18,10 +29,12 @@ add_executable(suite
     suite/address_change.c
     suite/connect.c
     suite/devices.c
+    suite/diagnosis.c
     suite/direct.c
     suite/disconnect.c
     suite/discovery.c
     suite/handles.c
+    suite/injected.c
     suite/link_local.c
     suite/listen.c
     suite/loss.c
@@ -63,7 +76,10 @@ target_link_libraries(unit PRIVATE test_runner)
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
+add_subdirectory(load)
 add_subdirectory(model)
+add_subdirectory(stress)
 add_subdirectory(sweep)
 
 set(HERE ${CMAKE_CURRENT_SOURCE_DIR})

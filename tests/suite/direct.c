@@ -44,16 +44,10 @@ static struct {
 
 static enum way way;
 static UINT32 token;
-static int log_file;
 
 static void open_all(void)
 {
-	char path[32];
-
-	log_file = memfd_create("log", 0);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", log_file);
-	setenv("ND_LOG", "debug", true);
-	setenv("ND_LOG_FILE", path, true);
+	capture_log("debug");
 	common = mmap(NULL, sizeof(*common), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
 	/* Yama would keep a child out of its parent. */
@@ -63,20 +57,12 @@ static void open_all(void)
 
 #define DIRECT_TEST(name, rules, runs) TEST_WITH(name, rules, ON_SHM, runs, open_all, target_close)
 
-static bool log_has(const char *part)
-{
-	static char text[1 << 16];
-
-	text[pread(log_file, text, sizeof(text) - 1, 0)] = '\0';
-	return strstr(text, part);
-}
-
 static bool has_borrowed(const char *verb, enum way through)
 {
 	char part[64];
 
 	snprintf(part, sizeof(part), "to %s through %s", verb, way_names[through]);
-	return log_has(part);
+	return log_count(part);
 }
 
 static void register_target(struct node *node, enum way through, ULONG rights)
@@ -204,8 +190,8 @@ DIRECT_TEST(a_target_that_starts_polling_gets_the_ring_back, "DT-13", 1)
 	ND2_RESULT result;
 
 	lend_target(BY_KERNEL);
-	ck_assert(!log_has("gave back"));
-	REPEAT_UNTIL(log_has("gave back")) {
+	ck_assert(!log_count("gave back"));
+	REPEAT_UNTIL(log_count("gave back")) {
 		for (int i = 0; i < 1000; i++)
 			ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 0);
 		expect_writable(target, 8, token);
@@ -415,7 +401,7 @@ DIRECT_TEST(a_forked_child_has_a_copy_of_its_own, "CM-30", 1)
 	common->writes = 1;
 	expect_clean_exit(child);
 	ck_assert(has_pattern(target, TARGET_SIZE, 2));
-	ck_assert(!log_has("gave back"));
+	ck_assert(!log_count("gave back"));
 }
 
 static void use_often(void)
@@ -433,7 +419,7 @@ DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
 	register_target(&server, (enum way)run, ALL_RIGHTS);
 	fixture_reach(CONNECTED);
 	use_often();
-	ck_assert(!log_has("borrow"));
+	ck_assert(!log_count("borrow"));
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 0);
 }
 
@@ -459,7 +445,7 @@ DIRECT_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 	forbid_kernel_copies();
 	lend_target(BY_KERNEL);
 	use_often();
-	ck_assert(log_has("stay on the ring: Operation not permitted"));
+	ck_assert(log_count("stay on the ring: Operation not permitted"));
 }
 
 DIRECT_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)

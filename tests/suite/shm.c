@@ -1,15 +1,13 @@
 /* What only the shm transport has: its reach, its users, its limits, and peers that misbehave. */
 #include "support/node.h"
-#include "wv/soft/shm/wire.h"
+#include "support/shm_peer.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define SHM_TEST(name, rules) TEST_AT(name, rules, ON_SHM, 1)
@@ -173,33 +171,10 @@ SHM_TEST(a_sleeper_in_notify_hears_results_flushes_and_its_deadline, "DT-20 OV-8
 	CloseHandle(asked);
 }
 
-/* Binds or connects a new socket to the name of the listener's address. */
-static int attach_by_hand(int (*attach)(int, const struct sockaddr *, socklen_t))
-{
-	struct sockaddr_un name = { .sun_family = AF_UNIX };
-	const int length = snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1,
-				    "netdirect/127.0.0.1:%u", ntohs(listener_address.v4.sin_port));
-	const size_t size = offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length;
-	const int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
-
-	ck_assert_int_eq(attach(fd, (struct sockaddr *)&name, (socklen_t)size), 0);
-	return fd;
-}
-
-static int bind_name(int fd, const struct sockaddr *name, socklen_t size)
-{
-	return bind(fd, name, size);
-}
-
-static int connect_name(int fd, const struct sockaddr *name, socklen_t size)
-{
-	return connect(fd, name, size);
-}
-
 /* A client that speaks the handshake by hand. Returns its socket. */
 static int dial_by_hand(const void *request, size_t size)
 {
-	const int fd = attach_by_hand(connect_name);
+	const int fd = shm_peer_dial(&listener_address);
 
 	ck_assert_int_eq(send(fd, request, size, 0), (ssize_t)size);
 	return fd;
@@ -213,22 +188,14 @@ SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
 	fixture_reach(LISTENING);
 	RELEASE(listener);
 
-	const int port = attach_by_hand(bind_name);
-	ck_assert_int_eq(listen(port, 0), 0);
-	attach_by_hand(connect_name);
+	const int port = shm_peer_listen(&listener_address);
+	shm_peer_dial(&listener_address);
 	PENDS(node_connect(&client, &listener_address, "hi", 3));
 	STAYS_PENDING(&client.ov);
 	close(accept(port, NULL, NULL));
 	ck_assert_int_eq(recv(accept(port, NULL, NULL), &request, sizeof(request), 0),
 			 sizeof(request));
 	ck_assert_str_eq((char *)request.offer.data, "hi");
-}
-
-static struct shm_message make_message(enum shm_message_type type)
-{
-	return (struct shm_message){ .header = { SHM_MAGIC, SHM_VERSION, (uint16_t)type },
-				     .source.v4 = client.address.v4,
-				     .destination.v4 = listener_address.v4 };
 }
 
 SHM_TEST(another_version_is_refused_clearly, "CM-9")
@@ -251,7 +218,7 @@ TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 5)
 {
 	fixture_reach(LISTENING);
 
-	struct shm_message request = make_message(run == 0 ? SHM_READY : SHM_REQUEST);
+	struct shm_message request = shm_peer_message(run == 0 ? SHM_READY : SHM_REQUEST);
 	request.header.magic ^= run == 1;
 	request.offer.data_size = run == 2 ? 1000 : 0;
 	request.source.any.sa_family = run == 3 ? AF_UNIX : AF_INET;
@@ -261,27 +228,6 @@ TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 5)
 	close(fd);
 	fixture_reach(CONNECTED);
 	fixture_exchange();
-}
-
-static struct shm_segment *take_reply(int fd)
-{
-	union {
-		struct cmsghdr header;
-		char bytes[CMSG_SPACE(sizeof(int))];
-	} control;
-	struct shm_message reply;
-	struct iovec body = { &reply, sizeof(reply) };
-	struct msghdr packet = { NULL, 0, &body, 1, &control, sizeof(control), 0 };
-	int file;
-
-	ck_assert_int_eq(recvmsg(fd, &packet, 0), sizeof(reply));
-	memcpy(&file, control.bytes + CMSG_LEN(0), sizeof(file));
-	ck_assert_int_eq(ftruncate(file, 0), -1);
-
-	void *segment =
-		mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-	close(file);
-	return segment;
 }
 
 struct scribble {
@@ -306,13 +252,13 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 
 	fixture_reach(LISTENING);
 
-	struct shm_message message = make_message(SHM_REQUEST);
+	struct shm_message message = shm_peer_message(SHM_REQUEST);
 	const int fd = dial_by_hand(&message, sizeof(message));
 	OK(node_receive(&server, 1, 0, 100));
 	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
 
-	struct shm_slot *slot = take_reply(fd)->slots[SHM_ACTIVE];
+	struct shm_slot *slot = shm_peer_take_reply(fd)->slots[SHM_ACTIVE];
 	for (uint32_t i = 0; i < 2 && scribbles[run][i].remaining; i++, slot++) {
 		slot->consumed = scribbles[run][i].consumed;
 		slot->flags = scribbles[run][i].flags;
@@ -323,7 +269,7 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 		slot->key = ntohl(IND2MemoryRegion_GetRemoteToken(region));
 		slot->sequence = i + 1;
 	}
-	message = make_message(SHM_READY);
+	message = shm_peer_message(SHM_READY);
 	send(fd, &message, sizeof(message), 0);
 	AWAIT(&server.ov, ND_SUCCESS);
 	RECEIVED(&server, 1, ND_CANCELED);
@@ -332,4 +278,64 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 	EXPECT_LOGGED("broke the protocol");
 	RELEASE(region);
 	close(fd);
+}
+
+TEST_AT(a_file_that_could_fault_ends_only_that_attempt, "CM-36", ON_SHM, PEER_FILES - 1)
+{
+	const struct shm_message reply = shm_peer_message(SHM_REPLY);
+	const int file = shm_peer_make_file(FILE_UNSEALED + run);
+	union address elsewhere;
+
+	fixture_reach(LISTENING);
+	elsewhere = listener_address;
+	RELEASE(listener);
+
+	const int port = shm_peer_listen(&elsewhere);
+	PENDS(node_connect(&client, &elsewhere, NULL, 0));
+	ck_assert(shm_peer_send(accept(port, NULL, NULL), &reply, sizeof(reply), file, 1));
+	AWAIT(&client.ov, ND_CONNECTION_ABORTED);
+	ck_assert_int_eq(count_mappings("memfd:peer"), 0);
+	listener_address.v4.sin_port = 0;
+	fixture_retry(CONNECTED);
+	fixture_exchange();
+}
+
+SHM_TEST(stray_descriptors_are_closed, "CM-33")
+{
+	const int file = shm_peer_make_file(FILE_GOOD);
+
+	fixture_reach(CONNECTED);
+
+	const int usual = count_descriptors();
+	for (int copies = 1; copies <= MAX_STRAY_FILES; copies++) {
+		struct shm_message message = shm_peer_message(SHM_REQUEST);
+		const int fd = shm_peer_dial(&listener_address);
+
+		ck_assert(shm_peer_send(fd, &message, sizeof(message), file, copies));
+		ck_assert(shm_peer_send(fd, &message, sizeof(message), file, copies));
+		while (recv(fd, &message, sizeof(message), 0) > 0)
+			continue;
+		close(fd);
+	}
+	EVENTUALLY(count_descriptors() == usual)
+		;
+	fixture_exchange();
+}
+
+SHM_TEST(mute_sockets_make_way_for_a_real_client, "")
+{
+	struct rlimit limit;
+	char byte;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	fixture_reach(LISTENING);
+
+	const int oldest = shm_peer_dial(&listener_address);
+	for (int i = 0; i < 512; i++)
+		shm_peer_dial(&listener_address);
+	EVENTUALLY(!recv(oldest, &byte, 1, MSG_DONTWAIT))
+		;
+	fixture_reach(CONNECTED);
+	fixture_exchange();
 }

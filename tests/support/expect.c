@@ -1,14 +1,13 @@
 #include "expect.h"
 
-#include <dirent.h>
 #include <grp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define NOBODY 65534
@@ -41,36 +40,27 @@ void expect_in_time(const char *file, int line, const char *what, uint64_t until
 		_ck_assert_failed(file, line, what, "never came true: %s", what);
 }
 
-HRESULT status_of(const OVERLAPPED *overlapped)
+static int log_file;
+
+void capture_log(const char *level)
 {
-	return (HRESULT)__atomic_load_n(&overlapped->Internal, __ATOMIC_ACQUIRE);
+	char path[32];
+
+	log_file = memfd_create("log", 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", log_file);
+	setenv("ND_LOG", level, true);
+	setenv("ND_LOG_FILE", path, true);
 }
 
-HRESULT await_status(const OVERLAPPED *overlapped)
+int log_count(const char *part)
 {
-	const uint64_t until = now_ms() + PATIENCE_MS;
+	static char text[1 << 16];
+	int count = 0;
 
-	while (status_of(overlapped) == ND_PENDING && now_ms() < until)
-		nap();
-	return status_of(overlapped);
-}
-
-uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
-void sleep_ms(uint32_t milliseconds)
-{
-	usleep(milliseconds * 1000);
-}
-
-void nap(void)
-{
-	usleep(200);
+	text[pread(log_file, text, sizeof(text) - 1, 0)] = '\0';
+	for (const char *found = text; (found = strstr(found, part)); found++)
+		count++;
+	return count;
 }
 
 void shell(const char *format, ...)
@@ -84,30 +74,6 @@ void shell(const char *format, ...)
 	va_end(arguments);
 	/* NOLINTNEXTLINE(cert-env33-c): the tests' own commands */
 	ck_assert_msg(system(command) == 0, "failed: %s", command + used);
-}
-
-int count_entries(const char *folder)
-{
-	DIR *listing = opendir(folder);
-	int count = 0;
-
-	ck_assert_ptr_nonnull(listing);
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		count += entry->d_name[0] != '.';
-	closedir(listing);
-	return count;
-}
-
-int count_mappings(const char *name)
-{
-	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[512];
-	int count = 0;
-
-	while (fgets(line, sizeof(line), maps))
-		count += strstr(line, name) != NULL;
-	fclose(maps);
-	return count;
 }
 
 pid_t spawn(void (*body)(void))

@@ -4,11 +4,7 @@
 
 #include "test.h"
 
-#include <netdirect.h>
 #include <sys/types.h>
-
-/* Only a failing test ever waits this long. */
-#define PATIENCE_MS 30000
 
 /* How long a test watches for something that must not happen. */
 #define QUIET_MS 100
@@ -24,6 +20,7 @@
 #define COMPLETES(call, overlapped, status) (PENDS(call), AWAIT(overlapped, status))
 #define STAYS_PENDING(overlapped) (sleep_ms(QUIET_MS), PENDS(status_of(overlapped)))
 
+/* The latest error has the part in it. */
 #define EXPECT_LOGGED(part) expect_logged(HERE, part)
 
 /* Waits until it holds. */
@@ -35,23 +32,14 @@ void expect_status(const char *file, int line, const char *what, HRESULT actual,
 void expect_logged(const char *file, int line, const char *part);
 void expect_in_time(const char *file, int line, const char *what, uint64_t until);
 
-HRESULT status_of(const OVERLAPPED *overlapped);
+/* Sends the log, at that level, where log_count finds it. Before the library is started. */
+void capture_log(const char *level);
 
-/* ND_PENDING if patience runs out. */
-HRESULT await_status(const OVERLAPPED *overlapped);
-
-uint64_t now_ms(void);
-void sleep_ms(uint32_t milliseconds);
-void nap(void);
+/* How often the part has been logged. */
+int log_count(const char *part);
 
 /* Runs a shell command, which must succeed. */
 void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* The entries of a folder such as /proc/self/fd. */
-int count_entries(const char *folder);
-
-/* The lines of /proc/self/maps that have the name in them. */
-int count_mappings(const char *name);
 
 /* Runs `body` in a child process that dies with this one. */
 pid_t spawn(void (*body)(void));

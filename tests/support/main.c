@@ -1,8 +1,6 @@
 /* Runs the registered tests. This process never calls the library: each test forks from it. */
 #include "test.h"
 
-#include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,21 +17,6 @@ void test_register(struct test *test)
 {
 	*last_test = test;
 	last_test = &test->next;
-}
-
-static bool map_to_root(const char *path, unsigned int id)
-{
-	const int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	return fd >= 0 && dprintf(fd, "0 %u 1", id) > 0 && !close(fd);
-}
-
-static bool unshare_network(void)
-{
-	const uid_t user = geteuid();
-
-	return !unshare(CLONE_NEWNET) ||
-	       (!unshare(CLONE_NEWUSER | CLONE_NEWNET) && map_to_root("/proc/self/uid_map", user));
 }
 
 static void enter_namespace(void)

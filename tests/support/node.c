@@ -1,6 +1,5 @@
 #include "node.h"
 
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,18 +14,6 @@ union address listener_address;
 
 static enum stage reached;
 
-union address address_of(const char *text)
-{
-	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST };
-	union address address = { 0 };
-	struct addrinfo *found;
-
-	ck_assert_msg(!getaddrinfo(text, NULL, &hints, &found), "'%s' is no address", text);
-	memcpy(&address, found->ai_addr, found->ai_addrlen);
-	freeaddrinfo(found);
-	return address;
-}
-
 bool address_equal(const union address *a, const union address *b)
 {
 	if (a->any.sa_family != b->any.sa_family || a->v4.sin_port != b->v4.sin_port)
@@ -35,21 +22,6 @@ bool address_equal(const union address *a, const union address *b)
 		return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
 	return IN6_ARE_ADDR_EQUAL(&a->v6.sin6_addr, &b->v6.sin6_addr) &&
 	       a->v6.sin6_scope_id == b->v6.sin6_scope_id;
-}
-
-union address suite_address(int family, bool of_server)
-{
-	const char *list = getenv(family == AF_INET ? "ND_TEST_ADDRESS" : "ND_TEST_ADDRESS6");
-	char text[128];
-
-	if (!test_on_verbs())
-		return address_of(family == AF_INET ? "127.0.0.1" : "::1");
-	if (!list)
-		return (union address){ 0 };
-	if (of_server && strchr(list, ','))
-		list = strchr(list, ',') + 1;
-	snprintf(text, sizeof(text), "%.*s", (int)strcspn(list, ","), list);
-	return address_of(text);
 }
 
 void library_start(void)
@@ -177,7 +149,7 @@ void fixture_close(void)
 	node_close(&client);
 	node_close(&server);
 	EXPECT(DllCanUnloadNow(), S_OK);
-	EVENTUALLY(count_entries("/proc/self/task") == 1)
+	EVENTUALLY(!count_library_threads())
 		;
 }
 
@@ -403,24 +375,4 @@ void expect_flushed_behind(const struct node *node, int context)
 	ck_assert(result.RequestContext == CONTEXT(context));
 	if (!had_left && !was_leaving)
 		EXPECT(result.Status, ND_CANCELED);
-}
-
-static uint8_t pattern_at(size_t index, uint32_t seed)
-{
-	return (uint8_t)((((uint32_t)index + seed * 40503U) * 2654435761U) >> 24);
-}
-
-void fill_pattern(uint8_t *data, size_t size, uint32_t seed)
-{
-	for (size_t i = 0; i < size; i++)
-		data[i] = pattern_at(i, seed);
-}
-
-bool has_pattern(const uint8_t *data, size_t size, uint32_t seed)
-{
-	for (size_t i = 0; i < size; i++) {
-		if (data[i] != pattern_at(i, seed))
-			return false;
-	}
-	return true;
 }

@@ -10,12 +10,6 @@
 #define NODE_INLINE 64
 #define NODE_READS 4
 
-union address {
-	struct sockaddr_in6 v6;
-	struct sockaddr_in v4;
-	struct sockaddr any;
-};
-
 struct node {
 	union address address;
 	IND2Adapter *adapter;
@@ -81,15 +75,9 @@ void fixture_exchange(void);
 	TEST_WITH(name, rules, place, runs, fixture_open, fixture_close)
 #define TEST(name, rules) TEST_AT(name, rules, ANYWHERE, 1)
 
-#define RELEASE(object) \
-	((object) ? (void)(object)->lpVtbl->Release(object) : (void)0, (object) = NULL)
 #define CONTEXT(number) ((void *)(uintptr_t)(number))
 
-union address address_of(const char *text);
 bool address_equal(const union address *a, const union address *b);
-
-/* The suite's addresses. An IPv6 one has no family if there is none. */
-union address suite_address(int family, bool of_server);
 
 void node_open(struct node *node, union address address);
 void node_close(struct node *node);
@@ -151,8 +139,5 @@ void expect_refusal(const char *file, int line, const struct node *node, ND2_REQ
 
 /* The node's next request is behind one that was refused. On iWARP it may have left before. */
 void expect_flushed_behind(const struct node *node, int context);
-
-void fill_pattern(uint8_t *data, size_t size, uint32_t seed);
-bool has_pattern(const uint8_t *data, size_t size, uint32_t seed);
 
 #endif

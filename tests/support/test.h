@@ -3,6 +3,8 @@
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 
+#include "system.h"
+
 #include <check.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -86,8 +88,6 @@ static inline const char *test_transport(void)
 #ifdef __cplusplus
 }
 #endif
-
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 /* `rules` lists what it covers, by the numbers of docs/contract.md. */
 #define TEST_WITH(name, rules, place, runs, set_up, tear_down) \

@@ -1,5 +1,5 @@
 # Linked with the static library, so that the linker can send its calls to failures.c.
-add_executable(sweep failures.c story.c story_v1.c story_v2.c story_winverbs.c sweep.c)
+add_executable(sweep failures.c story.c sweep.c)
 target_link_libraries(sweep PRIVATE netdirect_static test_support)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS failures.c)

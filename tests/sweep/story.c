@@ -1,20 +1,30 @@
 #include "story.h"
 
 #include "failures.h"
+#include "support/expect.h"
 
-#include <rdma/winverbs.h>
+#define MESSAGE_SIZE 70000
+#define DEPTH 16
 
-struct stage_set set;
+/* Enough for a loan. Writes and Reads take turns. */
+#define ACCESSES 12
 
-static IUnknown *objects[32];
-static int object_count;
+enum side {
+	CLIENT,
+	SERVER
+};
 
-bool made(HRESULT status, void *out)
-{
-	if (status == ND_SUCCESS)
-		memcpy(&objects[object_count++], out, sizeof(void *));
-	return status == ND_SUCCESS;
-}
+static const struct face *api;
+
+static struct {
+	struct site sites[2];
+	struct end ends[2];
+	struct request requests[2];
+	IUnknown *listener;
+	OVERLAPPED steps[2];
+	OVERLAPPED watch; /* the server's NotifyDisconnect */
+	OVERLAPPED notify;
+} set;
 
 /* Not ck_assert, which allocates even if all is well. */
 static void require(bool holds, const char *otherwise)
@@ -27,7 +37,7 @@ static void require(bool holds, const char *otherwise)
 
 static bool has_begun(HRESULT returned)
 {
-	return returned == ND_SUCCESS || returned == ND_PENDING || returned == WV_IO_PENDING;
+	return returned == ND_PENDING;
 }
 
 static bool has_ended(const OVERLAPPED *overlapped)
@@ -45,85 +55,119 @@ static bool await_success(const OVERLAPPED *overlapped, const OVERLAPPED *unless
 	return status_of(overlapped) == ND_SUCCESS;
 }
 
-bool succeeds(HRESULT returned, OVERLAPPED *overlapped)
+static bool succeeds(HRESULT returned, OVERLAPPED *overlapped)
 {
 	return has_begun(returned) && await_success(overlapped, NULL);
 }
 
-/* It sleeps in Notify, so that a wake-up which is lost shows as a hang. */
-static bool result_succeeds(const struct story *story, int side)
+static bool post(enum side side, ND2_REQUEST_TYPE type, struct remote remote)
 {
-	HRESULT status;
+	set.requests[side] = (struct request){ .type = type,
+					       .start = set.sites[side].buffer,
+					       .size = MESSAGE_SIZE,
+					       .remote = remote };
+	return !api->post(&set.ends[side], &set.requests[side]);
+}
 
-	while ((status = story->poll(side)) == ND_PENDING) {
-		if (!has_begun(story->notify(side)) ||
-		    !await_success(&set.notify, side ? &set.watch : NULL))
+/* It sleeps in Notify, so that a wake-up which is lost shows as a hang. */
+static bool result_succeeds(enum side side)
+{
+	while (!api->poll(&set.ends[side])) {
+		if (!has_begun(api->notify(&set.ends[side], &set.notify)) ||
+		    !await_success(&set.notify, side == SERVER ? &set.watch : NULL))
 			return false;
 	}
-	return status == ND_SUCCESS;
+	return set.requests[side].result.Status == ND_SUCCESS;
 }
 
-static bool connect_sides(const struct story *story)
+static bool open_side(enum side side)
 {
-	return story->open(0) && story->open(1) && story->listen() &&
-	       story->post(Nd2RequestTypeReceive) == ND_SUCCESS && has_begun(story->connect()) &&
-	       has_begun(story->get_request()) && await_success(&set.steps[1], &set.steps[0]) &&
-	       has_begun(story->accept()) && await_success(&set.steps[0], NULL) &&
-	       succeeds(story->complete(), &set.steps[0]) && await_success(&set.steps[1], NULL) &&
-	       has_begun(story->watch());
+	set.sites[side].buffer = netdirect_alloc(MESSAGE_SIZE);
+	set.ends[side].site = &set.sites[side];
+	return set.sites[side].buffer && !site_open(&set.sites[side]) &&
+	       !end_open(&set.ends[side], DEPTH);
 }
 
-static bool transfer(const struct story *story)
+static bool connect_sides(void)
 {
-	fill_pattern(set.buffers[0], MESSAGE_SIZE, 1);
-	if (story->post(Nd2RequestTypeSend) != ND_SUCCESS || !result_succeeds(story, 0) ||
-	    !result_succeeds(story, 1))
+	struct end *dialler = &set.ends[CLIENT];
+	struct end *taker = &set.ends[SERVER];
+	OVERLAPPED *dialled = &set.steps[CLIENT];
+	OVERLAPPED *taken = &set.steps[SERVER];
+	union address address;
+
+	return open_side(CLIENT) && open_side(SERVER) &&
+	       !api->listen(taker->site, &address, &set.listener) &&
+	       post(SERVER, Nd2RequestTypeReceive, (struct remote){ 0 }) &&
+	       has_begun(api->connect(dialler, &address, "a story", dialled)) &&
+	       has_begun(api->get_request(taker, set.listener, taken)) &&
+	       await_success(taken, dialled) && has_begun(api->accept(taker, taken)) &&
+	       await_success(dialled, NULL) && succeeds(api->complete(dialler, dialled), dialled) &&
+	       await_success(taken, NULL) && has_begun(api->watch(taker, &set.watch));
+}
+
+static bool transfer(void)
+{
+	struct remote target = { (uintptr_t)set.sites[SERVER].buffer,
+				 set.sites[SERVER].remote_key };
+	uint8_t *own = set.sites[CLIENT].buffer;
+
+	fill_pattern(own, MESSAGE_SIZE, 1);
+	if (!post(CLIENT, Nd2RequestTypeSend, target) || !result_succeeds(CLIENT) ||
+	    !result_succeeds(SERVER))
 		return false;
-	require(has_pattern(set.buffers[1], MESSAGE_SIZE, 1), "a message was spoilt");
-	if (story->expose && !(story->expose() && result_succeeds(story, 1)))
-		return false;
+	require(has_pattern(set.sites[SERVER].buffer, MESSAGE_SIZE, 1), "a message was spoilt");
+	if (!target.key) {
+		if (api->make_window(&set.ends[SERVER]) ||
+		    !post(SERVER, Nd2RequestTypeBind, target) || !result_succeeds(SERVER))
+			return false;
+		target = set.requests[SERVER].remote;
+	}
 
 	for (uint32_t i = 0; i < ACCESSES; i += 2) {
-		fill_pattern(set.buffers[0], MESSAGE_SIZE, i);
-		if (story->post(Nd2RequestTypeWrite) != ND_SUCCESS || !result_succeeds(story, 0))
+		fill_pattern(own, MESSAGE_SIZE, i);
+		if (!post(CLIENT, Nd2RequestTypeWrite, target) || !result_succeeds(CLIENT))
 			return false;
-		memset(set.buffers[0], 0, MESSAGE_SIZE);
-		if (story->post(Nd2RequestTypeRead) != ND_SUCCESS || !result_succeeds(story, 0))
+		memset(own, 0, MESSAGE_SIZE);
+		if (!post(CLIENT, Nd2RequestTypeRead, target) || !result_succeeds(CLIENT))
 			return false;
-		require(has_pattern(set.buffers[0], MESSAGE_SIZE, i),
-			"a Write or a Read was spoilt");
+		require(has_pattern(own, MESSAGE_SIZE, i), "a Write or a Read was spoilt");
 	}
 	return true;
 }
 
-static bool disconnect_sides(const struct story *story)
+static bool disconnect_sides(void)
 {
-	return has_begun(story->disconnect(0)) && await_success(&set.watch, &set.steps[0]) &&
-	       succeeds(story->disconnect(1), &set.steps[1]) && await_success(&set.steps[0], NULL);
+	return has_begun(api->disconnect(&set.ends[CLIENT], &set.steps[CLIENT])) &&
+	       await_success(&set.watch, &set.steps[CLIENT]) &&
+	       succeeds(api->disconnect(&set.ends[SERVER], &set.steps[SERVER]),
+			&set.steps[SERVER]) &&
+	       await_success(&set.steps[CLIENT], NULL);
 }
 
-bool story_tell(const struct story *story, int failing_call)
+bool story_tell(const struct face *face, int failing_call)
 {
-	set = (struct stage_set){ .addresses = { suite_address(AF_INET, false),
-						 suite_address(AF_INET, true) } };
+	api = face;
+	memset(&set, 0, sizeof(set));
+	for (int side = CLIENT; side <= SERVER; side++)
+		set.sites[side] = (struct site){ .face = face,
+						 .address = suite_address(AF_INET, side),
+						 .size = MESSAGE_SIZE };
 	fail_call(failing_call);
-	set.buffers[0] = netdirect_alloc(MESSAGE_SIZE);
-	set.buffers[1] = netdirect_alloc(MESSAGE_SIZE);
 
 	const bool has_started = NdStartup() == ND_SUCCESS;
-	const bool has_worked = has_started && set.buffers[0] && set.buffers[1] &&
-				connect_sides(story) && transfer(story) && disconnect_sides(story);
+	const bool has_worked = has_started && connect_sides() && transfer() && disconnect_sides();
 
-	while (object_count--)
-		RELEASE(objects[object_count]);
-	object_count = 0;
-	require(has_ended(&set.steps[0]) && has_ended(&set.steps[1]) && has_ended(&set.watch) &&
-			has_ended(&set.notify),
+	RELEASE(set.listener);
+	for (int side = SERVER; side >= CLIENT; side--) {
+		end_close(&set.ends[side]);
+		site_close(&set.sites[side]);
+		netdirect_free(set.sites[side].buffer);
+	}
+	require(has_ended(&set.steps[CLIENT]) && has_ended(&set.steps[SERVER]) &&
+			has_ended(&set.watch) && has_ended(&set.notify),
 		"a request outlived its object");
-	if (has_started)
-		OK(NdCleanup());
-	netdirect_free(set.buffers[0]);
-	netdirect_free(set.buffers[1]);
+	require(!has_started || NdCleanup() == ND_SUCCESS, "NdCleanup failed");
 	stop_failing();
 	return has_worked;
 }

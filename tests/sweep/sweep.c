@@ -1,21 +1,13 @@
 /* Each story again and again, with its first, second, ... call failing. */
 #include "failures.h"
 #include "story.h"
+#include "support/node.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define APIS 3
-
-static const struct story *const stories[APIS] = { &story_v2, &story_v1, &story_winverbs };
 static int usual_descriptors;
-
-/* A freed block that is kept for the next caller has a descriptor, and is mapped once. */
-static int count_descriptors(void)
-{
-	return count_entries("/proc/self/fd") - count_mappings("netdirect-heap");
-}
 
 static void set_patience(const char *milliseconds)
 {
@@ -26,9 +18,7 @@ static void set_patience(const char *milliseconds)
 /* Under ASan, the end of the process checks the heap too. */
 static void expect_nothing_left(const char *after)
 {
-	for (const uint64_t until = now_ms() + PATIENCE_MS;
-	     DllCanUnloadNow() != S_OK || count_entries("/proc/self/task") != 1 ||
-	     count_descriptors() != usual_descriptors || count_mappings("memfd:netdirect ");
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !nothing_is_left(usual_descriptors);
 	     nap()) {
 		if (now_ms() > until)
 			ck_abort_msg("an object, thread, descriptor or ring is left after %s",
@@ -36,64 +26,64 @@ static void expect_nothing_left(const char *after)
 	}
 }
 
-static void expect_it_works(const struct story *story)
+static void expect_it_works(const struct face *face)
 {
 	set_patience("60000");
-	ck_assert(story_tell(story, 0));
+	ck_assert(story_tell(face, 0));
 	set_patience(test_on_verbs() ? "2000" : "500");
 }
 
 /* librdmacm keeps what it opens the first time. */
-static void prepare(const struct story *story)
+static void prepare(const struct face *face)
 {
 	setenv("ND_TRANSPORT", test_transport(), true);
 	setenv("ND_LOG", "off", false);
-	expect_it_works(story);
-	EVENTUALLY(count_entries("/proc/self/task") == 1)
+	expect_it_works(face);
+	EVENTUALLY(!count_library_threads())
 		;
 	usual_descriptors = count_descriptors();
 }
 
-static void sweep_calls(const struct story *story)
+static void sweep_calls(const struct face *face)
 {
 	int number = 0;
 	int stopped = 0;
 
-	prepare(story);
+	prepare(face);
 	do {
-		stopped += !story_tell(story, ++number);
+		stopped += !story_tell(face, ++number);
 		expect_nothing_left(failed_call());
 	} while (failed_call());
-	printf("%s on %s: %d calls failed in turn, and %d of them ended it\n", story->name,
+	printf("%s on %s: %d calls failed in turn, and %d of them ended it\n", face->name,
 	       test_transport(), number - 1, stopped);
 	fflush(stdout);
 	ck_assert_int_gt(stopped, 30);
-	expect_it_works(story);
+	expect_it_works(face);
 }
 
-TEST_WITH(any_call_may_fail, "", ON_SOFTWARE, APIS, NULL, NULL)
+TEST_WITH(any_call_may_fail, "", ON_SOFTWARE, FACE_COUNT, NULL, NULL)
 {
-	sweep_calls(stories[run]);
+	sweep_calls(faces[run]);
 }
 
 /* The faces allocate alike on every transport, and the guest is slow. */
 TEST_WITH(any_verb_may_fail, "", ON_VERBS, 1, NULL, NULL)
 {
-	sweep_calls(&story_v2);
+	sweep_calls(&face_of_v2);
 }
 
-TEST_WITH(descriptors_may_run_out_at_any_point, "", ON_SOFTWARE, APIS, NULL, NULL)
+TEST_WITH(descriptors_may_run_out_at_any_point, "", ON_SOFTWARE, FACE_COUNT, NULL, NULL)
 {
 	struct rlimit usual;
 	bool has_worked = false;
 	rlim_t limit = 0;
 
-	prepare(stories[run]);
+	prepare(faces[run]);
 	getrlimit(RLIMIT_NOFILE, &usual);
 	for (; !has_worked; limit++) {
 		ck_assert_uint_lt(limit, usual.rlim_cur);
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, usual.rlim_max });
-		has_worked = story_tell(stories[run], 0);
+		has_worked = story_tell(faces[run], 0);
 		setrlimit(RLIMIT_NOFILE, &usual);
 		expect_nothing_left("descriptors ran out");
 	}

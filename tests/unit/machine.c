@@ -18,7 +18,7 @@ static const struct cm_policy v2 = { .closes_by_itself = true, .disconnect_fails
 	for (enum cm_state state = 0; (state) < CM_STATE_COUNT; (state)++) \
 		for (enum cm_input input = 0; (input) < CM_INPUT_COUNT; (input)++)
 
-#define REQUIRE(condition, state, input) \
+#define DEMAND(condition, state, input) \
 	ck_assert_msg(condition, "%s + %s: %s", cm_state_name(state), cm_input_name(input), \
 		      #condition)
 
@@ -81,14 +81,14 @@ MACHINE_TEST(every_cell_leads_where_the_contract_says,
 		const char letter = expected_letter(state, input);
 
 		if (POLICY == &winverbs && input == CM_WATCH && strchr("FA", letters[state])) {
-			REQUIRE(step.actions == CM_FINISH_WATCHERS && !step.outcome, state, input);
+			DEMAND(step.actions == CM_FINISH_WATCHERS && !step.outcome, state, input);
 		} else if (letter == '.' ||
 			   (POLICY == &v2 && input == CM_WATCH && closed_locally)) {
-			REQUIRE(step.next == state && !step.actions, state, input);
-			REQUIRE((step.refusal != CAUSE_OK) == (input < CM_FIRST_EVENT), state,
-				input);
+			DEMAND(step.next == state && !step.actions, state, input);
+			DEMAND((step.refusal != CAUSE_OK) == (input < CM_FIRST_EVENT), state,
+			       input);
 		} else {
-			REQUIRE(letters[step.next] == letter && !step.refusal, state, input);
+			DEMAND(letters[step.next] == letter && !step.refusal, state, input);
 		}
 	}
 }
@@ -135,9 +135,9 @@ MACHINE_TEST(the_core_rules_have_their_outcomes_and_actions,
 	for (int i = 0; i < COUNT_OF(duties); i++) {
 		const struct cm_step step = step_of(POLICY, duties[i].state, duties[i].input);
 
-		REQUIRE(step.outcome == duties[i].outcome, duties[i].state, duties[i].input);
-		REQUIRE((step.actions & (duties[i].does | duties[i].does_not)) == duties[i].does,
-			duties[i].state, duties[i].input);
+		DEMAND(step.outcome == duties[i].outcome, duties[i].state, duties[i].input);
+		DEMAND((step.actions & (duties[i].does | duties[i].does_not)) == duties[i].does,
+		       duties[i].state, duties[i].input);
 	}
 }
 
@@ -155,8 +155,8 @@ MACHINE_TEST(an_attempt_never_touches_the_qp_before_the_active_accept, "CM-10 CM
 {
 	FOR_EACH_CELL(state, input) {
 		if (state <= CM_REP_RCVD || state == CM_REQ_RCVD)
-			REQUIRE(!(step_of(POLICY, state, input).actions & (CM_FLUSH | CM_START_QP)),
-				state, input);
+			DEMAND(!(step_of(POLICY, state, input).actions & (CM_FLUSH | CM_START_QP)),
+			       state, input);
 	}
 }
 
@@ -205,14 +205,14 @@ static bool visit(const struct cm_policy *policy, enum cm_state state, enum cm_i
 
 		const unsigned int left = holdings_after(held, input, step.actions);
 		if (input == CM_RELEASE || input == CM_ON_REMOVED)
-			REQUIRE(!left, state, input);
+			DEMAND(!left, state, input);
 		if (input == CM_CANCEL && state != CM_QUEUED)
-			REQUIRE(!(left & (OPERATION | WATCHER)), state, input);
+			DEMAND(!(left & (OPERATION | WATCHER)), state, input);
 		if (step.actions & CM_SEND_REQUEST)
-			REQUIRE(!held, state, input);
+			DEMAND(!held, state, input);
 		/* A request pends only where a deadline runs, or a listener has it. */
 		if (left & OPERATION)
-			REQUIRE(strchr("QquEsg", letters[step.next]), state, input);
+			DEMAND(strchr("QquEsg", letters[step.next]), state, input);
 		found_more |= !reached[step.next][left];
 		reached[step.next][left] = true;
 	}

@@ -1,0 +1,116 @@
+/* A peer that scribbles on the shared file, between the victim's own posts and polls. */
+#include "fuzz.h"
+#include "support/shm_peer.h"
+
+#include <sys/mman.h>
+
+enum step {
+	NEXT_SLOT, /* its bytes follow, but for the sequence */
+	SCRIBBLE,  /* an offset and eight bytes follow: anywhere but in the bulk rings */
+	RECEIPT,
+	POST, /* a type and a size follow */
+	POLL,
+	SIGNAL,
+	STEPS
+};
+
+static void add_slot(uint32_t flags, uint32_t size, uint32_t consumed, uint32_t key)
+{
+	struct shm_slot slot = { .consumed = consumed, .remaining = size, .flags = flags };
+
+	slot.fragment.size = MIN(size, SHM_FRAGMENT_SIZE);
+	slot.address = (uintptr_t)victim_site.buffer;
+	slot.key = key;
+	seed_add(&(uint8_t){ NEXT_SLOT }, 1);
+	seed_add(&slot, sizeof(slot));
+}
+
+void prepare(void)
+{
+	static const uint8_t posts[] = { POST, Nd2RequestTypeRead,	 100, 0,
+					 POST, Nd2RequestTypeWrite,	 0,   200,
+					 POST, Nd2RequestTypeInvalidate, 8,   0,
+					 POLL };
+	static const uint8_t ending[] = { POLL,	  RECEIPT,	    3,	      0, 0,
+					  0,	  SHM_FAULT_ACCESS, 0,	      0, 0,
+					  SIGNAL, SHM_WAKE_UP,	    SCRIBBLE, 0, 0 };
+
+	victim_prepare("shm");
+	for (uint32_t kind = SHM_SLOT_SEND; kind <= SHM_SLOT_FETCH_ADD; kind++) {
+		for (uint32_t size = 8; size <= 100; size += 92) {
+			seed_begin(POLL);
+			seed_add(posts, sizeof(posts));
+			add_slot(kind, size, 1, REGION_MARK);
+			add_slot(kind | SHM_SLOT_INVALIDATE, 8, 1, WINDOW_MARK);
+			add_slot(kind | SHM_SLOT_IMMEDIATE, 8, 1, REGION_MARK);
+			seed_add(ending, sizeof(ending));
+		}
+	}
+}
+
+static void fill_slot(struct shm_segment *segment, uint32_t position, struct input *input)
+{
+	struct shm_slot *slot = &segment->slots[SHM_ACTIVE][position % SHM_SLOTS];
+	uint8_t bytes[sizeof(*slot)];
+
+	take_bytes(input, bytes, sizeof(bytes));
+	victim_fill_in_keys(bytes, sizeof(bytes), false);
+	memcpy((uint8_t *)slot + sizeof(slot->sequence), bytes + sizeof(slot->sequence),
+	       sizeof(bytes) - sizeof(slot->sequence));
+	slot->sequence = position + 1;
+}
+
+static uint16_t take_short(struct input *input)
+{
+	uint16_t value;
+
+	take_bytes(input, &value, sizeof(value));
+	return value;
+}
+
+static void take_step(enum step step, int fd, struct shm_segment *segment, struct input *input)
+{
+	if (step == SCRIBBLE) {
+		const size_t offset = take_short(input) % offsetof(struct shm_segment, gap);
+
+		take_bytes(input, (uint8_t *)segment + offset, sizeof(uint64_t));
+	} else if (step == RECEIPT) {
+		take_bytes(input, &segment->status[SHM_ACTIVE].receipt, sizeof(uint64_t));
+	} else if (step == POST) {
+		const ND2_REQUEST_TYPE type = take_byte(input) % (Nd2RequestTypeWrite + 1);
+
+		victim_post(type, take_short(input));
+	} else if (step == SIGNAL) {
+		const struct shm_header header = { SHM_MAGIC, SHM_VERSION, take_byte(input) };
+
+		send_some(fd, &header, sizeof(header));
+	} else {
+		victim_poll();
+	}
+}
+
+void try_input(struct input input)
+{
+	struct shm_message message = shm_peer_message(SHM_REQUEST);
+	const int fd = shm_peer_dial(&victim_address);
+	uint32_t position = 0;
+
+	victim_await_caller();
+	send_some(fd, &message, sizeof(message));
+	REQUIRE(victim_accept(fd));
+
+	struct shm_segment *segment = shm_peer_take_reply(fd);
+	message = shm_peer_message(SHM_READY);
+	send_some(fd, &message, sizeof(message));
+	REQUIRE(victim_is_connected());
+	while (input.size) {
+		const enum step step = take_byte(&input) % STEPS;
+
+		if (step == NEXT_SLOT)
+			fill_slot(segment, position++, &input);
+		else
+			take_step(step, fd, segment, &input);
+	}
+	victim_finish(fd);
+	munmap(segment, sizeof(*segment));
+}

@@ -1,0 +1,33 @@
+/* A peer that speaks shm's handshake by hand. It needs no Check. */
+#ifndef TESTS_SUPPORT_SHM_PEER_H
+#define TESTS_SUPPORT_SHM_PEER_H
+
+#include "system.h"
+#include "wv/soft/shm/wire.h"
+
+#define MAX_STRAY_FILES 5
+
+/* Of an address on 127.0.0.1. Each returns a new socket. */
+int shm_peer_dial(const union address *listener);
+int shm_peer_listen(const union address *local);
+
+struct shm_message shm_peer_message(enum shm_message_type type);
+
+enum peer_file {
+	FILE_GOOD,
+	FILE_UNSEALED,
+	FILE_SHORT,
+	FILE_READ_ONLY,
+	FILE_NOT_MEMORY,
+	PEER_FILES
+};
+
+int shm_peer_make_file(enum peer_file kind);
+
+/* With that many copies of the file. Returns whether it was sent. */
+bool shm_peer_send(int socket, const void *bytes, size_t size, int file, int copies);
+
+/* Maps the file that comes with the reply. */
+struct shm_segment *shm_peer_take_reply(int socket);
+
+#endif
