@@ -9,6 +9,7 @@ include(GNUInstallDirs)
 option(BUILD_TESTING "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(NETDIRECT_TOOLS "Build the tools, which need Jansson" ${PROJECT_IS_TOP_LEVEL})
 option(NETDIRECT_WERROR "Treat warnings in the library and the tools as errors" OFF)
+option(NETDIRECT_COVERAGE "Count the lines of the library that run" OFF)
 set(NETDIRECT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -57,6 +58,10 @@ function(add_netdirect_library target kind)
                                        PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE PkgConfig::RDMA PkgConfig::ISAL Threads::Threads
                                           ${CMAKE_DL_LIBS})
+  if(NETDIRECT_COVERAGE)
+    target_compile_options(${target} PRIVATE --coverage)
+    target_link_libraries(${target} PRIVATE gcov)
+  endif()
 endfunction()
 
 add_netdirect_library(netdirect SHARED)

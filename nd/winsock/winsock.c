@@ -162,6 +162,9 @@ static int print_address(const SOCKADDR *given, DWORD size, bool wide, void *buf
 		return WSAEFAULT;
 	if (wv_address_import(&address, given, size))
 		return WSAEINVAL;
+	/* The core keeps a scope only where it means something. */
+	if (address.any.sa_family == AF_INET6)
+		memcpy(&address, given, sizeof(address.v6));
 
 	struct wv_address_text printed = wv_address_text(&address);
 	const struct text text = { .bytes = printed.text, .length = strlen(printed.text) };

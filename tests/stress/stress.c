@@ -38,6 +38,9 @@ static bool check_worker(int number)
 	int status;
 
 	if (waitpid(workers[number], &status, WNOHANG)) {
+		if (WIFSIGNALED(status))
+			fprintf(stderr, "process %d: %s\n", workers[number],
+				strsignal(WTERMSIG(status)));
 		REQUIRE(board->is_over && !status);
 		return true;
 	}
