@@ -9,6 +9,7 @@ library_sources(
     injection.c
     log.c
     overlapped.c
+    pollable.c
     port.c
     shareable.c
     spinlock.c

@@ -13,11 +13,13 @@ void event_set(struct event *event)
 	event->signalled = true;
 	if (event->waiters)
 		sync_wake_claimants();
+	pollable_set(&event->object.pollable, event->signalled);
 }
 
 void event_reset(struct event *event)
 {
 	event->signalled = false;
+	pollable_set(&event->object.pollable, false);
 }
 
 HANDLE netdirect_CreateEvent(BOOL manual_reset, BOOL signalled, const void *name)
@@ -32,7 +34,8 @@ HANDLE netdirect_CreateEvent(BOOL manual_reset, BOOL signalled, const void *name
 	struct event *event = (struct event *)handle_create(&event_type, sizeof(*event), &handle);
 	if (event) {
 		event->manual_reset = manual_reset;
-		event->signalled = signalled;
+		if (signalled)
+			event_set(event);
 	}
 	sync_unlock();
 	netdirect_SetLastError(handle ? ERROR_SUCCESS : ERROR_NOT_ENOUGH_MEMORY);

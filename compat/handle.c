@@ -115,6 +115,7 @@ BOOL netdirect_CloseHandle(HANDLE handle)
 		first_free = (uint32_t)(slot - slots) + 1;
 		if (object->type->close)
 			object->type->close(object);
+		pollable_close(&object->pollable);
 		handle_object_put(object);
 	}
 	sync_unlock();

@@ -2,6 +2,7 @@
 #ifndef COMPAT_HANDLE_H
 #define COMPAT_HANDLE_H
 
+#include "compat/pollable.h"
 #include "compat/sync.h"
 
 /* Stands for whichever thread uses it. It is in no table, and closing it does nothing. */
@@ -19,6 +20,7 @@ struct handle_type {
 struct handle_object {
 	const struct handle_type *type;
 	uint32_t references;
+	struct pollable pollable;
 };
 
 /* Makes a zeroed object of `size` bytes, whose one reference belongs to *handle. */

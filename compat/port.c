@@ -50,6 +50,7 @@ void port_enqueue(struct port *port, struct packet *packet)
 		return;
 	}
 	STAILQ_INSERT_TAIL(&port->packets, packet, entry);
+	pollable_set(&port->object.pollable, true);
 	sync_wake(port, 1);
 }
 
@@ -94,6 +95,7 @@ static DWORD wait_for_packet(struct port *port, uint64_t deadline, struct packet
 	while (STAILQ_EMPTY(&port->packets) && !port->closed && in_time)
 		in_time = sync_sleep(port, deadline);
 	*packet = packet_queue_pop(&port->packets);
+	pollable_set(&port->object.pollable, !STAILQ_EMPTY(&port->packets));
 
 	const DWORD error = port->closed ? ERROR_ABANDONED_WAIT_0 : WAIT_TIMEOUT;
 	handle_object_put(&port->object);

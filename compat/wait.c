@@ -12,7 +12,8 @@ struct wait {
 
 static void consume(struct event *event)
 {
-	event->signalled = event->manual_reset;
+	if (!event->manual_reset)
+		event_reset(event);
 }
 
 static bool claim_any(void *context)

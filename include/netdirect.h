@@ -3,6 +3,7 @@
 #define NETDIRECT_H
 
 #include <ndsupport.h>
+#include <netdirect/ports.h>
 
 NETDIRECT_BEGIN_C
 
@@ -14,6 +15,25 @@ NETDIRECT_API const char *netdirect_version(void);
  * ND and WinVerbs share has its ND name.
  */
 NETDIRECT_API const char *netdirect_status_name(HRESULT status);
+
+/* What a status means, in a few words, or NULL likewise. */
+NETDIRECT_API const char *netdirect_status_meaning(HRESULT status);
+
+/*
+ * A descriptor that is readable while an event is signalled, or a completion port has a packet.
+ * Take the signal or the packet with a timeout of 0; never read, write or close the descriptor.
+ * It closes with the handle. Returns -1 with errno, which is EBADF for any other handle.
+ */
+NETDIRECT_API int netdirect_handle_descriptor(HANDLE handle);
+
+/*
+ * What an ND adapter or a WinVerbs device may use for its connections: "verbs", or "shm", "tcp" or
+ * both in a comma list, the preferred first. NULL for any other object.
+ */
+NETDIRECT_API const char *netdirect_adapter_transport(IUnknown *adapter);
+
+/* Shows the visitor each RDMA port of the host, also those that cannot be used. */
+NETDIRECT_API void netdirect_visit_ports(netdirect_port_visitor *visit, void *context);
 
 /*
  * The transport of a connector's current or last connection: "verbs", "shm" or "tcp". NULL if it

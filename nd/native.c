@@ -1,9 +1,11 @@
 /* What <netdirect.h> adds to the Windows interfaces. */
 #include "compat/log.h"
+#include "compat/pollable.h"
 #include "compat/status.h"
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
 #include "wv/api/api.h"
+#include "wv/core/survey.h"
 
 #include <netdirect.h>
 
@@ -15,6 +17,33 @@ const char *netdirect_version(void)
 const char *netdirect_status_name(HRESULT status)
 {
 	return status_name(status, false);
+}
+
+const char *netdirect_status_meaning(HRESULT status)
+{
+	return status_meaning(status);
+}
+
+int netdirect_handle_descriptor(HANDLE handle)
+{
+	return pollable_descriptor(handle);
+}
+
+void netdirect_visit_ports(netdirect_port_visitor *visit, void *context)
+{
+	if (visit)
+		wv_survey(visit, context);
+}
+
+const char *netdirect_adapter_transport(IUnknown *adapter)
+{
+	const struct nd2_object *v2 = com_object_cast(adapter, &nd2_adapter_class);
+	const struct nd1_adapter *v1 = com_object_cast(adapter, &nd1_adapter_class);
+	const struct api_device *wv = com_object_cast(adapter, &api_device_class);
+
+	if (v2 || v1)
+		return wv_device_transport_name((v2 ? v2->pd : v1->memory.pd)->device);
+	return wv ? wv_device_transport_name(wv->core) : NULL;
 }
 
 static struct wv_endpoint *endpoint_of(IUnknown *connector)

@@ -40,6 +40,7 @@ add_executable(suite
     suite/loss.c
     suite/memory.c
     suite/mixed.c
+    suite/native.c
     suite/notify.c
     suite/objects.c
     suite/one_sided.c

@@ -23,6 +23,7 @@ library_sources(
     core/qp_state.c
     core/registry.c
     core/srq.c
+    core/survey.c
     core/window.c
     soft/attributes.c
     soft/bell.c
@@ -49,4 +50,6 @@ library_sources(
     verbs/post.c
     verbs/qp.c
     verbs/qp_state.c
-    verbs/srq.c)
+    verbs/siw.c
+    verbs/srq.c
+    verbs/survey.c)

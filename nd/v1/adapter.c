@@ -158,7 +158,7 @@ static void adapter_destroy(struct com_object *com)
 	ov_file_close(adapter->file, adapter->file_handle);
 }
 
-static const struct com_class adapter_class = {
+const struct com_class nd1_adapter_class = {
 	.vtbl = &adapter_vtbl,
 	.audit = &audit_INDAdapter,
 	.iid = &IID_INDAdapter,
@@ -189,7 +189,7 @@ HRESULT nd1_adapter_open(const union wv_address *local, void **out)
 	if (status != S_OK)
 		return status;
 
-	struct nd1_adapter *adapter = com_object_create(&adapter_class);
+	struct nd1_adapter *adapter = com_object_create(&nd1_adapter_class);
 	if (!adapter)
 		return ND_NO_MEMORY;
 	adapter->address = *local;

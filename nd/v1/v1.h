@@ -44,6 +44,7 @@ struct nd1_connector {
 	struct wv_endpoint *core;
 };
 
+extern const struct com_class nd1_adapter_class;
 extern const struct com_class nd1_cq_class;
 extern const struct com_class nd1_endpoint_class;
 extern const struct com_class nd1_connector_class;

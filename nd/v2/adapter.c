@@ -153,7 +153,7 @@ static const IND2AdapterVtbl adapter_vtbl = {
 	.CreateListener = adapter_CreateListener,
 };
 
-static const struct com_class adapter_class = {
+const struct com_class nd2_adapter_class = {
 	.vtbl = &adapter_vtbl,
 	.audit = &audit_IND2Adapter,
 	.iid = &IID_IND2Adapter,
@@ -163,13 +163,13 @@ static const struct com_class adapter_class = {
 
 HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out)
 {
-	const HRESULT status = com_class_check(&adapter_class, iid, out);
+	const HRESULT status = com_class_check(&nd2_adapter_class, iid, out);
 	struct wv_device *device;
 
 	if (status != S_OK)
 		return status;
 
-	struct nd2_object *adapter = com_object_create(&adapter_class);
+	struct nd2_object *adapter = com_object_create(&nd2_adapter_class);
 	if (!adapter)
 		return ND_NO_MEMORY;
 

@@ -39,6 +39,7 @@ struct nd2_endpoint {
 	struct wv_endpoint *core;
 };
 
+extern const struct com_class nd2_adapter_class;
 extern const struct com_class nd2_cq_class;
 extern const struct com_class nd2_srq_class;
 extern const struct com_class nd2_window_class;

@@ -12,5 +12,7 @@ set(ROOT $ENV{PKG_CONFIG_SYSROOT_DIR})
 set(LIBRARIES ${ROOT}/usr/lib/aarch64-linux-gnu:${ROOT}/lib/aarch64-linux-gnu)
 set(ENV{PKG_CONFIG_LIBDIR} ${ROOT}/usr/lib/aarch64-linux-gnu/pkgconfig)
 set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${LIBRARIES})
+# Debian 12's other build aborts when a forked child starts a thread.
 set(CMAKE_CROSSCOMPILING_EMULATOR
-    qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${LIBRARIES})
+    qemu-aarch64-static -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${LIBRARIES}
+    -E ND_TEST_EMULATED=1)

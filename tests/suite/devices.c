@@ -115,7 +115,7 @@ GUEST_TEST(missing_permission_says_so, "OB-25")
 	      "mount --bind /mnt /dev/infiniband");
 	drop_privileges();
 	EXPECT(try_to_open(suite_address(AF_INET, false)), ND_INVALID_ADDRESS);
-	EXPECT_LOGGED("no permission to use /dev/infiniband/uverbs");
+	EXPECT_LOGGED("no permission to use the files in /dev/infiniband");
 }
 
 GUEST_TEST(auto_gives_an_rdma_address_to_its_device, "OB-15")

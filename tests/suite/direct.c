@@ -56,6 +56,8 @@ static void open_all(void)
 }
 
 #define DIRECT_TEST(name, rules, runs) TEST_WITH(name, rules, ON_SHM, runs, open_all, target_close)
+#define NATIVE_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, target_close)
 
 static bool has_borrowed(const char *verb, enum way through)
 {
@@ -235,7 +237,7 @@ static void stop(pid_t child)
 	ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
 }
 
-DIRECT_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
+NATIVE_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
 {
 	way = (enum way)run;
 
@@ -440,7 +442,7 @@ static void forbid_kernel_copies(void)
 			 0);
 }
 
-DIRECT_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
+NATIVE_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 {
 	forbid_kernel_copies();
 	lend_target(BY_KERNEL);
@@ -448,7 +450,7 @@ DIRECT_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 	ck_assert(log_count("stay on the ring: Operation not permitted"));
 }
 
-DIRECT_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
+NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
 {
 	struct rlimit limit;
 

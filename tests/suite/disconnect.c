@@ -338,3 +338,18 @@ TEST(a_forked_child_neither_disturbs_nor_prolongs_a_connection, "CM-30 CM-46")
 	fixture_retry(CONNECTED);
 	kill_and_reap(child);
 }
+
+/* siw writes to its socket within the caller's post, and the kernel would raise SIGPIPE. */
+TEST_AT(posting_to_a_peer_that_has_just_closed_raises_no_signal, "", ON_SIW | ON_TCP, 1)
+{
+	for (int round = 0; round < 20; round++) {
+		node_renew(&client);
+		fixture_retry(CONNECTED);
+		for (int i = 0; i < NODE_DEPTH; i++) {
+			if (i == round % 2)
+				RELEASE(server.connector);
+			OK(node_send(&client, i, 0, 4096, 0));
+		}
+		node_await_disconnect(&client);
+	}
+}

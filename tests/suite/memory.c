@@ -10,7 +10,7 @@ static HRESULT enrol(IND2MemoryRegion *region, const void *buffer, size_t size)
 					 &client.ov);
 }
 
-TEST(bad_buffers_are_refused_in_order, "DT-35")
+TEST_AT(bad_buffers_are_refused_in_order, "DT-35", ANYWHERE | NOT_EMULATED, 1)
 {
 	const size_t page = (size_t)getpagesize();
 	uint8_t *pages =

@@ -115,7 +115,7 @@ static long resident_rings(void)
 	return kib;
 }
 
-SHM_TEST(an_idle_connection_gives_back_the_pages_of_long_messages, "DT-11")
+TEST_AT(an_idle_connection_gives_back_the_pages_of_long_messages, "DT-11", ON_SHM | NOT_EMULATED, 1)
 {
 	fixture_reach(CONNECTED);
 	for (uint32_t round = 0; round < 2; round++) {
@@ -300,7 +300,7 @@ TEST_AT(a_file_that_could_fault_ends_only_that_attempt, "CM-36", ON_SHM, PEER_FI
 	fixture_exchange();
 }
 
-SHM_TEST(stray_descriptors_are_closed, "CM-33")
+TEST_AT(stray_descriptors_are_closed, "CM-33", ON_SHM | NOT_EMULATED, 1)
 {
 	const int file = shm_peer_make_file(FILE_GOOD);
 

@@ -107,7 +107,8 @@ int main(int argc, char **argv)
 	const enum test_place place = find_place(namespaces);
 	SRunner *runner = srunner_create(NULL);
 	for (const struct test *test = tests; test; test = test->next) {
-		if (!(test->place & place))
+		if (!(test->place & place) ||
+		    ((test->place & NOT_EMULATED) && getenv("ND_TEST_EMULATED")))
 			continue;
 		if (strcmp(file, test->check.file) != 0) {
 			file = test->check.file;

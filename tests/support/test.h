@@ -24,6 +24,9 @@ enum test_place {
 	ON_RXE = 1 << 5, /* in the guest, where a test may change the network and the devices */
 	ON_SIW = 1 << 6,
 
+	/* Added to a place: qemu-user lacks process_vm_writev, seccomp, madvise and MSG_CTRUNC. */
+	NOT_EMULATED = 1 << 7,
+
 	ON_SOFTWARE = ON_SHM | ON_TCP,
 	IN_NAMESPACE = IN_SHM_NAMESPACE | IN_TCP_NAMESPACE,
 	IN_GUEST = ON_RXE | ON_SIW,

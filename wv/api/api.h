@@ -66,6 +66,7 @@ struct api_endpoint {
 	_Atomic(struct api_qp *) qp; /* held, for its PD's registrations (OB-5) */
 };
 
+extern const struct com_class api_device_class;
 extern const struct com_class api_cq_class;
 extern const struct com_class api_srq_class;
 extern const struct com_class api_window_class;

@@ -104,7 +104,7 @@ static void device_destroy(struct com_object *com)
 	api_object_destroy(com);
 }
 
-static const struct com_class device_class = {
+const struct com_class api_device_class = {
 	.vtbl = &device_vtbl,
 	.audit = &audit_IWVDevice,
 	.iid = &IID_IWVDevice,
@@ -117,7 +117,7 @@ static const struct com_class device_class = {
 HRESULT api_device_open(struct api_object *provider, NET64 guid, IWVDevice **out)
 {
 	struct api_object *object;
-	const HRESULT status = api_object_create(&device_class, provider, out, &object);
+	const HRESULT status = api_object_create(&api_device_class, provider, out, &object);
 
 	if (status != WV_SUCCESS)
 		return status;

@@ -6,6 +6,7 @@
 #include "wv/core/endpoint.h"
 #include "wv/core/monitor.h"
 #include "wv/core/progress.h"
+#include "wv/core/survey.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
@@ -24,39 +25,48 @@ const char *wv_device_locate(const union wv_address *local, struct wv_location *
 	return reason;
 }
 
-static enum wv_cause resolve(union wv_address *address, bool explain, struct wv_location *found)
+/* `reason` is why no device serves an address of this host. */
+static enum wv_cause resolve(union wv_address *address, struct wv_location *found,
+			     const char **reason)
 {
-	union wv_address host = *address;
 	const enum wv_cause cause = wv_host_find(address);
 
-	wv_address_set_port(&host, 0);
-	if (explain && cause == CAUSE_INVALID_ADDRESS)
-		log_error("%s is not an address of this host", wv_address_text(&host).text);
-	if (cause)
-		return cause;
+	*reason = cause ? NULL : wv_device_locate(address, found);
+	return *reason ? CAUSE_INVALID_ADDRESS : cause;
+}
 
-	const char *reason = wv_device_locate(address, found);
-	if (explain && reason)
-		log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm",
-			  wv_address_text(&host).text, reason);
-	return reason ? CAUSE_INVALID_ADDRESS : CAUSE_OK;
+static void log_unserved(union wv_address host, const char *reason)
+{
+	wv_address_set_port(&host, 0);
+	if (!reason) {
+		log_error("%s is not an address of this host", wv_address_text(&host).text);
+		return;
+	}
+
+	const struct wv_survey_text trouble = wv_survey_trouble();
+	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm",
+		  wv_address_text(&host).text, *trouble.text ? trouble.text : reason);
 }
 
 enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,
 				struct wv_location *found)
 {
 	union wv_address address = *local;
+	const char *reason;
 
 	wv_control_lock();
-	const enum wv_cause cause = resolve(&address, explain, found);
+	const enum wv_cause cause = resolve(&address, found, &reason);
 	wv_control_unlock();
+	if (explain && cause == CAUSE_INVALID_ADDRESS)
+		log_unserved(*local, reason);
 	return cause;
 }
 
 enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_address *address)
 {
 	struct wv_location found;
-	const enum wv_cause cause = resolve(address, false, &found);
+	const char *reason;
+	const enum wv_cause cause = resolve(address, &found, &reason);
 
 	if (cause)
 		return cause;
@@ -211,7 +221,17 @@ enum wv_cause wv_device_open(uint64_t id, struct wv_device **out)
 	else
 		cause = open_new(id, out);
 	wv_lifecycle_unlock();
+	if (!cause && !device && (*out)->transport->emulated)
+		wv_survey_complain();
 	return cause;
+}
+
+const char *wv_device_transport_name(const struct wv_device *device)
+{
+	wv_control_lock();
+	const char *name = device->transport->name();
+	wv_control_unlock();
+	return name;
 }
 
 struct wv_device *wv_device_get(struct wv_device *device)

@@ -87,6 +87,7 @@ size_t wv_device_list(uint64_t ids[WV_MAX_DEVICES]);
 enum wv_cause wv_device_addresses(const struct wv_device *device, bool with_emulated,
 				  struct wv_address_list *list);
 
+const char *wv_device_transport_name(const struct wv_device *device);
 struct wv_device *wv_device_get(struct wv_device *device);
 
 /* These four take the lifecycle lock. */

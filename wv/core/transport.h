@@ -16,6 +16,8 @@
 #include "wv/core/srq.h"
 #include "wv/core/window.h"
 
+#include <netdirect/ports.h>
+
 struct wv_group;
 
 /* What a device that has datagrams adds. A lookup is a connect with no QP. */
@@ -47,8 +49,14 @@ struct wv_transport {
 	size_t qp_size;
 	const struct wv_datagram_ops *datagrams; /* optional */
 
+	/* Optional, with no lock held: the ports of all devices, also of those that are unusable.
+	 */
+	void (*survey)(netdirect_port_visitor *visit, void *context);
+
 	/* Devices, under the control lock. */
 
+	/* As ND_TRANSPORT would list what its connections may use. */
+	const char *(*name)(void);
 	/* Finds the device for a local address. Returns NULL, or why there is none. */
 	const char *(*locate)(const union wv_address *local, struct wv_location *found);
 	size_t (*list_devices)(uint64_t *ids, size_t capacity);

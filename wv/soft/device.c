@@ -1,5 +1,13 @@
 /* The software device's table, its limits, and the objects that need no link. */
+#include "wv/core/config.h"
 #include "wv/soft/shm/shm.h"
+
+static const char *soft_name(void)
+{
+	if (wv_config.uses_shm && wv_config.uses_tcp)
+		return wv_config.prefers_shm ? "shm,tcp" : "tcp,shm";
+	return wv_config.uses_shm ? "shm" : "tcp";
+}
 
 static const char *soft_locate(const union wv_address *local, struct wv_location *found)
 {
@@ -108,6 +116,7 @@ const struct wv_transport wv_soft_transport = {
 	.srq_size = sizeof(struct wv_srq),
 	.qp_size = sizeof(struct soft_qp),
 
+	.name = soft_name,
 	.locate = soft_locate,
 	.list_devices = soft_list_devices,
 	.open_device = soft_open_device,

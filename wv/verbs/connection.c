@@ -425,7 +425,11 @@ enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
 		verbs_qp_await_ready(connection->qp, id);
 
 	struct rdma_conn_param param = make_param(connection);
-	if (rdma_accept(id, &param))
+	const bool is_hushed = verbs_hush(connection->device);
+	const bool has_failed = rdma_accept(id, &param);
+
+	verbs_unhush(is_hushed);
+	if (has_failed)
 		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
 	return CAUSE_OK;
 }
@@ -477,6 +481,7 @@ void verbs_start(struct wv_connection *base)
 void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
 {
 	const struct verbs_connection *connection = to_verbs(base);
+	const bool is_hushed = verbs_hush(connection->device);
 
 	/*
 	 * Otherwise closing tells the peer. After an accept, a rejection would leave the kernel
@@ -484,6 +489,7 @@ void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
 	 */
 	if (connection->is_active ? connection->has_reply : !connection->qp)
 		rdma_reject(connection->owner.id, offer->data, (uint8_t)offer->data_size);
+	verbs_unhush(is_hushed);
 }
 
 void verbs_disconnect(struct wv_connection *base)
@@ -495,6 +501,7 @@ void verbs_disconnect(struct wv_connection *base)
 void verbs_close(struct wv_connection *base)
 {
 	struct verbs_connection *connection = to_verbs(base);
+	const bool is_hushed = verbs_hush(connection->device);
 
 	if (connection->qp)
 		verbs_qp_await_ready(connection->qp, NULL);
@@ -502,6 +509,7 @@ void verbs_close(struct wv_connection *base)
 		rdma_disconnect(connection->owner.id);
 	wv_timer_stop(&connection->timer);
 	verbs_id_close(&connection->owner);
+	verbs_unhush(is_hushed);
 	/* The kernel does so too, but in its own time, and the next Connect has to know. */
 	if (connection->spends_qp)
 		wv_qp_flush(&connection->qp->base);

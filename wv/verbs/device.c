@@ -5,7 +5,6 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,23 +20,9 @@ uint64_t verbs_device_id(struct ibv_device *device)
 	return be64toh(ibv_get_device_guid(device));
 }
 
-/* librdmacm says ENODEV to all of these. */
-static const char *why_no_device(void)
+static const char *verbs_name(void)
 {
-	const char *reason = "no RDMA device has this address";
-	glob_t files;
-
-	if (glob("/dev/infiniband/uverbs*", 0, NULL, &files))
-		return "this host has no RDMA device";
-	if (access("/dev/infiniband/rdma_cm", R_OK | W_OK))
-		reason = errno == ENOENT ? "the rdma_ucm kernel module is not loaded"
-					 : "there is no permission to use /dev/infiniband/rdma_cm";
-	for (size_t i = 0; i < files.gl_pathc; i++) {
-		if (access(files.gl_pathv[i], R_OK | W_OK))
-			reason = "there is no permission to use /dev/infiniband/uverbs*";
-	}
-	globfree(&files);
-	return reason;
+	return "verbs";
 }
 
 bool verbs_is_infiniband(struct ibv_context *context, uint8_t port)
@@ -64,7 +49,7 @@ static const char *verbs_locate(const union wv_address *local, struct wv_locatio
 	if (wv_address_is_loopback(local))
 		return "no RDMA device serves loopback addresses";
 	if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP))
-		return why_no_device();
+		return "no RDMA device has this address";
 
 	wv_address_set_port(&address, 0);
 	const bool found = !rdma_bind_addr(id, &address.any) && id->verbs;
@@ -74,7 +59,7 @@ static const char *verbs_locate(const union wv_address *local, struct wv_locatio
 		location->port = id->port_num;
 	}
 	rdma_destroy_id(id);
-	return found ? NULL : why_no_device();
+	return found ? NULL : "no RDMA device has this address";
 }
 
 static size_t verbs_list_devices(uint64_t *ids, size_t capacity)
@@ -337,6 +322,8 @@ static void verbs_close_device(struct wv_device *base)
 {
 	struct verbs_device *device = to_verbs_device(base);
 
+	if (device->spacer)
+		ibv_destroy_cq(device->spacer);
 	if (device->completions) {
 		wv_fd_untrack(device->completions->fd);
 		ibv_destroy_comp_channel(device->completions);
@@ -372,6 +359,8 @@ static enum wv_cause verbs_open_device(struct wv_device *base, const union wv_ad
 	if (!cause)
 		cause = query_limits(device);
 	if (!cause)
+		cause = verbs_siw_prepare(device);
+	if (!cause)
 		cause = watch_events(device);
 	if (cause)
 		verbs_close_device(base);
@@ -391,6 +380,8 @@ const struct wv_transport wv_verbs_transport = {
 	.qp_size = sizeof(struct verbs_qp),
 	.datagrams = &verbs_datagram_ops,
 
+	.name = verbs_name,
+	.survey = verbs_survey,
 	.locate = verbs_locate,
 	.list_devices = verbs_list_devices,
 	.open_device = verbs_open_device,

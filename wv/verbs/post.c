@@ -59,7 +59,11 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	if (qp->last_was_read && !is_read && verbs_is_siw(device))
 		work->send_flags |= IBV_SEND_FENCE;
 	qp->last_was_read = is_read;
-	return ibv_post_send(qp->qp, work, &refused);
+
+	const bool is_hushed = verbs_hush(device);
+	const int error = ibv_post_send(qp->qp, work, &refused);
+	verbs_unhush(is_hushed);
+	return error;
 }
 
 static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)

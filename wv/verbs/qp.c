@@ -63,7 +63,9 @@ void verbs_destroy_qp(struct wv_qp *base)
 	base->receives.flushed = true;
 	wv_qp_unlock(base);
 
+	const bool is_hushed = verbs_hush(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
+	verbs_unhush(is_hushed);
 	/* Some drivers leave its completions behind, and those point into its rings. */
 	verbs_collect(base);
 }
@@ -124,8 +126,11 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	qp->base.sends.issue = NULL;
 	qp->base.receives.issue = NULL;
 	confirm_silent_tail(qp);
+
+	const bool is_hushed = verbs_hush(to_verbs_device(qp->base.device));
 	/* Also if it is in error already: that makes Soft-RoCE flush a receive that came late. */
 	ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE);
+	verbs_unhush(is_hushed);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);
 	/* A card says when it has stopped taking shared receives. A driver does so at once. */

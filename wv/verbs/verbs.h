@@ -57,6 +57,7 @@ struct verbs_device {
 	bool is_iwarp;
 	bool is_software; /* the kernel places data with memcpy, in any order */
 	bool has_windows;
+	struct ibv_cq *spacer; /* on siw */
 	struct verbs_channel *channel;
 	struct verbs_id sentinel; /* only an id learns that its device is being removed */
 	struct ibv_comp_channel *completions;
@@ -261,6 +262,31 @@ static inline bool verbs_is_siw(const struct verbs_device *device)
 {
 	return device->is_iwarp && device->is_software;
 }
+
+/* siw.c */
+
+enum wv_cause verbs_siw_prepare(struct verbs_device *device);
+bool verbs_siw_block_sigpipe(void);
+void verbs_siw_drop_sigpipe(void);
+
+/*
+ * Around a call in which siw may write to its socket. If the peer has closed, the kernel sends the
+ * calling thread SIGPIPE, which would end the program.
+ */
+static inline bool verbs_hush(const struct verbs_device *device)
+{
+	return unlikely(verbs_is_siw(device)) && verbs_siw_block_sigpipe();
+}
+
+static inline void verbs_unhush(bool is_hushed)
+{
+	if (unlikely(is_hushed))
+		verbs_siw_drop_sigpipe();
+}
+
+/* survey.c */
+
+void verbs_survey(netdirect_port_visitor *visit, void *context);
 
 static inline struct verbs_pd *to_verbs_pd(struct wv_pd *pd)
 {

@@ -1,0 +1,27 @@
+/* What netdirect_visit_ports tells of each port. Include <netdirect.h>. */
+#ifndef NETDIRECT_PORTS_H
+#define NETDIRECT_PORTS_H
+
+#include <netdirect/types.h>
+
+/* Later releases may add fields at the end. The texts last until the visitor returns. */
+struct netdirect_port {
+	const char *device; /* such as "mlx5_0" */
+	UINT32 number;
+	BOOL is_accessible; /* it can be opened, even if it has a problem */
+	UINT64 adapter_id;  /* 0 unless it is accessible */
+
+	/* As the kernel gives them; empty if it does not. */
+	const char *state;
+	const char *link_layer;
+	const char *rate;
+	const char *interface_name;
+
+	/* Both NULL if the port can be used. */
+	const char *problem;
+	const char *fix;
+};
+
+typedef void netdirect_port_visitor(const struct netdirect_port *port, void *context);
+
+#endif
