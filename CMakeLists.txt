@@ -115,6 +115,7 @@ include(packaging/install.cmake)
 
 if(NETDIRECT_TOOLS OR BUILD_TESTING)
   add_subdirectory(samples)
+  include(packaging/manual.cmake)
 endif()
 if(BUILD_TESTING)
   enable_testing()

@@ -37,6 +37,7 @@ library_sources(
     soft/shm/borrow.c
     soft/shm/connection.c
     soft/shm/lend.c
+    soft/shm/link.c
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c
@@ -47,6 +48,7 @@ library_sources(
     verbs/datagram.c
     verbs/device.c
     verbs/memory.c
+    verbs/port.c
     verbs/post.c
     verbs/qp.c
     verbs/qp_state.c

@@ -130,8 +130,11 @@ static void print_help(const struct tool_info *tool)
 			       ? "The client tells the server its --size, --iterations and --verify.\n"
 			       : "");
 	else
-		printf("usage: %s [OPTION...] %s\n%s\n\n", tool->name,
-		       tool->groups & OPTIONS_OPTIONAL_ADDRESS ? "[HOST]" : "HOST", tool->purpose);
+		printf("usage: %s [OPTION...]%s\n%s\n\n", tool->name,
+		       tool->groups & OPTIONS_NO_ADDRESS	 ? ""
+		       : tool->groups & OPTIONS_OPTIONAL_ADDRESS ? " [HOST]"
+								 : " HOST",
+		       tool->purpose);
 	for (size_t i = 0; i < KNOWN_COUNT; i++) {
 		if (takes(tool, i) &&
 		    (known[i].option.val != 'q' || (tool->groups & OPTIONS_QUEUE)))
@@ -286,8 +289,10 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 			refuse_option(code, argv[optind - 1]);
 	}
 
-	if (optind == argc && (tool->groups & OPTIONS_OPTIONAL_ADDRESS))
+	if (optind == argc && (tool->groups & (OPTIONS_OPTIONAL_ADDRESS | OPTIONS_NO_ADDRESS)))
 		return options;
+	if (tool->groups & OPTIONS_NO_ADDRESS)
+		tool_fail_usage("it takes no address");
 	if ((tool->groups & OPTIONS_ROLES) && options.is_server == is_client)
 		tool_fail_usage("give either -s or -c");
 	if (optind != argc - 1)

@@ -19,6 +19,7 @@ enum option_group {
 	OPTIONS_THREADS = 1 << 6,
 	OPTIONS_OPTIONAL_ADDRESS = 1 << 7,
 	OPTIONS_API = 1 << 8,
+	OPTIONS_NO_ADDRESS = 1 << 9,
 };
 
 /* What sets one tool apart. */

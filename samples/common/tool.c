@@ -56,6 +56,15 @@ void tool_on_failure(void (*handler)(const char *message, HRESULT status))
 	failure_handler = handler;
 }
 
+char *tool_make_plain(char *text)
+{
+	for (char *c = text; *c; c++) {
+		if (!isprint((unsigned char)*c))
+			*c = '?';
+	}
+	return text;
+}
+
 static _Noreturn void leave(int exit_code, HRESULT status, const char *what, const char *cause)
 {
 	const char *name = netdirect_status_name(status);
@@ -66,12 +75,7 @@ static _Noreturn void leave(int exit_code, HRESULT status, const char *what, con
 	snprintf(number, sizeof(number), "0x%08X", (unsigned int)status);
 	snprintf(line, sizeof(line), "%s: %s%s%s%s", what, name ? name : number, *cause ? " (" : "",
 		 cause, *cause ? ")" : "");
-	/* Quoted input must not break the line, or drive the terminal. */
-	for (char *c = line; *c; c++) {
-		if (!isprint((unsigned char)*c))
-			*c = '?';
-	}
-	fprintf(stderr, "%s: %s\n", tool_name, line);
+	fprintf(stderr, "%s: %s\n", tool_name, tool_make_plain(line));
 
 	failure_handler = NULL;
 	if (handler)

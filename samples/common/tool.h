@@ -27,6 +27,9 @@ _Noreturn void tool_fail_interrupted(void);
 /* Fails with "cannot ACTION" unless the status is ND_SUCCESS. */
 void tool_check(HRESULT status, const char *action);
 
+/* Puts ? for all but printable ASCII, so that it cannot break a line or drive the terminal. */
+char *tool_make_plain(char *text);
+
 /* Zeroed memory. Never NULL. */
 void *tool_alloc(size_t size);
 

@@ -1,4 +1,4 @@
-/* Connections and ports over librdmacm. */
+/* Connections over librdmacm. */
 #include "compat/log.h"
 #include "wv/verbs/verbs.h"
 
@@ -26,12 +26,6 @@ struct qkey_note {
 
 static const char qkey_tag[4] = { 'Q', 'K', 'e', 'y' };
 
-struct verbs_port {
-	struct wv_port base;
-	struct verbs_device *device;
-	struct verbs_id owner;
-};
-
 struct verbs_connection {
 	struct wv_connection base;
 	struct verbs_device *device;
@@ -52,11 +46,6 @@ struct verbs_connection {
 static struct verbs_connection *to_verbs(struct wv_connection *connection)
 {
 	return container_of(connection, struct verbs_connection, base);
-}
-
-static struct verbs_port *to_verbs_port(struct wv_port *port)
-{
-	return container_of(port, struct verbs_port, base);
 }
 
 static void copy_addresses(struct verbs_connection *connection)
@@ -377,7 +366,7 @@ enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connecti
 	else
 		connection->id_options = ID_FOR_DATAGRAMS;
 	if (attempt->port) {
-		verbs_id_share_port(&to_verbs_port(attempt->port)->owner);
+		verbs_share_port(attempt->port);
 		connection->id_options |= ID_SHARES_PORT;
 	}
 	connection->has_route = attempt->route;
@@ -516,69 +505,18 @@ void verbs_close(struct wv_connection *base)
 	free(connection);
 }
 
-static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *event)
+struct wv_connection *verbs_take_request(struct verbs_device *device,
+					 const struct rdma_cm_event *event)
 {
-	struct verbs_port *port = container_of(owner, struct verbs_port, owner);
+	struct verbs_connection *connection = create(device);
 
-	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
-		return;
-
-	/* A wildcard hears all devices. Destroying the id rejects the request. */
-	const bool is_ours = verbs_device_id(event->id->verbs->device) == port->device->base.id;
-	struct verbs_connection *connection = is_ours ? create(port->device) : NULL;
-	if (!connection) {
-		rdma_destroy_id(event->id);
-		return;
-	}
-	verbs_id_adopt(&connection->owner, port->device->channel, event->id);
+	if (!connection)
+		return NULL;
+	verbs_id_adopt(&connection->owner, device->channel, event->id);
 	copy_addresses(connection);
 	if (event->id->ps == RDMA_PS_UDP)
 		note_datagram_data(connection, &event->param.ud);
 	else
 		note_offer(connection, &event->param.conn);
-	wv_port_report_request(&port->base, &connection->base);
-}
-
-static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
-			       uint32_t id_options, struct wv_port **out)
-{
-	struct verbs_port *port = calloc(1, sizeof(*port));
-
-	if (!port)
-		return CAUSE_NO_MEMORY;
-	port->device = to_verbs_device(device);
-	port->owner.handle = on_port_event;
-
-	const int error = verbs_id_open(&port->owner, port->device->channel, local, id_options);
-	if (error) {
-		free(port);
-		return wv_bind_cause(local, error);
-	}
-	*out = &port->base;
-	return CAUSE_OK;
-}
-
-enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
-			      struct wv_port **out)
-{
-	return open_port(device, local, 0, out);
-}
-
-enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
-				       struct wv_port **out)
-{
-	return open_port(device, local, ID_FOR_DATAGRAMS, out);
-}
-
-enum wv_cause verbs_listen(struct wv_port *base)
-{
-	/* The kernel's largest backlog. Requests wait in the core. */
-	return rdma_listen(to_verbs_port(base)->owner.id, 0) ? wv_cause_from_errno(errno)
-							     : CAUSE_OK;
-}
-
-void verbs_close_port(struct wv_port *base)
-{
-	verbs_id_close(&to_verbs_port(base)->owner);
-	free(to_verbs_port(base));
+	return &connection->base;
 }

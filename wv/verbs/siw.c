@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <signal.h>
 
-/* Of 64 bytes each, they take the first MiB of the device file's offsets. */
-#define SPACER_DEPTH 16384
+/* Of 32 bytes each, they take the first MiB of the device file's offsets. */
+#define SPACER_DEPTH 32768
 
 /*
  * The library takes offset 0x90000 for "none", and the kernel hands that out like any other. The

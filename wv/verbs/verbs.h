@@ -233,16 +233,25 @@ void verbs_detach_all(struct verbs_qp *qp);
 struct wv_destination verbs_export_destination(struct wv_device *device,
 					       const struct rdma_ud_param *param);
 
-/* connection.c */
+/* port.c */
 
-enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
-				       struct wv_port **out);
-enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
-			   const struct wv_offer *offer);
 enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
 			      struct wv_port **out);
+enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
+				       struct wv_port **out);
 enum wv_cause verbs_listen(struct wv_port *base);
 void verbs_close_port(struct wv_port *base);
+
+/* Lets an id with ID_SHARES_PORT have it too. */
+void verbs_share_port(struct wv_port *base);
+
+/* connection.c */
+
+/* Takes over the event's id, unless memory runs out. */
+struct wv_connection *verbs_take_request(struct verbs_device *device,
+					 const struct rdma_cm_event *event);
+enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
+			   const struct wv_offer *offer);
 enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out);
 bool verbs_is_abandoned(struct wv_connection *base);
 enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,

@@ -27,7 +27,11 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 /* Answers the peer's Reads, as far as there is room. */
 void shm_respond(struct soft_qp *qp);
 
-/* ring_in.c: stops consuming, and tells the peer why. */
+/* ring_in.c */
+bool shm_progress(struct soft_qp *qp, bool thorough);
+void shm_send_disconnect_if_due(struct soft_qp *qp);
+
+/* Stops consuming, and tells the peer why. */
 void shm_refuse(struct shm_link *link, enum shm_fault fault);
 
 /* Completes what the peer has taken, unless it has refused something. */

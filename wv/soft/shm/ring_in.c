@@ -2,8 +2,6 @@
 #include "compat/diagnosis.h"
 #include "wv/soft/shm/ring.h"
 
-#include <sys/mman.h>
-
 /*
  * Reading the receipt takes its line from the peer, which then stalls on its next store. While
  * only one message is out, to a peer that answered the last, its answer probably brings the
@@ -12,10 +10,6 @@
 #define POLLS_PER_RECEIPT 64
 
 #define STREAM_PAUSES 48
-
-/* An idle link gives back the pages of its bulk ring, unless they are few. */
-#define TRIM_AFTER_MS 1000
-#define UNTRIMMED_BULK 4096
 
 /* The part of a message that one slot brings. */
 struct part {
@@ -509,7 +503,7 @@ static hot_inline bool wants_receipt(struct soft_qp *qp, uint32_t in_flight)
 	       ++link->polls_since_receipt >= POLLS_PER_RECEIPT || !load_once(qp->polled);
 }
 
-static void send_disconnect_if_due(struct soft_qp *qp)
+void shm_send_disconnect_if_due(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
@@ -533,7 +527,7 @@ static out_of_line void fill_ring(struct soft_qp *qp)
 		wv_queue_resume(&qp->base.sends);
 }
 
-static bool progress(struct soft_qp *qp, bool thorough)
+bool shm_progress(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const struct wv_queue *sends = &qp->base.sends;
@@ -561,77 +555,8 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	if (unlikely(link->polls_to_trial) && !--link->polls_to_trial)
 		shm_try_ring_again(link);
 	if (unlikely(link->disconnect_pending))
-		send_disconnect_if_due(qp);
+		shm_send_disconnect_if_due(qp);
 	if (unlikely(thorough) && link->owed_wake_up)
 		wake_peer(link, link->owed_wake_up);
 	return link->consumed + link->acknowledged != before;
-}
-
-static void want_wakeups(struct soft_qp *qp, bool wanted)
-{
-	const struct shm_link *link = link_of(qp);
-	const enum shm_alertness leased =
-		link->poll_score == SOFT_TRUSTED_SCORE ? SHM_ALERT : SHM_POLLING;
-
-	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
-}
-
-static void failed(struct soft_qp *qp)
-{
-	shm_recall_all(link_of(qp));
-	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
-	send_disconnect_if_due(qp);
-}
-
-/* Both ends lose the pages, which come back as zeros. */
-static void trim(struct wv_timer *timer)
-{
-	struct shm_link *link = container_of(timer, struct shm_link, trim_timer);
-
-	wv_qp_lock(&link->qp->base, NULL);
-	if (!link->qp->active && link->sent == link->acknowledged) {
-		madvise(link->out_bulk, SHM_BULK_SIZE, MADV_REMOVE);
-		link->trimmed_head = link->bulk_head;
-	}
-	wv_qp_unlock(&link->qp->base);
-}
-
-static void rest(struct soft_qp *qp)
-{
-	struct shm_link *link = link_of(qp);
-
-	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK)
-		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
-}
-
-static void detach(struct soft_qp *qp)
-{
-	shm_recall_all(link_of(qp));
-	shm_return_loans(link_of(qp), true);
-	wv_timer_stop(&link_of(qp)->trim_timer);
-}
-
-void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side)
-{
-	static const struct soft_link_ops ops = {
-		.issue = shm_issue,
-		.progress = progress,
-		.want_wakeups = want_wakeups,
-		.failed = failed,
-		.revoke = shm_recall_key,
-		.rest = rest,
-		.detach = detach,
-	};
-	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
-
-	link->base.ops = &ops;
-	link->base.bell = &segment->status[side].bell;
-	link->trim_timer.expired = trim;
-	link->segment = segment;
-	link->own_status = &segment->status[side];
-	link->peer_status = &segment->status[peer];
-	link->out_slots = segment->slots[side];
-	link->in_slots = segment->slots[peer];
-	link->out_bulk = segment->bulk[side];
-	link->in_bulk = segment->bulk[peer];
 }

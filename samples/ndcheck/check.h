@@ -1,0 +1,32 @@
+/* ndcheck's parts. Each prints its section, or adds it to the JSON. */
+#ifndef SAMPLES_NDCHECK_CHECK_H
+#define SAMPLES_NDCHECK_CHECK_H
+
+#include "common/report.h"
+
+/* Whatever its bytes, it stays text. */
+json_t *plain_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+static inline const char *text_of(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+/* Takes over `what`. Only what is broken makes the tool fail. */
+void add_problem(bool is_broken, json_t *what, const char *fix);
+
+/* network.c. The lists are the caller's. */
+json_t *survey_ports(void);
+void show_ports(json_t *ports);
+json_t *show_addresses(const json_t *ports);
+
+/* settings.c. Starting the tool sets a variable, so they are read before that. */
+json_t *read_variables(void);
+void show_settings(json_t *variables, const json_t *ports);
+
+/* self_test.c */
+void test_adapters(const json_t *addresses);
+
+#endif

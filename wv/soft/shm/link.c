@@ -1,0 +1,77 @@
+/* An shm link's life: from its start, through rest and failure, to its end. */
+#include "wv/soft/shm/ring.h"
+
+#include <sys/mman.h>
+
+/* An idle link gives back the pages of its bulk ring, unless they are few. */
+#define TRIM_AFTER_MS 1000
+#define UNTRIMMED_BULK 4096
+
+static void want_wakeups(struct soft_qp *qp, bool wanted)
+{
+	const struct shm_link *link = link_of(qp);
+	const enum shm_alertness leased =
+		link->poll_score == SOFT_TRUSTED_SCORE ? SHM_ALERT : SHM_POLLING;
+
+	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
+}
+
+static void failed(struct soft_qp *qp)
+{
+	shm_recall_all(link_of(qp));
+	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
+	shm_send_disconnect_if_due(qp);
+}
+
+/* Both ends lose the pages, which come back as zeros. */
+static void trim(struct wv_timer *timer)
+{
+	struct shm_link *link = container_of(timer, struct shm_link, trim_timer);
+
+	wv_qp_lock(&link->qp->base, NULL);
+	if (!link->qp->active && link->sent == link->acknowledged) {
+		madvise(link->out_bulk, SHM_BULK_SIZE, MADV_REMOVE);
+		link->trimmed_head = link->bulk_head;
+	}
+	wv_qp_unlock(&link->qp->base);
+}
+
+static void rest(struct soft_qp *qp)
+{
+	struct shm_link *link = link_of(qp);
+
+	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK)
+		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
+}
+
+static void detach(struct soft_qp *qp)
+{
+	shm_recall_all(link_of(qp));
+	shm_return_loans(link_of(qp), true);
+	wv_timer_stop(&link_of(qp)->trim_timer);
+}
+
+void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side)
+{
+	static const struct soft_link_ops ops = {
+		.issue = shm_issue,
+		.progress = shm_progress,
+		.want_wakeups = want_wakeups,
+		.failed = failed,
+		.revoke = shm_recall_key,
+		.rest = rest,
+		.detach = detach,
+	};
+	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
+
+	link->base.ops = &ops;
+	link->base.bell = &segment->status[side].bell;
+	link->trim_timer.expired = trim;
+	link->segment = segment;
+	link->own_status = &segment->status[side];
+	link->peer_status = &segment->status[peer];
+	link->out_slots = segment->slots[side];
+	link->in_slots = segment->slots[peer];
+	link->out_bulk = segment->bulk[side];
+	link->in_bulk = segment->bulk[peer];
+}

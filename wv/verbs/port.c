@@ -1,0 +1,81 @@
+/* Ports over librdmacm, and the requests that come to them. */
+#include "wv/verbs/verbs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct verbs_port {
+	struct wv_port base;
+	struct verbs_device *device;
+	struct verbs_id owner;
+};
+
+static struct verbs_port *to_verbs_port(struct wv_port *port)
+{
+	return container_of(port, struct verbs_port, base);
+}
+
+static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *event)
+{
+	struct verbs_port *port = container_of(owner, struct verbs_port, owner);
+
+	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
+		return;
+
+	/* A wildcard hears all devices. Destroying the id rejects the request. */
+	const bool is_ours = verbs_device_id(event->id->verbs->device) == port->device->base.id;
+	struct wv_connection *connection = is_ours ? verbs_take_request(port->device, event) : NULL;
+	if (connection)
+		wv_port_report_request(&port->base, connection);
+	else
+		rdma_destroy_id(event->id);
+}
+
+void verbs_share_port(struct wv_port *base)
+{
+	verbs_id_share_port(&to_verbs_port(base)->owner);
+}
+
+static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
+			       uint32_t id_options, struct wv_port **out)
+{
+	struct verbs_port *port = calloc(1, sizeof(*port));
+
+	if (!port)
+		return CAUSE_NO_MEMORY;
+	port->device = to_verbs_device(device);
+	port->owner.handle = on_port_event;
+
+	const int error = verbs_id_open(&port->owner, port->device->channel, local, id_options);
+	if (error) {
+		free(port);
+		return wv_bind_cause(local, error);
+	}
+	*out = &port->base;
+	return CAUSE_OK;
+}
+
+enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
+			      struct wv_port **out)
+{
+	return open_port(device, local, 0, out);
+}
+
+enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
+				       struct wv_port **out)
+{
+	return open_port(device, local, ID_FOR_DATAGRAMS, out);
+}
+
+enum wv_cause verbs_listen(struct wv_port *base)
+{
+	/* The kernel's largest backlog. Requests wait in the core. */
+	return rdma_listen(to_verbs_port(base)->owner.id, 0) ? wv_cause_from_errno(errno)
+							     : CAUSE_OK;
+}
+
+void verbs_close_port(struct wv_port *base)
+{
+	verbs_id_close(&to_verbs_port(base)->owner);
+	free(to_verbs_port(base));
+}
