@@ -37,7 +37,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET librdmacm libibverbs)
+pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET librdmacm libibverbs>=1.14)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 # Without it, a prefetch for writing becomes one for reading on x86.
@@ -59,7 +59,7 @@ function(add_netdirect_library target kind)
   target_link_libraries(${target} PRIVATE PkgConfig::RDMA PkgConfig::ISAL Threads::Threads
                                           ${CMAKE_DL_LIBS})
   if(NETDIRECT_COVERAGE)
-    target_compile_options(${target} PRIVATE --coverage)
+    target_compile_options(${target} PRIVATE --coverage -fprofile-update=atomic)
     target_link_libraries(${target} PRIVATE gcov)
   endif()
 endfunction()

@@ -1,5 +1,6 @@
 #include "compat/base.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -51,6 +52,34 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 	else
 		pthread_detach(started);
 	return true;
+}
+
+static sigset_t only_sigpipe(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGPIPE);
+	return set;
+}
+
+bool sigpipe_block(void)
+{
+	const sigset_t set = only_sigpipe();
+	sigset_t before;
+
+	pthread_sigmask(SIG_BLOCK, &set, &before);
+	return !sigismember(&before, SIGPIPE);
+}
+
+void sigpipe_drop(void)
+{
+	const sigset_t set = only_sigpipe();
+	const int error = errno;
+
+	sigtimedwait(&set, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+	errno = error;
 }
 
 void *lazy_alloc(size_t size)

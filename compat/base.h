@@ -28,6 +28,10 @@ uint32_t random_u32(void);
 /* Starts a thread that takes none of the application's signals. A NULL `thread` detaches it. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
+/* Around a write that may raise SIGPIPE. Call the second if the first says so; it keeps errno. */
+bool sigpipe_block(void);
+void sigpipe_drop(void);
+
 /* Zeroed memory that, if large, is not resident until it is touched. */
 void *lazy_alloc(size_t size);
 void lazy_free(void *memory, size_t size);

@@ -111,9 +111,12 @@ void log_write(enum log_level level, const char *format, ...)
 
 	if (log_enabled(level)) {
 		const int fd = path[0] ? open_log(path) : -1;
+		const bool is_hushed = sigpipe_block();
 
 		dprintf(fd >= 0 ? fd : STDERR_FILENO, "netdirect[%d] %s: %s\n", getpid(),
 			log_level_names[level], message);
+		if (is_hushed)
+			sigpipe_drop();
 		if (fd >= 0)
 			close(fd);
 	}

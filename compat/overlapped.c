@@ -205,8 +205,10 @@ static const char *add_audited(struct ov_request *request)
 	struct audited_list *list = &audited[(uintptr_t)overlapped % ARRAY_SIZE(audited)];
 	const struct ov_request *other;
 
+	request->fork_depth = sync_fork_depth();
 	LIST_FOREACH(other, list, audit_entry) {
-		if (other->packet.overlapped == overlapped)
+		if (other->packet.overlapped == overlapped &&
+		    other->fork_depth == request->fork_depth)
 			break;
 	}
 	LIST_INSERT_HEAD(list, request, audit_entry);

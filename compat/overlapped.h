@@ -14,6 +14,7 @@ struct ov_request {
 	struct ov_file *file; /* NULL if no packet is wanted */
 	uint64_t call;	      /* the number of the ov_call that made it, or 0 */
 	const char *method;   /* that made it, if that is audited */
+	uint32_t fork_depth;
 	LIST_ENTRY(ov_request) audit_entry;
 
 	/* For whoever keeps the request while it is pending */

@@ -4,6 +4,7 @@
 #include "compat/sync.h"
 #include "compat/variable.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <netdirect.h>
 #include <search.h>
@@ -28,6 +29,7 @@ struct shareable {
 	uint8_t *start;
 	size_t size;
 	int file; /* -1 once the memory is private */
+	dev_t device;
 	ino_t inode;
 	bool was_lent;
 	bool is_spare;
@@ -101,17 +103,29 @@ static bool open_file(struct shareable *memory)
 		close(memory->file);
 		return false;
 	}
+	memory->device = status.st_dev;
 	memory->inode = status.st_ino;
 	LIST_INSERT_HEAD(&with_files, memory, entry);
 	file_count++;
 	return true;
 }
 
+/* A program that has closed all its descriptors may have given the number to another file. */
+static bool has_its_file(const struct shareable *memory)
+{
+	struct stat status;
+
+	if (fstat(memory->file, &status))
+		return errno != EBADF;
+	return status.st_dev == memory->device && status.st_ino == memory->inode;
+}
+
 static void close_file(struct shareable *memory)
 {
 	if (memory->file < 0)
 		return;
-	close(memory->file);
+	if (has_its_file(memory))
+		close(memory->file);
 	memory->file = -1;
 	LIST_REMOVE(memory, entry);
 	file_count--;
@@ -172,9 +186,36 @@ static void copy_pages(const struct shareable *memory, size_t start, size_t end)
 	}
 }
 
+static void *copy_of(const struct shareable *memory)
+{
+	uint8_t *copy = mmap(NULL, memory->size, READ_WRITE, ANONYMOUS, -1, 0);
+
+	if (copy == MAP_FAILED)
+		return NULL;
+	if (!has_its_file(memory))
+		return memcpy(copy, memory->start, memory->size);
+	for (off_t start, end = 0; !memory->is_spare && next_extent(memory, &start, &end);) {
+		for (ssize_t got = 1; start < end && got > 0; start += got)
+			got = pread(memory->file, copy + start, (size_t)(end - start), start);
+	}
+	return copy;
+}
+
+static bool replace_with(const struct shareable *memory, void *copy)
+{
+	return copy && mremap(copy, memory->size, memory->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+			      memory->start) != MAP_FAILED;
+}
+
 /* If the file `may_change`, even the pages that were never used must not show that. */
 static void make_private(struct shareable *memory, bool may_change)
 {
+	/* This way can lose another thread's store, but is the only one left. */
+	if (!has_its_file(memory)) {
+		if (replace_with(memory, copy_of(memory)))
+			close_file(memory);
+		return;
+	}
 	if (!map_file(memory, MAP_PRIVATE)) {
 		log_error("cannot take memory back from a peer: the process has too many mappings");
 		return;
@@ -298,12 +339,18 @@ void shareable_disown(void *start, bool keeps_data)
 	pthread_mutex_unlock(&mutex);
 }
 
-/* A program that has closed all its descriptors may have given the number to another file. */
-static bool has_its_file(const struct shareable *memory)
+void shareable_make_ordinary(const void *start, size_t size)
 {
-	struct stat status;
+	const struct shareable range = { .start = (uint8_t *)start, .size = size };
+	struct shareable *next;
 
-	return memory->file >= 0 && !fstat(memory->file, &status) && status.st_ino == memory->inode;
+	lock();
+	for (struct shareable *memory = LIST_FIRST(&with_files); memory; memory = next) {
+		next = LIST_NEXT(memory, entry);
+		if (!compare_ranges(memory, &range))
+			make_private(memory, !recall_all(memory));
+	}
+	pthread_mutex_unlock(&mutex);
 }
 
 int loan_begin(struct loan *loan, const void *start, size_t size, uint64_t *offset)
@@ -313,7 +360,7 @@ int loan_begin(struct loan *loan, const void *start, size_t size, uint64_t *offs
 	lock();
 	struct shareable *memory = find(start);
 
-	if (memory && !memory->is_spare && has_its_file(memory)) {
+	if (memory && !memory->is_spare && memory->file >= 0 && has_its_file(memory)) {
 		*offset = (uint64_t)((const uint8_t *)start - memory->start);
 		if (size <= memory->size - *offset)
 			file = fcntl(memory->file, F_DUPFD_CLOEXEC, 0);
@@ -340,19 +387,6 @@ void loan_end(struct loan *loan)
 	pthread_mutex_unlock(&mutex);
 }
 
-static void *copy_of(const struct shareable *memory)
-{
-	uint8_t *copy = mmap(NULL, memory->size, READ_WRITE, ANONYMOUS, -1, 0);
-
-	if (copy == MAP_FAILED)
-		return NULL;
-	for (off_t start, end = 0; !memory->is_spare && next_extent(memory, &start, &end);) {
-		for (ssize_t got = 1; start < end && got > 0; start += got)
-			got = pread(memory->file, copy + start, (size_t)(end - start), start);
-	}
-	return copy;
-}
-
 /* Now, since the parent goes on at once. */
 void shareable_before_fork(void)
 {
@@ -366,8 +400,7 @@ void shareable_before_fork(void)
 /* With no copy, the child sees the parent's stores in the pages that it has not written itself. */
 static void give_to_child(struct shareable *memory)
 {
-	if (!memory->copy || mremap(memory->copy, memory->size, memory->size,
-				    MREMAP_MAYMOVE | MREMAP_FIXED, memory->start) == MAP_FAILED)
+	if (!replace_with(memory, memory->copy) && has_its_file(memory))
 		map_file(memory, MAP_PRIVATE);
 	LIST_INIT(&memory->loans);
 	close_file(memory);

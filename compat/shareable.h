@@ -31,6 +31,9 @@ void shareable_adopt(void *start, size_t size);
 /* Makes the adopted memory that starts there ordinary again, before its mapping is changed. */
 void shareable_disown(void *start, bool keeps_data);
 
+/* The same for the allocations in a range, which are still freed with shareable_free. */
+void shareable_make_ordinary(const void *start, size_t size);
+
 struct loan {
 	/*
 	 * Ends the borrower's access. False if it may still be using its mapping, which the memory

@@ -209,7 +209,7 @@ void sync_wake_claimants(void)
 	}
 }
 
-uint32_t sync_wake(const void *key, uint32_t limit)
+void sync_wake(const void *key, uint32_t limit)
 {
 	struct sleeper *sleeper;
 	uint32_t count = 0;
@@ -221,5 +221,4 @@ uint32_t sync_wake(const void *key, uint32_t limit)
 		if (++count == limit)
 			break;
 	}
-	return count;
 }

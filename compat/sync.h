@@ -28,8 +28,8 @@ uint64_t sync_deadline(DWORD milliseconds);
 /* Sleeps, giving up the lock, until sync_wake names `key` (true) or the deadline passes. */
 bool sync_sleep(const void *key, uint64_t deadline);
 
-/* Wakes up to `limit` threads that sleep on `key`, longest sleeper first. Returns how many. */
-uint32_t sync_wake(const void *key, uint32_t limit);
+/* Wakes up to `limit` threads that sleep on `key`, longest sleeper first. */
+void sync_wake(const void *key, uint32_t limit);
 
 /* Sleeps until `claim` returns true. The waking thread calls it, so nothing can come between. */
 bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t deadline);

@@ -8,6 +8,7 @@ add_library(tool_common STATIC
     common/api_v1.c
     common/api_v2.c
     common/options.c
+    common/payload.c
     common/report.c
     common/schedule.c
     common/session.c

@@ -5,6 +5,7 @@
  * server grants the first ones in its reply, and half as many again with each one-byte message.
  * A round ends with an empty message each way.
  */
+#include "common/payload.h"
 #include "common/session.h"
 #include "common/timing.h"
 

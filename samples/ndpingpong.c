@@ -2,6 +2,7 @@
  * ndpingpong: the latency of Send and Receive. The client sends a message, the server answers with
  * one of the same size, and so on. Both follow the same schedule, so nothing else is ever sent.
  */
+#include "common/payload.h"
 #include "common/session.h"
 #include "common/timing.h"
 

@@ -2,6 +2,7 @@
  * ndrping: the rate and bandwidth of Write or Read. The server opens a window and tells the client
  * where it is. The client keeps its queue full, and ends with an empty message.
  */
+#include "common/payload.h"
 #include "common/session.h"
 #include "common/timing.h"
 

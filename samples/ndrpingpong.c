@@ -3,6 +3,7 @@
  * writes the message into the other's window, and spins until its own last byte has the other's
  * mark.
  */
+#include "common/payload.h"
 #include "common/session.h"
 #include "common/timing.h"
 

@@ -11,6 +11,7 @@ library_sources(
     core/endpoint.c
     core/explain.c
     core/handshake.c
+    core/host.c
     core/listener.c
     core/memory.c
     core/mishap.c
@@ -21,6 +22,7 @@ library_sources(
     core/progress.c
     core/qp.c
     core/qp_state.c
+    core/query.c
     core/registry.c
     core/srq.c
     core/survey.c
@@ -52,6 +54,5 @@ library_sources(
     verbs/post.c
     verbs/qp.c
     verbs/qp_state.c
-    verbs/siw.c
     verbs/srq.c
     verbs/survey.c)

@@ -14,7 +14,8 @@ library_sources(
     system.c
     text.c
     thread.c
-    virtual.c)
+    virtual.c
+    wait_on_address.c)
 
 # What must be linked into the program itself, since it calls the program's own functions.
 add_library(netdirect_entry STATIC entry/dll_main.c entry/main.c)

@@ -19,7 +19,8 @@ static uint32_t continuation_count(uint32_t code)
 	return (uint32_t)((code >= 0x80) + (code >= 0x800) + (code >= 0x10000));
 }
 
-wchar_t text_decode(const char **text, const char *end)
+/* Takes one character from *text, which must not have reached `end`. */
+static wchar_t text_decode(const char **text, const char *end)
 {
 	const uint8_t *bytes = (const uint8_t *)*text;
 	const uint32_t lead = bytes[0];

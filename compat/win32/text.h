@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <wchar.h>
 
-/* Takes one character from *text, which must not have reached `end`. */
-wchar_t text_decode(const char **text, const char *end);
 void text_encode(FILE *out, wchar_t character);
 
 /* Stores up to `size` characters of `length` bytes, unterminated. Returns how many there are. */

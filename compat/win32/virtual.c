@@ -341,6 +341,7 @@ static DWORD protect(struct range range, DWORD protection)
 	const struct reservation *reservation = find_reservation(range);
 
 	if (!reservation) {
+		shareable_make_ordinary((void *)range.start, size_of(range));
 		if (!mprotect((void *)range.start, size_of(range), access_of(protection)))
 			return ERROR_SUCCESS;
 		return errno == ENOMEM ? ERROR_INVALID_ADDRESS : error_from_errno(errno);

@@ -77,6 +77,22 @@ IND2Connector *adapter_make_connector(const struct adapter *adapter)
 	return connector;
 }
 
+HRESULT adapter_listen(const struct adapter *adapter, union address *local, IND2Listener **listener)
+{
+	ULONG size = sizeof(*local);
+
+	tool_check(IND2Adapter_CreateListener(adapter->object, &IID_IND2Listener, adapter->file,
+					      (void **)listener),
+		   "create a listener");
+
+	HRESULT status = IND2Listener_Bind(*listener, &local->any, size);
+	if (status == ND_SUCCESS)
+		status = IND2Listener_Listen(*listener, 0);
+	if (status == ND_SUCCESS)
+		status = IND2Listener_GetLocalAddress(*listener, &local->any, &size);
+	return status;
+}
+
 uint8_t *buffer_alloc(size_t size)
 {
 	void *buffer;

@@ -24,6 +24,10 @@ IND2QueuePair *adapter_make_qp(const struct adapter *adapter, IND2CompletionQueu
 			       uint32_t receive_depth, uint32_t send_depth, uint32_t sges);
 IND2Connector *adapter_make_connector(const struct adapter *adapter);
 
+/* Stores the port that it got. */
+HRESULT adapter_listen(const struct adapter *adapter, union address *local,
+		       IND2Listener **listener);
+
 /* Zeroed, resident and aligned to a page. Free it. */
 uint8_t *buffer_alloc(size_t size);
 

@@ -30,19 +30,7 @@ static void v2_prepare(struct session *session, uint32_t receive_depth, uint32_t
 
 static HRESULT v2_listen(struct session *session)
 {
-	ULONG size = sizeof(session->local);
-
-	tool_check(IND2Adapter_CreateListener(session->adapter.object, &IID_IND2Listener,
-					      session->adapter.file, (void **)&session->listener),
-		   "create a listener");
-
-	HRESULT status = IND2Listener_Bind(session->listener, &session->local.any, size);
-	if (status == ND_SUCCESS)
-		status = IND2Listener_Listen(session->listener, 0);
-	if (status == ND_SUCCESS)
-		status =
-			IND2Listener_GetLocalAddress(session->listener, &session->local.any, &size);
-	return status;
+	return adapter_listen(&session->adapter, &session->local, &session->listener);
 }
 
 static HRESULT v2_take_request(struct session *session)

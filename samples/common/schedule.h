@@ -1,4 +1,4 @@
-/* Which messages a run sends, and what is in them. */
+/* Which messages a run sends. */
 #ifndef SAMPLES_SCHEDULE_H
 #define SAMPLES_SCHEDULE_H
 
@@ -35,13 +35,6 @@ bool schedule_is_standard(const struct schedule *schedule);
 /* As Connect's private data. Data without the mark means the standard schedule. */
 void schedule_encode(const struct schedule *schedule, uint8_t data[SCHEDULE_WIRE_SIZE]);
 bool schedule_decode(const uint8_t data[SCHEDULE_WIRE_SIZE], struct schedule *schedule);
-
-/* For --verify: contents that differ with each message and each place in it.
- * Every byte has its high bit set, so that none looks like a mark of ndrpingpong's. */
-void payload_fill(uint8_t *payload, uint32_t size, uint64_t message);
-
-/* Fails the tool on a difference. */
-void payload_check(const uint8_t *payload, uint32_t size, uint64_t message);
 
 /* The tools' integers are little-endian on the wire. */
 void wire_put32(uint8_t *place, uint32_t value);

@@ -116,6 +116,9 @@ void tool_fail(HRESULT status, const char *format, ...)
 	vsnprintf(what, sizeof(what), format, arguments);
 	va_end(arguments);
 	netdirect_last_logged_error(logged, sizeof(logged));
+	/* That line comes with an adapter that works. */
+	if (strstr(logged, "running in software") == logged)
+		*logged = '\0';
 	leave(EXIT_FAILURE, status, what, *logged ? logged : usual_cause(status));
 }
 

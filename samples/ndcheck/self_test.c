@@ -47,16 +47,11 @@ static void finish(struct side *side, HRESULT status, const char *action)
 static void connect_sides(const struct adapter *adapter, union address local, struct side *client,
 			  struct side *server)
 {
-	ULONG size = sizeof(local);
+	const ULONG size = sizeof(local);
 	IND2Listener *listener;
 
-	tool_check(IND2Adapter_CreateListener(adapter->object, &IID_IND2Listener, adapter->file,
-					      (void **)&listener),
-		   "create a listener");
 	tool_check(IND2Connector_Bind(client->connector, &local.any, size), "bind");
-	tool_check(IND2Listener_Bind(listener, &local.any, size), "bind the listener");
-	tool_check(IND2Listener_Listen(listener, 0), "listen");
-	tool_check(IND2Listener_GetLocalAddress(listener, &local.any, &size), "find the port");
+	tool_check(adapter_listen(adapter, &local, &listener), "listen");
 
 	const HRESULT taken = IND2Listener_GetConnectionRequest(
 		listener, (IUnknown *)server->connector, &server->ov);
@@ -129,6 +124,10 @@ static void try_adapter(const union address *local)
 
 static void be_child(const char *address, const char *transport)
 {
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	tool_on_failure(tell_parent);
 	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
 	alarm(PATIENCE_S);
@@ -145,7 +144,7 @@ static void be_child(const char *address, const char *transport)
 static json_t *find_failure(const char *address, const char *transport)
 {
 	char verdict[512] = "";
-	int status = 0;
+	int status = -1;
 	int ends[2];
 	const pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
 
@@ -192,6 +191,8 @@ void test_adapters(const json_t *addresses)
 	const json_t *entry;
 	size_t index;
 
+	/* If it is ignored, a child's status is lost. */
+	signal(SIGCHLD, SIG_DFL);
 	report_line("\nSelf-test");
 	json_array_foreach(addresses, index, entry) {
 		const char *id = text_of(entry, "adapter_id");

@@ -60,7 +60,10 @@ static void show_variables(json_t *variables)
 		if (!is_known(name))
 			add_problem(false, plain_text("the library has no variable %s", name),
 				    "compare its spelling with netdirect(7)");
-		else if (!strcmp(name, "ND_FAULT") && json_string_length(value))
+		else if (!strcmp(name, "ND_FAULT") &&
+			 strcasecmp(json_string_value(value), "off") != 0 &&
+			 strcasecmp(json_string_value(value), "none") != 0 &&
+			 json_string_length(value))
 			add_problem(false, plain_text("ND_FAULT makes calls fail on purpose"),
 				    "unset it, unless you are testing your program");
 	}

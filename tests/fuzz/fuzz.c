@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define FIXED_ADDRESS ((void *)UINT64_C(0x200000000000))
@@ -66,6 +67,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 		REQUIRE(limit && fputs("0", limit) >= 0 && !fclose(limit));
 	}
+	/* So that a short wait is short. */
+	prctl(PR_SET_TIMERSLACK, 5000);
 	/* The log's lines are made of a peer's bytes too. */
 	setenv("ND_LOG", "debug", false);
 	setenv("ND_LOG_FILE", "/dev/null", false);

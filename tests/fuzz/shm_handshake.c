@@ -6,7 +6,6 @@
 #include "support/shm_peer.h"
 
 #include <linux/sockios.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -79,7 +78,7 @@ static void await_reading(int fd)
 	int unread;
 
 	while (!ioctl(fd, SIOCOUTQ, &unread) && unread && !has_hung_up(fd))
-		sched_yield();
+		usleep(1);
 }
 
 /* So that a loan with the serial 1 counts. */

@@ -4,7 +4,6 @@
 #include <endian.h>
 #include <poll.h>
 #include <rdma/winverbs.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,7 +11,7 @@
 #define WINDOW_SIZE 4096
 
 #define AWAIT(condition) \
-	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); sched_yield()) \
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); usleep(1)) \
 	REQUIRE(now_ms() < until)
 
 struct site victim_site;

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define ONCE(...) expect_once(HERE, __VA_ARGS__)
 
@@ -81,6 +82,7 @@ WARNED_TEST(the_target_says_why_it_refuses_a_write, ON_SOFTWARE)
 			       IND2MemoryRegion_GetRemoteToken(server.region), 0));
 	EVENTUALLY(log_count("does not allow remote write\n"))
 		;
+	ONCE("token 0x%x does", IND2MemoryRegion_GetRemoteToken(server.region));
 }
 
 WARNED_TEST(a_flush_has_one_line_for_its_queue, ANYWHERE)
@@ -173,4 +175,16 @@ TEST_WITH(the_trace_has_each_state_and_escapes_the_peer, "", ANYWHERE, 1, NULL, 
 	ONCE("the peer's data is \"a\\x0a\\x22\\x5c\\x00\\x9b%%s\"\n");
 	ONCE("Bound + Connect -> ReqSent, with ");
 	ONCE("RepSent + ready -> Connected, with ");
+}
+
+TEST_WITH(a_log_that_nobody_reads_raises_no_signal, "", ON_SHM, 1, NULL, NULL)
+{
+	const int usual = dup(STDERR_FILENO);
+	int ends[2];
+
+	ck_assert(!pipe(ends) && !close(ends[0]) && dup2(ends[1], STDERR_FILENO) >= 0);
+	unsetenv("ND_LOG_FILE");
+	setenv("ND_LOG", "loud", true);
+	EXPECT(NdStartup(), ND_INVALID_PARAMETER);
+	dup2(usual, STDERR_FILENO);
 }

@@ -2,6 +2,7 @@
 #include "support/target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -508,4 +509,28 @@ DIRECT_TEST(more_keys_than_loans_all_work, "DT-13", 1)
 	}
 	for (int i = 0; i < COUNT_OF(regions); i++)
 		RELEASE(regions[i]);
+}
+
+static void check_inherited_block(void)
+{
+	ck_assert(has_pattern(target, NETDIRECT_DIRECT_SIZE, 1));
+}
+
+TEST_WITH(a_descriptor_that_the_program_has_taken_over_is_left_alone, "", ON_SHM, 1, NULL, NULL)
+{
+	const int own = memfd_create("own", 0);
+	const int number = dup(own);
+	char kept = 0;
+
+	close(number);
+	target = netdirect_alloc(NETDIRECT_DIRECT_SIZE);
+	fill_pattern(target, NETDIRECT_DIRECT_SIZE, 1);
+	ck_assert(fcntl(number, F_GETFD) >= 0 && write(own, "x", 1) == 1 &&
+		  dup2(own, number) == number);
+	expect_clean_exit(spawn(check_inherited_block));
+	netdirect_free(target);
+	/* Enough others to push it out of the spares. */
+	for (int shift = 1; shift <= 8; shift++)
+		netdirect_free(netdirect_alloc((size_t)NETDIRECT_DIRECT_SIZE << shift));
+	ck_assert(pread(number, &kept, 1, 0) == 1 && kept == 'x');
 }

@@ -222,7 +222,7 @@ static void send_past_the_fuse(int transfers, HRESULT ending)
 /* Both ends count as connections. */
 FAULT_TEST(a_connection_breaks_after_its_transfers, "CM-23 DT-29")
 {
-	begin(run, "break=3@1-2");
+	begin(run, "break=3@1-2, remove=100");
 	pair_connect();
 	send_past_the_fuse(3, ND_SUCCESS);
 	COMPLETES(api->watch(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);

@@ -156,3 +156,17 @@ KIT_TEST(impossible_allocations_are_refused)
 	expect_error(!VirtualAlloc(NULL, 1, MEM_COMMIT | MEM_LARGE_PAGES, PAGE_READWRITE),
 		     ERROR_NOT_SUPPORTED);
 }
+
+KIT_TEST(a_protected_heap_block_is_not_handed_out_again)
+{
+	BYTE *block = HeapAlloc(GetProcessHeap(), 0, 4 * (SIZE_T)GRANULE);
+	DWORD previous;
+
+	block[GRANULE] = 7;
+	ck_assert(VirtualProtect(block + GRANULE, 1, PAGE_READONLY, &previous));
+	ck_assert(block[GRANULE] == 7 && !count_mappings("rw-s"));
+	HeapFree(GetProcessHeap(), 0, block);
+	block = HeapAlloc(GetProcessHeap(), HEAP_ZERO_MEMORY, 4 * (SIZE_T)GRANULE);
+	ck_assert_uint_eq(block[GRANULE]++, 0);
+	HeapFree(GetProcessHeap(), 0, block);
+}

@@ -5,6 +5,7 @@
 #include "compat/com_object.h"
 #include "wv/core/endpoint.h"
 #include "wv/core/monitor.h"
+#include "wv/core/query.h"
 #include "wv/core/registry.h"
 #include "wv/core/srq.h"
 

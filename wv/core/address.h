@@ -46,6 +46,8 @@ struct wv_address_text wv_address_text(const union wv_address *address);
 /* The cause of an errno from binding a port. */
 enum wv_cause wv_bind_cause(const union wv_address *address, int error);
 
+/* In host.c */
+
 /* The addresses of all interfaces that are up. */
 enum wv_cause wv_host_addresses(struct wv_address_list *list);
 

@@ -1,6 +1,6 @@
 #include "wv/core/device.h"
 
-#include "compat/log.h"
+#include "compat/diagnosis.h"
 #include "compat/sync.h"
 #include "wv/core/config.h"
 #include "wv/core/endpoint.h"
@@ -37,6 +37,7 @@ static enum wv_cause resolve(union wv_address *address, struct wv_location *foun
 
 static void log_unserved(union wv_address host, const char *reason)
 {
+	diagnosis_excuse();
 	wv_address_set_port(&host, 0);
 	if (!reason) {
 		log_error("%s is not an address of this host", wv_address_text(&host).text);
@@ -44,8 +45,8 @@ static void log_unserved(union wv_address host, const char *reason)
 	}
 
 	const struct wv_survey_text trouble = wv_survey_trouble();
-	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm",
-		  wv_address_text(&host).text, *trouble.text ? trouble.text : reason);
+	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm%s%s",
+		  wv_address_text(&host).text, reason, *trouble.text ? "; " : "", trouble.text);
 }
 
 enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,

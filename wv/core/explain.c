@@ -17,6 +17,7 @@ static const char *const opcode_names[] = {
 };
 
 static const char *const result_texts[CAUSE_COUNT] = {
+	[CAUSE_FLUSHED] = "the queue pair has failed, or was flushed or disconnected",
 	[CAUSE_LOCAL_PROTECTION] =
 		"its buffer is not within the region of its token, or that region does not allow it",
 	[CAUSE_RECEIVE_TOO_SHORT] = "the message is longer than the receive",
@@ -136,10 +137,9 @@ void wv_log_flush(const struct wv_queue *queue)
 	const uint32_t count = queue->posted - queue->completed;
 
 	if (count && !queue->qp->is_resetting)
-		log_warn(
-			"%s with context %p, and %u behind it, flushed with %s: the queue pair has failed, or was flushed or disconnected",
-			opcode_names[oldest->opcode], oldest->context, count - 1,
-			result_name(queue, CAUSE_FLUSHED));
+		log_warn("%s with context %p, and %u behind it, flushed with %s: %s",
+			 opcode_names[oldest->opcode], oldest->context, count - 1,
+			 result_name(queue, CAUSE_FLUSHED), result_texts[CAUSE_FLUSHED]);
 }
 
 void wv_explain_refusal(const struct wv_endpoint *endpoint)
@@ -168,8 +168,9 @@ void wv_explain_outcome(const struct wv_endpoint *endpoint, enum wv_cause outcom
 					  ? ", and this is a success code"
 					  : "");
 	else if (outcome == CAUSE_REFUSED)
-		diagnosis_explain("%s rejected it, or nothing listens there",
-				  wv_address_text(peer).text);
+		diagnosis_explain("%s rejected it%s", wv_address_text(peer).text,
+				  endpoint->bound.any.sa_family ? ", or nothing listens there"
+								: "");
 	else if (outcome == CAUSE_CANNOT_ESTABLISH)
 		diagnosis_explain(
 			"the queue pair could not be made ready, and the peer is rejected");

@@ -136,15 +136,16 @@ static void begin_to_blow(struct wv_task *task)
 
 void wv_mishap_set_fuse(struct wv_endpoint *endpoint)
 {
-	uint32_t transfers = 0;
-	const bool breaks = injection_strikes(&wv_mishaps[MISHAP_BREAK], &transfers);
-	const bool removes = injection_strikes(&wv_mishaps[MISHAP_REMOVE], &transfers);
+	uint32_t to_break = UINT32_MAX;
+	uint32_t to_removal = UINT32_MAX;
+	const bool breaks = injection_strikes(&wv_mishaps[MISHAP_BREAK], &to_break);
+	const bool removes = injection_strikes(&wv_mishaps[MISHAP_REMOVE], &to_removal);
 
 	if (!breaks && !removes)
 		return;
-	endpoint->mishap.fuse = (struct wv_fuse){ .left = transfers,
+	endpoint->mishap.fuse = (struct wv_fuse){ .left = MIN(to_break, to_removal),
 						  .is_set = true,
-						  .removes_device = removes,
+						  .removes_device = to_removal <= to_break,
 						  .task.run = begin_to_blow,
 						  .timer.expired = blow };
 	wv_qp_lock(endpoint->qp, NULL);

@@ -1,4 +1,4 @@
-/* A device's ports: their tables, and waiting for their events (WV-4 to WV-7). */
+/* Waiting for the events of a device's ports (WV-6, WV-7). */
 #ifndef WV_CORE_MONITOR_H
 #define WV_CORE_MONITOR_H
 
@@ -6,18 +6,6 @@
 #include "wv/core/device.h"
 
 #include <netdirect/wv_types.h>
-
-enum wv_cause wv_device_query(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes);
-enum wv_cause wv_device_query_port(struct wv_device *device, uint8_t port,
-				   WV_PORT_ATTRIBUTES *attributes);
-enum wv_cause wv_device_query_gid(struct wv_device *device, uint8_t port, uint32_t index,
-				  WV_GID *gid);
-enum wv_cause wv_device_find_gid(struct wv_device *device, uint8_t port, const WV_GID *gid,
-				 uint32_t *index);
-enum wv_cause wv_device_query_pkey(struct wv_device *device, uint8_t port, uint16_t index,
-				   NET16 *pkey);
-enum wv_cause wv_device_find_pkey(struct wv_device *device, uint8_t port, NET16 pkey,
-				  uint16_t *index);
 
 /* One user's view of the events. Under the control lock. */
 struct wv_monitor {

@@ -203,7 +203,7 @@ void wv_queue_flush(struct wv_queue *queue)
 	queue->flushed = true;
 	wv_log_flush(queue);
 	while (queue->completed != queue->posted)
-		wv_queue_complete(queue, CAUSE_FLUSHED, 0, false);
+		wv_queue_end_oldest(queue, CAUSE_FLUSHED, 0, false, NULL);
 }
 
 void wv_qp_fail(struct wv_qp *qp)

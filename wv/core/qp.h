@@ -401,10 +401,10 @@ static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position
 	}
 }
 
-/* Completes the queue's oldest request. `detail` may be NULL. */
-static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
-					      uint32_t bytes, bool solicited,
-					      const struct wv_detail *detail)
+/* The same as the next, but with no line in the log. */
+static hot_inline void wv_queue_end_oldest(struct wv_queue *queue, enum wv_cause cause,
+					   uint32_t bytes, bool solicited,
+					   const struct wv_detail *detail)
 {
 	const uint32_t position = queue->completed;
 	const struct wv_request *request = wv_queue_request(queue, position);
@@ -412,13 +412,21 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 						     cause ? queue->cq->statuses[cause] : 0, bytes);
 	const bool is_silent = cause ? queue->qp->is_resetting : request->flags & REQUEST_SILENT;
 
-	if (unlikely(cause) && cause != CAUSE_FLUSHED)
-		wv_log_result(queue, cause);
 	if (queue->issued == position)
 		queue->issued = position + 1;
 	queue->completed = position + 1;
 	if (!is_silent)
 		wv_queue_report(queue, position + 1, &result, detail, solicited || cause);
+}
+
+/* Completes the queue's oldest request. `detail` may be NULL. */
+static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
+					      uint32_t bytes, bool solicited,
+					      const struct wv_detail *detail)
+{
+	if (unlikely(cause) && !queue->qp->is_resetting)
+		wv_log_result(queue, cause);
+	wv_queue_end_oldest(queue, cause, bytes, solicited, detail);
 }
 
 static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,

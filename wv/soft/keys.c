@@ -96,17 +96,20 @@ static const char *access_name(uint32_t access)
 bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range)
 {
 	const uintptr_t start = (uintptr_t)range->start;
-	const uint32_t key = range->key;
+	/* As the program has seen it */
+	const uint32_t key = cache->access & (ACCESS_LOCAL_READ | ACCESS_LOCAL_WRITE)
+				     ? range->key
+				     : htonl(range->key);
 	struct key_grant grant;
 
-	if (!look_up(cache->table, key, &grant))
+	if (!look_up(cache->table, range->key, &grant))
 		return EXPLAINED(false, "no region or window of this adapter has token 0x%x", key);
 	if (!(grant.access & cache->access))
 		return EXPLAINED(false, "token 0x%x does not allow %s", key,
 				 access_name(cache->access));
 	if (grant.qp && grant.qp != cache->qp)
 		return EXPLAINED(false, "window 0x%x is bound to another queue pair", key);
-	cache->key = key;
+	cache->key = range->key;
 	cache->start = grant.start;
 	cache->size = grant.size;
 	if (likely(key_is_cached(cache, range)))

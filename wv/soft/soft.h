@@ -2,6 +2,7 @@
 #ifndef WV_SOFT_SOFT_H
 #define WV_SOFT_SOFT_H
 
+#include "compat/diagnosis.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 #include "wv/soft/keys.h"
@@ -203,6 +204,8 @@ static inline bool soft_fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
 {
 	if (soft_is_oldest(qp))
 		soft_fail_request(&qp->base.sends, cause);
+	/* Or the log would give it for whatever fails next. */
+	diagnosis_take_reason(NULL);
 	return false;
 }
 
@@ -270,11 +273,18 @@ enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
 enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
 			     const union wv_operand *operand, uint64_t *original);
 
+/* No byte of what is placed next shows before an earlier request's (DT-12). It is free on x86. */
+static inline void soft_order_placement(void)
+{
+	atomic_thread_fence(memory_order_release);
+}
+
 /* memcpy stores in any order, and programs spin on the last byte (DT-17). */
 static inline void soft_write(uint8_t *to, const uint8_t *data, uint32_t size)
 {
 	if (!size)
 		return;
+	soft_order_placement();
 	memcpy(to, data, size - 1);
 	__atomic_store_n(&to[size - 1], data[size - 1], __ATOMIC_RELEASE);
 }

@@ -324,7 +324,10 @@ static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 static void disconnect_when_drained(struct verbs_connection *connection)
 {
 	if (verbs_qp_drain_sends(connection->qp)) {
+		const bool is_hushed = verbs_hush(connection->device);
+
 		rdma_disconnect(connection->owner.id);
+		verbs_unhush(is_hushed);
 		return;
 	}
 	wv_timer_start(&connection->timer, connection->drain_pause_ms);

@@ -12,6 +12,9 @@
 
 #define MIN_QUEUE_DEPTH 255
 
+/* Of 32 bytes each, they take the first MiB of the device file's offsets. */
+#define SPACER_DEPTH 32768
+
 #define RXE_VENDOR_ID 0xffffff
 #define SIW_VENDOR_ID 0x626d74
 
@@ -306,6 +309,18 @@ static enum wv_cause open_context(struct verbs_device *device)
 	return wv_fd_track(device->context->cmd_fd) ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 
+/*
+ * siw's library takes offset 0x90000 for "none", and the kernel hands that out like any other. The
+ * 70th QP would fail, and all after it. So a queue that is never used lies across that offset.
+ */
+static enum wv_cause make_spacer(struct verbs_device *device)
+{
+	if (!verbs_is_siw(device))
+		return CAUSE_OK;
+	device->spacer = ibv_create_cq(device->context, SPACER_DEPTH, NULL, NULL, 0);
+	return device->spacer ? CAUSE_OK : verbs_pinning_cause("open the device", errno);
+}
+
 static enum wv_cause watch_events(struct verbs_device *device)
 {
 	device->async_watch.readable = on_async_event;
@@ -359,7 +374,7 @@ static enum wv_cause verbs_open_device(struct wv_device *base, const union wv_ad
 	if (!cause)
 		cause = query_limits(device);
 	if (!cause)
-		cause = verbs_siw_prepare(device);
+		cause = make_spacer(device);
 	if (!cause)
 		cause = watch_events(device);
 	if (cause)

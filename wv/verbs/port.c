@@ -76,6 +76,9 @@ enum wv_cause verbs_listen(struct wv_port *base)
 
 void verbs_close_port(struct wv_port *base)
 {
+	const bool is_hushed = verbs_hush(to_verbs_port(base)->device);
+
 	verbs_id_close(&to_verbs_port(base)->owner);
+	verbs_unhush(is_hushed);
 	free(to_verbs_port(base));
 }

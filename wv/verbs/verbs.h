@@ -272,25 +272,19 @@ static inline bool verbs_is_siw(const struct verbs_device *device)
 	return device->is_iwarp && device->is_software;
 }
 
-/* siw.c */
-
-enum wv_cause verbs_siw_prepare(struct verbs_device *device);
-bool verbs_siw_block_sigpipe(void);
-void verbs_siw_drop_sigpipe(void);
-
 /*
  * Around a call in which siw may write to its socket. If the peer has closed, the kernel sends the
  * calling thread SIGPIPE, which would end the program.
  */
 static inline bool verbs_hush(const struct verbs_device *device)
 {
-	return unlikely(verbs_is_siw(device)) && verbs_siw_block_sigpipe();
+	return unlikely(verbs_is_siw(device)) && sigpipe_block();
 }
 
 static inline void verbs_unhush(bool is_hushed)
 {
 	if (unlikely(is_hushed))
-		verbs_siw_drop_sigpipe();
+		sigpipe_drop();
 }
 
 /* survey.c */

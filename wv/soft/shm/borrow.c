@@ -22,6 +22,9 @@
 /* Requests that follow each other this closely are a stream, for which one wake-up is cheaper. */
 #define STREAM_GAP_NS 1000
 
+/* A lender's polls skip a link that is at rest, and so would never find that they can serve it. */
+#define COPIES_PER_WAKE_UP 1024
+
 /* Within this time of being seen alive, a process has not given its number to another. */
 #define SEEN_FOR_NS (10 * NS_PER_MS)
 
@@ -125,6 +128,7 @@ static bool copy_piece(const struct copy *copy, uint32_t size)
 
 	if (!copy->is_write)
 		return sges_copy(copy->keys, COPY_TO_SGES, copy->sges, copy->done, far, size);
+	soft_order_placement();
 	if (!sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done + size - 1, &last, 1) ||
 	    !sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done, far, size - 1))
 		return false;
@@ -205,6 +209,8 @@ static bool copy_through_kernel(const struct copy *copy)
 			link->peer_process, near, count, (const struct iovec *)far,
 			head < copy->size ? 2 : 1, 0);
 	leave(copy);
+	if (++link->kernel_copies % COPIES_PER_WAKE_UP == 0)
+		wake_peer(link, SHM_POLLING);
 	link->copied_ns = monotonic_ns();
 	if (copied < 0 && errno != EFAULT) {
 		log_info("shm Reads and Writes stay on the ring: %s", strerror(errno));

@@ -152,6 +152,7 @@ static bool refuse_and_fail(struct soft_qp *qp, enum shm_fault fault)
 		shm_refuse(link_of(qp), fault);
 		soft_qp_fail(qp);
 	}
+	diagnosis_take_reason(NULL);
 	return false;
 }
 
@@ -197,10 +198,14 @@ static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 		soft_copy_in(qp, queue, qp->received, part.data, part.size, part.remaining);
 	if (likely(!cause))
 		cause = count_received(qp, slot, flags, part);
-	if (likely(!cause) || must_answer_first(link))
-		return !cause;
-	shm_refuse(link, cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
-	soft_fail_request(queue, cause);
+	if (likely(!cause))
+		return true;
+	if (!must_answer_first(link)) {
+		shm_refuse(link,
+			   cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
+		soft_fail_request(queue, cause);
+	}
+	diagnosis_take_reason(NULL);
 	return false;
 }
 

@@ -83,6 +83,7 @@ struct shm_link {
 	uint32_t close_copies;	 /* that have followed each other with hardly a gap */
 	uint32_t polls_to_trial; /* 0 unless there is a loan for the kernel */
 	uint32_t trials;
+	uint32_t kernel_copies;
 	uint32_t last_serial;
 	uint32_t loan_count;
 	uint32_t borrowing_count;

@@ -147,6 +147,7 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 	if (range.size && unlikely(!key_allows(keys, &range)))
 		return refuse(qp, arrival,
 			      is_bad_key(keys, range.key) ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
+	soft_order_placement();
 	if (!tcp_input_place(&link->input, frame, parts, 1))
 		return false;
 	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;

@@ -1,0 +1,103 @@
+/* What this host knows of addresses. address.h declares it. */
+#include "wv/core/address.h"
+
+#include <errno.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum wv_cause wv_host_addresses(struct wv_address_list *list)
+{
+	struct ifaddrs *interfaces;
+	size_t capacity = 1;
+
+	*list = (struct wv_address_list){ 0 };
+	if (getifaddrs(&interfaces))
+		return wv_cause_from_errno(errno);
+	for (const struct ifaddrs *it = interfaces; it; it = it->ifa_next)
+		capacity++;
+
+	list->addresses = calloc(capacity, sizeof(*list->addresses));
+	for (const struct ifaddrs *it = interfaces; it && list->addresses; it = it->ifa_next) {
+		if ((it->ifa_flags & IFF_UP) &&
+		    !wv_address_import(&list->addresses[list->count], it->ifa_addr,
+				       sizeof(union wv_address)))
+			list->count++;
+	}
+	freeifaddrs(interfaces);
+	return list->addresses ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
+static enum wv_cause find_among_all(union wv_address *address)
+{
+	const union wv_address *match = NULL;
+	struct wv_address_list list;
+	const enum wv_cause cause = wv_host_addresses(&list);
+
+	if (cause)
+		return cause;
+	/* Interfaces can share a link-local address; then the scope, if any, decides. */
+	for (size_t i = 0; i < list.count; i++) {
+		const union wv_address *local = &list.addresses[i];
+
+		if (wv_address_same_host(local, address) &&
+		    (!match || local->v6.sin6_scope_id == address->v6.sin6_scope_id))
+			match = local;
+	}
+	if (match && match->any.sa_family == AF_INET6)
+		address->v6.sin6_scope_id = match->v6.sin6_scope_id;
+	free(list.addresses);
+	return match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
+}
+
+/* Listing takes tens of microseconds, which a burst of connections need not pay each time. */
+enum wv_cause wv_host_find(union wv_address *address)
+{
+	static _Thread_local union wv_address found;
+	static _Thread_local uint64_t fresh_until;
+	const uint64_t now = monotonic_ns();
+
+	if (now < fresh_until && wv_address_same_host(&found, address) &&
+	    found.v6.sin6_scope_id == address->v6.sin6_scope_id)
+		return CAUSE_OK;
+
+	const enum wv_cause cause = find_among_all(address);
+	found = *address;
+	fresh_until = cause ? 0 : now + NS_PER_MS;
+	return cause;
+}
+
+static enum wv_cause cause_of_missing_route(int error)
+{
+	switch (error) {
+	case EINVAL: /* a blackhole route */
+	case EACCES: /* a prohibited route, or a broadcast address */
+	case EADDRNOTAVAIL:
+	case EAFNOSUPPORT:
+	case ENODEV:
+		return CAUSE_NETWORK_UNREACHABLE;
+	default:
+		return wv_cause_from_errno(error);
+	}
+}
+
+enum wv_cause wv_host_route(const union wv_address *remote, union wv_address *local)
+{
+	socklen_t size = sizeof(*local);
+	int error = 0;
+
+	if (wv_address_needs_scope(remote) && !remote->v6.sin6_scope_id)
+		return CAUSE_INVALID_ADDRESS;
+
+	/* Connecting a datagram socket only looks up the route. */
+	const int fd = socket(remote->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	*local = (union wv_address){ 0 };
+	if (fd < 0 || connect(fd, &remote->any, wv_address_size(remote)) ||
+	    getsockname(fd, &local->any, &size))
+		error = errno;
+	if (fd >= 0)
+		close(fd);
+	wv_address_set_port(local, 0);
+	return error ? cause_of_missing_route(error) : CAUSE_OK;
+}
