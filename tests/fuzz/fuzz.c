@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -76,8 +77,19 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	return 0;
 }
 
+/* libFuzzer's alarm must not make the target's own system calls fail. */
+static void restart_after_alarms(void)
+{
+	struct sigaction action;
+
+	sigaction(SIGALRM, NULL, &action);
+	action.sa_flags |= SA_RESTART;
+	sigaction(SIGALRM, &action, NULL);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	restart_after_alarms();
 	try_input((struct input){ data, size });
 	return 0;
 }

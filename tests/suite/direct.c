@@ -193,6 +193,8 @@ DIRECT_TEST(a_target_that_starts_polling_gets_the_ring_back, "DT-13", 1)
 	ND2_RESULT result;
 
 	lend_target(BY_KERNEL);
+	/* The link comes to rest meanwhile. */
+	sleep_ms(QUIET_MS);
 	ck_assert(!log_count("gave back"));
 	REPEAT_UNTIL(log_count("gave back")) {
 		for (int i = 0; i < 1000; i++)
