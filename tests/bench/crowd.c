@@ -21,6 +21,7 @@ struct connection {
 static struct connection row[MAX_WIDTH];
 static uint32_t width = 1;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
 #define FOR_EACH_IN_ROW(it) for (struct connection *it = row; (it) < row + width; (it)++)
 
 static uint32_t others;

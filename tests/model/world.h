@@ -31,7 +31,7 @@ enum {
 const char *world_fault(void);
 
 /* With `renews`, Connect starts afresh as v1's does. */
-void world_set_policy(struct cm_policy policy, bool renews);
+void world_set_policy(struct cm_policy machine, bool renews);
 void world_begin(void);
 
 /* False if the move cannot be made, or was refused. Then nothing has changed. */

@@ -502,11 +502,11 @@ DIRECT_TEST(more_keys_than_loans_all_work, "DT-13", 1)
 
 	lend_target(BY_FILE);
 	for (int i = 0; i < COUNT_OF(regions); i++)
-		regions[i] = make_region(&server, target + i * 1000, 1000, ALL_RIGHTS);
+		regions[i] = make_region(&server, target + i * 1000L, 1000, ALL_RIGHTS);
 	for (int turn = 0; turn < 20 * COUNT_OF(regions); turn++) {
 		const int i = turn / 10 % COUNT_OF(regions);
 
-		expect_writable(target + i * 1000, 1000,
+		expect_writable(target + i * 1000L, 1000,
 				IND2MemoryRegion_GetRemoteToken(regions[i]));
 	}
 	for (int i = 0; i < COUNT_OF(regions); i++)

@@ -118,8 +118,8 @@ STARTED_TEST(flags_drop_groups_of_addresses, "OB-12 OB-23", ANYWHERE)
 	SIZE_T size;
 	const int both = list_addresses(0, &size)->iAddressCount;
 
-	ck_assert_int_eq(2 * list_addresses(not_v1, &size)->iAddressCount, both);
-	ck_assert_int_eq(2 * list_addresses(not_v2, &size)->iAddressCount, both);
+	ck_assert_int_eq(2L * list_addresses(not_v1, &size)->iAddressCount, both);
+	ck_assert_int_eq(2L * list_addresses(not_v2, &size)->iAddressCount, both);
 	ck_assert(is_listed(list_addresses(not_v2, &size), suite_address(AF_INET, false)));
 	ck_assert_int_eq(list_addresses(not_v1 | not_v2, &size)->iAddressCount, 0);
 	ck_assert_uint_eq(size, 0);

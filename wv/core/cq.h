@@ -145,6 +145,7 @@ static hot_inline void wv_reader_add(struct wv_reader *reader, const struct wv_r
 		*reader->details = *detail;
 		reader->details++->room = (uint8_t)wv_reader_room(reader);
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a CQ always has its ring */
 	*reader->next = *result;
 	/* A reader that cannot learn of the Write would take its length for the receive's. */
 	if (detail && unlikely(detail->flags & DETAIL_WRITTEN) && !reader->details)
