@@ -87,6 +87,18 @@ TARGET_TEST(writes_take_effect_before_later_sends_and_reads, "DT-8 DT-10 DT-11 D
 	}
 }
 
+TARGET_TEST(an_empty_read_owes_nothing_to_the_requests_before_it, "DT-4 DT-7", 1)
+{
+	/* Enough to go round the device's ring. */
+	for (int i = 0; i < 4 * NODE_DEPTH; i++) {
+		OK(read_from(1, target, 8, token, 0));
+		READ(1, ND_SUCCESS);
+	}
+	OK(IND2QueuePair_Read(client.qp, CONTEXT(2), NULL, 0, 0, 0, 0));
+	READ(2, ND_SUCCESS);
+	expect_readable(target, 8, token);
+}
+
 TARGET_TEST(a_fence_waits_for_the_reads_before_it, "DT-9", 1)
 {
 	for (uint32_t lap = 0; lap < 5; lap++) {

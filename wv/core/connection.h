@@ -15,6 +15,13 @@
 #define WV_RETRY_FOR_EVER 7
 #define WV_RNR_PAUSE_MS 10
 
+/*
+ * Without iWARP's peer-to-peer mode, a requester cannot take data until it has dealt with the
+ * reply, and its own first message says that it has. One that waits for this side to speak gets
+ * this long instead.
+ */
+#define WV_READY_GRACE_MS 250
+
 struct wv_device;
 struct wv_endpoint;
 struct wv_qp;

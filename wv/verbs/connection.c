@@ -41,6 +41,7 @@ struct verbs_connection {
 	bool spends_qp;	       /* on iWARP, from when the request may have gone out */
 	struct wv_timer timer; /* to start over, or to look at the sends again before closing */
 	uint32_t drain_pause_ms;
+	struct wv_timer grace;
 };
 
 static struct verbs_connection *to_verbs(struct wv_connection *connection)
@@ -344,6 +345,11 @@ static void on_timer(struct wv_timer *timer)
 		report_error(connection, resolve_address(connection));
 }
 
+static void end_grace(struct wv_timer *timer)
+{
+	verbs_qp_hold_sends(container_of(timer, struct verbs_connection, grace)->qp, false);
+}
+
 static struct verbs_connection *create(struct verbs_device *device)
 {
 	struct verbs_connection *connection = calloc(1, sizeof(*connection));
@@ -354,6 +360,7 @@ static struct verbs_connection *create(struct verbs_device *device)
 	connection->device = device;
 	connection->owner.handle = on_event;
 	connection->timer.expired = on_timer;
+	connection->grace.expired = end_grace;
 	return connection;
 }
 
@@ -466,8 +473,15 @@ enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer 
 
 void verbs_start(struct wv_connection *base)
 {
-	to_verbs(base)->spends_qp = false;
-	verbs_qp_start(to_verbs(base)->qp);
+	struct verbs_connection *connection = to_verbs(base);
+
+	connection->spends_qp = false;
+	if (connection->is_active || !verbs_is_siw(connection->device)) {
+		verbs_qp_start(connection->qp);
+		return;
+	}
+	verbs_qp_hold_sends(connection->qp, true);
+	wv_timer_start(&connection->grace, WV_READY_GRACE_MS);
 }
 
 void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
@@ -500,6 +514,7 @@ void verbs_close(struct wv_connection *base)
 	if (connection->established)
 		rdma_disconnect(connection->owner.id);
 	wv_timer_stop(&connection->timer);
+	wv_timer_stop(&connection->grace);
 	verbs_id_close(&connection->owner);
 	verbs_unhush(is_hushed);
 	/* The kernel does so too, but in its own time, and the next Connect has to know. */

@@ -183,6 +183,11 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	request->queue = &base->sends;
 	if (base->type != WvQpTypeRc)
 		work.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
+	/* siw reads a Read's first element whatever the count, and would find an earlier request's.
+	 */
+	if (!work.num_sge && request->opcode == OPCODE_READ &&
+	    verbs_is_siw(to_verbs_device(base->device)))
+		list[work.num_sge++] = (struct ibv_sge){ 0 };
 	if (wv_opcode_is_for_window(request->opcode))
 		return post_for_window(qp, request, &work);
 	if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_MARKS))

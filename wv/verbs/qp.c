@@ -82,6 +82,12 @@ void verbs_qp_note_first_data(struct verbs_qp *qp)
 	if (qp->awaiting_ready)
 		rdma_notify(qp->awaiting_ready, IBV_EVENT_COMM_EST);
 	qp->awaiting_ready = NULL;
+	verbs_qp_release_sends(qp);
+}
+
+static bool awaits_first_data(const struct verbs_qp *qp)
+{
+	return qp->awaiting_ready || qp->holds_sends;
 }
 
 /*
@@ -226,7 +232,7 @@ int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completio
 	const struct verbs_qp *qp = to_verbs_qp(queue->qp);
 	struct wv_reader *reader = wv_queue_reader(queue);
 
-	if (!reader || qp->base.failed || qp->awaiting_ready || qp->base.type == WvQpTypeUd)
+	if (!reader || qp->base.failed || awaits_first_data(qp) || qp->base.type == WvQpTypeUd)
 		return 0;
 
 	const uint32_t receive_mask = queue == &qp->base.receives ? UINT32_MAX : 0;
@@ -285,7 +291,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 		verbs_qp_begin_failure(qp);
 	} else if (unlikely(qp->base.failed)) {
 		flush_if_idle(queue);
-	} else if (unlikely(qp->awaiting_ready)) {
+	} else if (unlikely(awaits_first_data(qp))) {
 		verbs_qp_note_first_data(qp);
 	}
 }
@@ -298,7 +304,7 @@ void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completi
 			completion);
 	if (unlikely(completion->status))
 		verbs_qp_begin_failure(qp);
-	else if (unlikely(qp->awaiting_ready))
+	else if (unlikely(awaits_first_data(qp)))
 		verbs_qp_note_first_data(qp);
 }
 
@@ -328,7 +334,10 @@ static bool settle(struct verbs_qp *qp, bool with_receives)
 
 bool verbs_qp_drain_sends(struct verbs_qp *qp)
 {
-	return settle(qp, false);
+	wv_qp_lock(&qp->base, NULL);
+	const bool are_held = qp->holds_sends && qp->base.sends.issued != qp->base.sends.posted;
+	wv_qp_unlock(&qp->base);
+	return settle(qp, false) && !are_held;
 }
 
 static bool nap_until(uint64_t deadline, const struct wv_device *device)

@@ -58,13 +58,18 @@ static const struct {
 	{ WV_ACCESS_REMOTE_ATOMIC, IBV_ACCESS_REMOTE_ATOMIC },
 };
 
+static void open_locked(struct wv_queue *queue, wv_issue_fn *issue)
+{
+	if (queue->qp->failed)
+		return;
+	wv_queue_connect(queue, issue);
+	wv_queue_resume(queue);
+}
+
 static void open_queue(struct wv_queue *queue, wv_issue_fn *issue)
 {
 	wv_qp_lock(queue->qp, NULL);
-	if (!queue->qp->failed) {
-		wv_queue_connect(queue, issue);
-		wv_queue_resume(queue);
-	}
+	open_locked(queue, issue);
 	wv_qp_unlock(queue->qp);
 }
 
@@ -109,6 +114,24 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 void verbs_qp_start(struct verbs_qp *qp)
 {
 	open_queue(&qp->base.sends, verbs_issue_send);
+}
+
+void verbs_qp_hold_sends(struct verbs_qp *qp, bool hold)
+{
+	wv_qp_lock(&qp->base, NULL);
+	if (hold)
+		qp->holds_sends = true;
+	else
+		verbs_qp_release_sends(qp);
+	wv_qp_unlock(&qp->base);
+}
+
+void verbs_qp_release_sends(struct verbs_qp *qp)
+{
+	if (!qp->holds_sends)
+		return;
+	qp->holds_sends = false;
+	open_locked(&qp->base.sends, verbs_issue_send);
 }
 
 static int mask_for(const struct wv_qp *qp, WV_QP_STATE from, WV_QP_STATE to, uint32_t options)

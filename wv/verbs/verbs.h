@@ -185,6 +185,7 @@ struct verbs_qp {
 
 	/* Under the QP's lock */
 	struct rdma_cm_id *awaiting_ready; /* to be told if data comes first (CM-18) */
+	bool holds_sends;		   /* until data comes, or verbs_qp_start */
 	struct wv_request marker;	   /* its result confirms the silent sends before it */
 	uint32_t marker_position;
 	bool marker_posted;
@@ -220,6 +221,12 @@ void verbs_qp_begin_failure(struct verbs_qp *qp);
 enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
 			       const struct wv_offer *agreed);
 void verbs_qp_start(struct verbs_qp *qp);
+
+/* In place of that: it starts when data comes, or when the hold is ended. */
+void verbs_qp_hold_sends(struct verbs_qp *qp, bool hold);
+
+/* With the QP locked. */
+void verbs_qp_release_sends(struct verbs_qp *qp);
 enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_ATTRIBUTES *wanted,
 			    uint32_t options);
 enum wv_cause verbs_reset_qp(struct wv_qp *base);

@@ -11,13 +11,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-/*
- * Without peer-to-peer mode, a requester cannot take data until it has dealt with the reply, and
- * its own first frame says that it has. One that waits for this side to speak gets this long
- * instead.
- */
-#define READY_GRACE_MS 250
-
 enum arrival {
 	ARRIVAL_PARTIAL,
 	ARRIVAL_WHOLE,
@@ -315,7 +308,7 @@ static enum wv_cause accept_request(struct wv_connection *base, struct wv_qp *qp
 	connection->qp = to_soft_qp(qp);
 	enter(connection, TCP_AWAITING_READY);
 	if (!connection->terms.ready)
-		wv_timer_start(&connection->timer, READY_GRACE_MS);
+		wv_timer_start(&connection->timer, WV_READY_GRACE_MS);
 	return send_offer(connection, offer, false) ? CAUSE_OK : CAUSE_ABORTED;
 }
 
