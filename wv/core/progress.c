@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define EVENTS_PER_WAKEUP 32
+#define NEAR_ALARM_NS (5 * NS_PER_MS)
 
 struct descriptor {
 	struct wv_watch *watch;
@@ -38,6 +39,11 @@ static struct {
 	uint32_t busy_lanes;
 	TAILQ_HEAD(, wv_task) tasks; /* under task_mutex */
 } engine = { .tasks = TAILQ_HEAD_INITIALIZER(engine.tasks) };
+
+static _Thread_local struct {
+	bool holds_control;
+	bool has_posted_task;
+} this_thread;
 
 static void before_fork(void)
 {
@@ -93,6 +99,7 @@ void wv_lifecycle_unlock(void)
 void wv_control_lock(void)
 {
 	lock(&control_mutex);
+	this_thread.holds_control = true;
 	sync_hold_wakes(true);
 }
 
@@ -118,20 +125,44 @@ static struct wv_timer *soonest_timer(void)
 	return soonest;
 }
 
+static bool is_alarm_near(void)
+{
+	const uint64_t now = monotonic_ns();
+
+	return engine.alarm > now && engine.alarm - now <= NEAR_ALARM_NS;
+}
+
 /* Once, however many timers were started and stopped. */
 static void update_alarm(void)
 {
 	const struct wv_timer *first = soonest_timer();
 	const uint64_t deadline = first ? first->deadline : 0;
 
-	if (deadline != engine.alarm && engine.users)
-		set_alarm(deadline);
+	if (deadline == engine.alarm || !engine.users)
+		return;
+	/* One ring for nothing costs less than moving it at each step of each connection. */
+	if ((!deadline || deadline > engine.alarm) && is_alarm_near())
+		return;
+	set_alarm(deadline);
+}
+
+/* Only now: the thread would wake to wait for the lock, and a close often cancels the task. */
+static void announce_tasks(void)
+{
+	this_thread.has_posted_task = false;
+	pthread_mutex_lock(&task_mutex);
+	if (!TAILQ_EMPTY(&engine.tasks))
+		eventfd_write(engine.task_fd, 1);
+	pthread_mutex_unlock(&task_mutex);
 }
 
 void wv_control_unlock(void)
 {
 	update_alarm();
+	this_thread.holds_control = false;
 	pthread_mutex_unlock(&control_mutex);
+	if (this_thread.has_posted_task)
+		announce_tasks();
 	sync_hold_wakes(false);
 }
 
@@ -205,7 +236,9 @@ void wv_fd_unwatch(int fd)
 void wv_task_post(struct wv_task *task)
 {
 	pthread_mutex_lock(&task_mutex);
-	if (TAILQ_EMPTY(&engine.tasks))
+	if (this_thread.holds_control)
+		this_thread.has_posted_task = true;
+	else if (TAILQ_EMPTY(&engine.tasks))
 		eventfd_write(engine.task_fd, 1);
 	if (!task->is_posted)
 		TAILQ_INSERT_TAIL(&engine.tasks, task, entry);

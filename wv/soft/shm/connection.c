@@ -306,8 +306,9 @@ static void shm_close(struct wv_connection *base)
 		soft_qp_detach(connection->qp);
 	soft_door_forget(&connection->soft);
 	wv_timer_stop(&connection->timer);
-	shm_segment_unmap(connection->link.segment);
+	/* The peer may be waiting for the close, and unmapping is slow. */
 	wv_fd_close(connection->link.socket);
+	shm_segment_unmap(connection->link.segment);
 	free(connection);
 }
 

@@ -16,6 +16,13 @@ static void start_watchdog(struct tcp_connection *connection)
 	wv_timer_start(&connection->watchdog, connection->peer_timeout_ms / LOOKS);
 }
 
+static void watch_for_silence(struct tcp_connection *connection)
+{
+	connection->link.is_watched = true;
+	connection->hearing = (struct tcp_hearing){ 0 };
+	start_watchdog(connection);
+}
+
 /* With the QP locked. */
 static void give_up(struct tcp_connection *connection)
 {
@@ -74,11 +81,8 @@ static void attend(struct tcp_connection *connection)
 
 	soft_qp_wake(connection->qp);
 	wv_qp_lock(&connection->qp->base, NULL);
-	if (link->output.has_sent && !link->is_watched) {
-		link->is_watched = true;
-		connection->hearing = (struct tcp_hearing){ 0 };
-		start_watchdog(connection);
-	}
+	if (link->output.has_sent && !link->is_watched)
+		watch_for_silence(connection);
 	check_waiting_message(connection);
 
 	const bool has_just_ended = tcp_link_has_ended(link) && !link->end_is_known;
@@ -134,6 +138,7 @@ void tcp_start(struct wv_connection *base)
 	link->attention.run = on_task;
 	/* The handshake's last frame may not be acknowledged yet. */
 	link->output.has_sent = true;
+	watch_for_silence(connection);
 	log_info("connected to %s by MPA revision %u, with%s CRC", wv_address_text(link->peer).text,
 		 connection->terms.revision, connection->terms.has_crc ? "" : "out");
 	soft_qp_attach(connection->qp, &link->base);
