@@ -1,6 +1,7 @@
 #include "compat/base.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -33,15 +34,38 @@ uint32_t random_u32(void)
 	return (uint32_t)((monotonic_ns() * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
 }
 
+struct launch {
+	void *(*run)(void *);
+	void *argument;
+	sem_t has_begun;
+};
+
+static void *begin(void *context)
+{
+	struct launch *launch = context;
+	void *(*run)(void *) = launch->run;
+	void *argument = launch->argument;
+
+	sem_post(&launch->has_begun);
+	return run(argument);
+}
+
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
+	struct launch launch = { .run = run, .argument = argument };
 	sigset_t all;
 	sigset_t before;
 	pthread_t started;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	const int error = pthread_create(&started, NULL, run, argument);
+	sem_init(&launch.has_begun, 0, 0);
+
+	const int error = pthread_create(&started, NULL, begin, &launch);
+	/* A fork while it starts would leave ASan's allocator locked in the child. */
+	while (!error && sem_wait(&launch.has_begun))
+		continue;
+	sem_destroy(&launch.has_begun);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		return false;
