@@ -238,6 +238,32 @@ FRAME_TEST(as_many_reads_as_agreed_are_answered_and_one_more_is_not, "CM-39 DT-1
 	expect_no_harm(ND_CANCELED);
 }
 
+/* The first answer fills the socket, so only a later Read shows that the token is gone. */
+FRAME_TEST(the_oldest_read_that_has_lost_its_token_is_refused, "DT-26 DT-38", 2)
+{
+	const uint32_t size = 256 << 20;
+	uint8_t *memory = calloc(1, size);
+	IND2MemoryRegion *region = make_region(&server, memory, size, ND_MR_FLAG_ALLOW_REMOTE_READ);
+	struct frame read = make_read(1, size);
+
+	read.read.source = (struct frame_place){ ntohl(IND2MemoryRegion_GetRemoteToken(region)),
+						 (uintptr_t)memory };
+	peer_connect(run);
+	/* Each also brings news of TCP's window, which lets a little more out. */
+	for (; read.sequence < NODE_READS; read.sequence++) {
+		peer_send(&read);
+		NO_RESULT(&server);
+	}
+	RELEASE(region);
+	free(memory);
+	peer_send(&read);
+	expect_result(HERE, &server, Nd2RequestTypeReceive, 1, ND_CANCELED);
+
+	const struct frame_terminate terminate = peer_expect_terminate(FAULT_SOURCE_KEY);
+	ck_assert(terminate.names_read);
+	ck_assert_uint_eq(terminate.sequence, 1);
+}
+
 FRAME_TEST(a_response_must_be_just_what_was_asked_for, "DT-27", 4)
 {
 	const ND2_SGE sge = node_sge(&server, 0, 100);

@@ -124,7 +124,7 @@ const uint8_t *peer_payload(const struct frame *frame)
 	return peer.bytes + frame_header_size(frame->opcode);
 }
 
-void peer_expect_terminate(enum tcp_fault fault)
+struct frame_terminate peer_expect_terminate(enum tcp_fault fault)
 {
 	struct frame frame;
 
@@ -132,8 +132,12 @@ void peer_expect_terminate(enum tcp_fault fault)
 		frame = peer_take();
 	while (frame.opcode == FRAME_READ_RESPONSE);
 	ck_assert(frame.opcode == FRAME_TERMINATE && frame.sequence == 1 && frame.is_last);
-	EXPECT(frame_decode_terminate(peer_payload(&frame), frame.size).fault, fault);
+
+	const struct frame_terminate terminate =
+		frame_decode_terminate(peer_payload(&frame), frame.size);
+	EXPECT(terminate.fault, fault);
 	expect_end(peer.socket);
+	return terminate;
 }
 
 void expect_end(int socket)

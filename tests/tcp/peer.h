@@ -40,7 +40,7 @@ struct frame peer_take(void);
 const uint8_t *peer_payload(const struct frame *frame);
 
 /* Passes over responses. The stream ends behind it. */
-void peer_expect_terminate(enum tcp_fault fault);
+struct frame_terminate peer_expect_terminate(enum tcp_fault fault);
 
 /* Nothing more comes before the end. Closes the socket. */
 void expect_end(int socket);

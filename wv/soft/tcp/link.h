@@ -95,6 +95,9 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 /* Sends requests and answers, as far as there is room. */
 void tcp_transmit(struct soft_qp *qp);
 
+/* Terminates for the oldest unanswered Read whose token is gone. False if there is none. */
+bool tcp_refuse_revoked_read(struct soft_qp *qp);
+
 /* Completes the requests before that position, as far as none awaits a response. */
 void tcp_complete_sent(struct soft_qp *qp, uint32_t position);
 
@@ -104,6 +107,12 @@ bool tcp_receive(struct soft_qp *qp, bool thorough);
 static inline struct tcp_link *tcp_link_of(const struct soft_qp *qp)
 {
 	return container_of(qp->link, struct tcp_link, base);
+}
+
+/* 0 is the oldest. */
+static inline struct tcp_answer *tcp_answer_at(const struct tcp_link *link, uint32_t index)
+{
+	return &link->answers[(link->oldest_answer + index) % link->inbound_reads];
 }
 
 /* Whether no more frames will be taken. */

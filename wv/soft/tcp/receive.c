@@ -13,7 +13,9 @@ struct arrival {
 static __attribute__((cold)) bool refuse(struct soft_qp *qp, const struct arrival *arrival,
 					 enum tcp_fault fault)
 {
-	tcp_terminate(qp, fault, arrival->bytes);
+	/* A Read that waits for room may have lost the same token first. */
+	if (!tcp_fault_is_of_access(fault) || !tcp_refuse_revoked_read(qp))
+		tcp_terminate(qp, fault, arrival->bytes);
 	return false;
 }
 
@@ -211,7 +213,7 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 		tcp_transmit(qp);
 		return !link->is_terminated && refuse(qp, arrival, fault);
 	}
-	link->answers[(link->oldest_answer + link->peer_reads++) % link->inbound_reads] = answer;
+	*tcp_answer_at(link, link->peer_reads++) = answer;
 	link->next_in[QUEUE_READS]++;
 	link->served_one_sided = true;
 	return drop(link);

@@ -190,14 +190,15 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	return is_taken;
 }
 
-/* The Terminate quotes the Read, of which only the answer is left. */
-static __attribute__((cold)) void refuse_answer(struct soft_qp *qp, const struct tcp_answer *answer)
+/* The Terminate quotes the Read, of which only the answer is left. 0 is the oldest. */
+static __attribute__((cold)) void refuse_answer(struct soft_qp *qp, uint32_t index)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
+	const struct tcp_answer *answer = tcp_answer_at(link, index);
 	const struct frame read = {
 		.opcode = FRAME_READ,
 		.is_last = true,
-		.sequence = link->next_in[QUEUE_READS] - link->peer_reads,
+		.sequence = link->next_in[QUEUE_READS] - link->peer_reads + index,
 		.read = { answer->sink,
 			  answer->source.size,
 			  { answer->source.key, (uintptr_t)answer->source.start } },
@@ -206,6 +207,21 @@ static __attribute__((cold)) void refuse_answer(struct soft_qp *qp, const struct
 
 	frame_encode(&read, header);
 	tcp_terminate(qp, FAULT_SOURCE_KEY, header);
+}
+
+bool tcp_refuse_revoked_read(struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	for (uint32_t i = 0; i < link->peer_reads; i++) {
+		const struct wv_sge *source = &tcp_answer_at(link, i)->source;
+
+		if (source->size && !key_allows(&qp->keys[KEYS_REMOTE_READ], source)) {
+			refuse_answer(qp, i);
+			return true;
+		}
+	}
+	return false;
 }
 
 static struct frame frame_of_answer(const struct tcp_answer *answer)
@@ -222,7 +238,7 @@ static struct frame frame_of_answer(const struct tcp_answer *answer)
 static bool add_answer(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
-	const struct tcp_answer *answer = &link->answers[link->oldest_answer];
+	const struct tcp_answer *answer = tcp_answer_at(link, 0);
 
 	if (!link->peer_reads || link->request_offset || qp->base.failed)
 		return false;
@@ -233,7 +249,7 @@ static bool add_answer(struct soft_qp *qp)
 
 	link->served_one_sided = true;
 	if (result == OUTPUT_BAD_KEY)
-		refuse_answer(qp, answer);
+		refuse_answer(qp, 0);
 	if (result != OUTPUT_TAKEN)
 		return false;
 	link->oldest_answer = (link->oldest_answer + 1) % link->inbound_reads;
