@@ -11,6 +11,10 @@
 
 #define QUEUE_DEPTH 16
 
+/* With -b: loads that take about as long as a poll, and how many such turns pass between polls. */
+#define LOADS_PER_TURN 64
+#define TURNS_PER_POLL 65536
+
 static const struct tool_info tool = {
 	.name = "ndrpingpong",
 	.purpose = "Measures the one-way latency of NetworkDirect's Write, as half a round trip.",
@@ -44,9 +48,14 @@ static void write_message(struct player *player, uint32_t size)
 
 static bool has_arrived(const struct player *player, uint32_t size)
 {
-	/* An ordinary load would be hoisted out of the loop. */
-	return __atomic_load_n(&player->session.buffer[size - 1], __ATOMIC_ACQUIRE) ==
-	       player->peer_mark;
+	const uint8_t *mark = &player->session.buffer[size - 1];
+
+	for (uint32_t left = player->session.options->blocks ? LOADS_PER_TURN : 1; left; left--) {
+		/* An ordinary load would be hoisted out of the loop. */
+		if (__atomic_load_n(mark, __ATOMIC_ACQUIRE) == player->peer_mark)
+			return true;
+	}
+	return false;
 }
 
 /* Nothing announces a Write. Looking at the results now and then shows if the peer has died. */
@@ -54,11 +63,11 @@ static void await_message(struct player *player, uint32_t size)
 {
 	struct session *session = &player->session;
 
-	for (uint32_t spins = 1; !has_arrived(player, size); spins++) {
-		const bool pauses = session_spin(session, spins);
-		const ND2_RESULT *result =
-			pauses || !session->options->blocks ? session_poll_result(session) : NULL;
+	for (uint32_t turns = 1; !has_arrived(player, size); turns++) {
+		const bool polls = !session->options->blocks || turns % TURNS_PER_POLL == 0;
+		const ND2_RESULT *result = polls ? session_poll_result(session) : NULL;
 
+		session_spin(session, turns);
 		if (result && result->Status != ND_SUCCESS && !has_arrived(player, size))
 			session_fail(result);
 		if (result && result->RequestType == Nd2RequestTypeWrite)

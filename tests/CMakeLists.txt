@@ -69,6 +69,8 @@ add_executable(unit
     abi/from_cpp.cpp
     unit/machine.c
     unit/spinlock.c
+    unit/trust.c
+    ../wv/soft/trust.c
     ../compat/base.c
     ../compat/spinlock.c
     ../wv/core/cm_machine.c)

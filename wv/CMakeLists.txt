@@ -36,6 +36,7 @@ library_sources(
     soft/memory.c
     soft/port.c
     soft/target.c
+    soft/trust.c
     soft/shm/borrow.c
     soft/shm/connection.c
     soft/shm/lend.c

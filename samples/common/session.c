@@ -306,12 +306,10 @@ const ND2_RESULT *session_poll_result(struct session *session)
 		       : NULL;
 }
 
-bool session_spin(const struct session *session, uint32_t count)
+void session_spin(const struct session *session, uint32_t count)
 {
-	if (count & (session->spins_before_yield - 1))
-		return false;
-	sched_yield();
-	return true;
+	if (!(count & (session->spins_before_yield - 1)))
+		sched_yield();
 }
 
 void session_await_results(struct session *session)

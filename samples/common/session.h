@@ -95,8 +95,8 @@ struct grant session_take_grant(const ND2_RESULT *receive);
 void session_access(struct session *session, ND2_REQUEST_TYPE type, void *context, uint32_t size,
 		    const struct grant *grant);
 
-/* For each turn of a busy wait, counted from 1. Returns whether it gave the processor away. */
-bool session_spin(const struct session *session, uint32_t count);
+/* For each turn of a busy wait, counted from 1. */
+void session_spin(const struct session *session, uint32_t count);
 
 /* The next result, or NULL if there is none yet. */
 const ND2_RESULT *session_poll_result(struct session *session);

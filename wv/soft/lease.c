@@ -24,10 +24,32 @@ static struct soft_device *device_of(const struct soft_qp *qp)
 	return container_of(qp->base.device, struct soft_device, base);
 }
 
-static void drive(struct soft_qp *qp, bool thorough)
+static out_of_line void judge_polls(struct soft_qp *qp, bool by_thread)
 {
-	if (qp->link->ops->progress(qp, thorough))
+	struct soft_link *link = qp->link;
+	const bool was_trusted = trust_is_full(&link->trust);
+
+	if (link->served_one_sided && by_thread)
+		trust_note_thread(&link->trust, qp->leased);
+	else if (link->served_one_sided)
+		trust_note_poll(&link->trust);
+	link->served_one_sided = false;
+	if (qp->leased && trust_is_full(&link->trust) != was_trusted)
+		link->ops->want_wakeups(qp, false);
+	if (!by_thread && trust_times_polls(&link->trust))
+		trust_end_poll(&link->trust, monotonic_ns());
+}
+
+static hot_inline void drive(struct soft_qp *qp, bool thorough)
+{
+	struct soft_link *link = qp->link;
+
+	if (unlikely(trust_times_polls(&link->trust)) && !thorough)
+		trust_begin_poll(&link->trust, monotonic_ns());
+	if (link->ops->progress(qp, thorough))
 		atomic_store_explicit(&qp->moved_data, true, memory_order_relaxed);
+	if (unlikely(link->served_one_sided || trust_times_polls(&link->trust)))
+		judge_polls(qp, thorough);
 }
 
 static void end_lease(struct soft_qp *qp)

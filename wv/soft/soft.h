@@ -6,6 +6,7 @@
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 #include "wv/soft/keys.h"
+#include "wv/soft/trust.h"
 
 #define SOFT_MAX_READS 128U
 
@@ -45,6 +46,9 @@ struct soft_link {
 	const struct soft_link_ops *ops;
 	/* While it holds SYNC_BELL_LISTENING, the peer rings it for a wake-up. May be NULL. */
 	atomic_uint *bell;
+	/* The link sets this when it has moved a Write or a Read along. */
+	bool served_one_sided;
+	struct trust trust;
 };
 
 struct soft_device {
@@ -169,23 +173,6 @@ void soft_qp_wake(struct soft_qp *qp);
 
 /* Takes in what has already arrived, then lets go of the link. */
 void soft_qp_detach(struct soft_qp *qp);
-
-/*
- * A program may poll, and then spin on its memory for a Write. So Writes and Reads wake the
- * progress thread even under a lease, until polls have nearly always come first for this long.
- */
-#define SOFT_TRUSTED_SCORE 1024
-#define SOFT_THREAD_CAME_FIRST_PENALTY 8
-
-static inline void soft_note_who_served(uint32_t *score, bool was_thread)
-{
-	if (!was_thread)
-		*score = MIN(*score + 1, SOFT_TRUSTED_SCORE);
-	else if (*score == SOFT_TRUSTED_SCORE)
-		*score = 0;
-	else
-		*score -= MIN(*score, SOFT_THREAD_CAME_FIRST_PENALTY);
-}
 
 /* Data in and out of requests, with the QP locked. */
 

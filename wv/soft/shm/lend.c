@@ -18,7 +18,7 @@
 /* The kernel's copy is slower than a target that polls. It beats only waking the progress thread.
  */
 #define USES_FOR_KERNEL 32
-#define POOR_SCORE 16
+#define PROMISING_GAIN 16
 
 /* A trial costs a target that does not poll some wake-ups, so each waits twice as long. */
 #define POLLS_TO_FIRST_TRIAL UINT32_C(4096)
@@ -153,22 +153,30 @@ static void lend(struct shm_link *link, const struct key_cache *cache, bool is_w
 		close(file);
 }
 
+/* Whether polls serve the ring, or have been gaining trust since the last look. */
+static bool polls_are_promising(const struct trust *trust, struct shm_candidate *candidate)
+{
+	const uint32_t before = candidate->score;
+
+	candidate->score = trust->score;
+	return trust_is_full(trust) || trust->score >= before + PROMISING_GAIN;
+}
+
 void shm_note_access(struct soft_qp *qp, const struct key_cache *cache, bool is_write)
 {
 	struct shm_link *link = link_of(qp);
 	const uint32_t key = (uint32_t)cache->key;
-	const size_t index = (2 * (size_t)key + is_write) % SHM_CANDIDATES;
+	struct shm_candidate *candidate =
+		&link->candidates[(2 * (size_t)key + is_write) % SHM_CANDIDATES];
 
-	if (link->candidates[index].key != key) {
-		link->candidates[index].key = key;
-		link->candidates[index].uses = 0;
-	}
+	if (candidate->key != key)
+		*candidate = (struct shm_candidate){ .key = key };
 
-	const uint32_t uses = ++link->candidates[index].uses;
+	const uint32_t uses = ++candidate->uses;
 	if (unlikely(uses == USES_FOR_FILE) && link->goes_direct)
 		lend(link, cache, is_write, true);
-	else if (unlikely(uses % USES_FOR_KERNEL == 0) && link->poll_score < POOR_SCORE &&
-		 link->goes_direct)
+	else if (unlikely(uses % USES_FOR_KERNEL == 0) && link->goes_direct &&
+		 !polls_are_promising(&link->base.trust, candidate))
 		lend(link, cache, is_write, false);
 }
 

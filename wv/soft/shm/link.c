@@ -11,7 +11,7 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 {
 	const struct shm_link *link = link_of(qp);
 	const enum shm_alertness leased =
-		link->poll_score == SOFT_TRUSTED_SCORE ? SHM_ALERT : SHM_POLLING;
+		trust_is_full(&link->base.trust) ? SHM_ALERT : SHM_POLLING;
 
 	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
 }
@@ -66,6 +66,7 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 
 	link->base.ops = &ops;
 	link->base.bell = &segment->status[side].bell;
+	trust_init(&link->base.trust, 0);
 	link->trim_timer.expired = trim;
 	link->segment = segment;
 	link->own_status = &segment->status[side];

@@ -313,7 +313,7 @@ static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags
 		return end_for_violation(qp);
 	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_MARKED_SEND)
 		return take_send(qp, slot, flags, part);
-	link_of(qp)->served_one_sided = true;
+	link_of(qp)->base.served_one_sided = true;
 	return kind == SHM_SLOT_WRITE ? take_write(qp, slot, flags, part)
 				      : take_read(qp, slot, kind, part.remaining);
 }
@@ -553,10 +553,6 @@ bool shm_progress(struct soft_qp *qp, bool thorough)
 
 	if (sends->issued != sends->posted || link->peer_reads)
 		fill_ring(qp);
-	if (unlikely(link->served_one_sided)) {
-		link->served_one_sided = false;
-		soft_note_who_served(&link->poll_score, thorough);
-	}
 	if (unlikely(link->polls_to_trial) && !--link->polls_to_trial)
 		shm_try_ring_again(link);
 	if (unlikely(link->disconnect_pending))

@@ -141,7 +141,7 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		}
 		if (kind != SHM_SLOT_SEND)
 			aim(link, wv_qp_operand(&qp->base, request), source.offset);
-		link->served_one_sided |= kind == SHM_SLOT_WRITE && source.offset;
+		link->base.served_one_sided |= kind == SHM_SLOT_WRITE && source.offset;
 		publish(qp, kind, flags, source.remaining);
 		if (likely(source.remaining <= SHM_FRAGMENT_SIZE))
 			break;
@@ -266,7 +266,7 @@ void shm_respond(struct soft_qp *qp)
 		if (result != FILLED)
 			return;
 		publish(qp, SHM_SLOT_RESPONSE, 0, range->size);
-		link->served_one_sided = true;
+		link->base.served_one_sided = true;
 		if (range->size > SHM_FRAGMENT_SIZE) {
 			range->start = (uint8_t *)range->start + SHM_FRAGMENT_SIZE;
 			range->size -= SHM_FRAGMENT_SIZE;

@@ -30,6 +30,13 @@ struct shm_borrowing {
 
 #define SHM_CANDIDATES 16
 
+/* A key that may be worth lending. */
+struct shm_candidate {
+	uint32_t key;
+	uint32_t uses;
+	uint32_t score; /* of the link's trust, when that was last looked at */
+};
+
 struct shm_link {
 	struct soft_link base;
 	struct shm_segment *segment;
@@ -51,8 +58,7 @@ struct shm_link {
 	uint32_t message_left;	 /* of the one that is filling a receive */
 	uint32_t message_form;
 	uint32_t polls_since_receipt;
-	uint32_t streak;     /* slots consumed since either side last waited for the other */
-	uint32_t poll_score; /* how well polls alone have served Writes and Reads */
+	uint32_t streak; /* slots consumed since either side last waited for the other */
 	/* The peer may have fallen below this without seeing the latest store. */
 	enum shm_alertness owed_wake_up;
 	enum shm_fault fault; /* once there is one, nothing more is consumed */
@@ -61,7 +67,6 @@ struct shm_link {
 	uint32_t oldest_peer_read;
 	bool has_results_left; /* of requests that are acknowledged */
 	bool was_answered;     /* a slot came in between the last two that went out */
-	bool served_one_sided;
 	bool requests_go_first;
 	bool peer_gone;		 /* nothing more will be acknowledged */
 	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
@@ -87,10 +92,7 @@ struct shm_link {
 	uint32_t last_serial;
 	uint32_t loan_count;
 	uint32_t borrowing_count;
-	struct {
-		uint32_t key;
-		uint32_t uses;
-	} candidates[SHM_CANDIDATES];
+	struct shm_candidate candidates[SHM_CANDIDATES];
 	struct shm_loan loans[SHM_LOANS];
 	struct shm_borrowing borrowings[SHM_LOANS];
 

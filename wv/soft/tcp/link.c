@@ -48,7 +48,7 @@ static uint32_t wanted_events(const struct tcp_link *link)
 {
 	const uint32_t room = link->output.is_blocked && !link->output.is_shut ? EPOLLOUT : 0;
 
-	if (!link->wants_wakeups && link->poll_score == SOFT_TRUSTED_SCORE)
+	if (!link->wants_wakeups && trust_is_full(&link->base.trust))
 		return EPOLLONESHOT;
 	if (!link->awaits_receive && !tcp_link_has_ended(link))
 		return EPOLLIN | room;
@@ -101,9 +101,9 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	    tcp_output_flush(&link->output))
 		tcp_output_shut(&link->output);
 
-	if (thorough ? link->served_one_sided : took_frames)
-		soft_note_who_served(&link->poll_score, thorough);
-	link->served_one_sided = false;
+	/* Here any frame wakes the thread, so any counts. */
+	if (took_frames && !thorough && !link->base.served_one_sided)
+		trust_reward(&link->base.trust, 1);
 	tcp_update_wakeups(qp);
 	return took_frames || has_work || was_holding;
 }
@@ -132,7 +132,7 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 	link->input = (struct tcp_input){ .socket = socket, .has_crc = terms->has_crc };
 	link->output = (struct tcp_output){ .socket = socket, .has_crc = terms->has_crc };
 	link->wants_wakeups = true;
-	link->poll_score = SOFT_TRUSTED_SCORE;
+	trust_init(&link->base.trust, TRUST_FULL_SCORE);
 	/* Programs that agree on no Reads make do with one. */
 	link->inbound_reads = MIN(MAX(terms->inbound_reads, 1), SOFT_MAX_READS);
 	link->outbound_reads = MAX(terms->outbound_reads, 1);

@@ -65,8 +65,6 @@ struct tcp_link {
 	/* The progress thread's part */
 	struct wv_task attention;
 	uint32_t events; /* that wake it */
-	uint32_t poll_score;
-	bool served_one_sided;
 	bool wants_wakeups;
 	bool is_watched; /* for silence */
 	bool end_is_known;

@@ -154,7 +154,7 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 		return false;
 	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;
 	link->write_has_ended = frame->is_last;
-	link->served_one_sided = true;
+	link->base.served_one_sided = true;
 	return true;
 }
 
@@ -215,7 +215,7 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 	}
 	*tcp_answer_at(link, link->peer_reads++) = answer;
 	link->next_in[QUEUE_READS]++;
-	link->served_one_sided = true;
+	link->base.served_one_sided = true;
 	return drop(link);
 }
 

@@ -81,7 +81,7 @@ static enum tcp_output_result add_request(struct soft_qp *qp, const struct wv_re
 		.sges = sges,
 	};
 
-	link->served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
+	link->base.served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
 	return add(link, &message, &link->request_offset);
 }
 
@@ -247,7 +247,7 @@ static bool add_answer(struct soft_qp *qp)
 				       &answer->source };
 	const enum tcp_output_result result = add(link, &message, &link->answer_offset);
 
-	link->served_one_sided = true;
+	link->base.served_one_sided = true;
 	if (result == OUTPUT_BAD_KEY)
 		refuse_answer(qp, 0);
 	if (result != OUTPUT_TAKEN)
