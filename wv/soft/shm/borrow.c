@@ -19,8 +19,12 @@
 /* With this many requests out, their poster is polling, and can wait for the ring to drain. */
 #define STREAM_REQUESTS 4
 
-/* Requests that follow each other this closely are a stream, for which one wake-up is cheaper. */
+/*
+ * Requests that follow each other this closely are a stream, for which one wake-up is cheaper.
+ * In a ping-pong the gap holds the peer's copy, so it is also about as long as our own.
+ */
 #define STREAM_GAP_NS 1000
+#define COPY_TO_STREAM_GAP 2
 
 /* A lender's polls skip a link that is at rest, and so would never find that they can serve it. */
 #define COPIES_PER_WAKE_UP 1024
@@ -168,7 +172,8 @@ static bool kernel_beats_ring(const struct soft_qp *qp, uint32_t size)
 		return false;
 
 	const uint64_t now = monotonic_ns();
-	link->close_copies = now - link->copied_ns < STREAM_GAP_NS ? link->close_copies + 1 : 0;
+	link->close_copies = now < link->stream_until_ns ? link->close_copies + 1 : 0;
+	link->copy_began_ns = now;
 	return (link->close_copies < STREAM_REQUESTS ||
 		sends->completed - load_once(sends->released) < STREAM_REQUESTS) &&
 	       peer_is_alive(link, now);
@@ -211,7 +216,10 @@ static bool copy_through_kernel(const struct copy *copy)
 	leave(copy);
 	if (++link->kernel_copies % COPIES_PER_WAKE_UP == 0)
 		wake_peer(link, SHM_POLLING);
-	link->copied_ns = monotonic_ns();
+
+	const uint64_t now = monotonic_ns();
+	link->stream_until_ns =
+		now + MIN((now - link->copy_began_ns) / COPY_TO_STREAM_GAP, STREAM_GAP_NS);
 	if (copied < 0 && errno != EFAULT) {
 		log_info("shm Reads and Writes stay on the ring: %s", strerror(errno));
 		link->peer_process = 0;

@@ -84,7 +84,8 @@ struct shm_link {
 	bool is_draining;   /* so that a stream can leave the ring */
 	pid_t peer_process; /* 0 if the kernel may not be asked to copy */
 	uint64_t peer_seen_ns;
-	uint64_t copied_ns;	 /* when the kernel's last copy ended */
+	uint64_t copy_began_ns;
+	uint64_t stream_until_ns;
 	uint32_t close_copies;	 /* that have followed each other with hardly a gap */
 	uint32_t polls_to_trial; /* 0 unless there is a loan for the kernel */
 	uint32_t trials;
