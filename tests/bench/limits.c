@@ -15,6 +15,8 @@
 #define SLOTS 256
 #define SLOTS_PER_RECEIPT 64
 #define MAX_SIZE (1 << 20)
+#define PIECE_SIZE (32 << 10)
+#define RING_PIECES 16
 
 static size_t size;
 static uint32_t count;
@@ -78,6 +80,34 @@ static void copy_put(int side, uint32_t turn)
 	(void)side, (void)turn;
 	memcpy(shared->memory, own, size);
 	atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Two copies that overlap. Sizes are multiples of a piece. */
+static void ring_put(int side, uint32_t turn)
+{
+	static uint32_t sent, consumed;
+
+	(void)turn;
+	for (size_t done = 0; done < size; done += PIECE_SIZE) {
+		while (sent - consumed >= RING_PIECES)
+			consumed = atomic_load_explicit(&shared->consumed, memory_order_acquire);
+		memcpy(shared->memory + (size_t)(sent % RING_PIECES) * PIECE_SIZE, own + done,
+		       PIECE_SIZE);
+		slot_put(side, ++sent);
+	}
+}
+
+static void ring_take(int side, uint32_t turn)
+{
+	static uint32_t consumed;
+
+	(void)turn;
+	for (size_t done = 0; done < size; done += PIECE_SIZE) {
+		slot_take(side, consumed + 1);
+		memcpy(own + done, shared->memory + (size_t)(consumed % RING_PIECES) * PIECE_SIZE,
+		       PIECE_SIZE);
+		atomic_store_explicit(&shared->consumed, ++consumed, memory_order_release);
+	}
 }
 
 static void do_nothing(int side, uint32_t turn)
@@ -162,6 +192,7 @@ static const struct limit {
 	{ "slot-latency", slot_put, slot_take, true },
 	{ "slot-stream", slot_stream, slot_drain, false },
 	{ "copy", copy_put, do_nothing, false },
+	{ "ring", ring_put, ring_take, false },
 	{ "kernel-latency", kernel_put, kernel_take, true },
 	{ "eventfd-latency", event_put, event_take, true },
 	{ "tcp-latency", tcp_put, tcp_take, true },
