@@ -45,10 +45,12 @@ static struct {
 
 static enum way way;
 static UINT32 token;
+static size_t target_size;
 
 static void open_all(void)
 {
 	capture_log("debug");
+	target_size = TARGET_SIZE;
 	common = mmap(NULL, sizeof(*common), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
 	/* Yama would keep a child out of its parent. */
@@ -71,8 +73,8 @@ static bool has_borrowed(const char *verb, enum way through)
 static void register_target(struct node *node, enum way through, ULONG rights)
 {
 	way = through;
-	target = way == BY_FILE ? netdirect_alloc(TARGET_SIZE) : calloc(1, TARGET_SIZE);
-	target_region = make_region(node, target, TARGET_SIZE, rights);
+	target = way == BY_FILE ? netdirect_alloc(target_size) : calloc(1, target_size);
+	target_region = make_region(node, target, target_size, rights);
 	token = IND2MemoryRegion_GetRemoteToken(target_region);
 }
 
@@ -240,9 +242,9 @@ static void stop(pid_t child)
 	ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
 }
 
-NATIVE_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
+static pid_t borrow_from_stopped_child(enum way through)
 {
-	way = (enum way)run;
+	way = through;
 
 	const pid_t child = spawn(be_target);
 	EVENTUALLY(common->is_ready)
@@ -250,6 +252,41 @@ NATIVE_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAY
 	dial(&common->address);
 	use_until_lent(common->target, common->token);
 	stop(child);
+	return child;
+}
+
+/* Or a stream of them would keep the ring busy, and so never leave it. */
+NATIVE_TEST(a_large_write_waits_for_the_ring_to_drain, "DT-12 DT-13", 1)
+{
+	unsigned char is_resident;
+
+	target_size = 1 << 20;
+
+	const pid_t child = borrow_from_stopped_child(BY_FILE);
+	void *source = mmap(NULL, target_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	IND2MemoryRegion *region = make_region(&client, source, target_size, 0);
+	const ND2_SGE all = { source, (ULONG)target_size, IND2MemoryRegion_GetLocalToken(region) };
+
+	/* Its first page shows when the Write has begun. */
+	madvise(source, target_size, MADV_DONTNEED);
+	/* An empty one always takes the ring. */
+	OK(write_to(1, common->target, 0, common->token, 0));
+	OK(IND2QueuePair_Write(client.qp, CONTEXT(2), &all, 1, (uintptr_t)common->target,
+			       common->token, 0));
+	ck_assert(!mincore(source, 1, &is_resident) && !(is_resident & 1));
+	kill(child, SIGCONT);
+	WROTE(1, ND_SUCCESS);
+	WROTE(2, ND_SUCCESS);
+	ck_assert(!mincore(source, 1, &is_resident) && (is_resident & 1));
+	kill_and_reap(child);
+	RELEASE(region);
+	munmap(source, target_size);
+}
+
+NATIVE_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
+{
+	const pid_t child = borrow_from_stopped_child((enum way)run);
+
 	fill_pattern(client.buffer, 5000, 1);
 	OK(write_to(1, common->target, 5000, common->token, 0));
 	WROTE(1, ND_SUCCESS);

@@ -179,15 +179,15 @@ static bool kernel_beats_ring(const struct soft_qp *qp, uint32_t size)
 	       peer_is_alive(link, now);
 }
 
-/* A request must not overtake what is in the ring (DT-12). */
-static bool should_wait_for_ring(const struct soft_qp *qp)
+/* A request must not overtake what is in the ring (DT-12). One too large for it waits anyway. */
+static bool should_wait_for_ring(const struct soft_qp *qp, uint32_t size)
 {
 	const struct wv_queue *sends = &qp->base.sends;
 	struct shm_link *link = link_of(qp);
 
 	link->is_draining =
-		!soft_is_oldest(qp) &&
-		(link->is_draining || sends->issued - sends->completed >= STREAM_REQUESTS);
+		!soft_is_oldest(qp) && (link->is_draining || size >= SHM_BULK_SIZE ||
+					sends->posted - sends->completed > STREAM_REQUESTS);
 	return link->is_draining;
 }
 
@@ -248,7 +248,7 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 	if (!soft_is_oldest(qp) &&
 	    (copy.borrowing->mapping || copy.link->close_copies < STREAM_REQUESTS))
 		shm_catch_up(qp);
-	if (copy.borrowing->mapping && should_wait_for_ring(qp))
+	if (copy.borrowing->mapping && should_wait_for_ring(qp, copy.size))
 		return DIRECT_LATER;
 	if (copy.borrowing->mapping ? !soft_is_oldest(qp) : !kernel_beats_ring(qp, copy.size))
 		return DIRECT_NOT;
