@@ -13,7 +13,7 @@
 /* A recall waits for no more than this. */
 #define PIECE_SIZE (UINT32_C(256) << 10)
 
-/* Above this, the ring's two overlapping copies beat the kernel's one, wake-up and all. */
+/* Above this, on some processors the ring's two copies beat the kernel's one, wake-up and all. */
 #define MAX_KERNEL_COPY (UINT32_C(128) << 10)
 
 /* With this many requests out, their poster is polling, and can wait for the ring to drain. */

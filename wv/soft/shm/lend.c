@@ -11,12 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A loan costs the peer a mapping and its page faults, which a key that is used once never repays.
- */
+/* A loan costs the peer a mapping and its page faults, which a single use never repays. */
 #define USES_FOR_FILE 4
 
-/* The kernel's copy is slower than a target that polls. It beats only waking the progress thread.
- */
+/* The kernel's copy can lose to a target that polls, but beats waking the progress thread. */
 #define USES_FOR_KERNEL 32
 #define PROMISING_GAIN 16
 
