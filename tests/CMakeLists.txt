@@ -28,6 +28,8 @@ target_link_libraries(test_support PUBLIC test_runner)
 add_executable(suite
     suite/address_change.c
     suite/connect.c
+    suite/deferred.c
+    suite/deferred_peer.c
     suite/devices.c
     suite/diagnosis.c
     suite/direct.c
@@ -67,9 +69,11 @@ add_dependencies(suite ndping ndpingpong ndrping ndrpingpong)
 add_executable(unit
     abi/from_c.c
     abi/from_cpp.cpp
+    unit/choice.c
     unit/machine.c
     unit/spinlock.c
     unit/trust.c
+    ../wv/soft/shm/choice.c
     ../wv/soft/trust.c
     ../compat/base.c
     ../compat/spinlock.c

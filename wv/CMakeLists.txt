@@ -38,9 +38,13 @@ library_sources(
     soft/target.c
     soft/trust.c
     soft/shm/borrow.c
+    soft/shm/choice.c
     soft/shm/connection.c
+    soft/shm/defer.c
+    soft/shm/kernel.c
     soft/shm/lend.c
     soft/shm/link.c
+    soft/shm/pull.c
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c

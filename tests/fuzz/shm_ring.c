@@ -6,19 +6,24 @@
 
 enum step {
 	NEXT_SLOT, /* its bytes follow, but for the sequence */
-	SCRIBBLE,  /* an offset and eight bytes follow: anywhere but in the bulk rings */
+	SCRIBBLE,  /* an offset and eight bytes follow: in a status or a slot */
 	RECEIPT,
 	POST, /* a type and a size follow */
 	POLL,
 	SIGNAL,
+	SHARE, /* an offset into the victim's buffer, a size and a count follow */
 	STEPS
 };
+
+/* The peer's own memory. */
+static uint8_t own[VICTIM_SIZE];
 
 static void add_slot(uint32_t flags, uint32_t size, uint32_t consumed, uint32_t key)
 {
 	struct shm_slot slot = { .consumed = consumed, .remaining = size, .flags = flags };
 
 	slot.fragment.size = MIN(size, SHM_FRAGMENT_SIZE);
+	slot.fragment.source = (uintptr_t)own;
 	slot.address = (uintptr_t)victim_site.buffer;
 	slot.key = key;
 	seed_add(&(uint8_t){ NEXT_SLOT }, 1);
@@ -31,6 +36,9 @@ void prepare(void)
 					 POST, Nd2RequestTypeWrite,	 0,   200,
 					 POST, Nd2RequestTypeInvalidate, 8,   0,
 					 POLL };
+	static const uint8_t deferring[] = {
+		POST, Nd2RequestTypeSend, 0, 200, SHARE, 0, 100, 0, 100, 1, POLL
+	};
 	static const uint8_t ending[] = { POLL,	  RECEIPT,	    3,	      0, 0,
 					  0,	  SHM_FAULT_ACCESS, 0,	      0, 0,
 					  SIGNAL, SHM_WAKE_UP,	    SCRIBBLE, 0, 0 };
@@ -45,6 +53,13 @@ void prepare(void)
 			add_slot(kind | SHM_SLOT_IMMEDIATE, 8, 1, REGION_MARK);
 			seed_add(ending, sizeof(ending));
 		}
+
+		seed_begin(POLL);
+		seed_add(deferring, sizeof(deferring));
+		add_slot(kind | SHM_SLOT_DEFERRED, 100, 0, REGION_MARK);
+		add_slot(kind | SHM_SLOT_DEFERRED | SHM_SLOT_MAY_DEFER, SHM_FRAGMENT_SIZE, 0,
+			 REGION_MARK);
+		seed_add(ending, sizeof(ending));
 	}
 }
 
@@ -68,12 +83,25 @@ static uint16_t take_short(struct input *input)
 	return value;
 }
 
+static void offer_share(struct shm_share *share, struct input *input)
+{
+	share->sources[0] = (uintptr_t)victim_site.buffer + take_short(input);
+	share->destinations[0].start = (uintptr_t)own;
+	share->destinations[0].size = take_short(input);
+	share->count = take_byte(input);
+	share->state = SHM_SHARE_OPEN;
+}
+
 static void take_step(enum step step, int fd, struct shm_segment *segment, struct input *input)
 {
 	if (step == SCRIBBLE) {
-		const size_t offset = take_short(input) % offsetof(struct shm_segment, gap);
+		/* Not on a share: the victim would write where that says, in this very process. */
+		const size_t offset = take_short(input) %
+				      (offsetof(struct shm_segment, pulls) - sizeof(uint64_t));
 
 		take_bytes(input, (uint8_t *)segment + offset, sizeof(uint64_t));
+	} else if (step == SHARE) {
+		offer_share(&segment->pulls[SHM_ACTIVE].share, input);
 	} else if (step == RECEIPT) {
 		take_bytes(input, &segment->status[SHM_ACTIVE].receipt, sizeof(uint64_t));
 	} else if (step == POST) {
@@ -100,6 +128,7 @@ void try_input(struct input input)
 	REQUIRE(victim_accept(fd));
 
 	struct shm_segment *segment = shm_peer_take_reply(fd);
+	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
 	message = shm_peer_message(SHM_READY);
 	send_some(fd, &message, sizeof(message));
 	REQUIRE(victim_is_connected());

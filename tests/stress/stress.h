@@ -13,8 +13,8 @@
 /* One more than a queue takes, so that it is sometimes asked for too much. */
 #define SLOTS (DEPTH + 1)
 
-/* More than one of shm's fragments. */
-#define SLOT_SIZE 40000
+/* Enough of shm's fragments for both ends to share the copy of one Write. */
+#define SLOT_SIZE 170000
 
 /* The slots of both queues, and what the peer may read and write. */
 #define LINE_SIZE ((size_t)(2 * SLOTS + 1) * SLOT_SIZE)

@@ -63,7 +63,7 @@ bool post_receive(struct line *line)
 
 static uint32_t random_size(uint32_t least)
 {
-	return least + roll(one_in(8) ? SLOT_SIZE - least : one_in(2) ? 1000 : 40);
+	return least + roll(one_in(12) ? SLOT_SIZE - least : one_in(2) ? 1000 : 40);
 }
 
 static void post_send(struct line *line, struct slot *slot)

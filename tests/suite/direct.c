@@ -1,35 +1,23 @@
 /* Reads and Writes on shm that leave the ring: through the target's own file, or the kernel. */
 #include "support/target.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <signal.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define ALL_RIGHTS \
-	(ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ | \
-	 ND_MR_FLAG_ALLOW_REMOTE_WRITE)
 
 /* More than any loan takes. */
 #define MANY_USES 200
 
-#define REPEAT_UNTIL(condition) \
-	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); \
-	     expect_in_time(HERE, #condition, until))
-
 enum way {
 	BY_FILE,
 	BY_KERNEL,
-	WAYS
+	WAYS,
+	BY_DEFERRAL = WAYS, /* which needs no loan */
+	ALL_WAYS
 };
 
 static const char *const way_names[WAYS] = { "a file", "the kernel" };
@@ -73,6 +61,10 @@ static bool has_borrowed(const char *verb, enum way through)
 static void register_target(struct node *node, enum way through, ULONG rights)
 {
 	way = through;
+	if (way == BY_DEFERRAL) {
+		library_set("ND_SHM_DIRECT", "always");
+		target_size = NODE_BUFFER_SIZE;
+	}
 	target = way == BY_FILE ? netdirect_alloc(target_size) : calloc(1, target_size);
 	target_region = make_region(node, target, target_size, rights);
 	token = IND2MemoryRegion_GetRemoteToken(target_region);
@@ -220,28 +212,6 @@ static void be_target(void)
 		pause();
 }
 
-static pid_t accept_child(void (*body)(void))
-{
-	fixture_reach(LISTENING);
-
-	const pid_t child = spawn(body);
-	node_take_request(&server);
-	COMPLETES(node_accept(&server, NULL, 0), &server.ov, ND_SUCCESS);
-	return child;
-}
-
-static void dial(const union address *address)
-{
-	COMPLETES(node_connect(&client, address, NULL, 0), &client.ov, ND_SUCCESS);
-	PENDS(node_complete(&client));
-}
-
-static void stop(pid_t child)
-{
-	kill(child, SIGSTOP);
-	ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
-}
-
 static pid_t borrow_from_stopped_child(enum way through)
 {
 	way = through;
@@ -249,9 +219,9 @@ static pid_t borrow_from_stopped_child(enum way through)
 	const pid_t child = spawn(be_target);
 	EVENTUALLY(common->is_ready)
 		;
-	dial(&common->address);
+	fixture_dial(&common->address);
 	use_until_lent(common->target, common->token);
-	stop(child);
+	stop_child(child);
 	return child;
 }
 
@@ -307,18 +277,20 @@ static void be_writer(void)
 	ND2_RESULT result = { .Status = ND_SUCCESS };
 
 	node_open(&client, client.address);
-	dial(&listener_address);
+	fixture_dial(&listener_address);
 	EVENTUALLY(common->is_ready)
 		;
-	use_until_lent(target, common->token);
+	if (way != BY_DEFERRAL)
+		use_until_lent(target, common->token);
 	while (result.Status == ND_SUCCESS) {
 		if (common->writes++ % 16 == 0)
-			memset(client.buffer, 1 + (int)(common->writes / 16 % 255), TARGET_SIZE);
-		if (write_to(1, target, TARGET_SIZE, common->token, 0) != ND_SUCCESS)
+			memset(client.buffer, 1 + (int)(common->writes / 16 % 255), target_size);
+		if (write_to(1, target, (ULONG)target_size, common->token, 0) != ND_SUCCESS)
 			break;
-		result = next_result(client.cq);
+		/* A nap would leave its share of a deferred Write to the target. */
+		REPEAT_UNTIL(IND2CompletionQueue_GetResults(client.cq, &result, 1))
+			continue;
 	}
-	ck_assert_int_ne(result.Status, ND_PENDING);
 }
 
 enum ending {
@@ -327,13 +299,6 @@ enum ending {
 	FLUSH,
 	RELEASE_CONNECTOR,
 	ENDINGS
-};
-
-enum fate {
-	RUNS_ON,
-	IS_STOPPED,
-	IS_KILLED,
-	FATES
 };
 
 static void end_access(enum ending ending, IUnknown *window)
@@ -353,21 +318,21 @@ static void end_access(enum ending ending, IUnknown *window)
 	}
 }
 
-DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (WAYS * ENDINGS * FATES))
+DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (ALL_WAYS * ENDINGS * FATES))
 {
-	const enum ending ending = run / WAYS % ENDINGS;
-	const enum fate fate = run / WAYS / ENDINGS;
+	const enum ending ending = run / ALL_WAYS % ENDINGS;
+	const enum fate fate = run / ALL_WAYS / ENDINGS;
 	IND2MemoryWindow *window = NULL;
 
-	register_target(&server, (enum way)(run % WAYS), ALL_RIGHTS);
+	register_target(&server, (enum way)(run % ALL_WAYS), ALL_RIGHTS);
 
-	const pid_t child = accept_child(be_writer);
+	const pid_t child = fixture_accept_child(be_writer);
 	common->token = token;
 	if (ending == INVALIDATE) {
 		OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IND2MemoryWindow,
 						  (void **)&window));
 		OK(IND2QueuePair_Bind(server.qp, CONTEXT(1), (IUnknown *)target_region,
-				      (IUnknown *)window, target, TARGET_SIZE,
+				      (IUnknown *)window, target, target_size,
 				      ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE));
 		expect_result(HERE, &server, Nd2RequestTypeBind, 1, ND_SUCCESS);
 		common->token = IND2MemoryWindow_GetRemoteToken(window);
@@ -377,35 +342,35 @@ DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (WAYS * E
 		;
 	/* The writer spends nearly all its time within a copy. */
 	if (fate == IS_STOPPED)
-		stop(child);
+		stop_child(child);
 	if (fate == IS_KILLED)
 		kill(child, SIGKILL);
 	end_access(ending, (IUnknown *)window);
-	ck_assert(target[0] && target[TARGET_SIZE - 1]);
+	ck_assert(target[0] && target[target_size - 1]);
 
-	fill_pattern(target, TARGET_SIZE, 7);
+	fill_pattern(target, target_size, 7);
 	kill(child, SIGCONT);
 	if (fate == IS_KILLED)
 		kill_and_reap(child);
 	else
 		expect_clean_exit(child);
-	ck_assert(has_pattern(target, TARGET_SIZE, 7));
+	ck_assert(has_pattern(target, target_size, 7));
 	RELEASE(window);
 }
 
-DIRECT_TEST(the_last_byte_of_a_direct_write_comes_last, "DT-17", WAYS)
+DIRECT_TEST(the_last_byte_of_a_direct_write_comes_last, "DT-17", ALL_WAYS)
 {
 	register_target(&server, (enum way)run, ALL_RIGHTS);
 
-	const pid_t child = accept_child(be_writer);
+	const pid_t child = fixture_accept_child(be_writer);
 	const volatile uint8_t *bytes = target;
 	common->token = token;
 	common->is_ready = true;
 	/* The writer may be further on, but no byte may lag behind the last. */
 	for (uint32_t changes = 0, seen = 0; changes < 100;) {
 		const uint32_t writes = common->writes;
-		const uint8_t last = __atomic_load_n(&target[TARGET_SIZE - 1], __ATOMIC_ACQUIRE);
-		const uint8_t others[] = { bytes[TARGET_SIZE - 2], bytes[TARGET_SIZE / 2],
+		const uint8_t last = __atomic_load_n(&target[target_size - 1], __ATOMIC_ACQUIRE);
+		const uint8_t others[] = { bytes[target_size - 2], bytes[target_size / 2],
 					   bytes[0] };
 
 		for (int i = 0; last > 1 && common->writes - writes < 16 && i < COUNT_OF(others);
@@ -465,29 +430,12 @@ DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 0);
 }
 
-/* As a container's filter would, for this thread. */
-static void forbid_kernel_copies(void)
-{
-	struct sock_filter steps[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-	};
-
-	ck_assert_int_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-	ck_assert_int_eq(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-			       &(struct sock_fprog){ COUNT_OF(steps), steps }),
-			 0);
-}
-
 NATIVE_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 {
 	forbid_kernel_copies();
 	lend_target(BY_KERNEL);
 	use_often();
-	ck_assert(log_count("stay on the ring: Operation not permitted"));
+	ck_assert(log_count("from an shm peer: Operation not permitted"));
 }
 
 NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)

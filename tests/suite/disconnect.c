@@ -180,8 +180,7 @@ static pid_t serve_frozen_child(void)
 {
 	const pid_t child = serve_child(CONNECTED);
 
-	kill(child, SIGSTOP);
-	ck_assert_int_eq(waitpid(child, NULL, WUNTRACED), child);
+	stop_child(child);
 	return child;
 }
 

@@ -247,6 +247,7 @@ static const struct {
 	{ "ND_TCP_CRC", "Off ", true },
 	{ "ND_TCP_CRC", "1", false },
 	{ "ND_SHM_DIRECT", " ON", true },
+	{ "ND_SHM_DIRECT", "Always ", true },
 	{ "ND_SHM_DIRECT", "0", false },
 	{ "ND_LOG", "Debug ", true },
 	{ "ND_LOG", "loud", false },

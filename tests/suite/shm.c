@@ -249,16 +249,11 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 	};
 	IND2MemoryRegion *region =
 		make_region(&server, server.buffer, 8192, ND_MR_FLAG_ALLOW_REMOTE_WRITE);
+	int fd;
 
-	fixture_reach(LISTENING);
-
-	struct shm_message message = shm_peer_message(SHM_REQUEST);
-	const int fd = dial_by_hand(&message, sizeof(message));
 	OK(node_receive(&server, 1, 0, 100));
-	node_take_request(&server);
-	PENDS(node_accept(&server, NULL, 0));
 
-	struct shm_slot *slot = shm_peer_take_reply(fd)->slots[SHM_ACTIVE];
+	struct shm_slot *slot = fixture_accept_shm_peer(&fd)->slots[SHM_ACTIVE];
 	for (uint32_t i = 0; i < 2 && scribbles[run][i].remaining; i++, slot++) {
 		slot->consumed = scribbles[run][i].consumed;
 		slot->flags = scribbles[run][i].flags;
@@ -269,9 +264,7 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 		slot->key = ntohl(IND2MemoryRegion_GetRemoteToken(region));
 		slot->sequence = i + 1;
 	}
-	message = shm_peer_message(SHM_READY);
-	send(fd, &message, sizeof(message), 0);
-	AWAIT(&server.ov, ND_SUCCESS);
+	shm_peer_wake(fd);
 	RECEIVED(&server, 1, ND_CANCELED);
 	COMPLETES(IND2Connector_NotifyDisconnect(server.connector, &server.ov), &server.ov,
 		  ND_SUCCESS);

@@ -28,6 +28,11 @@
 	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); nap()) \
 	expect_in_time(HERE, #condition, until)
 
+/* The same with no nap, for a body that works towards it. */
+#define REPEAT_UNTIL(condition) \
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); \
+	     expect_in_time(HERE, #condition, until))
+
 void expect_status(const char *file, int line, const char *what, HRESULT actual, HRESULT expected);
 void expect_logged(const char *file, int line, const char *part);
 void expect_in_time(const char *file, int line, const char *what, uint64_t until);
@@ -44,7 +49,11 @@ void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Runs `body` in a child process that dies with this one. */
 pid_t spawn(void (*body)(void));
 void expect_clean_exit(pid_t child);
+void stop_child(pid_t child);
 void kill_and_reap(pid_t child);
+
+/* As a container's filter would: for this thread, and those that it starts. */
+void forbid_kernel_copies(void);
 
 /* Makes a process that is root an ordinary user. */
 void drop_privileges(void);

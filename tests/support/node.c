@@ -1,5 +1,7 @@
 #include "node.h"
 
+#include "shm_peer.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -375,4 +377,37 @@ void expect_flushed_behind(const struct node *node, int context)
 	ck_assert(result.RequestContext == CONTEXT(context));
 	if (!had_left && !was_leaving)
 		EXPECT(result.Status, ND_CANCELED);
+}
+
+pid_t fixture_accept_child(void (*body)(void))
+{
+	fixture_reach(LISTENING);
+
+	const pid_t child = spawn(body);
+	node_take_request(&server);
+	COMPLETES(node_accept(&server, NULL, 0), &server.ov, ND_SUCCESS);
+	return child;
+}
+
+void fixture_dial(const union address *address)
+{
+	COMPLETES(node_connect(&client, address, NULL, 0), &client.ov, ND_SUCCESS);
+	PENDS(node_complete(&client));
+}
+
+struct shm_segment *fixture_accept_shm_peer(int *socket)
+{
+	const struct shm_message request = shm_peer_message(SHM_REQUEST);
+	const struct shm_message ready = shm_peer_message(SHM_READY);
+
+	fixture_reach(LISTENING);
+	*socket = shm_peer_dial(&listener_address);
+	ck_assert(shm_peer_send(*socket, &request, sizeof(request), -1, 0));
+	node_take_request(&server);
+	PENDS(node_accept(&server, NULL, 0));
+
+	struct shm_segment *segment = shm_peer_take_reply(*socket);
+	ck_assert(shm_peer_send(*socket, &ready, sizeof(ready), -1, 0));
+	AWAIT(&server.ov, ND_SUCCESS);
+	return segment;
 }

@@ -68,6 +68,13 @@ void fixture_replace_spent_qp(void);
  */
 void fixture_expect_accept_fails(HRESULT status);
 
+/* The two halves of a handshake between processes. The child runs `body`, which is to dial. */
+pid_t fixture_accept_child(void (*body)(void));
+void fixture_dial(const union address *address);
+
+/* With a client that speaks shm by hand. Returns their shared file, and the client's socket. */
+struct shm_segment *fixture_accept_shm_peer(int *socket);
+
 /* One checked message each way. */
 void fixture_exchange(void);
 

@@ -76,6 +76,13 @@ bool shm_peer_send(int socket, const void *bytes, size_t size, int file, int cop
 	return sendmsg(socket, &packet, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)size;
 }
 
+void shm_peer_wake(int socket)
+{
+	const struct shm_header signal = { SHM_MAGIC, SHM_VERSION, SHM_WAKE_UP };
+
+	shm_peer_send(socket, &signal, sizeof(signal), -1, 0);
+}
+
 struct shm_segment *shm_peer_take_reply(int socket)
 {
 	union control control;

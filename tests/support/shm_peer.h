@@ -27,6 +27,8 @@ int shm_peer_make_file(enum peer_file kind);
 /* With that many copies of the file. Returns whether it was sent. */
 bool shm_peer_send(int socket, const void *bytes, size_t size, int file, int copies);
 
+void shm_peer_wake(int socket);
+
 /* Maps the file that comes with the reply. */
 struct shm_segment *shm_peer_take_reply(int socket);
 

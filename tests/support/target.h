@@ -6,6 +6,18 @@
 
 #define TARGET_SIZE (128 << 10)
 
+#define ALL_RIGHTS \
+	(ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ | \
+	 ND_MR_FLAG_ALLOW_REMOTE_WRITE)
+
+/* Of a child process, at the moment that its access to some memory ends. */
+enum fate {
+	RUNS_ON,
+	IS_STOPPED,
+	IS_KILLED,
+	FATES
+};
+
 extern uint8_t *target;
 extern IND2MemoryRegion *target_region; /* of all of it */
 

@@ -88,13 +88,15 @@ static bool read_crc(enum wv_crc *crc)
 	       refuse("ND_TCP_CRC", "use auto, on or off");
 }
 
-static bool read_direct(bool *is_on)
+static bool read_direct(enum wv_direct *direct)
 {
 	const struct span value = span_of_variable(SHAREABLE_VARIABLE);
 
-	*is_on = shareable_is_wanted();
-	return !*is_on || !value.length || span_is_word(value, "on") ||
-	       refuse(SHAREABLE_VARIABLE, "use on or off");
+	*direct = !shareable_is_wanted()	  ? SHM_DIRECT_OFF
+		  : span_is_word(value, "always") ? SHM_DIRECT_ALWAYS
+						  : SHM_DIRECT_ON;
+	return *direct != SHM_DIRECT_ON || !value.length || span_is_word(value, "on") ||
+	       refuse(SHAREABLE_VARIABLE, "use on, off or always");
 }
 
 static void add_transport(struct wv_config *config, const struct wv_transport *transport)

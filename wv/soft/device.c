@@ -52,10 +52,17 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 	return CAUSE_OK;
 }
 
+static void let_go(struct soft_qp *qp)
+{
+	if (qp->link && qp->link->ops->let_go)
+		qp->link->ops->let_go(qp);
+}
+
 void soft_qp_fail(struct soft_qp *qp)
 {
 	const bool first = !qp->base.failed;
 
+	let_go(qp);
 	qp->rnr_deadline = 0;
 	wv_qp_fail(&qp->base);
 	wv_srq_note_drained(&qp->base);
@@ -65,6 +72,7 @@ void soft_qp_fail(struct soft_qp *qp)
 
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
 {
+	let_go(to_soft_qp(queue->qp));
 	wv_queue_complete(queue, cause, 0, false);
 	soft_qp_fail(to_soft_qp(queue->qp));
 }

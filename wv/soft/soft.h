@@ -34,6 +34,8 @@ struct soft_link_ops {
 
 	/* The rest are optional. */
 
+	/* Requests are about to fail. Once this returns, the peer uses none of their memory. */
+	void (*let_go)(struct soft_qp *qp);
 	/* The key is gone. Once this returns, the peer does not use it either. */
 	void (*revoke)(struct soft_qp *qp, uint32_t key);
 	/* With the control lock too: nothing polls the link any more. */

@@ -2,9 +2,7 @@
 #include "compat/log.h"
 #include "wv/soft/shm/ring.h"
 
-#include <errno.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 /* Of address space, which a peer could otherwise use up with sparse files. */
@@ -28,11 +26,6 @@
 
 /* A lender's polls skip a link that is at rest, and so would never find that they can serve it. */
 #define COPIES_PER_WAKE_UP 1024
-
-/* Within this time of being seen alive, a process has not given its number to another. */
-#define SEEN_FOR_NS (10 * NS_PER_MS)
-
-_Static_assert(sizeof(struct shm_far_part) == sizeof(struct iovec), "the kernel reads them");
 
 static void give_back(struct shm_link *link, struct shm_borrowing *borrowing)
 {
@@ -94,6 +87,7 @@ struct copy {
 	uint64_t address;
 	uint32_t size;
 	uint32_t done;
+	uint64_t began_ns; /* for the kernel only */
 };
 
 static struct shm_borrowing *find_loan(const struct copy *copy, uint32_t key)
@@ -153,30 +147,20 @@ static bool copy_through_mapping(struct copy *copy)
 	return true;
 }
 
-static bool peer_is_alive(struct shm_link *link, uint64_t now)
-{
-	if (now - link->peer_seen_ns < SEEN_FOR_NS)
-		return true;
-	if (soft_peer_has_closed(link->socket))
-		return false;
-	link->peer_seen_ns = now;
-	return true;
-}
-
-static bool kernel_beats_ring(const struct soft_qp *qp, uint32_t size)
+static bool kernel_beats_ring(const struct soft_qp *qp, struct copy *copy)
 {
 	const struct wv_queue *sends = &qp->base.sends;
 	struct shm_link *link = link_of(qp);
 
-	if (!link->peer_process || size > MAX_KERNEL_COPY || !soft_is_oldest(qp))
+	if (!link->peer_process || copy->size > MAX_KERNEL_COPY || !soft_is_oldest(qp))
 		return false;
 
 	const uint64_t now = monotonic_ns();
 	link->close_copies = now < link->stream_until_ns ? link->close_copies + 1 : 0;
-	link->copy_began_ns = now;
+	copy->began_ns = now;
 	return (link->close_copies < STREAM_REQUESTS ||
 		sends->completed - load_once(sends->released) < STREAM_REQUESTS) &&
-	       peer_is_alive(link, now);
+	       shm_can_reach_peer(link, now);
 }
 
 /* A request must not overtake what is in the ring (DT-12). One too large for it waits anyway. */
@@ -201,7 +185,7 @@ static bool copy_through_kernel(const struct copy *copy)
 	const uint32_t head = copy->is_write && !is_word ? copy->size - 1 : copy->size;
 	struct iovec near[WV_MAX_SGES];
 	uint32_t count;
-	ssize_t copied = 0;
+	size_t copied = 0;
 
 	if (!sges_map(copy->keys, copy->sges, 0, copy->size, near, &count))
 		return false;
@@ -210,20 +194,15 @@ static bool copy_through_kernel(const struct copy *copy)
 	store_once(far[1].start, copy->address + head);
 	store_once(far[1].size, copy->size - head);
 	if (enter(copy))
-		copied = (copy->is_write ? process_vm_writev : process_vm_readv)(
-			link->peer_process, near, count, (const struct iovec *)far,
-			head < copy->size ? 2 : 1, 0);
+		copied = shm_kernel_copy(link, copy->is_write, near, count, far,
+					 head < copy->size ? 2 : 1);
 	leave(copy);
 	if (++link->kernel_copies % COPIES_PER_WAKE_UP == 0)
 		wake_peer(link, SHM_POLLING);
 
 	const uint64_t now = monotonic_ns();
 	link->stream_until_ns =
-		now + MIN((now - link->copy_began_ns) / COPY_TO_STREAM_GAP, STREAM_GAP_NS);
-	if (copied < 0 && errno != EFAULT) {
-		log_info("shm Reads and Writes stay on the ring: %s", strerror(errno));
-		link->peer_process = 0;
-	}
+		now + MIN((now - copy->began_ns) / COPY_TO_STREAM_GAP, STREAM_GAP_NS);
 	return copied == copy->size;
 }
 
@@ -250,7 +229,7 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 		shm_catch_up(qp);
 	if (copy.borrowing->mapping && should_wait_for_ring(qp, copy.size))
 		return DIRECT_LATER;
-	if (copy.borrowing->mapping ? !soft_is_oldest(qp) : !kernel_beats_ring(qp, copy.size))
+	if (copy.borrowing->mapping ? !soft_is_oldest(qp) : !kernel_beats_ring(qp, &copy))
 		return DIRECT_NOT;
 
 	if (!(request->flags & REQUEST_INLINE))

@@ -277,8 +277,11 @@ static void shm_start(struct wv_connection *base)
 
 	connection->phase = ESTABLISHED;
 	connection->link.qp = connection->qp;
-	connection->link.goes_direct = wv_config.shm_direct;
-	connection->link.peer_process = shm_socket_peer_process(connection->link.socket);
+	connection->link.goes_direct = wv_config.shm_direct != SHM_DIRECT_OFF;
+	if (connection->link.goes_direct)
+		connection->link.peer_process = shm_socket_peer_process(connection->link.socket);
+	if (wv_config.shm_direct == SHM_DIRECT_ALWAYS)
+		shm_always_pull(&connection->link);
 	soft_qp_attach(connection->qp, &connection->link.base);
 }
 

@@ -4,11 +4,8 @@
  * Only a key that the peer has used through the ring is lent, so the peer gets nothing that was not
  * opened to it. Taking a loan back never depends on the peer: see `recall`.
  */
-#include "compat/log.h"
 #include "wv/soft/shm/ring.h"
 
-#include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A loan costs the peer a mapping and its page faults, which a single use never repays. */
@@ -22,80 +19,25 @@
 #define POLLS_TO_FIRST_TRIAL UINT32_C(4096)
 #define MAX_TRIAL_DOUBLINGS 12
 
-#define SPINS 4096
-#define NAP_NS 50000
-#define PATIENCE_NS (100 * NS_PER_MS)
-#define KERNEL_PATIENCE_NS (5 * NS_PER_S)
-
 static uint32_t place_of(const struct shm_loan *loan)
 {
 	return (uint32_t)(loan - loan->link->loans);
 }
 
-static bool is_in_use(const struct shm_loan *loan)
-{
-	return atomic_load(&loan->link->peer_status->borrowing) == place_of(loan) + 1;
-}
-
-static bool await_return(const struct shm_loan *loan, uint64_t patience_ns)
-{
-	static const struct timespec nap = { .tv_nsec = NAP_NS };
-	const uint64_t deadline = monotonic_ns() + patience_ns;
-
-	for (uint32_t spins = 0; is_in_use(loan); spins++) {
-		if (spins < SPINS)
-			cpu_relax();
-		else if (monotonic_ns() < deadline)
-			nanosleep(&nap, NULL);
-		else
-			return false;
-	}
-	return true;
-}
-
-/* A signal stops or ends a process only outside a system call. */
-static bool may_be_in_kernel(pid_t process)
-{
-	char text[512];
-
-	snprintf(text, sizeof(text), "/proc/%d/stat", process);
-
-	FILE *file = fopen(text, "re");
-	if (!file)
-		return false;
-	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-	fclose(file);
-
-	const char *name_end = strrchr(text, ')');
-	return name_end && name_end[1] && !strchr("TtZX", name_end[2]);
-}
-
-/*
- * A peer that is stopped within a copy cannot be waited for. The memory then moves away from under
- * its mapping; or the list that it is about to hand the kernel is emptied.
- */
+/* If this gives up on a peer that has a mapping, the memory moves away from under that. */
 static bool recall(struct loan *base)
 {
 	const struct shm_loan *loan = container_of(base, struct shm_loan, base);
 	struct shm_link *link = loan->link;
+	struct shm_status *peer = link->peer_status;
 	unsigned int mark = place_of(loan) + 1;
 
 	atomic_store(&link->own_status->serials[place_of(loan)], 0);
 	if (loan->has_file)
 		shm_send_signal(link->socket, SHM_RECALLED);
-	if (await_return(loan, PATIENCE_NS))
-		return true;
-
-	for (size_t i = 0; !loan->has_file && i < ARRAY_SIZE(link->peer_status->far_parts); i++)
-		atomic_store(&link->peer_status->far_parts[i].size, 0);
-	for (uint64_t waited = 0; !loan->has_file && waited < KERNEL_PATIENCE_NS &&
-				  may_be_in_kernel(shm_socket_peer_process(link->socket));
-	     waited += PATIENCE_NS) {
-		if (await_return(loan, PATIENCE_NS))
-			return true;
-	}
-	log_info("an shm peer is stopped within a copy; taking the memory back from it");
-	return !atomic_compare_exchange_strong(&link->peer_status->borrowing, &mark, 0);
+	return shm_await_copy(link, &peer->borrowing, mark, peer->far_parts,
+			      loan->has_file ? 0 : ARRAY_SIZE(peer->far_parts)) ||
+	       !atomic_compare_exchange_strong(&peer->borrowing, &mark, 0);
 }
 
 static void end(struct shm_loan *loan)

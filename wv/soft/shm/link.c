@@ -16,6 +16,19 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
 }
 
+static void let_go(struct soft_qp *qp)
+{
+	shm_stop_share(link_of(qp));
+	shm_settle(link_of(qp));
+}
+
+static void revoke_key(struct soft_qp *qp, uint32_t key)
+{
+	shm_stop_share(link_of(qp));
+	shm_settle_key(link_of(qp), key);
+	shm_recall_key(qp, key);
+}
+
 static void failed(struct soft_qp *qp)
 {
 	shm_recall_all(link_of(qp));
@@ -46,6 +59,7 @@ static void rest(struct soft_qp *qp)
 
 static void detach(struct soft_qp *qp)
 {
+	let_go(qp);
 	shm_recall_all(link_of(qp));
 	shm_return_loans(link_of(qp), true);
 	wv_timer_stop(&link_of(qp)->trim_timer);
@@ -58,7 +72,8 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 		.progress = shm_progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
-		.revoke = shm_recall_key,
+		.let_go = let_go,
+		.revoke = revoke_key,
 		.rest = rest,
 		.detach = detach,
 	};
@@ -71,6 +86,8 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 	link->segment = segment;
 	link->own_status = &segment->status[side];
 	link->peer_status = &segment->status[peer];
+	link->own_pull = &segment->pulls[side];
+	link->peer_pull = &segment->pulls[peer];
 	link->out_slots = segment->slots[side];
 	link->in_slots = segment->slots[peer];
 	link->out_bulk = segment->bulk[side];

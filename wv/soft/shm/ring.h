@@ -72,6 +72,17 @@ static inline uint32_t slot_capacity(enum shm_slot_kind kind)
 	return kind == SHM_SLOT_SEND || kind == SHM_SLOT_RESPONSE ? SHM_SLOT_DATA : SHM_WRITE_DATA;
 }
 
+static inline bool fits_bulk(uint32_t offset, uint32_t size)
+{
+	return size <= SHM_FRAGMENT_SIZE && offset <= SHM_BULK_SIZE - size;
+}
+
+static inline struct wv_sge range_of(const struct shm_slot *slot, uint32_t size)
+{
+	return (struct wv_sge){ (void *)(uintptr_t)load_once(slot->address), size,
+				load_once(slot->key) };
+}
+
 /* Whether the target's application gets no result of it, and so may not be polling. */
 static inline bool is_one_sided(enum shm_slot_kind kind)
 {

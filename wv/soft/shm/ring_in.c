@@ -13,7 +13,7 @@
 
 /* The part of a message that one slot brings. */
 struct part {
-	uint8_t *data;
+	uint8_t *data; /* NULL if it is in place already */
 	uint32_t size;
 	uint32_t remaining; /* this part included */
 };
@@ -112,6 +112,8 @@ void shm_refuse(struct shm_link *link, enum shm_fault fault)
 	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER)
 		log_warn("refused a peer's Read, Write or atomic: %s",
 			 diagnosis_take_reason("its target is not aligned"));
+	/* The peer must find nothing under way when it sees the fault. */
+	shm_settle(link);
 	link->fault = fault;
 	publish_receipt(link, SHM_POLLING);
 	wake_peer(link, SHM_POLLING);
@@ -182,6 +184,13 @@ static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *s
 	return part.size == part.remaining ? soft_finish_receive(qp, size, &marks) : CAUSE_OK;
 }
 
+static enum wv_cause copy_in(struct soft_qp *qp, const struct wv_queue *queue, uint32_t offset,
+			     struct part part)
+{
+	return soft_copy_in(qp, queue, offset, part.data, part.data ? part.size : 0,
+			    part.remaining);
+}
+
 /* Each `take` returns whether the slot is consumed. */
 
 static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
@@ -194,8 +203,7 @@ static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 	if (!has_receive(qp) || (unlikely(flags & SHM_SLOT_INVALIDATE) && must_answer_first(link)))
 		return false;
 
-	enum wv_cause cause =
-		soft_copy_in(qp, queue, qp->received, part.data, part.size, part.remaining);
+	enum wv_cause cause = copy_in(qp, queue, qp->received, part);
 	if (likely(!cause))
 		cause = count_received(qp, slot, flags, part);
 	if (likely(!cause))
@@ -221,8 +229,7 @@ static bool take_response(struct soft_qp *qp, struct part part)
 	    part.remaining != request->size - qp->read)
 		return end_for_violation(qp);
 
-	const enum wv_cause cause =
-		soft_copy_in(qp, sends, qp->read, part.data, part.size, part.remaining);
+	const enum wv_cause cause = copy_in(qp, sends, qp->read, part);
 	if (cause) {
 		soft_fail_request(sends, cause);
 		return false;
@@ -237,12 +244,6 @@ static bool take_response(struct soft_qp *qp, struct part part)
 	return true;
 }
 
-static struct wv_sge range_of(const struct shm_slot *slot, uint32_t size)
-{
-	return (struct wv_sge){ (void *)(uintptr_t)load_once(slot->address), size,
-				load_once(slot->key) };
-}
-
 static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
 		       struct part part)
 {
@@ -253,7 +254,8 @@ static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t
 		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE) && !has_receive(qp))
 		return false;
-	soft_write(range.start, part.data, part.size);
+	if (likely(part.data))
+		soft_write(range.start, part.data, part.size);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE))
 		count_received(qp, slot, flags, part);
 	else if (part.size && part.size == part.remaining)
@@ -281,9 +283,10 @@ static bool do_atomic(struct soft_qp *qp, const struct shm_slot *slot, enum shm_
 	return true;
 }
 
-static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, enum shm_slot_kind kind,
+static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
 		      uint32_t size)
 {
+	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
 	struct shm_link *link = link_of(qp);
 	const uint32_t place = (link->oldest_peer_read + link->peer_reads) % SHM_MAX_READS;
 	struct wv_sge range = range_of(slot, size);
@@ -297,7 +300,9 @@ static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, enum shm_
 	if (kind == SHM_SLOT_READ && size)
 		shm_note_access(qp, &qp->keys[KEYS_REMOTE_READ], false);
 	link->peer_read_ranges[place] = range;
-	link->answers_atomic[place] = kind != SHM_SLOT_READ;
+	link->answers[place] = kind != SHM_SLOT_READ	    ? ANSWER_ATOMIC
+			       : flags & SHM_SLOT_MAY_DEFER ? ANSWER_DEFERRED
+							    : ANSWER_COPIED;
 	link->peer_reads++;
 	return true;
 }
@@ -315,10 +320,10 @@ static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags
 		return take_send(qp, slot, flags, part);
 	link_of(qp)->base.served_one_sided = true;
 	return kind == SHM_SLOT_WRITE ? take_write(qp, slot, flags, part)
-				      : take_read(qp, slot, kind, part.remaining);
+				      : take_read(qp, slot, flags, part.remaining);
 }
 
-static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags, bool is_placed)
 {
 	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
 	struct shm_link *link = link_of(qp);
@@ -330,10 +335,11 @@ static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, 
 		const uint32_t offset = load_once(slot->fragment.offset);
 
 		part.size = load_once(slot->fragment.size);
-		if (part.size > MIN(remaining, SHM_FRAGMENT_SIZE) ||
-		    offset > SHM_BULK_SIZE - part.size)
+		if (part.size > remaining || !fits_bulk(offset, part.size))
 			return end_for_violation(qp);
-		part.data = link->in_bulk + offset;
+		/* The flags may be those of a fragment that has just been settled. */
+		atomic_thread_fence(memory_order_acquire);
+		part.data = is_placed ? NULL : link->in_bulk + offset;
 	}
 	if (unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
 		return end_for_violation(qp);
@@ -342,12 +348,43 @@ static out_of_line bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, 
 	link->consumed++;
 	/* At once: so the two copies of a long message overlap, and a later Write cannot spoil a
 	 * Read. */
-	if (unlikely(wants_response))
+	if (unlikely(wants_response)) {
 		shm_respond(qp);
-	else if (unlikely(part.size == SHM_FRAGMENT_SIZE))
+	} else if (unlikely(part.size == SHM_FRAGMENT_SIZE)) {
+		shm_time_fragment(link);
 		publish_receipt(link, kind == SHM_SLOT_SEND || part.size == remaining ? SHM_POLLING
 										      : SHM_ALERT);
+	}
 	return true;
+}
+
+static bool consume_deferred(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+{
+	struct shm_link *link = link_of(qp);
+
+	/* These make the request that it fills the oldest of its queue. */
+	if (!acknowledge(qp, load_once(slot->consumed), true))
+		return end_for_violation(qp);
+	complete_acknowledged(qp, true);
+	if ((flags & SHM_SLOT_KIND_MASK) == SHM_SLOT_SEND && !has_receive(qp))
+		return false;
+
+	int32_t placed = shm_pull(qp);
+	if (!placed)
+		return consume_slot(qp, slot, flags, false);
+	for (; placed > 0 && !qp->base.failed; placed--) {
+		slot = &link->in_slots[link->consumed % SHM_SLOTS];
+		if (!consume_slot(qp, slot, load_once(slot->flags), true))
+			break;
+	}
+	return !placed;
+}
+
+static out_of_line bool consume_any(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+{
+	return unlikely((flags & SHM_SLOT_DEFERRED) || link_of(qp)->shared_slots)
+		       ? consume_deferred(qp, slot, flags)
+		       : consume_slot(qp, slot, flags, false);
 }
 
 static hot_inline bool fits_first_element(const struct key_cache *keys,
@@ -444,7 +481,7 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		if (flags & SHM_SLOT_ALONE)
 			claim_slot(link, 0);
 		if (unlikely(!consume_short_send(qp, slot, flags))) {
-			if (!consume_slot(qp, slot, flags))
+			if (!consume_any(qp, slot, flags))
 				break;
 		} else if (!(flags & SHM_SLOT_ALONE) && wv_queue_reader(&qp->base.receives)) {
 			consume_run(qp, qp->base.reader);
@@ -515,6 +552,7 @@ void shm_send_disconnect_if_due(struct soft_qp *qp)
 	if (link->disconnect_pending && qp->base.sends.issued == qp->base.sends.posted &&
 	    (!link->own_reads || qp->base.failed)) {
 		link->disconnect_pending = false;
+		shm_settle(link);
 		shm_send_signal(link->socket, SHM_DISCONNECT);
 	}
 }
@@ -553,6 +591,8 @@ bool shm_progress(struct soft_qp *qp, bool thorough)
 
 	if (sends->issued != sends->posted || link->peer_reads)
 		fill_ring(qp);
+	if (unlikely(link->deferred_count))
+		shm_tend_deferred(link);
 	if (unlikely(link->polls_to_trial) && !--link->polls_to_trial)
 		shm_try_ring_again(link);
 	if (unlikely(link->disconnect_pending))

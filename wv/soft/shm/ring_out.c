@@ -7,6 +7,7 @@
 
 enum fill_result {
 	FILLED,
+	DEFERRED,
 	NO_ROOM,
 	BAD_KEY
 };
@@ -17,6 +18,7 @@ struct source {
 	const struct wv_sge *sges;
 	uint32_t offset;
 	uint32_t remaining;
+	bool may_defer;
 };
 
 out_of_line void shm_wake(struct shm_link *link)
@@ -47,6 +49,19 @@ static uint32_t bulk_start(const struct shm_link *link, uint32_t size)
 	return size <= to_end ? link->bulk_head : link->bulk_head + to_end;
 }
 
+/* Only a fragment that is in one piece. */
+static bool defer(struct shm_link *link, struct source source, uint32_t size, uint32_t offset)
+{
+	struct iovec parts[WV_MAX_SGES];
+	uint32_t count;
+
+	return sges_map(source.keys, source.sges, source.offset, size, parts, &count) &&
+	       count == 1 &&
+	       shm_defer(link,
+			 (struct shm_deferred){ parts[0].iov_base, size, (uint32_t)source.keys->key,
+						link->sent, offset });
+}
+
 static enum fill_result fill_fragment(struct shm_link *link, struct source source)
 {
 	const uint32_t size = MIN(source.remaining, SHM_FRAGMENT_SIZE);
@@ -56,13 +71,16 @@ static enum fill_result fill_fragment(struct shm_link *link, struct source sourc
 
 	if (end - link->bulk_tail > SHM_BULK_SIZE)
 		return NO_ROOM;
-	if (!sges_copy(source.keys, COPY_FROM_SGES, source.sges, source.offset,
-		       link->out_bulk + start % SHM_BULK_SIZE, size))
+
+	const bool is_deferred =
+		source.may_defer && defer(link, source, size, start % SHM_BULK_SIZE);
+	if (!is_deferred && !sges_copy(source.keys, COPY_FROM_SGES, source.sges, source.offset,
+				       link->out_bulk + start % SHM_BULK_SIZE, size))
 		return BAD_KEY;
 	link->bulk_head = end;
 	store_once(slot->fragment.offset, start % SHM_BULK_SIZE);
 	store_once(slot->fragment.size, size);
-	return FILLED;
+	return is_deferred ? DEFERRED : FILLED;
 }
 
 /* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or behind it. */
@@ -118,6 +136,11 @@ static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t
 	store_once(next_slot(link)->immediate, operand->remote.immediate);
 }
 
+static uint32_t flag_of(enum fill_result result)
+{
+	return result == DEFERRED ? SHM_SLOT_DEFERRED : 0U;
+}
+
 static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		       const struct wv_sge *sges, enum shm_slot_kind kind)
 {
@@ -127,6 +150,9 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		.sges = sges,
 		.offset = link->request_offset,
 		.remaining = request->size - link->request_offset,
+		.may_defer = request->size >= SHM_FRAGMENT_SIZE &&
+			     !(request->flags & (REQUEST_INLINE | REQUEST_MARKS)) &&
+			     load_once(link->peer_status->deferral) == SHM_DEFERRAL_WANTED,
 	};
 	const uint32_t flags = (request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U) |
 			       (request->flags & REQUEST_IMMEDIATE ? SHM_SLOT_IMMEDIATE : 0U) |
@@ -135,14 +161,14 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 	for (;;) {
 		const enum fill_result result = fill(link, kind, source);
 
-		if (unlikely(result != FILLED)) {
+		if (unlikely(result == NO_ROOM || result == BAD_KEY)) {
 			link->request_offset = source.offset;
 			return result == BAD_KEY && soft_fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
 		}
 		if (kind != SHM_SLOT_SEND)
 			aim(link, wv_qp_operand(&qp->base, request), source.offset);
 		link->base.served_one_sided |= kind == SHM_SLOT_WRITE && source.offset;
-		publish(qp, kind, flags, source.remaining);
+		publish(qp, kind, flags | flag_of(result), source.remaining);
 		if (likely(source.remaining <= SHM_FRAGMENT_SIZE))
 			break;
 		source.offset += SHM_FRAGMENT_SIZE;
@@ -157,6 +183,8 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 {
 	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
 	struct shm_link *link = link_of(qp);
+	const bool may_defer =
+		request->size >= SHM_FRAGMENT_SIZE && link->deferral == SHM_DEFERRAL_WANTED;
 	enum shm_slot_kind kind = SHM_SLOT_READ;
 
 	if (!has_slot(link) || link->own_reads == SHM_MAX_READS)
@@ -170,9 +198,17 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 		store_once(next_slot(link)->atomic.swap, operand->remote.swap);
 	}
 	aim(link, operand, 0);
-	publish(qp, kind, 0, request->size);
+	publish(qp, kind, may_defer ? SHM_SLOT_MAY_DEFER : 0U, request->size);
+	link->reads_may_defer = may_defer || (link->reads_may_defer && link->own_reads);
 	link->own_reads++;
 	return true;
+}
+
+/* A deferred response is read late, when a request behind its Read could have spoiled it. */
+static bool is_fenced(const struct shm_link *link, const struct wv_request *request)
+{
+	return (request->flags & REQUEST_FENCE) ||
+	       (link->reads_may_defer && request->opcode != OPCODE_READ);
 }
 
 static bool issue_any(struct soft_qp *qp, const struct wv_request *request,
@@ -180,7 +216,7 @@ static bool issue_any(struct soft_qp *qp, const struct wv_request *request,
 {
 	if (link_of(qp)->peer_gone)
 		return soft_fail_in_turn(qp, CAUSE_PEER_GONE);
-	if ((request->flags & REQUEST_FENCE) && link_of(qp)->own_reads)
+	if (link_of(qp)->own_reads && is_fenced(link_of(qp), request))
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
 		return soft_issue_for_window(qp, request);
@@ -252,20 +288,22 @@ void shm_respond(struct soft_qp *qp)
 
 	while (link->peer_reads && !qp->base.failed) {
 		struct wv_sge *range = &link->peer_read_ranges[link->oldest_peer_read];
-		const struct wv_sge answer = { &range->start, WV_ATOMIC_SIZE, 0 };
-		struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size };
+		const enum shm_answer answer = link->answers[link->oldest_peer_read];
+		const struct wv_sge word = { &range->start, WV_ATOMIC_SIZE, 0 };
+		struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size,
+					 answer == ANSWER_DEFERRED };
 
-		if (link->answers_atomic[link->oldest_peer_read])
-			source = (struct source){ NULL, &answer, 0, WV_ATOMIC_SIZE };
+		if (answer == ANSWER_ATOMIC)
+			source = (struct source){ NULL, &word, 0, WV_ATOMIC_SIZE, false };
 
 		const enum fill_result result = fill(link, SHM_SLOT_RESPONSE, source);
 		if (result == BAD_KEY) {
 			shm_refuse(link, SHM_FAULT_READ_REVOKED);
 			soft_qp_fail(qp);
 		}
-		if (result != FILLED)
+		if (result == NO_ROOM || result == BAD_KEY)
 			return;
-		publish(qp, SHM_SLOT_RESPONSE, 0, range->size);
+		publish(qp, SHM_SLOT_RESPONSE, flag_of(result), range->size);
 		link->base.served_one_sided = true;
 		if (range->size > SHM_FRAGMENT_SIZE) {
 			range->start = (uint8_t *)range->start + SHM_FRAGMENT_SIZE;

@@ -4,6 +4,7 @@
 
 #include "compat/shareable.h"
 #include "wv/soft/port.h"
+#include "wv/soft/shm/choice.h"
 #include "wv/soft/shm/wire.h"
 #include "wv/soft/soft.h"
 
@@ -37,6 +38,23 @@ struct shm_candidate {
 	uint32_t score; /* of the link's trust, when that was last looked at */
 };
 
+#define SHM_MAX_DEFERRED 32
+
+struct shm_deferred {
+	const void *start;
+	uint32_t size;
+	uint32_t key;
+	uint32_t position; /* of its slot */
+	uint32_t offset;   /* of its room in the bulk ring */
+};
+
+/* How a peer's Read or atomic is answered. */
+enum shm_answer {
+	ANSWER_COPIED,
+	ANSWER_DEFERRED,
+	ANSWER_ATOMIC, /* the range's `start` is the answer itself */
+};
+
 struct shm_link {
 	struct soft_link base;
 	struct shm_segment *segment;
@@ -65,6 +83,8 @@ struct shm_link {
 	uint32_t own_reads;   /* that wait for their response; atomics count as Reads */
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
+	uint32_t deferred_count;
+	bool reads_may_defer;  /* one of own_reads has allowed that */
 	bool has_results_left; /* of requests that are acknowledged */
 	bool was_answered;     /* a slot came in between the last two that went out */
 	bool requests_go_first;
@@ -77,14 +97,13 @@ struct shm_link {
 	uint32_t bulk_head_after[SHM_SLOTS];
 
 	struct wv_sge peer_read_ranges[SHM_MAX_READS]; /* what is left of each */
-	bool answers_atomic[SHM_MAX_READS];	       /* then `start` is the answer itself */
+	uint8_t answers[SHM_MAX_READS];		       /* enum shm_answer */
 
 	/* Direct access */
 	bool goes_direct;
 	bool is_draining;   /* so that a stream can leave the ring */
 	pid_t peer_process; /* 0 if the kernel may not be asked to copy */
 	uint64_t peer_seen_ns;
-	uint64_t copy_began_ns;
 	uint64_t stream_until_ns;
 	uint32_t close_copies;	 /* that have followed each other with hardly a gap */
 	uint32_t polls_to_trial; /* 0 unless there is a loan for the kernel */
@@ -96,6 +115,17 @@ struct shm_link {
 	struct shm_candidate candidates[SHM_CANDIDATES];
 	struct shm_loan loans[SHM_LOANS];
 	struct shm_borrowing borrowings[SHM_LOANS];
+
+	/* Deferred fragments */
+	struct shm_pull *own_pull;
+	struct shm_pull *peer_pull;
+	enum shm_deferral deferral; /* what this side has said */
+	uint32_t shared_slots;	    /* the next ones, of which the peer is pushing a share */
+	uint32_t fragments;	    /* of full size, that have come in */
+	bool always_pulls;
+	struct choice choice;
+	uint32_t oldest_deferred;
+	struct shm_deferred deferred[SHM_MAX_DEFERRED];
 
 	uint32_t trimmed_head; /* bulk_head when the bulk ring last gave its pages back */
 	struct wv_timer trim_timer;
@@ -131,6 +161,50 @@ enum shm_direct_result {
 
 enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_request *request,
 					const struct wv_sge *sges);
+
+/* defer.c and pull.c: long messages that take one copy. With the QP locked. */
+
+/* For the slot that is being filled. False if the fragment has to be copied. */
+bool shm_defer(struct shm_link *link, struct shm_deferred fragment);
+
+/* Does what the peer asks about the deferred fragments. */
+void shm_tend_deferred(struct shm_link *link);
+
+/* Once these return, the peer reads the memory of no fragment, or of none with that key. */
+void shm_settle(struct shm_link *link);
+void shm_settle_key(struct shm_link *link, uint32_t key);
+
+#define SHM_PULL_LATER (-1)
+
+/*
+ * Returns how many of the next slots have their data in place, all of which must be consumed at
+ * once; or 0 if the next one has its data in the bulk ring.
+ */
+int32_t shm_pull(struct soft_qp *qp);
+
+/* Once it returns, the peer pushes nothing. */
+void shm_stop_share(struct shm_link *link);
+
+/* One of full size has come in, whichever way. */
+void shm_time_fragment(struct shm_link *link);
+
+/* Before the link is attached. Nothing is timed then. */
+void shm_always_pull(struct shm_link *link);
+
+/* kernel.c */
+
+bool shm_can_reach_peer(struct shm_link *link, uint64_t now);
+
+/* Returns how many bytes were copied. */
+size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *near,
+		       uint32_t near_count, const struct shm_far_part *far, uint32_t far_count);
+
+/*
+ * Waits while the peer's word holds the mark of a copy. A peer that is stopped cannot be waited
+ * for: this then disarms the list that it is about to hand the kernel, if any, and returns false.
+ */
+bool shm_await_copy(const struct shm_link *link, const atomic_uint *word, uint32_t mark,
+		    struct shm_far_part *far, uint32_t far_count);
 
 /* socket.c: names, messages and the memory file. Descriptors are tracked ones. */
 

@@ -1,6 +1,7 @@
 /*
  * What two processes share on an shm link: messages on a Unix socket, and a sealed memory file.
- * Both are in host byte order. Any change to either needs a new SHM_VERSION.
+ * Both are in host byte order. A change needs a new SHM_VERSION, unless it stays unused while the
+ * peer leaves a new field 0.
  */
 #ifndef WV_SOFT_SHM_WIRE_H
 #define WV_SOFT_SHM_WIRE_H
@@ -80,6 +81,8 @@ enum shm_slot_flag {
 	SHM_SLOT_ALONE = 1 << 4, /* a hint: the sender had nothing else in flight */
 	SHM_SLOT_IMMEDIATE = 1 << 5,
 	SHM_SLOT_INVALIDATE = 1 << 6,
+	SHM_SLOT_DEFERRED = 1 << 7,  /* its fragment is only at `source`, while this is set */
+	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response may be deferred */
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
@@ -94,6 +97,7 @@ struct shm_slot {
 		struct {
 			atomic_uint offset;
 			atomic_uint size;
+			_Atomic uint64_t source; /* in the sender's process */
 		} fragment;
 		struct {
 			_Atomic uint64_t operand;
@@ -126,12 +130,26 @@ enum shm_alertness {
 	SHM_ALERT,
 };
 
+/* What a receiver says of fragments that stay in the sender's memory. */
+enum shm_deferral {
+	SHM_DEFERRAL_UNWANTED,
+	SHM_DEFERRAL_WANTED,
+	SHM_DEFERRAL_REFUSED, /* it cannot pull even those that are under way */
+};
+
+/* What a side hands the kernel. The owner of the memory disarms it by clearing `start`. */
+struct shm_far_part {
+	_Atomic uint64_t start;
+	_Atomic uint64_t size;
+};
+
 /* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
 struct shm_status {
 	/* Whoever raises this to SHM_ALERT for the other side must send it SHM_WAKE_UP. */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint alertness;
 	/* Unless they can change this from SYNC_BELL_LISTENING; then they wake the futex. */
 	atomic_uint bell;
+	atomic_uint deferral;
 	/* Slots consumed, and in the upper half the fault of the next one. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
 
@@ -141,11 +159,36 @@ struct shm_status {
 	 */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint serials[SHM_LOANS];
 	alignas(2 * SHM_CACHE_LINE) atomic_uint borrowing;
-	/* What the borrower hands the kernel. A lender disarms it by clearing the sizes. */
-	struct shm_far_part {
-		_Atomic uint64_t start;
-		_Atomic uint64_t size;
-	} far_parts[2];
+	struct shm_far_part far_parts[2];
+};
+
+#define SHM_PULL_PARTS 24
+
+enum shm_share_state {
+	SHM_SHARE_NONE,
+	SHM_SHARE_OPEN, /* the sender may take it, or the receiver take it back */
+	SHM_SHARE_TAKEN,
+	SHM_SHARE_DONE,
+	SHM_SHARE_FAILED,
+};
+
+/* Parts of deferred fragments that the receiver invites their sender to push. */
+struct shm_share {
+	alignas(2 * SHM_CACHE_LINE) atomic_uint state;
+	atomic_uint is_of_write; /* then the receiver may not be polling for the end */
+	atomic_uint count;
+	_Atomic uint64_t sources[SHM_PULL_PARTS];
+	struct shm_far_part destinations[SHM_PULL_PARTS];
+};
+
+/*
+ * A receiver sets `is_pulling`, and then checks that its next slot is still deferred. A sender
+ * clears that flag, and then waits for the pull to end.
+ */
+struct shm_pull {
+	alignas(2 * SHM_CACHE_LINE) atomic_uint is_pulling;
+	struct shm_far_part sources[SHM_PULL_PARTS];
+	struct shm_share share;
 };
 
 enum shm_side {
@@ -157,11 +200,14 @@ enum shm_side {
 struct shm_segment {
 	struct shm_status status[2];
 	struct shm_slot slots[2][SHM_SLOTS];
+	struct shm_pull pulls[2]; /* by the receiver */
 	uint8_t gap[SHM_LARGEST_PAGE -
-		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]))];
+		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]) +
+			 sizeof(struct shm_pull))];
 	uint8_t bulk[2][SHM_BULK_SIZE];
 };
 
 _Static_assert(sizeof(struct shm_slot) == SHM_CACHE_LINE, "a slot is one line");
+_Static_assert(offsetof(struct shm_segment, slots) == 1024, "as in every release of this version");
 
 #endif

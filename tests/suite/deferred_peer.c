@@ -1,0 +1,147 @@
+/* Deferred fragments with a peer made by hand, which stalls at the worst moment, or lies. */
+#include "support/node.h"
+#include "support/shm_peer.h"
+
+#include <unistd.h>
+
+#define FRAGMENTS (NODE_BUFFER_SIZE / SHM_FRAGMENT_SIZE)
+
+static struct shm_segment *segment;
+static int fd;
+static uint32_t slots_sent;
+static uint8_t own[NODE_BUFFER_SIZE];
+
+static void open_all(void)
+{
+	capture_log("debug");
+	fixture_open();
+	segment = fixture_accept_shm_peer(&fd);
+	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
+	segment->status[SHM_ACTIVE].alertness = SHM_ALERT;
+}
+
+static void close_all(void)
+{
+	close(fd);
+	fixture_close();
+}
+
+#define PEER_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, close_all)
+
+static void defer_message(uintptr_t source, uint32_t fragments)
+{
+	for (uint32_t i = fragments; i--;) {
+		struct shm_slot *slot = &segment->slots[SHM_ACTIVE][(slots_sent + i) % SHM_SLOTS];
+
+		slot->flags = SHM_SLOT_SEND | SHM_SLOT_DEFERRED;
+		slot->remaining = (fragments - i) * SHM_FRAGMENT_SIZE;
+		slot->fragment.offset = i * SHM_FRAGMENT_SIZE;
+		slot->fragment.size = SHM_FRAGMENT_SIZE;
+		slot->fragment.source = source + (size_t)i * SHM_FRAGMENT_SIZE;
+		slot->sequence = slots_sent + i + 1;
+	}
+	slots_sent += fragments;
+	shm_peer_wake(fd);
+}
+
+static void deregister(void)
+{
+	COMPLETES(IND2MemoryRegion_Deregister(server.region, &server.ov), &server.ov, ND_SUCCESS);
+}
+
+PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
+{
+	OK(node_receive(&server, 1, 0, SHM_FRAGMENT_SIZE));
+	defer_message(8, 1);
+	EVENTUALLY(segment->status[SHM_PASSIVE].deferral == SHM_DEFERRAL_REFUSED)
+		;
+	NO_RESULT(&server);
+
+	fill_pattern(segment->bulk[SHM_ACTIVE], SHM_FRAGMENT_SIZE, 1);
+	segment->slots[SHM_ACTIVE][0].flags = SHM_SLOT_SEND;
+	shm_peer_wake(fd);
+	ck_assert_uint_eq(RECEIVED(&server, 1, ND_SUCCESS), SHM_FRAGMENT_SIZE);
+	ck_assert(has_pattern(server.buffer, SHM_FRAGMENT_SIZE, 1));
+}
+
+PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
+{
+	static const struct {
+		int64_t offset;
+		uint64_t size;
+		uint32_t count;
+	} shares[] = { { 100, 2L * SHM_FRAGMENT_SIZE - 100, 1 },
+		       { 100, 2L * SHM_FRAGMENT_SIZE - 99, 1 },
+		       { -1, 100, 1 },
+		       { 100, UINT64_MAX - 50, 1 },
+		       { 100, 100, SHM_PULL_PARTS + 1 } };
+	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
+	const size_t start = 1000;
+
+	memset(server.buffer, 1, NODE_BUFFER_SIZE);
+	OK(node_send(&server, 1, start, 2 * SHM_FRAGMENT_SIZE, 0));
+	share->sources[0] = (uintptr_t)(server.buffer + start + shares[run].offset);
+	share->destinations[0].start = (uintptr_t)own;
+	share->destinations[0].size = shares[run].size;
+	share->count = shares[run].count;
+	share->state = SHM_SHARE_OPEN;
+	REPEAT_UNTIL(share->state > SHM_SHARE_TAKEN)
+		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
+	ck_assert_uint_eq(share->state, run ? SHM_SHARE_FAILED : SHM_SHARE_DONE);
+	ck_assert_ptr_eq(memchr(own, 0, sizeof(own)), own + (run ? 0 : shares[run].size));
+}
+
+PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
+{
+	const struct shm_slot *slot = &segment->slots[SHM_PASSIVE][0];
+	struct shm_pull *pull = &segment->pulls[SHM_ACTIVE];
+
+	fill_pattern(server.buffer, SHM_FRAGMENT_SIZE, 1);
+	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
+	ck_assert(slot->flags & SHM_SLOT_DEFERRED);
+	pull->sources[0].start = slot->fragment.source;
+	pull->is_pulling = true;
+	deregister();
+	ck_assert(!pull->sources[0].start && !(slot->flags & SHM_SLOT_DEFERRED));
+	ck_assert(has_pattern(segment->bulk[SHM_PASSIVE] + slot->fragment.offset, SHM_FRAGMENT_SIZE,
+			      1));
+}
+
+/* The offer stands only while the server copies its own half. */
+static bool take_share(struct shm_share *share)
+{
+	OK(node_receive(&server, 1, 0, NODE_BUFFER_SIZE));
+	defer_message((uintptr_t)own, FRAGMENTS);
+	for (const uint64_t until = now_ms() + PATIENCE_MS; now_ms() < until;) {
+		unsigned int open = SHM_SHARE_OPEN;
+
+		if (atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_TAKEN))
+			return true;
+		if (segment->status[SHM_PASSIVE].receipt == slots_sent)
+			break;
+	}
+	RECEIVED(&server, 1, ND_SUCCESS);
+	return false;
+}
+
+PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38", 2)
+{
+	struct shm_share *share = &segment->pulls[SHM_PASSIVE].share;
+
+	fill_pattern(own, sizeof(own), 1);
+	REPEAT_UNTIL(take_share(share))
+		memset(server.buffer, 0, NODE_BUFFER_SIZE);
+	NO_RESULT(&server);
+	ck_assert(share->destinations[0].start);
+	if (run) {
+		deregister();
+		for (uint32_t i = 0; i < share->count; i++)
+			ck_assert(!share->destinations[i].start);
+	} else {
+		share->state = SHM_SHARE_FAILED;
+		shm_peer_wake(fd);
+		RECEIVED(&server, 1, ND_SUCCESS);
+		ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 1));
+	}
+}

@@ -1,0 +1,120 @@
+/*
+ * Leaving fragments where they are, for the receiver to pull through the kernel.
+ *
+ * Each keeps its room in the bulk ring. So it can be *settled*, by copying it there after all, at
+ * any time and with no help from the peer. From then on it is as if it had never been deferred.
+ */
+#include "compat/log.h"
+#include "wv/soft/shm/ring.h"
+
+static struct shm_deferred *nth(struct shm_link *link, uint32_t index)
+{
+	return &link->deferred[(link->oldest_deferred + index) % SHM_MAX_DEFERRED];
+}
+
+/* Their memory is the application's again. */
+static void forget_acknowledged(struct shm_link *link)
+{
+	while (link->deferred_count && (int32_t)(link->acknowledged - nth(link, 0)->position) > 0) {
+		link->oldest_deferred++;
+		link->deferred_count--;
+	}
+}
+
+bool shm_defer(struct shm_link *link, struct shm_deferred fragment)
+{
+	forget_acknowledged(link);
+	if (!link->goes_direct || link->fault || link->deferred_count == SHM_MAX_DEFERRED)
+		return false;
+	*nth(link, link->deferred_count++) = fragment;
+	store_once(link->out_slots[fragment.position % SHM_SLOTS].fragment.source,
+		   (uintptr_t)fragment.start);
+	return true;
+}
+
+void shm_settle(struct shm_link *link)
+{
+	struct shm_pull *pull = link->peer_pull;
+
+	forget_acknowledged(link);
+	if (!link->deferred_count)
+		return;
+	log_debug("settling %u deferred fragments", link->deferred_count);
+	for (; link->deferred_count; link->deferred_count--, link->oldest_deferred++) {
+		const struct shm_deferred *fragment = nth(link, 0);
+
+		memcpy(link->out_bulk + fragment->offset, fragment->start, fragment->size);
+		atomic_fetch_and(&link->out_slots[fragment->position % SHM_SLOTS].flags,
+				 ~(uint32_t)SHM_SLOT_DEFERRED);
+	}
+	shm_await_copy(link, &pull->is_pulling, true, pull->sources, SHM_PULL_PARTS);
+	wake_peer(link, SHM_ALERT);
+}
+
+void shm_settle_key(struct shm_link *link, uint32_t key)
+{
+	forget_acknowledged(link);
+	for (uint32_t i = 0; i < link->deferred_count; i++) {
+		if (nth(link, i)->key == key)
+			shm_settle(link);
+	}
+}
+
+/* The range may span fragments, which then follow each other. */
+static bool is_deferred(struct shm_link *link, uint64_t start, uint64_t size)
+{
+	for (uint32_t i = 0; i < link->deferred_count; i++) {
+		const struct shm_deferred *fragment = nth(link, i);
+		const uint64_t offset = start - (uintptr_t)fragment->start;
+
+		if (offset >= fragment->size)
+			continue;
+		if (size <= fragment->size - offset)
+			return true;
+		start += fragment->size - offset;
+		size -= fragment->size - offset;
+	}
+	return false;
+}
+
+/* The peer names the sources, and must get nothing but what is on its way to it. */
+static bool push_share(struct shm_link *link, const struct shm_share *share)
+{
+	const uint32_t count = load_once(share->count);
+	struct iovec near[SHM_PULL_PARTS];
+	size_t total = 0;
+
+	if (count > SHM_PULL_PARTS)
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		near[i] = (struct iovec){ (void *)(uintptr_t)load_once(share->sources[i]),
+					  load_once(share->destinations[i].size) };
+		if (!is_deferred(link, (uintptr_t)near[i].iov_base, near[i].iov_len))
+			return false;
+		total += near[i].iov_len;
+	}
+	return shm_kernel_copy(link, true, near, count, share->destinations, count) == total;
+}
+
+static void help(struct shm_link *link)
+{
+	struct shm_share *share = &link->peer_pull->share;
+	unsigned int open = SHM_SHARE_OPEN;
+
+	if (load_once(share->state) != open || !shm_can_reach_peer(link, monotonic_ns()) ||
+	    !atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_TAKEN))
+		return;
+
+	const bool is_of_write = load_once(share->is_of_write);
+	atomic_store(&share->state, push_share(link, share) ? SHM_SHARE_DONE : SHM_SHARE_FAILED);
+	wake_peer(link, is_of_write ? SHM_ALERT : SHM_POLLING);
+}
+
+void shm_tend_deferred(struct shm_link *link)
+{
+	forget_acknowledged(link);
+	if (load_once(link->peer_status->deferral) == SHM_DEFERRAL_REFUSED)
+		shm_settle(link);
+	else if (link->deferred_count)
+		help(link);
+}
