@@ -17,6 +17,7 @@
 #define MAX_SIZE (1 << 20)
 #define PIECE_SIZE (32 << 10)
 #define RING_PIECES 16
+#define MAX_BATCH 16
 
 static size_t size;
 static uint32_t count;
@@ -130,6 +131,22 @@ static void kernel_take(int side, uint32_t turn)
 		continue;
 }
 
+/* Each side copies its half of every message, several to a call, and neither waits for the other.
+ */
+static void kernel_halve(int side, uint32_t turn)
+{
+	const uint32_t batch = (uint32_t)(MAX_SIZE / size);
+	struct iovec halves[MAX_BATCH];
+
+	if (turn % batch)
+		return;
+	check(batch <= MAX_BATCH);
+	for (uint32_t i = 0; i < batch; i++)
+		halves[i] = (struct iovec){ own + (size_t)side * size / 2, size / 2 };
+	check((side ? process_vm_writev : process_vm_readv)(shared->processes[!side], halves, batch,
+							    halves, batch, 0) == MAX_SIZE / 2);
+}
+
 static void event_put(int side, uint32_t turn)
 {
 	check(!eventfd_write(events[side], turn));
@@ -193,6 +210,7 @@ static const struct limit {
 	{ "slot-stream", slot_stream, slot_drain, false },
 	{ "copy", copy_put, do_nothing, false },
 	{ "ring", ring_put, ring_take, false },
+	{ "kernel-stream", kernel_halve, kernel_halve, false },
 	{ "kernel-latency", kernel_put, kernel_take, true },
 	{ "eventfd-latency", event_put, event_take, true },
 	{ "tcp-latency", tcp_put, tcp_take, true },

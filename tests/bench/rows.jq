@@ -19,10 +19,10 @@ def rows: [
   rate + {name: "shm Send 8 B rate", work: "shm 8 B rate", at_least: 2},
   (("Send", "Write", "Read") as $verb | sizes | "shm \($verb) \(.size)" as $work | . + {$work, name: $work}
     | (if $verb == "Send" then "UCX.*" else "UCX.*heap" end) as $on_heap
-    | (if $verb == "Send" then "plain C ring" else "plain C" end) as $limit
+    | (if $verb == "Send" then "plain C (ring|kernel)" else "plain C" end) as $limit
     | . + {peer: $on_heap, $limit, at_least: 1.5, plot: "bandwidth"},
       (select($verb != "Send") | . + {name: "\($work), UCX's memory", peer: "UCX.*(bw|get)", at_least: 1.5}),
-      . + {name: "\($work), malloc", ours: "netdirect malloc", peer: $on_heap, limit: "plain C ring", at_least: 1}),
+      . + {name: "\($work), malloc", ours: "netdirect malloc", peer: $on_heap, limit: "plain C (ring|kernel)", at_least: 1}),
   (latency + {work: "shm Write latency", plot: "latency"} |
     . + {name: "shm Write 8 B latency", at_most: 0.25},
     . + {name: "shm Write 8 B latency, malloc", ours: "netdirect malloc", limit: "plain C kernel", at_most: 1.1}),
