@@ -1,7 +1,8 @@
 /* Deferred fragments with a peer made by hand, which stalls at the worst moment, or lies. */
-#include "support/node.h"
 #include "support/shm_peer.h"
+#include "support/target.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #define FRAGMENTS (NODE_BUFFER_SIZE / SHM_FRAGMENT_SIZE)
@@ -14,6 +15,7 @@ static uint8_t own[NODE_BUFFER_SIZE];
 static void open_all(void)
 {
 	capture_log("debug");
+	setenv("ND_SHM_DIRECT", "always", true);
 	fixture_open();
 	segment = fixture_accept_shm_peer(&fd);
 	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
@@ -65,6 +67,21 @@ PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
 	ck_assert(has_pattern(server.buffer, SHM_FRAGMENT_SIZE, 1));
 }
 
+/* Returns how it ends. */
+static uint32_t offer_share(const uint8_t *source, uint64_t size, uint32_t count)
+{
+	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
+
+	share->sources[0] = (uintptr_t)source;
+	share->destinations[0].start = (uintptr_t)own;
+	share->destinations[0].size = size;
+	share->count = count;
+	share->state = SHM_SHARE_OPEN;
+	REPEAT_UNTIL(share->state > SHM_SHARE_TAKEN)
+		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
+	return share->state;
+}
+
 PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 {
 	static const struct {
@@ -76,20 +93,80 @@ PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 		       { -1, 100, 1 },
 		       { 100, UINT64_MAX - 50, 1 },
 		       { 100, 100, SHM_PULL_PARTS + 1 } };
-	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
 	const size_t start = 1000;
 
 	memset(server.buffer, 1, NODE_BUFFER_SIZE);
 	OK(node_send(&server, 1, start, 2 * SHM_FRAGMENT_SIZE, 0));
-	share->sources[0] = (uintptr_t)(server.buffer + start + shares[run].offset);
-	share->destinations[0].start = (uintptr_t)own;
-	share->destinations[0].size = shares[run].size;
-	share->count = shares[run].count;
-	share->state = SHM_SHARE_OPEN;
-	REPEAT_UNTIL(share->state > SHM_SHARE_TAKEN)
-		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
-	ck_assert_uint_eq(share->state, run ? SHM_SHARE_FAILED : SHM_SHARE_DONE);
+	ck_assert_uint_eq(offer_share(server.buffer + start + shares[run].offset, shares[run].size,
+				      shares[run].count),
+			  run ? SHM_SHARE_FAILED : SHM_SHARE_DONE);
 	ck_assert_ptr_eq(memchr(own, 0, sizeof(own)), own + (run ? 0 : shares[run].size));
+}
+
+PEER_TEST(a_share_of_a_settled_message_gets_nothing_of_the_next, "DT-38", 1)
+{
+	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
+	IND2MemoryRegion *region = make_region(&server, server.buffer, SHM_FRAGMENT_SIZE, 0);
+	const ND2_SGE first = { server.buffer, SHM_FRAGMENT_SIZE,
+				IND2MemoryRegion_GetLocalToken(region) };
+
+	OK(IND2QueuePair_Send(server.qp, NULL, &first, 1, 0));
+	RELEASE(region);
+	memset(server.buffer, 1, SHM_FRAGMENT_SIZE);
+	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
+	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_SHARE_FAILED);
+	ck_assert(!own[0]);
+	share->position = 1;
+	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_SHARE_DONE);
+}
+
+PEER_TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", 1)
+{
+	struct shm_slot *write = &segment->slots[SHM_ACTIVE][slots_sent++];
+	IND2MemoryRegion *region = make_region(&server, own, sizeof(own), ALL_RIGHTS);
+
+	memset(own, 1, sizeof(own));
+	memset(server.buffer, 0, NODE_BUFFER_SIZE);
+	OK(node_receive(&server, 1, 0, 64));
+	OK(node_receive(&server, 2, 0, NODE_BUFFER_SIZE));
+	write->flags = SHM_SLOT_WRITE | SHM_SLOT_IMMEDIATE;
+	write->remaining = 2 * SHM_FRAGMENT_SIZE;
+	write->fragment.size = SHM_FRAGMENT_SIZE;
+	write->address = (uintptr_t)own + SHM_FRAGMENT_SIZE;
+	write->key = ntohl(IND2MemoryRegion_GetRemoteToken(region));
+	write->sequence = slots_sent;
+	defer_message((uintptr_t)own, 1);
+	RECEIVED(&server, 1, ND_CANCELED);
+	ck_assert(log_count("broke the protocol") && !memchr(server.buffer, 1, NODE_BUFFER_SIZE));
+	RELEASE(region);
+}
+
+PEER_TEST(a_short_send_waits_for_a_read_that_may_be_deferred, "DT-12", 2)
+{
+	const ND2_SGE landing = { server.buffer, SHM_FRAGMENT_SIZE - !run,
+				  IND2MemoryRegion_GetLocalToken(server.region) };
+
+	OK(IND2QueuePair_Read(server.qp, NULL, &landing, 1, (uintptr_t)own, 1, 0));
+	OK(node_send(&server, 1, 0, 8, ND_OP_FLAG_INLINE));
+	ck_assert_uint_eq(segment->slots[SHM_PASSIVE][1].sequence, run ? 0 : 2);
+}
+
+PEER_TEST(what_the_peer_has_taken_is_not_read_again, "DT-38", 1)
+{
+	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
+	segment->status[SHM_ACTIVE].receipt = 1;
+	deregister();
+	ck_assert(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_DEFERRED);
+}
+
+PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
+{
+	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
+	segment->pulls[SHM_ACTIVE].is_pulling = true;
+	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_REFUSED;
+	REPEAT_UNTIL(!(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_DEFERRED))
+		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
+	ck_assert(!log_count("stopped within a copy"));
 }
 
 PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
@@ -103,7 +180,8 @@ PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
 	pull->sources[0].start = slot->fragment.source;
 	pull->is_pulling = true;
 	deregister();
-	ck_assert(!pull->sources[0].start && !(slot->flags & SHM_SLOT_DEFERRED));
+	ck_assert(!pull->sources[0].start && !pull->is_pulling &&
+		  !(slot->flags & SHM_SLOT_DEFERRED));
 	ck_assert(has_pattern(segment->bulk[SHM_PASSIVE] + slot->fragment.offset, SHM_FRAGMENT_SIZE,
 			      1));
 }
@@ -144,4 +222,25 @@ PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38",
 		RECEIVED(&server, 1, ND_SUCCESS);
 		ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 1));
 	}
+}
+
+static void *fail_share_late(void *unused)
+{
+	sleep_ms(QUIET_MS);
+	segment->pulls[SHM_PASSIVE].share.state = SHM_SHARE_FAILED;
+	return unused;
+}
+
+PEER_TEST(a_flush_completes_a_message_that_is_being_shared, "DT-14", 1)
+{
+	pthread_t sender;
+
+	fill_pattern(own, sizeof(own), 1);
+	REPEAT_UNTIL(take_share(&segment->pulls[SHM_PASSIVE].share))
+		memset(server.buffer, 0, NODE_BUFFER_SIZE);
+	pthread_create(&sender, NULL, fail_share_late, NULL);
+	OK(IND2QueuePair_Flush(server.qp));
+	pthread_join(sender, NULL);
+	RECEIVED(&server, 1, ND_SUCCESS);
+	ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 1));
 }

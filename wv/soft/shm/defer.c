@@ -13,9 +13,9 @@ static struct shm_deferred *nth(struct shm_link *link, uint32_t index)
 }
 
 /* Their memory is the application's again. */
-static void forget_acknowledged(struct shm_link *link)
+static void forget_before(struct shm_link *link, uint32_t position)
 {
-	while (link->deferred_count && (int32_t)(link->acknowledged - nth(link, 0)->position) > 0) {
+	while (link->deferred_count && (int32_t)(position - nth(link, 0)->position) > 0) {
 		link->oldest_deferred++;
 		link->deferred_count--;
 	}
@@ -23,7 +23,7 @@ static void forget_acknowledged(struct shm_link *link)
 
 bool shm_defer(struct shm_link *link, struct shm_deferred fragment)
 {
-	forget_acknowledged(link);
+	forget_before(link, link->acknowledged);
 	if (!link->goes_direct || link->fault || link->deferred_count == SHM_MAX_DEFERRED)
 		return false;
 	*nth(link, link->deferred_count++) = fragment;
@@ -32,13 +32,15 @@ bool shm_defer(struct shm_link *link, struct shm_deferred fragment)
 	return true;
 }
 
-void shm_settle(struct shm_link *link)
+/* Returns whether there were any. */
+static bool copy_to_ring(struct shm_link *link)
 {
-	struct shm_pull *pull = link->peer_pull;
-
-	forget_acknowledged(link);
+	forget_before(link, link->acknowledged);
+	/* A program may have heard from the peer that its Read is over, and freed the memory. */
+	if (link->deferred_count)
+		forget_before(link, (uint32_t)atomic_load(&link->peer_status->receipt));
 	if (!link->deferred_count)
-		return;
+		return false;
 	log_debug("settling %u deferred fragments", link->deferred_count);
 	for (; link->deferred_count; link->deferred_count--, link->oldest_deferred++) {
 		const struct shm_deferred *fragment = nth(link, 0);
@@ -47,13 +49,22 @@ void shm_settle(struct shm_link *link)
 		atomic_fetch_and(&link->out_slots[fragment->position % SHM_SLOTS].flags,
 				 ~(uint32_t)SHM_SLOT_DEFERRED);
 	}
-	shm_await_copy(link, &pull->is_pulling, true, pull->sources, SHM_PULL_PARTS);
 	wake_peer(link, SHM_ALERT);
+	return true;
+}
+
+void shm_settle(struct shm_link *link)
+{
+	struct shm_pull *pull = link->peer_pull;
+
+	if (copy_to_ring(link) &&
+	    !shm_await_copy(link, &pull->is_pulling, true, pull->sources, SHM_PULL_PARTS))
+		atomic_store(&pull->is_pulling, false);
 }
 
 void shm_settle_key(struct shm_link *link, uint32_t key)
 {
-	forget_acknowledged(link);
+	forget_before(link, link->acknowledged);
 	for (uint32_t i = 0; i < link->deferred_count; i++) {
 		if (nth(link, i)->key == key)
 			shm_settle(link);
@@ -84,7 +95,9 @@ static bool push_share(struct shm_link *link, const struct shm_share *share)
 	struct iovec near[SHM_PULL_PARTS];
 	size_t total = 0;
 
-	if (count > SHM_PULL_PARTS)
+	/* If its slots were settled, a newer message may be at the same addresses. */
+	if (count > SHM_PULL_PARTS ||
+	    (int32_t)(load_once(share->position) - nth(link, 0)->position) < 0)
 		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		near[i] = (struct iovec){ (void *)(uintptr_t)load_once(share->sources[i]),
@@ -112,9 +125,9 @@ static void help(struct shm_link *link)
 
 void shm_tend_deferred(struct shm_link *link)
 {
-	forget_acknowledged(link);
+	forget_before(link, link->acknowledged);
 	if (load_once(link->peer_status->deferral) == SHM_DEFERRAL_REFUSED)
-		shm_settle(link);
+		copy_to_ring(link);
 	else if (link->deferred_count)
 		help(link);
 }

@@ -114,7 +114,7 @@ static bool plan_for_queue(struct run *run, struct fragment fragment)
 
 	if (run->position == (is_response ? queue->issued : queue->posted) ||
 	    (is_response && request->opcode != OPCODE_READ) ||
-	    fragment.remaining > request->size - run->offset ||
+	    (uint64_t)run->offset + fragment.remaining > request->size ||
 	    !sges_map(&run->qp->keys[KEYS_LOCAL_WRITE], wv_queue_sges(queue, run->position),
 		      run->offset, fragment.size, parts, &count) ||
 	    run->list.count + count > RUN_PARTS)
@@ -184,8 +184,7 @@ static size_t pull_list(struct shm_link *link, const struct list *list)
 	if (!is_settled(link))
 		copied = shm_kernel_copy(link, false, list->near, list->count, pull->sources,
 					 list->count);
-	atomic_store_explicit(&pull->is_pulling, false, memory_order_release);
-	return copied;
+	return atomic_exchange(&pull->is_pulling, false) ? copied : 0;
 }
 
 static void set_deferral(struct shm_link *link, enum shm_deferral deferral)
@@ -248,13 +247,16 @@ static void split(const struct list *whole, struct list halves[2])
 	}
 }
 
-static void offer(struct shm_share *share, const struct list *list, bool is_of_write)
+static void offer(struct shm_link *link, const struct list *list, bool is_of_write)
 {
+	struct shm_share *share = &link->own_pull->share;
+
 	for (uint32_t i = 0; i < list->count; i++) {
 		store_once(share->sources[i], list->far[i]);
 		store_once(share->destinations[i].start, (uintptr_t)list->near[i].iov_base);
 		store_once(share->destinations[i].size, list->near[i].iov_len);
 	}
+	store_once(share->position, link->consumed);
 	store_once(share->count, list->count);
 	store_once(share->is_of_write, is_of_write);
 	atomic_store_explicit(&share->state, SHM_SHARE_OPEN, memory_order_release);
@@ -267,13 +269,19 @@ static bool take_back_offer(struct shm_share *share)
 	return atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_NONE);
 }
 
-void shm_stop_share(struct shm_link *link)
+static void await_share(struct shm_link *link)
 {
 	struct shm_share *share = &link->own_pull->share;
 
+	if (!shm_await_copy(link, &share->state, SHM_SHARE_TAKEN, share->destinations,
+			    SHM_PULL_PARTS))
+		link->shared_slots = 0;
+}
+
+void shm_stop_share(struct shm_link *link)
+{
 	if (link->shared_slots)
-		shm_await_copy(link, &share->state, SHM_SHARE_TAKEN, share->destinations,
-			       SHM_PULL_PARTS);
+		await_share(link);
 	link->shared_slots = 0;
 }
 
@@ -283,10 +291,10 @@ static int32_t collect_share(struct shm_link *link)
 	const uint32_t state = atomic_load(&link->own_pull->share.state);
 	const uint32_t slots = link->shared_slots;
 
-	if (state == SHM_SHARE_TAKEN)
+	if (slots && state == SHM_SHARE_TAKEN)
 		return SHM_PULL_LATER;
 	link->shared_slots = 0;
-	return state == SHM_SHARE_DONE ? (int32_t)slots : 0;
+	return state == SHM_SHARE_DONE && link->has_own_half ? (int32_t)slots : 0;
 }
 
 /* The same. */
@@ -296,18 +304,13 @@ static int32_t pull_with_sender(struct shm_link *link, const struct run *run)
 	struct list halves[2];
 
 	split(&run->list, halves);
-	offer(share, &halves[1], run->kind == SHM_SLOT_WRITE);
-
-	const bool has_own_half = pull_list(link, &halves[0]) == halves[0].size;
+	offer(link, &halves[1], run->kind == SHM_SLOT_WRITE);
+	link->has_own_half = pull_list(link, &halves[0]) == halves[0].size;
 	if (take_back_offer(share))
-		return has_own_half && pull_list(link, &halves[1]) == halves[1].size
+		return link->has_own_half && pull_list(link, &halves[1]) == halves[1].size
 			       ? (int32_t)run->slots
 			       : 0;
 	link->shared_slots = run->slots;
-	if (!has_own_half) {
-		shm_stop_share(link);
-		return 0;
-	}
 	for (uint32_t i = 0; i < SPINS_FOR_SHARE && load_once(share->state) == SHM_SHARE_TAKEN; i++)
 		cpu_relax();
 	return collect_share(link);
@@ -325,9 +328,14 @@ int32_t shm_pull(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 	const bool was_shared = link->shared_slots;
-	int32_t placed = was_shared ? collect_share(link) : 0;
+	/* Before a flush or a close, all that has arrived must complete (DT-14). */
+	const bool is_last_chance = !qp->base.sends.issue;
 	struct run run;
 
+	if (was_shared && is_last_chance)
+		await_share(link);
+
+	int32_t placed = was_shared ? collect_share(link) : 0;
 	if (placed)
 		return placed;
 	if (link->deferral == SHM_DEFERRAL_REFUSED || !shm_can_reach_peer(link, monotonic_ns()))
@@ -335,7 +343,7 @@ int32_t shm_pull(struct soft_qp *qp)
 	plan(&run, qp);
 	if (!run.slots)
 		return pull_into_ring(link);
-	if (!was_shared && is_worth_sharing(link, &run))
+	if (!was_shared && !is_last_chance && is_worth_sharing(link, &run))
 		placed = pull_with_sender(link, &run);
 	return placed ? placed : pull_alone(link, &run);
 }

@@ -238,7 +238,8 @@ static bool take_response(struct soft_qp *qp, struct part part)
 	if (part.size == part.remaining) {
 		qp->read = 0;
 		wv_queue_complete(sends, CAUSE_OK, request->size, false);
-		link_of(qp)->own_reads--;
+		if (!--link_of(qp)->own_reads)
+			link_of(qp)->reads_may_defer = false;
 		complete_acknowledged(qp, true);
 	}
 	return true;

@@ -199,7 +199,7 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 	}
 	aim(link, operand, 0);
 	publish(qp, kind, may_defer ? SHM_SLOT_MAY_DEFER : 0U, request->size);
-	link->reads_may_defer = may_defer || (link->reads_may_defer && link->own_reads);
+	link->reads_may_defer |= may_defer;
 	link->own_reads++;
 	return true;
 }
@@ -263,7 +263,8 @@ HRESULT shm_express(struct wv_qp *base, void *context, const struct wv_sge *sge,
 
 	struct shm_link *link = link_of(qp);
 	const uint32_t size = sge->size;
-	if (unlikely(size > SHM_SLOT_DATA || link->peer_gone || !has_slot(link)) ||
+	if (unlikely(size > SHM_SLOT_DATA || link->peer_gone || link->reads_may_defer ||
+		     !has_slot(link)) ||
 	    unlikely(form & REQUEST_INLINE ? size > base->inline_size || !sge->start
 					   : !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
 		return wv_express_any(base, context, sge, form, 0, 0);

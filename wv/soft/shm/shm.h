@@ -84,11 +84,11 @@ struct shm_link {
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
 	uint32_t deferred_count;
-	bool reads_may_defer;  /* one of own_reads has allowed that */
 	bool has_results_left; /* of requests that are acknowledged */
 	bool was_answered;     /* a slot came in between the last two that went out */
 	bool requests_go_first;
 	bool peer_gone;		 /* nothing more will be acknowledged */
+	bool reads_may_defer;	 /* one of own_reads has allowed that */
 	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
 
 	/* Free-running counts of bulk bytes, and the head as of each slot in flight */
@@ -120,8 +120,9 @@ struct shm_link {
 	struct shm_pull *own_pull;
 	struct shm_pull *peer_pull;
 	enum shm_deferral deferral; /* what this side has said */
-	uint32_t shared_slots;	    /* the next ones, of which the peer is pushing a share */
 	uint32_t fragments;	    /* of full size, that have come in */
+	uint32_t shared_slots;	    /* the next ones, of which the peer is pushing a share */
+	bool has_own_half;	    /* of those */
 	bool always_pulls;
 	struct choice choice;
 	uint32_t oldest_deferred;

@@ -1,7 +1,7 @@
 /*
  * What two processes share on an shm link: messages on a Unix socket, and a sealed memory file.
- * Both are in host byte order. A change needs a new SHM_VERSION, unless it stays unused while the
- * peer leaves a new field 0.
+ * Both are in host byte order. A change needs a new SHM_VERSION, unless the older releases of that
+ * version ignore it, and lose nothing by that.
  */
 #ifndef WV_SOFT_SHM_WIRE_H
 #define WV_SOFT_SHM_WIRE_H
@@ -176,6 +176,7 @@ enum shm_share_state {
 struct shm_share {
 	alignas(2 * SHM_CACHE_LINE) atomic_uint state;
 	atomic_uint is_of_write; /* then the receiver may not be polling for the end */
+	atomic_uint position;	 /* of the first of their slots */
 	atomic_uint count;
 	_Atomic uint64_t sources[SHM_PULL_PARTS];
 	struct shm_far_part destinations[SHM_PULL_PARTS];
@@ -183,7 +184,7 @@ struct shm_share {
 
 /*
  * A receiver sets `is_pulling`, and then checks that its next slot is still deferred. A sender
- * clears that flag, and then waits for the pull to end.
+ * clears that flag, and then waits for the pull to end. If it gives up, it clears `is_pulling`.
  */
 struct shm_pull {
 	alignas(2 * SHM_CACHE_LINE) atomic_uint is_pulling;
