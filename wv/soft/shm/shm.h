@@ -60,6 +60,14 @@ struct shm_link {
 	struct shm_segment *segment;
 	int socket;
 
+	/*
+	 * The compiler tests these with one wide load. If that took in a field that a post stores, it
+	 * would wait for the slot's line, and a stream would move one message for each trip of a line.
+	 */
+	bool peer_gone;		 /* nothing more will be acknowledged */
+	bool reads_may_defer;	 /* one of own_reads has allowed that */
+	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
+
 	struct shm_status *own_status;
 	struct shm_status *peer_status;
 	struct shm_slot *out_slots;
@@ -87,9 +95,6 @@ struct shm_link {
 	bool has_results_left; /* of requests that are acknowledged */
 	bool was_answered;     /* a slot came in between the last two that went out */
 	bool requests_go_first;
-	bool peer_gone;		 /* nothing more will be acknowledged */
-	bool reads_may_defer;	 /* one of own_reads has allowed that */
-	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
 
 	/* Free-running counts of bulk bytes, and the head as of each slot in flight */
 	uint32_t bulk_head;
