@@ -109,7 +109,7 @@ static void send_round(struct stream *stream, const struct round *round)
 	const bool verifies = stream->schedule->verify;
 	uint8_t *data = stream->session.buffer;
 
-	timing_begin_round();
+	timing_begin_round(round);
 	for (uint32_t i = 0; i < round->count;) {
 		const uint32_t room = await_room(stream);
 		const uint32_t burst = MIN(room, round->count - i);

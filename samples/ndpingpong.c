@@ -77,7 +77,7 @@ static void answer_round(struct player *player, const struct round *round)
 
 static void lead_round(struct player *player, const struct round *round)
 {
-	timing_begin_round();
+	timing_begin_round(round);
 	for (uint32_t i = 0; i < round->count; i++) {
 		send_message(player, round->size);
 		timing_sample_trip();

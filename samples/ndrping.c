@@ -71,7 +71,7 @@ static void run_client(struct session *session, uint32_t buffer_size)
 	if (options->reads)
 		depth = MIN(depth, MAX(grant.read_limit, 1));
 	for (uint32_t i = 0; schedule_round(&options->schedule, i, &round); i++) {
-		timing_begin_round();
+		timing_begin_round(&round);
 		if (options->schedule.verify)
 			verify_round(session, &grant, &round);
 		else

@@ -85,7 +85,7 @@ static void play_round(struct player *player, const struct round *round, bool is
 
 	player->own_mark = (uint8_t)marks[is_server];
 	player->peer_mark = (uint8_t)marks[!is_server];
-	timing_begin_round();
+	timing_begin_round(round);
 	for (uint32_t i = 0; i < round->count; i++) {
 		if (is_server)
 			await_message(player, round->size);

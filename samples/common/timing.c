@@ -3,6 +3,7 @@
 #include "report.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -55,8 +56,10 @@ void timing_start_table(void)
 	report_table("rows", columns);
 }
 
-void timing_begin_round(void)
+void timing_begin_round(const struct round *round)
 {
+	/* The page faults are not part of what is timed. */
+	memset(samples, 0, MIN(round->count, MAX_SAMPLES) * sizeof(*samples));
 	sample_count = 0;
 	trip_started = 0;
 	next_stamp = 0;

@@ -21,7 +21,7 @@ struct lap stopwatch_read(struct stopwatch started);
 
 /* The table of the network tools. Its percentiles are of the latest million samples. */
 void timing_start_table(void);
-void timing_begin_round(void);
+void timing_begin_round(const struct round *round);
 
 /* For a stream, where timing every request would slow it: the context to post request `index` with.
  */
