@@ -25,6 +25,16 @@ struct timespec timespec_from_ns(uint64_t ns)
 				  .tv_nsec = (long)(ns % NS_PER_S) };
 }
 
+bool prefetch_claims_lines(void)
+{
+#if defined(__x86_64__)
+	__builtin_cpu_init();
+	return !__builtin_cpu_is("amdfam19h");
+#else
+	return true;
+#endif
+}
+
 uint32_t random_u32(void)
 {
 	uint32_t value;

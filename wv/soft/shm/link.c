@@ -83,6 +83,7 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 	link->base.bell = &segment->status[side].bell;
 	trust_init(&link->base.trust, 0);
 	link->trim_timer.expired = trim;
+	link->claims_by_store = !prefetch_claims_lines();
 	link->segment = segment;
 	link->own_status = &segment->status[side];
 	link->peer_status = &segment->status[peer];

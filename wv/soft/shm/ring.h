@@ -62,9 +62,21 @@ static inline void wake_peer(struct shm_link *link, enum shm_alertness needed)
 	link->owed_wake_up = SHM_ASLEEP;
 }
 
-static inline void claim_slot(const struct shm_link *link, uint32_t ahead)
+static inline bool has_slot(const struct shm_link *link)
 {
-	__builtin_prefetch(&link->out_slots[(link->sent + ahead) % SHM_SLOTS], 1);
+	return link->sent - link->acknowledged != SHM_SLOTS;
+}
+
+/* Both take the line of an outgoing slot from the peer ahead of its use. */
+static inline void claim_by_prefetch(const struct shm_link *link, uint32_t position)
+{
+	__builtin_prefetch(&link->out_slots[position % SHM_SLOTS], 1);
+}
+
+/* The slot must be free. */
+static inline void claim_by_store(const struct shm_link *link, uint32_t position)
+{
+	store_once(link->out_slots[position % SHM_SLOTS].flags, 0);
 }
 
 static inline uint32_t slot_capacity(enum shm_slot_kind kind)

@@ -10,6 +10,7 @@
 #define POLLS_PER_RECEIPT 64
 
 #define STREAM_PAUSES 48
+#define BATCHED_STREAM_PAUSES 144 /* a writer that claims its lines in batches needs more lead */
 
 /* The part of a message that one slot brings. */
 struct part {
@@ -457,8 +458,10 @@ static out_of_line void consume_run(struct soft_qp *qp, struct wv_reader *reader
  */
 static void let_writer_get_ahead(struct shm_link *link)
 {
+	const uint32_t pauses = link->claims_by_store ? BATCHED_STREAM_PAUSES : STREAM_PAUSES;
+
 	link->streak = STREAM_SLOTS - 1;
-	for (uint32_t i = 0; i < STREAM_PAUSES; i++)
+	for (uint32_t i = 0; i < pauses; i++)
 		cpu_relax();
 }
 
@@ -480,13 +483,16 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		const uint32_t flags = load_once(slot->flags);
 		/* An answer is likely. Its line can travel while the application makes it. */
 		if (flags & SHM_SLOT_ALONE)
-			claim_slot(link, 0);
+			claim_by_prefetch(link, link->sent);
 		if (unlikely(!consume_short_send(qp, slot, flags))) {
 			if (!consume_any(qp, slot, flags))
 				break;
 		} else if (!(flags & SHM_SLOT_ALONE) && wv_queue_reader(&qp->base.receives)) {
 			consume_run(qp, qp->base.reader);
 		}
+		/* Only now, or the stores of the result would queue up behind it. */
+		if (link->claims_by_store && (flags & SHM_SLOT_ALONE) && has_slot(link))
+			claim_by_store(link, link->sent);
 		link->streak = flags & SHM_SLOT_ALONE ? 1 : link->streak + 1;
 		/* After a lone one, the miss on the next slot can wait for the next poll. */
 		if (!thorough &&

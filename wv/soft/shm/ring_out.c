@@ -5,6 +5,10 @@
 /* Far enough ahead that the receiver is not spinning on that slot. */
 #define PREFETCH_SLOTS 4
 
+/* Stores retire in order, so only those that follow each other fetch their lines together. */
+#define CLAIM_BATCH 16
+#define CLAIM_DISTANCE 64
+
 enum fill_result {
 	FILLED,
 	DEFERRED,
@@ -34,11 +38,6 @@ out_of_line void shm_wake(struct shm_link *link)
 static struct shm_slot *next_slot(const struct shm_link *link)
 {
 	return &link->out_slots[link->sent % SHM_SLOTS];
-}
-
-static bool has_slot(const struct shm_link *link)
-{
-	return link->sent - link->acknowledged != SHM_SLOTS;
 }
 
 /* Where a fragment would start, as a free-running count. Fragments do not wrap. */
@@ -97,6 +96,20 @@ static hot_inline enum fill_result fill(struct shm_link *link, enum shm_slot_kin
 		       : BAD_KEY;
 }
 
+static hot_inline void claim_ahead(const struct shm_link *link, uint32_t in_flight)
+{
+	if (!link->claims_by_store) {
+		claim_by_prefetch(link, link->sent + PREFETCH_SLOTS);
+	} else if (unlikely(!(link->sent % CLAIM_BATCH)) &&
+		   in_flight + CLAIM_DISTANCE + CLAIM_BATCH < SHM_SLOTS) {
+		struct shm_slot *batch =
+			&link->out_slots[(link->sent + CLAIM_DISTANCE) % SHM_SLOTS];
+
+		for (uint32_t i = 0; i < CLAIM_BATCH; i++)
+			store_once(batch[i].flags, 0);
+	}
+}
+
 /* Returns whether the fence is due now. Without it, a stream's lines travel together. */
 static hot_inline bool show_slot(const struct soft_qp *qp, struct shm_link *link,
 				 struct shm_slot *slot, uint32_t flags, uint32_t remaining)
@@ -114,7 +127,7 @@ static hot_inline bool show_slot(const struct soft_qp *qp, struct shm_link *link
 	link->was_answered = link->streak;
 	link->streak = 0;
 	if (in_flight)
-		claim_slot(link, PREFETCH_SLOTS);
+		claim_ahead(link, in_flight);
 	return in_flight < STREAM_SLOTS || !qp->leased;
 }
 

@@ -61,12 +61,14 @@ struct shm_link {
 	int socket;
 
 	/*
-	 * The compiler tests these with one wide load. If that took in a field that a post stores, it
-	 * would wait for the slot's line, and a stream would move one message for each trip of a line.
+	 * The compiler tests these with one wide load. If that took in a field that a post stores,
+	 * it would wait for the slot's line, and a stream would move one message for each trip of a
+	 * line.
 	 */
 	bool peer_gone;		 /* nothing more will be acknowledged */
 	bool reads_may_defer;	 /* one of own_reads has allowed that */
 	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
+	bool claims_by_store;
 
 	struct shm_status *own_status;
 	struct shm_status *peer_status;
