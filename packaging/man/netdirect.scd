@@ -54,7 +54,9 @@ fails start-up, and the log names the variable.
 	On tcp, the time within which a silent peer is noticed. The default is 30000.
 
 *ND_SHM_DIRECT*
-	off keeps an shm peer from mapping or copying this process's memory.
+	on (the default), off or always. off keeps an shm peer from mapping or
+	copying this process's memory. always has the kernel copy long messages
+	without first timing that against the ring.
 
 *ND_TCP_CRC*
 	Whether tcp asks for CRC32C: on, off, or auto (the default), which asks

@@ -200,6 +200,26 @@ static void connect_take(int side, uint32_t turn)
 	close(stream);
 }
 
+/* The least that the contract asks: Connect waits for a reply, and Disconnect for an answer. */
+static void handshake_put(int side, uint32_t turn)
+{
+	dial();
+	tcp_put(side, turn);
+	check(recv(stream, own, size, MSG_WAITALL) == (ssize_t)size);
+	tcp_put(side, turn);
+	check(!shutdown(stream, SHUT_WR) && !recv(stream, own, size, 0));
+	close(stream);
+}
+
+static void handshake_take(int side, uint32_t turn)
+{
+	stream = accept(port, NULL, NULL);
+	check(recv(stream, own, size, MSG_WAITALL) == (ssize_t)size);
+	tcp_put(side, turn);
+	check(recv(stream, own, size + 1, MSG_WAITALL) == (ssize_t)size);
+	close(stream);
+}
+
 static const struct limit {
 	const char *name;
 	void (*put)(int side, uint32_t turn);
@@ -216,6 +236,7 @@ static const struct limit {
 	{ "tcp-latency", tcp_put, tcp_take, true },
 	{ "tcp-stream", tcp_put, tcp_take, false },
 	{ "tcp-connect", connect_put, connect_take, false },
+	{ "tcp-handshake", handshake_put, handshake_take, false },
 }, *limit;
 
 /* Inline, so that the slots' rows are not timing two calls. */

@@ -11,7 +11,7 @@ def crowds($link):
   latency + {name: "\($link) latency among 1,000 idle", work: "\($link) crowded latency", peer: "alone", at_most: 1.25},
   ({unit: "k/s", scale: 1000, work: "\($link) connects", peer: "plain C", limit: "none"} |
     . + {name: "\($link) connects, 16 at once", ours: "netdirect among 100", at_least: 0.25},
-    . + {name: "\($link) connects, singly", ours: "netdirect singly", at_least: 0.25},
+    . + {name: "\($link) connects, singly", ours: "netdirect singly", limit: "plain C handshake", at_least: 0.25},
     . + {name: "\($link) connects among 5,000", ours: "netdirect among 5000", peer: "netdirect among 100"});
 
 def rows: [

@@ -77,13 +77,14 @@ static uint32_t random_size(void)
 static uint32_t scatter(const struct arena *arena, uint32_t size, ND2_SGE *sges, uint32_t most)
 {
 	const uint32_t count = 1 + random_below(&dice, most);
+	uint32_t i = 0;
 
-	for (uint32_t i = 0; i < count; i++) {
+	do {
 		const uint32_t part = i + 1 == count ? size : random_below(&dice, 5) * (size / 4);
 
 		sges[i] = part_of(arena, random_below(&dice, ARENA_SIZE - part), part);
 		size -= part;
-	}
+	} while (++i < count);
 	return count;
 }
 
