@@ -379,8 +379,12 @@ DEFERRED_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM-3
 			IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
 		send_store();
 	}
-	if (fate == IS_STOPPED)
+	if (fate == IS_STOPPED) {
 		stop_child(child);
+		/* It may have emptied the ring, which looks full until the next poll. */
+		while (IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1))
+			;
+	}
 	if (fate == IS_KILLED)
 		kill(child, SIGKILL);
 	send_store();
