@@ -226,8 +226,9 @@ static pid_t borrow_from_stopped_child(enum way through)
 }
 
 /* Or a stream of them would keep the ring busy, and so never leave it. */
-NATIVE_TEST(a_large_write_waits_for_the_ring_to_drain, "DT-12 DT-13", 1)
+NATIVE_TEST(a_large_write_or_one_behind_many_waits_for_the_ring_to_drain, "DT-12 DT-13", 2)
 {
+	const uintptr_t ahead = run ? 4 : 1;
 	unsigned char is_resident;
 
 	target_size = 1 << 20;
@@ -235,18 +236,20 @@ NATIVE_TEST(a_large_write_waits_for_the_ring_to_drain, "DT-12 DT-13", 1)
 	const pid_t child = borrow_from_stopped_child(BY_FILE);
 	void *source = mmap(NULL, target_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	IND2MemoryRegion *region = make_region(&client, source, target_size, 0);
-	const ND2_SGE all = { source, (ULONG)target_size, IND2MemoryRegion_GetLocalToken(region) };
+	const ND2_SGE sge = { source, run ? 4096 : (ULONG)target_size,
+			      IND2MemoryRegion_GetLocalToken(region) };
 
 	/* Its first page shows when the Write has begun. */
 	madvise(source, target_size, MADV_DONTNEED);
 	/* An empty one always takes the ring. */
-	OK(write_to(1, common->target, 0, common->token, 0));
-	OK(IND2QueuePair_Write(client.qp, CONTEXT(2), &all, 1, (uintptr_t)common->target,
+	for (uintptr_t i = 1; i <= ahead; i++)
+		OK(write_to(i, common->target, 0, common->token, 0));
+	OK(IND2QueuePair_Write(client.qp, CONTEXT(ahead + 1), &sge, 1, (uintptr_t)common->target,
 			       common->token, 0));
 	ck_assert(!mincore(source, 1, &is_resident) && !(is_resident & 1));
 	kill(child, SIGCONT);
-	WROTE(1, ND_SUCCESS);
-	WROTE(2, ND_SUCCESS);
+	for (uintptr_t i = 1; i <= ahead + 1; i++)
+		WROTE(i, ND_SUCCESS);
 	ck_assert(!mincore(source, 1, &is_resident) && (is_resident & 1));
 	kill_and_reap(child);
 	RELEASE(region);
