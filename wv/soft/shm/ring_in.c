@@ -303,7 +303,7 @@ static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 		shm_note_access(qp, &qp->keys[KEYS_REMOTE_READ], false);
 	link->peer_read_ranges[place] = range;
 	link->answers[place] = kind != SHM_SLOT_READ	    ? ANSWER_ATOMIC
-			       : flags & SHM_SLOT_MAY_DEFER ? ANSWER_DEFERRED
+			       : flags & SHM_SLOT_MAY_DEFER ? ANSWER_MAY_DEFER
 							    : ANSWER_COPIED;
 	link->peer_reads++;
 	return true;

@@ -154,6 +154,11 @@ static uint32_t flag_of(enum fill_result result)
 	return result == DEFERRED ? SHM_SLOT_DEFERRED : 0U;
 }
 
+static bool peer_wants_deferral(const struct shm_link *link)
+{
+	return load_once(link->peer_status->deferral) == SHM_DEFERRAL_WANTED;
+}
+
 static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		       const struct wv_sge *sges, enum shm_slot_kind kind)
 {
@@ -165,7 +170,7 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		.remaining = request->size - link->request_offset,
 		.may_defer = request->size >= SHM_FRAGMENT_SIZE &&
 			     !(request->flags & (REQUEST_INLINE | REQUEST_MARKS)) &&
-			     load_once(link->peer_status->deferral) == SHM_DEFERRAL_WANTED,
+			     peer_wants_deferral(link),
 	};
 	const uint32_t flags = (request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U) |
 			       (request->flags & REQUEST_IMMEDIATE ? SHM_SLOT_IMMEDIATE : 0U) |
@@ -191,13 +196,26 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 	return true;
 }
 
+/*
+ * A trial of the kernel must reach the Reads that are out already, or it would time the ring.
+ * So they leave the way open, unless other requests are among them and would be fenced.
+ */
+static bool allows_deferred_response(const struct soft_qp *qp)
+{
+	const struct wv_queue *sends = &qp->base.sends;
+	const struct shm_link *link = link_of(qp);
+
+	return link->deferral == SHM_DEFERRAL_WANTED ||
+	       (link->deferral == SHM_DEFERRAL_UNWANTED && link->peer_process &&
+		link->own_reads == sends->issued - sends->completed);
+}
+
 static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 		       const struct wv_sge *sges)
 {
 	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
 	struct shm_link *link = link_of(qp);
-	const bool may_defer =
-		request->size >= SHM_FRAGMENT_SIZE && link->deferral == SHM_DEFERRAL_WANTED;
+	const bool may_defer = request->size >= SHM_FRAGMENT_SIZE && allows_deferred_response(qp);
 	enum shm_slot_kind kind = SHM_SLOT_READ;
 
 	if (!has_slot(link) || link->own_reads == SHM_MAX_READS)
@@ -305,7 +323,7 @@ void shm_respond(struct soft_qp *qp)
 		const enum shm_answer answer = link->answers[link->oldest_peer_read];
 		const struct wv_sge word = { &range->start, WV_ATOMIC_SIZE, 0 };
 		struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size,
-					 answer == ANSWER_DEFERRED };
+					 answer == ANSWER_MAY_DEFER && peer_wants_deferral(link) };
 
 		if (answer == ANSWER_ATOMIC)
 			source = (struct source){ NULL, &word, 0, WV_ATOMIC_SIZE, false };

@@ -51,7 +51,7 @@ struct shm_deferred {
 /* How a peer's Read or atomic is answered. */
 enum shm_answer {
 	ANSWER_COPIED,
-	ANSWER_DEFERRED,
+	ANSWER_MAY_DEFER,
 	ANSWER_ATOMIC, /* the range's `start` is the answer itself */
 };
 

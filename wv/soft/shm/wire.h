@@ -82,7 +82,7 @@ enum shm_slot_flag {
 	SHM_SLOT_IMMEDIATE = 1 << 5,
 	SHM_SLOT_INVALIDATE = 1 << 6,
 	SHM_SLOT_DEFERRED = 1 << 7,  /* its fragment is only at `source`, while this is set */
-	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response may be deferred */
+	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response follows `deferral` */
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
