@@ -140,6 +140,24 @@ FAULT_TEST(nor_does_a_router_that_drops_packets, "CM-34 DT-7", 1)
 	at_router("tc -s qdisc show dev v1 | grep -q 'dropped [1-9]'");
 }
 
+/* With a Send in front of the end, the socket must stay to deliver it. */
+FAULT_TEST(a_socket_is_not_kept_for_its_unacknowledged_end_alone, "CM-38", 2)
+{
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+	sleep_ms(500);
+	lose_packets_from(&server);
+	if (run)
+		OK(node_send(&client, 0, 0, 8, 0));
+	PENDS(node_disconnect(&client));
+
+	const int before = count_descriptors();
+	IND2Connector_Release(client.connector);
+	client.connector = NULL;
+	ck_assert_int_eq(count_descriptors(), run ? before : before - 1);
+	mend_network();
+}
+
 /* The router answers in the server's place, as a host would that has started afresh. */
 FAULT_TEST(a_reset_under_load_is_a_disconnect, "CM-38", 1)
 {

@@ -233,9 +233,11 @@ static void take_arrival(struct tcp_connection *connection)
 /* Returns 0, also while the socket is still connecting, or an errno. */
 static int send_request(struct tcp_connection *connection)
 {
-	if (!send_offer(connection, &connection->request, false))
-		return errno == EAGAIN ? 0 : errno;
-	enter(connection, TCP_AWAITING_REPLY);
+	const bool is_sent = send_offer(connection, &connection->request, false);
+
+	if (!is_sent && errno != EAGAIN)
+		return errno;
+	enter(connection, is_sent ? TCP_AWAITING_REPLY : TCP_DIALLING);
 	return 0;
 }
 
@@ -407,7 +409,6 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->qp = to_soft_qp(attempt->qp);
 	connection->request = *attempt->offer;
 	connection->terms = tcp_terms_of_request(wants_crc(&connection->soft.base));
-	enter(connection, TCP_DIALLING);
 
 	/* On this host it has connected already. Sending now keeps the order of arrival. */
 	const int error = send_request(connection);

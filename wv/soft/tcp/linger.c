@@ -50,8 +50,8 @@ static void pause_longer(uint32_t *milliseconds)
 
 static bool owes_data(const struct tcp_linger *linger)
 {
-	return (tcp_buffer_size(&linger->unsent) || tcp_socket_unacknowledged(linger->socket)) &&
-	       !tcp_socket_is_dead(linger->socket);
+	return tcp_buffer_size(&linger->unsent) ? !tcp_socket_is_dead(linger->socket)
+						: tcp_socket_owes_data(linger->socket);
 }
 
 static void finish(struct tcp_linger *linger)

@@ -8,7 +8,10 @@
 #include <sys/ioctl.h>
 
 /* These are the kernel's, and its headers for programs do not have them. */
+#define STATE_FIN_WAIT1 4
 #define STATE_CLOSED 7
+#define STATE_LAST_ACK 9
+#define STATE_CLOSING 11
 #define MAX_PROBE_PAUSE_S 32767U
 #define MAX_PROBES 127U
 
@@ -118,11 +121,16 @@ void tcp_socket_discard_input(int socket)
 	(void)recvmsg(socket, &message, MSG_TRUNC);
 }
 
-bool tcp_socket_unacknowledged(int socket)
+static int count_unacknowledged(int socket)
 {
 	int size;
 
-	return !ioctl(socket, SIOCOUTQ, &size) && size > 0;
+	return ioctl(socket, SIOCOUTQ, &size) ? 0 : size;
+}
+
+bool tcp_socket_unacknowledged(int socket)
+{
+	return count_unacknowledged(socket) > 0;
 }
 
 static struct tcp_info query(int socket)
@@ -137,6 +145,19 @@ static struct tcp_info query(int socket)
 bool tcp_socket_is_dead(int socket)
 {
 	return query(socket).tcpi_state == STATE_CLOSED;
+}
+
+/* The end of the stream counts as a byte. Counting again covers a shutdown in between. */
+bool tcp_socket_owes_data(int socket)
+{
+	if (!tcp_socket_unacknowledged(socket))
+		return false;
+
+	const uint8_t state = query(socket).tcpi_state;
+	const bool owes_end =
+		state == STATE_FIN_WAIT1 || state == STATE_LAST_ACK || state == STATE_CLOSING;
+
+	return state != STATE_CLOSED && count_unacknowledged(socket) > owes_end;
 }
 
 /* The kernel times only data and acknowledgements, and a peer that takes no data sends probes. */

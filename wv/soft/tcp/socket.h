@@ -23,6 +23,9 @@ void tcp_socket_discard_input(int socket);
 bool tcp_socket_unacknowledged(int socket);
 bool tcp_socket_is_dead(int socket);
 
+/* Whether a live socket has more unacknowledged than its end, which the kernel sees to alone. */
+bool tcp_socket_owes_data(int socket);
+
 /* What a socket has heard from its peer. Zeroed, nothing is known. */
 struct tcp_hearing {
 	uint32_t segments;
