@@ -261,6 +261,7 @@ static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
 	wv_fd_close(file);
 	if (cause)
 		return cause;
+	shm_segment_prepare(connection->link.segment);
 	connection->qp = to_soft_qp(qp);
 	connection->phase = AWAITING_READY;
 	return CAUSE_OK;

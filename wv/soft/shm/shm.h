@@ -246,6 +246,7 @@ enum shm_receive_result shm_receive_message(int socket, struct shm_message *mess
 /* Both refuse a file that could shrink under the mapping. The first returns NULL, with errno. */
 void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable);
 enum wv_cause shm_segment_map(int file, struct shm_segment **segment);
+void shm_segment_prepare(const struct shm_segment *segment);
 void shm_segment_unmap(struct shm_segment *segment);
 
 /* connection.c: the handshake, under the control lock. */

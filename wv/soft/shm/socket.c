@@ -186,6 +186,13 @@ enum wv_cause shm_segment_map(int file, struct shm_segment **segment)
 	return errno == ENOMEM ? CAUSE_NO_RESOURCES : CAUSE_ABORTED;
 }
 
+/* If both sides meet a new page at once, one of them sleeps until the other has made it. */
+void shm_segment_prepare(const struct shm_segment *segment)
+{
+	for (size_t side = 0; side < ARRAY_SIZE(segment->slots); side++)
+		(void)*(const volatile uint8_t *)segment->slots[side];
+}
+
 void shm_segment_unmap(struct shm_segment *segment)
 {
 	if (segment)
