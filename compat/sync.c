@@ -15,13 +15,14 @@ struct sleeper {
 	bool (*claim)(void *context);
 	void *context;
 	atomic_uint is_asleep; /* a futex */
-	bool woken;
+	atomic_bool woken;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, sleeper) sleepers = TAILQ_HEAD_INITIALIZER(sleepers);
 static uint32_t fork_depth;
 static _Thread_local struct sync_bell *own_bell;
+static _Thread_local sync_chore *own_chore;
 static atomic_bool lacks_bells;
 
 /* A thread that is woken under a lock takes the processor, only to wait for that lock. */
@@ -105,6 +106,11 @@ uint64_t sync_deadline(DWORD milliseconds)
 	return milliseconds ? monotonic_ns() + milliseconds * NS_PER_MS : 0;
 }
 
+void sync_set_chore(sync_chore *chore)
+{
+	own_chore = chore;
+}
+
 void sync_set_bell(struct sync_bell *bell)
 {
 	own_bell = lacks_bells ? NULL : bell;
@@ -161,12 +167,24 @@ static bool sleep_once(struct sleeper *self, uint64_t deadline)
 	return in_time;
 }
 
+static void do_chore(const struct sleeper *self, uint64_t deadline)
+{
+	const int earlier_error = errno;
+
+	sync_unlock();
+	own_chore(&self->woken, deadline);
+	pthread_mutex_lock(&mutex);
+	errno = earlier_error;
+}
+
 static bool sleep_until_woken(const void *key, bool (*claim)(void *), void *context,
 			      uint64_t deadline)
 {
 	struct sleeper self = { .key = key, .claim = claim, .context = context };
 
 	TAILQ_INSERT_TAIL(&sleepers, &self, entry);
+	if (own_chore && deadline)
+		do_chore(&self, deadline);
 	for (bool in_time = deadline; in_time && !self.woken;) {
 		self.is_asleep = true;
 		pthread_mutex_unlock(&mutex);

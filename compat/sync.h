@@ -40,6 +40,13 @@ void sync_wake_claimants(void);
 /* Around another lock that woken threads will want: their wake-ups wait until it is free. */
 void sync_hold_wakes(bool hold);
 
+/*
+ * Work for this thread to do before each of its next sleeps, with no lock held; NULL for none. It
+ * must return soon after `woken` turns true or the deadline passes.
+ */
+typedef void sync_chore(const atomic_bool *woken, uint64_t deadline);
+void sync_set_chore(sync_chore *chore);
+
 /* What a bell's word holds while its thread sleeps. */
 #define SYNC_BELL_LISTENING 1U
 

@@ -72,12 +72,20 @@ add_executable(unit
     unit/choice.c
     unit/machine.c
     unit/spinlock.c
+    unit/stand_in.c
     unit/trust.c
     ../wv/soft/shm/choice.c
     ../wv/soft/trust.c
     ../compat/base.c
+    ../compat/log.c
+    ../compat/shareable.c
     ../compat/spinlock.c
-    ../wv/core/cm_machine.c)
+    ../compat/sync.c
+    ../compat/variable.c
+    ../wv/core/cause.c
+    ../wv/core/cm_machine.c
+    ../wv/core/progress.c
+    ../wv/core/stand_in.c)
 target_link_libraries(unit PRIVATE test_runner)
 # The objects are C's, and have no run-time type information.
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

@@ -25,6 +25,7 @@ library_sources(
     core/query.c
     core/registry.c
     core/srq.c
+    core/stand_in.c
     core/survey.c
     core/window.c
     soft/attributes.c

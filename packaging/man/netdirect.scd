@@ -53,6 +53,10 @@ fails start-up, and the log names the variable.
 *ND_PEER_TIMEOUT_MS*
 	On tcp, the time within which a silent peer is noticed. The default is 30000.
 
+*ND_CONNECT_SPIN_US*
+	For how long after a step of a connection its thread's waits spin before
+	they sleep. The default is 200, and 0 turns it off.
+
 *ND_SHM_DIRECT*
 	on (the default), off or always. off keeps an shm peer from mapping or
 	copying this process's memory. always has the kernel copy long messages

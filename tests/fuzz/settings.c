@@ -14,6 +14,7 @@ static const char *const cases[][2] = {
 	{ "ND_CONNECT_TIMEOUT_MS", "+2147483647" },
 	{ "ND_DISCONNECT_TIMEOUT_MS", "1" },
 	{ "ND_PEER_TIMEOUT_MS", "3000" },
+	{ "ND_CONNECT_SPIN_US", "0" },
 	{ "ND_SHM_DIRECT", "off" },
 	{ "ND_TCP_CRC", "auto" },
 	{ "ND_LOG", "warn" },

@@ -16,6 +16,8 @@
 #define DEFAULT_DISCONNECT_TIMEOUT_MS 5000
 #define DEFAULT_PEER_TIMEOUT_MS 30000
 #define MAX_TIMEOUT_MS INT32_MAX
+#define DEFAULT_CONNECT_SPIN_US 200
+#define MAX_CONNECT_SPIN_US 1000000
 
 /* The kernel probes an idle peer in whole seconds. */
 #define MIN_PEER_TIMEOUT_MS 3000
@@ -62,7 +64,8 @@ static bool read_log_file(void)
 	return !error || refuse("ND_LOG_FILE", strerror(error));
 }
 
-static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
+static bool read_time(const char *name, const char *unit, uint32_t least, uint32_t most,
+		      uint32_t *time)
 {
 	const struct span value = span_of_variable(name);
 	char expected[80];
@@ -70,13 +73,18 @@ static bool read_timeout(const char *name, uint32_t least, uint32_t *millisecond
 
 	if (!value.length)
 		return true;
-	if (span_to_number(value, &number) && number >= least) {
-		*milliseconds = number;
+	if (span_to_number(value, &number) && number >= least && number <= most) {
+		*time = number;
 		return true;
 	}
-	snprintf(expected, sizeof(expected), "use a whole number of milliseconds from %u to %d",
-		 least, MAX_TIMEOUT_MS);
+	snprintf(expected, sizeof(expected), "use a whole number of %s from %u to %u", unit, least,
+		 most);
 	return refuse(name, expected);
+}
+
+static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
+{
+	return read_time(name, "milliseconds", least, MAX_TIMEOUT_MS, milliseconds);
 }
 
 static bool read_crc(enum wv_crc *crc)
@@ -156,12 +164,15 @@ static enum wv_cause read_all(void)
 		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
 		.disconnect_timeout_ms = DEFAULT_DISCONNECT_TIMEOUT_MS,
 		.peer_timeout_ms = DEFAULT_PEER_TIMEOUT_MS,
+		.connect_spin_us = DEFAULT_CONNECT_SPIN_US,
 	};
 
 	if (!read_log_level() || !read_log_file() || !read_transports(&config) ||
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
+	    !read_time("ND_CONNECT_SPIN_US", "microseconds", 0, MAX_CONNECT_SPIN_US,
+		       &config.connect_spin_us) ||
 	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())
 		return CAUSE_INVALID_PARAMETER;
 

@@ -33,6 +33,7 @@ struct wv_config {
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;
 	uint32_t peer_timeout_ms;
+	uint32_t connect_spin_us;
 };
 
 /* Under the control lock. */

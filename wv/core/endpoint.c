@@ -5,6 +5,7 @@
 #include "wv/core/config.h"
 #include "wv/core/explain.h"
 #include "wv/core/multicast.h"
+#include "wv/core/stand_in.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
@@ -340,6 +341,8 @@ void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 	ov_request_start(request);
 	TAILQ_INSERT_TAIL(&endpoint->requests, request, entry);
 	wv_endpoint_report(endpoint, call, CAUSE_OK);
+	if (call != CM_WATCH)
+		wv_stand_in_offer(wv_config.connect_spin_us);
 }
 
 enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,

@@ -4,6 +4,7 @@
 #include "compat/sync.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -28,10 +29,13 @@ static struct {
 	pthread_t thread;
 	bool stopping;
 	int epoll_fd;
+	/* An epoll set of only epoll_fd. The thread sleeps here, so that it can be left asleep. */
+	int gate_fd;
+	const struct wv_stand_in *stand_in;
 	int timer_fd;
 	int task_fd;
 	uint64_t alarm; /* what timer_fd is set to */
-	/* Events name a number, not a watch, which may be freed while epoll_wait returns. */
+	/* Events name a number, not a watch, which the handler of an earlier event may free. */
 	struct descriptor *descriptors;
 	size_t descriptor_count;
 	/* By the bits of their length, and soonest first. So a new one nearly always goes last. */
@@ -66,6 +70,7 @@ static void in_child(void)
 		engine.descriptors[fd] = (struct descriptor){ 0 };
 	}
 	engine.users = 0;
+	engine.stand_in = NULL;
 	engine.busy_lanes = 0;
 	TAILQ_INIT(&engine.tasks);
 	pthread_mutex_init(&task_mutex, NULL);
@@ -316,33 +321,91 @@ static void run_timers(struct wv_watch *watch)
 	}
 }
 
+static void handle_events(void)
+{
+	struct epoll_event events[EVENTS_PER_WAKEUP];
+	const int count = epoll_wait(engine.epoll_fd, events, EVENTS_PER_WAKEUP, 0);
+
+	for (int i = 0; i < count; i++) {
+		struct wv_watch *watch = engine.descriptors[events[i].data.fd].watch;
+
+		if (watch)
+			watch->readable(watch);
+	}
+}
+
 static void *run(void *unused)
 {
-	(void)unused;
-	for (;;) {
-		struct epoll_event events[EVENTS_PER_WAKEUP];
-		const int count = epoll_wait(engine.epoll_fd, events, EVENTS_PER_WAKEUP, -1);
+	for (bool goes_on = true; goes_on;) {
+		struct epoll_event event;
 
+		epoll_wait(engine.gate_fd, &event, 1, -1);
 		wv_control_lock();
-		if (engine.stopping) {
-			wv_control_unlock();
-			return NULL;
-		}
-		for (int i = 0; i < count; i++) {
-			struct wv_watch *watch = engine.descriptors[events[i].data.fd].watch;
-
-			if (watch)
-				watch->readable(watch);
-		}
+		goes_on = !engine.stopping;
+		if (goes_on)
+			handle_events();
 		wv_control_unlock();
 	}
+	return unused;
+}
+
+/* Changing an entry allocates nothing, and so cannot fail. */
+static void set_stand_in(const struct wv_stand_in *stand_in)
+{
+	struct epoll_event event = { .events = stand_in ? 0 : EPOLLIN };
+
+	engine.stand_in = stand_in;
+	epoll_ctl(engine.gate_fd, EPOLL_CTL_MOD, engine.epoll_fd, &event);
+}
+
+bool wv_progress_take_over(struct wv_stand_in *stand_in)
+{
+	wv_control_lock();
+	const bool is_free = engine.users && !engine.stand_in;
+	if (is_free)
+		set_stand_in(stand_in);
+	stand_in->epoll_fd = engine.epoll_fd;
+	wv_control_unlock();
+	return is_free;
+}
+
+/* The look takes no lock and consumes nothing. So it does no harm if the set has been closed. */
+void wv_progress_step(const struct wv_stand_in *stand_in)
+{
+	struct pollfd events = { .fd = stand_in->epoll_fd, .events = POLLIN };
+
+	if (poll(&events, 1, 0) <= 0)
+		return;
+	wv_control_lock();
+	if (engine.stand_in == stand_in)
+		handle_events();
+	wv_control_unlock();
+}
+
+void wv_progress_hand_back(const struct wv_stand_in *stand_in)
+{
+	wv_control_lock();
+	if (engine.stand_in == stand_in)
+		set_stand_in(NULL);
+	wv_control_unlock();
 }
 
 static void close_engine(void)
 {
 	wv_fd_close(engine.task_fd);
 	wv_fd_close(engine.timer_fd);
+	wv_fd_close(engine.gate_fd);
 	wv_fd_close(engine.epoll_fd);
+}
+
+static enum wv_cause open_gate(void)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+
+	engine.gate_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));
+	if (engine.gate_fd < 0 || epoll_ctl(engine.gate_fd, EPOLL_CTL_ADD, engine.epoll_fd, &event))
+		return wv_cause_from_errno(errno);
+	return CAUSE_OK;
 }
 
 static enum wv_cause watch_new(int fd, struct wv_watch *watch, int *out)
@@ -363,9 +426,11 @@ static enum wv_cause start_engine(void)
 	if (engine.epoll_fd < 0)
 		return wv_cause_from_errno(errno);
 
-	engine.task_fd = -1;
-	enum wv_cause cause = watch_new(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
-					&alarm_watch, &engine.timer_fd);
+	engine.timer_fd = engine.task_fd = -1;
+	enum wv_cause cause = open_gate();
+	if (!cause)
+		cause = watch_new(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+				  &alarm_watch, &engine.timer_fd);
 	if (!cause)
 		cause = watch_new(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), &task_watch,
 				  &engine.task_fd);
@@ -391,8 +456,10 @@ void wv_progress_put(void)
 	wv_control_lock();
 	const bool is_last = !--engine.users;
 	engine.stopping = is_last;
-	if (is_last)
+	if (is_last) {
+		set_stand_in(NULL);
 		set_alarm(1);
+	}
 	wv_control_unlock();
 	if (!is_last)
 		return;

@@ -3,8 +3,8 @@
  *
  * docs/architecture.md has the order of all locks.
  *
- * The control lock covers every endpoint, connection, watch and timer. Handlers run on the
- * progress thread with it held.
+ * The control lock covers every endpoint, connection, watch and timer. Handlers run with it held,
+ * on the progress thread or on one that stands in for it.
  */
 #ifndef WV_CORE_PROGRESS_H
 #define WV_CORE_PROGRESS_H
@@ -42,6 +42,18 @@ void wv_control_unlock(void);
 /* With the lifecycle lock only. The thread runs while it has a user. */
 enum wv_cause wv_progress_get(void);
 void wv_progress_put(void);
+
+/*
+ * With no lock held. From taking over until handing back, handlers run in this thread's steps, and
+ * the progress thread sleeps. Taking over fails if that thread does not run, or has a stand-in.
+ */
+struct wv_stand_in {
+	int epoll_fd;
+};
+
+bool wv_progress_take_over(struct wv_stand_in *stand_in);
+void wv_progress_step(const struct wv_stand_in *stand_in);
+void wv_progress_hand_back(const struct wv_stand_in *stand_in);
 
 /* These two may be called under any lock, while the thread runs. */
 
