@@ -29,7 +29,8 @@ bool prefetch_claims_lines(void)
 {
 #if defined(__x86_64__)
 	__builtin_cpu_init();
-	return !__builtin_cpu_is("amdfam19h");
+	/* Zen 3 is of the same family. */
+	return !__builtin_cpu_is("amdfam19h") || !__builtin_cpu_supports("avx512f");
 #else
 	return true;
 #endif

@@ -22,7 +22,7 @@
 uint64_t monotonic_ns(void);
 struct timespec timespec_from_ns(uint64_t ns);
 
-/* On Zen 4, a prefetch for writing leaves a shared line shared. On Zen 5 it does not. */
+/* On Zen 4, a prefetch for writing leaves a shared line shared. On Zen 3 and 5 it does not. */
 bool prefetch_claims_lines(void);
 
 /* Hard to guess, unless the kernel has no randomness to give. */
