@@ -53,6 +53,7 @@ add_executable(suite
     suite/shared.c
     suite/shm.c
     suite/transfer.c
+    suite/turns.c
     suite/v1_connect.c
     suite/v1_objects.c
     suite/v1_transfer.c

@@ -49,6 +49,7 @@ library_sources(
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c
+    soft/shm/turn.c
     verbs/attributes.c
     verbs/channel.c
     verbs/connection.c

@@ -18,6 +18,13 @@
 /* This many slots in a row, with nothing sent back, are a stream. */
 #define STREAM_SLOTS 8
 
+/*
+ * Reading the receipt takes its line from the peer, which then stalls on its next store. While
+ * only one message is out, to a peer that answered the last, its answer probably brings the
+ * acknowledgement anyway.
+ */
+#define POLLS_PER_RECEIPT 64
+
 #define load_once(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define store_once(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
 
@@ -27,8 +34,11 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 /* Answers the peer's Reads, as far as there is room. */
 void shm_respond(struct soft_qp *qp);
 
-/* ring_in.c */
+/* turn.c */
 bool shm_progress(struct soft_qp *qp, bool thorough);
+
+/* ring_in.c */
+bool shm_progress_any(struct soft_qp *qp, bool thorough);
 void shm_send_disconnect_if_due(struct soft_qp *qp);
 
 /* Stops consuming, and tells the peer why. */
@@ -62,6 +72,23 @@ static inline void wake_peer(struct shm_link *link, enum shm_alertness needed)
 	link->owed_wake_up = SHM_ASLEEP;
 }
 
+/* Leaves the fence for the next call, to keep it out from between a message and its answer. */
+static inline void publish_receipt(struct shm_link *link, enum shm_alertness needed)
+{
+	atomic_store_explicit(&link->own_status->receipt,
+			      (uint64_t)link->fault << 32 | link->consumed, memory_order_release);
+	wake_peer_unfenced(link, needed);
+}
+
+static hot_inline bool wants_receipt(struct soft_qp *qp, uint32_t in_flight)
+{
+	struct shm_link *link = link_of(qp);
+
+	/* A program that sleeps between its polls would take long to make that many. */
+	return in_flight > 1 || !link->was_answered ||
+	       ++link->polls_since_receipt >= POLLS_PER_RECEIPT || !load_once(qp->polled);
+}
+
 static inline bool has_slot(const struct shm_link *link)
 {
 	return link->sent - link->acknowledged != SHM_SLOTS;
@@ -82,6 +109,14 @@ static inline void claim_by_store(const struct shm_link *link, uint32_t position
 static inline uint32_t slot_capacity(enum shm_slot_kind kind)
 {
 	return kind == SHM_SLOT_SEND || kind == SHM_SLOT_RESPONSE ? SHM_SLOT_DATA : SHM_WRITE_DATA;
+}
+
+static hot_inline bool fits_first_element(const struct key_cache *keys,
+					  const struct wv_request *receive,
+					  const struct wv_sge *sge, uint32_t size)
+{
+	return size <= SHM_SLOT_DATA && receive->sge_count && size <= sge->size &&
+	       key_is_cached(keys, sge);
 }
 
 static inline bool fits_bulk(uint32_t offset, uint32_t size)

@@ -2,13 +2,6 @@
 #include "compat/diagnosis.h"
 #include "wv/soft/shm/ring.h"
 
-/*
- * Reading the receipt takes its line from the peer, which then stalls on its next store. While
- * only one message is out, to a peer that answered the last, its answer probably brings the
- * acknowledgement anyway.
- */
-#define POLLS_PER_RECEIPT 64
-
 #define STREAM_PAUSES 48
 #define BATCHED_STREAM_PAUSES 144 /* a writer that claims its lines in batches needs more lead */
 
@@ -95,14 +88,6 @@ static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed, bool a
 	link->bulk_tail = link->bulk_head_after[(consumed - 1) % SHM_SLOTS];
 	complete_acknowledged(qp, all);
 	return true;
-}
-
-/* Leaves the fence for the next call, to keep it out from between a message and its answer. */
-static void publish_receipt(struct shm_link *link, enum shm_alertness needed)
-{
-	atomic_store_explicit(&link->own_status->receipt,
-			      (uint64_t)link->fault << 32 | link->consumed, memory_order_release);
-	wake_peer_unfenced(link, needed);
 }
 
 void shm_refuse(struct shm_link *link, enum shm_fault fault)
@@ -389,14 +374,6 @@ static out_of_line bool consume_any(struct soft_qp *qp, struct shm_slot *slot, u
 		       : consume_slot(qp, slot, flags, false);
 }
 
-static hot_inline bool fits_first_element(const struct key_cache *keys,
-					  const struct wv_request *receive,
-					  const struct wv_sge *sge, uint32_t size)
-{
-	return size <= SHM_SLOT_DATA && receive->sge_count && size <= sge->size &&
-	       key_is_cached(keys, sge);
-}
-
 /* The commonest slot, with nothing in its way: a whole Send that fits its receive's first element.
  */
 static hot_inline bool consume_short_send(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
@@ -543,15 +520,6 @@ void shm_catch_up(struct soft_qp *qp)
 		complete_acknowledged(qp, true);
 }
 
-static hot_inline bool wants_receipt(struct soft_qp *qp, uint32_t in_flight)
-{
-	struct shm_link *link = link_of(qp);
-
-	/* A program that sleeps between its polls would take long to make that many. */
-	return in_flight > 1 || !link->was_answered ||
-	       ++link->polls_since_receipt >= POLLS_PER_RECEIPT || !load_once(qp->polled);
-}
-
 void shm_send_disconnect_if_due(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
@@ -577,7 +545,7 @@ static out_of_line void fill_ring(struct soft_qp *qp)
 		wv_queue_resume(&qp->base.sends);
 }
 
-bool shm_progress(struct soft_qp *qp, bool thorough)
+out_of_line bool shm_progress_any(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const struct wv_queue *sends = &qp->base.sends;
