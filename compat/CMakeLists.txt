@@ -1,5 +1,6 @@
 library_sources(
     base.c
+    copy.c
     callback_pool.c
     com_audit.c
     com_object.c

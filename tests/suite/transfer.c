@@ -20,9 +20,8 @@ static HRESULT send_list(const ND2_SGE *sges, ULONG count, ULONG flags)
 
 CONNECTED_TEST(sizes_around_every_boundary_arrive_whole, "DT-7 DT-15")
 {
-	static const ULONG boundaries[] = {
-		1, 48, 64, 1024, 4096, 32768, 32768 + 48, 65536, 200000
-	};
+	static const ULONG boundaries[] = { 1,	  48,	 64,	     1024,  2048,
+					    4096, 32768, 32768 + 48, 65536, 200000 };
 
 	for (int i = 0; i < 3 * COUNT_OF(boundaries); i++) {
 		const ULONG size = boundaries[i / 3] + (ULONG)i % 3 - 1;

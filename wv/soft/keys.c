@@ -1,5 +1,6 @@
 #include "wv/soft/keys.h"
 
+#include "compat/copy.h"
 #include "compat/diagnosis.h"
 
 #include <inttypes.h>
@@ -141,9 +142,9 @@ bool sges_copy(struct key_cache *keys, enum copy_direction direction, const stru
 		const uint32_t part = MIN(size, sge->size - offset);
 
 		if (direction == COPY_TO_SGES)
-			memcpy(memory, buffer, part);
+			copy_payload(memory, buffer, part);
 		else
-			memcpy(buffer, memory, part);
+			copy_payload(buffer, memory, part);
 		buffer += part;
 		size -= part;
 	}

@@ -2,6 +2,7 @@
 #ifndef WV_SOFT_SOFT_H
 #define WV_SOFT_SOFT_H
 
+#include "compat/copy.h"
 #include "compat/diagnosis.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
@@ -268,13 +269,13 @@ static inline void soft_order_placement(void)
 	atomic_thread_fence(memory_order_release);
 }
 
-/* memcpy stores in any order, and programs spin on the last byte (DT-17). */
+/* A copy stores in any order, and programs spin on the last byte (DT-17). */
 static inline void soft_write(uint8_t *to, const uint8_t *data, uint32_t size)
 {
 	if (!size)
 		return;
 	soft_order_placement();
-	memcpy(to, data, size - 1);
+	copy_payload(to, data, size - 1);
 	__atomic_store_n(&to[size - 1], data[size - 1], __ATOMIC_RELEASE);
 }
 
