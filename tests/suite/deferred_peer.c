@@ -217,6 +217,37 @@ PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
 	ck_assert(!log_count("stopped within a copy"));
 }
 
+PEER_TEST(a_settled_fragment_keeps_its_room_until_it_is_taken, "DT-7 DT-38", 1)
+{
+	const struct shm_slot *slots = segment->slots[SHM_PASSIVE];
+	IND2MemoryRegion *region = make_region(&server, own, sizeof(own), 0);
+	const ND2_SGE sge = { own, SHM_FRAGMENT_SIZE, IND2MemoryRegion_GetLocalToken(region) };
+
+	memset(own, 1, SHM_FRAGMENT_SIZE);
+	for (int i = 0; i < SHM_MAX_DEFERRED; i++)
+		OK(IND2QueuePair_Send(server.qp, CONTEXT(i), &sge, 1, 0));
+	COMPLETES(IND2MemoryRegion_Deregister(region, &server.ov), &server.ov, ND_SUCCESS);
+	RELEASE(region);
+	OK(node_send(&server, SHM_MAX_DEFERRED, 0, SHM_FRAGMENT_SIZE, 0));
+	NO_RESULT(&server);
+	ck_assert(!slots[SHM_MAX_DEFERRED].sequence);
+
+	segment->status[SHM_ACTIVE].receipt = 1;
+	shm_peer_wake(fd);
+	SENT(&server, 0, ND_SUCCESS);
+	ck_assert(slots[SHM_MAX_DEFERRED].flags & SHM_SLOT_DEFERRED);
+	ck_assert_uint_eq(slots[SHM_MAX_DEFERRED].fragment.offset, slots[0].fragment.offset);
+
+	/* Once the link is idle, the rooms give their pages back. */
+	const volatile uint8_t *room = segment->bulk[SHM_PASSIVE] + slots[1].fragment.offset;
+	ck_assert(*room);
+	segment->status[SHM_ACTIVE].receipt = SHM_MAX_DEFERRED + 1;
+	shm_peer_wake(fd);
+	SENT(&server, 1, ND_SUCCESS);
+	EVENTUALLY(!*room)
+		;
+}
+
 PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
 {
 	const struct shm_slot *slot = &segment->slots[SHM_PASSIVE][0];

@@ -238,7 +238,7 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 {
 	static const struct scribble scribbles[][2] = {
 		{ { SHM_SLOT_SEND, 5, 100, 0, 100 } },
-		{ { SHM_SLOT_SEND, 0, 100, SHM_BULK_SIZE - 99, 100 } },
+		{ { SHM_SLOT_SEND, 0, 100, SHM_BULK_AREA_SIZE - 99, 100 } },
 		{ { SHM_SLOT_WRITE, 0, 100, 0, UINT32_MAX } },
 		{ { SHM_SLOT_RESPONSE, 0, 100, 0, 100 } },
 		/* A message that goes on as another */

@@ -1,7 +1,7 @@
 /*
  * Leaving fragments where they are, for the receiver to pull through the kernel.
  *
- * Each keeps its room in the bulk ring. So it can be *settled*, by copying it there after all, at
+ * Each has a room behind the bulk ring. So it can be *settled*, by copying it there after all, at
  * any time and with no help from the peer. From then on it is as if it had never been deferred.
  */
 #include "compat/log.h"
@@ -21,14 +21,28 @@ static void forget_before(struct shm_link *link, uint32_t position)
 	}
 }
 
-bool shm_defer(struct shm_link *link, struct shm_deferred fragment)
+static uint32_t room_of(const struct shm_link *link, const struct shm_deferred *fragment)
 {
+	return SHM_BULK_SIZE + (uint32_t)(fragment - link->deferred) * SHM_FRAGMENT_SIZE;
+}
+
+bool shm_defer(struct shm_link *link, const void *start, uint32_t size, uint32_t key)
+{
+	struct shm_slot *slot = &link->out_slots[link->sent % SHM_SLOTS];
+
 	forget_before(link, link->acknowledged);
-	if (!link->goes_direct || link->fault || link->deferred_count == SHM_MAX_DEFERRED)
+
+	/* One that was settled is forgotten, but is in its room until the peer has taken it. */
+	struct shm_deferred *fragment = nth(link, link->deferred_count);
+	if (fragment->size &&
+	    fragment->position - link->acknowledged < link->sent - link->acknowledged)
 		return false;
-	*nth(link, link->deferred_count++) = fragment;
-	store_once(link->out_slots[fragment.position % SHM_SLOTS].fragment.source,
-		   (uintptr_t)fragment.start);
+	*fragment = (struct shm_deferred){ start, size, key, link->sent };
+	link->deferred_count++;
+	link->has_deferred = true;
+	store_once(slot->fragment.offset, room_of(link, fragment));
+	store_once(slot->fragment.size, size);
+	store_once(slot->fragment.source, (uintptr_t)start);
 	return true;
 }
 
@@ -45,7 +59,7 @@ static bool copy_to_ring(struct shm_link *link)
 	for (; link->deferred_count; link->deferred_count--, link->oldest_deferred++) {
 		const struct shm_deferred *fragment = nth(link, 0);
 
-		memcpy(link->out_bulk + fragment->offset, fragment->start, fragment->size);
+		memcpy(link->out_bulk + room_of(link, fragment), fragment->start, fragment->size);
 		atomic_fetch_and(&link->out_slots[fragment->position % SHM_SLOTS].flags,
 				 ~(uint32_t)SHM_SLOT_DEFERRED);
 	}

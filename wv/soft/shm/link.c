@@ -43,7 +43,8 @@ static void trim(struct wv_timer *timer)
 
 	wv_qp_lock(&link->qp->base, NULL);
 	if (!link->qp->active && link->sent == link->acknowledged) {
-		madvise(link->out_bulk, SHM_BULK_SIZE, MADV_REMOVE);
+		madvise(link->out_bulk, SHM_BULK_AREA_SIZE, MADV_REMOVE);
+		link->has_deferred = false;
 		link->trimmed_head = link->bulk_head;
 	}
 	wv_qp_unlock(&link->qp->base);
@@ -53,7 +54,7 @@ static void rest(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
-	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK)
+	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK || link->has_deferred)
 		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
 }
 

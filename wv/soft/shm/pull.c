@@ -7,9 +7,9 @@
 #include "compat/log.h"
 #include "wv/soft/shm/ring.h"
 
-/* Half of what the bulk ring holds, so that the sender can line up the next run meanwhile. */
-#define RUN_SLOTS 8
-#define RUN_PARTS 16
+/* Half of what can be deferred, so that the sender can line up the next run meanwhile. */
+#define RUN_SLOTS (SHM_MAX_DEFERRED / 2)
+#define RUN_PARTS (2 * RUN_SLOTS)
 
 /*
  * The destination's address decides which side copies a byte. Overlapping buffers are then filled
@@ -17,6 +17,10 @@
  */
 #define STRIPE_SIZE SHM_FRAGMENT_SIZE
 #define MIN_SHARED_RUN (2 * STRIPE_SIZE)
+
+/* The kernel pins each part by itself, so wide stripes are cheaper, if they divide a run evenly. */
+#define WIDE_STRIPE_SIZE (4 * STRIPE_SIZE)
+#define UNEVEN_DIVISOR 8
 
 /* Writes land in order (DT-12), so the sides can share only the inside of a long one. */
 #define MAX_UNSHARED_WRITE (4 * SHM_FRAGMENT_SIZE)
@@ -231,7 +235,7 @@ static int32_t pull_alone(struct shm_link *link, const struct run *run)
 	return placed ? (int32_t)placed : turn_to_ring(link);
 }
 
-static void split(const struct list *whole, struct list halves[2])
+static void stripe(const struct list *whole, uint32_t width, struct list halves[2])
 {
 	halves[0].count = halves[0].size = halves[1].count = halves[1].size = 0;
 	for (uint32_t i = 0; i < whole->count; i++) {
@@ -240,11 +244,19 @@ static void split(const struct list *whole, struct list halves[2])
 		for (size_t done = 0, size; done < whole->near[i].iov_len; done += size) {
 			const uintptr_t at = (uintptr_t)start + done;
 
-			size = MIN(whole->near[i].iov_len - done, STRIPE_SIZE - at % STRIPE_SIZE);
-			append(&halves[at / STRIPE_SIZE % 2], start + done, whole->far[i] + done,
+			size = MIN(whole->near[i].iov_len - done, width - at % width);
+			append(&halves[at / width % 2], start + done, whole->far[i] + done,
 			       (uint32_t)size);
 		}
 	}
+}
+
+static void split(const struct list *whole, struct list halves[2])
+{
+	stripe(whole, WIDE_STRIPE_SIZE, halves);
+	if (MAX(halves[0].size, halves[1].size) - MIN(halves[0].size, halves[1].size) >
+	    whole->size / UNEVEN_DIVISOR)
+		stripe(whole, STRIPE_SIZE, halves);
 }
 
 static void offer(struct shm_link *link, const struct list *list, bool is_of_write)

@@ -121,7 +121,7 @@ static hot_inline bool fits_first_element(const struct key_cache *keys,
 
 static inline bool fits_bulk(uint32_t offset, uint32_t size)
 {
-	return size <= SHM_FRAGMENT_SIZE && offset <= SHM_BULK_SIZE - size;
+	return size <= SHM_FRAGMENT_SIZE && offset <= SHM_BULK_AREA_SIZE - size;
 }
 
 static inline struct wv_sge range_of(const struct shm_slot *slot, uint32_t size)

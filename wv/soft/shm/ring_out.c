@@ -48,38 +48,35 @@ static uint32_t bulk_start(const struct shm_link *link, uint32_t size)
 	return size <= to_end ? link->bulk_head : link->bulk_head + to_end;
 }
 
-/* Only a fragment that is in one piece. */
-static bool defer(struct shm_link *link, struct source source, uint32_t size, uint32_t offset)
+static enum fill_result copy_fragment(struct shm_link *link, struct source source, uint32_t size)
 {
-	struct iovec parts[WV_MAX_SGES];
-	uint32_t count;
-
-	return sges_map(source.keys, source.sges, source.offset, size, parts, &count) &&
-	       count == 1 &&
-	       shm_defer(link,
-			 (struct shm_deferred){ parts[0].iov_base, size, (uint32_t)source.keys->key,
-						link->sent, offset });
-}
-
-static enum fill_result fill_fragment(struct shm_link *link, struct source source)
-{
-	const uint32_t size = MIN(source.remaining, SHM_FRAGMENT_SIZE);
 	const uint32_t start = bulk_start(link, size);
 	const uint32_t end = start + roundup(size, SHM_CACHE_LINE);
 	struct shm_slot *slot = next_slot(link);
 
 	if (end - link->bulk_tail > SHM_BULK_SIZE)
 		return NO_ROOM;
-
-	const bool is_deferred =
-		source.may_defer && defer(link, source, size, start % SHM_BULK_SIZE);
-	if (!is_deferred && !sges_copy(source.keys, COPY_FROM_SGES, source.sges, source.offset,
-				       link->out_bulk + start % SHM_BULK_SIZE, size))
+	if (!sges_copy(source.keys, COPY_FROM_SGES, source.sges, source.offset,
+		       link->out_bulk + start % SHM_BULK_SIZE, size))
 		return BAD_KEY;
 	link->bulk_head = end;
 	store_once(slot->fragment.offset, start % SHM_BULK_SIZE);
 	store_once(slot->fragment.size, size);
-	return is_deferred ? DEFERRED : FILLED;
+	return FILLED;
+}
+
+/* Only a fragment that is in one piece can be deferred. */
+static enum fill_result fill_fragment(struct shm_link *link, struct source source)
+{
+	const uint32_t size = MIN(source.remaining, SHM_FRAGMENT_SIZE);
+	struct iovec parts[WV_MAX_SGES];
+	uint32_t count;
+
+	if (!source.may_defer || !link->goes_direct || link->fault ||
+	    !sges_map(source.keys, source.sges, source.offset, size, parts, &count) || count != 1)
+		return copy_fragment(link, source, size);
+	return shm_defer(link, parts[0].iov_base, size, (uint32_t)source.keys->key) ? DEFERRED
+										    : NO_ROOM;
 }
 
 /* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or behind it. */

@@ -38,14 +38,11 @@ struct shm_candidate {
 	uint32_t score; /* of the link's trust, when that was last looked at */
 };
 
-#define SHM_MAX_DEFERRED 32
-
 struct shm_deferred {
 	const void *start;
 	uint32_t size;
 	uint32_t key;
 	uint32_t position; /* of its slot */
-	uint32_t offset;   /* of its room in the bulk ring */
 };
 
 /* How a peer's Read or atomic is answered. */
@@ -136,6 +133,7 @@ struct shm_link {
 	struct shm_deferred deferred[SHM_MAX_DEFERRED];
 
 	uint32_t trimmed_head; /* bulk_head when the bulk ring last gave its pages back */
+	bool has_deferred;     /* since then */
 	struct wv_timer trim_timer;
 	struct soft_qp *qp;
 };
@@ -172,8 +170,8 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 
 /* defer.c and pull.c: long messages that take one copy. With the QP locked. */
 
-/* For the slot that is being filled. False if the fragment has to be copied. */
-bool shm_defer(struct shm_link *link, struct shm_deferred fragment);
+/* For the slot that is being filled. False if it has to wait for a room. */
+bool shm_defer(struct shm_link *link, const void *start, uint32_t size, uint32_t key);
 
 /* Does what the peer asks about the deferred fragments. */
 void shm_tend_deferred(struct shm_link *link);

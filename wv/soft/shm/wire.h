@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 #define SHM_MAGIC UINT32_C(0x6d73646e)
-#define SHM_VERSION 2
+#define SHM_VERSION 3
 
 enum shm_message_type {
 	SHM_REJECT = 1, /* this value, like the header, is the same in every version */
@@ -62,6 +62,9 @@ struct shm_message {
 #define SHM_MAX_READS 128
 #define SHM_BULK_SIZE (UINT32_C(512) << 10)
 #define SHM_FRAGMENT_SIZE (UINT32_C(32) << 10)
+#define SHM_MAX_DEFERRED 32
+/* The bulk ring, and behind it a room for each deferred fragment, which is seldom touched. */
+#define SHM_BULK_AREA_SIZE (SHM_BULK_SIZE + SHM_MAX_DEFERRED * SHM_FRAGMENT_SIZE)
 #define SHM_CACHE_LINE 64U
 #define SHM_LARGEST_PAGE (64 << 10)
 
@@ -162,7 +165,7 @@ struct shm_status {
 	struct shm_far_part far_parts[2];
 };
 
-#define SHM_PULL_PARTS 24
+#define SHM_PULL_PARTS 48
 
 enum shm_share_state {
 	SHM_SHARE_NONE,
@@ -205,7 +208,7 @@ struct shm_segment {
 	uint8_t gap[SHM_LARGEST_PAGE -
 		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]) +
 			 sizeof(struct shm_pull))];
-	uint8_t bulk[2][SHM_BULK_SIZE];
+	uint8_t bulk[2][SHM_BULK_AREA_SIZE];
 };
 
 _Static_assert(sizeof(struct shm_slot) == SHM_CACHE_LINE, "a slot is one line");
