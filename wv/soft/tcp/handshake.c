@@ -143,6 +143,7 @@ static void on_request(struct tcp_connection *connection)
 	}
 	connection->soft.base.received = tcp_offer_of(&request);
 	tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
+	tcp_socket_start_probing(connection->socket);
 	enter(connection, TCP_HOLDING);
 	soft_door_report_request(&connection->soft);
 }
@@ -161,7 +162,7 @@ static void on_reply(struct tcp_connection *connection)
 			send_terminate(connection, FAULT_NO_READY_OPTION, NULL);
 		report(connection, CM_ON_ABANDONED, CAUSE_OK);
 	} else {
-		tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
+		tcp_socket_start_probing(connection->socket);
 		enter(connection, TCP_HOLDING);
 		report(connection, CM_ON_REPLY, CAUSE_OK);
 	}
@@ -237,6 +238,9 @@ static int send_request(struct tcp_connection *connection)
 
 	if (!is_sent && errno != EAGAIN)
 		return errno;
+	/* While the request travels, this delays nothing. */
+	if (is_sent)
+		tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
 	enter(connection, is_sent ? TCP_AWAITING_REPLY : TCP_DIALLING);
 	return 0;
 }

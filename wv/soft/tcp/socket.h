@@ -10,8 +10,9 @@ enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address
 /* The cause of an errno from connecting. */
 enum wv_cause tcp_dial_cause(int error);
 
-/* Turns Nagle's delay off, and has the kernel probe an idle peer within that time. */
+/* Turns Nagle's delay off, and times the kernel's probes to find a silent peer in that time. */
 void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms);
+void tcp_socket_start_probing(int socket);
 
 /* Has a listening socket keep a connection to itself until its first bytes, or for a second. */
 void tcp_socket_defer_accept(int socket);
