@@ -19,10 +19,10 @@
 
 /*
  * Requests that follow each other this closely are a stream, for which one wake-up is cheaper.
- * In a ping-pong the gap holds the peer's copy, so it is also about as long as our own.
+ * In a ping-pong the gap holds part of the peer's copy, and so can be down to half of our own.
  */
 #define STREAM_GAP_NS 1000
-#define COPY_TO_STREAM_GAP 2
+#define COPY_TO_STREAM_GAP 4
 
 /* A lender's polls skip a link that is at rest, and so would never find that they can serve it. */
 #define COPIES_PER_WAKE_UP 1024
