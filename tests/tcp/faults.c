@@ -106,11 +106,15 @@ FAULT_TEST(a_silent_peer_is_noticed_on_both_sides, "CM-38", 3)
 	post_receives(&server);
 	sleep_ms(run == 1 ? 0 : 500);
 	partition();
+
+	const uint64_t began = now_ms();
 	sleep_ms(run == 2 ? 1000 : 0);
 	if (run)
 		post_sends(&client);
 	AWAIT(&watchers[0], ND_SUCCESS);
 	AWAIT(&watchers[1], ND_SUCCESS);
+	/* Half the default: so the variable holds, also behind a listener that is older. */
+	ck_assert_uint_lt(now_ms() - began, 15000);
 	EXPECT_LOGGED("timed out");
 	expect_some_flushed(&server);
 	if (run)
