@@ -42,7 +42,7 @@ void sync_hold_wakes(bool hold);
 
 /*
  * Work for this thread to do before each of its next sleeps, with no lock held; NULL for none. It
- * must return soon after `woken` turns true or the deadline passes.
+ * should return soon after `woken` turns true or the deadline passes.
  */
 typedef void sync_chore(const atomic_bool *woken, uint64_t deadline);
 void sync_set_chore(sync_chore *chore);

@@ -4,6 +4,7 @@
 #include "support/test.h"
 #include "wv/core/progress.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -177,6 +178,32 @@ BARE_TEST(spins_in_vain_grow_rare_until_one_pays, "")
 	stand_in_until_it_pays();
 	for (int i = 0; i < 10; i++)
 		ck_assert(wv_stand_in_offer(SHORT_SPIN_US));
+	stop_thread();
+}
+
+static atomic_bool has_heard;
+static bool heard_early;
+
+static void hear(int number)
+{
+	has_heard = number;
+}
+
+static void signal_self(struct wv_task *own)
+{
+	raise(SIGUSR1);
+	heard_early |= has_heard;
+	note_runner(own);
+}
+
+/* The progress thread may get the task first. It blocks the signal for good. */
+BARE_TEST(a_signal_waits_until_the_stand_in_has_handed_back, "")
+{
+	signal(SIGUSR1, hear);
+	task.run = signal_self;
+	start_thread();
+	stand_in_until_it_pays();
+	ck_assert(has_heard && !heard_early);
 	stop_thread();
 }
 

@@ -3,6 +3,8 @@
 #include "compat/sync.h"
 #include "wv/core/progress.h"
 
+#include <signal.h>
+
 #define NS_PER_US UINT64_C(1000)
 
 /* A far peer, or one that needs this very processor, then costs one spin in 128 steps. */
@@ -20,6 +22,20 @@ static void note_outcome(bool was_woken)
 	this_thread.offers_to_decline = was_woken ? 0 : (1U << (this_thread.misses - 1)) - 1;
 }
 
+/* Not those of faults. Nor SIGPIPE, which sigpipe_block would then leave pending. */
+static sigset_t block_signals(void)
+{
+	static const int spared[] = { SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGSYS, SIGTRAP };
+	sigset_t blocked;
+	sigset_t before;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(spared); i++)
+		sigdelset(&blocked, spared[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	return before;
+}
+
 static void stand_in(const atomic_bool *woken, uint64_t deadline)
 {
 	const uint64_t end = MIN(this_thread.until, deadline);
@@ -30,7 +46,9 @@ static void stand_in(const atomic_bool *woken, uint64_t deadline)
 		sync_set_chore(NULL);
 		return;
 	}
-	/* A thread that was cancelled here would leave the progress thread asleep for good. */
+	/* Being cancelled, or a signal's handler that exits, would leave the progress thread
+	 * asleep. */
+	const sigset_t signals = block_signals();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (wv_progress_take_over(&self)) {
 		do
@@ -41,6 +59,7 @@ static void stand_in(const atomic_bool *woken, uint64_t deadline)
 		wv_progress_hand_back(&self);
 	}
 	pthread_setcancelstate(cancel_state, NULL);
+	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
 bool wv_stand_in_offer(uint32_t microseconds)

@@ -25,10 +25,16 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 	/* A wildcard hears all devices. Destroying the id rejects the request. */
 	const bool is_ours = verbs_device_id(event->id->verbs->device) == port->device->base.id;
 	struct wv_connection *connection = is_ours ? verbs_take_request(port->device, event) : NULL;
-	if (connection)
+	if (connection) {
 		wv_port_report_request(&port->base, connection);
-	else
-		rdma_destroy_id(event->id);
+		return;
+	}
+
+	/* Not verbs_hush, since the request may be of another device. */
+	const bool is_hushed = sigpipe_block();
+	rdma_destroy_id(event->id);
+	if (is_hushed)
+		sigpipe_drop();
 }
 
 void verbs_share_port(struct wv_port *base)
