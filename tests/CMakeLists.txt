@@ -67,14 +67,7 @@ target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndping ndpingpong ndrping ndrpingpong)
 
-add_executable(unit
-    abi/from_c.c
-    abi/from_cpp.cpp
-    unit/choice.c
-    unit/machine.c
-    unit/spinlock.c
-    unit/stand_in.c
-    unit/trust.c
+add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c
     ../wv/soft/trust.c
     ../compat/base.c
@@ -87,7 +80,19 @@ add_executable(unit
     ../wv/core/cm_machine.c
     ../wv/core/progress.c
     ../wv/core/stand_in.c)
-target_link_libraries(unit PRIVATE test_runner)
+target_link_libraries(unit_subjects PRIVATE test_runner)
+# The linter has them from the library, and loses track of va_start in a second pass.
+set_target_properties(unit_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(unit
+    abi/from_c.c
+    abi/from_cpp.cpp
+    unit/choice.c
+    unit/machine.c
+    unit/spinlock.c
+    unit/stand_in.c
+    unit/trust.c)
+target_link_libraries(unit PRIVATE test_runner unit_subjects)
 # The objects are C's, and have no run-time type information.
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 

@@ -10,7 +10,7 @@ static hot_inline bool has_chores(const struct soft_qp *qp)
 {
 	const struct shm_link *link = link_of(qp);
 
-	return (link->owed_wake_up | link->fault | link->own_reads | link->peer_reads |
+	return (link->own_reads | link->peer_reads | link->owed_wake_up | link->fault |
 		link->deferred_count | link->polls_to_trial | qp->received |
 		(qp->base.sends.issued ^ qp->base.sends.posted)) ||
 	       (link->has_results_left | link->disconnect_pending | qp->base.failed);
