@@ -130,8 +130,8 @@ static hot_inline const struct wv_sge *seek(const struct wv_sge *sge, uint32_t *
 	return sge;
 }
 
-bool sges_copy(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
-	       uint32_t offset, uint8_t *buffer, uint32_t size)
+bool sges_copy(struct key_cache *keys, uint32_t mode, const struct wv_sge *sge, uint32_t offset,
+	       uint8_t *buffer, uint32_t size)
 {
 	for (; size; sge++, offset = 0) {
 		sge = seek(sge, &offset);
@@ -140,11 +140,13 @@ bool sges_copy(struct key_cache *keys, enum copy_direction direction, const stru
 
 		uint8_t *memory = (uint8_t *)sge->start + offset;
 		const uint32_t part = MIN(size, sge->size - offset);
+		uint8_t *to = mode & COPY_TO_SGES ? memory : buffer;
+		const uint8_t *from = mode & COPY_TO_SGES ? buffer : memory;
 
-		if (direction == COPY_TO_SGES)
-			copy_payload(memory, buffer, part);
+		if (mode & COPY_DIRECT)
+			memcpy(to, from, part);
 		else
-			copy_payload(buffer, memory, part);
+			copy_payload(to, from, part);
 		buffer += part;
 		size -= part;
 	}

@@ -78,17 +78,18 @@ static inline bool key_allows(struct key_cache *cache, const struct wv_sge *rang
 	return likely(key_is_cached(cache, range)) || key_allows_uncached(cache, range);
 }
 
-enum copy_direction {
-	COPY_FROM_SGES,
-	COPY_TO_SGES
+enum copy_mode {
+	COPY_FROM_SGES = 0,
+	COPY_TO_SGES = 1,
+	COPY_DIRECT = 2, /* with either: `buffer` is no ring, so one memcpy is quickest */
 };
 
 /*
  * Copies between `buffer` and the `size` bytes at `offset` in a list that is long enough. Stops
  * before an element that its key does not cover. Inline data has no keys: pass NULL.
  */
-bool sges_copy(struct key_cache *keys, enum copy_direction direction, const struct wv_sge *sge,
-	       uint32_t offset, uint8_t *buffer, uint32_t size);
+bool sges_copy(struct key_cache *keys, uint32_t mode, const struct wv_sge *sge, uint32_t offset,
+	       uint8_t *buffer, uint32_t size);
 
 /* The same bytes as parts, none of them empty, for the kernel to copy. Changes no memory. */
 bool sges_map(struct key_cache *keys, const struct wv_sge *sge, uint32_t offset, uint32_t size,

@@ -125,10 +125,12 @@ static bool copy_piece(const struct copy *copy, uint32_t size)
 	uint8_t last;
 
 	if (!copy->is_write)
-		return sges_copy(copy->keys, COPY_TO_SGES, copy->sges, copy->done, far, size);
+		return sges_copy(copy->keys, COPY_TO_SGES | COPY_DIRECT, copy->sges, copy->done,
+				 far, size);
 	soft_order_placement();
 	if (!sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done + size - 1, &last, 1) ||
-	    !sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done, far, size - 1))
+	    !sges_copy(copy->keys, COPY_FROM_SGES | COPY_DIRECT, copy->sges, copy->done, far,
+		       size - 1))
 		return false;
 	__atomic_store_n(&far[size - 1], last, __ATOMIC_RELEASE);
 	return true;
