@@ -5,6 +5,7 @@
 
 #define FAST_NS 40000
 #define SLOW_NS 80000
+#define CLOSE_START_LAPS (4 * CHOICE_TIMED_LAPS)
 
 static struct choice choice;
 static uint64_t now = NS_PER_S;
@@ -40,7 +41,15 @@ BARE_TEST(a_slower_kernel_is_tried_less_and_less, "")
 
 BARE_TEST(a_draw_changes_nothing, "")
 {
-	ck_assert_int_eq(run_laps(500, SLOW_NS, SLOW_NS - SLOW_NS / 50, 0), CHOICE_TIMED_LAPS);
+	ck_assert_int_eq(run_laps(500, SLOW_NS, SLOW_NS - SLOW_NS / 50, 0), CLOSE_START_LAPS);
+	ck_assert_int_eq(run_laps(2000, SLOW_NS, SLOW_NS - SLOW_NS / 50, 0), CHOICE_TIMED_LAPS);
+}
+
+BARE_TEST(a_ring_that_narrowly_loses_while_cold_soon_wins, "")
+{
+	run_laps(3 * CHOICE_TIMED_LAPS, SLOW_NS + SLOW_NS / 4, SLOW_NS, 0);
+	ck_assert(!choice.is_kernel);
+	ck_assert_int_eq(run_laps(100, FAST_NS, SLOW_NS, 0), 0);
 }
 
 BARE_TEST(pauses_do_not_decide, "")

@@ -10,6 +10,10 @@
 /* In a draw the way stays, since the program and not the copy is then setting the pace. */
 #define MARGIN_DIVISOR 32
 
+/* A new link takes tens of laps to warm up. A close verdict is cheap to repeat meanwhile. */
+#define MAX_REMATCHES 3
+#define CLOSE_DIVISOR 2
+
 static void record(struct choice *choice, uint64_t lap_ns)
 {
 	uint32_t place = choice->timed++;
@@ -21,6 +25,10 @@ static void record(struct choice *choice, uint64_t lap_ns)
 
 static void judge(struct choice *choice, uint64_t lap_ns)
 {
+	const uint64_t quicker_ns = MIN(lap_ns, choice->time_to_beat_ns);
+	const bool is_close =
+		MAX(lap_ns, choice->time_to_beat_ns) - quicker_ns < quicker_ns / CLOSE_DIVISOR;
+
 	if (lap_ns < choice->time_to_beat_ns) {
 		choice->wins = 0;
 	} else {
@@ -28,6 +36,12 @@ static void judge(struct choice *choice, uint64_t lap_ns)
 		choice->wins = MIN(choice->wins + 1, MAX_WINS);
 	}
 	choice->time_to_beat_ns = 0;
+	if (is_close && choice->rematches < MAX_REMATCHES) {
+		choice->rematches++;
+		choice->wins = 0;
+		return;
+	}
+	choice->rematches = MAX_REMATCHES;
 	choice->laps_to_skip = FIRST_REST_LAPS << (REST_DOUBLINGS_PER_WIN * choice->wins);
 }
 

@@ -16,6 +16,7 @@ struct choice {
 	bool is_kernel;
 	uint32_t laps_to_skip; /* before any is timed again */
 	uint32_t wins;	       /* in a row, of the way in use */
+	uint32_t rematches;
 	uint32_t timed;
 	uint64_t time_to_beat_ns; /* 0 unless the way in use is on trial */
 	uint64_t lap_began_ns;
