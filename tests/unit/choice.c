@@ -5,7 +5,7 @@
 
 #define FAST_NS 40000
 #define SLOW_NS 80000
-#define CLOSE_START_LAPS (4 * CHOICE_TIMED_LAPS)
+#define CLOSE_START_LAPS (4L * CHOICE_TIMED_LAPS)
 
 static struct choice choice;
 static uint64_t now = NS_PER_S;
