@@ -130,7 +130,7 @@ TEST_AT(a_bad_receive_fails_in_the_midst_of_turns, "DT-25 DT-27 DT-37", ON_SOFTW
 	OK(node_send(&client, 1, 0, 8, 0));
 
 	ULONG count = 0;
-	REPEAT_UNTIL(count &&results[count - 1].RequestType == Nd2RequestTypeReceive)
+	REPEAT_UNTIL(count > 0 && results[count - 1].RequestType == Nd2RequestTypeReceive)
 		count = IND2CompletionQueue_GetResults(server.cq, results, MAX_ROOM);
 	EXPECT(results[count - 1].Status, run ? ND_ACCESS_VIOLATION : ND_DATA_OVERRUN);
 	ck_assert_mem_eq(bad[run].Buffer, "\xEE\xEE\xEE\xEE\xEE\xEE\xEE", 7);

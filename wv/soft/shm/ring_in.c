@@ -545,6 +545,7 @@ static out_of_line void fill_ring(struct soft_qp *qp)
 		wv_queue_resume(&qp->base.sends);
 }
 
+/* Polls skip this unless has_chores, in turn.c, knows of the work. */
 out_of_line bool shm_progress_any(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);

@@ -234,14 +234,15 @@ static void take_arrival(struct tcp_connection *connection)
 /* Returns 0, also while the socket is still connecting, or an errno. */
 static int send_request(struct tcp_connection *connection)
 {
-	const bool is_sent = send_offer(connection, &connection->request, false);
-
-	if (!is_sent && errno != EAGAIN)
-		return errno;
-	/* While the request travels, this delays nothing. */
-	if (is_sent)
+	if (send_offer(connection, &connection->request, false)) {
+		/* While the request travels, this delays nothing. */
 		tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
-	enter(connection, is_sent ? TCP_AWAITING_REPLY : TCP_DIALLING);
+		enter(connection, TCP_AWAITING_REPLY);
+		return 0;
+	}
+	if (errno != EAGAIN)
+		return errno;
+	enter(connection, TCP_DIALLING);
 	return 0;
 }
 
