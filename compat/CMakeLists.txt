@@ -12,6 +12,7 @@ library_sources(
     overlapped.c
     pollable.c
     port.c
+    registered.c
     shareable.c
     spinlock.c
     status.c

@@ -72,6 +72,7 @@ add_library(unit_subjects OBJECT
     ../wv/soft/trust.c
     ../compat/base.c
     ../compat/log.c
+    ../compat/registered.c
     ../compat/shareable.c
     ../compat/spinlock.c
     ../compat/sync.c
@@ -89,6 +90,7 @@ add_executable(unit
     abi/from_cpp.cpp
     unit/choice.c
     unit/machine.c
+    unit/registered.c
     unit/spinlock.c
     unit/stand_in.c
     unit/trust.c)

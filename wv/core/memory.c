@@ -78,8 +78,10 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 				      .access = access | ACCESS_LOCAL_READ,
 				      .holds = 1 };
 
+	registered_add(&region->range, start, size, access & ACCESS_LOCAL_WRITE);
 	cause = pd->device->transport->register_region(region);
 	if (cause) {
+		registered_remove(&region->range);
 		free(region);
 		return cause;
 	}
@@ -100,6 +102,7 @@ void wv_region_put(struct wv_region *region)
 		return;
 	wv_region_drop_bindings(region);
 	region->pd->device->transport->deregister_region(region);
+	registered_remove(&region->range);
 	wv_pd_put(region->pd);
 	free(region);
 }

@@ -2,6 +2,7 @@
 #ifndef WV_CORE_MEMORY_H
 #define WV_CORE_MEMORY_H
 
+#include "compat/registered.h"
 #include "wv/core/device.h"
 #include "wv/core/hold.h"
 
@@ -30,6 +31,7 @@ struct wv_region {
 	uint32_t local_key;
 	uint32_t remote_key;
 	void *registration; /* the transport's */
+	struct registered_range range;
 	wv_holds holds;
 
 	/* Under the window_mutex */
