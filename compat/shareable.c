@@ -419,3 +419,21 @@ void shareable_after_fork(bool in_child)
 	}
 	pthread_mutex_unlock(&mutex);
 }
+
+void *netdirect_alloc(size_t size)
+{
+	void *memory = shareable_alloc(size, true);
+
+	return memory ? memory : calloc(1, size);
+}
+
+void netdirect_free(void *memory)
+{
+	lock();
+	const bool is_shareable = find(memory);
+	pthread_mutex_unlock(&mutex);
+	if (is_shareable)
+		shareable_free(memory);
+	else
+		free(memory);
+}

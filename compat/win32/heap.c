@@ -1,13 +1,8 @@
-/*
- * Win32 heaps, on malloc and for large blocks on shareable memory. A private heap lists its blocks,
- * so that it can free them all.
- */
+/* Win32 heaps, on malloc. A private heap lists its blocks, so that it can free them all. */
 #include "compat/handle.h"
-#include "compat/shareable.h"
 #include "include/win32/ndkit/memory.h"
 
 #include <errno.h>
-#include <netdirect.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -24,7 +19,6 @@ struct block {
 	LIST_ENTRY(block) entry;
 	HANDLE heap;
 	size_t size;
-	bool is_shareable;
 	alignas(max_align_t) uint8_t memory[];
 };
 
@@ -33,42 +27,14 @@ static uint64_t process_heap;
 
 static struct block *new_block(HANDLE heap, size_t size, bool zeroed)
 {
-	void *shareable = shareable_alloc(size, zeroed);
-	struct block *block;
+	struct block *block =
+		zeroed ? calloc(1, sizeof(*block) + size) : malloc(sizeof(*block) + size);
 
-	if (shareable)
-		block = container_of(shareable, struct block, memory);
-	else
-		block = zeroed ? calloc(1, sizeof(*block) + size) : malloc(sizeof(*block) + size);
 	if (block) {
 		block->heap = heap;
 		block->size = size;
-		block->is_shareable = shareable;
 	}
 	return block;
-}
-
-static void free_block(struct block *block)
-{
-	if (block->is_shareable)
-		shareable_free(block->memory);
-	else
-		free(block);
-}
-
-/* A block that grows is not yet anybody's buffer, and realloc can move it without a copy. */
-static struct block *move_block(struct block *block, size_t size)
-{
-	if (!block->is_shareable)
-		return realloc(block, sizeof(*block) + size);
-
-	struct block *moved = malloc(sizeof(*block) + size);
-	if (moved) {
-		memcpy(moved, block, sizeof(*block) + MIN(size, block->size));
-		moved->is_shareable = false;
-		free_block(block);
-	}
-	return moved;
 }
 
 static void free_blocks(struct handle_object *object)
@@ -78,7 +44,7 @@ static void free_blocks(struct handle_object *object)
 	for (struct block *block = LIST_FIRST(&((struct heap *)object)->blocks); block;
 	     block = next) {
 		next = LIST_NEXT(block, entry);
-		free_block(block);
+		free(block);
 	}
 }
 
@@ -201,7 +167,7 @@ LPVOID HeapReAlloc(HANDLE handle, DWORD flags, LPVOID memory, SIZE_T size)
 	if (flags & HEAP_REALLOC_IN_PLACE_ONLY)
 		resized = size <= block->size ? block : NULL;
 	else if (fits(heap, size))
-		resized = move_block(block, size);
+		resized = realloc(block, sizeof(*block) + size);
 	if (resized) {
 		if (flags & HEAP_ZERO_MEMORY && size > resized->size)
 			memset(resized->memory + resized->size, 0, size - resized->size);
@@ -240,18 +206,8 @@ BOOL HeapFree(HANDLE handle, DWORD flags, LPVOID memory)
 		return FALSE;
 	unlist_block(heap, block);
 	unlock_heap(heap);
-	free_block(block);
+	free(block);
 	return TRUE;
-}
-
-void *netdirect_alloc(size_t size)
-{
-	return HeapAlloc(&process_heap, HEAP_ZERO_MEMORY, size);
-}
-
-void netdirect_free(void *memory)
-{
-	HeapFree(&process_heap, 0, memory);
 }
 
 HLOCAL LocalAlloc(UINT flags, SIZE_T size)

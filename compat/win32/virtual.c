@@ -1,5 +1,4 @@
 /* Virtual memory. A reservation is a mapping with no access, and committing gives access. */
-#include "compat/shareable.h"
 #include "compat/win32/address_space.h"
 #include "compat/win32/error.h"
 #include "include/win32/ndkit/memory.h"
@@ -116,7 +115,6 @@ static uint8_t *page_state(const struct reservation *reservation, uintptr_t addr
 static void release(struct reservation *reservation)
 {
 	tdelete(reservation, &reservations, compare_ranges);
-	shareable_disown((void *)reservation->range.start, false);
 	munmap((void *)reservation->range.start, size_of(reservation->range));
 	lazy_free(reservation->pages, size_of(reservation->range) / page_size());
 	free(reservation);
@@ -177,8 +175,6 @@ static DWORD commit(struct range range, DWORD protection)
 
 	if (!contains(reservation, range))
 		return ERROR_INVALID_ADDRESS;
-	if (protection != PAGE_READWRITE)
-		shareable_disown((void *)reservation->range.start, true);
 	if (mprotect((void *)range.start, size_of(range), access_of(protection)))
 		return error_from_errno(errno);
 	memset(page_state(reservation, range.start), (int)protection, size_of(range) / page_size());
@@ -197,8 +193,6 @@ static DWORD allocate(struct range *range, bool anywhere, DWORD type, DWORD prot
 	struct reservation *unwanted = error && fresh ? find_reservation(*range) : NULL;
 	if (unwanted)
 		release(unwanted);
-	if (!error && fresh && protection == PAGE_READWRITE)
-		shareable_adopt((void *)range->start, size_of(*range));
 	return error;
 }
 
@@ -230,7 +224,6 @@ static DWORD give_back(struct range range, bool whole, DWORD type)
 	}
 	if (whole)
 		range = reservation->range;
-	shareable_disown((void *)reservation->range.start, !whole);
 	if (mmap((void *)range.start, size_of(range), PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) ==
 	    MAP_FAILED)
 		return error_from_errno(errno);
@@ -341,7 +334,6 @@ static DWORD protect(struct range range, DWORD protection)
 	const struct reservation *reservation = find_reservation(range);
 
 	if (!reservation) {
-		shareable_make_ordinary((void *)range.start, size_of(range));
 		if (!mprotect((void *)range.start, size_of(range), access_of(protection)))
 			return ERROR_SUCCESS;
 		return errno == ENOMEM ? ERROR_INVALID_ADDRESS : error_from_errno(errno);
