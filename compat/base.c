@@ -4,9 +4,11 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 /* calloc clears recycled heap by writing to it, so anything larger gets its own mapping. */
 #define LAZY_THRESHOLD ((size_t)16 << 10)
@@ -45,6 +47,76 @@ uint32_t random_u32(void)
 	return (uint32_t)((monotonic_ns() * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
 }
 
+/* Linux supports up to 8,192 processors. */
+#define MAX_CPUS 8192
+
+struct placement {
+	bool has_cpus;
+	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+	int policy; /* -1 if it is not known */
+	struct sched_param priority;
+};
+
+static struct placement of_process = { .policy = -1 };
+
+static void get_placement(pid_t thread, struct placement *out)
+{
+	*out = (struct placement){ .policy = sched_getscheduler(thread) };
+	out->has_cpus = !sched_getaffinity(thread, sizeof(out->cpus), out->cpus);
+	sched_getparam(thread, &out->priority);
+}
+
+/* The priority puts it before the program's own constructors where it is linked statically. */
+__attribute__((constructor(101))) static void note_process_placement(void)
+{
+	get_placement(getpid(), &of_process);
+}
+
+static bool ask_for_process_policy(pthread_attr_t *attributes, const struct placement *own)
+{
+	const bool is_real_time = of_process.policy == SCHED_FIFO || of_process.policy == SCHED_RR;
+	const struct sched_param none = { 0 };
+
+	if (of_process.policy < 0 ||
+	    (own->policy == of_process.policy &&
+	     own->priority.sched_priority == of_process.priority.sched_priority))
+		return false;
+	/* Attributes can name no other policies than these three. */
+	pthread_attr_setschedpolicy(attributes, is_real_time ? of_process.policy : SCHED_OTHER);
+	pthread_attr_setschedparam(attributes, is_real_time ? &of_process.priority : &none);
+	return !pthread_attr_setinheritsched(attributes, PTHREAD_EXPLICIT_SCHED);
+}
+
+static bool ask_for_process_cpus(pthread_attr_t *attributes, const struct placement *own)
+{
+	return of_process.has_cpus && memcmp(own->cpus, of_process.cpus, sizeof(own->cpus)) != 0 &&
+	       !pthread_attr_setaffinity_np(attributes, sizeof(of_process.cpus), of_process.cpus);
+}
+
+/* It asks only for what differs, since a sandbox may forbid the calls that set either. */
+int thread_create(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
+		  void *argument)
+{
+	struct placement own;
+
+	get_placement(0, &own);
+
+	const bool sets_policy = ask_for_process_policy(attributes, &own);
+	const bool sets_cpus = ask_for_process_cpus(attributes, &own);
+	int error = pthread_create(thread, attributes, run, argument);
+
+	/* The process may have lost its right to the policy, or its cpuset those processors. */
+	if (error == EPERM && sets_policy) {
+		pthread_attr_setinheritsched(attributes, PTHREAD_INHERIT_SCHED);
+		error = pthread_create(thread, attributes, run, argument);
+	}
+	if (error && sets_cpus) {
+		pthread_attr_setaffinity_np(attributes, 0, own.cpus);
+		error = pthread_create(thread, attributes, run, argument);
+	}
+	return error;
+}
+
 struct launch {
 	void *(*run)(void *);
 	void *argument;
@@ -66,13 +138,16 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 	struct launch launch = { .run = run, .argument = argument };
 	sigset_t all;
 	sigset_t before;
+	pthread_attr_t attributes;
 	pthread_t started;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	sem_init(&launch.has_begun, 0, 0);
+	pthread_attr_init(&attributes);
 
-	const int error = pthread_create(&started, NULL, begin, &launch);
+	const int error = thread_create(&started, &attributes, begin, &launch);
+	pthread_attr_destroy(&attributes);
 	/* A fork while it starts would leave ASan's allocator locked in the child. */
 	while (!error && sem_wait(&launch.has_begun))
 		continue;

@@ -3,6 +3,7 @@
 #define COMPAT_BASE_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -27,6 +28,15 @@ bool prefetch_claims_lines(void);
 
 /* Hard to guess, unless the kernel has no randomness to give. */
 uint32_t random_u32(void);
+
+/*
+ * Like pthread_create, but the thread starts with the process's CPU mask and scheduling policy, and
+ * not with its creator's. Linux keeps both only for threads, so the process's are those that its
+ * main thread had when the library was loaded. That keeps what taskset and chrt gave. Where the
+ * kernel refuses them, the thread inherits after all. It overwrites both in `attributes`.
+ */
+int thread_create(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
+		  void *argument);
 
 /* Starts a thread that takes none of the application's signals. A NULL `thread` detaches it. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

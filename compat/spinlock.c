@@ -14,8 +14,6 @@
 /* Ending the privilege takes microseconds, so it has to be earned. */
 #define STREAK_FOR_PRIVILEGE 1024
 
-_Thread_local char spinlock_self;
-
 static atomic_bool has_membarrier;
 
 static bool membarrier(int command)
@@ -28,9 +26,9 @@ void spinlocks_prepare(void)
 	has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
 }
 
-void spinlock_init(struct spinlock *lock)
+void spinlock_init(struct spinlock *lock, enum lock_rank rank)
 {
-	*lock = (struct spinlock){ .line = PTHREAD_MUTEX_INITIALIZER };
+	*lock = (struct spinlock){ .rank = (uint8_t)rank, .line = PTHREAD_MUTEX_INITIALIZER };
 }
 
 static void nap(uint64_t ns)
@@ -83,8 +81,10 @@ static void end_privilege(struct spinlock *lock)
 
 void spin_lock_ordinary(struct spinlock *lock)
 {
-	const void *self = &spinlock_self;
+	const void *self = lock_self();
 
+	if (LOCK_CHECKS)
+		lock_enter_rank(lock->rank);
 	if (atomic_load_explicit(&lock->waiters, memory_order_relaxed) || !try_lock(lock))
 		wait_in_line(lock);
 	if (atomic_load_explicit(&lock->privileged, memory_order_relaxed))

@@ -11,15 +11,14 @@
 #ifndef COMPAT_SPINLOCK_H
 #define COMPAT_SPINLOCK_H
 
-#include "compat/base.h"
-
-#include <stdatomic.h>
+#include "compat/lock.h"
 
 struct spinlock {
 	_Atomic(const void *) privileged; /* the favourite, while it has the privilege */
 	atomic_uint favourite_inside;
 	atomic_uint held; /* by the ordinary way */
 	atomic_uint waiters;
+	uint8_t rank;
 
 	/* The holder's */
 	bool is_ordinary;
@@ -30,13 +29,10 @@ struct spinlock {
 	pthread_mutex_t line;
 };
 
-/* Its address names the thread. */
-extern _Thread_local char spinlock_self __attribute__((tls_model("initial-exec")));
-
 /* Lets locks have favourites. In a process that has threads already it takes milliseconds. */
 void spinlocks_prepare(void);
 
-void spinlock_init(struct spinlock *lock);
+void spinlock_init(struct spinlock *lock, enum lock_rank rank);
 void spin_lock_ordinary(struct spinlock *lock);
 
 static inline void cpu_relax(void)
@@ -50,7 +46,7 @@ static inline void cpu_relax(void)
 
 static inline bool spin_is_privileged(const struct spinlock *lock)
 {
-	return atomic_load_explicit(&lock->privileged, memory_order_relaxed) == &spinlock_self;
+	return atomic_load_explicit(&lock->privileged, memory_order_relaxed) == lock_self();
 }
 
 static hot_inline bool spin_lock_as_favourite(struct spinlock *lock)
@@ -60,8 +56,11 @@ static hot_inline bool spin_lock_as_favourite(struct spinlock *lock)
 	atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
 	/* The other side's membarrier makes this a real fence when it matters. */
 	atomic_signal_fence(memory_order_seq_cst);
-	if (likely(spin_is_privileged(lock)))
+	if (likely(spin_is_privileged(lock))) {
+		if (LOCK_CHECKS)
+			lock_enter_rank(lock->rank);
 		return true;
+	}
 	atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
 	return false;
 }
@@ -72,8 +71,24 @@ static hot_inline void spin_lock(struct spinlock *lock)
 		spin_lock_ordinary(lock);
 }
 
+/* Only for assertions: it needs LOCK_CHECKS, and races unless the answer is yes. */
+static inline bool spin_is_held(const struct spinlock *lock)
+{
+	if (!holds_rank(lock->rank))
+		return false;
+	if (lock->is_ordinary)
+		return lock->last_holder == lock_self();
+	return lock->favourite == lock_self() &&
+	       atomic_load_explicit(&lock->favourite_inside, memory_order_relaxed);
+}
+
+#define assert_spin_held(lock) lock_check(spin_is_held(lock), "needs " #lock)
+
 static hot_inline void spin_unlock(struct spinlock *lock)
 {
+	assert_spin_held(lock);
+	if (LOCK_CHECKS)
+		lock_leave_rank(lock->rank);
 	if (likely(!lock->is_ordinary)) {
 		atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
 		return;

@@ -18,7 +18,7 @@ struct sleeper {
 	atomic_bool woken;
 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex mutex = MUTEX_INITIALIZER(RANK_SYNC);
 static TAILQ_HEAD(, sleeper) sleepers = TAILQ_HEAD_INITIALIZER(sleepers);
 static uint32_t fork_depth;
 static _Thread_local struct sync_bell *own_bell;
@@ -49,7 +49,7 @@ void sync_hold_wakes(bool hold)
 
 static void before_fork(void)
 {
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	shareable_before_fork();
 }
 
@@ -89,12 +89,12 @@ uint32_t sync_fork_depth(void)
 void sync_lock(void)
 {
 	sync_install_fork_handlers();
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 }
 
 void sync_unlock(void)
 {
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	if (!wakes.are_held)
 		send_wakes();
 }
@@ -173,7 +173,7 @@ static void do_chore(const struct sleeper *self, uint64_t deadline)
 
 	sync_unlock();
 	own_chore(&self->woken, deadline);
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	errno = earlier_error;
 }
 
@@ -187,10 +187,10 @@ static bool sleep_until_woken(const void *key, bool (*claim)(void *), void *cont
 		do_chore(&self, deadline);
 	for (bool in_time = deadline; in_time && !self.woken;) {
 		self.is_asleep = true;
-		pthread_mutex_unlock(&mutex);
+		mutex_unlock(&mutex);
 		send_wakes();
 		in_time = sleep_once(&self, deadline);
-		pthread_mutex_lock(&mutex);
+		mutex_lock(&mutex);
 	}
 	TAILQ_REMOVE(&sleepers, &self, entry);
 	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it has left the list */

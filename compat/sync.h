@@ -7,7 +7,7 @@
 #ifndef COMPAT_SYNC_H
 #define COMPAT_SYNC_H
 
-#include "compat/base.h"
+#include "compat/lock.h"
 
 #include <netdirect/overlapped.h>
 #include <stdatomic.h>
@@ -16,6 +16,8 @@
 
 void sync_lock(void);
 void sync_unlock(void);
+
+#define assert_sync_held() assert_rank_held(RANK_SYNC)
 
 /* How many forks lie between the first user of the library and this process. */
 uint32_t sync_fork_depth(void);

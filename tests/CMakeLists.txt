@@ -71,6 +71,7 @@ add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c
     ../wv/soft/trust.c
     ../compat/base.c
+    ../compat/lock.c
     ../compat/log.c
     ../compat/registered.c
     ../compat/shareable.c

@@ -4,7 +4,7 @@
 
 struct nd2_region {
 	struct nd2_object base;
-	pthread_mutex_t mutex;	/* over `core`; taken before any lock of the core */
+	struct mutex mutex;	/* over `core`; taken before any lock of the core */
 	struct wv_region *core; /* NULL while no buffer is registered */
 	/* Copies, because programs ask for a token at every post */
 	atomic_uint local_token;
@@ -54,18 +54,18 @@ static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE
 	if (status != ND_SUCCESS)
 		return status;
 
-	pthread_mutex_lock(&region->mutex);
+	mutex_lock(&region->mutex);
 	if (!region->core)
 		cause = wv_region_create(region->base.pd, buffer, size, access, &core);
 	if (!cause)
 		set_core(region, core);
-	pthread_mutex_unlock(&region->mutex);
+	mutex_unlock(&region->mutex);
 	return finish(request, cause);
 }
 
 static enum wv_cause deregister(struct nd2_region *region)
 {
-	pthread_mutex_lock(&region->mutex);
+	mutex_lock(&region->mutex);
 	struct wv_region *core = region->core;
 	enum wv_cause cause = core ? CAUSE_OK : CAUSE_INVALID_STATE;
 
@@ -75,7 +75,7 @@ static enum wv_cause deregister(struct nd2_region *region)
 		set_core(region, NULL);
 		wv_region_put(core);
 	}
-	pthread_mutex_unlock(&region->mutex);
+	mutex_unlock(&region->mutex);
 	return cause;
 }
 
@@ -131,7 +131,7 @@ HRESULT nd2_region_create(const struct nd2_order *order)
 
 	if (status != ND_SUCCESS)
 		return status;
-	pthread_mutex_init(&((struct nd2_region *)object)->mutex, NULL);
+	mutex_init(&((struct nd2_region *)object)->mutex, RANK_REGION);
 	return com_object_publish(object, order->out, ND_SUCCESS);
 }
 
@@ -146,11 +146,11 @@ HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
 	if (!target)
 		return ND_INVALID_PARAMETER_3;
 
-	pthread_mutex_lock(&own->mutex);
+	mutex_lock(&own->mutex);
 	range.region = own->core;
 	/* Any range lies outside a region that has no buffer. */
 	const enum wv_cause cause = range.region ? wv_window_bind(&target->core, qp, &range, work)
 						 : CAUSE_INVALID_PARAMETER;
-	pthread_mutex_unlock(&own->mutex);
+	mutex_unlock(&own->mutex);
 	return nd2_statuses[cause];
 }

@@ -36,7 +36,7 @@ BARE_TEST(the_favourite_and_the_others_exclude_each_other, "OB-9")
 	uint64_t own = 0;
 
 	spinlocks_prepare();
-	spinlock_init(&lock);
+	spinlock_init(&lock, RANK_QP);
 	for (; own < 10000; own++)
 		count_one();
 	for (int i = 0; i < INTRUDERS; i++)

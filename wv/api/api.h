@@ -31,7 +31,7 @@ struct api_pd {
 	struct api_object base;
 	struct wv_registry memory;
 	/* Its address handles by key. A send has the lock until the device has taken the path. */
-	pthread_rwlock_t paths_lock;
+	struct rwlock paths_lock;
 	void *paths;
 };
 

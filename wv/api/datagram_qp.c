@@ -27,9 +27,9 @@ static void path_destroy(struct com_object *com)
 	const struct api_path *path = (struct api_path *)com;
 	struct api_pd *pd = (struct api_pd *)path->base.parent;
 
-	pthread_rwlock_wrlock(&pd->paths_lock);
+	rwlock_write(&pd->paths_lock);
 	tdelete(path, &pd->paths, compare_paths);
-	pthread_rwlock_unlock(&pd->paths_lock);
+	rwlock_unlock(&pd->paths_lock);
 	if (path->core)
 		wv_path_destroy(pd->memory.pd, path->core);
 	api_object_destroy(com);
@@ -54,9 +54,9 @@ static enum wv_cause open_path(struct api_path *path, struct api_pd *pd,
 	if (cause)
 		return cause;
 	path->key = ++paths_made;
-	pthread_rwlock_wrlock(&pd->paths_lock);
+	rwlock_write(&pd->paths_lock);
 	const bool added = tsearch(path, &pd->paths, compare_paths);
-	pthread_rwlock_unlock(&pd->paths_lock);
+	rwlock_unlock(&pd->paths_lock);
 	*key = path->key;
 	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
@@ -91,13 +91,13 @@ static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *da
 	work.operand.datagram.qkey = ntohl(datagram->DestinationQkey);
 	work.operand.datagram.qp_number = ntohl(datagram->DestinationQpn);
 
-	pthread_rwlock_rdlock(&pd->paths_lock);
+	rwlock_read(&pd->paths_lock);
 	const struct api_path *const *node = tfind(&wanted, &pd->paths, compare_paths);
 	if (node) {
 		work.operand.datagram.path = (*node)->core;
 		status = api_statuses[wv_qp_post(qp->core, &work)];
 	}
-	pthread_rwlock_unlock(&pd->paths_lock);
+	rwlock_unlock(&pd->paths_lock);
 	return status;
 }
 

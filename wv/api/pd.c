@@ -130,7 +130,7 @@ HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out)
 
 	if (status != WV_SUCCESS)
 		return status;
-	pthread_rwlock_init(&to_pd(object)->paths_lock, NULL);
+	rwlock_init(&to_pd(object)->paths_lock, RANK_PATHS);
 	return com_object_publish(
 		object, out, api_statuses[wv_registry_open(&to_pd(object)->memory, device->core)]);
 }

@@ -35,8 +35,8 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_t
 	cq->statuses = statuses;
 	cq->capacity = round_up_pow2(depth);
 	cq->holds = 1;
-	spinlock_init(&cq->poll_lock);
-	spinlock_init(&cq->lock);
+	spinlock_init(&cq->poll_lock, RANK_CQ_POLL);
+	spinlock_init(&cq->lock, RANK_CQ);
 	TAILQ_INIT(&cq->waiters);
 	cq->ring = lazy_alloc(cq->capacity * sizeof(*cq->ring));
 

@@ -14,7 +14,7 @@ enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out)
 		return CAUSE_NO_MEMORY;
 	pd->device = device;
 	pd->holds = 1;
-	pthread_mutex_init(&pd->window_mutex, NULL);
+	mutex_init(&pd->window_mutex, RANK_WINDOWS);
 
 	const enum wv_cause cause = device->transport->init_pd(pd);
 	if (cause) {

@@ -2,6 +2,7 @@
 #ifndef WV_CORE_MEMORY_H
 #define WV_CORE_MEMORY_H
 
+#include "compat/lock.h"
 #include "compat/registered.h"
 #include "wv/core/device.h"
 #include "wv/core/hold.h"
@@ -20,7 +21,7 @@ enum wv_access {
 struct wv_pd {
 	struct wv_device *device; /* held */
 	wv_holds holds;
-	pthread_mutex_t window_mutex; /* over all its windows; before the lifecycle lock */
+	struct mutex window_mutex; /* over all its windows; before the lifecycle lock */
 };
 
 struct wv_region {

@@ -20,9 +20,9 @@ struct descriptor {
 	bool tracked;
 };
 
-static pthread_mutex_t lifecycle_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t control_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t task_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex lifecycle_mutex = MUTEX_INITIALIZER(RANK_LIFECYCLE);
+static struct mutex control_mutex = MUTEX_INITIALIZER(RANK_CONTROL);
+static struct mutex task_mutex = MUTEX_INITIALIZER(RANK_TASKS);
 
 static struct {
 	uint32_t users;
@@ -44,21 +44,18 @@ static struct {
 	TAILQ_HEAD(, wv_task) tasks; /* under task_mutex */
 } engine = { .tasks = TAILQ_HEAD_INITIALIZER(engine.tasks) };
 
-static _Thread_local struct {
-	bool holds_control;
-	bool has_posted_task;
-} this_thread;
+static _Thread_local bool has_posted_task;
 
 static void before_fork(void)
 {
-	pthread_mutex_lock(&lifecycle_mutex);
-	pthread_mutex_lock(&control_mutex);
+	mutex_lock(&lifecycle_mutex);
+	mutex_lock(&control_mutex);
 }
 
 static void in_parent(void)
 {
-	pthread_mutex_unlock(&control_mutex);
-	pthread_mutex_unlock(&lifecycle_mutex);
+	mutex_unlock(&control_mutex);
+	mutex_unlock(&lifecycle_mutex);
 }
 
 /* Plain closes: the epoll set is the parent's, and must not be edited. */
@@ -73,7 +70,7 @@ static void in_child(void)
 	engine.stand_in = NULL;
 	engine.busy_lanes = 0;
 	TAILQ_INIT(&engine.tasks);
-	pthread_mutex_init(&task_mutex, NULL);
+	mutex_init(&task_mutex, RANK_TASKS);
 	in_parent();
 }
 
@@ -83,12 +80,12 @@ static void install_fork_handlers(void)
 	pthread_atfork(before_fork, in_parent, in_child);
 }
 
-static void lock(pthread_mutex_t *mutex)
+static void lock(struct mutex *mutex)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, install_fork_handlers);
-	pthread_mutex_lock(mutex);
+	mutex_lock(mutex);
 }
 
 void wv_lifecycle_lock(void)
@@ -98,13 +95,12 @@ void wv_lifecycle_lock(void)
 
 void wv_lifecycle_unlock(void)
 {
-	pthread_mutex_unlock(&lifecycle_mutex);
+	mutex_unlock(&lifecycle_mutex);
 }
 
 void wv_control_lock(void)
 {
 	lock(&control_mutex);
-	this_thread.holds_control = true;
 	sync_hold_wakes(true);
 }
 
@@ -154,19 +150,18 @@ static void update_alarm(void)
 /* Only now: the thread would wake to wait for the lock, and a close often cancels the task. */
 static void announce_tasks(void)
 {
-	this_thread.has_posted_task = false;
-	pthread_mutex_lock(&task_mutex);
+	has_posted_task = false;
+	mutex_lock(&task_mutex);
 	if (!TAILQ_EMPTY(&engine.tasks))
 		eventfd_write(engine.task_fd, 1);
-	pthread_mutex_unlock(&task_mutex);
+	mutex_unlock(&task_mutex);
 }
 
 void wv_control_unlock(void)
 {
 	update_alarm();
-	this_thread.holds_control = false;
-	pthread_mutex_unlock(&control_mutex);
-	if (this_thread.has_posted_task)
+	mutex_unlock(&control_mutex);
+	if (has_posted_task)
 		announce_tasks();
 	sync_hold_wakes(false);
 }
@@ -240,24 +235,24 @@ void wv_fd_unwatch(int fd)
 
 void wv_task_post(struct wv_task *task)
 {
-	pthread_mutex_lock(&task_mutex);
-	if (this_thread.holds_control)
-		this_thread.has_posted_task = true;
+	mutex_lock(&task_mutex);
+	if (wv_holds_control())
+		has_posted_task = true;
 	else if (TAILQ_EMPTY(&engine.tasks))
 		eventfd_write(engine.task_fd, 1);
 	if (!task->is_posted)
 		TAILQ_INSERT_TAIL(&engine.tasks, task, entry);
 	task->is_posted = true;
-	pthread_mutex_unlock(&task_mutex);
+	mutex_unlock(&task_mutex);
 }
 
 void wv_task_cancel(struct wv_task *task)
 {
-	pthread_mutex_lock(&task_mutex);
+	mutex_lock(&task_mutex);
 	if (task->is_posted)
 		TAILQ_REMOVE(&engine.tasks, task, entry);
 	task->is_posted = false;
-	pthread_mutex_unlock(&task_mutex);
+	mutex_unlock(&task_mutex);
 }
 
 /* One at a time: the descriptor stays readable until none is left. */
@@ -266,7 +261,7 @@ static void run_task(struct wv_watch *watch)
 	eventfd_t posts;
 
 	(void)watch;
-	pthread_mutex_lock(&task_mutex);
+	mutex_lock(&task_mutex);
 	struct wv_task *task = TAILQ_FIRST(&engine.tasks);
 	if (!task || !TAILQ_NEXT(task, entry))
 		eventfd_read(engine.task_fd, &posts);
@@ -274,7 +269,7 @@ static void run_task(struct wv_watch *watch)
 		TAILQ_REMOVE(&engine.tasks, task, entry);
 		task->is_posted = false;
 	}
-	pthread_mutex_unlock(&task_mutex);
+	mutex_unlock(&task_mutex);
 	if (task)
 		task->run(task);
 }

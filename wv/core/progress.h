@@ -9,7 +9,7 @@
 #ifndef WV_CORE_PROGRESS_H
 #define WV_CORE_PROGRESS_H
 
-#include "compat/base.h"
+#include "compat/lock.h"
 #include "wv/core/cause.h"
 
 #include <sys/queue.h>
@@ -38,6 +38,14 @@ void wv_lifecycle_lock(void);
 void wv_lifecycle_unlock(void);
 void wv_control_lock(void);
 void wv_control_unlock(void);
+
+/* Whether this thread holds the control lock. It works in all builds, and costs one load. */
+static inline bool wv_holds_control(void)
+{
+	return holds_rank(RANK_CONTROL);
+}
+
+#define assert_control_held() assert_rank_held(RANK_CONTROL)
 
 /* With the lifecycle lock only. The thread runs while it has a user. */
 enum wv_cause wv_progress_get(void);

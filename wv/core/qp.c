@@ -113,7 +113,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 	qp->outbound_reads = MIN(shape->outbound_reads, device->limits.outbound_reads);
 	qp->receives.is_open = !shape->starts_in_reset;
 	qp->holds = 1;
-	spinlock_init(&qp->lock);
+	spinlock_init(&qp->lock, RANK_QP);
 	TAILQ_INIT(&qp->bindings);
 	if (init_rings(qp, shape))
 		cause = device->transport->init_qp(qp);

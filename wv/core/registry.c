@@ -25,7 +25,7 @@ static void drop_region(void *region)
 
 enum wv_cause wv_registry_open(struct wv_registry *registry, struct wv_device *device)
 {
-	pthread_mutex_init(&registry->mutex, NULL);
+	mutex_init(&registry->mutex, RANK_REGION);
 	return wv_device_is_removed(device) ? CAUSE_DEVICE_REMOVED
 					    : wv_pd_create(device, &registry->pd);
 }
@@ -47,9 +47,9 @@ enum wv_cause wv_registry_add(struct wv_registry *registry, const void *start, s
 	if (cause)
 		return cause;
 	*keys = (struct wv_keys){ region->local_key, region->remote_key };
-	pthread_mutex_lock(&registry->mutex);
+	mutex_lock(&registry->mutex);
 	const bool added = tsearch(region, &registry->regions, compare_keys);
-	pthread_mutex_unlock(&registry->mutex);
+	mutex_unlock(&registry->mutex);
 	if (!added)
 		wv_region_put(region);
 	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
@@ -57,7 +57,7 @@ enum wv_cause wv_registry_add(struct wv_registry *registry, const void *start, s
 
 enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_key)
 {
-	pthread_mutex_lock(&registry->mutex);
+	mutex_lock(&registry->mutex);
 	struct wv_region *region = find(registry, local_key);
 	enum wv_cause cause = region ? CAUSE_OK : CAUSE_NOT_FOUND;
 
@@ -65,7 +65,7 @@ enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_ke
 		cause = CAUSE_REGION_BUSY;
 	if (!cause)
 		tdelete(region, &registry->regions, compare_keys);
-	pthread_mutex_unlock(&registry->mutex);
+	mutex_unlock(&registry->mutex);
 	if (!cause)
 		wv_region_put(region);
 	return cause;
@@ -75,10 +75,10 @@ enum wv_cause wv_registry_bind(struct wv_registry *registry, uint32_t local_key,
 			       struct wv_window *window, struct wv_qp *qp,
 			       struct wv_window_range range, struct wv_work work)
 {
-	pthread_mutex_lock(&registry->mutex);
+	mutex_lock(&registry->mutex);
 	range.region = find(registry, local_key);
 	const enum wv_cause cause =
 		range.region ? wv_window_bind(window, qp, &range, work) : CAUSE_NOT_FOUND;
-	pthread_mutex_unlock(&registry->mutex);
+	mutex_unlock(&registry->mutex);
 	return cause;
 }

@@ -5,9 +5,9 @@
 #include "wv/core/window.h"
 
 struct wv_registry {
-	struct wv_pd *pd;      /* held */
-	pthread_mutex_t mutex; /* taken before any other lock of the core */
-	void *regions;	       /* a tree of tsearch */
+	struct wv_pd *pd;   /* held */
+	struct mutex mutex; /* taken before any other lock of the core */
+	void *regions;	    /* a tree of tsearch */
 };
 
 struct wv_keys {

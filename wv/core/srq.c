@@ -46,8 +46,8 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 	srq->depth = shape->depth;
 	srq->threshold = shape->threshold;
 	srq->holds = 1;
-	pthread_mutex_init(&srq->modify_mutex, NULL);
-	spinlock_init(&srq->lock);
+	mutex_init(&srq->modify_mutex, RANK_SRQ_MODIFY);
+	spinlock_init(&srq->lock, RANK_SRQ);
 	STAILQ_INIT(&srq->waiting);
 	STAILQ_INIT(&srq->free);
 	TAILQ_INIT(&srq->waiters);
@@ -144,7 +144,7 @@ enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *
 	if (wv_device_is_removed(srq->pd->device))
 		return CAUSE_DEVICE_REMOVED;
 
-	pthread_mutex_lock(&srq->modify_mutex);
+	mutex_lock(&srq->modify_mutex);
 	const enum wv_cause cause = depth ? change_depth(srq, depth) : CAUSE_OK;
 	if (!cause && threshold) {
 		spin_lock(&srq->lock);
@@ -152,7 +152,7 @@ enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *
 		spin_unlock(&srq->lock);
 		arm(srq);
 	}
-	pthread_mutex_unlock(&srq->modify_mutex);
+	mutex_unlock(&srq->modify_mutex);
 	return cause;
 }
 
@@ -171,7 +171,7 @@ enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
 
 	/* The request's callback may make the last Release (OV-7). */
 	wv_srq_get(srq);
-	pthread_mutex_lock(&srq->modify_mutex);
+	mutex_lock(&srq->modify_mutex);
 	spin_lock(&srq->lock);
 	if (!wv_device_is_removed(srq->pd->device)) {
 		request->kind = ANY_KIND;
@@ -182,7 +182,7 @@ enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
 	spin_unlock(&srq->lock);
 	if (!cause)
 		arm(srq);
-	pthread_mutex_unlock(&srq->modify_mutex);
+	mutex_unlock(&srq->modify_mutex);
 	wv_srq_put(srq);
 	return cause;
 }

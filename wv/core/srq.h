@@ -19,7 +19,7 @@ struct wv_srq {
 	bool reports_drained_qps;
 	wv_holds holds;
 	LIST_ENTRY(wv_srq) entry; /* under the control lock */
-	pthread_mutex_t modify_mutex;
+	struct mutex modify_mutex;
 
 	/* Covers all that follows. Taken after a QP's lock. */
 	struct spinlock lock;

@@ -227,12 +227,12 @@ enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
 			     const struct wv_window_range *range, struct wv_work work)
 {
 	work.opcode = OPCODE_BIND;
-	pthread_mutex_lock(&qp->pd->window_mutex);
+	mutex_lock(&qp->pd->window_mutex);
 	unbind_if_revoked(window);
 	enum wv_cause cause = check_bind(window, range);
 	if (!cause)
 		cause = open_binding(window, qp, range, &work);
-	pthread_mutex_unlock(&qp->pd->window_mutex);
+	mutex_unlock(&qp->pd->window_mutex);
 	return cause;
 }
 
@@ -240,7 +240,7 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 {
 	enum wv_cause cause;
 
-	pthread_mutex_lock(&qp->pd->window_mutex);
+	mutex_lock(&qp->pd->window_mutex);
 	unbind_if_revoked(window);
 	struct wv_binding *binding = window->binding;
 	work.opcode = OPCODE_INVALIDATE;
@@ -254,28 +254,28 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 		work.flags |= REQUEST_NOT_BOUND;
 		cause = wv_qp_post(qp, &work);
 	}
-	pthread_mutex_unlock(&qp->pd->window_mutex);
+	mutex_unlock(&qp->pd->window_mutex);
 	return cause;
 }
 
 void wv_window_destroy(struct wv_window *window, struct wv_pd *pd)
 {
-	pthread_mutex_lock(&pd->window_mutex);
+	mutex_lock(&pd->window_mutex);
 	if (window->binding)
 		unbind(window, false);
-	pthread_mutex_unlock(&pd->window_mutex);
+	mutex_unlock(&pd->window_mutex);
 }
 
 bool wv_region_has_windows(struct wv_region *region)
 {
 	struct wv_binding *next;
 
-	pthread_mutex_lock(&region->pd->window_mutex);
+	mutex_lock(&region->pd->window_mutex);
 	for (struct wv_binding *binding = LIST_FIRST(&region->bound); binding; binding = next) {
 		next = LIST_NEXT(binding, region_entry);
 		unbind_if_revoked(binding->window);
 	}
 	const bool has_windows = !LIST_EMPTY(&region->bound);
-	pthread_mutex_unlock(&region->pd->window_mutex);
+	mutex_unlock(&region->pd->window_mutex);
 	return has_windows;
 }

@@ -15,7 +15,7 @@ enum wv_cause soft_init_pd(struct wv_pd *base)
 {
 	struct soft_pd *pd = to_soft_pd(base);
 
-	pthread_mutex_init(&pd->mutex, NULL);
+	mutex_init(&pd->mutex, RANK_SOFT_PD);
 	key_table_init(&pd->keys);
 	return CAUSE_OK;
 }
@@ -23,7 +23,6 @@ enum wv_cause soft_init_pd(struct wv_pd *base)
 void soft_destroy_pd(struct wv_pd *base)
 {
 	key_table_destroy(&to_soft_pd(base)->keys);
-	pthread_mutex_destroy(&to_soft_pd(base)->mutex);
 }
 
 /* Kernels before 5.14 cannot tell, and say EINVAL even to an empty range. */
@@ -50,9 +49,9 @@ static struct key_entry *add_key(struct wv_pd *base, const struct key_grant *gra
 {
 	struct soft_pd *pd = to_soft_pd(base);
 
-	pthread_mutex_lock(&pd->mutex);
+	mutex_lock(&pd->mutex);
 	struct key_entry *entry = key_add(&pd->keys, grant);
-	pthread_mutex_unlock(&pd->mutex);
+	mutex_unlock(&pd->mutex);
 	return entry;
 }
 
@@ -95,11 +94,11 @@ void soft_deregister_region(struct wv_region *region)
 	struct soft_pd *pd = to_soft_pd(region->pd);
 	struct soft_qp *qp;
 
-	pthread_mutex_lock(&pd->mutex);
+	mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, region->registration);
 	LIST_FOREACH(qp, &pd->qps, pd_entry)
 		forget_key(qp, region->remote_key);
-	pthread_mutex_unlock(&pd->mutex);
+	mutex_unlock(&pd->mutex);
 }
 
 enum wv_cause soft_open_window(struct wv_binding *binding)
@@ -121,9 +120,9 @@ void soft_close_window(struct wv_binding *binding)
 
 	if (!binding->registration)
 		return;
-	pthread_mutex_lock(&pd->mutex);
+	mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, binding->registration);
-	pthread_mutex_unlock(&pd->mutex);
+	mutex_unlock(&pd->mutex);
 	forget_key(to_soft_qp(binding->qp), binding->key);
 }
 
@@ -154,9 +153,9 @@ enum wv_cause soft_init_qp(struct wv_qp *base)
 		qp->keys[i] = (struct key_cache){
 			.table = &pd->keys, .qp = base, .key = KEY_NONE, .access = needs[i]
 		};
-	pthread_mutex_lock(&pd->mutex);
+	mutex_lock(&pd->mutex);
 	LIST_INSERT_HEAD(&pd->qps, qp, pd_entry);
-	pthread_mutex_unlock(&pd->mutex);
+	mutex_unlock(&pd->mutex);
 	return CAUSE_OK;
 }
 
@@ -165,7 +164,7 @@ void soft_destroy_qp(struct wv_qp *base)
 {
 	struct soft_pd *pd = to_soft_pd(base->pd);
 
-	pthread_mutex_lock(&pd->mutex);
+	mutex_lock(&pd->mutex);
 	LIST_REMOVE(to_soft_qp(base), pd_entry);
-	pthread_mutex_unlock(&pd->mutex);
+	mutex_unlock(&pd->mutex);
 }

@@ -63,7 +63,7 @@ struct soft_device {
 
 struct soft_pd {
 	struct wv_pd base;
-	pthread_mutex_t mutex; /* over changes to both; taken before a QP's lock */
+	struct mutex mutex; /* over changes to both; taken before a QP's lock */
 	LIST_HEAD(, soft_qp) qps;
 	struct key_table keys;
 };

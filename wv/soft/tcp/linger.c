@@ -22,14 +22,14 @@ struct tcp_linger {
  * Changed under both the control lock and the mutex. Exit takes only the mutex: a signal handler
  * may call it on a thread that the holder of the control lock is waiting for.
  */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct mutex mutex = MUTEX_INITIALIZER(RANK_LINGER);
 static LIST_HEAD(, tcp_linger) open_ones;
 static LIST_HEAD(, tcp_linger) closing;
 static bool has_thread;
 
 static void forget_in_child(void)
 {
-	pthread_mutex_init(&mutex, NULL);
+	mutex_init(&mutex, RANK_LINGER);
 	LIST_INIT(&open_ones);
 	LIST_INIT(&closing);
 	has_thread = false;
@@ -88,7 +88,7 @@ static bool advance_all(void)
 	struct tcp_linger *next;
 
 	wv_control_lock();
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	for (struct tcp_linger *it = LIST_FIRST(&closing); it; it = next) {
 		next = LIST_NEXT(it, entry);
 		advance(it);
@@ -96,7 +96,7 @@ static bool advance_all(void)
 
 	const bool goes_on = !LIST_EMPTY(&closing);
 	has_thread = goes_on;
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	wv_control_unlock();
 	return goes_on;
 }
@@ -122,15 +122,15 @@ struct tcp_linger *tcp_linger_create(int socket)
 	pthread_once(&once, install_fork_handler);
 	linger->socket = socket;
 	linger->patience_ns = wv_config.disconnect_timeout_ms * NS_PER_MS;
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	LIST_INSERT_HEAD(&open_ones, linger, entry);
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	return linger;
 }
 
 void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent)
 {
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	LIST_REMOVE(linger, entry);
 	LIST_INSERT_HEAD(&closing, linger, entry);
 	linger->deadline = monotonic_ns() + wv_config.disconnect_timeout_ms * NS_PER_MS;
@@ -141,23 +141,22 @@ void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent)
 		if (!has_thread)
 			finish(linger);
 	}
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 }
 
 static bool holds_up_exit(uint64_t started)
 {
-	const struct timespec soon = { .tv_sec = time(NULL) + 2 };
 	const uint64_t now = monotonic_ns();
 	const struct tcp_linger *it;
 	bool holds = false;
 
-	if (pthread_mutex_timedlock(&mutex, &soon))
+	if (!mutex_lock_at_exit(&mutex))
 		return false;
 	LIST_FOREACH(it, &open_ones, entry)
 		holds = holds || (now < started + it->patience_ns && owes_data(it));
 	LIST_FOREACH(it, &closing, entry)
 		holds = holds || (now < it->deadline && owes_data(it));
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	return holds;
 }
 
