@@ -37,6 +37,7 @@ add_executable(suite
     suite/discovery.c
     suite/handles.c
     suite/injected.c
+    suite/kit_memory.c
     suite/link_local.c
     suite/listen.c
     suite/loss.c

@@ -9,6 +9,7 @@ library_sources(
     module.c
     print.c
     scan.c
+    secure_memory.c
     stream.c
     string.c
     system.c

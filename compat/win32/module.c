@@ -4,6 +4,7 @@
 #include "compat/log.h"
 #include "compat/win32/error.h"
 #include "compat/win32/text.h"
+#include "include/win32/ndkit/memory.h"
 #include "include/win32/ndkit/modules.h"
 
 #include <dlfcn.h>
@@ -12,7 +13,7 @@
 
 #define LAST_ORDINAL 0xFFFF
 
-/* Programs ask it for optional functions, and manage without them. Only its address is used. */
+/* Programs ask it for optional functions. Only its address is used. */
 static uint64_t kernel32;
 
 static struct link_map *module_at(const void *address)
@@ -118,6 +119,15 @@ HMODULE GetModuleHandleW(LPCWSTR name)
 	return with_narrow_name(GetModuleHandleA, name);
 }
 
+static FARPROC find_in_kernel32(const char *name)
+{
+	if (!strcmp(name, "AddSecureMemoryCacheCallback"))
+		return (FARPROC)AddSecureMemoryCacheCallback;
+	if (!strcmp(name, "RemoveSecureMemoryCacheCallback"))
+		return (FARPROC)RemoveSecureMemoryCacheCallback;
+	return NULL;
+}
+
 static FARPROC find_export(HMODULE module, const char *name)
 {
 	/* A program that is linked statically exports nothing. */
@@ -139,8 +149,8 @@ FARPROC GetProcAddress(HMODULE module, LPCSTR name)
 		win32_result(ERROR_INVALID_HANDLE);
 		return NULL;
 	}
-	if (module != &kernel32 && (uintptr_t)name > LAST_ORDINAL)
-		function = find_export(module, name);
+	if ((uintptr_t)name > LAST_ORDINAL)
+		function = module == &kernel32 ? find_in_kernel32(name) : find_export(module, name);
 	win32_result(function ? ERROR_SUCCESS : ERROR_PROC_NOT_FOUND);
 	return function;
 }

@@ -1,6 +1,14 @@
-/* Virtual memory. A reservation is a mapping with no access, and committing gives access. */
+/*
+ * Virtual memory. A reservation is a mapping with no access, and committing gives access.
+ *
+ * A page that a region covers keeps its place and the access that the region needs, whatever the
+ * program frees: a device may still use it, and a thread that polls copies to it directly.
+ */
+#include "compat/win32/virtual.h"
+
 #include "compat/win32/address_space.h"
 #include "compat/win32/error.h"
+#include "compat/win32/secure_memory.h"
 #include "include/win32/ndkit/memory.h"
 
 #include <errno.h>
@@ -13,6 +21,12 @@
 
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
 
+/*
+ * This bit of a page's state says that it was decommitted while a region covered it. The page kept
+ * its memory, and a deferred release waits to drop that, unless it has been committed again.
+ */
+#define KEPT 0x80U
+
 struct range {
 	uintptr_t start;
 	uintptr_t end;
@@ -21,7 +35,9 @@ struct range {
 struct reservation {
 	struct range range;
 	DWORD first_protection;
-	uint8_t *pages; /* each one's PAGE_ value, or 0 until it is committed */
+	uint8_t *pages;	  /* each one's PAGE_ value, or 0 until it is committed; and KEPT */
+	bool is_released; /* it only keeps its addresses from reuse, until `unmapping` runs */
+	struct deferred_release unmapping;
 };
 
 static const struct {
@@ -38,6 +54,9 @@ static const struct {
 
 /* A tree, under the sync lock. */
 static void *reservations;
+
+/* Whether VirtualProtect has ever changed memory outside the reservations. */
+static atomic_bool protected_other_memory;
 
 /* Linux puts the first thread's stack, where these bytes lie, just under the top. */
 uintptr_t address_space_end(void)
@@ -103,8 +122,8 @@ static struct reservation *find_reservation(struct range range)
 
 static bool contains(const struct reservation *reservation, struct range range)
 {
-	return reservation && range.start >= reservation->range.start &&
-	       range.end <= reservation->range.end;
+	return reservation && !reservation->is_released &&
+	       range.start >= reservation->range.start && range.end <= reservation->range.end;
 }
 
 static uint8_t *page_state(const struct reservation *reservation, uintptr_t address)
@@ -112,8 +131,47 @@ static uint8_t *page_state(const struct reservation *reservation, uintptr_t addr
 	return &reservation->pages[(address - reservation->range.start) / page_size()];
 }
 
+static DWORD page_protection(const struct reservation *reservation, uintptr_t address)
+{
+	return *page_state(reservation, address) & ~KEPT;
+}
+
+static void set_protection(const struct reservation *reservation, struct range range,
+			   DWORD protection)
+{
+	uint8_t *states = page_state(reservation, range.start);
+	const size_t count = size_of(range) / page_size();
+
+	for (size_t i = 0; i < count; i++)
+		states[i] = (uint8_t)((states[i] & KEPT) | protection);
+}
+
+/* The first of the range's pages that one region covers, or an empty range at its end. */
+static struct range first_registered(struct range range)
+{
+	if (!registered_first_overlap(&range.start, &range.end))
+		return (struct range){ range.end, range.end };
+	return (struct range){ range.start - range.start % page_size(),
+			       roundup(range.end, page_size()) };
+}
+
+static bool hinders_a_region(struct range range, int access)
+{
+	const void *start = (void *)range.start;
+
+	return (!(access & PROT_READ) && registered_overlaps(start, size_of(range))) ||
+	       (!(access & PROT_WRITE) && registered_overlaps_writable(start, size_of(range)));
+}
+
+static bool drop_pages(struct range range)
+{
+	return !size_of(range) || mmap((void *)range.start, size_of(range), PROT_NONE,
+				       ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
 static void release(struct reservation *reservation)
 {
+	assert_sync_held();
 	tdelete(reservation, &reservations, compare_ranges);
 	munmap((void *)reservation->range.start, size_of(reservation->range));
 	lazy_free(reservation->pages, size_of(reservation->range) / page_size());
@@ -161,12 +219,30 @@ static DWORD reserve(struct range *range, bool anywhere, DWORD protection)
 		munmap((void *)range->start, size_of(*range));
 		return ERROR_NOT_ENOUGH_MEMORY;
 	}
-	*reservation = (struct reservation){ *range, protection,
-					     lazy_alloc(size_of(*range) / page_size()) };
+	*reservation = (struct reservation){ .range = *range,
+					     .first_protection = protection,
+					     .pages = lazy_alloc(size_of(*range) / page_size()) };
 	if (reservation->pages && tsearch(reservation, &reservations, compare_ranges))
 		return ERROR_SUCCESS;
 	release(reservation);
 	return ERROR_NOT_ENOUGH_MEMORY;
+}
+
+/* Pages that a decommit had to keep still hold their old data, and a commit must give zeros. */
+static bool clear_kept_pages(const struct reservation *reservation, struct range range)
+{
+	const uint8_t *first = page_state(reservation, range.start);
+	const uint8_t *end = page_state(reservation, range.end);
+
+	for (const uint8_t *state = first; (state = memchr(state, KEPT, (size_t)(end - state)));
+	     state++) {
+		void *page = (void *)(range.start + (size_t)(state - first) * page_size());
+
+		if (mprotect(page, page_size(), PROT_READ | PROT_WRITE))
+			return false;
+		memset(page, 0, page_size());
+	}
+	return true;
 }
 
 static DWORD commit(struct range range, DWORD protection)
@@ -175,10 +251,24 @@ static DWORD commit(struct range range, DWORD protection)
 
 	if (!contains(reservation, range))
 		return ERROR_INVALID_ADDRESS;
-	if (mprotect((void *)range.start, size_of(range), access_of(protection)))
+	if (!clear_kept_pages(reservation, range) ||
+	    mprotect((void *)range.start, size_of(range), access_of(protection)))
 		return error_from_errno(errno);
-	memset(page_state(reservation, range.start), (int)protection, size_of(range) / page_size());
+	set_protection(reservation, range, protection);
 	return ERROR_SUCCESS;
+}
+
+/* As on Windows, the callbacks get their chance, and memory that stays registered is refused. */
+static bool may_protect(struct range range, DWORD protection)
+{
+	return !secure_memory_notify((void *)range.start, size_of(range)) ||
+	       !hinders_a_region(range, access_of(protection));
+}
+
+/* A commit also sets the protection of pages that are committed already. */
+static bool may_commit(struct range range, DWORD protection)
+{
+	return !hinders_a_region(range, access_of(protection)) || may_protect(range, protection);
 }
 
 static DWORD allocate(struct range *range, bool anywhere, DWORD type, DWORD protection)
@@ -204,7 +294,8 @@ LPVOID VirtualAlloc(LPVOID address, SIZE_T size, DWORD type, DWORD protection)
 	if (type & ~(MEM_COMMIT | MEM_RESERVE | MEM_TOP_DOWN)) {
 		error = ERROR_NOT_SUPPORTED;
 	} else if (type & (MEM_COMMIT | MEM_RESERVE) && access_of(protection) >= 0 &&
-		   cover(&range, address, size)) {
+		   cover(&range, address, size) &&
+		   (!address || type & MEM_RESERVE || may_commit(range, protection))) {
 		sync_lock();
 		error = allocate(&range, !address, type, protection);
 		sync_unlock();
@@ -212,27 +303,133 @@ LPVOID VirtualAlloc(LPVOID address, SIZE_T size, DWORD type, DWORD protection)
 	return win32_result(error) ? (void *)range.start : NULL;
 }
 
-static DWORD give_back(struct range range, bool whole, DWORD type)
+/* A release may run at once and take the sync lock, so they are listed until that is free. */
+static void submit(struct deferred_release *list)
 {
-	struct reservation *reservation = find_reservation(range);
+	struct deferred_release *next;
 
-	if (!contains(reservation, range) || (whole && range.start != reservation->range.start))
-		return ERROR_INVALID_ADDRESS;
-	if (type == MEM_RELEASE) {
-		release(reservation);
-		return ERROR_SUCCESS;
+	for (; list; list = next) {
+		next = list->next;
+		registered_release_when_unused(list);
 	}
-	if (whole)
-		range = reservation->range;
-	if (mmap((void *)range.start, size_of(range), PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) ==
-	    MAP_FAILED)
-		return error_from_errno(errno);
-	memset(page_state(reservation, range.start), 0, size_of(range) / page_size());
+}
+
+static void drop_kept_pages(struct deferred_release *deferred);
+
+/* If memory runs out here, the pages stay until their reservation goes. */
+static void keep_pages(const struct reservation *reservation, struct range range,
+		       struct deferred_release **list)
+{
+	uint8_t *states = page_state(reservation, range.start);
+	const size_t count = size_of(range) / page_size();
+	bool is_awaited = true;
+
+	for (size_t i = 0; i < count; i++)
+		is_awaited = is_awaited && states[i] & KEPT;
+	memset(states, KEPT, count);
+
+	struct deferred_release *deferred = is_awaited ? NULL : malloc(sizeof(*deferred));
+	if (deferred) {
+		*deferred = (struct deferred_release){ (void *)range.start, size_of(range),
+						       drop_kept_pages, *list };
+		*list = deferred;
+	}
+}
+
+static DWORD decommit(const struct reservation *reservation, struct range range,
+		      struct deferred_release **list)
+{
+	while (size_of(range)) {
+		const struct range registered = first_registered(range);
+		const struct range unused = { range.start, registered.start };
+
+		if (!drop_pages(unused))
+			return error_from_errno(errno);
+		memset(page_state(reservation, unused.start), 0, size_of(unused) / page_size());
+		keep_pages(reservation, registered, list);
+		range.start = registered.end;
+	}
 	return ERROR_SUCCESS;
+}
+
+/* The end of the pages that have the state of the range's first. */
+static uintptr_t end_of_run(const struct reservation *reservation, struct range range, DWORD mask)
+{
+	const uint8_t *states = page_state(reservation, range.start);
+	const size_t limit = size_of(range) / page_size();
+	size_t count = 1;
+
+	while (count < limit && !((states[count] ^ states[0]) & mask))
+		count++;
+	return range.start + count * page_size();
+}
+
+static void drop_kept_pages(struct deferred_release *deferred)
+{
+	const uintptr_t start = (uintptr_t)deferred->start;
+	struct range range = { start, start + deferred->size };
+	struct deferred_release *list = NULL;
+
+	free(deferred);
+	sync_lock();
+	const struct reservation *reservation = find_reservation(range);
+	while (size_of(range) && contains(reservation, range)) {
+		const struct range run = { range.start, end_of_run(reservation, range, UINT8_MAX) };
+		const uint8_t state = *page_state(reservation, run.start);
+
+		if (state & KEPT)
+			memset(page_state(reservation, run.start), (int)(state & ~KEPT),
+			       size_of(run) / page_size());
+		/* Pages that cannot be dropped must still be cleared by their next commit. */
+		if (state == KEPT && decommit(reservation, run, &list))
+			memset(page_state(reservation, run.start), KEPT,
+			       size_of(run) / page_size());
+		range.start = run.end;
+	}
+	sync_unlock();
+	submit(list);
+}
+
+static void unmap_released(struct deferred_release *deferred)
+{
+	sync_lock();
+	release(container_of(deferred, struct reservation, unmapping));
+	sync_unlock();
+}
+
+/* The pages that no region covers go at once, and the addresses with the last region. */
+static void release_when_unused(struct reservation *reservation, struct deferred_release **list)
+{
+	struct range range = reservation->range;
+
+	reservation->is_released = true;
+	reservation->unmapping = (struct deferred_release){ (void *)range.start, size_of(range),
+							    unmap_released, NULL };
+	*list = &reservation->unmapping;
+	while (size_of(range)) {
+		const struct range registered = first_registered(range);
+
+		drop_pages((struct range){ range.start, registered.start });
+		range.start = registered.end;
+	}
+}
+
+/* This returns NULL if VirtualFree may not free the range, and widens one that means the whole. */
+static struct reservation *find_to_free(struct range *range, bool whole)
+{
+	struct reservation *reservation = find_reservation(*range);
+
+	if (!contains(reservation, *range) || (whole && range->start != reservation->range.start))
+		return NULL;
+	if (whole)
+		*range = reservation->range;
+	return reservation;
 }
 
 BOOL VirtualFree(LPVOID address, SIZE_T size, DWORD type)
 {
+	struct deferred_release *list = NULL;
+	DWORD error = ERROR_SUCCESS;
 	struct range range;
 
 	if ((type != MEM_DECOMMIT && (type != MEM_RELEASE || size)) ||
@@ -240,22 +437,43 @@ BOOL VirtualFree(LPVOID address, SIZE_T size, DWORD type)
 		return win32_result(ERROR_INVALID_PARAMETER);
 
 	sync_lock();
-	const DWORD error = give_back(range, !size, type);
+	struct reservation *reservation = find_to_free(&range, !size);
+	bool is_registered =
+		reservation && registered_overlaps((void *)range.start, size_of(range));
+	if (is_registered) {
+		sync_unlock();
+		is_registered = secure_memory_notify((void *)range.start, size_of(range));
+		sync_lock();
+		reservation = find_to_free(&range, !size);
+	}
+	if (!reservation)
+		error = ERROR_INVALID_ADDRESS;
+	else if (type == MEM_DECOMMIT)
+		error = decommit(reservation, range, &list);
+	else if (is_registered)
+		release_when_unused(reservation, &list);
+	else
+		release(reservation);
 	sync_unlock();
+	submit(list);
 	return win32_result(error);
 }
 
 static void describe_reserved(const struct reservation *reservation, MEMORY_BASIC_INFORMATION *info)
 {
 	const uintptr_t start = (uintptr_t)info->BaseAddress;
-	const uint8_t state = *page_state(reservation, start);
-	uintptr_t end = start;
+	const struct range rest = { start, reservation->range.end };
+	const DWORD state = page_protection(reservation, start);
 
-	while (end < reservation->range.end && *page_state(reservation, end) == state)
-		end += page_size();
+	if (reservation->is_released) {
+		info->RegionSize = size_of(rest);
+		info->State = MEM_FREE;
+		info->Protect = PAGE_NOACCESS;
+		return;
+	}
 	info->AllocationBase = (void *)reservation->range.start;
 	info->AllocationProtect = reservation->first_protection;
-	info->RegionSize = end - start;
+	info->RegionSize = end_of_run(reservation, rest, ~KEPT) - start;
 	info->State = state ? MEM_COMMIT : MEM_RESERVE;
 	info->Protect = state;
 	info->Type = MEM_PRIVATE;
@@ -334,13 +552,17 @@ static DWORD protect(struct range range, DWORD protection)
 	const struct reservation *reservation = find_reservation(range);
 
 	if (!reservation) {
+		protected_other_memory = true;
 		if (!mprotect((void *)range.start, size_of(range), access_of(protection)))
 			return ERROR_SUCCESS;
 		return errno == ENOMEM ? ERROR_INVALID_ADDRESS : error_from_errno(errno);
 	}
-	if (!contains(reservation, range) ||
-	    memchr(page_state(reservation, range.start), 0, size_of(range) / page_size()))
+	if (!contains(reservation, range))
 		return ERROR_INVALID_ADDRESS;
+	for (uintptr_t page = range.start; page < range.end; page += page_size()) {
+		if (!page_protection(reservation, page))
+			return ERROR_INVALID_ADDRESS;
+	}
 	return commit(range, protection);
 }
 
@@ -349,7 +571,8 @@ BOOL VirtualProtect(LPVOID address, SIZE_T size, DWORD protection, DWORD *previo
 	MEMORY_BASIC_INFORMATION before = { 0 };
 	struct range range;
 
-	if (!previous || access_of(protection) < 0 || !cover(&range, address, size))
+	if (!previous || access_of(protection) < 0 || !cover(&range, address, size) ||
+	    !may_protect(range, protection))
 		return win32_result(ERROR_INVALID_PARAMETER);
 	if (!VirtualQuery(address, &before, sizeof(before)))
 		return FALSE;
@@ -360,4 +583,16 @@ BOOL VirtualProtect(LPVOID address, SIZE_T size, DWORD protection, DWORD *previo
 	const DWORD error = protect(range, protection);
 	sync_unlock();
 	return win32_result(error);
+}
+
+void virtual_unprotect(const void *start, size_t size)
+{
+	if (!protected_other_memory)
+		return;
+
+	const uintptr_t end = (uintptr_t)start + size;
+	const struct range pages = { roundup((uintptr_t)start, page_size()),
+				     end - end % page_size() };
+	if (pages.start < pages.end)
+		mprotect((void *)pages.start, size_of(pages), PROT_READ | PROT_WRITE);
 }

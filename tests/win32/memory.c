@@ -1,5 +1,7 @@
 #include "kit.h"
 
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define GRANULE ((SIZE_T)64 << 10)
@@ -49,7 +51,6 @@ KIT_TEST(a_large_block_keeps_its_data_as_it_grows_and_shrinks)
 	ck_assert(HeapDestroy(heap));
 }
 
-/* Such memory starts as a file, which it has to leave for either change. */
 KIT_TEST(large_committed_memory_keeps_its_data_when_a_part_changes)
 {
 	DWORD old;
@@ -169,4 +170,82 @@ KIT_TEST(a_protected_heap_block_is_not_handed_out_again)
 	block = HeapAlloc(GetProcessHeap(), HEAP_ZERO_MEMORY, 4 * (SIZE_T)GRANULE);
 	ck_assert_uint_eq(block[GRANULE]++, 0);
 	HeapFree(GetProcessHeap(), 0, block);
+}
+
+/* Below malloc's threshold for a mapping of its own, the next block has the very same pages. */
+KIT_TEST(a_protected_page_of_the_heap_is_writable_for_its_next_owner)
+{
+	BYTE *block = HeapAlloc(GetProcessHeap(), 0, GRANULE);
+	DWORD previous;
+
+	ck_assert(VirtualProtect(block + GRANULE / 2, 1, PAGE_NOACCESS, &previous));
+	ck_assert(HeapFree(GetProcessHeap(), 0, block));
+	block = HeapAlloc(GetProcessHeap(), 0, GRANULE);
+	ck_assert(is_writable(block + GRANULE / 2));
+	ck_assert(HeapFree(GetProcessHeap(), 0, block));
+}
+
+KIT_TEST(the_process_heap_and_malloc_share_their_blocks)
+{
+	HANDLE heap = GetProcessHeap();
+	char *text = _strdup("from malloc");
+
+	ck_assert_uint_ge(HeapSize(heap, 0, text), sizeof("from malloc"));
+	ck_assert_ptr_eq(HeapReAlloc(heap, HEAP_REALLOC_IN_PLACE_ONLY, text, 12), text);
+	text = HeapReAlloc(heap, 0, text, 1001);
+	ck_assert_str_eq(text, "from malloc");
+	ck_assert_uint_eq(HeapSize(heap, 0, text), 1001);
+	free(text);
+	ck_assert(HeapFree(heap, 0, calloc(1, 1)) && HeapFree(heap, 0, calloc(1, GRANULE)));
+}
+
+KIT_TEST(heap_blocks_take_no_descriptors)
+{
+	static void *blocks[1100];
+	const int descriptors = count_entries("/proc/self/fd");
+
+	for (size_t i = 0; i < _countof(blocks); i++)
+		ck_assert(blocks[i] = HeapAlloc(GetProcessHeap(), 0, GRANULE));
+	ck_assert_int_eq(count_entries("/proc/self/fd"), descriptors);
+	for (size_t i = 0; i < _countof(blocks); i++)
+		ck_assert(HeapFree(GetProcessHeap(), 0, blocks[i]));
+}
+
+KIT_TEST(reading_committed_memory_makes_next_to_none_resident)
+{
+	const SIZE_T size = (SIZE_T)128 << 20;
+	const volatile BYTE *memory = VirtualAlloc(NULL, size, MEM_COMMIT, PAGE_READWRITE);
+	const size_t before = resident_bytes();
+	BYTE seen = 0;
+
+	for (SIZE_T offset = 0; offset < size; offset += 4096)
+		seen |= memory[offset];
+	ck_assert_uint_eq(seen, 0);
+	ck_assert_uint_lt(resident_bytes(), before + size / 8);
+	ck_assert(VirtualFree((void *)memory, 0, MEM_RELEASE));
+}
+
+/* The kernel's copy on write gives the child a snapshot, and fork itself copies nothing. */
+KIT_TEST(fork_copies_no_block_and_shares_none)
+{
+	const SIZE_T size = (SIZE_T)32 << 20;
+	BYTE *const blocks[] = { HeapAlloc(GetProcessHeap(), 0, size),
+				 VirtualAlloc(NULL, size, MEM_COMMIT, PAGE_READWRITE) };
+	struct rusage before;
+	struct rusage after;
+	int status;
+
+	FillMemory(blocks[0], size, 7);
+	FillMemory(blocks[1], size, 7);
+	getrusage(RUSAGE_SELF, &before);
+
+	const pid_t child = fork();
+	if (!child)
+		_exit(blocks[0][size / 2]++ != 7 || blocks[1][size / 2]++ != 7);
+	ck_assert(waitpid(child, &status, 0) == child && status == 0);
+	getrusage(RUSAGE_SELF, &after);
+	ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, size / 2 / 1024);
+	ck_assert(blocks[0][size / 2] == 7 && blocks[1][size / 2] == 7);
+	ck_assert(HeapFree(GetProcessHeap(), 0, blocks[0]));
+	ck_assert(VirtualFree(blocks[1], 0, MEM_RELEASE));
 }

@@ -21,12 +21,16 @@ KIT_TEST(a_library_is_loaded_counted_and_told_so)
 	expect_error(!LoadLibraryW(L"/no/such/library.so"), ERROR_MOD_NOT_FOUND);
 }
 
-KIT_TEST(kernel32_offers_no_memory_callback)
+KIT_TEST(kernel32_offers_the_memory_callbacks)
 {
 	HMODULE kernel = GetModuleHandle(TEXT("Kernel32.dll"));
 
 	ck_assert(kernel && GetModuleHandle(NULL));
-	expect_error(!GetProcAddress(kernel, "AddSecureMemoryCacheCallback"), ERROR_PROC_NOT_FOUND);
+	ck_assert(GetProcAddress(kernel, "AddSecureMemoryCacheCallback") ==
+		  (FARPROC)AddSecureMemoryCacheCallback);
+	ck_assert(GetProcAddress(kernel, "RemoveSecureMemoryCacheCallback") ==
+		  (FARPROC)RemoveSecureMemoryCacheCallback);
+	expect_error(!GetProcAddress(kernel, "NoSuchFunction"), ERROR_PROC_NOT_FOUND);
 }
 
 static HANDLE open_existing(LPCWSTR path, DWORD access)

@@ -56,8 +56,10 @@ typedef struct _MEMORY_BASIC_INFORMATION {
 	DWORD Type;
 } MEMORY_BASIC_INFORMATION, *PMEMORY_BASIC_INFORMATION;
 
-/* Only the type: Linux cannot report freed memory, so there is no call to register one. */
+/* The callbacks run before a function of this header frees or protects registered memory. */
 typedef BOOLEAN (*PSECURE_MEMORY_CACHE_CALLBACK)(PVOID address, SIZE_T size);
+NETDIRECT_FUNCTION(BOOL, AddSecureMemoryCacheCallback, PSECURE_MEMORY_CACHE_CALLBACK function);
+NETDIRECT_FUNCTION(BOOL, RemoveSecureMemoryCacheCallback, PSECURE_MEMORY_CACHE_CALLBACK function);
 
 /* MEM_LARGE_PAGES fails with ERROR_NOT_SUPPORTED. */
 NETDIRECT_FUNCTION(LPVOID, VirtualAlloc, LPVOID address, SIZE_T size, DWORD type, DWORD protection);

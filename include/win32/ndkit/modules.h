@@ -17,7 +17,7 @@ typedef void (*FARPROC)(void);
 typedef HRESULT (*LPFNGETCLASSOBJECT)(REFCLSID, REFIID, void **);
 typedef HRESULT (*LPFNCANUNLOADNOW)(void);
 
-/* Names are dlopen's. "kernel32.dll" is a module too, in which GetProcAddress finds nothing. */
+/* Names are dlopen's. "kernel32.dll" is a module too, with the two secure-memory functions. */
 NETDIRECT_FUNCTION(HMODULE, LoadLibraryA, LPCSTR name);
 NETDIRECT_FUNCTION(HMODULE, LoadLibraryW, LPCWSTR name);
 NETDIRECT_FUNCTION(HMODULE, GetModuleHandleA, LPCSTR name);
