@@ -35,6 +35,7 @@ add_executable(suite
     suite/direct.c
     suite/disconnect.c
     suite/discovery.c
+    suite/fallback.c
     suite/handles.c
     suite/injected.c
     suite/kit_memory.c

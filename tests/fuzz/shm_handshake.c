@@ -31,7 +31,7 @@ static void add_seed(bool victim_dials, enum shm_message_type last)
 	struct shm_message loan = shm_peer_message(SHM_LOAN);
 
 	seed_begin(victim_dials);
-	add_message(shm_peer_message(victim_dials ? SHM_REPLY : SHM_REQUEST), victim_dials);
+	add_message(shm_peer_message(victim_dials ? SHM_REPLY : SHM_REQUEST), !victim_dials);
 	if (!victim_dials)
 		add_message(shm_peer_message(SHM_READY), 0);
 	for (uint16_t i = 0; i < 2; i++) {
@@ -81,7 +81,7 @@ static void await_reading(int fd)
 		usleep(1);
 }
 
-/* So that a loan with the serial 1 counts. */
+/* Clears the file, so that its request is unclaimed, and a loan with the serial 1 counts. */
 static void stand_by_loans(struct shm_segment *segment)
 {
 	REQUIRE(segment != MAP_FAILED);
@@ -98,18 +98,17 @@ void try_input(struct input input)
 	int fd;
 
 	if (victim_dials) {
-		stand_by_loans(mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE,
-				    MAP_SHARED, files[FILE_GOOD], 0));
 		victim_dial(&own_address);
 		fd = accept(port, NULL, NULL);
+		stand_by_loans(shm_peer_take_request(fd));
 	} else {
+		stand_by_loans(mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE,
+				    MAP_SHARED, files[FILE_GOOD], 0));
 		victim_await_caller();
 		fd = shm_peer_dial(&victim_address);
 	}
 	send_message(fd, &input);
 	if (victim_accept(fd)) {
-		if (!victim_dials)
-			stand_by_loans(shm_peer_take_reply(fd));
 		for (int i = 0; input.size && i < MAX_MESSAGES; i++)
 			send_message(fd, &input);
 		await_reading(fd);

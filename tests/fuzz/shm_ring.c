@@ -119,18 +119,15 @@ static void take_step(enum step step, int fd, struct shm_segment *segment, struc
 
 void try_input(struct input input)
 {
-	struct shm_message message = shm_peer_message(SHM_REQUEST);
 	const int fd = shm_peer_dial(&victim_address);
 	uint32_t position = 0;
 
 	victim_await_caller();
-	send_some(fd, &message, sizeof(message));
-	REQUIRE(victim_accept(fd));
 
-	struct shm_segment *segment = shm_peer_take_reply(fd);
+	struct shm_segment *segment = shm_peer_request(fd);
+	REQUIRE(victim_accept(fd));
 	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
-	message = shm_peer_message(SHM_READY);
-	send_some(fd, &message, sizeof(message));
+	shm_peer_complete(fd);
 	REQUIRE(victim_is_connected());
 	while (input.size) {
 		const enum step step = take_byte(&input) % STEPS;

@@ -1,4 +1,4 @@
-add_executable(load load.c)
+add_executable(load job.c load.c)
 target_link_libraries(load PRIVATE test_support)
 
 add_test(NAME load COMMAND load)

@@ -171,15 +171,6 @@ SHM_TEST(a_sleeper_in_notify_hears_results_flushes_and_its_deadline, "DT-20 OV-8
 	CloseHandle(asked);
 }
 
-/* A client that speaks the handshake by hand. Returns its socket. */
-static int dial_by_hand(const void *request, size_t size)
-{
-	const int fd = shm_peer_dial(&listener_address);
-
-	ck_assert_int_eq(send(fd, request, size, 0), (ssize_t)size);
-	return fd;
-}
-
 SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
 {
 	struct shm_message request;
@@ -198,32 +189,20 @@ SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
 	ck_assert_str_eq((char *)request.offer.data, "hi");
 }
 
-SHM_TEST(another_version_is_refused_clearly, "CM-9")
+TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 7)
 {
-	const struct shm_header request = { 0x6d73646e, SHM_VERSION + 1, SHM_REQUEST };
-	struct shm_header answer;
+	const int file = shm_peer_make_file(FILE_GOOD);
 
-	fixture_reach(LISTENING);
-
-	const int fd = dial_by_hand(&request, sizeof(request));
-	ck_assert_int_eq(recv(fd, &answer, sizeof(answer), 0), 8);
-	ck_assert(answer.magic == request.magic && answer.version == SHM_VERSION &&
-		  answer.type == 1);
-	EXPECT_LOGGED("speaks shm version");
-	close(fd);
-	fixture_reach(CONNECTED);
-}
-
-TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 5)
-{
 	fixture_reach(LISTENING);
 
 	struct shm_message request = shm_peer_message(run == 0 ? SHM_READY : SHM_REQUEST);
 	request.header.magic ^= run == 1;
 	request.offer.data_size = run == 2 ? 1000 : 0;
 	request.source.any.sa_family = run == 3 ? AF_UNIX : AF_INET;
+	request.header.version ^= run == 5;
 
-	const int fd = dial_by_hand(&request, sizeof(request) - (run == 4));
+	const int fd = shm_peer_dial(&listener_address);
+	ck_assert(shm_peer_send(fd, &request, sizeof(request) - (run == 4), file, run != 6));
 	ck_assert_int_eq(recv(fd, &request, sizeof(request), 0), 0);
 	close(fd);
 	fixture_reach(CONNECTED);
@@ -275,33 +254,28 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 
 TEST_AT(a_file_that_could_fault_ends_only_that_attempt, "CM-36", ON_SHM, PEER_FILES - 1)
 {
-	const struct shm_message reply = shm_peer_message(SHM_REPLY);
+	struct shm_message request = shm_peer_message(SHM_REQUEST);
 	const int file = shm_peer_make_file(FILE_UNSEALED + run);
-	union address elsewhere;
 
 	fixture_reach(LISTENING);
-	elsewhere = listener_address;
-	RELEASE(listener);
 
-	const int port = shm_peer_listen(&elsewhere);
-	PENDS(node_connect(&client, &elsewhere, NULL, 0));
-	ck_assert(shm_peer_send(accept(port, NULL, NULL), &reply, sizeof(reply), file, 1));
-	AWAIT(&client.ov, ND_CONNECTION_ABORTED);
+	const int fd = shm_peer_dial(&listener_address);
+	ck_assert(shm_peer_send(fd, &request, sizeof(request), file, 1));
+	ck_assert_int_eq(recv(fd, &request, sizeof(request), 0), 0);
 	ck_assert_int_eq(count_mappings("memfd:peer"), 0);
-	listener_address.v4.sin_port = 0;
-	fixture_retry(CONNECTED);
+	close(fd);
+	fixture_reach(CONNECTED);
 	fixture_exchange();
 }
 
 TEST_AT(stray_descriptors_are_closed, "CM-33", ON_SHM | NOT_EMULATED, 1)
 {
-	const int file = shm_peer_make_file(FILE_GOOD);
-
 	fixture_reach(CONNECTED);
 
 	const int usual = count_descriptors();
 	for (int copies = 1; copies <= MAX_STRAY_FILES; copies++) {
 		struct shm_message message = shm_peer_message(SHM_REQUEST);
+		const int file = shm_peer_make_file(FILE_GOOD);
 		const int fd = shm_peer_dial(&listener_address);
 
 		ck_assert(shm_peer_send(fd, &message, sizeof(message), file, copies));
@@ -309,6 +283,7 @@ TEST_AT(stray_descriptors_are_closed, "CM-33", ON_SHM | NOT_EMULATED, 1)
 		while (recv(fd, &message, sizeof(message), 0) > 0)
 			continue;
 		close(fd);
+		close(file);
 	}
 	EVENTUALLY(count_descriptors() == usual)
 		;

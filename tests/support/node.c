@@ -397,17 +397,13 @@ void fixture_dial(const union address *address)
 
 struct shm_segment *fixture_accept_shm_peer(int *socket)
 {
-	const struct shm_message request = shm_peer_message(SHM_REQUEST);
-	const struct shm_message ready = shm_peer_message(SHM_READY);
-
 	fixture_reach(LISTENING);
 	*socket = shm_peer_dial(&listener_address);
-	ck_assert(shm_peer_send(*socket, &request, sizeof(request), -1, 0));
+
+	struct shm_segment *segment = shm_peer_request(*socket);
 	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
-
-	struct shm_segment *segment = shm_peer_take_reply(*socket);
-	ck_assert(shm_peer_send(*socket, &ready, sizeof(ready), -1, 0));
+	shm_peer_complete(*socket);
 	AWAIT(&server.ov, ND_SUCCESS);
 	return segment;
 }

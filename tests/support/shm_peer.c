@@ -14,8 +14,9 @@ union control {
 static int attach(const union address *address, bool listens)
 {
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
-	const int length = snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1,
-				    "netdirect/127.0.0.1:%u", ntohs(address->v4.sin_port));
+	const int length =
+		snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "netdirect/%d/127.0.0.1:%u",
+			 SHM_VERSION, ntohs(address->v4.sin_port));
 	const socklen_t size =
 		(socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 	const int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
@@ -83,20 +84,43 @@ void shm_peer_wake(int socket)
 	shm_peer_send(socket, &signal, sizeof(signal), -1, 0);
 }
 
-struct shm_segment *shm_peer_take_reply(int socket)
+struct shm_segment *shm_peer_request(int socket)
+{
+	const struct shm_message request = shm_peer_message(SHM_REQUEST);
+	const int file = shm_peer_make_file(FILE_GOOD);
+	void *segment =
+		mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+
+	REQUIRE(segment != MAP_FAILED && shm_peer_send(socket, &request, sizeof(request), file, 1));
+	close(file);
+	return segment;
+}
+
+struct shm_segment *shm_peer_take_request(int socket)
 {
 	union control control;
-	struct shm_message reply;
-	struct iovec body = { &reply, sizeof(reply) };
+	struct shm_message request;
+	struct iovec body = { &request, sizeof(request) };
 	struct msghdr packet = { NULL, 0, &body, 1, &control, sizeof(control), 0 };
 	int file;
 
-	REQUIRE(recvmsg(socket, &packet, 0) == sizeof(reply));
+	REQUIRE(recvmsg(socket, &packet, 0) == sizeof(request));
 	memcpy(&file, control.bytes + CMSG_LEN(0), sizeof(file));
 	REQUIRE(ftruncate(file, 0) == -1);
 
 	void *segment =
 		mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	REQUIRE(segment != MAP_FAILED);
 	close(file);
 	return segment;
+}
+
+void shm_peer_complete(int socket)
+{
+	struct shm_message message;
+
+	REQUIRE(recv(socket, &message, sizeof(message), 0) == sizeof(message) &&
+		message.header.type == SHM_REPLY);
+	message = shm_peer_message(SHM_READY);
+	REQUIRE(shm_peer_send(socket, &message, sizeof(message), -1, 0));
 }

@@ -29,7 +29,13 @@ bool shm_peer_send(int socket, const void *bytes, size_t size, int file, int cop
 
 void shm_peer_wake(int socket);
 
-/* Maps the file that comes with the reply. */
-struct shm_segment *shm_peer_take_reply(int socket);
+/* Sends a request with a new file, and maps that. */
+struct shm_segment *shm_peer_request(int socket);
+
+/* Waits for the reply, and answers that this side is ready. */
+void shm_peer_complete(int socket);
+
+/* As a listener: maps the file that comes with the request. */
+struct shm_segment *shm_peer_take_request(int socket);
 
 #endif

@@ -181,19 +181,31 @@ size_t resident_bytes(void)
 	return strtoul(strchr(line, ' '), NULL, 10) * (size_t)getpagesize();
 }
 
-static bool map_to_root(const char *path, unsigned int id)
+static bool write_text(const char *path, const char *text)
 {
 	const int fd = open(path, O_WRONLY | O_CLOEXEC);
 
-	return fd >= 0 && dprintf(fd, "0 %u 1", id) > 0 && !close(fd);
+	return fd >= 0 && write(fd, text, strlen(text)) > 0 && !close(fd);
 }
 
+static bool map_to_root(const char *path, unsigned int id)
+{
+	char line[32];
+
+	snprintf(line, sizeof(line), "0 %u 1", id);
+	return write_text(path, line);
+}
+
+/* The group is mapped too, or the process could make no further user namespace. */
 bool unshare_network(void)
 {
 	const uid_t user = geteuid();
+	const gid_t group = getegid();
 
 	return !unshare(CLONE_NEWNET) ||
-	       (!unshare(CLONE_NEWUSER | CLONE_NEWNET) && map_to_root("/proc/self/uid_map", user));
+	       (!unshare(CLONE_NEWUSER | CLONE_NEWNET) && map_to_root("/proc/self/uid_map", user) &&
+		write_text("/proc/self/setgroups", "deny") &&
+		map_to_root("/proc/self/gid_map", group));
 }
 
 bool isolate_network(void)

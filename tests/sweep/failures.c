@@ -6,14 +6,17 @@
 #include <stddef.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 static atomic_int calls_left;
 static const char *_Atomic victim;
+static atomic_bool victim_sets_up_shm;
 atomic_int accept_calls;
 
 void fail_call(int number)
 {
 	victim = NULL;
+	victim_sets_up_shm = false;
 	calls_left = number;
 }
 
@@ -27,12 +30,33 @@ const char *failed_call(void)
 	return victim;
 }
 
-static bool fails(const char *name, int error)
+bool failed_call_sets_up_shm(void)
+{
+	return victim_sets_up_shm;
+}
+
+/* Only one call fails in a story, so this call of getsockopt does not. */
+static bool sets_up_shm(const char *name, int first_argument)
+{
+	int domain = first_argument;
+
+	if (!strcmp(name, "memfd_create") || !strcmp(name, "ftruncate"))
+		return true;
+	if (!strcmp(name, "bind") || !strcmp(name, "listen") || !strcmp(name, "connect"))
+		getsockopt(first_argument, SOL_SOCKET, SO_DOMAIN, &domain,
+			   &(socklen_t){ sizeof(domain) });
+	else if (strcmp(name, "socket") != 0)
+		return false;
+	return domain == AF_UNIX;
+}
+
+static bool fails(const char *name, int error, int first_argument)
 {
 	accept_calls += !strcmp(name, "accept4");
 	if (calls_left <= 0 || --calls_left)
 		return false;
 	victim = name;
+	victim_sets_up_shm = sets_up_shm(name, first_argument);
 	errno = error;
 	return true;
 }
@@ -43,8 +67,8 @@ static bool fails(const char *name, int error)
 	long wrap_##name(long a, long b, long c, long d, long e, long f) __asm__("__wrap_" #name); \
 	long wrap_##name(long a, long b, long c, long d, long e, long f) \
 	{ \
-		return (condition) && fails(#name, error) ? (result) \
-							  : real_##name(a, b, c, d, e, f); \
+		return (condition) && fails(#name, error, (int)a) ? (result) \
+								  : real_##name(a, b, c, d, e, f); \
 	}
 #define FAILS(name, result, error) FAILS_IF(name, result, error, true)
 

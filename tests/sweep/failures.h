@@ -3,6 +3,7 @@
 #define TESTS_SWEEP_FAILURES_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 /* The call that fails, counted from 1 from now on. 0 is none. */
 void fail_call(int number);
@@ -10,6 +11,9 @@ void stop_failing(void);
 
 /* Its name, or NULL if there have not been that many. */
 const char *failed_call(void);
+
+/* Whether that call was one that only the setting up of shm needs. */
+bool failed_call_sets_up_shm(void);
 
 extern atomic_int accept_calls;
 

@@ -34,9 +34,9 @@ static void expect_it_works(const struct face *face)
 }
 
 /* librdmacm keeps what it opens the first time. */
-static void prepare(const struct face *face)
+static void prepare(const struct face *face, const char *transport)
 {
-	setenv("ND_TRANSPORT", test_transport(), true);
+	setenv("ND_TRANSPORT", transport, true);
 	setenv("ND_LOG", "off", false);
 	expect_it_works(face);
 	EVENTUALLY(!count_library_threads())
@@ -49,7 +49,7 @@ static void sweep_calls(const struct face *face)
 	int number = 0;
 	int stopped = 0;
 
-	prepare(face);
+	prepare(face, test_transport());
 	do {
 		stopped += !story_tell(face, ++number);
 		expect_nothing_left(failed_call());
@@ -66,6 +66,23 @@ TEST_WITH(any_call_may_fail, "", ON_SOFTWARE, FACE_COUNT, NULL, NULL)
 	sweep_calls(faces[run]);
 }
 
+TEST_WITH(tcp_takes_over_from_any_call_that_sets_up_shm, "", ON_SHM, 1, NULL, NULL)
+{
+	int number = 0;
+	int taken_over = 0;
+
+	prepare(&face_of_v2, "shm,tcp");
+	do {
+		const bool has_worked = story_tell(&face_of_v2, ++number);
+
+		ck_assert_msg(has_worked || !failed_call_sets_up_shm(), "%s ended it",
+			      failed_call());
+		taken_over += failed_call_sets_up_shm();
+		expect_nothing_left(failed_call());
+	} while (failed_call());
+	ck_assert_int_ge(taken_over, 7);
+}
+
 /* The faces allocate alike on every transport, and the guest is slow. */
 TEST_WITH(any_verb_may_fail, "", ON_VERBS, 1, NULL, NULL)
 {
@@ -78,7 +95,7 @@ TEST_WITH(descriptors_may_run_out_at_any_point, "", ON_SOFTWARE, FACE_COUNT, NUL
 	bool has_worked = false;
 	rlim_t limit = 0;
 
-	prepare(faces[run]);
+	prepare(faces[run], test_transport());
 	getrlimit(RLIMIT_NOFILE, &usual);
 	for (; !has_worked; limit++) {
 		ck_assert_uint_lt(limit, usual.rlim_cur);

@@ -49,6 +49,7 @@ struct wv_attempt {
 	union wv_address local;
 	union wv_address peer;
 	bool port_is_private; /* the local port is this endpoint's alone, so no listener wants it */
+	bool is_fallback;     /* see wv_connection_fall_back */
 	struct wv_port *port; /* its claim on that port, if it has one */
 	const uint8_t *route; /* the application's, or NULL */
 	const struct wv_offer *offer;
@@ -84,5 +85,12 @@ uint32_t wv_port_waiting_requests(const struct wv_port *port);
 void wv_port_report_request(struct wv_port *port, struct wv_connection *connection);
 void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 			  enum wv_cause error);
+
+/*
+ * For an attempt that the transport can carry in another way, and of which no listening program
+ * has heard. Closes the connection, and calls the transport's connect again under the same
+ * deadline.
+ */
+void wv_connection_fall_back(struct wv_connection *connection);
 
 #endif

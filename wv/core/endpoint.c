@@ -74,7 +74,7 @@ static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *off
 	endpoint->info.received.rnr_retries = MIN(offer->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
-static struct event send_request(struct wv_endpoint *endpoint)
+static struct event send_request(struct wv_endpoint *endpoint, bool is_fallback)
 {
 	struct wv_connection *connection;
 	struct wv_attempt attempt = {
@@ -83,6 +83,7 @@ static struct event send_request(struct wv_endpoint *endpoint)
 		.local = endpoint->bound,
 		.peer = endpoint->info.peer,
 		.port_is_private = endpoint->port_is_private,
+		.is_fallback = is_fallback,
 		.route = endpoint->has_route ? endpoint->route : NULL,
 		.offer = &endpoint->offer,
 	};
@@ -193,7 +194,7 @@ static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
 	const struct wv_device *device = endpoint->device;
 
 	if (action == CM_SEND_REQUEST)
-		return send_request(endpoint);
+		return send_request(endpoint, false);
 	if (action == CM_SEND_READY)
 		return event_from(establish(endpoint));
 	if (action == CM_SEND_REPLY)
@@ -304,6 +305,17 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 	}
 	wv_endpoint_report(endpoint, event, error);
+}
+
+void wv_connection_fall_back(struct wv_connection *connection)
+{
+	struct wv_endpoint *endpoint = connection->endpoint;
+
+	endpoint->device->transport->close(connection);
+	endpoint->connection = NULL;
+
+	const struct event event = send_request(endpoint, true);
+	wv_endpoint_report(endpoint, event.input, event.error);
 }
 
 void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection)

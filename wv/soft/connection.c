@@ -26,7 +26,7 @@ static enum wv_cause refuse_other_host(const union wv_address *peer)
 	return CAUSE_HOST_UNREACHABLE;
 }
 
-/* shm is refused before it has sent a request, so no listener sees an attempt twice. */
+/* When shm_connect fails it has sent no request, so no listener sees an attempt twice. */
 enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
 	if (!wv_config.uses_tcp)
@@ -34,12 +34,9 @@ enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connectio
 			       ? shm_connect(attempt, out)
 			       : refuse_other_host(&attempt->peer);
 
-	if (wv_config.prefers_shm && soft_is_this_host(&attempt->local, &attempt->peer)) {
-		const enum wv_cause cause = shm_connect(attempt, out);
-
-		if (cause != CAUSE_REFUSED)
-			return cause;
-	}
+	if (wv_config.prefers_shm && !attempt->is_fallback &&
+	    soft_is_this_host(&attempt->local, &attempt->peer) && !shm_connect(attempt, out))
+		return CAUSE_OK;
 	return tcp_connect(attempt, out);
 }
 

@@ -62,14 +62,35 @@ static int claim_tcp_port(struct soft_port *port)
 	return 0;
 }
 
-static int claim_name(struct soft_port *port)
+static void close_door(struct soft_door *door)
+{
+	while (!TAILQ_EMPTY(&door->newcomers))
+		soft_close(&TAILQ_FIRST(&door->newcomers)->base);
+	wv_timer_stop(&door->pause);
+	wv_fd_close(door->socket);
+	door->socket = -1;
+	door->greet = NULL;
+}
+
+/* A port that has tcp does without shm: peers that find no name there dial the TCP port. */
+static enum wv_cause do_without_shm(struct soft_port *port, enum wv_cause cause)
+{
+	if (!port->tcp.greet)
+		return cause;
+	close_door(&port->shm);
+	return CAUSE_OK;
+}
+
+static enum wv_cause claim_name(struct soft_port *port)
 {
 	struct sockaddr_un name;
 	const socklen_t size = shm_socket_name(&port->address, &name);
 	const int fd = shm_socket_open();
 
 	port->shm.socket = fd;
-	return fd < 0 || bind(fd, (struct sockaddr *)&name, size) ? errno : 0;
+	if (fd >= 0 && !bind(fd, (struct sockaddr *)&name, size))
+		return CAUSE_OK;
+	return do_without_shm(port, shm_setup_failed(&port->address, "bind a Unix socket", errno));
 }
 
 /* The requests can wait in the kernel, in their order. Trying again at once would spin. */
@@ -82,9 +103,9 @@ static void pause_door(struct soft_door *door)
 static void accept_newcomer(struct wv_watch *watch)
 {
 	struct soft_door *door = container_of(watch, struct soft_door, watch);
+	struct soft_port *port = door->port;
 
-	if (door == &door->port->tcp &&
-	    wv_port_waiting_requests(&door->port->base) >= TCP_MAX_WAITING) {
+	if (wv_port_waiting_requests(&port->base) >= door->max_waiting) {
 		pause_door(door);
 		return;
 	}
@@ -93,9 +114,13 @@ static void accept_newcomer(struct wv_watch *watch)
 		wv_fd_adopt(accept4(door->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 	if (socket >= 0) {
 		door->greet(door, socket);
+	} else if (door == &port->shm && port->tcp.greet && (errno == EACCES || errno == EPERM)) {
+		/* Unlike a shortage, a security policy does not pass. */
+		shm_setup_failed(&port->address, "accept on its socket", errno);
+		close_door(door);
 	} else if (errno != EAGAIN && errno != ECONNABORTED) {
-		log_warn("cannot take a connection on %s: %s",
-			 wv_address_text(&door->port->address).text, strerror(errno));
+		log_warn("cannot take a connection on %s: %s", wv_address_text(&port->address).text,
+			 strerror(errno));
 		pause_door(door);
 	}
 }
@@ -108,9 +133,10 @@ static void end_pause(struct wv_timer *timer)
 		wv_timer_start(timer, PAUSE_MS);
 }
 
-static void init_door(struct soft_door *door, struct soft_port *port)
+static void init_door(struct soft_door *door, struct soft_port *port, uint32_t max_waiting)
 {
 	door->port = port;
+	door->max_waiting = max_waiting;
 	door->socket = -1;
 	door->watch.readable = accept_newcomer;
 	door->pause.expired = end_pause;
@@ -126,30 +152,33 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 	if (!port)
 		return CAUSE_NO_MEMORY;
 	port->address = *local;
-	init_door(&port->tcp, port);
-	init_door(&port->shm, port);
+	init_door(&port->tcp, port, TCP_MAX_WAITING);
+	init_door(&port->shm, port, SHM_MAX_WAITING);
 	port->tcp.greet = wv_config.uses_tcp ? tcp_greet : NULL;
 	port->shm.greet = wv_config.uses_shm ? shm_greet : NULL;
 
-	int error = claim_tcp_port(port);
-	if (!error && port->shm.greet)
-		error = claim_name(port);
-	if (!error) {
+	const int error = claim_tcp_port(port);
+	enum wv_cause cause = error ? wv_bind_cause(local, error) : CAUSE_OK;
+
+	if (!cause && port->shm.greet)
+		cause = claim_name(port);
+	if (cause)
+		soft_close_port(&port->base);
+	else
 		*out = &port->base;
-		return CAUSE_OK;
-	}
-	soft_close_port(&port->base);
-	return wv_bind_cause(local, error);
+	return cause;
 }
 
 static enum wv_cause open_door(struct soft_door *door)
 {
 	if (!door->greet || door->is_open)
 		return CAUSE_OK;
+	if (listen(door->socket, INT_MAX))
+		return door == &door->port->shm
+			       ? shm_setup_failed(&door->port->address, "listen", errno)
+			       : wv_cause_from_errno(errno);
 
-	const enum wv_cause cause = listen(door->socket, INT_MAX)
-					    ? wv_cause_from_errno(errno)
-					    : wv_fd_watch(door->socket, &door->watch);
+	const enum wv_cause cause = wv_fd_watch(door->socket, &door->watch);
 	door->is_open = !cause;
 	return cause;
 }
@@ -158,22 +187,16 @@ static enum wv_cause open_door(struct soft_door *door)
 enum wv_cause soft_listen(struct wv_port *base)
 {
 	struct soft_port *port = to_soft_port(base);
-	const enum wv_cause cause = open_door(&port->shm);
+	enum wv_cause cause = open_door(&port->shm);
 
+	if (cause)
+		cause = do_without_shm(port, cause);
 	if (cause || !port->tcp.greet)
 		return cause;
 	/* Accepted sockets inherit it, and so leave the port to the next listener. */
 	soft_port_share(base, true);
 	tcp_socket_defer_accept(port->tcp.socket);
 	return open_door(&port->tcp);
-}
-
-static void close_door(struct soft_door *door)
-{
-	while (!TAILQ_EMPTY(&door->newcomers))
-		soft_close(&TAILQ_FIRST(&door->newcomers)->base);
-	wv_timer_stop(&door->pause);
-	wv_fd_close(door->socket);
 }
 
 void soft_close_port(struct wv_port *base)

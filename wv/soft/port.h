@@ -32,6 +32,8 @@ struct soft_door {
 	int socket;
 	/* Takes over an accepted socket. NULL if the link is not in use. */
 	void (*greet)(struct soft_door *door, int socket);
+	uint32_t
+		max_waiting; /* requests of the listener, beyond which sockets stay in the kernel */
 	bool is_open;
 	struct wv_watch watch;
 	struct wv_timer pause;

@@ -1,4 +1,8 @@
-/* The shm handshake. The passive side makes the memory file, so a failed attempt costs none. */
+/*
+ * The shm handshake. The request carries the memory file, so both sides have mapped it before the
+ * listening program hears of the attempt. Whatever fails until then, the attempt can start again
+ * over tcp, and that program still sees it only once.
+ */
 #include "compat/log.h"
 #include "wv/core/config.h"
 #include "wv/soft/shm/shm.h"
@@ -7,6 +11,9 @@
 #include <stdlib.h>
 
 #define REDIAL_MS 10
+
+/* How long an attempt waits for its user's descriptors in flight to drain, if it can use tcp. */
+#define IN_FLIGHT_PATIENCE_MS 3000U
 
 /* Of one listener's sockets whose request has yet to come. */
 #define MAX_NEWCOMERS 512
@@ -26,9 +33,17 @@ struct shm_connection {
 	struct wv_watch watch;
 	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for SOFT_PEER_GONE_MS */
 	struct wv_offer request;
+	uint64_t patience_ends_ns; /* see IN_FLIGHT_PATIENCE_MS; 0 until it has had to wait */
+	bool has_logged_wait;
 	struct soft_qp *qp;
 	struct shm_link link;
 };
+
+/*
+ * Until this time no attempt of the process dials, because one has found too many descriptors in
+ * flight. If all kept trying, their empty sockets would keep the listeners from the real requests.
+ */
+static uint64_t flight_is_full_until_ns;
 
 static struct shm_connection *to_shm(struct wv_connection *connection)
 {
@@ -45,8 +60,9 @@ static void report(struct shm_connection *connection, enum cm_input event, enum 
 		wv_connection_report(&connection->soft.base, event, error);
 }
 
-static enum wv_cause send_offer(const struct shm_connection *connection, enum shm_message_type type,
-				const struct wv_offer *offer, int file)
+/* Returns 0 or an errno. */
+static int send_offer(const struct shm_connection *connection, enum shm_message_type type,
+		      const struct wv_offer *offer, int file)
 {
 	struct shm_message message = {
 		.offer = *offer,
@@ -57,17 +73,26 @@ static enum wv_cause send_offer(const struct shm_connection *connection, enum sh
 	return shm_send_message(connection->link.socket, type, &message, file);
 }
 
-static enum wv_cause map_segment(struct shm_connection *connection, int file, enum shm_side side)
+/* Returns 0 or an errno. */
+static int map_segment(struct shm_connection *connection, int file, enum shm_side side)
 {
-	struct shm_segment *segment;
-	const enum wv_cause cause = shm_segment_map(file, &segment);
+	struct shm_segment *segment = shm_file_map(file, 0, sizeof(*segment), true);
 
-	if (!cause)
-		shm_link_init(&connection->link, segment, side);
-	return cause;
+	if (!segment)
+		return errno;
+	shm_link_init(&connection->link, segment, side);
+	return 0;
 }
 
-static void on_request(struct shm_connection *connection, const struct shm_message *message)
+/* Succeeds for only one of the two sides. */
+static bool claim_request(const struct shm_connection *connection)
+{
+	return !atomic_exchange(&connection->link.segment->status[SHM_PASSIVE].request_is_claimed,
+				true);
+}
+
+static void on_request(struct shm_connection *connection, const struct shm_message *message,
+		       int file)
 {
 	const struct soft_port *port = connection->soft.door->port;
 	union wv_address *local = &connection->soft.base.local;
@@ -85,19 +110,34 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 	else
 		*local = port->address;
 
+	/* The kernel drops a descriptor for which the process has no room. */
+	const int error = file < 0 ? EMFILE : map_segment(connection, file, SHM_PASSIVE);
+	if (error)
+		shm_setup_failed(&connection->soft.base.peer, "map the peer's memory file", error);
+	if (error || !claim_request(connection)) {
+		shm_close(&connection->soft.base);
+		return;
+	}
 	wv_timer_stop(&connection->timer);
 	connection->phase = HOLDING;
 	soft_door_report_request(&connection->soft);
 }
 
-static void on_reply(struct shm_connection *connection, int file)
+/* Ends an attempt of which the listening program has not heard, or passes it on to tcp. */
+static void fall_back(struct shm_connection *connection, enum wv_cause cause)
 {
-	/* The kernel drops a descriptor for which the process has no room. */
-	const enum wv_cause cause =
-		file < 0 ? wv_cause_from_errno(EMFILE) : map_segment(connection, file, SHM_ACTIVE);
+	if (wv_config.uses_tcp)
+		wv_connection_fall_back(&connection->soft.base);
+	else
+		report(connection, CM_ON_ERROR, cause);
+}
 
-	connection->phase = HOLDING;
-	report(connection, cause ? CM_ON_ERROR : CM_ON_REPLY, cause);
+static enum wv_cause explain_dropped_request(const struct shm_connection *connection)
+{
+	log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+		  "the listener on %s dropped an shm request: it has closed, or its log says why",
+		  wv_address_text(&connection->soft.base.peer).text);
+	return CAUSE_REFUSED;
 }
 
 static void expect_silence(struct shm_connection *connection)
@@ -120,6 +160,10 @@ static void change_loans(struct shm_connection *connection, const struct shm_mes
 
 static void on_end(struct shm_connection *connection)
 {
+	if (connection->phase == AWAITING_REPLY && claim_request(connection)) {
+		fall_back(connection, explain_dropped_request(connection));
+		return;
+	}
 	/* The end may be of this side's making, and its program need not close at once. */
 	shutdown(connection->link.socket, SHUT_RDWR);
 	wv_fd_unwatch(connection->link.socket);
@@ -141,9 +185,10 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 	if (type == SHM_WAKE_UP && phase == ESTABLISHED) {
 		soft_qp_wake(connection->qp);
 	} else if (type == SHM_REQUEST && phase == AWAITING_REQUEST) {
-		on_request(connection, message);
+		on_request(connection, message, file);
 	} else if (type == SHM_REPLY && phase == AWAITING_REPLY) {
-		on_reply(connection, file);
+		connection->phase = HOLDING;
+		report(connection, CM_ON_REPLY, CAUSE_OK);
 	} else if (type == SHM_READY && phase == AWAITING_READY) {
 		report(connection, CM_ON_READY, CAUSE_OK);
 	} else if (type == SHM_REJECT) {
@@ -171,11 +216,6 @@ static void on_readable(struct wv_watch *watch)
 	case SHM_GOT_MESSAGE:
 		on_message(connection, &message, file);
 		break;
-	case SHM_GOT_OTHER_VERSION:
-		/* Its header tells the peer our version. */
-		shm_send_signal(connection->link.socket, SHM_REJECT);
-		on_end(connection);
-		break;
 	case SHM_GOT_END:
 		on_end(connection);
 		break;
@@ -193,33 +233,101 @@ static int connect_to(int socket, const union wv_address *address)
 	return connect(socket, (struct sockaddr *)&name, size) ? errno : 0;
 }
 
-static enum wv_cause dial(struct shm_connection *connection)
+/* An attempt holds nothing while it waits, neither here nor at the listener. */
+static enum wv_cause redial_later(struct shm_connection *connection)
 {
-	const union wv_address wildcard = wv_address_wildcard(&connection->soft.base.peer);
+	wv_fd_close(connection->link.socket);
+	connection->link.socket = -1;
+	shm_segment_unmap(connection->link.segment);
+	connection->link.segment = NULL;
+	wv_timer_start(&connection->timer, REDIAL_MS);
+	return CAUSE_OK;
+}
+
+/*
+ * The kernel counts the unread descriptors of all of a user's processes against the sender's
+ * RLIMIT_NOFILE. A big job exceeds that as it starts, but only until its listeners have run.
+ */
+static enum wv_cause await_room_in_flight(struct shm_connection *connection)
+{
+	const uint32_t patience_ms = MIN(IN_FLIGHT_PATIENCE_MS, wv_config.connect_timeout_ms / 2);
+	const uint64_t now = monotonic_ns();
+
+	if (!connection->patience_ends_ns)
+		connection->patience_ends_ns = now + patience_ms * NS_PER_MS;
+	if (now < connection->patience_ends_ns)
+		return redial_later(connection);
+	if (wv_config.uses_tcp)
+		return shm_setup_failed(&connection->soft.base.peer, "send its memory file",
+					ETOOMANYREFS);
+	if (!connection->has_logged_wait)
+		log_error("the shm request to %s is held up: this user has too many descriptors in "
+			  "flight; raise the limit with ulimit -n",
+			  wv_address_text(&connection->soft.base.peer).text);
+	connection->has_logged_wait = true;
+	return redial_later(connection);
+}
+
+/* Sending is the last step, so that no listener has the request if this fails. */
+static enum wv_cause send_request(struct shm_connection *connection, int file)
+{
+	const union wv_address *peer = &connection->soft.base.peer;
+	const union wv_address wildcard = wv_address_wildcard(peer);
 	const int socket = connection->link.socket;
-	int error = connect_to(socket, &connection->soft.base.peer);
+	int error = connect_to(socket, peer);
 
 	if (error == ECONNREFUSED)
 		error = connect_to(socket, &wildcard);
-	if (error == EAGAIN) {
-		/* A busy listener is no refusal (CM-34). */
-		wv_timer_start(&connection->timer, REDIAL_MS);
-		return CAUSE_OK;
-	}
+	if (error == ECONNREFUSED)
+		return CAUSE_REFUSED;
+	/* A busy listener is no refusal (CM-34). */
+	if (error == EAGAIN)
+		return redial_later(connection);
 	if (error)
-		return wv_cause_from_errno(error);
+		return shm_setup_failed(peer, "connect its socket", error);
 	if (!shm_socket_peer_is_trusted(socket)) {
 		log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
-			  "the listener on %s belongs to another user, and shm serves only one",
-			  wv_address_text(&connection->soft.base.peer).text);
+			  "the listener on %s may belong to another user, and shm serves only one",
+			  wv_address_text(peer).text);
 		return CAUSE_REFUSED;
 	}
 
+	error = map_segment(connection, file, SHM_ACTIVE);
+	if (error)
+		return shm_setup_failed(peer, "map its memory file", error);
+	if (wv_fd_watch(socket, &connection->watch))
+		return shm_setup_failed(peer, "watch its socket", errno);
+
+	error = send_offer(connection, SHM_REQUEST, &connection->request, file);
+	if (error == ETOOMANYREFS) {
+		flight_is_full_until_ns = monotonic_ns() + REDIAL_MS * NS_PER_MS;
+		return await_room_in_flight(connection);
+	}
+	if (error == EPIPE || error == ECONNRESET)
+		return explain_dropped_request(connection);
+	if (error)
+		return shm_setup_failed(peer, "send its memory file", error);
 	connection->phase = AWAITING_REPLY;
-	const enum wv_cause cause = send_offer(connection, SHM_REQUEST, &connection->request, -1);
-	if (cause)
-		return cause == CAUSE_ABORTED ? CAUSE_REFUSED : cause;
-	return wv_fd_watch(socket, &connection->watch);
+	return CAUSE_OK;
+}
+
+static enum wv_cause dial(struct shm_connection *connection)
+{
+	const union wv_address *peer = &connection->soft.base.peer;
+
+	if (monotonic_ns() < flight_is_full_until_ns)
+		return await_room_in_flight(connection);
+	connection->link.socket = shm_socket_open();
+	if (connection->link.socket < 0)
+		return shm_setup_failed(peer, "open a Unix socket", errno);
+
+	const int file = shm_segment_create();
+	if (file < 0)
+		return shm_setup_failed(peer, "make its memory file", errno);
+
+	const enum wv_cause cause = send_request(connection, file);
+	wv_fd_close(file);
+	return cause;
 }
 
 static void on_timer(struct wv_timer *timer)
@@ -230,7 +338,7 @@ static void on_timer(struct wv_timer *timer)
 		const enum wv_cause cause = dial(connection);
 
 		if (cause)
-			report(connection, CM_ON_ERROR, cause);
+			fall_back(connection, cause);
 	} else if (connection->phase == AWAITING_REQUEST) {
 		shm_close(&connection->soft.base);
 	} else {
@@ -250,17 +358,10 @@ static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
 				const struct wv_offer *offer)
 {
 	struct shm_connection *connection = to_shm(base);
-	const int file = shm_segment_create();
+	const int error = send_offer(connection, SHM_REPLY, offer, -1);
 
-	if (file < 0)
-		return wv_cause_from_errno(errno);
-
-	enum wv_cause cause = map_segment(connection, file, SHM_PASSIVE);
-	if (!cause)
-		cause = send_offer(connection, SHM_REPLY, offer, file);
-	wv_fd_close(file);
-	if (cause)
-		return cause;
+	if (error)
+		return wv_cause_from_errno(error);
 	shm_segment_prepare(connection->link.segment);
 	connection->qp = to_soft_qp(qp);
 	connection->phase = AWAITING_READY;
@@ -269,7 +370,9 @@ static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
 
 static enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed)
 {
-	return send_offer(to_shm(base), SHM_READY, agreed, -1);
+	const int error = send_offer(to_shm(base), SHM_READY, agreed, -1);
+
+	return error ? wv_cause_from_errno(error) : CAUSE_OK;
 }
 
 static void shm_start(struct wv_connection *base)
@@ -316,7 +419,7 @@ static void shm_close(struct wv_connection *base)
 	free(connection);
 }
 
-/* Takes over the socket, even if it fails. */
+/* Takes over the socket, which may be -1, even if it fails. */
 static struct shm_connection *create(int socket, enum phase phase)
 {
 	static const struct soft_connection_ops ops = {
@@ -346,7 +449,7 @@ static struct shm_connection *create(int socket, enum phase phase)
 void shm_greet(struct soft_door *door, int socket)
 {
 	if (!shm_socket_peer_is_trusted(socket)) {
-		log_warn("refused another user's connection to %s",
+		log_warn("refused an shm connection to %s that may be another user's",
 			 wv_address_text(&door->port->address).text);
 		wv_fd_close(socket);
 		return;
@@ -367,12 +470,8 @@ void shm_greet(struct soft_door *door, int socket)
 
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
-	const int socket = shm_socket_open();
+	struct shm_connection *connection = create(-1, DIALLING);
 
-	if (socket < 0)
-		return wv_cause_from_errno(errno);
-
-	struct shm_connection *connection = create(socket, DIALLING);
 	if (!connection)
 		return CAUSE_NO_MEMORY;
 	connection->soft.base.local = attempt->local;

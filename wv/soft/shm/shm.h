@@ -218,6 +218,12 @@ bool shm_await_copy(const struct shm_link *link, const atomic_uint *word, uint32
 int shm_socket_open(void);
 int shm_segment_create(void);
 
+/*
+ * Logs that a step of setting up shm for the address has failed with the errno, and returns the
+ * cause. The line is only a warning if tcp can take over.
+ */
+enum wv_cause shm_setup_failed(const union wv_address *address, const char *step, int error);
+
 socklen_t shm_socket_name(const union wv_address *address, struct sockaddr_un *name);
 bool shm_socket_peer_is_trusted(int socket);
 
@@ -227,32 +233,35 @@ pid_t shm_socket_peer_process(int socket);
 /* Sends a bare header. Any thread may. */
 void shm_send_signal(int socket, enum shm_message_type type);
 
-/* `file` may be -1. Fills in the header. */
-enum wv_cause shm_send_message(int socket, enum shm_message_type type, struct shm_message *message,
-			       int file);
+/* `file` may be -1. Fills in the header. Returns 0 or an errno. */
+int shm_send_message(int socket, enum shm_message_type type, struct shm_message *message, int file);
 
 enum shm_receive_result {
 	SHM_GOT_NOTHING,
 	SHM_GOT_MESSAGE,
-	SHM_GOT_END,
-	SHM_GOT_OTHER_VERSION
+	SHM_GOT_END
 };
 
 /* A malformed message counts as the end. *file is the caller's to close, or -1. */
 enum shm_receive_result shm_receive_message(int socket, struct shm_message *message, int *file);
 
-/* Both refuse a file that could shrink under the mapping. The first returns NULL, with errno. */
+/* Refuses a file that could shrink under the mapping. Returns NULL and leaves errno on failure. */
 void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable);
-enum wv_cause shm_segment_map(int file, struct shm_segment **segment);
 void shm_segment_prepare(const struct shm_segment *segment);
 void shm_segment_unmap(struct shm_segment *segment);
 
 /* connection.c: the handshake, under the control lock. */
 
+/*
+ * A listener takes no more sockets while this many requests wait for its application, since each
+ * holds a mapping, and a process can have only vm.max_map_count of those.
+ */
+#define SHM_MAX_WAITING 4096
+
 /* Takes over an accepted socket. */
 void shm_greet(struct soft_door *door, int socket);
 
-/* To this host. If it is refused, it has sent no request. */
+/* To this host. If it fails, it has sent no request. */
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out);
 
 #endif

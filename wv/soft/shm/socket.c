@@ -1,21 +1,63 @@
 /* The shm link's dealings with the kernel: socket names, messages and the memory file. */
 #include "compat/log.h"
+#include "wv/core/config.h"
 #include "wv/soft/shm/shm.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#define DEFAULT_OVERFLOW_UID 65534
 
 /* Padding can make room for a second descriptor; the kernel closes any that do not fit. */
 union control_buffer {
 	struct cmsghdr header;
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
+
+static uid_t overflow_uid = DEFAULT_OVERFLOW_UID;
+
+static const char *describe_error(int error)
+{
+	switch (error) {
+	case EMFILE:
+		return "the process is out of file descriptors; raise its limit with ulimit -n";
+	case ETOOMANYREFS:
+		return "this user has too many descriptors in flight; raise the limit with ulimit -n";
+	case EFBIG:
+		return "it exceeds the limit on file sizes; raise that with ulimit -f";
+	default:
+		return strerror(error);
+	}
+}
+
+enum wv_cause shm_setup_failed(const union wv_address *address, const char *step, int error)
+{
+	log_write(wv_config.uses_tcp ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR,
+		  "%s for %s, because shm cannot %s: %s",
+		  wv_config.uses_tcp ? "using tcp" : "no transport", wv_address_text(address).text,
+		  step, describe_error(error));
+
+	switch (error) {
+	case EADDRINUSE:
+		return CAUSE_ADDRESS_IN_USE;
+	/* A sandbox chooses the error with which it refuses a call. These are the usual ones. */
+	case EACCES:
+	case EAFNOSUPPORT:
+	case ENOSYS:
+	case EPERM:
+		return CAUSE_NOT_SUPPORTED;
+	default:
+		return CAUSE_NO_RESOURCES;
+	}
+}
 
 int shm_socket_open(void)
 {
@@ -27,9 +69,47 @@ socklen_t shm_socket_name(const union wv_address *address, struct sockaddr_un *n
 {
 	*name = (struct sockaddr_un){ .sun_family = AF_UNIX };
 
-	const int length = snprintf(name->sun_path + 1, sizeof(name->sun_path) - 1, "netdirect/%s",
-				    wv_address_text(address).text);
+	const int length = snprintf(name->sun_path + 1, sizeof(name->sun_path) - 1,
+				    "netdirect/%d/%s", SHM_VERSION, wv_address_text(address).text);
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
+
+/* Reads the numbers with which a file of /proc begins. Those that it lacks are 0. */
+static void read_numbers(const char *path, unsigned long *numbers, size_t count)
+{
+	const int file = open(path, O_RDONLY | O_CLOEXEC);
+	char text[64] = "";
+	char *next = text;
+
+	if (file >= 0) {
+		if (read(file, text, sizeof(text) - 1) < 0)
+			text[0] = '\0';
+		close(file);
+	}
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = strtoul(next, &next, 10);
+}
+
+static void read_overflow_uid(void)
+{
+	unsigned long uid;
+
+	read_numbers("/proc/sys/kernel/overflowuid", &uid, 1);
+	if (uid)
+		overflow_uid = (uid_t)uid;
+}
+
+/* All users that this process's user namespace does not map appear under the overflow uid. */
+static bool names_one_user(uid_t uid)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	unsigned long first_range[3]; /* its start inside, its start outside, and its length */
+
+	pthread_once(&once, read_overflow_uid);
+	if (uid != overflow_uid)
+		return true;
+	read_numbers("/proc/self/uid_map", first_range, ARRAY_SIZE(first_range));
+	return first_range[2] == UINT32_MAX;
 }
 
 bool shm_socket_peer_is_trusted(int socket)
@@ -37,7 +117,8 @@ bool shm_socket_peer_is_trusted(int socket)
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
-	return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid == geteuid();
+	return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
+	       peer.uid == geteuid() && names_one_user(peer.uid);
 }
 
 pid_t shm_socket_peer_process(int socket)
@@ -64,8 +145,7 @@ void shm_send_signal(int socket, enum shm_message_type type)
 		shutdown(socket, SHUT_RDWR);
 }
 
-enum wv_cause shm_send_message(int socket, enum shm_message_type type, struct shm_message *message,
-			       int file)
+int shm_send_message(int socket, enum shm_message_type type, struct shm_message *message, int file)
 {
 	union control_buffer control = { .bytes = { 0 } };
 	struct iovec body = { message, sizeof(*message) };
@@ -80,7 +160,7 @@ enum wv_cause shm_send_message(int socket, enum shm_message_type type, struct sh
 		packet.msg_control = &control;
 		packet.msg_controllen = sizeof(control);
 	}
-	return sendmsg(socket, &packet, MSG_NOSIGNAL) < 0 ? wv_cause_from_errno(errno) : CAUSE_OK;
+	return sendmsg(socket, &packet, MSG_NOSIGNAL) < 0 ? errno : 0;
 }
 
 /* Returns the first descriptor that came with a packet, and closes the others. */
@@ -130,20 +210,23 @@ enum shm_receive_result shm_receive_message(int socket, struct shm_message *mess
 		return errno == EAGAIN ? SHM_GOT_NOTHING : SHM_GOT_END;
 
 	*file = take_file(&packet);
-	if ((size_t)size < sizeof(message->header) || message->header.magic != SHM_MAGIC)
+	if ((size_t)size < sizeof(message->header) || message->header.magic != SHM_MAGIC ||
+	    message->header.version != SHM_VERSION)
 		return SHM_GOT_END;
-	if (message->header.version != SHM_VERSION) {
-		log_error("the peer's libnetdirect speaks shm version %u, and this one version %u",
-			  message->header.version, SHM_VERSION);
-		return SHM_GOT_OTHER_VERSION;
-	}
 	return is_well_formed(message, (size_t)size) ? SHM_GOT_MESSAGE : SHM_GOT_END;
 }
 
 int shm_segment_create(void)
 {
-	const int file = wv_fd_adopt(memfd_create("netdirect", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+	struct rlimit limit;
 
+	/* Beyond the limit ftruncate would also raise SIGXFSZ, which ends the process. */
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < sizeof(struct shm_segment)) {
+		errno = EFBIG;
+		return -1;
+	}
+
+	const int file = wv_fd_adopt(memfd_create("netdirect", MFD_CLOEXEC | MFD_ALLOW_SEALING));
 	if (file >= 0 && (ftruncate(file, sizeof(struct shm_segment)) ||
 			  fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))) {
 		const int error = errno;
@@ -161,10 +244,12 @@ void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable)
 	struct statfs system;
 	struct stat status;
 
+	/* EINVAL only says that this kind of file has no seals. */
+	if ((seals < 0 && errno != EINVAL) || fstat(file, &status) || fstatfs(file, &system))
+		return NULL;
 	/* Touching a page that is gone, or a huge page that cannot be had, raises SIGBUS. */
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(file, &status) ||
-	    offset > (uint64_t)status.st_size || size > (uint64_t)status.st_size - offset ||
-	    fstatfs(file, &system) || system.f_type != TMPFS_MAGIC) {
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || offset > (uint64_t)status.st_size ||
+	    size > (uint64_t)status.st_size - offset || system.f_type != TMPFS_MAGIC) {
 		log_error("an shm peer sent an unusable memory file");
 		errno = EINVAL;
 		return NULL;
@@ -176,14 +261,6 @@ void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable)
 		return NULL;
 	madvise(memory, size, MADV_DONTFORK);
 	return memory;
-}
-
-enum wv_cause shm_segment_map(int file, struct shm_segment **segment)
-{
-	*segment = shm_file_map(file, 0, sizeof(**segment), true);
-	if (*segment)
-		return CAUSE_OK;
-	return errno == ENOMEM ? CAUSE_NO_RESOURCES : CAUSE_ABORTED;
 }
 
 /* If both sides meet a new page at once, one of them sleeps until the other has made it. */

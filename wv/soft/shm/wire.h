@@ -1,7 +1,8 @@
 /*
  * What two processes share on an shm link: messages on a Unix socket, and a sealed memory file.
  * Both are in host byte order. A change needs a new SHM_VERSION, unless the older releases of that
- * version ignore it, and lose nothing by that.
+ * version ignore it, and lose nothing by that. The version is part of a listener's name, so
+ * releases that differ in it do not find each other here, and connect over tcp.
  */
 #ifndef WV_SOFT_SHM_WIRE_H
 #define WV_SOFT_SHM_WIRE_H
@@ -12,12 +13,12 @@
 #include <stdatomic.h>
 
 #define SHM_MAGIC UINT32_C(0x6d73646e)
-#define SHM_VERSION 3
+#define SHM_VERSION 4
 
 enum shm_message_type {
-	SHM_REJECT = 1, /* this value, like the header, is the same in every version */
-	SHM_REQUEST,
-	SHM_REPLY, /* carries the memory file */
+	SHM_REJECT = 1,
+	SHM_REQUEST, /* carries the memory file */
+	SHM_REPLY,
 	SHM_READY,
 	SHM_LOAN, /* carries the memory's file, if it has one */
 	/* These are a bare header. The answer to a disconnect is to close the socket. */
@@ -153,6 +154,11 @@ struct shm_status {
 	/* Unless they can change this from SYNC_BELL_LISTENING; then they wake the futex. */
 	atomic_uint bell;
 	atomic_uint deferral;
+	/*
+	 * Only the passive side's is used. That side sets it before its program hears of the
+	 * request, and the active side before it tries tcp instead. Whoever comes second gives up.
+	 */
+	atomic_uint request_is_claimed;
 	/* Slots consumed, and in the upper half the fault of the next one. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
 
