@@ -8,6 +8,7 @@ library_sources(
     event.c
     handle.c
     injection.c
+    key_queue.c
     lock.c
     log.c
     overlapped.c

@@ -11,8 +11,7 @@ struct event *event_lookup(HANDLE handle)
 void event_set(struct event *event)
 {
 	event->signalled = true;
-	if (event->waiters)
-		sync_wake_claimants();
+	sync_wake(event, event->manual_reset ? UINT32_MAX : 1);
 	pollable_set(&event->object.pollable, event->signalled);
 }
 

@@ -6,7 +6,6 @@
 
 struct event {
 	struct handle_object object;
-	uint32_t waiters;
 	bool manual_reset;
 	bool signalled;
 };

@@ -1,25 +1,33 @@
 #include "compat/sync.h"
 
+#include "compat/key_queue.h"
 #include "compat/shareable.h"
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/queue.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 struct sleeper {
-	TAILQ_ENTRY(sleeper) entry;
-	const void *key;
-	bool (*claim)(void *context);
+	bool (*claim)(void *context); /* may be NULL */
 	void *context;
-	atomic_uint is_asleep; /* a futex */
+	/*
+	 * A futex, and not a private one: recent kernels hash a process's private futexes into as
+	 * few as 16 buckets, so that each wake-up would walk past a sixteenth of all its sleepers.
+	 */
+	atomic_uint is_asleep;
 	atomic_bool woken;
 };
 
+/* A sleeper's place in the queue of one of its keys. */
+struct place {
+	struct key_entry entry;
+	struct sleeper *sleeper;
+};
+
 static struct mutex mutex = MUTEX_INITIALIZER(RANK_SYNC);
-static TAILQ_HEAD(, sleeper) sleepers = TAILQ_HEAD_INITIALIZER(sleepers);
+static struct key_queues places;
 static uint32_t fork_depth;
 static _Thread_local struct sync_bell *own_bell;
 static _Thread_local sync_chore *own_chore;
@@ -36,8 +44,7 @@ static _Thread_local struct {
 static void send_wakes(void)
 {
 	while (wakes.count)
-		syscall(SYS_futex, wakes.words[--wakes.count], FUTEX_WAKE_PRIVATE, 1, NULL, NULL,
-			0);
+		syscall(SYS_futex, wakes.words[--wakes.count], FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
 void sync_hold_wakes(bool hold)
@@ -62,7 +69,7 @@ static void in_parent(void)
 static void in_child(void)
 {
 	shareable_after_fork(true);
-	TAILQ_INIT(&sleepers);
+	key_queues_forget(&places);
 	own_bell = NULL;
 	fork_depth++;
 	sync_unlock();
@@ -126,7 +133,7 @@ static long wait_with_bell(atomic_uint *own, atomic_uint *bell, const struct tim
 {
 #ifdef SYS_futex_waitv
 	const struct futex_waitv words[] = {
-		{ .val = true, .uaddr = (uintptr_t)own, .flags = FUTEX_32 | FUTEX_PRIVATE_FLAG },
+		{ .val = true, .uaddr = (uintptr_t)own, .flags = FUTEX_32 },
 		{ .val = SYNC_BELL_LISTENING, .uaddr = (uintptr_t)bell, .flags = FUTEX_32 },
 	};
 	const long result =
@@ -150,11 +157,12 @@ static bool sleep_once(struct sleeper *self, uint64_t deadline)
 	atomic_uint *word = bell ? bell->listen(bell) : NULL;
 	const int earlier_error = errno;
 
+	assert_no_lock_held();
 	own_bell = word ? bell : NULL;
 
 	const long result = word ? wait_with_bell(&self->is_asleep, word, until)
-				 : syscall(SYS_futex, &self->is_asleep, FUTEX_WAIT_BITSET_PRIVATE,
-					   true, until, NULL, FUTEX_BITSET_MATCH_ANY);
+				 : syscall(SYS_futex, &self->is_asleep, FUTEX_WAIT_BITSET, true,
+					   until, NULL, FUTEX_BITSET_MATCH_ANY);
 	bool in_time = result >= 0 || errno != ETIMEDOUT;
 
 	self->is_asleep = false;
@@ -173,38 +181,49 @@ static void do_chore(const struct sleeper *self, uint64_t deadline)
 
 	sync_unlock();
 	own_chore(&self->woken, deadline);
-	mutex_lock(&mutex);
+	sync_lock();
 	errno = earlier_error;
 }
 
-static bool sleep_until_woken(const void *key, bool (*claim)(void *), void *context,
+static bool sleep_until_woken(struct sleeper *self, const void *const *keys, uint32_t count,
 			      uint64_t deadline)
 {
-	struct sleeper self = { .key = key, .claim = claim, .context = context };
+	struct place own[SYNC_MAX_KEYS];
 
-	TAILQ_INSERT_TAIL(&sleepers, &self, entry);
-	if (own_chore && deadline)
-		do_chore(&self, deadline);
-	for (bool in_time = deadline; in_time && !self.woken;) {
-		self.is_asleep = true;
+	assert_sync_held();
+	if (!deadline)
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		own[i].sleeper = self;
+		key_queue_append(&places, &own[i].entry, keys[i]);
+	}
+	if (own_chore)
+		do_chore(self, deadline);
+	for (bool in_time = true; in_time && !self->woken;) {
+		self->is_asleep = true;
 		mutex_unlock(&mutex);
 		send_wakes();
-		in_time = sleep_once(&self, deadline);
-		mutex_lock(&mutex);
+		in_time = sleep_once(self, deadline);
+		sync_lock();
 	}
-	TAILQ_REMOVE(&sleepers, &self, entry);
-	/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it has left the list */
-	return self.woken;
+	for (uint32_t i = 0; i < count; i++)
+		key_queue_remove(&places, &own[i].entry);
+	return self->woken;
 }
 
 bool sync_sleep(const void *key, uint64_t deadline)
 {
-	return sleep_until_woken(key, NULL, NULL, deadline);
+	struct sleeper self = { 0 };
+
+	return sleep_until_woken(&self, &key, 1, deadline);
 }
 
-bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t deadline)
+bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(void *context),
+			 void *context, uint64_t deadline)
 {
-	return claim(context) || sleep_until_woken(NULL, claim, context, deadline);
+	struct sleeper self = { .claim = claim, .context = context };
+
+	return claim(context) || sleep_until_woken(&self, keys, count, deadline);
 }
 
 static void wake(struct sleeper *sleeper)
@@ -217,26 +236,16 @@ static void wake(struct sleeper *sleeper)
 	wakes.words[wakes.count++] = &sleeper->is_asleep;
 }
 
-void sync_wake_claimants(void)
-{
-	struct sleeper *sleeper;
-
-	TAILQ_FOREACH(sleeper, &sleepers, entry) {
-		if (sleeper->claim && !sleeper->woken && sleeper->claim(sleeper->context))
-			wake(sleeper);
-	}
-}
-
 void sync_wake(const void *key, uint32_t limit)
 {
-	struct sleeper *sleeper;
-	uint32_t count = 0;
+	assert_sync_held();
+	for (const struct key_entry *entry = key_queue_first(&places, key); entry && limit;
+	     entry = key_queue_next(entry)) {
+		struct sleeper *sleeper = ((const struct place *)entry)->sleeper;
 
-	TAILQ_FOREACH(sleeper, &sleepers, entry) {
-		if (sleeper->key != key || sleeper->woken)
+		if (sleeper->woken || (sleeper->claim && !sleeper->claim(sleeper->context)))
 			continue;
 		wake(sleeper);
-		if (++count == limit)
-			break;
+		limit--;
 	}
 }

@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 
 #define SYNC_FOREVER UINT64_MAX
+#define SYNC_MAX_KEYS 64
 
 void sync_lock(void);
 void sync_unlock(void);
@@ -33,11 +34,12 @@ bool sync_sleep(const void *key, uint64_t deadline);
 /* Wakes up to `limit` threads that sleep on `key`, longest sleeper first. */
 void sync_wake(const void *key, uint32_t limit);
 
-/* Sleeps until `claim` returns true. The waking thread calls it, so nothing can come between. */
-bool sync_sleep_to_claim(bool (*claim)(void *context), void *context, uint64_t deadline);
-
-/* Lets each such sleeper try its claim, longest sleeper first. */
-void sync_wake_claimants(void);
+/*
+ * Sleeps on all of the keys until `claim` returns true. sync_wake calls that, in the waking thread,
+ * so nothing can come between. A sleeper whose claim fails does not count towards the limit.
+ */
+bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(void *context),
+			 void *context, uint64_t deadline);
 
 /* Around another lock that woken threads will want: their wake-ups wait until it is free. */
 void sync_hold_wakes(bool hold);

@@ -67,18 +67,19 @@ static bool find_events(struct wait *wait, const HANDLE *handles)
 	return true;
 }
 
+_Static_assert(MAXIMUM_WAIT_OBJECTS <= SYNC_MAX_KEYS, "each event is a key to sleep on");
+
 static void await(struct wait *wait, uint64_t deadline)
 {
-	for (uint32_t i = 0; i < wait->count; i++) {
-		handle_object_get(&wait->events[i]->object);
-		wait->events[i]->waiters++;
-	}
-	if (!sync_sleep_to_claim(wait->for_all ? claim_all : claim_any, wait, deadline))
+	const void *keys[MAXIMUM_WAIT_OBJECTS];
+
+	for (uint32_t i = 0; i < wait->count; i++)
+		keys[i] = handle_object_get(&wait->events[i]->object);
+	if (!sync_sleep_to_claim(keys, wait->count, wait->for_all ? claim_all : claim_any, wait,
+				 deadline))
 		wait->result = WAIT_TIMEOUT;
-	for (uint32_t i = 0; i < wait->count; i++) {
-		wait->events[i]->waiters--;
+	for (uint32_t i = 0; i < wait->count; i++)
 		handle_object_put(&wait->events[i]->object);
-	}
 }
 
 DWORD WaitForMultipleObjects(DWORD count, const HANDLE *handles, BOOL wait_all, DWORD milliseconds)

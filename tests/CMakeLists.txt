@@ -73,6 +73,7 @@ add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c
     ../wv/soft/trust.c
     ../compat/base.c
+    ../compat/key_queue.c
     ../compat/lock.c
     ../compat/log.c
     ../compat/registered.c
@@ -92,6 +93,7 @@ add_executable(unit
     abi/from_c.c
     abi/from_cpp.cpp
     unit/choice.c
+    unit/key_queue.c
     unit/machine.c
     unit/registered.c
     unit/spinlock.c

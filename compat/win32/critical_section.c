@@ -16,6 +16,7 @@ enum {
 	CONTENDED
 };
 
+/* It is not a private futex, for the reason that compat/sync.c gives. */
 static void futex(uint32_t *word, int operation, uint32_t value)
 {
 	syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
@@ -69,7 +70,7 @@ void EnterCriticalSection(CRITICAL_SECTION *section)
 		YieldProcessor();
 	}
 	while (InterlockedExchange(&section->state, CONTENDED) != FREE)
-		futex(&section->state, FUTEX_WAIT_PRIVATE, CONTENDED);
+		futex(&section->state, FUTEX_WAIT, CONTENDED);
 	enter(section);
 }
 
@@ -79,5 +80,5 @@ void LeaveCriticalSection(CRITICAL_SECTION *section)
 		return;
 	set_owner(section, 0);
 	if (InterlockedExchange(&section->state, FREE) == CONTENDED)
-		futex(&section->state, FUTEX_WAKE_PRIVATE, 1);
+		futex(&section->state, FUTEX_WAKE, 1);
 }

@@ -46,6 +46,8 @@ def fastest($pattern): map(select(.who | test("^(\($pattern))$"))) | min_by(.us)
       "Register, with its check of the mapping: \($cost.register_us) us alone, \($cost.register_among_many_us) us among 100,000 regions (goal: < 2 plus the check, and flat)",
       "A 32 MiB Send, Write and Read: \($cost.large_transfer_kib) KiB more resident, both ends together",
       ($cost.retries[] | "\(.connects) failed Connects on one \(.api) connector add: \(.descriptors) descriptors, \(.resident_kib) KiB resident, \(.heap_bytes) bytes of heap (goal: flat)")),
+    ($cost.bystanders // [] | .[] |
+      "\(.name): \(.alone_ns) ns alone, \(.among_ns) ns beside \(.bystanders), ratio \(.ratio) (goal: <= 2)\(if .ratio > 2 then " MISSED" else "" end)"),
     ($cost.tcp // empty |
       "tcp, an idle connection with its QP and CQ, after traffic: \(.idle_kib) KiB resident at each end (goal: < 32)",
       "tcp, waiting in Notify: \(.waiting_cpu_percent)% of a processor, \(.waiting_wake_ups) wake-ups",
