@@ -52,6 +52,7 @@ static const struct error system_errors[] = {
 	{ ERROR_IO_INCOMPLETE, 0, "The request has not finished." },
 	{ ERROR_IO_PENDING, 0, "The request has started and will finish later." },
 	{ ERROR_NOACCESS, EFAULT, "The memory cannot be accessed." },
+	{ ERROR_DLL_INIT_FAILED, 0, "The library's DllMain refused to start." },
 	{ ERROR_NOT_FOUND, 0, "It was not found." },
 	{ ERROR_CANCELLED, 0, "It was cancelled." },
 	{ ERROR_CONNECTION_REFUSED, 0, "The peer refused the connection." },
@@ -110,6 +111,9 @@ static const struct error socket_errors[] = {
 	SOCKET_ERROR_OF(EHOSTDOWN),
 	SOCKET_ERROR_OF(EHOSTUNREACH),
 	{ WSAENOTSOCK, EBADF, NULL },
+	{ WSAENOBUFS, ENOMEM, NULL },
+	{ WSAEMFILE, ENFILE, NULL },
+	{ WSAEACCES, EPERM, NULL },
 	{ WSAESHUTDOWN, EPIPE, NULL },
 	/* Winsock's word for a connect that has only begun. */
 	{ WSAEWOULDBLOCK, EINPROGRESS, NULL },

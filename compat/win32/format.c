@@ -133,12 +133,11 @@ static void write_units(FILE *out, const struct conversion *conversion, const vo
 	pad(out, ' ', -conversion->width, length);
 }
 
-/* h is narrow, l and w are wide. Otherwise a capital means the other width than the format's. */
-static bool takes_wide(const struct conversion *conversion, bool wide_format)
+bool format_takes_wide(char size_letter, char type, bool wide_format)
 {
-	if (strchr("hlw", conversion->size_letter))
-		return conversion->size_letter != 'h';
-	return wide_format == (conversion->type == 's' || conversion->type == 'c');
+	if (strchr("hlw", size_letter))
+		return size_letter != 'h';
+	return wide_format != (type == 'S' || type == 'C');
 }
 
 static void write_string(FILE *out, const struct conversion *conversion, const void *text,
@@ -181,11 +180,11 @@ static bool convert(FILE *out, const char **format, bool wide, struct format_sou
 		return write_integer(out, &conversion,
 				     take_integer(source, conversion.integer_size));
 
+	const bool wide_text = format_takes_wide(conversion.size_letter, conversion.type, wide);
 	if (type == 's' || type == 'S')
-		write_string(out, &conversion, take_pointer(source), takes_wide(&conversion, wide));
+		write_string(out, &conversion, take_pointer(source), wide_text);
 	else if (type == 'c' || type == 'C')
-		write_character(out, &conversion, take_integer(source, sizeof(int)),
-				takes_wide(&conversion, wide));
+		write_character(out, &conversion, take_integer(source, sizeof(int)), wide_text);
 	else if (type == 'p')
 		fprintf(out, "%*.16jX", conversion.width,
 			(uintmax_t)(uintptr_t)take_pointer(source));

@@ -18,4 +18,7 @@ bool format_write(FILE *out, const char *format, bool wide, struct format_source
 /* Reads a size such as ll or I64, and returns the bytes of an integer that has it. */
 size_t format_read_size(const char **format);
 
+/* h is narrow, l and w are wide. Otherwise a capital means the other width than the format's. */
+bool format_takes_wide(char size_letter, char type, bool wide_format);
+
 #endif

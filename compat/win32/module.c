@@ -82,11 +82,30 @@ static HMODULE open_module(const char *name, int flags)
 	return module;
 }
 
+static _Thread_local bool load_is_refused;
+
+void netdirect_refuse_load(void)
+{
+	load_is_refused = true;
+}
+
 HMODULE LoadLibraryA(LPCSTR name)
 {
-	return win32_result(name ? ERROR_SUCCESS : ERROR_INVALID_PARAMETER)
-		       ? open_module(name, RTLD_NOW)
-		       : NULL;
+	/* A DllMain may load a library itself. */
+	const bool outer_load_is_refused = load_is_refused;
+
+	if (!win32_result(name ? ERROR_SUCCESS : ERROR_INVALID_PARAMETER))
+		return NULL;
+	load_is_refused = false;
+
+	HMODULE module = open_module(name, RTLD_NOW);
+	if (module && load_is_refused) {
+		dlclose(module);
+		module = NULL;
+		win32_result(ERROR_DLL_INIT_FAILED);
+	}
+	load_is_refused = outer_load_is_refused;
+	return module;
 }
 
 HMODULE GetModuleHandleA(LPCSTR name)

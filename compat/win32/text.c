@@ -19,12 +19,18 @@ static uint32_t continuation_count(uint32_t code)
 	return (uint32_t)((code >= 0x80) + (code >= 0x800) + (code >= 0x10000));
 }
 
-/* Takes one character from *text, which must not have reached `end`. */
-static wchar_t text_decode(const char **text, const char *end)
+size_t text_sequence_length(char first_byte)
+{
+	const uint8_t lead = (uint8_t)first_byte;
+
+	return (size_t)(1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0));
+}
+
+wchar_t text_decode(const char **text, const char *end)
 {
 	const uint8_t *bytes = (const uint8_t *)*text;
 	const uint32_t lead = bytes[0];
-	const uint32_t more = (uint32_t)((lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0));
+	const uint32_t more = (uint32_t)text_sequence_length(**text) - 1;
 	uint32_t code = lead & (0x7FU >> more);
 	bool valid = more && more < (size_t)(end - *text);
 

@@ -7,6 +7,14 @@
 #include <stdio.h>
 #include <wchar.h>
 
+#define TEXT_MAX_BYTES 4
+
+/* How many bytes the character has that starts with this one, if it is valid. */
+size_t text_sequence_length(char first_byte);
+
+/* Takes one character from *text, which must not have reached `end`. */
+wchar_t text_decode(const char **text, const char *end);
+
 void text_encode(FILE *out, wchar_t character);
 
 /* Stores up to `size` characters of `length` bytes, unterminated. Returns how many there are. */

@@ -7,10 +7,14 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define NICE_PER_PRIORITY 5
 #define MASK_BITS 64
+
+/* pthread_exit loads the unwinder on this stack. */
+#define EXIT_STACK_SIZE (64 << 10)
 
 /* Under the sync lock, but for exit_code, which only the thread touches until it has ended. */
 struct thread {
@@ -69,7 +73,7 @@ static bool start(struct thread *thread, size_t stack_size)
 	pthread_attr_getstacksize(&attributes, &usual_size);
 
 	const bool running = !pthread_attr_setstacksize(&attributes, MAX(stack_size, usual_size)) &&
-			     !pthread_create(&started, &attributes, run, thread);
+			     !thread_create(&started, &attributes, run, thread);
 	pthread_attr_destroy(&attributes);
 	if (running)
 		handle_object_get(&thread->ended.object);
@@ -138,6 +142,29 @@ DWORD ResumeThread(HANDLE handle)
 	return suspensions;
 }
 
+static void exit_thread(void)
+{
+	pthread_exit(NULL);
+}
+
+/*
+ * pthread_exit unwinds the stack, which runs destructors and aborts at a `catch (...)`. Windows
+ * does neither. From a new context the unwinder finds no frames, and the thread simply ends.
+ */
+static _Noreturn void exit_without_unwinding(void)
+{
+	char stack[EXIT_STACK_SIZE];
+	ucontext_t context;
+
+	if (!getcontext(&context)) {
+		context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+		context.uc_link = NULL;
+		makecontext(&context, exit_thread, 0);
+		setcontext(&context);
+	}
+	pthread_exit(NULL);
+}
+
 void ExitThread(DWORD exit_code)
 {
 	sync_lock();
@@ -145,7 +172,7 @@ void ExitThread(DWORD exit_code)
 	if (thread)
 		thread->exit_code = exit_code;
 	sync_unlock();
-	pthread_exit(NULL);
+	exit_without_unwinding();
 }
 
 BOOL GetExitCodeThread(HANDLE handle, DWORD *exit_code)

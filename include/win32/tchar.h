@@ -65,6 +65,13 @@
 #define _sntprintf_s _snwprintf_s
 #define _vsntprintf_s _vsnwprintf_s
 #define _sctprintf _scwprintf
+#define _tscanf wscanf
+#define _tscanf_s wscanf_s
+#define _ftscanf fwscanf
+#define _ftscanf_s fwscanf_s
+#define _stscanf swscanf
+#define _stscanf_s swscanf_s
+#define _fgetts fgetws
 #define _putts _putws
 #define _fputts fputws
 #define _puttchar putwchar

@@ -7,13 +7,6 @@
 #include <stdlib.h>
 #include <wctype.h>
 
-#ifdef __cplusplus
-/* Microsoft's headers bring it in, and programs count on that for std::nothrow. */
-extern "C++" {
-#include <new>
-}
-#endif
-
 #include "ndkit/compiler.h"
 #include "ndkit/crt.h"
 #include "ndkit/errors.h"
@@ -21,13 +14,23 @@ extern "C++" {
 #include "ndkit/memory.h"
 #include "ndkit/minmax.h"
 #include "ndkit/modules.h"
+#include "ndkit/operators.h"
 #include "ndkit/printf.h"
+#include "ndkit/scanf.h"
 #include "ndkit/sockets.h"
 #include "ndkit/system.h"
 #include "ndkit/threads.h"
+#include "ndkit/wide_streams.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>
+
+/* As on Windows, a thread has one last error, which the kit's socket calls set too. */
+#define WSAGetLastError netdirect_last_socket_error
+static inline int WSAGetLastError(void)
+{
+	return (int)GetLastError();
+}
 
 #endif
 

@@ -1,1 +1,1 @@
-library_sources(catalog.c winsock.c)
+library_sources(catalog.c socket_calls.c winsock.c)

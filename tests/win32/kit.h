@@ -18,6 +18,15 @@
 		ck_assert_uint_eq(GetLastError(), error); \
 	} while (0)
 
+#define expect_socket_error(call, error) \
+	do { \
+		WSASetLastError(0); \
+		const ssize_t result = call; \
+		const int reported = WSAGetLastError(); \
+		ck_assert_int_eq(result, SOCKET_ERROR); \
+		ck_assert_int_eq(reported, error); \
+	} while (0)
+
 #define expect_wide(text, expected) ck_assert(wcscmp(text, expected) == 0)
 
 #endif

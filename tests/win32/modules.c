@@ -21,6 +21,15 @@ KIT_TEST(a_library_is_loaded_counted_and_told_so)
 	expect_error(!LoadLibraryW(L"/no/such/library.so"), ERROR_MOD_NOT_FOUND);
 }
 
+KIT_TEST(a_dll_main_can_refuse_the_load)
+{
+	setenv("PLUGIN_REFUSES", "1", 1);
+	expect_error(!LoadLibrary(PLUGIN), ERROR_DLL_INIT_FAILED);
+	ck_assert_ptr_null(GetModuleHandle(PLUGIN));
+	unsetenv("PLUGIN_REFUSES");
+	ck_assert(FreeLibrary(LoadLibrary(PLUGIN)));
+}
+
 KIT_TEST(kernel32_offers_the_memory_callbacks)
 {
 	HMODULE kernel = GetModuleHandle(TEXT("Kernel32.dll"));

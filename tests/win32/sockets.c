@@ -3,14 +3,6 @@
 #include <nddef.h>
 #include <ws2tcpip.h>
 
-#define expect_socket_error(call, error) \
-	do { \
-		const int result = call; \
-		const int reported = WSAGetLastError(); \
-		ck_assert_int_eq(result, SOCKET_ERROR); \
-		ck_assert_int_eq(reported, error); \
-	} while (0)
-
 static int parse(LPCWSTR text, int family, SOCKADDR_INET *address)
 {
 	INT size = sizeof(*address);

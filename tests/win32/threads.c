@@ -86,6 +86,31 @@ KIT_TEST(priority_and_affinity_reach_the_kernel)
 	ck_assert(CloseHandle(GetCurrentThread()));
 }
 
+static DWORD WINAPI count_processors(void *unused)
+{
+	cpu_set_t mask;
+
+	UNREFERENCED_PARAMETER(unused);
+	ck_assert_int_eq(sched_getaffinity(0, sizeof(mask), &mask), 0);
+	ck_assert_int_eq(sched_getscheduler(0), SCHED_OTHER);
+	return (DWORD)CPU_COUNT(&mask);
+}
+
+/* SCHED_BATCH stands for a real-time policy, which only root may choose. */
+KIT_TEST(a_new_thread_has_the_mask_and_policy_of_the_process)
+{
+	const DWORD processors = count_processors(NULL);
+	cpu_set_t here;
+
+	CPU_ZERO(&here);
+	CPU_SET((size_t)sched_getcpu(), &here);
+	ck_assert_int_eq(sched_setaffinity(0, sizeof(here), &here), 0);
+	ck_assert_int_eq(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }), 0);
+	ck_assert_uint_eq(finish(start(count_processors, NULL)), processors);
+	ck_assert_uint_eq(finish((HANDLE)_beginthreadex(NULL, 0, count_processors, NULL, 0, NULL)),
+			  processors);
+}
+
 KIT_TEST(a_wait_for_any_takes_only_the_first_signal)
 {
 	const HANDLE events[] = { CreateEvent(NULL, FALSE, FALSE, NULL),

@@ -21,7 +21,8 @@ static void notify(DWORD reason)
 		return;
 	if (!netdirect_this_module && dladdr(&netdirect_this_module, &info))
 		netdirect_this_module = GetModuleHandleA(info.dli_fname);
-	routine(netdirect_this_module, reason, NULL);
+	if (!routine(netdirect_this_module, reason, NULL) && reason == DLL_PROCESS_ATTACH)
+		netdirect_refuse_load();
 }
 
 __attribute__((constructor)) static void attach(void)

@@ -26,7 +26,7 @@ NETDIRECT_FUNCTION(errno_t, memcpy_s, void *to, size_t size, const void *from, s
 NETDIRECT_FUNCTION(size_t, strnlen_s, const char *text, size_t size);
 NETDIRECT_FUNCTION(size_t, wcsnlen_s, const wchar_t *text, size_t size);
 
-/* Each %s, %c and %[ takes a buffer and then its size. %l stores 32 bits. */
+/* Each %s, %c and %[ takes a buffer and then its size. scanf.h has the whole family. */
 NETDIRECT_FUNCTION(int, sscanf_s, const char *input, const char *format, ...);
 
 NETDIRECT_FUNCTION(char *, _strdup, const char *text);

@@ -27,6 +27,9 @@ NETDIRECT_FUNCTION(BOOL, FreeLibrary, HMODULE module);
 #define LoadLibrary(name) NETDIRECT_BY_WIDTH(LoadLibrary, name)(name)
 #define GetModuleHandle(name) NETDIRECT_BY_WIDTH(GetModuleHandle, name)(name)
 
+/* For libnetdirect-entry: a DllMain has returned FALSE, so the LoadLibrary under way must fail. */
+NETDIRECT_API void netdirect_refuse_load(void);
+
 #define GENERIC_READ 0x80000000U
 #define GENERIC_WRITE 0x40000000U
 #define FILE_READ_ATTRIBUTES 0x80U

@@ -1,4 +1,4 @@
-/* The printf family, sent through format.h. The only place that redefines names of libc's. */
+/* The printf family, sent through format.h. */
 #ifndef NDKIT_PRINTF_H
 #define NDKIT_PRINTF_H
 

@@ -6,7 +6,7 @@
 
 NETDIRECT_BEGIN_C
 
-/* A descriptor, for libc's socket calls. */
+/* A descriptor, for the calls of <sys/socket.h>. */
 typedef int SOCKET;
 #define INVALID_SOCKET (-1)
 #define SOCKET_ERROR (-1)
@@ -86,7 +86,7 @@ typedef struct _WSAPROTOCOL_INFOW {
 NETDIRECT_FUNCTION(int, WSAStartup, WORD version, WSADATA *data);
 NETDIRECT_FUNCTION(int, WSACleanup, void);
 
-/* Also reports, as a WSAE code, the errno that a failed socket call of libc has left. */
+/* This one translates errno, for code without the kit's socket calls. <windows.h> replaces it. */
 NETDIRECT_FUNCTION(int, WSAGetLastError, void);
 NETDIRECT_FUNCTION(void, WSASetLastError, int error);
 NETDIRECT_FUNCTION(int, closesocket, SOCKET descriptor);

@@ -63,15 +63,19 @@ _Analysis_noreturn_ static LPCWSTR Describe(_In_ HRESULT status)
 	}
 }
 
+struct Counter {
+	volatile long value;
+};
+
 __callback static DWORD CALLBACK Count(_Inout_ LPVOID counter)
 {
-	return static_cast<DWORD>(::InterlockedIncrement(static_cast<volatile long *>(counter)));
+	return static_cast<DWORD>(::InterlockedIncrement(&static_cast<Counter *>(counter)->value));
 }
 
 static void UseIntegers()
 {
 	const SIZE_T large = 5000000000;
-	long wide = MAXLONG;
+	Counter wide = { MAXLONG };
 	volatile unsigned narrow = 1;
 	volatile LONGLONG total = 0;
 	HANDLE thread = ::CreateThread(nullptr, 0, Count, &wide, 0, nullptr);
@@ -80,7 +84,7 @@ static void UseIntegers()
 	::CloseHandle(thread);
 	::InterlockedCompareExchange(&narrow, 8, 1);
 	::InterlockedExchangeAdd64(&total, ::InterlockedDecrement(&narrow));
-	printf("interlocked %I64d %u %" PRId64 "\n", wide, narrow, total);
+	printf("interlocked %I64d %u %" PRId64 "\n", wide.value, narrow, total);
 	printf("limits %Iu %Iu %d %d\n", min(large, Operation::Limit), max(1, large), min(1, 2),
 	       std::max(1, numeric_limits<int>::max()));
 }

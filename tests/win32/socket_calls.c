@@ -1,0 +1,185 @@
+/* libc's socket calls, as the kit gives them. All traffic is on loopback. */
+#include "kit.h"
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+
+static SOCKADDR_IN address;
+
+static SOCKET bound_socket(void)
+{
+	const SOCKET bound = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof(address);
+
+	address = (SOCKADDR_IN){ .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	ck_assert_int_eq(bind(bound, (SOCKADDR *)&address, size), 0);
+	ck_assert_int_eq(getsockname(bound, (SOCKADDR *)&address, &size), 0);
+	return bound;
+}
+
+static int dial(SOCKET dialler)
+{
+	return connect(dialler, (SOCKADDR *)&address, sizeof(address));
+}
+
+static void connect_pair(SOCKET ends[2])
+{
+	const SOCKET door = bound_socket();
+
+	ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+	ck_assert(listen(door, 1) == 0 && dial(ends[0]) == 0);
+	ends[1] = accept(door, NULL, NULL);
+	ck_assert(ends[1] != INVALID_SOCKET && closesocket(door) == 0);
+}
+
+static void await_hang_up(SOCKET end)
+{
+	ck_assert_int_eq(poll(&(struct pollfd){ .fd = end }, 1, PATIENCE_MS), 1);
+}
+
+static void set_timeout(SOCKET end, int option, DWORD ms)
+{
+	ck_assert_int_eq(setsockopt(end, SOL_SOCKET, option, (const char *)&ms, sizeof(ms)), 0);
+}
+
+KIT_TEST(sending_to_a_closed_peer_fails_and_raises_no_signal)
+{
+	struct iovec piece = { "x", 1 };
+	const struct msghdr message = { .msg_iov = &piece, .msg_iovlen = 1 };
+	SOCKET ends[2];
+
+	signal(SIGPIPE, SIG_DFL);
+	connect_pair(ends);
+	ck_assert_int_eq(shutdown(ends[1], SD_SEND), 0);
+	expect_socket_error(send(ends[1], "x", 1, 0), WSAESHUTDOWN);
+	closesocket(ends[1]);
+	ck_assert_int_eq(send(ends[0], "x", 1, 0), 1);
+	await_hang_up(ends[0]);
+	expect_socket_error(send(ends[0], "x", 1, 0), WSAECONNRESET);
+	expect_socket_error(sendto(ends[0], "x", 1, 0, NULL, 0), WSAECONNRESET);
+	expect_socket_error(sendmsg(ends[0], &message, 0), WSAECONNRESET);
+	expect_socket_error(send(bound_socket(), "x", 1, 0), WSAENOTCONN);
+}
+
+KIT_TEST(timeouts_are_in_milliseconds)
+{
+	static char buffer[1 << 20];
+	static const int options[] = { SO_RCVTIMEO, SO_SNDTIMEO };
+	SOCKET ends[2];
+	ssize_t sent;
+
+	connect_pair(ends);
+	for (size_t i = 0; i < _countof(options); i++) {
+		DWORD ms = 0;
+		struct timeval time = { 3, 0 };
+		socklen_t size = sizeof(ms);
+
+		ck_assert_int_eq(setsockopt(ends[0], SOL_SOCKET, options[i], &time, sizeof(time)),
+				 0);
+		ck_assert_int_eq(getsockopt(ends[0], SOL_SOCKET, options[i], &ms, &size), 0);
+		ck_assert_uint_eq(ms, 3000);
+		set_timeout(ends[0], options[i], 1500);
+		size = sizeof(time);
+		ck_assert_int_eq(getsockopt(ends[0], SOL_SOCKET, options[i], &time, &size), 0);
+		ck_assert(time.tv_sec == 1 && time.tv_usec == 500000);
+		set_timeout(ends[0], options[i], 20);
+	}
+	expect_socket_error(recv(ends[0], buffer, 1, 0), WSAETIMEDOUT);
+	expect_socket_error(recvfrom(ends[0], buffer, 1, 0, NULL, NULL), WSAETIMEDOUT);
+	while ((sent = send(ends[0], buffer, sizeof(buffer), 0)) > 0)
+		continue;
+	ck_assert(sent == SOCKET_ERROR && WSAGetLastError() == WSAETIMEDOUT);
+	fcntl(ends[0], F_SETFL, O_NONBLOCK);
+	expect_socket_error(recv(ends[0], buffer, 1, 0), WSAEWOULDBLOCK);
+}
+
+static DWORD WINAPI dial_later(void *unused)
+{
+	UNREFERENCED_PARAMETER(unused);
+	Sleep(100);
+	return (DWORD)dial(socket(AF_INET, SOCK_STREAM, 0));
+}
+
+KIT_TEST(accept_outlasts_the_receive_timeout)
+{
+	const SOCKET door = bound_socket();
+
+	set_timeout(door, SO_RCVTIMEO, 1);
+	ck_assert_int_eq(listen(door, 1), 0);
+
+	HANDLE thread = CreateThread(NULL, 0, dial_later, NULL, 0, NULL);
+	ck_assert_int_ne(accept(door, NULL, NULL), INVALID_SOCKET);
+	ck_assert(WaitForSingleObject(thread, INFINITE) == WAIT_OBJECT_0 && CloseHandle(thread));
+}
+
+KIT_TEST(options_take_and_give_windows_values)
+{
+	const SOCKET dialler = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	const char on = 1;
+	int value = 0;
+	socklen_t size = sizeof(value);
+
+	ck_assert_int_eq(setsockopt(dialler, IPPROTO_TCP, TCP_NODELAY, &on, 1), 0);
+	ck_assert(!getsockopt(dialler, IPPROTO_TCP, TCP_NODELAY, &value, &size) && value);
+	bound_socket();
+	expect_socket_error(dial(dialler), WSAEWOULDBLOCK);
+	await_hang_up(dialler);
+	ck_assert_int_eq(getsockopt(dialler, SOL_SOCKET, SO_ERROR, &value, &size), 0);
+	ck_assert_int_eq(value, WSAECONNREFUSED);
+}
+
+KIT_TEST(select_ignores_its_count_and_keeps_its_timeout)
+{
+	struct timeval timeout = { PATIENCE_MS / 1000, 0 };
+	SOCKET ends[2];
+	fd_set readable;
+
+	connect_pair(ends);
+	FD_ZERO(&readable);
+	FD_SET(ends[1], &readable);
+	ck_assert_int_eq(send(ends[0], "x", 1, 0), 1);
+	ck_assert_int_eq(select(0, &readable, NULL, NULL, &timeout), 1);
+	ck_assert(timeout.tv_sec == PATIENCE_MS / 1000 && !timeout.tv_usec);
+}
+
+KIT_TEST(a_thread_has_one_last_error)
+{
+	const SOCKET dialler = socket(AF_INET, SOCK_STREAM, 0);
+
+	bound_socket();
+	for (int lap = 0; lap < 2; lap++) {
+		expect_socket_error(dial(dialler), WSAECONNREFUSED);
+		ck_assert_uint_eq(GetLastError(), WSAECONNREFUSED);
+		ck_assert(!CloseHandle(MADE_UP_HANDLE));
+		ck_assert_int_eq(WSAGetLastError(), ERROR_INVALID_HANDLE);
+	}
+
+	/* A call that succeeds may still leave a value in errno. */
+	errno = EAGAIN;
+	ck_assert_int_eq(WSAGetLastError(), ERROR_INVALID_HANDLE);
+}
+
+KIT_TEST(every_socket_call_sets_the_last_error)
+{
+	SOCKADDR *const any = (SOCKADDR *)&address;
+	socklen_t size = sizeof(address);
+	struct msghdr message = { 0 };
+	int value = 0;
+
+	expect_socket_error(socket(-1, SOCK_STREAM, 0), WSAEAFNOSUPPORT);
+	expect_socket_error(bind(INVALID_SOCKET, any, size), WSAENOTSOCK);
+	expect_socket_error(listen(INVALID_SOCKET, 1), WSAENOTSOCK);
+	expect_socket_error(accept(INVALID_SOCKET, NULL, NULL), WSAENOTSOCK);
+	expect_socket_error(shutdown(INVALID_SOCKET, SD_BOTH), WSAENOTSOCK);
+	expect_socket_error(getsockname(INVALID_SOCKET, any, &size), WSAENOTSOCK);
+	expect_socket_error(getpeername(INVALID_SOCKET, any, &size), WSAENOTSOCK);
+	expect_socket_error(recvmsg(INVALID_SOCKET, &message, 0), WSAENOTSOCK);
+	size = sizeof(value);
+	expect_socket_error(setsockopt(INVALID_SOCKET, SOL_SOCKET, SO_RCVBUF, &value, size),
+			    WSAENOTSOCK);
+	expect_socket_error(getsockopt(INVALID_SOCKET, SOL_SOCKET, SO_RCVTIMEO, &value, &size),
+			    WSAENOTSOCK);
+	expect_socket_error(select(0, NULL, NULL, NULL, &(struct timeval){ -1, 0 }), WSAEINVAL);
+}
