@@ -1,5 +1,6 @@
 library_sources(
     base.c
+    checked.c
     copy.c
     callback_pool.c
     com_audit.c
@@ -15,7 +16,6 @@ library_sources(
     pollable.c
     port.c
     registered.c
-    shareable.c
     spinlock.c
     status.c
     sync.c

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,6 +26,14 @@ struct timespec timespec_from_ns(uint64_t ns)
 {
 	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
 				  .tv_nsec = (long)(ns % NS_PER_S) };
+}
+
+void nap_ns(uint64_t ns)
+{
+	struct timespec left = timespec_from_ns(ns);
+
+	while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR)
+		continue;
 }
 
 bool prefetch_claims_lines(void)

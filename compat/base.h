@@ -23,6 +23,9 @@
 uint64_t monotonic_ns(void);
 struct timespec timespec_from_ns(uint64_t ns);
 
+/* Sleeps for that long whatever signals come. It is no cancellation point. */
+void nap_ns(uint64_t ns);
+
 /* On Zen 4, a prefetch for writing leaves a shared line shared. On Zen 3 and 5 it does not. */
 bool prefetch_claims_lines(void);
 

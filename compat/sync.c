@@ -1,7 +1,6 @@
 #include "compat/sync.h"
 
 #include "compat/key_queue.h"
-#include "compat/shareable.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -57,18 +56,15 @@ void sync_hold_wakes(bool hold)
 static void before_fork(void)
 {
 	mutex_lock(&mutex);
-	shareable_before_fork();
 }
 
 static void in_parent(void)
 {
-	shareable_after_fork(false);
 	sync_unlock();
 }
 
 static void in_child(void)
 {
-	shareable_after_fork(true);
 	key_queues_forget(&places);
 	own_bell = NULL;
 	fork_depth++;

@@ -50,8 +50,9 @@ NETDIRECT_API size_t netdirect_last_logged_error(char *buffer, size_t size);
 #define NETDIRECT_DIRECT_SIZE 65536
 
 /*
- * Zeroed memory from the allocator of HeapAlloc, or NULL. From NETDIRECT_DIRECT_SIZE bytes up, an
- * shm peer can map it once it is registered for remote access. netdirect_free ignores NULL.
+ * Zeroed memory, or NULL. From NETDIRECT_DIRECT_SIZE bytes up, a forked child does not inherit it,
+ * and an shm peer can map it if its token opens all of it for both reading and writing.
+ * netdirect_free ignores NULL, and takes effect once no region covers the memory.
  */
 NETDIRECT_API void *netdirect_alloc(size_t size);
 NETDIRECT_API void netdirect_free(void *memory);

@@ -82,14 +82,13 @@ static void run_client(struct session *session, uint32_t buffer_size)
 	session_send(session, NULL, session->buffer, 0);
 }
 
-/* It grants both rights, so that only the client has to choose. */
 static void run_server(struct session *session, uint32_t buffer_size)
 {
 	session->inbound_reads = session->adapter.limits.MaxInboundReadLimit;
 	session_prepare(session, 1, 2, (size_t)buffer_size + GRANT_SIZE);
 	session_receive(session, session->buffer + buffer_size, GRANT_SIZE);
 	session_accept(session, 0);
-	session_grant(session, buffer_size, ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE);
+	session_grant(session);
 	while (session_next_success(session)->RequestType != Nd2RequestTypeReceive)
 		continue;
 }

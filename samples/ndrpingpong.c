@@ -100,12 +100,12 @@ static void play_round(struct player *player, const struct round *round, bool is
 }
 
 /* The client's grant goes first. */
-static void trade_grants(struct player *player, uint32_t window_size)
+static void trade_grants(struct player *player)
 {
 	struct session *session = &player->session;
 
 	if (!session->options->is_server)
-		session_grant(session, window_size, ND_OP_FLAG_ALLOW_WRITE);
+		session_grant(session);
 	/* One message in, and the results of one Bind and one Send. */
 	for (int i = 0; i < 3; i++) {
 		const ND2_RESULT *result = session_next_success(session);
@@ -114,7 +114,7 @@ static void trade_grants(struct player *player, uint32_t window_size)
 			continue;
 		player->peer = session_take_grant(result);
 		if (session->options->is_server)
-			session_grant(session, window_size, ND_OP_FLAG_ALLOW_WRITE);
+			session_grant(session);
 	}
 }
 
@@ -138,7 +138,7 @@ int main(int argc, char **argv)
 		session_accept(session, 0);
 	else
 		session_connect(session, !schedule_is_standard(&options.schedule));
-	trade_grants(&player, window_size);
+	trade_grants(&player);
 
 	for (uint32_t i = 0; schedule_round(&options.schedule, i, &round); i++)
 		play_round(&player, &round, !i);

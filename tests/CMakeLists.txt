@@ -27,6 +27,7 @@ target_link_libraries(test_support PUBLIC test_runner)
 
 add_executable(suite
     suite/address_change.c
+    suite/allocation.c
     suite/connect.c
     suite/deferred.c
     suite/deferred_peer.c
@@ -52,10 +53,12 @@ add_executable(suite
     suite/overlapped.c
     suite/plain_peer.c
     suite/retry.c
+    suite/revocation.c
     suite/shared.c
     suite/shm.c
     suite/transfer.c
     suite/turns.c
+    suite/unmapped.c
     suite/v1_connect.c
     suite/v1_objects.c
     suite/v1_transfer.c
@@ -77,7 +80,6 @@ add_library(unit_subjects OBJECT
     ../compat/lock.c
     ../compat/log.c
     ../compat/registered.c
-    ../compat/shareable.c
     ../compat/spinlock.c
     ../compat/sync.c
     ../compat/variable.c
@@ -124,6 +126,12 @@ add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN})
 set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 set_tests_properties(install PROPERTIES LABELS install)
 set_tests_properties(guest PROPERTIES LABELS guest ENVIRONMENT GUEST_TIMEOUT=1200)
+
+if(NOT NETDIRECT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME valgrind COMMAND valgrind --quiet --error-exitcode=1 $<TARGET_FILE:suite>)
+  set_tests_properties(valgrind PROPERTIES
+                       ENVIRONMENT CK_RUN_CASE=fresh_heap_memory_is_registered_and_filled)
+endif()
 
 # Only so that the linter knows how to compile it; install/run builds it as a user would.
 add_library(consumer OBJECT EXCLUDE_FROM_ALL install/consumer.c)

@@ -28,6 +28,7 @@ library_sources(
     core/stand_in.c
     core/survey.c
     core/window.c
+    core/withhold.c
     soft/attributes.c
     soft/bell.c
     soft/connection.c
@@ -38,6 +39,7 @@ library_sources(
     soft/port.c
     soft/target.c
     soft/trust.c
+    soft/shm/allocation.c
     soft/shm/borrow.c
     soft/shm/choice.c
     soft/shm/connection.c
@@ -46,6 +48,8 @@ library_sources(
     soft/shm/lend.c
     soft/shm/link.c
     soft/shm/pull.c
+    soft/shm/restartable.c
+    soft/shm/revocation.c
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c

@@ -42,7 +42,7 @@ static struct nd1_endpoint *to_endpoint(INDEndpoint *iface)
 
 static HRESULT endpoint_Flush(INDEndpoint *iface)
 {
-	wv_qp_flush(to_endpoint(iface)->core);
+	wv_qp_flush_and_wait(to_endpoint(iface)->core);
 	return ND_SUCCESS;
 }
 

@@ -17,7 +17,7 @@ static struct wv_qp *core_of(IND2QueuePair *iface)
 
 static HRESULT qp_Flush(IND2QueuePair *iface)
 {
-	wv_qp_flush(core_of(iface));
+	wv_qp_flush_and_wait(core_of(iface));
 	return ND_SUCCESS;
 }
 

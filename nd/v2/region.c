@@ -71,11 +71,11 @@ static enum wv_cause deregister(struct nd2_region *region)
 
 	if (core && wv_region_has_windows(core))
 		cause = CAUSE_REGION_BUSY;
-	if (!cause) {
+	if (!cause)
 		set_core(region, NULL);
-		wv_region_put(core);
-	}
 	mutex_unlock(&region->mutex);
+	if (!cause)
+		wv_region_put(core);
 	return cause;
 }
 

@@ -108,10 +108,9 @@ void session_open(struct session *session, struct options *options)
 	}
 }
 
-/* A small buffer stands for a part of a program's pool. */
 static uint8_t *shareable_buffer(size_t size)
 {
-	uint8_t *buffer = netdirect_alloc(MAX(size, NETDIRECT_DIRECT_SIZE));
+	uint8_t *buffer = netdirect_alloc(size);
 
 	if (!buffer)
 		tool_fail(ND_NO_MEMORY, "cannot allocate %zu bytes", size);
@@ -121,9 +120,12 @@ static uint8_t *shareable_buffer(size_t size)
 void session_prepare(struct session *session, uint32_t receive_depth, uint32_t send_depth,
 		     size_t buffer_size)
 {
-	session->buffer = (session->options->uses_malloc ? buffer_alloc : shareable_buffer)(
-		buffer_size + GRANT_SIZE);
-	session->api->prepare(session, receive_depth, send_depth, buffer_size + GRANT_SIZE);
+	const bool uses_malloc = session->options->uses_malloc;
+
+	session->buffer_size =
+		MAX(buffer_size + GRANT_SIZE, uses_malloc ? 0 : NETDIRECT_DIRECT_SIZE);
+	session->buffer = (uses_malloc ? buffer_alloc : shareable_buffer)(session->buffer_size);
+	session->api->prepare(session, receive_depth, send_depth, session->buffer_size);
 	session->outgoing_grant = session->buffer + buffer_size;
 }
 
@@ -259,13 +261,15 @@ struct wire_grant {
 	uint64_t address;
 };
 
-void session_grant(struct session *session, uint32_t size, ULONG rights)
+void session_grant(struct session *session)
 {
 	tool_check(IND2Adapter_CreateMemoryWindow(session->adapter.object, &IID_IND2MemoryWindow,
 						  (void **)&session->window),
 		   "create a memory window");
 	tool_check(IND2QueuePair_Bind(session->qp, NULL, (IUnknown *)session->region,
-				      (IUnknown *)session->window, session->buffer, size, rights),
+				      (IUnknown *)session->window, session->buffer,
+				      session->buffer_size,
+				      ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE),
 		   "bind the window");
 
 	const struct wire_grant grant = { IND2MemoryWindow_GetRemoteToken(session->window),

@@ -22,6 +22,7 @@ struct session {
 	uint32_t outbound_reads;
 
 	uint8_t *buffer;
+	size_t buffer_size;
 	IND2MemoryRegion *region;
 	UINT32 token;
 	IND2MemoryWindow *window;
@@ -87,8 +88,11 @@ static inline void session_receive(struct session *session, uint8_t *data, uint3
 		session_post_in_pieces(session, Nd2RequestTypeReceive, data, data, size);
 }
 
-/* Binds a window over the start of the buffer, and sends its grant. Each has a result. v2 only. */
-void session_grant(struct session *session, uint32_t size, ULONG rights);
+/*
+ * Binds a window and sends its grant; each has a result. The window opens the whole buffer for
+ * reading and writing, since an shm peer can map nothing less. v2 only.
+ */
+void session_grant(struct session *session);
 struct grant session_take_grant(const ND2_RESULT *receive);
 
 /* A Write or a Read, between the starts of the buffer and of the peer's window. v2 only. */

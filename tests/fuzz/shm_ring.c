@@ -86,8 +86,10 @@ static uint16_t take_short(struct input *input)
 static void offer_share(struct shm_share *share, struct input *input)
 {
 	share->sources[0] = (uintptr_t)victim_site.buffer + take_short(input);
-	share->destinations[0].start = (uintptr_t)own;
-	share->destinations[0].size = take_short(input);
+	share->destinations.guard.start = shm_peer_guard();
+	share->destinations.guard.size = 1;
+	share->destinations.parts[0].start = (uintptr_t)own;
+	share->destinations.parts[0].size = take_short(input);
 	share->count = take_byte(input);
 	share->state = SHM_SHARE_OPEN;
 }
@@ -126,6 +128,7 @@ void try_input(struct input input)
 
 	struct shm_segment *segment = shm_peer_request(fd);
 	REQUIRE(victim_accept(fd));
+	segment->status[SHM_ACTIVE].guard = shm_peer_guard();
 	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
 	shm_peer_complete(fd);
 	REQUIRE(victim_is_connected());

@@ -19,6 +19,7 @@ static void open_with(const char *setting)
 	fixture_open();
 	segment = fixture_accept_shm_peer(&fd);
 	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
+	segment->status[SHM_ACTIVE].guard = shm_peer_guard();
 	segment->status[SHM_ACTIVE].alertness = SHM_ALERT;
 }
 
@@ -78,8 +79,10 @@ static uint32_t offer_share(const uint8_t *source, uint64_t size, uint32_t count
 	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
 
 	share->sources[0] = (uintptr_t)source;
-	share->destinations[0].start = (uintptr_t)own;
-	share->destinations[0].size = size;
+	share->destinations.guard.start = shm_peer_guard();
+	share->destinations.guard.size = 1;
+	share->destinations.parts[0].start = (uintptr_t)own;
+	share->destinations.parts[0].size = size;
 	share->count = count;
 	share->state = SHM_SHARE_OPEN;
 	REPEAT_UNTIL(share->state > SHM_SHARE_TAKEN)
@@ -210,11 +213,15 @@ PEER_TEST(what_the_peer_has_taken_is_not_read_again, "DT-38", 1)
 PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
 {
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
-	segment->pulls[SHM_ACTIVE].is_pulling = true;
+	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_REFUSED;
 	REPEAT_UNTIL(!(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_DEFERRED))
 		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
-	ck_assert(!log_count("stopped within a copy"));
+	segment->status[SHM_ACTIVE].receipt = 1;
+	shm_peer_wake(fd);
+	SENT(&server, 1, ND_SUCCESS);
+	/* Giving up on the copy would have cleared its mark. */
+	ck_assert(segment->status[SHM_ACTIVE].copy);
 }
 
 PEER_TEST(a_settled_fragment_keeps_its_room_until_it_is_taken, "DT-7 DT-38", 1)
@@ -256,10 +263,11 @@ PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
 	fill_pattern(server.buffer, SHM_FRAGMENT_SIZE, 1);
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
 	ck_assert(slot->flags & SHM_SLOT_DEFERRED);
-	pull->sources[0].start = slot->fragment.source;
-	pull->is_pulling = true;
+	pull->sources.guard.start = segment->status[SHM_PASSIVE].guard;
+	ck_assert(pull->sources.guard.start);
+	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	deregister();
-	ck_assert(!pull->sources[0].start && !pull->is_pulling &&
+	ck_assert(!pull->sources.guard.start && !segment->status[SHM_ACTIVE].copy &&
 		  !(slot->flags & SHM_SLOT_DEFERRED));
 	ck_assert(has_pattern(segment->bulk[SHM_PASSIVE] + slot->fragment.offset, SHM_FRAGMENT_SIZE,
 			      1));
@@ -290,11 +298,10 @@ PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38",
 	REPEAT_UNTIL(take_share(share))
 		memset(server.buffer, 0, NODE_BUFFER_SIZE);
 	NO_RESULT(&server);
-	ck_assert(share->destinations[0].start);
+	ck_assert(share->destinations.guard.start);
 	if (run) {
 		deregister();
-		for (uint32_t i = 0; i < share->count; i++)
-			ck_assert(!share->destinations[i].start);
+		ck_assert(!share->destinations.guard.start);
 	} else {
 		share->state = SHM_SHARE_FAILED;
 		shm_peer_wake(fd);
@@ -307,6 +314,7 @@ static void *fail_share_late(void *unused)
 {
 	sleep_ms(QUIET_MS);
 	segment->pulls[SHM_PASSIVE].share.state = SHM_SHARE_FAILED;
+	segment->status[SHM_ACTIVE].copy = 0;
 	return unused;
 }
 
@@ -317,8 +325,10 @@ PEER_TEST(a_flush_completes_a_message_that_is_being_shared, "DT-14", 1)
 	fill_pattern(own, sizeof(own), 1);
 	REPEAT_UNTIL(take_share(&segment->pulls[SHM_PASSIVE].share))
 		memset(server.buffer, 0, NODE_BUFFER_SIZE);
+	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	pthread_create(&sender, NULL, fail_share_late, NULL);
 	OK(IND2QueuePair_Flush(server.qp));
+	ck_assert_uint_eq(segment->pulls[SHM_PASSIVE].share.state, SHM_SHARE_FAILED);
 	pthread_join(sender, NULL);
 	RECEIVED(&server, 1, ND_SUCCESS);
 	ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 1));

@@ -1,7 +1,6 @@
 /* Reads and Writes on shm that leave the ring: through the target's own file, or the kernel. */
 #include "support/target.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -19,8 +18,6 @@ enum way {
 	BY_DEFERRAL = WAYS, /* which needs no loan */
 	ALL_WAYS
 };
-
-static const char *const way_names[WAYS] = { "a file", "the kernel" };
 
 /* What a parent and its child both see. */
 static struct {
@@ -54,7 +51,10 @@ static bool has_borrowed(const char *verb, enum way through)
 {
 	char part[64];
 
-	snprintf(part, sizeof(part), "to %s through %s", verb, way_names[through]);
+	/* An emulator lacks the restartable sequences that a copy through a mapping needs. */
+	if (through == BY_FILE && !getenv("ND_TEST_EMULATED"))
+		return log_count("to read and write through a file");
+	snprintf(part, sizeof(part), "to %s through the kernel", verb);
 	return log_count(part);
 }
 
@@ -128,7 +128,7 @@ DIRECT_TEST(a_loan_to_read_allows_no_write, "DT-27", WAYS)
 	register_target(&server, (enum way)run,
 			ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ);
 	fixture_reach(CONNECTED);
-	REPEAT_UNTIL(has_borrowed("read", way))
+	REPEAT_UNTIL(has_borrowed("read", BY_KERNEL))
 		expect_readable(target, 8, token);
 	expect_refused(Nd2RequestTypeWrite, target, 8, token);
 }
@@ -166,20 +166,46 @@ DIRECT_TEST(a_direct_write_does_not_overtake_the_ring, "DT-12", WAYS)
 	}
 }
 
-DIRECT_TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", 1)
+NATIVE_TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", 1)
 {
 	void *unused = netdirect_alloc(TARGET_SIZE);
 	IND2MemoryRegion *region = make_region(&server, unused, TARGET_SIZE, ALL_RIGHTS);
 
 	lend_target(BY_FILE);
-	/* Both allocations, and the target once to read and once to write. */
-	ck_assert_int_eq(count_mappings("netdirect-heap"), 4);
+	/* Both allocations, and the peer's mapping of the target. */
+	ck_assert_int_eq(count_mappings("netdirect-heap"), 3);
 	COMPLETES(IND2MemoryRegion_Deregister(target_region, &server.ov), &server.ov, ND_SUCCESS);
 	EVENTUALLY(count_mappings("netdirect-heap") == 2)
 		;
 	netdirect_free(target);
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 1);
 	RELEASE(region);
+}
+
+DIRECT_TEST(a_peer_maps_nothing_for_a_part_or_for_one_right, "DT-27", 5)
+{
+	static const struct {
+		size_t offset;
+		size_t size;
+		ULONG rights;
+	} tokens[] = {
+		{ 0, 64, ND_MR_FLAG_ALLOW_REMOTE_READ },
+		{ 0, TARGET_SIZE, ND_MR_FLAG_ALLOW_REMOTE_READ },
+		{ 0, TARGET_SIZE, ND_MR_FLAG_ALLOW_REMOTE_WRITE },
+		{ 0, TARGET_SIZE - 1, ALL_RIGHTS },
+		{ 1, TARGET_SIZE - 1, ALL_RIGHTS },
+	};
+	const bool reads = tokens[run].rights & ND_MR_FLAG_ALLOW_REMOTE_READ;
+
+	target = (uint8_t *)netdirect_alloc(TARGET_SIZE) + tokens[run].offset;
+	target_region = make_region(&server, target, tokens[run].size, tokens[run].rights);
+	fixture_reach(CONNECTED);
+	/* A file would have been lent long before this. */
+	REPEAT_UNTIL(has_borrowed(reads ? "read" : "write", BY_KERNEL))
+		(reads ? expect_readable : expect_writable)(
+			target, 64, IND2MemoryRegion_GetRemoteToken(target_region));
+	ck_assert(!log_count("through a file"));
+	ck_assert_int_eq(count_mappings("netdirect-heap"), 1);
 }
 
 DIRECT_TEST(a_target_that_starts_polling_gets_the_ring_back, "DT-13", 1)
@@ -358,6 +384,10 @@ DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (ALL_WAYS
 	else
 		expect_clean_exit(child);
 	ck_assert(has_pattern(target, target_size, 7));
+	/* A device that had pinned the pages would lose them if they were remapped. */
+	if (way == BY_FILE)
+		ck_assert(!madvise(target, target_size, MADV_DONTNEED) &&
+			  has_pattern(target, target_size, 7));
 	RELEASE(window);
 }
 
@@ -383,35 +413,6 @@ DIRECT_TEST(the_last_byte_of_a_direct_write_comes_last, "DT-17", ALL_WAYS)
 		seen = last;
 	}
 	kill_and_reap(child);
-}
-
-static void scribble_on_target(void)
-{
-	ck_assert(has_pattern(target, TARGET_SIZE, 1));
-	common->is_ready = true;
-	EVENTUALLY(common->writes)
-		;
-	ck_assert(has_pattern(target, TARGET_SIZE, 1));
-	memset(target, 0, TARGET_SIZE);
-	netdirect_free(target);
-	memset(netdirect_alloc(TARGET_SIZE), 3, TARGET_SIZE);
-}
-
-DIRECT_TEST(a_forked_child_has_a_copy_of_its_own, "CM-30", 1)
-{
-	lend_target(BY_FILE);
-	fill_pattern(target, TARGET_SIZE, 1);
-
-	const pid_t child = spawn(scribble_on_target);
-	EVENTUALLY(common->is_ready)
-		;
-	fill_pattern(client.buffer, TARGET_SIZE, 2);
-	OK(write_to(1, target, TARGET_SIZE, token, 0));
-	WROTE(1, ND_SUCCESS);
-	common->writes = 1;
-	expect_clean_exit(child);
-	ck_assert(has_pattern(target, TARGET_SIZE, 2));
-	ck_assert(!log_count("gave back"));
 }
 
 static void use_often(void)
@@ -460,37 +461,13 @@ NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
 	ck_assert_int_eq(count_mappings("netdirect-heap"), run);
 }
 
-DIRECT_TEST(allocations_leave_most_descriptors_to_the_program, "DT-13", 1)
-{
-	static void *blocks[100];
-	const int before = count_entries("/proc/self/fd");
-
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 80, 80 });
-	for (int i = 0; i < COUNT_OF(blocks); i++) {
-		blocks[i] = netdirect_alloc(NETDIRECT_DIRECT_SIZE - 1);
-		ck_assert_int_eq(count_entries("/proc/self/fd"), before);
-		netdirect_free(blocks[i]);
-	}
-	for (int i = 0; i < COUNT_OF(blocks); i++)
-		blocks[i] =
-			memset(netdirect_alloc(NETDIRECT_DIRECT_SIZE), 1, NETDIRECT_DIRECT_SIZE);
-	ck_assert_int_eq(count_entries("/proc/self/fd"), before + 10);
-	for (int i = 0; i < COUNT_OF(blocks); i++)
-		netdirect_free(blocks[i]);
-
-	/* One that is used again is zeroed again. */
-	uint8_t *again = netdirect_alloc(NETDIRECT_DIRECT_SIZE);
-	ck_assert(!again[0] && !again[NETDIRECT_DIRECT_SIZE - 1]);
-	netdirect_free(again);
-}
-
 DIRECT_TEST(more_keys_than_loans_all_work, "DT-13", 1)
 {
 	IND2MemoryRegion *regions[40];
 
 	lend_target(BY_FILE);
 	for (int i = 0; i < COUNT_OF(regions); i++)
-		regions[i] = make_region(&server, target + i * 1000L, 1000, ALL_RIGHTS);
+		regions[i] = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
 	for (int turn = 0; turn < 20 * COUNT_OF(regions); turn++) {
 		const int i = turn / 10 % COUNT_OF(regions);
 
@@ -499,28 +476,4 @@ DIRECT_TEST(more_keys_than_loans_all_work, "DT-13", 1)
 	}
 	for (int i = 0; i < COUNT_OF(regions); i++)
 		RELEASE(regions[i]);
-}
-
-static void check_inherited_block(void)
-{
-	ck_assert(has_pattern(target, NETDIRECT_DIRECT_SIZE, 1));
-}
-
-TEST_WITH(a_descriptor_that_the_program_has_taken_over_is_left_alone, "", ON_SHM, 1, NULL, NULL)
-{
-	const int own = memfd_create("own", 0);
-	const int number = dup(own);
-	char kept = 0;
-
-	close(number);
-	target = netdirect_alloc(NETDIRECT_DIRECT_SIZE);
-	fill_pattern(target, NETDIRECT_DIRECT_SIZE, 1);
-	ck_assert(fcntl(number, F_GETFD) >= 0 && write(own, "x", 1) == 1 &&
-		  dup2(own, number) == number);
-	expect_clean_exit(spawn(check_inherited_block));
-	netdirect_free(target);
-	/* Enough others to push it out of the spares. */
-	for (int shift = 1; shift <= 8; shift++)
-		netdirect_free(netdirect_alloc((size_t)NETDIRECT_DIRECT_SIZE << shift));
-	ck_assert(pread(number, &kept, 1, 0) == 1 && kept == 'x');
 }

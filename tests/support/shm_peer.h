@@ -38,4 +38,12 @@ void shm_peer_complete(int socket);
 /* As a listener: maps the file that comes with the request. */
 struct shm_segment *shm_peer_take_request(int socket);
 
+/* A byte of this process that can serve as the peer's guard. */
+static inline uint64_t shm_peer_guard(void)
+{
+	static uint8_t guard;
+
+	return (uintptr_t)&guard;
+}
+
 #endif

@@ -156,7 +156,7 @@ int count_library_threads(void)
 
 int count_descriptors(void)
 {
-	return count_entries("/proc/self/fd") - count_mappings("netdirect-heap");
+	return count_entries("/proc/self/fd");
 }
 
 bool nothing_is_left(int descriptors)

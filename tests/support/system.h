@@ -52,7 +52,6 @@ int count_mappings(const char *name);
 /* Those of the library: an emulator or a sanitizer may have threads too. */
 int count_library_threads(void);
 
-/* Without those of the freed blocks that the allocator keeps for its next caller. */
 int count_descriptors(void);
 
 /* Whether the library has no object, thread or ring, and the process just these descriptors. */

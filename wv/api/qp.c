@@ -73,8 +73,10 @@ void api_qp_destroy(struct com_object *com)
 	const struct api_qp *qp = (struct api_qp *)com;
 
 	/* A window that it has bound keeps it, but must not keep it working. */
-	if (qp->core && qp->core->holds > 1)
+	if (qp->core && qp->core->holds > 1) {
 		wv_qp_drop_requests(qp->core);
+		wv_qp_await_memory(qp->core);
+	}
 	if (qp->core)
 		wv_qp_put(qp->core);
 	com_object_unhold(qp->send_cq);

@@ -1,7 +1,6 @@
 #include "wv/core/config.h"
 
 #include "compat/log.h"
-#include "compat/shareable.h"
 #include "compat/variable.h"
 #include "wv/core/mishap.h"
 #include "wv/core/progress.h"
@@ -96,15 +95,20 @@ static bool read_crc(enum wv_crc *crc)
 	       refuse("ND_TCP_CRC", "use auto, on or off");
 }
 
+bool wv_config_shm_direct_is_off(void)
+{
+	return span_is_word(span_of_variable("ND_SHM_DIRECT"), "off");
+}
+
 static bool read_direct(enum wv_direct *direct)
 {
-	const struct span value = span_of_variable(SHAREABLE_VARIABLE);
+	const struct span value = span_of_variable("ND_SHM_DIRECT");
 
-	*direct = !shareable_is_wanted()	  ? SHM_DIRECT_OFF
+	*direct = wv_config_shm_direct_is_off()	  ? SHM_DIRECT_OFF
 		  : span_is_word(value, "always") ? SHM_DIRECT_ALWAYS
 						  : SHM_DIRECT_ON;
 	return *direct != SHM_DIRECT_ON || !value.length || span_is_word(value, "on") ||
-	       refuse(SHAREABLE_VARIABLE, "use on, off or always");
+	       refuse("ND_SHM_DIRECT", "use on, off or always");
 }
 
 static void add_transport(struct wv_config *config, const struct wv_transport *transport)

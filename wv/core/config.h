@@ -50,4 +50,7 @@ enum wv_cause wv_config_keep(void);
 bool wv_config_release(void);
 bool wv_config_is_kept(void);
 
+/* Reads the variable itself, since netdirect_alloc may come before the first NdStartup. */
+bool wv_config_shm_direct_is_off(void);
+
 #endif

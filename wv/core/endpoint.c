@@ -387,12 +387,26 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	return CAUSE_OK;
 }
 
+/* A call that has closed the connection returns only once the peer has left the QP's memory. */
+static void unlock_and_await_memory(const struct wv_endpoint *endpoint)
+{
+	struct wv_qp *qp = endpoint->qp && !endpoint->connection && wv_qp_withholds(endpoint->qp)
+				   ? wv_qp_get(endpoint->qp)
+				   : NULL;
+
+	wv_control_unlock();
+	if (qp) {
+		wv_qp_await_memory(qp);
+		wv_qp_put(qp);
+	}
+}
+
 void wv_endpoint_shut(struct wv_endpoint *endpoint)
 {
 	wv_control_lock();
 	wv_endpoint_report(endpoint, CM_RELEASE, CAUSE_OK);
 	wv_groups_leave(endpoint, CAUSE_CANCELLED);
-	wv_control_unlock();
+	unlock_and_await_memory(endpoint);
 }
 
 void wv_endpoint_destroy(struct wv_endpoint *endpoint)
@@ -448,6 +462,6 @@ enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
 	if (!cause)
 		wv_endpoint_add_request(endpoint, call, request);
-	wv_control_unlock();
+	unlock_and_await_memory(endpoint);
 	return cause;
 }

@@ -115,6 +115,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 	qp->holds = 1;
 	spinlock_init(&qp->lock, RANK_QP);
 	TAILQ_INIT(&qp->bindings);
+	STAILQ_INIT(&qp->withheld);
 	if (init_rings(qp, shape))
 		cause = device->transport->init_qp(qp);
 	if (cause) {
@@ -144,6 +145,7 @@ void wv_qp_put(struct wv_qp *qp)
 {
 	if (!wv_unhold(&qp->holds))
 		return;
+	wv_qp_await_memory(qp);
 	wv_control_lock();
 	LIST_REMOVE(qp, entry);
 	wv_control_unlock();
@@ -224,6 +226,12 @@ void wv_qp_flush(struct wv_qp *qp)
 	wv_qp_lock(qp, NULL);
 	qp->flushes_under_way--;
 	wv_qp_unlock(qp);
+}
+
+void wv_qp_flush_and_wait(struct wv_qp *qp)
+{
+	wv_qp_flush(qp);
+	wv_qp_await_memory(qp);
 }
 
 void wv_qp_drop_requests(struct wv_qp *qp)

@@ -47,6 +47,7 @@ struct __attribute__((may_alias)) wv_sge {
 struct wv_binding;
 struct wv_fuse;
 struct wv_srq;
+struct wv_withheld;
 
 /* What a request acts on, if it is more than a receive or a plain Send. */
 union wv_operand {
@@ -151,8 +152,10 @@ struct wv_qp {
 	bool is_drained;	    /* it has failed, and its SRQ knows */
 	bool is_resetting;	    /* what is flushed gives no result */
 	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
+	atomic_uint withholds;	    /* see wv_qp_withhold; also read without the lock */
 	struct wv_queue sends;
 	struct wv_queue receives;
+	STAILQ_HEAD(, wv_withheld) withheld;
 	union wv_operand *operands;		/* one for each place of sends.requests */
 	TAILQ_HEAD(, wv_binding) bindings;	/* that the peer may invalidate, oldest first */
 	atomic_uint datagram_size;		/* the most that fits its port's MTU */
@@ -201,7 +204,11 @@ struct wv_qp *wv_qp_get(struct wv_qp *qp);
 /* Not under the control lock. */
 void wv_qp_put(struct wv_qp *qp);
 
+/* It never waits for the peer, so its results may be withheld for a while. */
 void wv_qp_flush(struct wv_qp *qp);
+
+/* With no lock held: the program's own Flush, which returns once its results can be read. */
+void wv_qp_flush_and_wait(struct wv_qp *qp);
 
 /* A flush that gives no results. */
 void wv_qp_drop_requests(struct wv_qp *qp);
@@ -229,6 +236,29 @@ void wv_qp_fail(struct wv_qp *qp);
 
 void wv_qp_unlock_and_signal(struct wv_qp *qp);
 
+/*
+ * In withhold.c. A result gives memory back to the program. So while a peer may still be within a
+ * copy whose permission has ended, its transport has the QP withhold all results. Only the calls
+ * that need the memory back then wait, and they hold no lock meanwhile.
+ */
+
+/* With the QP locked. Each call of the first needs one of the second, from any thread. */
+void wv_qp_withhold(struct wv_qp *qp);
+void wv_qp_end_withholding(struct wv_qp *qp);
+void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bool solicited)
+	__attribute__((cold));
+
+/* With the QP locked: like wv_cq_forget, for the results that are withheld. */
+void wv_qp_forget_withheld(struct wv_qp *qp);
+
+/* Returns once the QP withholds nothing. */
+void wv_qp_await_memory(struct wv_qp *qp);
+
+static inline uint32_t wv_qp_withholds(const struct wv_qp *qp)
+{
+	return atomic_load_explicit(&qp->withholds, memory_order_relaxed);
+}
+
 /* In explain.c: what the log says of a post that is refused, and of results that fail. */
 void wv_explain_post(const struct wv_queue *queue, const struct wv_work *work, enum wv_cause cause)
 	__attribute__((cold));
@@ -239,7 +269,7 @@ static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
 {
 	spin_lock(&qp->lock);
 	/* Results may skip the CQ's ring only if they overtake nothing and have nobody to wake. */
-	if (reader && unlikely(wv_cq_unread(reader->cq) | reader->cq->fault |
+	if (reader && unlikely(wv_cq_unread(reader->cq) | reader->cq->fault | wv_qp_withholds(qp) |
 			       (wv_cq_awaited(reader->cq) & ~(uint32_t)NOTIFY_ERRORS)))
 		reader = NULL;
 	qp->reader = reader;
@@ -393,10 +423,13 @@ static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position
 		wv_reader_add(reader, result, detail);
 		wv_queue_release(queue, position);
 	} else {
-		wv_cq_push(queue->cq,
-			   &(struct wv_unread){ *result, queue, position,
-						detail ? *detail : (struct wv_detail){ 0 } },
-			   solicited);
+		const struct wv_unread entry = { *result, queue, position,
+						 detail ? *detail : (struct wv_detail){ 0 } };
+
+		if (unlikely(wv_qp_withholds(queue->qp)))
+			wv_queue_withhold(queue, &entry, solicited);
+		else
+			wv_cq_push(queue->cq, &entry, solicited);
 		queue->needs_signal = true;
 	}
 }

@@ -41,6 +41,7 @@ static enum wv_cause reset(struct wv_qp *qp)
 	wv_qp_lock(qp, NULL);
 	qp->is_resetting = false;
 	if (!cause) {
+		wv_qp_forget_withheld(qp);
 		reopen_queue(&qp->sends);
 		reopen_queue(&qp->receives);
 		qp->stage = WvQpStateReset;
@@ -118,6 +119,7 @@ enum wv_cause wv_qp_modify(struct wv_qp *qp, const WV_QP_ATTRIBUTES *attributes,
 					    ? CAUSE_DEVICE_REMOVED
 					    : move(qp, attributes, options);
 	wv_control_unlock();
+	wv_qp_await_memory(qp);
 	return cause;
 }
 

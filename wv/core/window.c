@@ -119,7 +119,6 @@ static void set_listed(struct wv_binding *binding, bool listed)
 	wv_qp_unlock(binding->qp);
 }
 
-/* The region may go with it. */
 static void unbind(struct wv_window *window, bool device_will_close)
 {
 	struct wv_binding *binding = window->binding;
@@ -223,16 +222,33 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 	return cause;
 }
 
+/*
+ * Unbinding may leave the window's region with no other holder, and deregistering may wait for a
+ * peer. So the region is held until the mutex is free again.
+ */
+static struct wv_region *lock_window(const struct wv_window *window, struct wv_pd *pd)
+{
+	mutex_lock(&pd->window_mutex);
+	return window->binding ? wv_region_get(window->binding->region) : NULL;
+}
+
+static void unlock_window(struct wv_pd *pd, struct wv_region *region)
+{
+	mutex_unlock(&pd->window_mutex);
+	if (region)
+		wv_region_put(region);
+}
+
 enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
 			     const struct wv_window_range *range, struct wv_work work)
 {
 	work.opcode = OPCODE_BIND;
-	mutex_lock(&qp->pd->window_mutex);
+	struct wv_region *earlier = lock_window(window, qp->pd);
 	unbind_if_revoked(window);
 	enum wv_cause cause = check_bind(window, range);
 	if (!cause)
 		cause = open_binding(window, qp, range, &work);
-	mutex_unlock(&qp->pd->window_mutex);
+	unlock_window(qp->pd, earlier);
 	return cause;
 }
 
@@ -240,7 +256,7 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 {
 	enum wv_cause cause;
 
-	mutex_lock(&qp->pd->window_mutex);
+	struct wv_region *earlier = lock_window(window, qp->pd);
 	unbind_if_revoked(window);
 	struct wv_binding *binding = window->binding;
 	work.opcode = OPCODE_INVALIDATE;
@@ -254,16 +270,22 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 		work.flags |= REQUEST_NOT_BOUND;
 		cause = wv_qp_post(qp, &work);
 	}
-	mutex_unlock(&qp->pd->window_mutex);
+	unlock_window(qp->pd, earlier);
 	return cause;
 }
 
 void wv_window_destroy(struct wv_window *window, struct wv_pd *pd)
 {
-	mutex_lock(&pd->window_mutex);
-	if (window->binding)
+	struct wv_region *region = lock_window(window, pd);
+	struct wv_qp *qp = region ? wv_qp_get(window->binding->qp) : NULL;
+
+	if (region)
 		unbind(window, false);
-	mutex_unlock(&pd->window_mutex);
+	unlock_window(pd, region);
+	if (qp) {
+		wv_qp_await_memory(qp);
+		wv_qp_put(qp);
+	}
 }
 
 bool wv_region_has_windows(struct wv_region *region)

@@ -28,6 +28,7 @@ static size_t soft_list_devices(uint64_t *ids, size_t capacity)
 static enum wv_cause soft_open_device(struct wv_device *device, const union wv_address *local)
 {
 	(void)local;
+	shm_revocations_init(&to_soft_device(device)->revocations);
 	device->limits = (struct wv_limits){
 		.region_size = WV_MAX_REGION_SIZE,
 		.transfer_size = UINT32_C(1) << 30,
@@ -50,6 +51,11 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 		.writes_in_order = true,
 	};
 	return CAUSE_OK;
+}
+
+static void soft_close_device(struct wv_device *device)
+{
+	shm_revocations_destroy(&to_soft_device(device)->revocations);
 }
 
 static void let_go(struct soft_qp *qp)
@@ -128,6 +134,7 @@ const struct wv_transport wv_soft_transport = {
 	.locate = soft_locate,
 	.list_devices = soft_list_devices,
 	.open_device = soft_open_device,
+	.close_device = soft_close_device,
 	.query_device = soft_query_device,
 	.query_port = soft_query_port,
 	.query_gid = soft_query_gid,

@@ -1,7 +1,7 @@
 #include "wv/soft/keys.h"
 
-#include "compat/copy.h"
 #include "compat/diagnosis.h"
+#include "wv/soft/payload.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +10,7 @@ void key_table_init(struct key_table *table)
 {
 	table->secret = random_u32();
 	STAILQ_INIT(&table->free_entries);
+	mutex_init(&table->users_mutex, RANK_LEAF);
 }
 
 void key_table_destroy(struct key_table *table)
@@ -72,17 +73,76 @@ void key_remove(struct key_table *table, struct key_entry *entry)
 	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
 }
 
-static bool look_up(const struct key_table *table, uint32_t key, struct key_grant *grant)
+static struct key_entry *look_up(const struct key_table *table, uint32_t key,
+				 struct key_grant *grant)
 {
 	const uint32_t index = (key ^ table->secret) & KEY_INDEX_MASK;
-	const struct key_entry *chunk = table->chunks[index >> KEY_CHUNK_BITS];
-	const struct key_entry *entry = chunk ? &chunk[index % KEY_CHUNK_SIZE] : NULL;
+	struct key_entry *chunk = table->chunks[index >> KEY_CHUNK_BITS];
+	struct key_entry *entry = chunk ? &chunk[index % KEY_CHUNK_SIZE] : NULL;
 
 	if (!entry || !key || entry->key != key)
-		return false;
+		return NULL;
 	/* The entry may be removed and used again meanwhile, but then not with this key. */
 	*grant = (struct key_grant){ entry->start, entry->size, entry->access, entry->qp };
-	return entry->key == key;
+	return entry->key == key ? entry : NULL;
+}
+
+/* A user joins before its lookup, so a removal either finds the user or makes the lookup fail. */
+static void list_user(struct key_user *user)
+{
+	if (likely(user->is_listed))
+		return;
+	mutex_lock(&user->table->users_mutex);
+	LIST_INSERT_HEAD(&user->table->users, user, entry);
+	mutex_unlock(&user->table->users_mutex);
+	user->is_listed = true;
+}
+
+struct key_user *key_first_user(struct key_table *table)
+{
+	mutex_lock(&table->users_mutex);
+	struct key_user *first = LIST_FIRST(&table->users);
+	mutex_unlock(&table->users_mutex);
+	return first;
+}
+
+void key_unlist_user(struct key_user *user)
+{
+	if (!user->is_listed)
+		return;
+	mutex_lock(&user->table->users_mutex);
+	LIST_REMOVE(user, entry);
+	mutex_unlock(&user->table->users_mutex);
+	user->is_listed = false;
+}
+
+bool key_begin_loan(struct key_loan *loan, struct key_user *lender, uint32_t key,
+		    struct key_grant *grant)
+{
+	mutex_lock(&lender->table->users_mutex);
+	struct key_entry *entry = look_up(lender->table, key, grant);
+	if (entry) {
+		loan->lender = lender;
+		LIST_INSERT_HEAD(&entry->loans, loan, entry);
+	}
+	mutex_unlock(&lender->table->users_mutex);
+	return entry;
+}
+
+void key_end_loan(struct key_loan *loan)
+{
+	mutex_lock(&loan->lender->table->users_mutex);
+	LIST_REMOVE(loan, entry);
+	mutex_unlock(&loan->lender->table->users_mutex);
+}
+
+struct key_user *key_find_lender(struct key_table *table, const struct key_entry *entry)
+{
+	mutex_lock(&table->users_mutex);
+	struct key_user *lender =
+		LIST_EMPTY(&entry->loans) ? NULL : LIST_FIRST(&entry->loans)->lender;
+	mutex_unlock(&table->users_mutex);
+	return lender;
 }
 
 static const char *access_name(uint32_t access)
@@ -103,12 +163,13 @@ bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range)
 				     : htonl(range->key);
 	struct key_grant grant;
 
-	if (!look_up(cache->table, range->key, &grant))
+	list_user(cache->user);
+	if (!look_up(cache->user->table, range->key, &grant))
 		return EXPLAINED(false, "no region or window of this adapter has token 0x%x", key);
 	if (!(grant.access & cache->access))
 		return EXPLAINED(false, "token 0x%x does not allow %s", key,
 				 access_name(cache->access));
-	if (grant.qp && grant.qp != cache->qp)
+	if (grant.qp && grant.qp != cache->user->qp)
 		return EXPLAINED(false, "window 0x%x is bound to another queue pair", key);
 	cache->key = range->key;
 	cache->start = grant.start;
@@ -130,8 +191,8 @@ static hot_inline const struct wv_sge *seek(const struct wv_sge *sge, uint32_t *
 	return sge;
 }
 
-bool sges_copy(struct key_cache *keys, uint32_t mode, const struct wv_sge *sge, uint32_t offset,
-	       uint8_t *buffer, uint32_t size)
+bool sges_copy(struct key_cache *keys, enum copy_mode mode, const struct wv_sge *sge,
+	       uint32_t offset, uint8_t *buffer, uint32_t size)
 {
 	for (; size; sge++, offset = 0) {
 		sge = seek(sge, &offset);
@@ -140,13 +201,13 @@ bool sges_copy(struct key_cache *keys, uint32_t mode, const struct wv_sge *sge, 
 
 		uint8_t *memory = (uint8_t *)sge->start + offset;
 		const uint32_t part = MIN(size, sge->size - offset);
-		uint8_t *to = mode & COPY_TO_SGES ? memory : buffer;
-		const uint8_t *from = mode & COPY_TO_SGES ? buffer : memory;
+		uint8_t *to = mode == COPY_TO_SGES ? memory : buffer;
+		const uint8_t *from = mode == COPY_TO_SGES ? buffer : memory;
 
-		if (mode & COPY_DIRECT)
+		if (!keys)
 			memcpy(to, from, part);
-		else
-			copy_payload(to, from, part);
+		else if (unlikely(!payload_copy(to, from, part)))
+			return false;
 		buffer += part;
 		size -= part;
 	}

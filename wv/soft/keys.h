@@ -31,6 +31,24 @@ struct key_entry {
 	atomic_uint access;
 	_Atomic(const struct wv_qp *) qp;
 	STAILQ_ENTRY(key_entry) free_entry;
+	LIST_HEAD(, key_loan) loans; /* under the table's users_mutex */
+};
+
+/*
+ * A QP, as its table knows it. Removing a key must visit each QP that may still act on it. So that
+ * idle QPs cost nothing, a QP is listed only from its first lookup until the next removal.
+ */
+struct key_user {
+	struct key_table *table;
+	struct wv_qp *qp;
+	bool is_listed; /* under the QP's lock */
+	LIST_ENTRY(key_user) entry;
+};
+
+/* A QP that has lent a key to its peer, which then uses the key without any lookup here. */
+struct key_loan {
+	struct key_user *lender;
+	LIST_ENTRY(key_loan) entry;
 };
 
 /* Changed under its owner's lock, and read with none. */
@@ -39,6 +57,10 @@ struct key_table {
 	uint32_t used;
 	STAILQ_HEAD(, key_entry) free_entries;
 	_Atomic(struct key_entry *) chunks[KEY_CHUNKS];
+
+	/* Users join at the head under this mutex alone. Leaving takes the owner's lock as well. */
+	struct mutex users_mutex;
+	LIST_HEAD(, key_user) users;
 };
 
 void key_table_init(struct key_table *table);
@@ -50,10 +72,23 @@ struct key_entry *key_add(struct key_table *table, const struct key_grant *grant
 /* Caches may still have the key. */
 void key_remove(struct key_table *table, struct key_entry *entry);
 
+/* With the owner's lock. From this user on, the list can be walked with no other lock. */
+struct key_user *key_first_user(struct key_table *table);
+
+/* With the owner's lock and the QP's. */
+void key_unlist_user(struct key_user *user);
+
+/* With the QP locked. The first also gives what the key allows, and fails if the key is gone. */
+bool key_begin_loan(struct key_loan *loan, struct key_user *lender, uint32_t key,
+		    struct key_grant *grant);
+void key_end_loan(struct key_loan *loan);
+
+/* With the owner's lock: any user that has lent the entry's key, or NULL. */
+struct key_user *key_find_lender(struct key_table *table, const struct key_entry *entry);
+
 /* The entry that a queue used last, under its QP's lock. Removing a key must clear it. */
 struct key_cache {
-	const struct key_table *table;
-	const struct wv_qp *qp;
+	struct key_user *user;
 	uint64_t key; /* KEY_NONE if empty */
 	uintptr_t start;
 	size_t size;
@@ -79,17 +114,17 @@ static inline bool key_allows(struct key_cache *cache, const struct wv_sge *rang
 }
 
 enum copy_mode {
-	COPY_FROM_SGES = 0,
-	COPY_TO_SGES = 1,
-	COPY_DIRECT = 2, /* with either: `buffer` is no ring, so one memcpy is quickest */
+	COPY_FROM_SGES,
+	COPY_TO_SGES
 };
 
 /*
  * Copies between `buffer` and the `size` bytes at `offset` in a list that is long enough. Stops
- * before an element that its key does not cover. Inline data has no keys: pass NULL.
+ * before an element that its key does not cover, and at memory that payload_copy cannot reach.
+ * Inline data has no keys: pass NULL.
  */
-bool sges_copy(struct key_cache *keys, uint32_t mode, const struct wv_sge *sge, uint32_t offset,
-	       uint8_t *buffer, uint32_t size);
+bool sges_copy(struct key_cache *keys, enum copy_mode mode, const struct wv_sge *sge,
+	       uint32_t offset, uint8_t *buffer, uint32_t size);
 
 /* The same bytes as parts, none of them empty, for the kernel to copy. Changes no memory. */
 bool sges_map(struct key_cache *keys, const struct wv_sge *sge, uint32_t offset, uint32_t size,

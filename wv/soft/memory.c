@@ -3,8 +3,6 @@
 #include "wv/core/post.h"
 #include "wv/soft/shm/shm.h"
 
-#include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* 24 bits, without those that InfiniBand reserves. */
@@ -25,24 +23,20 @@ void soft_destroy_pd(struct wv_pd *base)
 	key_table_destroy(&to_soft_pd(base)->keys);
 }
 
-/* Kernels before 5.14 cannot tell, and say EINVAL even to an empty range. */
-static bool page_allows(uintptr_t page, int advice)
+/* As a card does, it makes each page resident, since nothing else tries a page's rights. */
+static enum wv_cause check_pages(const struct wv_region *region)
 {
-	return !madvise((void *)page, 1, advice) ||
-	       (errno == EINVAL && madvise((void *)page, 0, advice));
-}
+	const size_t most = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+	const bool is_too_large = region->size > most;
 
-/* Every page must be mapped. Probing rights makes a page resident, so only the ends are tried. */
-static bool is_accessible(const struct wv_region *region)
-{
-	const uintptr_t mask = ~((uintptr_t)getpagesize() - 1);
-	const uintptr_t first = (uintptr_t)region->start & mask;
-	const uintptr_t last = ((uintptr_t)region->start + region->size - 1) & mask;
-	const int advice =
-		region->access & ACCESS_LOCAL_WRITE ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
-
-	return !msync((void *)first, last - first + 1, MS_ASYNC) && page_allows(first, advice) &&
-	       (last == first || page_allows(last, advice));
+	if (!checked_populate(region->start, is_too_large ? 1 : region->size,
+			      region->access & ACCESS_LOCAL_WRITE))
+		return EXPLAINED(CAUSE_INACCESSIBLE_BUFFER,
+				 "part of the buffer is not mapped, or lacks the rights asked for");
+	if (is_too_large)
+		log_error("cannot register %zu bytes: this host has only %zu of memory",
+			  region->size, most);
+	return is_too_large ? CAUSE_NO_RESOURCES : CAUSE_OK;
 }
 
 static struct key_entry *add_key(struct wv_pd *base, const struct key_grant *grant)
@@ -55,20 +49,22 @@ static struct key_entry *add_key(struct wv_pd *base, const struct key_grant *gra
 	return entry;
 }
 
-static void forget_key_locked(struct soft_qp *qp, uint32_t key)
+/* Returns whether the QP may still act on another key without looking it up. */
+static bool forget_key_locked(struct soft_qp *qp, uint32_t key)
 {
 	for (size_t i = 0; i < KEY_USES; i++)
 		qp->keys[i].key = KEY_NONE;
-	if (qp->link && qp->link->ops->revoke)
-		qp->link->ops->revoke(qp, key);
+	return qp->link && qp->link->ops->revoke && qp->link->ops->revoke(qp, key);
 }
 
-/* Taking the lock also waits out any copy that checked the key before (DT-38). */
-static void forget_key(struct soft_qp *qp, uint32_t key)
+/* Taking the QP's lock also waits out any copy of its own that checked the key before (DT-38). */
+static void forget_key(struct key_user *user, uint32_t key)
 {
-	spin_lock(&qp->base.lock);
-	forget_key_locked(qp, key);
-	spin_unlock(&qp->base.lock);
+	assert_mutex_held(&to_soft_pd(user->qp->pd)->mutex);
+	spin_lock(&user->qp->lock);
+	if (!forget_key_locked(to_soft_qp(user->qp), key))
+		key_unlist_user(user);
+	spin_unlock(&user->qp->lock);
 }
 
 enum wv_cause soft_register_region(struct wv_region *region)
@@ -76,9 +72,9 @@ enum wv_cause soft_register_region(struct wv_region *region)
 	const struct key_grant grant = { (uintptr_t)region->start, region->size, region->access,
 					 NULL };
 
-	if (!is_accessible(region))
-		return EXPLAINED(CAUSE_INACCESSIBLE_BUFFER,
-				 "part of the buffer is not mapped, or lacks the rights asked for");
+	const enum wv_cause cause = check_pages(region);
+	if (cause)
+		return cause;
 
 	struct key_entry *entry = add_key(region->pd, &grant);
 	if (!entry)
@@ -92,13 +88,20 @@ enum wv_cause soft_register_region(struct wv_region *region)
 void soft_deregister_region(struct wv_region *region)
 {
 	struct soft_pd *pd = to_soft_pd(region->pd);
-	struct soft_qp *qp;
+	struct key_user *user;
+	struct key_user *next;
 
 	mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, region->registration);
-	LIST_FOREACH(qp, &pd->qps, pd_entry)
-		forget_key(qp, region->remote_key);
+	for (user = key_first_user(&pd->keys); user; user = next) {
+		next = LIST_NEXT(user, entry);
+		forget_key(user, region->remote_key);
+	}
+	while ((user = key_find_lender(&pd->keys, region->registration)))
+		forget_key(user, region->remote_key);
 	mutex_unlock(&pd->mutex);
+	shm_revocations_await(&to_soft_device(region->pd->device)->revocations, region->start,
+			      region->size);
 }
 
 enum wv_cause soft_open_window(struct wv_binding *binding)
@@ -122,8 +125,8 @@ void soft_close_window(struct wv_binding *binding)
 		return;
 	mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, binding->registration);
+	forget_key(&to_soft_qp(binding->qp)->key_user, binding->key);
 	mutex_unlock(&pd->mutex);
-	forget_key(to_soft_qp(binding->qp), binding->key);
 }
 
 void soft_disable_window(const struct wv_binding *binding)
@@ -149,13 +152,11 @@ enum wv_cause soft_init_qp(struct wv_qp *base)
 	if (!base->srq)
 		base->receives.express = wv_express_keep;
 	qp->number = FIRST_QP_NUMBER + qps_made++ % QP_NUMBERS;
+	qp->key_user = (struct key_user){ .table = &pd->keys, .qp = base };
 	for (size_t i = 0; i < KEY_USES; i++)
-		qp->keys[i] = (struct key_cache){
-			.table = &pd->keys, .qp = base, .key = KEY_NONE, .access = needs[i]
-		};
-	mutex_lock(&pd->mutex);
-	LIST_INSERT_HEAD(&pd->qps, qp, pd_entry);
-	mutex_unlock(&pd->mutex);
+		qp->keys[i] = (struct key_cache){ .user = &qp->key_user,
+						  .key = KEY_NONE,
+						  .access = needs[i] };
 	return CAUSE_OK;
 }
 
@@ -165,6 +166,6 @@ void soft_destroy_qp(struct wv_qp *base)
 	struct soft_pd *pd = to_soft_pd(base->pd);
 
 	mutex_lock(&pd->mutex);
-	LIST_REMOVE(to_soft_qp(base), pd_entry);
+	key_unlist_user(&to_soft_qp(base)->key_user);
 	mutex_unlock(&pd->mutex);
 }

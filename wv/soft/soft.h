@@ -2,11 +2,12 @@
 #ifndef WV_SOFT_SOFT_H
 #define WV_SOFT_SOFT_H
 
-#include "compat/copy.h"
 #include "compat/diagnosis.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 #include "wv/soft/keys.h"
+#include "wv/soft/payload.h"
+#include "wv/soft/shm/revocation.h"
 #include "wv/soft/trust.h"
 
 #define SOFT_MAX_READS 128U
@@ -35,13 +36,16 @@ struct soft_link_ops {
 
 	/* The rest are optional. */
 
-	/* Requests are about to fail. Once this returns, the peer uses none of their memory. */
+	/* Those that end the peer's access never wait for it: see wv_qp_withhold. */
+
+	/* Requests are about to fail, so the peer must stop using their memory. */
 	void (*let_go)(struct soft_qp *qp);
-	/* The key is gone. Once this returns, the peer does not use it either. */
-	void (*revoke)(struct soft_qp *qp, uint32_t key);
+	/* The key is gone. Returns whether the peer may still be copying for requests with others.
+	 */
+	bool (*revoke)(struct soft_qp *qp, uint32_t key);
 	/* With the control lock too: nothing polls the link any more. */
 	void (*rest)(struct soft_qp *qp);
-	/* The last call. Once it returns, the peer uses no key. */
+	/* The last call, which ends all of the peer's access. */
 	void (*detach)(struct soft_qp *qp);
 };
 
@@ -59,12 +63,12 @@ struct soft_device {
 	/* Under the control lock. The timer runs only while a QP is active. */
 	LIST_HEAD(, soft_qp) active;
 	struct wv_timer lease_timer;
+	struct shm_revocations revocations;
 };
 
 struct soft_pd {
 	struct wv_pd base;
-	struct mutex mutex; /* over changes to both; taken before a QP's lock */
-	LIST_HEAD(, soft_qp) qps;
+	struct mutex mutex; /* over changes to the keys; taken before a QP's lock */
 	struct key_table keys;
 };
 
@@ -91,7 +95,6 @@ enum key_use {
 
 struct soft_qp {
 	struct wv_qp base;
-	LIST_ENTRY(soft_qp) pd_entry;
 
 	/* Under the QP's lock */
 	struct soft_link *link;
@@ -99,6 +102,7 @@ struct soft_qp {
 	uint32_t received; /* bytes of the oldest receive */
 	uint32_t read;	   /* and of the oldest Read */
 	struct key_cache keys[KEY_USES];
+	struct key_user key_user;
 	atomic_bool is_starving;       /* a message waits for its SRQ */
 	_Atomic uint64_t rnr_deadline; /* when a message stops waiting for a receive; 0 if none */
 
@@ -122,6 +126,11 @@ static inline struct soft_qp *to_soft_qp(struct wv_qp *qp)
 static inline struct soft_pd *to_soft_pd(struct wv_pd *pd)
 {
 	return container_of(pd, struct soft_pd, base);
+}
+
+static inline struct soft_device *to_soft_device(struct wv_device *device)
+{
+	return container_of(device, struct soft_device, base);
 }
 
 /* "ndsoft", where a card has its GUID. */
@@ -262,21 +271,5 @@ enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
 /* CAUSE_REMOTE_ACCESS for a key that does not allow it, CAUSE_INVALID_PARAMETER if misaligned. */
 enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
 			     const union wv_operand *operand, uint64_t *original);
-
-/* No byte of what is placed next shows before an earlier request's (DT-12). It is free on x86. */
-static inline void soft_order_placement(void)
-{
-	atomic_thread_fence(memory_order_release);
-}
-
-/* A copy stores in any order, and programs spin on the last byte (DT-17). */
-static inline void soft_write(uint8_t *to, const uint8_t *data, uint32_t size)
-{
-	if (!size)
-		return;
-	soft_order_placement();
-	copy_payload(to, data, size - 1);
-	__atomic_store_n(&to[size - 1], data[size - 1], __ATOMIC_RELEASE);
-}
 
 #endif

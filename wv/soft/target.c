@@ -77,6 +77,11 @@ enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
 		return CAUSE_INVALID_PARAMETER;
 	if (!key_allows(&qp->keys[KEYS_REMOTE_ATOMIC], &range))
 		return CAUSE_REMOTE_ACCESS;
+	/* The kernel has no atomic operation on 64 bits to offer, so it only checks the page. */
+	if (payload_is_checked() && !checked_populate(word, WV_ATOMIC_SIZE, true)) {
+		payload_explain_fault();
+		return CAUSE_REMOTE_ACCESS;
+	}
 	*original = operand->remote.operand;
 	if (opcode == OPCODE_FETCH_ADD)
 		*original = __atomic_fetch_add(word, operand->remote.operand, __ATOMIC_SEQ_CST);

@@ -1,9 +1,9 @@
 /* Reading and writing what the peer has lent: through a mapping, or else the kernel. */
 #include "compat/log.h"
+#include "wv/soft/shm/restartable.h"
 #include "wv/soft/shm/ring.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* Of address space, which a peer could otherwise use up with sparse files. */
 #define MAX_MAPPING (UINT64_C(64) << 30)
@@ -33,7 +33,7 @@ static void give_back(struct shm_link *link, struct shm_borrowing *borrowing)
 		return;
 	log_debug("gave back %zu borrowed bytes", (size_t)borrowing->terms.size);
 	if (borrowing->mapping)
-		munmap(borrowing->mapping, borrowing->mapping_size);
+		munmap(borrowing->mapping, borrowing->terms.size);
 	*borrowing = (struct shm_borrowing){ 0 };
 	link->borrowing_count--;
 }
@@ -53,7 +53,6 @@ void shm_return_loans(struct shm_link *link, bool all)
 
 void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
 {
-	const size_t lead = terms->file_offset % (size_t)getpagesize();
 	struct shm_borrowing borrowing = { .terms = *terms };
 
 	if (!link->goes_direct || terms->place >= SHM_LOANS || !terms->serial ||
@@ -61,20 +60,18 @@ void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
 		return;
 	give_back(link, &link->borrowings[terms->place]);
 	if (terms->has_file) {
-		if (file < 0 || terms->size > MAX_MAPPING)
+		if (file < 0 || terms->size > MAX_MAPPING || !restartable_is_available())
 			return;
-		borrowing.mapping_size = lead + terms->size;
-		borrowing.mapping = shm_file_map(file, terms->file_offset - lead,
-						 borrowing.mapping_size, terms->is_for_writes);
+		borrowing.mapping = shm_file_map(file, 0, terms->size, true);
 		if (!borrowing.mapping)
 			return;
-		borrowing.start = borrowing.mapping + lead;
 	}
 	link->borrowings[terms->place] = borrowing;
 	link->borrowing_count++;
-	log_debug("borrowed %zu bytes to %s through %s", (size_t)terms->size,
-		  terms->is_for_writes ? "write" : "read",
-		  terms->has_file ? "a file" : "the kernel");
+	log_debug("borrowed %zu bytes to %s", (size_t)terms->size,
+		  terms->has_file	 ? "read and write through a file"
+		  : terms->is_for_writes ? "write through the kernel"
+					 : "read through the kernel");
 }
 
 /* One request, and how far it has got. */
@@ -98,53 +95,42 @@ static struct shm_borrowing *find_loan(const struct copy *copy, uint32_t key)
 		const uint64_t offset = copy->address - terms->start;
 
 		if (terms->serial && terms->key == key &&
-		    !terms->is_for_writes == !copy->is_write && offset <= terms->size &&
-		    copy->size <= terms->size - offset)
+		    (terms->has_file || !terms->is_for_writes == !copy->is_write) &&
+		    offset <= terms->size && copy->size <= terms->size - offset)
 			return borrowing;
 	}
 	return NULL;
 }
 
-static bool enter(const struct copy *copy)
+/* Each piece is within one element. The last byte of a Write goes last (DT-17). */
+static bool copy_piece(struct copy *copy, const struct iovec *near)
 {
-	atomic_store(&copy->link->own_status->borrowing, copy->borrowing->terms.place + 1);
-	return !is_recalled(copy->link, &copy->borrowing->terms);
-}
+	const struct shm_terms *terms = &copy->borrowing->terms;
+	uint8_t *far = copy->borrowing->mapping + (copy->address - terms->start) + copy->done;
 
-/* False if the lender gave up waiting, so that the copy may have missed its memory. */
-static bool leave(const struct copy *copy)
-{
-	return atomic_exchange(&copy->link->own_status->borrowing, 0);
-}
-
-/* The last byte of a Write goes last (DT-17). */
-static bool copy_piece(const struct copy *copy, uint32_t size)
-{
-	uint8_t *far = copy->borrowing->start + (copy->address - copy->borrowing->terms.start) +
-		       copy->done;
-	uint8_t last;
-
-	if (!copy->is_write)
-		return sges_copy(copy->keys, COPY_TO_SGES | COPY_DIRECT, copy->sges, copy->done,
-				 far, size);
-	soft_order_placement();
-	if (!sges_copy(copy->keys, COPY_FROM_SGES, copy->sges, copy->done + size - 1, &last, 1) ||
-	    !sges_copy(copy->keys, COPY_FROM_SGES | COPY_DIRECT, copy->sges, copy->done, far,
-		       size - 1))
-		return false;
-	__atomic_store_n(&far[size - 1], last, __ATOMIC_RELEASE);
-	return true;
+	begin_copy(copy->link, SHM_COPY_BY_MAPPING);
+	const bool is_copied = restartable_copy(
+		copy->is_write ? far : near->iov_base, copy->is_write ? near->iov_base : far,
+		near->iov_len, &copy->link->peer_status->serials[terms->place], terms->serial);
+	atomic_store_explicit(&copy->link->own_status->copy, 0, memory_order_release);
+	if (is_copied)
+		copy->done += (uint32_t)near->iov_len;
+	return is_copied;
 }
 
 static bool copy_through_mapping(struct copy *copy)
 {
 	while (copy->done < copy->size) {
-		const uint32_t size = MIN(copy->size - copy->done, PIECE_SIZE);
-		const bool copied = enter(copy) && copy_piece(copy, size);
+		struct iovec near[WV_MAX_SGES];
+		uint32_t count;
 
-		if (!leave(copy) || !copied)
+		if (!sges_map(copy->keys, copy->sges, copy->done,
+			      MIN(copy->size - copy->done, PIECE_SIZE), near, &count))
 			return false;
-		copy->done += size;
+		for (uint32_t i = 0; i < count; i++) {
+			if (!copy_piece(copy, &near[i]))
+				return false;
+		}
 	}
 	return true;
 }
@@ -180,7 +166,7 @@ static bool should_wait_for_ring(const struct soft_qp *qp, uint32_t size)
 static bool copy_through_kernel(const struct copy *copy)
 {
 	struct shm_link *link = copy->link;
-	struct shm_far_part *far = link->own_status->far_parts;
+	struct shm_far_part *far = link->own_borrowed->parts;
 	/* The last byte of a Write goes last (DT-17), unless one store takes it all. */
 	const bool is_word = copy->size <= sizeof(uint64_t) && !(copy->size & (copy->size - 1)) &&
 			     copy->address % copy->size == 0;
@@ -195,10 +181,12 @@ static bool copy_through_kernel(const struct copy *copy)
 	store_once(far[0].size, head);
 	store_once(far[1].start, copy->address + head);
 	store_once(far[1].size, copy->size - head);
-	if (enter(copy))
-		copied = shm_kernel_copy(link, copy->is_write, near, count, far,
+	arm_list(link->own_borrowed, load_once(link->peer_status->guard));
+	begin_copy(link, SHM_COPY_BY_KERNEL);
+	if (!is_recalled(link, &copy->borrowing->terms))
+		copied = shm_kernel_copy(link, copy->is_write, near, count, link->own_borrowed,
 					 head < copy->size ? 2 : 1);
-	leave(copy);
+	end_copy(link);
 	if (++link->kernel_copies % COPIES_PER_WAKE_UP == 0)
 		wake_peer(link, SHM_POLLING);
 
@@ -223,7 +211,8 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 	    (request->flags & REQUEST_IMMEDIATE) || copy.link->request_offset)
 		return DIRECT_NOT;
 	copy.borrowing = find_loan(&copy, operand->remote.key);
-	if (!copy.borrowing)
+	/* A copy through a mapping is unchecked, so it is only for the program's own calls. */
+	if (!copy.borrowing || (copy.borrowing->mapping && payload_is_checked()))
 		return DIRECT_NOT;
 	/* Behind a stream's first requests, looking would only disturb the peer. */
 	if (!soft_is_oldest(qp) &&

@@ -383,7 +383,7 @@ static void shm_start(struct wv_connection *base)
 	connection->link.qp = connection->qp;
 	connection->link.goes_direct = wv_config.shm_direct != SHM_DIRECT_OFF;
 	if (connection->link.goes_direct)
-		connection->link.peer_process = shm_socket_peer_process(connection->link.socket);
+		shm_enable_kernel_copies(&connection->link);
 	if (wv_config.shm_direct == SHM_DIRECT_ALWAYS)
 		shm_always_pull(&connection->link);
 	soft_qp_attach(connection->qp, &connection->link.base);
@@ -405,6 +405,12 @@ static void shm_disconnect(struct wv_connection *base)
 	wv_qp_unlock(&connection->qp->base);
 }
 
+static void free_link(struct shm_link *link)
+{
+	shm_segment_unmap(link->segment);
+	free(container_of(link, struct shm_connection, link));
+}
+
 static void shm_close(struct wv_connection *base)
 {
 	struct shm_connection *connection = to_shm(base);
@@ -415,8 +421,7 @@ static void shm_close(struct wv_connection *base)
 	wv_timer_stop(&connection->timer);
 	/* The peer may be waiting for the close, and unmapping is slow. */
 	wv_fd_close(connection->link.socket);
-	shm_segment_unmap(connection->link.segment);
-	free(connection);
+	shm_free_link_when_idle(&connection->link, free_link);
 }
 
 /* Takes over the socket, which may be -1, even if it fails. */

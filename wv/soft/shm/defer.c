@@ -46,34 +46,46 @@ bool shm_defer(struct shm_link *link, const void *start, uint32_t size, uint32_t
 	return true;
 }
 
-/* Returns whether there were any. */
-static bool copy_to_ring(struct shm_link *link)
+static void settle_oldest(struct shm_link *link)
 {
+	const struct shm_deferred *fragment = nth(link, 0);
+	atomic_uint *flags = &link->out_slots[fragment->position % SHM_SLOTS].flags;
+
+	/* The fragment may be here because the peer found its memory gone. */
+	if (!checked_copy(link->out_bulk + room_of(link, fragment), fragment->start,
+			  fragment->size))
+		atomic_fetch_or(flags, SHM_SLOT_LOST);
+	atomic_fetch_and(flags, ~(uint32_t)SHM_SLOT_DEFERRED);
+	link->deferred_count--;
+	link->oldest_deferred++;
+}
+
+/* Returns where the fragments were. */
+static struct shm_range copy_to_ring(struct shm_link *link)
+{
+	struct shm_range range = { 0 };
+
 	forget_before(link, link->acknowledged);
 	/* A program may have heard from the peer that its Read is over, and freed the memory. */
 	if (link->deferred_count)
 		forget_before(link, (uint32_t)atomic_load(&link->peer_status->receipt));
 	if (!link->deferred_count)
-		return false;
+		return range;
 	log_debug("settling %u deferred fragments", link->deferred_count);
-	for (; link->deferred_count; link->deferred_count--, link->oldest_deferred++) {
-		const struct shm_deferred *fragment = nth(link, 0);
-
-		memcpy(link->out_bulk + room_of(link, fragment), fragment->start, fragment->size);
-		atomic_fetch_and(&link->out_slots[fragment->position % SHM_SLOTS].flags,
-				 ~(uint32_t)SHM_SLOT_DEFERRED);
+	while (link->deferred_count) {
+		shm_range_add(&range, (uintptr_t)nth(link, 0)->start, nth(link, 0)->size);
+		settle_oldest(link);
 	}
 	wake_peer(link, SHM_ALERT);
-	return true;
+	return range;
 }
 
 void shm_settle(struct shm_link *link)
 {
-	struct shm_pull *pull = link->peer_pull;
+	const struct shm_range range = copy_to_ring(link);
 
-	if (copy_to_ring(link) &&
-	    !shm_await_copy(link, &pull->is_pulling, true, pull->sources, SHM_PULL_PARTS))
-		atomic_store(&pull->is_pulling, false);
+	if (range.end)
+		shm_revoke(link, &link->peer_pull->sources, range);
 }
 
 void shm_settle_key(struct shm_link *link, uint32_t key)
@@ -115,12 +127,12 @@ static bool push_share(struct shm_link *link, const struct shm_share *share)
 		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		near[i] = (struct iovec){ (void *)(uintptr_t)load_once(share->sources[i]),
-					  load_once(share->destinations[i].size) };
+					  load_once(share->destinations.parts[i].size) };
 		if (!is_deferred(link, (uintptr_t)near[i].iov_base, near[i].iov_len))
 			return false;
 		total += near[i].iov_len;
 	}
-	return shm_kernel_copy(link, true, near, count, share->destinations, count) == total;
+	return shm_kernel_copy(link, true, near, count, &share->destinations, count) == total;
 }
 
 static void help(struct shm_link *link)
@@ -128,13 +140,19 @@ static void help(struct shm_link *link)
 	struct shm_share *share = &link->peer_pull->share;
 	unsigned int open = SHM_SHARE_OPEN;
 
-	if (load_once(share->state) != open || !shm_can_reach_peer(link, monotonic_ns()) ||
-	    !atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_TAKEN))
+	if (load_once(share->state) != open || !shm_can_reach_peer(link, monotonic_ns()))
 		return;
 
-	const bool is_of_write = load_once(share->is_of_write);
-	atomic_store(&share->state, push_share(link, share) ? SHM_SHARE_DONE : SHM_SHARE_FAILED);
-	wake_peer(link, is_of_write ? SHM_ALERT : SHM_POLLING);
+	/* The permission is the list itself, which the receiver disarms. */
+	begin_copy(link, SHM_COPY_BY_KERNEL);
+	if (atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_TAKEN)) {
+		const bool is_of_write = load_once(share->is_of_write);
+
+		atomic_store(&share->state,
+			     push_share(link, share) ? SHM_SHARE_DONE : SHM_SHARE_FAILED);
+		wake_peer(link, is_of_write ? SHM_ALERT : SHM_POLLING);
+	}
+	end_copy(link);
 }
 
 void shm_tend_deferred(struct shm_link *link)

@@ -1,21 +1,59 @@
-/* Copies that the kernel makes between the two processes, and how the other side stops them. */
+/*
+ * Copies that the kernel makes between the two processes.
+ *
+ * The kernel knows the peer only by its process ID, which another process may take at any moment
+ * after the peer's death. So each copy begins with one byte of the peer's guard page, which lies at
+ * a random address where processes have nothing else. In any other process that byte faults, and
+ * the kernel stops there, before it has touched anything.
+ */
 #include "compat/log.h"
+#include "compat/sync.h"
 #include "wv/soft/shm/ring.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
-#include <time.h>
+#include <unistd.h>
 
-/* Within this time of being seen alive, a process has not given its number to another. */
+/* The peer's socket is asked this often whether the peer lives. */
 #define SEEN_FOR_NS (10 * NS_PER_MS)
 
-#define SPINS 4096
-#define NAP_NS 50000
-#define PATIENCE_NS (100 * NS_PER_MS)
-#define KERNEL_PATIENCE_NS (5 * NS_PER_S)
-
 _Static_assert(sizeof(struct shm_far_part) == sizeof(struct iovec), "the kernel reads them");
+
+/* Linux puts programs, heaps and stacks into the upper half of the address space, or very low. */
+static void *random_unused_address(void)
+{
+	const uint64_t quarter = UINT64_C(1) << (62 - __builtin_clzll((uintptr_t)&errno));
+	const uint64_t address = quarter + ((uint64_t)random_u32() << 32 | random_u32()) % quarter;
+
+	return (void *)(uintptr_t)(address - address % (uint64_t)getpagesize());
+}
+
+/* A forked child does not inherit the page, and makes its own. NULL if there is no memory. */
+static void *own_guard(void)
+{
+	static void *page;
+	static uint32_t fork_depth;
+
+	assert_control_held();
+	if (page && fork_depth == sync_fork_depth())
+		return page;
+	fork_depth = sync_fork_depth();
+	page = mmap(random_unused_address(), 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		    -1, 0);
+	if (page == MAP_FAILED)
+		page = NULL;
+	else
+		madvise(page, 1, MADV_DONTFORK);
+	return page;
+}
+
+void shm_enable_kernel_copies(struct shm_link *link)
+{
+	link->guard = (uintptr_t)own_guard();
+	store_once(link->own_status->guard, link->guard);
+	link->peer_process = shm_socket_peer_process(link->socket);
+}
 
 bool shm_can_reach_peer(struct shm_link *link, uint64_t now)
 {
@@ -30,69 +68,22 @@ bool shm_can_reach_peer(struct shm_link *link, uint64_t now)
 }
 
 size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *near,
-		       uint32_t near_count, const struct shm_far_part *far, uint32_t far_count)
+		       uint32_t near_count, const struct shm_far_list *far, uint32_t far_count)
 {
-	const ssize_t copied = (is_write ? process_vm_writev : process_vm_readv)(
-		link->peer_process, near, near_count, (const struct iovec *)far, far_count, 0);
+	uint8_t guard_byte = 0;
+	struct iovec parts[1 + SHM_PULL_PARTS];
 
-	if (copied >= 0)
-		return (size_t)copied;
-	if (errno != EFAULT) {
+	parts[0] = (struct iovec){ &guard_byte, sizeof(guard_byte) };
+	memcpy(&parts[1], near, near_count * sizeof(*near));
+
+	const ssize_t copied = (is_write ? process_vm_writev : process_vm_readv)(
+		link->peer_process, parts, 1 + near_count, (const struct iovec *)far, 1 + far_count,
+		0);
+	if (copied > 0)
+		return (size_t)copied - sizeof(guard_byte);
+	if (copied < 0 && errno != EFAULT) {
 		log_info("the kernel may not copy to or from an shm peer: %s", strerror(errno));
 		link->peer_process = 0;
 	}
 	return 0;
-}
-
-static bool await_change(const atomic_uint *word, uint32_t mark)
-{
-	static const struct timespec nap = { .tv_nsec = NAP_NS };
-	const uint64_t deadline = monotonic_ns() + PATIENCE_NS;
-
-	for (uint32_t spins = 0; atomic_load(word) == mark; spins++) {
-		if (spins < SPINS)
-			cpu_relax();
-		else if (monotonic_ns() < deadline)
-			nanosleep(&nap, NULL);
-		else
-			return false;
-	}
-	return true;
-}
-
-/* A signal stops or ends a process only outside a system call. */
-static bool may_be_in_kernel(pid_t process)
-{
-	char text[512];
-
-	snprintf(text, sizeof(text), "/proc/%d/stat", process);
-
-	FILE *file = fopen(text, "re");
-	if (!file)
-		return false;
-	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-	fclose(file);
-
-	const char *name_end = strrchr(text, ')');
-	return name_end && name_end[1] && !strchr("TtZX", name_end[2]);
-}
-
-bool shm_await_copy(const struct shm_link *link, const atomic_uint *word, uint32_t mark,
-		    struct shm_far_part *far, uint32_t far_count)
-{
-	if (await_change(word, mark))
-		return true;
-
-	/* The copy stops at a null address, whereas it would skip an empty part and misplace the
-	 * rest. */
-	for (uint32_t i = 0; i < far_count; i++)
-		atomic_store(&far[i].start, 0);
-	for (uint64_t waited = 0; far_count && waited < KERNEL_PATIENCE_NS &&
-				  may_be_in_kernel(shm_socket_peer_process(link->socket));
-	     waited += PATIENCE_NS) {
-		if (await_change(word, mark))
-			return true;
-	}
-	log_info("an shm peer is stopped within a copy; taking the memory back from it");
-	return false;
 }

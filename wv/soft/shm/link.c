@@ -22,11 +22,12 @@ static void let_go(struct soft_qp *qp)
 	shm_settle(link_of(qp));
 }
 
-static void revoke_key(struct soft_qp *qp, uint32_t key)
+static bool revoke_key(struct soft_qp *qp, uint32_t key)
 {
 	shm_stop_share(link_of(qp));
 	shm_settle_key(link_of(qp), key);
 	shm_recall_key(qp, key);
+	return link_of(qp)->deferred_count;
 }
 
 static void failed(struct soft_qp *qp)
@@ -90,6 +91,8 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 	link->peer_status = &segment->status[peer];
 	link->own_pull = &segment->pulls[side];
 	link->peer_pull = &segment->pulls[peer];
+	link->own_borrowed = &segment->borrowed[side];
+	link->peer_borrowed = &segment->borrowed[peer];
 	link->out_slots = segment->slots[side];
 	link->in_slots = segment->slots[peer];
 	link->out_bulk = segment->bulk[side];

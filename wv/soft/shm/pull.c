@@ -180,15 +180,16 @@ static size_t pull_list(struct shm_link *link, const struct list *list)
 	size_t copied = 0;
 
 	for (uint32_t i = 0; i < list->count; i++) {
-		store_once(pull->sources[i].start, list->far[i]);
-		store_once(pull->sources[i].size, list->near[i].iov_len);
+		store_once(pull->sources.parts[i].start, list->far[i]);
+		store_once(pull->sources.parts[i].size, list->near[i].iov_len);
 	}
-	atomic_store(&pull->is_pulling, true);
+	arm_list(&pull->sources, load_once(link->peer_status->guard));
+	begin_copy(link, SHM_COPY_BY_KERNEL);
 	/* The sender settles its oldest first. */
 	if (!is_settled(link))
-		copied = shm_kernel_copy(link, false, list->near, list->count, pull->sources,
+		copied = shm_kernel_copy(link, false, list->near, list->count, &pull->sources,
 					 list->count);
-	return atomic_exchange(&pull->is_pulling, false) ? copied : 0;
+	return end_copy(link) ? copied : 0;
 }
 
 static void set_deferral(struct shm_link *link, enum shm_deferral deferral)
@@ -263,14 +264,19 @@ static void offer(struct shm_link *link, const struct list *list, bool is_of_wri
 {
 	struct shm_share *share = &link->own_pull->share;
 
+	link->share_range = (struct shm_range){ 0 };
+	arm_list(&share->destinations, link->guard);
 	for (uint32_t i = 0; i < list->count; i++) {
+		shm_range_add(&link->share_range, (uintptr_t)list->near[i].iov_base,
+			      list->near[i].iov_len);
 		store_once(share->sources[i], list->far[i]);
-		store_once(share->destinations[i].start, (uintptr_t)list->near[i].iov_base);
-		store_once(share->destinations[i].size, list->near[i].iov_len);
+		store_once(share->destinations.parts[i].start, (uintptr_t)list->near[i].iov_base);
+		store_once(share->destinations.parts[i].size, list->near[i].iov_len);
 	}
 	store_once(share->position, link->consumed);
 	store_once(share->count, list->count);
 	store_once(share->is_of_write, is_of_write);
+	link->share_is_of_write = is_of_write;
 	atomic_store_explicit(&share->state, SHM_SHARE_OPEN, memory_order_release);
 }
 
@@ -281,20 +287,15 @@ static bool take_back_offer(struct shm_share *share)
 	return atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_NONE);
 }
 
-static void await_share(struct shm_link *link)
+/* The slots wait until the sender reports, since its push could otherwise land after them. */
+void shm_stop_share(struct shm_link *link)
 {
 	struct shm_share *share = &link->own_pull->share;
 
-	if (!shm_await_copy(link, &share->state, SHM_SHARE_TAKEN, share->destinations,
-			    SHM_PULL_PARTS))
-		link->shared_slots = 0;
-}
-
-void shm_stop_share(struct shm_link *link)
-{
-	if (link->shared_slots)
-		await_share(link);
-	link->shared_slots = 0;
+	if (link->shared_slots && link->share_range.end &&
+	    atomic_load(&share->state) == SHM_SHARE_TAKEN)
+		shm_revoke(link, &share->destinations, link->share_range);
+	link->share_range = (struct shm_range){ 0 };
 }
 
 /* Returns 0 if the run has to be pulled afresh. */
@@ -344,10 +345,13 @@ int32_t shm_pull(struct soft_qp *qp)
 	const bool is_last_chance = !qp->base.sends.issue;
 	struct run run;
 
-	if (was_shared && is_last_chance)
-		await_share(link);
-
 	int32_t placed = was_shared ? collect_share(link) : 0;
+	/* A result is withheld until the push has ended, but nothing would hold back a Write. */
+	if (placed == SHM_PULL_LATER && is_last_chance && !link->share_is_of_write) {
+		shm_stop_share(link);
+		link->shared_slots = 0;
+		placed = 0;
+	}
 	if (placed)
 		return placed;
 	if (link->deferral == SHM_DEFERRAL_REFUSED || !shm_can_reach_peer(link, monotonic_ns()))

@@ -106,6 +106,25 @@ static inline void claim_by_store(const struct shm_link *link, uint32_t position
 	store_once(link->out_slots[position % SHM_SLOTS].flags, 0);
 }
 
+static inline void arm_list(struct shm_far_list *list, uint64_t guard)
+{
+	store_once(list->guard.start, guard);
+	store_once(list->guard.size, 1);
+}
+
+/* The caller checks its permission only after this. */
+static inline void begin_copy(struct shm_link *link, enum shm_copy_kind kind)
+{
+	link->copy_mark += SHM_COPY_STEP;
+	atomic_store(&link->own_status->copy, link->copy_mark | kind);
+}
+
+/* Returns false if the owner of the memory gave up waiting, and may have changed it meanwhile. */
+static inline bool end_copy(struct shm_link *link)
+{
+	return atomic_exchange(&link->own_status->copy, 0);
+}
+
 static inline uint32_t slot_capacity(enum shm_slot_kind kind)
 {
 	return kind == SHM_SLOT_SEND || kind == SHM_SLOT_RESPONSE ? SHM_SLOT_DATA : SHM_WRITE_DATA;

@@ -92,10 +92,10 @@ static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed, bool a
 
 void shm_refuse(struct shm_link *link, enum shm_fault fault)
 {
-	/* The other faults fail a receive here, which has its own line. */
+	/* The other faults fail a request of one side, which has its own line. */
 	if (fault == SHM_FAULT_NO_RECEIVE)
 		log_warn("refused a peer's message: no receive is posted");
-	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER)
+	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER && fault != SHM_FAULT_LOST)
 		log_warn("refused a peer's Read, Write or atomic: %s",
 			 diagnosis_take_reason("its target is not aligned"));
 	/* The peer must find nothing under way when it sees the fault. */
@@ -114,6 +114,7 @@ static const enum wv_cause fault_causes[] = {
 	[SHM_FAULT_ACCESS] = CAUSE_REMOTE_ACCESS,
 	[SHM_FAULT_READ_REVOKED] = CAUSE_REMOTE_ACCESS,
 	[SHM_FAULT_MISALIGNED] = CAUSE_PEER_RECEIVE_TOO_SHORT, /* both are an invalid request */
+	[SHM_FAULT_LOST] = CAUSE_LOCAL_PROTECTION,
 };
 
 /*
@@ -241,8 +242,8 @@ static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t
 		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE) && !has_receive(qp))
 		return false;
-	if (likely(part.data))
-		soft_write(range.start, part.data, part.size);
+	if (likely(part.data) && unlikely(!payload_place(range.start, part.data, part.size)))
+		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE))
 		count_received(qp, slot, flags, part);
 	else if (part.size && part.size == part.remaining)
@@ -310,6 +311,23 @@ static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags
 				      : take_read(qp, slot, flags, part.remaining);
 }
 
+/* The sender's program has unmapped the fragment, so the request that it belongs to fails. */
+static __attribute__((cold)) bool take_lost(struct soft_qp *qp, enum shm_slot_kind kind)
+{
+	struct wv_queue *sends = &qp->base.sends;
+
+	complete_acknowledged(qp, true);
+	if (kind != SHM_SLOT_RESPONSE) {
+		if (!must_answer_first(link_of(qp)))
+			shm_refuse(link_of(qp), SHM_FAULT_LOST);
+	} else if (sends->completed != sends->issued) {
+		soft_fail_request(sends, CAUSE_REMOTE_ACCESS);
+	} else {
+		end_for_violation(qp);
+	}
+	return false;
+}
+
 static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags, bool is_placed)
 {
 	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
@@ -317,6 +335,7 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 	const uint32_t remaining = load_once(slot->remaining);
 	const bool wants_response = is_one_sided(kind) && kind != SHM_SLOT_WRITE;
 	struct part part = { slot->data, remaining, remaining };
+	bool is_lost = false;
 
 	if (remaining > slot_capacity(kind) && !wants_response) {
 		const uint32_t offset = load_once(slot->fragment.offset);
@@ -327,9 +346,12 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 		/* The flags may be those of a fragment that has just been settled. */
 		atomic_thread_fence(memory_order_acquire);
 		part.data = is_placed ? NULL : link->in_bulk + offset;
+		is_lost = !is_placed && (load_once(slot->flags) & SHM_SLOT_LOST);
 	}
 	if (unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
 		return end_for_violation(qp);
+	if (unlikely(is_lost))
+		return take_lost(qp, kind);
 	if (unlikely(!take(qp, slot, flags, part)))
 		return false;
 	link->consumed++;
@@ -446,6 +468,7 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const uint32_t first = link->consumed;
+	const bool is_checked = thorough && payload_is_checked();
 
 	/* One lap takes all that was there on entry. Later slots bring their own wake-up. */
 	while (link->consumed - first < SHM_SLOTS && likely(!qp->base.failed && !link->fault)) {
@@ -461,7 +484,7 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		/* An answer is likely. Its line can travel while the application makes it. */
 		if (flags & SHM_SLOT_ALONE)
 			claim_by_prefetch(link, link->sent);
-		if (unlikely(!consume_short_send(qp, slot, flags))) {
+		if (unlikely(is_checked || !consume_short_send(qp, slot, flags))) {
 			if (!consume_any(qp, slot, flags))
 				break;
 		} else if (!(flags & SHM_SLOT_ALONE) && wv_queue_reader(&qp->base.receives)) {

@@ -2,7 +2,6 @@
 #ifndef WV_SOFT_SHM_SHM_H
 #define WV_SOFT_SHM_SHM_H
 
-#include "compat/shareable.h"
 #include "wv/soft/port.h"
 #include "wv/soft/shm/choice.h"
 #include "wv/soft/shm/wire.h"
@@ -15,8 +14,9 @@ _Static_assert(SHM_MAX_READS >= SOFT_MAX_READS, "the link takes what the device 
 /* ring.h: the data path, under the QP's lock. */
 
 struct shm_loan {
-	struct loan base;
-	struct shm_link *link; /* NULL while the place is free */
+	bool is_active;
+	struct key_loan base;
+	struct shm_range range;
 	uint32_t key;
 	bool is_for_writes;
 	bool has_file;
@@ -24,9 +24,7 @@ struct shm_loan {
 
 struct shm_borrowing {
 	struct shm_terms terms; /* the serial is 0 while the place is free */
-	uint8_t *mapping;	/* of whole pages; NULL if it has no file */
-	size_t mapping_size;
-	uint8_t *start;
+	uint8_t *mapping;	/* NULL if it has no file */
 };
 
 #define SHM_CANDIDATES 16
@@ -108,6 +106,13 @@ struct shm_link {
 	bool is_draining;   /* so that a stream can leave the ring */
 	pid_t peer_process; /* 0 if the kernel may not be asked to copy */
 	uint64_t peer_seen_ns;
+	uint64_t guard;	    /* what this side has published */
+	uint32_t copy_mark; /* of this side's latest copy, without its kind */
+	struct shm_far_list *own_borrowed;
+	struct shm_far_list *peer_borrowed;
+	struct shm_revocation revocation;
+	void (*free_link)(
+		struct shm_link *link); /* under the control lock; set once it is closed */
 	uint64_t stream_until_ns;
 	uint32_t close_copies;	 /* that have followed each other with hardly a gap */
 	uint32_t polls_to_trial; /* 0 unless there is a loan for the kernel */
@@ -123,10 +128,12 @@ struct shm_link {
 	/* Deferred fragments */
 	struct shm_pull *own_pull;
 	struct shm_pull *peer_pull;
-	enum shm_deferral deferral; /* what this side has said */
-	uint32_t fragments;	    /* of full size, that have come in */
-	uint32_t shared_slots;	    /* the next ones, of which the peer is pushing a share */
-	bool has_own_half;	    /* of those */
+	enum shm_deferral deferral;   /* what this side has said */
+	uint32_t fragments;	      /* of full size, that have come in */
+	uint32_t shared_slots;	      /* the next ones, of which the peer is pushing a share */
+	bool has_own_half;	      /* of those */
+	struct shm_range share_range; /* where the peer may push; empty once it may not */
+	bool share_is_of_write;
 	bool always_pulls;
 	struct choice choice;
 	uint32_t oldest_deferred;
@@ -176,7 +183,7 @@ bool shm_defer(struct shm_link *link, const void *start, uint32_t size, uint32_t
 /* Does what the peer asks about the deferred fragments. */
 void shm_tend_deferred(struct shm_link *link);
 
-/* Once these return, the peer reads the memory of no fragment, or of none with that key. */
+/* These revoke the peer's access to all fragments; the second only if one has that key. */
 void shm_settle(struct shm_link *link);
 void shm_settle_key(struct shm_link *link, uint32_t key);
 
@@ -188,7 +195,7 @@ void shm_settle_key(struct shm_link *link, uint32_t key);
  */
 int32_t shm_pull(struct soft_qp *qp);
 
-/* Once it returns, the peer pushes nothing. */
+/* Revokes the share that the peer is pushing, if any. */
 void shm_stop_share(struct shm_link *link);
 
 /* One of full size has come in, whichever way. */
@@ -199,18 +206,14 @@ void shm_always_pull(struct shm_link *link);
 
 /* kernel.c */
 
+/* Under the control lock, before the link is attached. */
+void shm_enable_kernel_copies(struct shm_link *link);
+
 bool shm_can_reach_peer(struct shm_link *link, uint64_t now);
 
-/* Returns how many bytes were copied. */
+/* The counts are without the guard. Returns how many bytes were copied. */
 size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *near,
-		       uint32_t near_count, const struct shm_far_part *far, uint32_t far_count);
-
-/*
- * Waits while the peer's word holds the mark of a copy. A peer that is stopped cannot be waited
- * for: this then disarms the list that it is about to hand the kernel, if any, and returns false.
- */
-bool shm_await_copy(const struct shm_link *link, const atomic_uint *word, uint32_t mark,
-		    struct shm_far_part *far, uint32_t far_count);
+		       uint32_t near_count, const struct shm_far_list *far, uint32_t far_count);
 
 /* socket.c: names, messages and the memory file. Descriptors are tracked ones. */
 

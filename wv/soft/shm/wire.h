@@ -36,7 +36,10 @@ struct shm_header {
 
 #define SHM_LOANS 16
 
-/* Leave to read or to write the range of a key directly: through its file, or the kernel. */
+/*
+ * Leave to use the range of a key directly. With a file, which holds exactly that range, it is for
+ * reading and writing. Without one it is for one of them, through the kernel.
+ */
 struct shm_terms {
 	uint32_t place;	 /* among the lender's loans */
 	uint32_t serial; /* which that place holds until the loan is recalled */
@@ -45,7 +48,6 @@ struct shm_terms {
 	uint16_t has_file;
 	uint64_t start;
 	uint64_t size;
-	uint64_t file_offset;
 };
 
 struct shm_message {
@@ -87,6 +89,7 @@ enum shm_slot_flag {
 	SHM_SLOT_INVALIDATE = 1 << 6,
 	SHM_SLOT_DEFERRED = 1 << 7,  /* its fragment is only at `source`, while this is set */
 	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response follows `deferral` */
+	SHM_SLOT_LOST = 1 << 9,	     /* its fragment was deferred, and then its memory was gone */
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
@@ -126,6 +129,7 @@ enum shm_fault {
 	SHM_FAULT_ACCESS,
 	SHM_FAULT_READ_REVOKED, /* not of the next slot, but of the Read that is being answered */
 	SHM_FAULT_MISALIGNED,
+	SHM_FAULT_LOST, /* see SHM_SLOT_LOST */
 };
 
 enum shm_alertness {
@@ -141,11 +145,29 @@ enum shm_deferral {
 	SHM_DEFERRAL_REFUSED, /* it cannot pull even those that are under way */
 };
 
-/* What a side hands the kernel. The owner of the memory disarms it by clearing `start`. */
+#define SHM_PULL_PARTS 48
+
 struct shm_far_part {
 	_Atomic uint64_t start;
 	_Atomic uint64_t size;
 };
+
+/*
+ * What a side hands the kernel: first one byte of the other's guard page (see kernel.c), and then
+ * the parts. The owner of the memory disarms the list by clearing the guard's `start`.
+ */
+struct shm_far_list {
+	struct shm_far_part guard;
+	struct shm_far_part parts[SHM_PULL_PARTS];
+};
+
+/* The low bits of a copy's mark. The rest is a count, which tells one copy from the next. */
+enum shm_copy_kind {
+	SHM_COPY_BY_MAPPING = 1,
+	SHM_COPY_BY_KERNEL = 2,
+};
+
+#define SHM_COPY_STEP 4U
 
 /* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
 struct shm_status {
@@ -162,16 +184,16 @@ struct shm_status {
 	/* Slots consumed, and in the upper half the fault of the next one. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
 
-	/*
-	 * A borrower sets `borrowing` to the place + 1, and then checks the serial. A lender clears
-	 * the serial, and then waits for `borrowing` to change. If it gives up, it clears that too.
-	 */
+	/* Of each place among this side's loans; 0 once the loan is recalled. */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint serials[SHM_LOANS];
-	alignas(2 * SHM_CACHE_LINE) atomic_uint borrowing;
-	struct shm_far_part far_parts[2];
-};
+	_Atomic uint64_t guard; /* the address of its guard page */
 
-#define SHM_PULL_PARTS 48
+	/*
+	 * To copy to or from the other's memory, a side fills its list, sets a new mark here, and
+	 * only then checks its permission. The owner withdraws that, and then reads the mark.
+	 */
+	alignas(2 * SHM_CACHE_LINE) atomic_uint copy;
+};
 
 enum shm_share_state {
 	SHM_SHARE_NONE,
@@ -188,16 +210,12 @@ struct shm_share {
 	atomic_uint position;	 /* of the first of their slots */
 	atomic_uint count;
 	_Atomic uint64_t sources[SHM_PULL_PARTS];
-	struct shm_far_part destinations[SHM_PULL_PARTS];
+	struct shm_far_list destinations;
 };
 
-/*
- * A receiver sets `is_pulling`, and then checks that its next slot is still deferred. A sender
- * clears that flag, and then waits for the pull to end. If it gives up, it clears `is_pulling`.
- */
+/* A receiver's permission to pull is that its next slot is still deferred. */
 struct shm_pull {
-	alignas(2 * SHM_CACHE_LINE) atomic_uint is_pulling;
-	struct shm_far_part sources[SHM_PULL_PARTS];
+	alignas(2 * SHM_CACHE_LINE) struct shm_far_list sources;
 	struct shm_share share;
 };
 
@@ -210,14 +228,14 @@ enum shm_side {
 struct shm_segment {
 	struct shm_status status[2];
 	struct shm_slot slots[2][SHM_SLOTS];
-	struct shm_pull pulls[2]; /* by the receiver */
+	struct shm_pull pulls[2];	 /* by the receiver */
+	struct shm_far_list borrowed[2]; /* by the borrower */
 	uint8_t gap[SHM_LARGEST_PAGE -
 		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]) +
-			 sizeof(struct shm_pull))];
+			 sizeof(struct shm_pull) + sizeof(struct shm_far_list))];
 	uint8_t bulk[2][SHM_BULK_AREA_SIZE];
 };
 
 _Static_assert(sizeof(struct shm_slot) == SHM_CACHE_LINE, "a slot is one line");
-_Static_assert(offsetof(struct shm_segment, slots) == 1024, "as in every release of this version");
 
 #endif

@@ -1,5 +1,7 @@
 #include "wv/soft/tcp/input.h"
 
+#include "wv/soft/payload.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -138,13 +140,15 @@ static bool kernel_has(struct tcp_input *input, uint32_t size)
 	return input->in_kernel >= size;
 }
 
-/* Returns the first part that is not full, cut down to what it still lacks. */
+/* Returns the first part that is not full, cut down to what it still lacks; NULL after a fault. */
 static struct iovec *scatter(struct iovec *part, const uint8_t *data, size_t size)
 {
 	while (size) {
 		const size_t piece = MIN(size, part->iov_len);
 
-		part->iov_base = mempcpy(part->iov_base, data, piece);
+		if (unlikely(!payload_place(part->iov_base, data, piece)))
+			return NULL;
+		part->iov_base = (uint8_t *)part->iov_base + piece;
 		part->iov_len -= piece;
 		data += piece;
 		size -= piece;
@@ -153,52 +157,67 @@ static struct iovec *scatter(struct iovec *part, const uint8_t *data, size_t siz
 	return part;
 }
 
-/* Fills the parts from the socket, and the buffer with at least `tail` bytes that follow. */
-static bool read_directly(struct tcp_input *input, struct iovec *part, struct iovec *end,
-			  uint32_t size, uint32_t tail)
+/* Only memory that is gone, or urgent data, can make a read of waiting bytes come up short. */
+static __attribute__((cold)) enum tcp_placement explain_short_read(struct tcp_input *input,
+								   const struct iovec *part,
+								   const struct iovec *end,
+								   int error)
 {
-	struct msghdr message = { .msg_iov = part, .msg_iovlen = (size_t)(end - part) + 1 };
+	bool is_mapped = error != EFAULT;
 
+	for (; is_mapped && part < end; part++)
+		is_mapped = checked_populate(part->iov_base, part->iov_len, true);
+	if (is_mapped)
+		end_input(input, error);
+	else
+		payload_explain_fault();
+	return is_mapped ? PLACEMENT_LATER : PLACEMENT_FAULT;
+}
+
+/*
+ * Has the kernel copy what is not `buffered`, but for the last byte. That comes into the buffer
+ * with the trailer, so that it can be stored last.
+ */
+static enum tcp_placement read_directly(struct tcp_input *input, const struct frame *frame,
+					struct iovec *parts, struct iovec *end, uint32_t buffered)
+{
+	const uint32_t tail = 1 + frame_trailer_size(frame->size);
+	const uint32_t size = frame->size - 1 - buffered;
+	uint8_t *last = (uint8_t *)end[-1].iov_base + --end[-1].iov_len;
+	struct iovec *part =
+		scatter(parts, next_frame(input) + frame_header_size(frame->opcode), buffered);
+
+	if (unlikely(!part))
+		return PLACEMENT_FAULT;
 	*end = (struct iovec){ input->buffer.bytes, tail + PEEK_SIZE };
 	input->buffer.start = 0;
 	input->buffer.end = 0;
 
-	/* Only urgent data, or memory that is no longer mapped, can make it come up short. */
+	struct msghdr message = { .msg_iov = part, .msg_iovlen = (size_t)(end - part) + 1 };
 	const ssize_t got = recvmsg(input->socket, &message, 0);
 	if (unlikely(got < size + tail))
-		return end_input(input, got < 0 ? errno : EPROTO);
+		return explain_short_read(input, part, end, got < 0 ? errno : EPROTO);
 	input->buffer.end = (uint32_t)got - size;
 	count_read(input, (uint32_t)got, input->buffer.end < end->iov_len);
-	return true;
+	if (unlikely(!payload_place(last, next_frame(input), 1)))
+		return PLACEMENT_FAULT;
+	pass_frame(input, tail);
+	return PLACEMENT_DONE;
 }
 
-bool tcp_input_place(struct tcp_input *input, const struct frame *frame, struct iovec *parts,
-		     uint32_t count)
+enum tcp_placement tcp_input_place(struct tcp_input *input, const struct frame *frame,
+				   struct iovec *parts, uint32_t count)
 {
 	const uint32_t header = frame_header_size(frame->opcode);
-	const uint32_t tail = 1 + frame_trailer_size(frame->size);
-	const uint32_t body = frame->size - 1;
 	const uint32_t buffered = tcp_buffer_size(&input->buffer) - header;
+	const bool is_long = frame->size > buffered + LONG_FRAME / 2 && input->allowance;
 
-	if (!frame->size) {
-		tcp_input_drop(input);
-		return true;
-	}
-
-	uint8_t *last = (uint8_t *)parts[count - 1].iov_base + --parts[count - 1].iov_len;
-	const bool is_long = body >= buffered + LONG_FRAME / 2 && input->allowance;
-	if (is_long && kernel_has(input, body - buffered + tail)) {
-		if (!read_directly(input, scatter(parts, next_frame(input) + header, buffered),
-				   parts + count, body - buffered, tail))
-			return false;
-	} else {
-		if ((is_long && input->is_polled && input->waits++ < MAX_WAITS) ||
-		    !tcp_input_whole(input))
-			return false;
-		scatter(parts, next_frame(input) + header, body);
-		input->buffer.start += header + body;
-	}
-	__atomic_store_n(last, *next_frame(input), __ATOMIC_RELEASE);
-	pass_frame(input, tail);
-	return true;
+	if (is_long && kernel_has(input, frame->size - buffered + frame_trailer_size(frame->size)))
+		return read_directly(input, frame, parts, parts + count, buffered);
+	if ((is_long && input->is_polled && input->waits++ < MAX_WAITS) || !tcp_input_whole(input))
+		return PLACEMENT_LATER;
+	if (unlikely(!scatter(parts, next_frame(input) + header, frame->size)))
+		return PLACEMENT_FAULT;
+	tcp_input_drop(input);
+	return PLACEMENT_DONE;
 }

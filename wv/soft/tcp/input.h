@@ -43,11 +43,17 @@ const uint8_t *tcp_input_whole(struct tcp_input *input);
 /* Passes over a frame that is whole. */
 void tcp_input_drop(struct tcp_input *input);
 
+enum tcp_placement {
+	PLACEMENT_DONE,
+	PLACEMENT_LATER, /* the rest of the frame has yet to come */
+	PLACEMENT_FAULT, /* the memory is gone, and so is the stream's position */
+};
+
 /*
- * Takes the frame, and stores its payload in the parts, the last byte last (DT-17). Returns false
- * if the rest has yet to come. Changes the list, which needs room for one more part.
+ * Takes the frame, and stores its payload in the parts, the last byte last (DT-17). Changes the
+ * list, which needs room for one more part.
  */
-bool tcp_input_place(struct tcp_input *input, const struct frame *frame, struct iovec *parts,
-		     uint32_t count);
+enum tcp_placement tcp_input_place(struct tcp_input *input, const struct frame *frame,
+				   struct iovec *parts, uint32_t count);
 
 #endif

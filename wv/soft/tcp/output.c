@@ -1,5 +1,7 @@
 #include "wv/soft/tcp/output.h"
 
+#include "wv/soft/payload.h"
+
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -149,11 +151,15 @@ static bool add_to_batch(struct batch *batch, const struct tcp_message *message,
 	return true;
 }
 
-/* Buffers the rest of a frame that the kernel took only in part. Returns the payload taken. */
-static uint32_t settle_batch(struct tcp_output *output, const struct batch *batch, size_t sent)
+/*
+ * Buffers the rest of a frame that the kernel took only in part, and moves *offset past the frames
+ * that are taken. The kernel may have stopped at a page that is gone. That frame can then never
+ * be finished, so the stream ends.
+ */
+static enum tcp_output_result settle_batch(struct tcp_output *output, const struct batch *batch,
+					   size_t sent, uint32_t *offset)
 {
 	struct tcp_buffer *buffer = &output->buffer;
-	uint32_t taken = 0;
 
 	for (uint32_t frame = 0, part = 0; sent; frame++) {
 		for (; part < batch->frames[frame].end_part; part++) {
@@ -164,14 +170,19 @@ static uint32_t settle_batch(struct tcp_output *output, const struct batch *batc
 			if (gone == piece->iov_len)
 				continue;
 			if (!open_buffer(output))
-				return taken;
-			memcpy(buffer->bytes + buffer->end, (uint8_t *)piece->iov_base + gone,
-			       piece->iov_len - gone);
+				return OUTPUT_BLOCKED;
+			if (!checked_copy(buffer->bytes + buffer->end,
+					  (uint8_t *)piece->iov_base + gone,
+					  piece->iov_len - gone)) {
+				break_output(output, EFAULT);
+				payload_explain_fault();
+				return OUTPUT_BAD_KEY;
+			}
 			buffer->end += (uint32_t)(piece->iov_len - gone);
 		}
-		taken += batch->frames[frame].payload_size;
+		*offset += batch->frames[frame].payload_size;
 	}
-	return taken;
+	return OUTPUT_TAKEN;
 }
 
 static out_of_line enum tcp_output_result
@@ -196,8 +207,11 @@ send_frames(struct tcp_output *output, const struct tcp_message *message, uint32
 
 	const struct msghdr packet = { .msg_iov = batch.parts, .msg_iovlen = batch.part_count };
 	const ssize_t result = sendmsg(output->socket, &packet, MSG_NOSIGNAL);
-	*offset += settle_batch(output, &batch, count_sent(output, result, size));
-	return OUTPUT_TAKEN;
+	if (unlikely(result < 0) && errno == EFAULT) {
+		payload_explain_fault();
+		return OUTPUT_BAD_KEY;
+	}
+	return settle_batch(output, &batch, count_sent(output, result, size), offset);
 }
 
 enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,

@@ -26,6 +26,35 @@ static __attribute__((cold)) bool fail_receive(struct soft_qp *qp, const struct 
 	return refuse(qp, arrival, fault);
 }
 
+/*
+ * Refuses a frame whose bytes have left the buffer. If it was filling the oldest request of a
+ * `queue`, that fails with the cause.
+ */
+static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct frame *frame,
+					       enum tcp_fault fault, struct wv_queue *queue,
+					       enum wv_cause cause)
+{
+	uint8_t header[FRAME_MAX_HEADER];
+
+	if (queue)
+		wv_queue_complete(queue, cause, 0, false);
+	frame_encode(frame, header);
+	return refuse(qp, &(struct arrival){ .bytes = header }, fault);
+}
+
+/* The parts are of the oldest request of a `queue`, or with NULL the target of a Write. */
+static bool place(struct soft_qp *qp, const struct frame *frame, struct wv_queue *queue,
+		  struct iovec *parts, uint32_t count)
+{
+	const enum tcp_placement placement =
+		tcp_input_place(&tcp_link_of(qp)->input, frame, parts, count);
+
+	if (unlikely(placement == PLACEMENT_FAULT))
+		refuse_taken(qp, frame, queue ? FAULT_LOCAL : FAULT_SINK_BOUNDS, queue,
+			     CAUSE_LOCAL_PROTECTION);
+	return placement == PLACEMENT_DONE;
+}
+
 static bool drop(struct tcp_link *link)
 {
 	if (!tcp_input_whole(&link->input))
@@ -69,14 +98,8 @@ static bool finish_send(struct soft_qp *qp, const struct frame *frame)
 	};
 	const enum wv_cause cause = soft_finish_receive(qp, qp->received, &marks);
 
-	if (unlikely(cause)) {
-		/* Its bytes are gone by now. */
-		uint8_t header[FRAME_MAX_HEADER];
-
-		frame_encode(frame, header);
-		return fail_receive(qp, &(struct arrival){ .bytes = header }, cause,
-				    FAULT_CANNOT_INVALIDATE);
-	}
+	if (unlikely(cause))
+		return refuse_taken(qp, frame, FAULT_CANNOT_INVALIDATE, &qp->base.receives, cause);
 	qp->received = 0;
 	link->has_immediate = false;
 	link->next_in[QUEUE_SENDS]++;
@@ -85,7 +108,7 @@ static bool finish_send(struct soft_qp *qp, const struct frame *frame)
 
 static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
 {
-	const struct wv_queue *receives = &qp->base.receives;
+	struct wv_queue *receives = &qp->base.receives;
 	const struct frame *frame = &arrival->frame;
 	struct iovec parts[WV_MAX_SGES + 1];
 	uint32_t count;
@@ -99,7 +122,7 @@ static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
 		return fail_receive(qp, arrival, CAUSE_RECEIVE_TOO_SHORT, FAULT_TOO_LONG);
 	if (unlikely(!map_oldest(qp, receives, qp->received, frame, parts, &count)))
 		return fail_receive(qp, arrival, CAUSE_LOCAL_PROTECTION, FAULT_LOCAL);
-	if (!tcp_input_place(&tcp_link_of(qp)->input, frame, parts, count))
+	if (!place(qp, frame, receives, parts, count))
 		return false;
 	qp->received += frame->size;
 	return !frame->is_last || finish_send(qp, frame);
@@ -149,8 +172,8 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 	if (range.size && unlikely(!key_allows(keys, &range)))
 		return refuse(qp, arrival,
 			      is_bad_key(keys, range.key) ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
-	soft_order_placement();
-	if (!tcp_input_place(&link->input, frame, parts, 1))
+	payload_order();
+	if (!place(qp, frame, NULL, parts, 1))
 		return false;
 	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;
 	link->write_has_ended = frame->is_last;
@@ -270,7 +293,7 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 		soft_fail_request(&qp->base.sends, CAUSE_LOCAL_PROTECTION);
 		return drop(link);
 	}
-	if (!tcp_input_place(&link->input, frame, parts, count))
+	if (!place(qp, frame, &qp->base.sends, parts, count))
 		return false;
 	qp->read += frame->size;
 	if (frame->is_last)

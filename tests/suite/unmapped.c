@@ -1,0 +1,276 @@
+/* Memory that is missing when it is registered, or that the program takes away afterwards. */
+#include "support/target.h"
+#include "support/wv_node.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define READ_WRITE (PROT_READ | PROT_WRITE)
+#define NATIVE_SOFTWARE (ON_SOFTWARE | NOT_EMULATED)
+
+/* An unmapped page would fault in the same way, but any other mapping might take its place. */
+enum loss {
+	PROTECTED, /* the processor would raise SIGSEGV */
+	TRUNCATED, /* and here SIGBUS */
+	LOSSES
+};
+
+/* Each sends the data along other paths of the links. */
+enum setting {
+	PLAIN,
+	PULLED_OR_CHECKSUMMED,
+	SANDBOXED,
+	SETTINGS
+};
+
+static const ULONG sizes[] = { 8, 5000, TARGET_SIZE };
+
+#define CASES (LOSSES * SETTINGS * COUNT_OF(sizes))
+
+static int file;
+static enum loss loss;
+static ULONG size;
+static UINT32 token;
+
+static void map_target(size_t length)
+{
+	file = memfd_create("target", MFD_CLOEXEC);
+	ck_assert(!ftruncate(file, (off_t)length));
+	target = mmap(NULL, length, READ_WRITE, MAP_SHARED, file, 0);
+}
+
+/* The target is the server's, and works when this returns. */
+static void open_case(int run)
+{
+	const enum setting setting = run / LOSSES % SETTINGS;
+
+	loss = run % LOSSES;
+	size = sizes[run / LOSSES / SETTINGS % COUNT_OF(sizes)];
+	setenv("ND_LOG", "off", true);
+	setenv("ND_SHM_DIRECT", setting == PULLED_OR_CHECKSUMMED ? "always" : "on", true);
+	setenv("ND_TCP_CRC", setting == PULLED_OR_CHECKSUMMED ? "on" : "off", true);
+	if (setting == SANDBOXED)
+		forbid_kernel_copies();
+	map_target(TARGET_SIZE);
+	fixture_open();
+	target_region = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
+	token = IND2MemoryRegion_GetRemoteToken(target_region);
+	fixture_reach(CONNECTED);
+	expect_writable(target, size, token);
+	expect_readable(target, size, token);
+}
+
+static void lose_target(void)
+{
+	ck_assert(!(loss == PROTECTED ? mprotect(target, TARGET_SIZE, PROT_NONE)
+				      : ftruncate(file, 0)));
+}
+
+static ND2_SGE target_sge(void)
+{
+	return (ND2_SGE){ target, size, IND2MemoryRegion_GetLocalToken(target_region) };
+}
+
+/* The server's program makes no call meanwhile, so that the progress thread meets the memory. */
+TEST_WITH(a_write_to_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, target_close)
+{
+	open_case(run);
+	OK(node_receive(&server, 1, 0, 8));
+	lose_target();
+	OK(write_to(2, target, size, token, 0));
+	if (test_on_tcp())
+		node_await_disconnect(&client);
+	else
+		WROTE(2, ND_ACCESS_VIOLATION);
+	RECEIVED(&server, 1, ND_CANCELED);
+}
+
+TEST_WITH(a_read_of_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, target_close)
+{
+	open_case(run);
+	lose_target();
+	OK(read_from(1, target, size, token, 0));
+
+	const ND2_RESULT result = next_result(client.cq);
+	ck_assert(result.RequestContext == CONTEXT(1));
+	/* A frame that has begun on tcp leaves no way to name the Read. */
+	if (test_on_tcp() && size > 8)
+		ck_assert(FAILED(result.Status));
+	else
+		EXPECT(result.Status, ND_ACCESS_VIOLATION);
+}
+
+TEST_WITH(a_loan_of_lost_memory_fails_too, "DT-27", ON_SHM | NOT_EMULATED, 2, NULL, target_close)
+{
+	open_case(0);
+	for (int i = 0; i < 200; i++)
+		(run ? expect_readable : expect_writable)(target, size, token);
+	lose_target();
+	OK((run ? read_from : write_to)(1, target, size, token, 0));
+	EXPECT(next_result(client.cq).Status, ND_ACCESS_VIOLATION);
+}
+
+TEST_WITH(a_receive_into_lost_memory_fails, "DT-25", NATIVE_SOFTWARE, CASES, NULL, target_close)
+{
+	open_case(run);
+
+	const ND2_SGE sge = target_sge();
+	OK(IND2QueuePair_Receive(server.qp, CONTEXT(1), &sge, 1));
+	lose_target();
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
+	OK(node_send(&client, 2, 0, size, 0));
+	AWAIT(&server.ov, ND_SUCCESS);
+	RECEIVED(&server, 1, ND_ACCESS_VIOLATION);
+}
+
+/* The peer finds the page gone, and the sender cannot copy it to the ring after all. */
+TEST_WITH(a_long_send_from_lost_memory_fails, "DT-25", ON_SHM | NOT_EMULATED, LOSSES, NULL,
+	  target_close)
+{
+	open_case(CASES - LOSSES * SETTINGS + LOSSES * PULLED_OR_CHECKSUMMED + run);
+
+	const ND2_SGE sge = target_sge();
+	OK(node_receive(&client, 1, 0, size));
+	lose_target();
+	OK(IND2QueuePair_Send(server.qp, CONTEXT(2), &sge, 1, 0));
+	SENT(&server, 2, ND_ACCESS_VIOLATION);
+	NO_RESULT(&client);
+}
+
+WV_TEST_AT(an_atomic_on_lost_memory_fails, "DT-27 WV-19", NATIVE_SOFTWARE, LOSSES)
+{
+	WV_SGE sge = wv_sge(&wv_client, 0, 8);
+	WV_MEMORY_KEYS keys;
+
+	loss = run;
+	map_target(TARGET_SIZE);
+	WV_ENDS(IWVProtectionDomain_RegisterMemory(wv_server.pd, target, TARGET_SIZE, WV_ALL_ACCESS,
+						   NULL, &keys),
+		NULL, WV_SUCCESS);
+	wv_reach(CONNECTED);
+	lose_target();
+	OK(IWVConnectQueuePair_FetchAdd(wv_client.qp, 1, &sge, WV_SEND_SIGNALED, htobe64(1),
+					htobe64((uintptr_t)target), keys.Rkey));
+	WV_RESULT(&wv_client, WvFetchAdd, 1, WvWcRemoteAccessError);
+}
+
+static struct {
+	union address address;
+	uint8_t *target;
+	UINT32 token;
+	_Atomic bool is_ready;
+	_Atomic uint32_t writes;
+} * common;
+
+/* As the destructor of a static vector would, with the rest of the exit still to come. */
+static void free_target_at_exit(void)
+{
+	munmap(target, NODE_BUFFER_SIZE);
+	sleep_ms(QUIET_MS);
+	/* What the program has not released is no leak of the library's. */
+	_exit(EXIT_SUCCESS);
+}
+
+static void serve_and_exit(void)
+{
+	map_target(NODE_BUFFER_SIZE);
+	node_open(&server, server.address);
+	target_region = make_region(&server, target, NODE_BUFFER_SIZE, ALL_RIGHTS);
+	fixture_reach(LISTENING);
+	common->address = listener_address;
+	common->target = target;
+	common->token = IND2MemoryRegion_GetRemoteToken(target_region);
+	common->is_ready = true;
+	node_take_request(&server);
+	PENDS(node_accept(&server, NULL, 0));
+	EVENTUALLY(common->writes > 20)
+		;
+	atexit(free_target_at_exit);
+	exit(EXIT_FAILURE);
+}
+
+TEST_AT(an_exit_that_frees_the_target_of_a_stream_is_clean, "CM-30", ANYWHERE | NOT_EMULATED, 3)
+{
+	common = mmap(NULL, sizeof(*common), READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	const pid_t child = spawn(serve_and_exit);
+	EVENTUALLY(common->is_ready)
+		;
+	fixture_dial(&common->address);
+	while (!write_to(1, common->target, NODE_BUFFER_SIZE >> 6 * run, common->token, 0) &&
+	       !next_result(client.cq).Status)
+		common->writes++;
+	expect_clean_exit(child);
+}
+
+/* Linux before 5.14 says EINVAL to the advice that populates. */
+static void lack_populating(void)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_madvise, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, MADV_POPULATE_READ, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	ck_assert(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+		  !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+			 &(struct sock_fprog){ COUNT_OF(steps), steps }));
+}
+
+TEST_AT(register_checks_every_page, "DT-35", ANYWHERE | NOT_EMULATED, 2)
+{
+	const size_t page = (size_t)getpagesize();
+	const ULONG writable = ND_MR_FLAG_ALLOW_LOCAL_WRITE;
+	IND2MemoryRegion *region = make_region(&client, NULL, 0, 0);
+
+	if (run)
+		lack_populating();
+	map_target(5 * page);
+	fill_pattern(target, 5 * page, 1);
+	mprotect(target + 2 * page, page, PROT_NONE);
+	EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, 0, &client.ov),
+	       ND_ACCESS_VIOLATION);
+	mprotect(target + 2 * page, page, PROT_READ);
+	EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, writable, &client.ov),
+	       ND_ACCESS_VIOLATION);
+	COMPLETES(IND2MemoryRegion_Register(region, target + 1, 4 * page, 0, &client.ov),
+		  &client.ov, ND_SUCCESS);
+	RELEASE(region);
+
+	mprotect(target + 2 * page, page, READ_WRITE);
+	region = make_region(&client, target + 1, 4 * page, writable);
+	ck_assert(has_pattern(target, 5 * page, 1));
+	RELEASE(region);
+}
+
+TEST_AT(more_than_the_hosts_memory_is_refused_at_once, "DT-35", NATIVE_SOFTWARE, 1)
+{
+	const size_t length = ((size_t)sysconf(_SC_PHYS_PAGES) + 1) * (size_t)getpagesize();
+	void *sparse =
+		mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	IND2MemoryRegion *region = make_region(&client, NULL, 0, 0);
+
+	EXPECT(IND2MemoryRegion_Register(region, sparse, length, 0, &client.ov),
+	       ND_INSUFFICIENT_RESOURCES);
+	EXPECT_LOGGED("this host has only");
+	RELEASE(region);
+}
+
+/* tests/CMakeLists.txt also runs this under valgrind, where no call may read an unset byte. */
+TEST_AT(fresh_heap_memory_is_registered_and_filled, "DT-35", ON_SOFTWARE, 1)
+{
+	target = malloc(TARGET_SIZE);
+	target_region = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
+	fixture_reach(CONNECTED);
+	expect_writable(target, 5000, IND2MemoryRegion_GetRemoteToken(target_region));
+	RELEASE(target_region);
+	free(target);
+}

@@ -1,0 +1,192 @@
+#include "wv/soft/shm/revocation.h"
+
+#include "wv/soft/shm/ring.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define RECHECK_MS 1
+#define POLL_NS 50000
+
+/* A thread that keeps its processor ends any piece of a copy long before this. */
+#define PATIENCE_NS (100 * NS_PER_MS)
+
+/* The kernel's copy may sleep in a page fault, and then go on. */
+#define KERNEL_PATIENCE_NS (5 * NS_PER_S)
+
+static struct shm_link *link_with(struct shm_revocation *revocation)
+{
+	return container_of(revocation, struct shm_link, revocation);
+}
+
+static struct shm_revocations *revocations_of(const struct shm_link *link)
+{
+	return &to_soft_device(link->qp->base.device)->revocations;
+}
+
+void shm_revoke(struct shm_link *link, struct shm_far_list *list, struct shm_range range)
+{
+	struct shm_revocations *all = revocations_of(link);
+	struct shm_revocation *revocation = &link->revocation;
+
+	assert_rank_held(RANK_QP);
+	atomic_store(&list->guard.start, 0);
+
+	const uint32_t mark = atomic_load(&link->peer_status->copy);
+	if (!mark)
+		return;
+
+	mutex_lock(&all->mutex);
+	if (!revocation->is_pending) {
+		*revocation =
+			(struct shm_revocation){ .is_pending = true,
+						 .process = shm_socket_peer_process(link->socket) };
+		LIST_INSERT_HEAD(&all->pending, revocation, entry);
+		wv_qp_withhold(&link->qp->base);
+	}
+	shm_range_add(&revocation->range, range.start, range.end - range.start);
+	revocation->mark = mark;
+	revocation->began_ns = monotonic_ns();
+	revocation->next_look_ns = revocation->began_ns + PATIENCE_NS;
+	mutex_unlock(&all->mutex);
+	wv_task_post(&all->task);
+}
+
+/* A signal stops or ends a process only outside a system call. 0 is one that cannot be seen. */
+static bool may_be_in_kernel(pid_t process)
+{
+	char text[512];
+
+	snprintf(text, sizeof(text), "/proc/%d/stat", process);
+
+	const int file = open(text, O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return !process || !kill(process, 0);
+
+	const ssize_t size = read(file, text, sizeof(text) - 1);
+	close(file);
+	text[MAX(size, 0)] = '\0';
+
+	const char *name_end = strrchr(text, ')');
+	return name_end && name_end[1] && !strchr("TtZX", name_end[2]);
+}
+
+/*
+ * A peer that takes longer than PATIENCE_NS has lost its processor. Its copy through a mapping then
+ * starts again, and finds the permission gone; a list that the kernel has yet to read is disarmed.
+ */
+static bool has_ended(struct shm_revocation *revocation, uint64_t now)
+{
+	atomic_uint *word = &link_with(revocation)->peer_status->copy;
+	unsigned int mark = revocation->mark;
+
+	if (atomic_load(word) != mark)
+		return true;
+	if (now < revocation->next_look_ns)
+		return false;
+	if (!(mark & SHM_COPY_BY_KERNEL) || !may_be_in_kernel(revocation->process))
+		return true;
+	revocation->next_look_ns = now + PATIENCE_NS;
+	if (now - revocation->began_ns < KERNEL_PATIENCE_NS)
+		return false;
+	/* The peer then distrusts what this copy brings. */
+	atomic_compare_exchange_strong(word, &mark, 0);
+	return true;
+}
+
+static struct shm_revocation *take_ended(struct shm_revocations *all, bool *any_is_left)
+{
+	struct shm_revocation *revocation;
+
+	mutex_lock(&all->mutex);
+	const uint64_t now = monotonic_ns();
+	LIST_FOREACH(revocation, &all->pending, entry) {
+		if (has_ended(revocation, now))
+			break;
+	}
+	if (revocation) {
+		LIST_REMOVE(revocation, entry);
+		revocation->is_pending = false;
+	}
+	*any_is_left = !LIST_EMPTY(&all->pending);
+	mutex_unlock(&all->mutex);
+	return revocation;
+}
+
+static void finish_ended(struct shm_revocations *all)
+{
+	struct shm_revocation *revocation;
+	bool any_is_left;
+
+	assert_control_held();
+	while ((revocation = take_ended(all, &any_is_left))) {
+		struct shm_link *link = link_with(revocation);
+
+		wv_qp_lock(&link->qp->base, NULL);
+		wv_qp_end_withholding(&link->qp->base);
+		wv_qp_unlock(&link->qp->base);
+		if (link->free_link)
+			link->free_link(link);
+	}
+	if (any_is_left)
+		wv_timer_start(&all->timer, RECHECK_MS);
+}
+
+static void on_task(struct wv_task *task)
+{
+	finish_ended(container_of(task, struct shm_revocations, task));
+}
+
+static void on_timer(struct wv_timer *timer)
+{
+	finish_ended(container_of(timer, struct shm_revocations, timer));
+}
+
+void shm_free_link_when_idle(struct shm_link *link, void (*free_link)(struct shm_link *link))
+{
+	assert_control_held();
+	if (!link->revocation.is_pending) {
+		free_link(link);
+		return;
+	}
+	link->free_link = free_link;
+	/* After an orderly disconnect the copy has ended, and the results need not be late. */
+	finish_ended(revocations_of(link));
+}
+
+static bool concerns(struct shm_revocations *all, uintptr_t start, size_t size)
+{
+	const struct shm_revocation *revocation;
+
+	mutex_lock(&all->mutex);
+	LIST_FOREACH(revocation, &all->pending, entry) {
+		if (revocation->range.start < start + size && start < revocation->range.end)
+			break;
+	}
+	mutex_unlock(&all->mutex);
+	return revocation;
+}
+
+void shm_revocations_await(struct shm_revocations *all, const void *start, size_t size)
+{
+	while (concerns(all, (uintptr_t)start, size)) {
+		assert_no_lock_held();
+		nap_ns(POLL_NS);
+	}
+}
+
+void shm_revocations_init(struct shm_revocations *all)
+{
+	mutex_init(&all->mutex, RANK_LEAF);
+	all->task.run = on_task;
+	all->timer.expired = on_timer;
+}
+
+/* None is pending, since a QP awaits its own before it lets go of the device. */
+void shm_revocations_destroy(struct shm_revocations *all)
+{
+	wv_task_cancel(&all->task);
+	wv_timer_stop(&all->timer);
+}
