@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+/* glibc unmaps an empty piece of a thread's arena, unless the top pad is at least this large. */
+#define ARENA_PIECE_SIZE (64 << 20)
+
 struct callback {
 	TAILQ_ENTRY(callback) entry;
 	PSECURE_MEMORY_CACHE_CALLBACK function;
@@ -25,6 +28,7 @@ static void keep_malloc_pages(void)
 {
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, -1);
+	mallopt(M_TOP_PAD, ARENA_PIECE_SIZE);
 }
 
 BOOL AddSecureMemoryCacheCallback(PSECURE_MEMORY_CACHE_CALLBACK function)

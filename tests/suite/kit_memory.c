@@ -5,6 +5,8 @@
 #include "support/target.h"
 
 #include <malloc.h>
+#include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define BLOCK_SIZE ((size_t)1 << 20)
@@ -254,6 +256,33 @@ MEMORY_TEST(a_registration_cache_stays_right_across_free, 1)
 		expect_readable(block, PART_SIZE, token_from_cache(block));
 		free(block);
 	}
+}
+
+/* Together these fill more than one piece of the thread's own arena. */
+static void *fill_and_free_an_arena(void *last)
+{
+	void *blocks[12];
+
+	for (int i = 0; i < COUNT_OF(blocks); i++)
+		blocks[i] = malloc(8 * BLOCK_SIZE);
+	*(uintptr_t *)last = (uintptr_t)blocks[COUNT_OF(blocks) - 1];
+	for (int i = 0; i < COUNT_OF(blocks); i++)
+		free(blocks[i]);
+	return NULL;
+}
+
+BARE_TEST(a_registration_cache_makes_each_thread_keep_its_freed_pages, "")
+{
+	pthread_t thread;
+	uintptr_t last = 0;
+	unsigned char is_resident;
+
+	ck_assert(AddSecureMemoryCacheCallback(evict));
+	ck_assert(!pthread_create(&thread, NULL, fill_and_free_an_arena, &last));
+	ck_assert(!pthread_join(thread, NULL));
+	/* mincore fails for a page that is not mapped. */
+	ck_assert_int_eq(mincore((void *)(last - last % (size_t)getpagesize()), 1, &is_resident),
+			 0);
 }
 
 static BOOLEAN remove_itself(PVOID address, SIZE_T size)
