@@ -35,7 +35,8 @@ if(NETDIRECT_SANITIZE)
   add_link_options(-fsanitize=${NETDIRECT_SANITIZE})
 endif()
 # Debug and sanitizer builds assert the order of locks, and the locks that each function needs.
-add_compile_definitions(LOCK_CHECKS=$<OR:$<CONFIG:Debug>,$<BOOL:${NETDIRECT_SANITIZE}>>)
+string(LENGTH "${NETDIRECT_SANITIZE}" SANITIZES)
+add_compile_definitions(LOCK_CHECKS=$<OR:$<CONFIG:Debug>,$<BOOL:${SANITIZES}>>)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
