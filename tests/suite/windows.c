@@ -209,10 +209,17 @@ WINDOW_TEST(a_window_moves_on_to_a_new_connection, "DT-3 DT-30 DT-37 DT-39 DT-42
 }
 
 /* A window made by registering has no QP of its own. */
-WINDOW_TEST(a_window_serves_only_its_own_qp, "DT-41", 1)
+WINDOW_TEST(a_window_serves_only_its_own_qp, "DT-41", 2)
 {
-	const UINT32 token = open_window(BOTH);
+	const bool is_read_only = run;
 
+	if (is_read_only) {
+		RELEASE(target_region);
+		target_region = make_region(&server, target, TARGET_SIZE, 0);
+	}
+
+	const UINT32 token = open_window(is_read_only ? ND_OP_FLAG_ALLOW_READ : BOTH);
+	expect_readable(target + START, 8, token);
 	node_renew(&client);
 	fixture_retry(CONNECTED);
 	if (test_on_siw())

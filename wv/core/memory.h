@@ -31,7 +31,8 @@ struct wv_region {
 	uint32_t access;
 	uint32_t local_key;
 	uint32_t remote_key;
-	void *registration; /* the transport's */
+	void *registration;	   /* the transport's */
+	void *remote_registration; /* its second one, if the remote key needs that */
 	struct registered_range range;
 	wv_holds holds;
 

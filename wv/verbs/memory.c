@@ -35,15 +35,38 @@ static bool takes_windows(const struct wv_region *region)
 	       (region->access & ACCESS_LOCAL_WRITE) && !(region->access & ACCESS_NO_WINDOWS);
 }
 
+/* The remote key of such a region must not carry the right that only its Reads need. */
+static enum wv_cause separate_remote_key(struct wv_region *region)
+{
+	region->remote_key = 0;
+	if (!(region->access & (ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC)))
+		return CAUSE_OK;
+
+	struct ibv_mr *mr = register_range(region->pd, region->start, region->size,
+					   verbs_access(region->access));
+	if (!mr) {
+		const enum wv_cause cause = verbs_pinning_cause("register memory", errno);
+
+		ibv_dereg_mr(region->registration);
+		return cause;
+	}
+	region->remote_registration = mr;
+	region->remote_key = mr->rkey;
+	return CAUSE_OK;
+}
+
 enum wv_cause verbs_register_region(struct wv_region *region)
 {
 	const struct verbs_device *device = to_verbs_device(region->pd->device);
+	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
+	const bool needs_remote_write = device->is_iwarp && !device->is_software &&
+					(region->access & ACCESS_LOCAL_WRITE) &&
+					!(region->access & ACCESS_REMOTE_WRITE);
 	unsigned int access = verbs_access(region->access);
 
 	if (takes_windows(region))
 		access |= IBV_ACCESS_MW_BIND;
-	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
-	if (device->is_iwarp && !device->is_software && (access & IBV_ACCESS_LOCAL_WRITE))
+	if (needs_remote_write)
 		access |= IBV_ACCESS_REMOTE_WRITE;
 
 	struct ibv_mr *mr = register_range(region->pd, region->start, region->size, access);
@@ -52,17 +75,26 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 	region->registration = mr;
 	region->local_key = mr->lkey;
 	region->remote_key = mr->rkey;
-	return CAUSE_OK;
+	return needs_remote_write ? separate_remote_key(region) : CAUSE_OK;
 }
 
 void verbs_deregister_region(struct wv_region *region)
 {
+	if (region->remote_registration)
+		ibv_dereg_mr(region->remote_registration);
 	ibv_dereg_mr(region->registration);
 }
 
-static enum wv_cause register_window(struct wv_binding *binding, unsigned int access)
+/* The registration has the region's local write, if any, besides `access`. */
+static struct ibv_mr *register_window(const struct wv_binding *binding, unsigned int access)
 {
-	struct ibv_mr *mr = register_range(binding->qp->pd, binding->start, binding->size, access);
+	return register_range(binding->qp->pd, binding->start, binding->size,
+			      access | verbs_access(binding->region->access & ACCESS_LOCAL_WRITE));
+}
+
+static enum wv_cause open_as_registration(struct wv_binding *binding)
+{
+	struct ibv_mr *mr = register_window(binding, verbs_access(binding->access));
 
 	if (!mr)
 		return verbs_pinning_cause("bind a window", errno);
@@ -78,18 +110,17 @@ enum wv_cause verbs_open_window(struct wv_binding *binding)
 	/* Devices refuse an empty range. It opens nothing, so it needs no key. */
 	if (!binding->size)
 		return CAUSE_OK;
-	if (!takes_windows(binding->region))
-		return register_window(
-			binding, verbs_access(binding->access |
-					      (binding->region->access & ACCESS_LOCAL_WRITE)));
+	if (!device->has_windows)
+		return open_as_registration(binding);
 
 	/* Soft-RoCE checks an access against the window's region, and not against its range. */
-	const enum wv_cause cause =
-		device->is_software
-			? register_window(binding, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
-			: CAUSE_OK;
-	if (cause)
-		return cause;
+	if (device->is_software || !takes_windows(binding->region)) {
+		binding->registration = register_window(binding, IBV_ACCESS_MW_BIND);
+		/* EFAULT means constant memory, which the kernel lets have no window. */
+		if (!binding->registration)
+			return errno == EFAULT ? open_as_registration(binding)
+					       : verbs_pinning_cause("bind a window", errno);
+	}
 	if (!binding->handle)
 		binding->handle = ibv_alloc_mw(to_verbs_pd(binding->qp->pd)->pd, IBV_MW_TYPE_2);
 	if (!binding->handle)
