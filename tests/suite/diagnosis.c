@@ -64,9 +64,12 @@ WARNED_TEST(a_failed_result_says_where_its_buffer_ends, ANYWHERE)
 	OK(node_receive(&server, 1, 0, 2048));
 	OK(IND2QueuePair_Send(client.qp, CONTEXT(2), &(ND2_SGE){ client.buffer + 8, 1024, token },
 			      1, 0));
-	SENT(&client, 2, ND_ACCESS_VIOLATION);
-	ONCE("Send of 1024 bytes with context 0x2 failed with ND_ACCESS_VIOLATION: ");
-	if (test_on_verbs())
+	SENT(&client, 2, BAD_TOKEN_STATUS);
+	if (!test_flushes_bad_sends())
+		ONCE("Send of 1024 bytes with context 0x2 failed with ND_ACCESS_VIOLATION: ");
+	if (test_flushes_bad_sends())
+		ONCE("may have a bad local token");
+	else if (test_on_verbs())
 		ONCE("its buffer is not within the region of its token");
 	else
 		ONCE("buffer ends 8 bytes past region 0x%x\n", token);

@@ -291,7 +291,7 @@ TARGET_TEST(a_read_needs_local_write_and_a_write_a_valid_token, "DT-25 DT-37", 2
 	OK((run ? client.qp->lpVtbl->Write : client.qp->lpVtbl->Read)(
 		client.qp, CONTEXT(1), &sge, 1, (uintptr_t)target, token, 0));
 	expect_result(HERE, &client, run ? Nd2RequestTypeWrite : Nd2RequestTypeRead, 1,
-		      ND_ACCESS_VIOLATION);
+		      run ? BAD_TOKEN_STATUS : ND_ACCESS_VIOLATION);
 	ck_assert_uint_eq(client.buffer[0], 0);
 	RELEASE(read_only);
 }

@@ -229,7 +229,7 @@ TEST_WITH(a_bad_token_or_range_fails_the_send, "DT-25 DT-26 DT-37 OB-16", ANYWHE
 	SENT(&client, 0, ND_SUCCESS);
 	OK(send_list(&bad[run], 1, 0));
 	OK(node_send(&client, 4, 0, 8, 0));
-	SENT(&client, 1, ND_ACCESS_VIOLATION);
+	SENT(&client, 1, BAD_TOKEN_STATUS);
 	SENT(&client, 4, ND_CANCELED);
 	RECEIVED(&server, 2, ND_SUCCESS);
 	/* There a QP that fails ends its connection. */

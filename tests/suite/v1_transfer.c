@@ -77,7 +77,7 @@ CONNECTED_TEST(short_sends_go_inline_and_longer_ones_need_their_handle, "DT-25 D
 
 	sge.Length++;
 	OK(INDEndpoint_Send(v1_client.endpoint, v1_result(&v1_client, 2), &sge, 1, 0));
-	ck_assert_uint_eq(V1_RESULT(&v1_client, 2, ND_ACCESS_VIOLATION), 0);
+	ck_assert_uint_eq(V1_RESULT(&v1_client, 2, BAD_TOKEN_STATUS), 0);
 }
 
 CONNECTED_TEST(refused_posts_leave_the_endpoint_usable, "DT-4 DT-41 DT-44", 1)

@@ -271,7 +271,8 @@ CONNECTED_TEST(a_key_works_only_in_its_own_domain_until_it_is_dropped, "DT-25 DT
 						      &wv_client.keys));
 	OK(wv_receive(&wv_server, 1, 0, 8));
 	OK(wv_send(&wv_client, 2, 0, 8, 0));
-	WV_RESULT(&wv_client, WvSend, 2, WvWcLocalProtectionError);
+	WV_RESULT(&wv_client, WvSend, 2,
+		  test_flushes_bad_sends() ? WvWcFlushed : WvWcLocalProtectionError);
 	RELEASE(other);
 }
 

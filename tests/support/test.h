@@ -72,6 +72,19 @@ static inline bool test_on_siw(void)
 	return test_on_driver("siw");
 }
 
+static inline bool test_in_guest(void)
+{
+	return test_on_rxe() || test_on_siw();
+}
+
+/* Soft-RoCE in Linux 6.12 flushes a send whose local token is bad, where 6.1 gives the reason. */
+static inline bool test_flushes_bad_sends(void)
+{
+	const char *series = getenv("GUEST_KERNEL");
+
+	return test_on_rxe() && series && !strcmp(series, "6.12");
+}
+
 /* The runner sets this if it finds ND_TRANSPORT=tcp, which tests may change. */
 static inline bool test_on_tcp(void)
 {
