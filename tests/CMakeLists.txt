@@ -54,6 +54,7 @@ add_executable(suite
     suite/plain_peer.c
     suite/retry.c
     suite/revocation.c
+    suite/reuse.c
     suite/shared.c
     suite/shm.c
     suite/transfer.c

@@ -106,6 +106,20 @@ RECEIVING_TEST(any_widens_solicited_but_not_errors, "DT-20 DT-22 OV-21 OV-24")
 	EXPECT(status_of(&waiters[2]), ND_CANCELED);
 }
 
+/* The peer refuses the Read some time after the Notify has begun to wait. */
+TEST_AT(a_failed_send_request_counts_as_solicited, "DT-20 DT-25", ANYWHERE, 1)
+{
+	const ND2_SGE sge = node_sge(&server, 0, 8);
+
+	fixture_reach(CONNECTED);
+	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
+	STAYS_PENDING(&waiters[0]);
+	OK(IND2QueuePair_Read(server.qp, CONTEXT(1), &sge, 1, (uintptr_t)client.buffer, 0x1234, 0));
+	AWAIT(&waiters[0], ND_SUCCESS);
+	expect_result(HERE, &server, Nd2RequestTypeRead, 1,
+		      test_on_siw() ? ND_CANCELED : ND_ACCESS_VIOLATION);
+}
+
 TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 {
 	RELEASE(server.qp);

@@ -43,6 +43,7 @@ struct request {
 	uint8_t *start;
 	uint32_t size;
 	struct remote remote; /* of a Read or a Write; a Bind fills it in */
+	bool is_silent;	      /* a Send or a Write that gives no result if it succeeds */
 };
 
 /* A call that takes an OVERLAPPED returns ND_PENDING if that is to be completed, or has been. */

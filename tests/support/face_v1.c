@@ -107,6 +107,7 @@ static HRESULT post(struct end *end, struct request *request)
 	const ND_SGE sge = { request->start, request->size, (ND_MR_HANDLE)end->site->local_key };
 	ND_MW_DESCRIPTOR descriptor = { htobe64(request->remote.address), 0, request->remote.key };
 	INDMemoryWindow *window = (INDMemoryWindow *)end->window;
+	const DWORD flags = request->is_silent ? ND_OP_FLAG_SILENT_SUCCESS : 0;
 	ND_RESULT *result = &request->result;
 	HRESULT status;
 
@@ -114,11 +115,11 @@ static HRESULT post(struct end *end, struct request *request)
 	case Nd2RequestTypeReceive:
 		return INDEndpoint_Receive(ENDPOINT(end), result, &sge, 1);
 	case Nd2RequestTypeSend:
-		return INDEndpoint_Send(ENDPOINT(end), result, &sge, 1, 0);
+		return INDEndpoint_Send(ENDPOINT(end), result, &sge, 1, flags);
 	case Nd2RequestTypeRead:
 		return INDEndpoint_Read(ENDPOINT(end), result, &sge, 1, &descriptor, 0, 0);
 	case Nd2RequestTypeWrite:
-		return INDEndpoint_Write(ENDPOINT(end), result, &sge, 1, &descriptor, 0, 0);
+		return INDEndpoint_Write(ENDPOINT(end), result, &sge, 1, &descriptor, 0, flags);
 	case Nd2RequestTypeBind:
 		status = INDEndpoint_Bind(
 			ENDPOINT(end), result, sge.hMr, window, sge.pAddr, sge.Length,

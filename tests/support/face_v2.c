@@ -136,17 +136,18 @@ static HRESULT post(struct end *end, struct request *request)
 {
 	const ND2_SGE sge = { request->start, request->size, (UINT32)end->site->local_key };
 	const struct remote remote = request->remote;
+	const ULONG flags = request->is_silent ? ND_OP_FLAG_SILENT_SUCCESS : 0;
 
 	switch (request->type) {
 	case Nd2RequestTypeReceive:
 		return IND2QueuePair_Receive(QP(end), request, &sge, 1);
 	case Nd2RequestTypeSend:
-		return IND2QueuePair_Send(QP(end), request, &sge, 1, 0);
+		return IND2QueuePair_Send(QP(end), request, &sge, 1, flags);
 	case Nd2RequestTypeRead:
 		return IND2QueuePair_Read(QP(end), request, &sge, 1, remote.address, remote.key, 0);
 	case Nd2RequestTypeWrite:
 		return IND2QueuePair_Write(QP(end), request, &sge, 1, remote.address, remote.key,
-					   0);
+					   flags);
 	case Nd2RequestTypeBind:
 		return bind_window(end, request);
 	default:

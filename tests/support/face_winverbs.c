@@ -90,8 +90,7 @@ static HRESULT make_qp(struct end *end, uint32_t depth)
 			       .SendDepth = depth,
 			       .SendSge = 1,
 			       .ReceiveDepth = depth,
-			       .ReceiveSge = 1,
-			       .QpFlags = WV_QP_SIGNAL_SENDS };
+			       .ReceiveSge = 1 };
 	const HRESULT status = IWVProtectionDomain_CreateConnectQueuePair(
 		PD(end->site), &shape, (IWVConnectQueuePair **)&end->qp);
 
@@ -165,22 +164,23 @@ static HRESULT post(struct end *end, struct request *request)
 	WV_SGE sge = { request->start, request->size, (UINT32)end->site->local_key };
 	const NET64 address = htobe64(request->remote.address);
 	const UINT64 id = (uintptr_t)request;
+	const DWORD flags = request->is_silent ? 0 : WV_SEND_SIGNALED;
 
 	switch (request->type) {
 	case Nd2RequestTypeReceive:
 		return IWVConnectQueuePair_PostReceive(QP(end), id, &sge, 1);
 	case Nd2RequestTypeSend:
-		return IWVConnectQueuePair_Send(QP(end), id, &sge, 1, 0, 0);
+		return IWVConnectQueuePair_Send(QP(end), id, &sge, 1, flags, 0);
 	case Nd2RequestTypeRead:
-		return IWVConnectQueuePair_Read(QP(end), id, &sge, 1, 0, address,
+		return IWVConnectQueuePair_Read(QP(end), id, &sge, 1, flags, address,
 						request->remote.key);
 	case Nd2RequestTypeWrite:
-		return IWVConnectQueuePair_Write(QP(end), id, &sge, 1, 0, 0, address,
+		return IWVConnectQueuePair_Write(QP(end), id, &sge, 1, flags, 0, address,
 						 request->remote.key);
 	case Nd2RequestTypeBind:
 		request->remote.address = (uintptr_t)request->start;
 		return IWVConnectQueuePair_BindMemoryWindow(
-			QP(end), (IWVMemoryWindow *)end->window, id, sge.Lkey, REMOTE_RIGHTS, 0,
+			QP(end), (IWVMemoryWindow *)end->window, id, sge.Lkey, REMOTE_RIGHTS, flags,
 			request->start, request->size, &request->remote.key);
 	default:
 		return WV_NOT_SUPPORTED;

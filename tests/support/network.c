@@ -47,7 +47,7 @@ static void open_hosts(void)
 void lose_packets_from(const struct node *node)
 {
 	if (test_on_verbs()) {
-		shell("tc qdisc add dev v%d root netem loss 100%%", node == &server);
+		shell("tc qdisc replace dev v%d root netem loss 100%%", node == &server);
 		return;
 	}
 	move_to(ROUTER);
@@ -55,10 +55,21 @@ void lose_packets_from(const struct node *node)
 	move_to(CLIENT_HOST);
 }
 
+void delay_packets(uint32_t milliseconds)
+{
+	shell("for end in v0 v1; do tc qdisc replace dev $end root netem delay %ums limit 100000; done",
+	      milliseconds);
+}
+
 void mend_network(void)
 {
 	if (test_on_verbs()) {
+		const char *text = getenv("GUEST_DELAY_MS");
+		const uint32_t usual_delay = text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+
 		shell("for end in v0 v1; do tc qdisc delete dev $end root; done 2>/dev/null; true");
+		if (usual_delay)
+			delay_packets(usual_delay);
 		return;
 	}
 	move_to(ROUTER);

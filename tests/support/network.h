@@ -21,6 +21,9 @@ void network_close(void);
 void lose_packets_from(const struct node *node);
 void mend_network(void);
 
+/* In the guest: delays both directions, until the network is mended. */
+void delay_packets(uint32_t milliseconds);
+
 /* On tcp: moves the calling thread, and so the sockets and the commands that it starts. */
 void move_to(enum host host);
 

@@ -10,11 +10,38 @@
 #include <errno.h>
 
 #define POLL_BATCH 32
+#define ID_BITS (VERBS_SHARED_BIT | VERBS_EXTRA_BIT | VERBS_SILENT_BIT)
+#define FAILURE_POLL_MS 100
 
-/* As deep as the core's ring, with some room for results that the core drops. */
+/*
+ * The device's queue is as deep as the core's ring, with room for completions that the core drops.
+ * On a software device each of a Write's two parts can have one.
+ */
 static int device_depth(const struct wv_cq *cq, uint32_t capacity)
 {
-	return (int)MIN(capacity + POLL_BATCH, cq->device->limits.cq_depth);
+	const struct verbs_device *device = to_verbs_device(cq->device);
+	const uint32_t depth = (device->is_software ? 2 * capacity : capacity) + POLL_BATCH +
+			       (verbs_is_siw(device) ? VERBS_EXTRAS_PER_CQ : 0);
+
+	return (int)MIN(depth, cq->device->limits.cq_depth);
+}
+
+/* Soft-RoCE does not count a failure as solicited, so it is polled while a Notify waits for one. */
+static void watch_for_failures(struct verbs_cq *cq)
+{
+	if (verbs_is_rxe(to_verbs_device(cq->base.device)) &&
+	    (wv_cq_awaited(&cq->base) & NOTIFY_SOLICITED))
+		verbs_reminder_set(&cq->failure_reminder);
+}
+
+static void poll_for_failures(struct wv_timer *timer)
+{
+	struct verbs_cq *cq = container_of(timer, struct verbs_cq, failure_reminder.timer);
+
+	spin_lock(&cq->base.poll_lock);
+	verbs_poll_cq(&cq->base, NULL);
+	watch_for_failures(cq);
+	spin_unlock(&cq->base.poll_lock);
 }
 
 /* siw takes no receive for solicited, so there every result has to count. */
@@ -35,6 +62,7 @@ enum wv_cause verbs_init_cq(struct wv_cq *base)
 	if (!cq->cq)
 		return verbs_pinning_cause("create a completion queue", errno);
 
+	verbs_reminder_init(&cq->failure_reminder, FAILURE_POLL_MS, poll_for_failures);
 	spin_lock(&base->poll_lock);
 	cq->watches_solicited = !arm(cq, true);
 	spin_unlock(&base->poll_lock);
@@ -52,6 +80,7 @@ enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t capacity)
 
 void verbs_destroy_cq(struct wv_cq *base)
 {
+	verbs_reminder_cancel(&to_verbs_cq(base)->failure_reminder);
 	ibv_destroy_cq(to_verbs_cq(base)->cq);
 }
 
@@ -93,7 +122,7 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 	for (int i = 0; i < count; i++) {
 		const struct ibv_wc *completion = &completions[i];
 		const bool is_shared = completion->wr_id & VERBS_SHARED_BIT;
-		void *request = (void *)(uintptr_t)(completion->wr_id & ~VERBS_SHARED_BIT);
+		void *request = (void *)(uintptr_t)(completion->wr_id & ~ID_BITS);
 		struct wv_qp *qp = is_shared ? find_sharer(cq, completion->qp_num)
 					     : ((struct wv_request *)request)->queue->qp;
 
@@ -109,6 +138,8 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 
 			if (run)
 				i += run - 1;
+			else if (completion->wr_id & VERBS_EXTRA_BIT)
+				verbs_extras_complete(request, completion);
 			else
 				verbs_qp_complete(request, completion);
 			continue;
@@ -170,6 +201,7 @@ void verbs_arm_cq(struct wv_cq *base)
 	}
 	if (wv_cq_awaited(base) & NOTIFY_EACH_RESULT)
 		arm_and_collect(cq, false);
+	watch_for_failures(cq);
 }
 
 void verbs_on_completion_event(struct wv_watch *watch)

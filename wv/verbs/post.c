@@ -111,7 +111,7 @@ static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *requ
 	work->send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
 	work->next = &tail;
 
-	const bool posted = post(qp, work);
+	const bool posted = verbs_extras_add(qp, request, work) && post(qp, work);
 	work->next = NULL;
 	return posted;
 }
@@ -195,7 +195,7 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	/* Not with immediate data, whose receive must report the whole length. */
 	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > qp->unsplit_sizes[OPCODE_WRITE])
 		return post_in_two_parts(qp, request, &work);
-	return post(qp, &work);
+	return verbs_extras_add(qp, request, &work) && post(qp, &work);
 }
 
 struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,

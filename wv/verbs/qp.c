@@ -33,6 +33,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	};
 
 	qp->marker.queue = &base->sends;
+	verbs_extras_init(qp);
 	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
 		qp->unsplit_sizes[i] = base->transfer_size;
 	if (to_verbs_device(base->device)->is_software)
@@ -59,15 +60,21 @@ void verbs_destroy_qp(struct wv_qp *base)
 	}
 	wv_qp_lock(base, NULL);
 	base->failed = true;
+	base->sends.issue = NULL;
 	base->sends.flushed = true;
 	base->receives.flushed = true;
 	wv_qp_unlock(base);
+	verbs_reminder_cancel(&to_verbs_qp(base)->extras_reminder);
 
 	const bool is_hushed = verbs_hush(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
 	verbs_unhush(is_hushed);
 	/* Some drivers leave its completions behind, and those point into its rings. */
 	verbs_collect(base);
+
+	wv_qp_lock(base, NULL);
+	verbs_extras_release(to_verbs_qp(base), to_verbs_qp(base)->silent_extras);
+	wv_qp_unlock(base);
 }
 
 void verbs_qp_await_ready(struct verbs_qp *qp, struct rdma_cm_id *id)
@@ -256,6 +263,15 @@ int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completio
 	return (int)(position - first);
 }
 
+/* Soft-RoCE in Linux 6.12 fails the QP of a bad send, and flushes that send with the others. */
+static void explain_flush(const struct verbs_qp *qp, const struct wv_queue *queue)
+{
+	if (queue == &qp->base.sends && !qp->base.failed &&
+	    verbs_is_rxe(to_verbs_device(qp->base.device)))
+		log_warn("Soft-RoCE failed a queue pair and gave no reason: a request may have a "
+			 "bad local token, or one of the peer's was refused");
+}
+
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion)
 {
 	struct wv_queue *queue = request->queue;
@@ -268,6 +284,9 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 		cause = cause_of(completion->status, queue == &qp->base.receives);
 	else if (unlikely(request->flags & REQUEST_NOT_BOUND))
 		cause = CAUSE_WINDOW_NOT_BOUND;
+
+	if (unlikely(cause == CAUSE_FLUSHED))
+		explain_flush(qp, queue);
 
 	const bool is_marker = request == &qp->marker;
 	const uint32_t passed_over =
@@ -334,8 +353,10 @@ static bool settle(struct verbs_qp *qp, bool with_receives)
 
 bool verbs_qp_drain_sends(struct verbs_qp *qp)
 {
+	const struct wv_queue *sends = &qp->base.sends;
+
 	wv_qp_lock(&qp->base, NULL);
-	const bool are_held = qp->holds_sends && qp->base.sends.issued != qp->base.sends.posted;
+	const bool are_held = (qp->holds_sends || sends->issue) && sends->issued != sends->posted;
 	wv_qp_unlock(&qp->base);
 	return settle(qp, false) && !are_held;
 }

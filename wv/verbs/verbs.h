@@ -49,6 +49,23 @@ void verbs_id_close(struct verbs_id *owner);
 /* Makes a descriptor of libibverbs non-blocking, and watches it. */
 enum wv_cause verbs_watch(int fd, struct wv_watch *watch);
 
+/* reminder.c */
+
+struct verbs_reminder {
+	struct wv_task task;
+	struct wv_timer timer;
+	uint32_t delay_ms;
+};
+
+void verbs_reminder_init(struct verbs_reminder *reminder, uint32_t delay_ms,
+			 void (*expired)(struct wv_timer *timer));
+
+/* It may be set under any lock, and expires once, however often it is set until then. */
+void verbs_reminder_set(struct verbs_reminder *reminder);
+
+/* This takes the control lock, so the handler has finished when it returns. */
+void verbs_reminder_cancel(struct verbs_reminder *reminder);
+
 /* device.c */
 
 struct verbs_device {
@@ -134,6 +151,8 @@ enum wv_cause verbs_issue_shared(struct wv_shared_receive *receive);
 struct verbs_cq {
 	struct wv_cq base;
 	struct ibv_cq *cq;
+	atomic_uint silent_extras; /* the sum of its QPs' */
+	struct verbs_reminder failure_reminder;
 
 	/* Under poll_lock */
 	bool watches_solicited; /* no solicited result can have passed unseen */
@@ -168,6 +187,22 @@ struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
 				      const struct wv_request *request, const struct wv_sge *sges,
 				      struct ibv_sge *list);
 
+/* extra.c, with the QP locked once it is in use */
+
+/* These mark the ID of a work request that is signalled for siw's sake alone. */
+#define VERBS_EXTRA_BIT UINT64_C(2)
+#define VERBS_SILENT_BIT UINT64_C(4) /* it counts in silent_extras */
+
+#define VERBS_EXTRAS_PER_CQ 256
+
+void verbs_extras_init(struct verbs_qp *qp);
+
+/* Signals the work request if siw needs that. Returns false if it has to wait for room. */
+bool verbs_extras_add(struct verbs_qp *qp, const struct wv_request *request,
+		      struct ibv_send_wr *work);
+void verbs_extras_complete(struct wv_request *request, const struct ibv_wc *completion);
+void verbs_extras_release(struct verbs_qp *qp, uint32_t count);
+
 /* qp.c */
 
 /* One more for the marker. A software device takes each Write in two parts. */
@@ -182,8 +217,10 @@ struct verbs_qp {
 	uint32_t unsplit_sizes[OPCODE_WRITE + 1]; /* the most that one work request takes */
 	LIST_ENTRY(verbs_qp) sharer_entry;
 	LIST_HEAD(, verbs_attachment) groups; /* under the control lock */
+	struct verbs_reminder extras_reminder;
 
 	/* Under the QP's lock */
+	uint32_t silent_extras; /* completions of silent requests that are yet to be polled */
 	struct rdma_cm_id *awaiting_ready; /* to be told if data comes first (CM-18) */
 	bool holds_sends;		   /* until data comes, or verbs_qp_start */
 	struct wv_request marker;	   /* its result confirms the silent sends before it */
@@ -277,6 +314,11 @@ static inline struct verbs_device *to_verbs_device(struct wv_device *device)
 static inline bool verbs_is_siw(const struct verbs_device *device)
 {
 	return device->is_iwarp && device->is_software;
+}
+
+static inline bool verbs_is_rxe(const struct verbs_device *device)
+{
+	return !device->is_iwarp && device->is_software;
 }
 
 /*

@@ -1,0 +1,215 @@
+/*
+ * A buffer is the program's again once it has read a result of that request or of a later one.
+ * siw lends the pages of some requests to TCP, and takes completions to prevent it.
+ */
+#include "support/network.h"
+#include "support/pair.h"
+
+#define MESSAGE (16 << 10)
+#define MESSAGES 400
+#define DELAY_MS 20
+#define LINES 20
+
+static uint8_t sources[MESSAGES][MESSAGE];
+static uint8_t sinks[MESSAGES][MESSAGE];
+static struct request sends[MESSAGES];
+static struct request receives[MESSAGES];
+
+static void open_party(struct party *party, void *buffer)
+{
+	party->site = (struct site){ .face = api,
+				     .address = suite_address(AF_INET, party == &callee),
+				     .buffer = buffer,
+				     .size = sizeof(sources) };
+	party->end.site = &party->site;
+	OK(site_open(&party->site));
+}
+
+static void open_sites(const struct face *face)
+{
+	if (test_in_guest())
+		mend_network();
+	library_start();
+	api = face;
+	open_party(&caller, sources);
+	open_party(&callee, sinks);
+	OK(api->listen(&callee.site, &listener_address, &door));
+	for (uint32_t i = 0; i < MESSAGES; i++)
+		fill_pattern(sources[i], MESSAGE, i + 1);
+}
+
+static void close_sites(void)
+{
+	if (test_in_guest())
+		mend_network();
+	pair_close();
+}
+
+#define REUSE_TEST(name, rules, place, runs) TEST_WITH(name, rules, place, runs, NULL, close_sites)
+
+static void connect_ends(uint32_t depth)
+{
+	OK(end_open(&caller.end, depth));
+	OK(end_open(&callee.end, depth));
+	pair_dial("");
+	pair_take_request();
+	pair_reply();
+	pair_complete();
+}
+
+static void expect_next(struct end *end, const struct request *request, HRESULT status)
+{
+	ck_assert_ptr_eq(end_await(end), request);
+	EXPECT(request->result.Status, status);
+}
+
+static struct remote open_sinks(void)
+{
+	struct request bind = { .type = Nd2RequestTypeBind,
+				.start = sinks[0],
+				.size = sizeof(sinks) };
+
+	OK(api->make_window(&callee.end));
+	OK(api->post(&callee.end, &bind));
+	expect_next(&callee.end, &bind, ND_SUCCESS);
+	return bind.remote;
+}
+
+static void post_receive(int index)
+{
+	receives[index] = (struct request){ .type = Nd2RequestTypeReceive,
+					    .start = sinks[index],
+					    .size = MESSAGE };
+	OK(api->post(&callee.end, &receives[index]));
+}
+
+/* It is a Write if there is a window, and otherwise a Send. */
+static void post_message(struct end *end, int index, const struct remote *window, bool is_silent)
+{
+	sends[index] = (struct request){ .type = window ? Nd2RequestTypeWrite : Nd2RequestTypeSend,
+					 .start = sources[index],
+					 .size = MESSAGE,
+					 .is_silent = is_silent };
+	if (window)
+		sends[index].remote =
+			(struct remote){ window->address + (uint64_t)index * MESSAGE, window->key };
+	OK(api->post(end, &sends[index]));
+}
+
+static void expect_intact(int count)
+{
+	for (int i = 0; i < count; i++)
+		ck_assert_msg(has_pattern(sinks[i], MESSAGE, (uint32_t)i + 1),
+			      "message %d is corrupt", i);
+}
+
+enum kind {
+	PLAIN_WRITE,
+	SILENT_WRITE,
+	SILENT_SEND,
+	KINDS
+};
+
+REUSE_TEST(a_buffer_can_be_overwritten_after_the_result, "DT-8 DT-11 DT-12", ANYWHERE,
+	   (KINDS * FACE_COUNT))
+{
+	const enum kind kind = (enum kind)(run % KINDS);
+
+	open_sites(faces[run / KINDS]);
+	connect_ends(PAIR_DEPTH);
+
+	const struct remote window = open_sinks();
+	if (kind == SILENT_SEND)
+		post_receive(0);
+	post_receive(1);
+	if (test_in_guest())
+		delay_packets(DELAY_MS);
+	post_message(&caller.end, 0, kind == SILENT_SEND ? NULL : &window, kind != PLAIN_WRITE);
+	post_message(&caller.end, 1, NULL, false);
+	if (kind == PLAIN_WRITE)
+		expect_next(&caller.end, &sends[0], ND_SUCCESS);
+	expect_next(&caller.end, &sends[1], ND_SUCCESS);
+	memset(sources, 0, 2 * sizeof(*sources));
+
+	if (kind == SILENT_SEND)
+		expect_next(&callee.end, &receives[0], ND_SUCCESS);
+	expect_next(&callee.end, &receives[1], ND_SUCCESS);
+	expect_intact(2);
+}
+
+/* The sender's CQ has room for one result, and the sender makes no call or only a Disconnect. */
+REUSE_TEST(silent_sends_need_neither_room_in_the_cq_nor_polls, "DT-8 DT-14 DT-18", ANYWHERE,
+	   (2 * FACE_COUNT))
+{
+	const bool disconnects = run % 2;
+
+	open_sites(faces[run / 2]);
+	OK(api->make_cq(&caller.end, 1));
+	connect_ends(MESSAGES);
+	for (int i = 0; i < MESSAGES; i++)
+		post_receive(i);
+	for (int i = 0; i < MESSAGES; i++)
+		post_message(&caller.end, i, NULL, i < MESSAGES - 1);
+	if (disconnects)
+		PENDS(api->disconnect(&caller.end, &caller.ov));
+	for (int i = 0; i < MESSAGES; i++)
+		expect_next(&callee.end, &receives[i], ND_SUCCESS);
+	expect_next(&caller.end, &sends[MESSAGES - 1], ND_SUCCESS);
+	expect_intact(MESSAGES);
+}
+
+/* Leaves the caller's CQ with the caller, and gives its new connection to the two ends. */
+static void connect_line(struct end *near, struct end *far, int first, int count)
+{
+	connect_ends((uint32_t)count);
+	for (int i = first; i < first + count; i++)
+		post_receive(i);
+	*near = caller.end;
+	*far = callee.end;
+	near->cq = NULL;
+	caller.end = (struct end){ .site = &caller.site, .cq = caller.end.cq };
+	callee.end = (struct end){ .site = &callee.site };
+}
+
+REUSE_TEST(silent_sends_of_many_qps_share_a_small_cq, "DT-1 DT-8", ANYWHERE, 1)
+{
+	const int each = MESSAGES / LINES;
+	struct end near[LINES];
+	struct end far[LINES];
+
+	open_sites(&face_of_v2);
+	OK(api->make_cq(&caller.end, 1));
+	for (int line = 0; line < LINES; line++)
+		connect_line(&near[line], &far[line], line * each, each);
+	for (int i = 0; i < MESSAGES; i++)
+		post_message(&near[i % LINES], i % LINES * each + i / LINES, NULL, true);
+	for (int i = 0; i < MESSAGES; i++)
+		expect_next(&far[i / each], &receives[i], ND_SUCCESS);
+	expect_intact(MESSAGES);
+	ck_assert_ptr_null(api->poll(&caller.end));
+	for (int line = 0; line < LINES; line++) {
+		end_close(&near[line]);
+		end_close(&far[line]);
+	}
+}
+
+/* A software device gives two completions for each Write that it flushes. */
+REUSE_TEST(flushed_writes_fit_a_cq_of_their_number, "DT-18 DT-29", IN_GUEST, 1)
+{
+	const int count = 256;
+
+	open_sites(&face_of_v2);
+	OK(api->make_cq(&caller.end, (uint32_t)count));
+	connect_ends((uint32_t)count);
+
+	const struct remote window = open_sinks();
+	lose_packets_from(&client);
+	for (int i = 0; i < count; i++)
+		post_message(&caller.end, i, &window, false);
+	OK(api->flush(&caller.end));
+	for (int i = 0; i < count; i++)
+		ck_assert_ptr_eq(end_await(&caller.end), &sends[i]);
+	EXPECT(sends[count - 1].result.Status, ND_CANCELED);
+	PENDS(api->notify(&caller.end, &caller.ov));
+	STAYS_PENDING(&caller.ov);
+}
