@@ -1,4 +1,4 @@
-add_executable(stress line.c stress.c traffic.c worker.c)
+add_executable(stress line.c memory.c stress.c traffic.c worker.c)
 target_link_libraries(stress PRIVATE test_base)
 
 add_test(NAME stress COMMAND stress 20)

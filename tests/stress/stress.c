@@ -71,8 +71,8 @@ static void disturb(uint32_t pace_ms)
 static void report(void)
 {
 	static const char *const names[FIGURES] = {
-		"rounds",   "steps", "OVERLAPPEDs", "connections", "results",
-		"messages", "Reads", "forks",	    "kills",	   "stops",
+		"rounds", "steps", "OVERLAPPEDs", "connections", "results", "messages",
+		"Reads",  "frees", "protects",	  "forks",	 "kills",   "stops",
 	};
 
 	for (int i = 0; i < FIGURES; i++)

@@ -27,6 +27,8 @@ enum figure {
 	RESULTS,
 	MESSAGES,
 	READS,
+	FREES,
+	PROTECTS,
 	FORKS,
 	KILLS,
 	STOPS,
@@ -109,6 +111,12 @@ void expect_sane(HRESULT status);
 
 /* worker.c: returns when the board says so. */
 void work(int number, uint64_t seed);
+
+/* The child releases an object of its parent's, and exits. */
+void fork_and_wait(void);
+
+/* memory.c */
+void disturb_registered_memory(void);
 
 /* line.c */
 void line_init(struct line *line, struct site *site, IUnknown *listener, uint8_t *memory);

@@ -53,7 +53,7 @@ static _Noreturn void be_child(void)
 	_exit(EXIT_SUCCESS);
 }
 
-static void fork_and_wait(void)
+void fork_and_wait(void)
 {
 	const pid_t child = fork();
 	int status;
@@ -73,6 +73,8 @@ static void *make_calls(void *seed)
 			continue;
 		if (one_in(4 * VISITS))
 			fork_and_wait();
+		if (one_in(VISITS / 2))
+			disturb_registered_memory();
 		line_visit(&lines[roll(line_count)]);
 		count(CALLS);
 	}

@@ -91,7 +91,11 @@ static void soft_fail_qp(struct wv_qp *base)
 static void soft_flush_qp(struct wv_qp *base)
 {
 	struct soft_qp *qp = to_soft_qp(base);
+	/* The program may have freed its buffers first, and this lock makes all copies checked. */
+	const bool takes_control = !wv_holds_control();
 
+	if (takes_control)
+		wv_control_lock();
 	wv_qp_lock(base, NULL);
 	/* On a card, what has reached the QP would have completed by now. */
 	base->sends.issue = NULL;
@@ -99,6 +103,8 @@ static void soft_flush_qp(struct wv_qp *base)
 		qp->link->ops->progress(qp, true);
 	soft_qp_fail(qp);
 	wv_qp_unlock(base);
+	if (takes_control)
+		wv_control_unlock();
 }
 
 /* It has no paths, and so nothing to set. */

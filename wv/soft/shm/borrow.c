@@ -62,7 +62,7 @@ void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
 	if (terms->has_file) {
 		if (file < 0 || terms->size > MAX_MAPPING || !restartable_is_available())
 			return;
-		borrowing.mapping = shm_file_map(file, 0, terms->size, true);
+		borrowing.mapping = shm_file_map(file, terms->size);
 		if (!borrowing.mapping)
 			return;
 	}

@@ -76,7 +76,7 @@ static int send_offer(const struct shm_connection *connection, enum shm_message_
 /* Returns 0 or an errno. */
 static int map_segment(struct shm_connection *connection, int file, enum shm_side side)
 {
-	struct shm_segment *segment = shm_file_map(file, 0, sizeof(*segment), true);
+	struct shm_segment *segment = shm_file_map(file, sizeof(*segment));
 
 	if (!segment)
 		return errno;

@@ -249,7 +249,7 @@ enum shm_receive_result {
 enum shm_receive_result shm_receive_message(int socket, struct shm_message *message, int *file);
 
 /* Refuses a file that could shrink under the mapping. Returns NULL and leaves errno on failure. */
-void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable);
+void *shm_file_map(int file, size_t size);
 void shm_segment_prepare(const struct shm_segment *segment);
 void shm_segment_unmap(struct shm_segment *segment);
 

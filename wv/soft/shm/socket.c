@@ -238,7 +238,7 @@ int shm_segment_create(void)
 	return file;
 }
 
-void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable)
+void *shm_file_map(int file, size_t size)
 {
 	const int seals = fcntl(file, F_GET_SEALS);
 	struct statfs system;
@@ -248,15 +248,14 @@ void *shm_file_map(int file, uint64_t offset, size_t size, bool is_writable)
 	if ((seals < 0 && errno != EINVAL) || fstat(file, &status) || fstatfs(file, &system))
 		return NULL;
 	/* Touching a page that is gone, or a huge page that cannot be had, raises SIGBUS. */
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || offset > (uint64_t)status.st_size ||
-	    size > (uint64_t)status.st_size - offset || system.f_type != TMPFS_MAGIC) {
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || size > (uint64_t)status.st_size ||
+	    system.f_type != TMPFS_MAGIC) {
 		log_error("an shm peer sent an unusable memory file");
 		errno = EINVAL;
 		return NULL;
 	}
 
-	void *memory = mmap(NULL, size, is_writable ? PROT_READ | PROT_WRITE : PROT_READ,
-			    MAP_SHARED, file, (off_t)offset);
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	if (memory == MAP_FAILED)
 		return NULL;
 	madvise(memory, size, MADV_DONTFORK);
