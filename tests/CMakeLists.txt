@@ -59,6 +59,7 @@ add_executable(suite
     suite/shm.c
     suite/transfer.c
     suite/turns.c
+    suite/unread.c
     suite/unmapped.c
     suite/v1_connect.c
     suite/v1_objects.c

@@ -187,9 +187,13 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
 	const uint32_t unread = wv_cq_unread(cq);
 
 	if (likely(unread < cq->capacity && cq->fault != CAUSE_CQ_OVERFLOW)) {
-		*unread_entry(cq, unread) = *entry;
+		struct wv_unread *place = unread_entry(cq, unread);
+
+		*place = *entry;
 		atomic_store_explicit(&cq->unread, unread + 1, memory_order_relaxed);
 		cq->queued++;
+		place->previous = (uint32_t)MIN(cq->queued - entry->queue->last_queued, UINT32_MAX);
+		entry->queue->last_queued = cq->queued;
 		if (solicited)
 			cq->solicited = cq->queued;
 	} else if (!cq->fault) {
@@ -300,14 +304,18 @@ void wv_cq_cancel(struct wv_cq *cq)
 	spin_unlock(&cq->lock);
 }
 
-void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue)
+/* It follows the queue's own chain, since the ring may hold the results of thousands of others. */
+void wv_cq_forget(struct wv_cq *cq, struct wv_queue *queue)
 {
 	spin_lock(&cq->lock);
-	for (uint32_t i = 0; i < wv_cq_unread(cq); i++) {
-		struct wv_unread *entry = unread_entry(cq, i);
+	const uint32_t unread = wv_cq_unread(cq);
 
-		if (entry->queue == queue)
-			entry->queue = NULL;
+	for (uint64_t newer = cq->queued - queue->last_queued; newer < unread;) {
+		struct wv_unread *entry = unread_entry(cq, unread - 1 - (uint32_t)newer);
+
+		entry->queue = NULL;
+		newer += entry->previous;
 	}
+	queue->last_queued = 0;
 	spin_unlock(&cq->lock);
 }

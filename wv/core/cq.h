@@ -57,6 +57,8 @@ struct wv_unread {
 	struct wv_queue *queue;
 	uint32_t position;
 	struct wv_detail detail;
+	/* The CQ sets this: how many results ago the queue had its previous one, or UINT32_MAX. */
+	uint32_t previous;
 };
 
 /* A poll in progress. Results can go straight into it, past the CQ's ring. */
@@ -123,7 +125,7 @@ void wv_cq_mark_solicited(struct wv_cq *cq);
 void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause);
 
 /* Cuts unread results loose from a queue that is about to be freed. */
-void wv_cq_forget(struct wv_cq *cq, const struct wv_queue *queue);
+void wv_cq_forget(struct wv_cq *cq, struct wv_queue *queue);
 
 static inline uint32_t wv_reader_room(const struct wv_reader *reader)
 {

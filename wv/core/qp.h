@@ -124,6 +124,9 @@ struct wv_queue {
 	bool is_open; /* to posts */
 	bool flushed;
 	bool needs_signal;
+
+	/* Under the CQ's lock: its `queued` as of this queue's last result there, or 0. */
+	uint64_t last_queued;
 };
 
 struct wv_qp {
@@ -424,7 +427,7 @@ static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position
 		wv_queue_release(queue, position);
 	} else {
 		const struct wv_unread entry = { *result, queue, position,
-						 detail ? *detail : (struct wv_detail){ 0 } };
+						 detail ? *detail : (struct wv_detail){ 0 }, 0 };
 
 		if (unlikely(wv_qp_withholds(queue->qp)))
 			wv_queue_withhold(queue, &entry, solicited);
