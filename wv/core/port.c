@@ -100,9 +100,11 @@ static enum wv_cause claim(struct wv_endpoint *endpoint, const union wv_address 
 static enum wv_cause claim_any(struct wv_endpoint *endpoint, union wv_address *local)
 {
 	const uint32_t first = random_u32();
+	/* Any odd stride visits every port. With 1, taken ports would grow into long runs. */
+	const uint32_t stride = first / DYNAMIC_PORTS | 1;
 
 	for (uint32_t i = 0; i < DYNAMIC_PORTS; i++) {
-		wv_address_set_port(local, dynamic_port(first + i));
+		wv_address_set_port(local, dynamic_port(first + i * stride));
 
 		const enum wv_cause cause = claim(endpoint, local);
 		if (cause != CAUSE_ADDRESS_IN_USE)
