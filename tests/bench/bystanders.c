@@ -3,6 +3,7 @@
  * prints a line of JSON. An argument selects the rows whose names start with it.
  */
 #include "compat/base.h"
+#include "connections.h"
 #include "include/win32/ndkit/threads.h"
 #include "machine.h"
 #include "samples/common/adapter.h"
@@ -324,6 +325,7 @@ static void gather_qps(void)
 }
 
 static const char sleepers[] = "4,000 sleeping threads";
+static const char crowd[] = "19,000 connections, against 500";
 
 static const struct row rows[] = {
 	{ "SetEvent that wakes a thread", sleepers, prepare_events, cost_of_waking,
@@ -346,6 +348,18 @@ static const struct row rows[] = {
 	  gather_sleepers },
 	{ "Register and Deregister", "50,000 unused QPs", prepare_region, cost_of_registering,
 	  gather_qps },
+	{ "Connecting and accepting on shm", crowd, connections_prepare_shm,
+	  connections_cost_of_connecting, connections_gather },
+	{ "Connecting and accepting on tcp", crowd, connections_prepare_tcp,
+	  connections_cost_of_connecting, connections_gather },
+	{ "Disconnecting on shm", crowd, connections_prepare_shm, connections_cost_of_disconnecting,
+	  connections_gather },
+	{ "Disconnecting on tcp", crowd, connections_prepare_tcp, connections_cost_of_disconnecting,
+	  connections_gather },
+	{ "Releasing a connection on shm", crowd, connections_prepare_shm,
+	  connections_cost_of_releasing, connections_gather },
+	{ "Releasing a connection on tcp", crowd, connections_prepare_tcp,
+	  connections_cost_of_releasing, connections_gather },
 };
 
 static void measure(const struct row *row)
