@@ -9,6 +9,7 @@ library_sources(
     event.c
     handle.c
     injection.c
+    interfaces.c
     key_queue.c
     lock.c
     log.c

@@ -9,33 +9,6 @@ static const struct tool_info tool = {
 	.groups = OPTIONS_OPTIONAL_ADDRESS,
 };
 
-/* Addresses can come between asking for the size and asking for the list. */
-static SOCKET_ADDRESS_LIST *query_addresses(DWORD flags)
-{
-	SIZE_T size = sizeof(SOCKET_ADDRESS_LIST);
-
-	for (;;) {
-		SOCKET_ADDRESS_LIST *list = tool_alloc(size);
-		const HRESULT status = NdQueryAddressList(flags, list, &size);
-
-		if (status == ND_SUCCESS)
-			return list;
-		free(list);
-		if (status != ND_BUFFER_OVERFLOW)
-			tool_fail(status, "cannot list the addresses");
-	}
-}
-
-static union address address_at(const SOCKET_ADDRESS_LIST *list, int index)
-{
-	const SOCKET_ADDRESS *entries =
-		(const void *)((const char *)list + offsetof(SOCKET_ADDRESS_LIST, Address));
-	union address address = { 0 };
-
-	memcpy(&address, entries[index].lpSockaddr, (size_t)entries[index].iSockaddrLength);
-	return address;
-}
-
 static bool is_listed(const SOCKET_ADDRESS_LIST *list, const char *text)
 {
 	for (int i = 0; i < list->iAddressCount; i++) {
@@ -63,8 +36,8 @@ int main(int argc, char **argv)
 	if (options.address.any.sa_family)
 		check_address(&options.address);
 
-	SOCKET_ADDRESS_LIST *all = query_addresses(ND_QUERY_EXCLUDE_NDv1_ADDRESSES);
-	SOCKET_ADDRESS_LIST *on_devices = query_addresses(ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES);
+	SOCKET_ADDRESS_LIST *all = address_list(ND_QUERY_EXCLUDE_NDv1_ADDRESSES);
+	SOCKET_ADDRESS_LIST *on_devices = address_list(ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES);
 	json_t *entries = json_array();
 
 	report_field("addresses", json_incref(entries));

@@ -46,6 +46,7 @@ add_executable(suite
     suite/memory.c
     suite/mixed.c
     suite/native.c
+    suite/no_netlink.c
     suite/notify.c
     suite/objects.c
     suite/one_sided.c
@@ -72,7 +73,7 @@ add_executable(suite
     suite/wv_transfer.c)
 target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(suite ndping ndpingpong ndrping ndrpingpong)
+add_dependencies(suite ndcheck ndping ndpingpong ndrping ndrpingpong)
 
 add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c

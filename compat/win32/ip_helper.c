@@ -1,9 +1,9 @@
 /* IP Helper's lists of addresses, from getifaddrs. */
+#include "compat/interfaces.h"
 #include "compat/win32/error.h"
 #include "compat/win32/text.h"
 #include "include/win32/iphlpapi.h"
 
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <netpacket/packet.h>
@@ -82,19 +82,22 @@ static void fill_table(MIB_IPADDRTABLE *table, const struct ifaddrs *list, BOOL 
 
 DWORD GetIpAddrTable(MIB_IPADDRTABLE *table, ULONG *size, BOOL sorted)
 {
-	struct ifaddrs *list;
+	struct interfaces interfaces;
 
 	if (!size)
 		return ERROR_INVALID_PARAMETER;
-	if (getifaddrs(&list))
-		return error_from_errno(errno);
 
+	const int error = interfaces_list(&interfaces);
+	if (error)
+		return error_from_errno(error);
+
+	const struct ifaddrs *list = interfaces.list;
 	const bool has_room = fits(table, size,
 				   offsetof(MIB_IPADDRTABLE, table) +
 					   count_addresses(list, AF_INET) * sizeof(MIB_IPADDRROW));
 	if (has_room)
 		fill_table(table, list, sorted);
-	freeifaddrs(list);
+	interfaces_free(&interfaces);
 	return has_room ? ERROR_SUCCESS : ERROR_INSUFFICIENT_BUFFER;
 }
 
@@ -209,15 +212,22 @@ static void fill_adapters(void *buffer, const struct ifaddrs *list, ULONG family
 ULONG GetAdaptersAddresses(ULONG family, ULONG flags, void *reserved,
 			   IP_ADAPTER_ADDRESSES *adapters, ULONG *size)
 {
-	struct ifaddrs *list;
+	struct interfaces interfaces;
 
 	(void)reserved;
 	if (!size || (family != AF_UNSPEC && family != AF_INET && family != AF_INET6))
 		return ERROR_INVALID_PARAMETER;
-	if (getifaddrs(&list))
-		return error_from_errno(errno);
 
-	/* Every network namespace has a loopback interface, so the list is never empty. */
+	const int error = interfaces_list(&interfaces);
+	if (error)
+		return error_from_errno(error);
+
+	const struct ifaddrs *list = interfaces.list;
+	/* Every network namespace has a loopback interface, but only netlink shows it while down.
+	 */
+	if (!list)
+		return ERROR_NO_DATA;
+
 	size_t needed = count_addresses(list, family) * sizeof(struct address_block);
 	for (const struct ifaddrs *item = list; item; item = item->ifa_next)
 		needed += is_link(item) ? sizeof(struct adapter_block) : 0;
@@ -225,6 +235,6 @@ ULONG GetAdaptersAddresses(ULONG family, ULONG flags, void *reserved,
 	const bool has_room = fits(adapters, size, needed);
 	if (has_room)
 		fill_adapters(adapters, list, family, flags);
-	freeifaddrs(list);
+	interfaces_free(&interfaces);
 	return has_room ? ERROR_SUCCESS : ERROR_BUFFER_OVERFLOW;
 }

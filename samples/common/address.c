@@ -137,3 +137,30 @@ struct address_text address_format(const union address *address)
 		snprintf(out.text, sizeof(out.text), "%s:%u", host, address_port(address));
 	return out;
 }
+
+/* Addresses can come between asking for the size and asking for the list. */
+SOCKET_ADDRESS_LIST *address_list(DWORD flags)
+{
+	SIZE_T size = sizeof(SOCKET_ADDRESS_LIST);
+
+	for (;;) {
+		SOCKET_ADDRESS_LIST *list = tool_alloc(size);
+		const HRESULT status = NdQueryAddressList(flags, list, &size);
+
+		if (status == ND_SUCCESS)
+			return list;
+		free(list);
+		if (status != ND_BUFFER_OVERFLOW)
+			tool_fail(status, "cannot list the addresses");
+	}
+}
+
+union address address_at(const SOCKET_ADDRESS_LIST *list, int index)
+{
+	const SOCKET_ADDRESS *entries =
+		(const void *)((const char *)list + offsetof(SOCKET_ADDRESS_LIST, Address));
+	union address address = { 0 };
+
+	memcpy(&address, entries[index].lpSockaddr, (size_t)entries[index].iSockaddrLength);
+	return address;
+}

@@ -22,6 +22,10 @@ uint16_t address_port(const union address *address);
 /* The port is left out if it is 0. */
 struct address_text address_format(const union address *address);
 
+/* The list is that of NdQueryAddressList, and the caller frees it. */
+SOCKET_ADDRESS_LIST *address_list(DWORD flags);
+union address address_at(const SOCKET_ADDRESS_LIST *list, int index);
+
 /* A whole decimal number within the bounds, with spaces around it allowed. */
 bool number_parse(const char *text, uint32_t least, uint32_t most, uint32_t *number);
 

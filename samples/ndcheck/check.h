@@ -19,7 +19,7 @@ void add_problem(bool is_broken, json_t *what, const char *fix);
 
 /* network.c. The lists are the caller's. */
 json_t *survey_ports(void);
-void show_ports(json_t *ports);
+void show_ports(json_t *ports, const json_t *addresses);
 json_t *show_addresses(const json_t *ports);
 
 /* settings.c. Starting the tool sets a variable, so they are read before that. */

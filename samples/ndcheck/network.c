@@ -2,9 +2,12 @@
 #include "check.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <ifaddrs.h>
 #include <inttypes.h>
 #include <net/if.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static json_t *id_text(uint64_t id)
 {
@@ -61,14 +64,14 @@ json_t *survey_ports(void)
 	return ports;
 }
 
-static const json_t *find_port(const json_t *ports, const char *key, const char *value)
+static const json_t *find_entry(const json_t *list, const char *key, const char *value)
 {
-	const json_t *port;
+	const json_t *entry;
 	size_t index;
 
-	json_array_foreach(ports, index, port) {
-		if (!strcmp(text_of(port, key), value))
-			return port;
+	json_array_foreach(list, index, entry) {
+		if (!strcmp(text_of(entry, key), value))
+			return entry;
 	}
 	return NULL;
 }
@@ -82,21 +85,40 @@ static void show_missing(const json_t *features)
 		report_line("    lacks %s", json_string_value(feature));
 }
 
-void show_ports(json_t *ports)
+static bool has_sysfs(void)
 {
-	const bool has_usable = find_port(ports, "problem", "");
+	return !access("/sys/class/net", F_OK);
+}
+
+static const char *explain_no_ports(const json_t *addresses)
+{
+	if (find_entry(addresses, "transport", "verbs"))
+		return ": /sys does not show them, but verbs serves the addresses above";
+	return has_sysfs() ? ": none, so all runs in software"
+			   : ": none that can be used, so all runs in software";
+}
+
+void show_ports(json_t *ports, const json_t *addresses)
+{
+	const bool has_usable = find_entry(ports, "problem", "");
 	const json_t *port;
 	size_t index;
 
-	report_line("\nRDMA ports%s",
-		    json_array_size(ports) ? "" : ": none, so all runs in software");
+	report_line("\nRDMA ports%s", json_array_size(ports) ? "" : explain_no_ports(addresses));
+	if (!has_sysfs())
+		add_problem(
+			false,
+			plain_text("/sys is not mounted, so an RDMA device that lacks its device "
+				   "file or provider library is not seen"),
+			"mount sysfs on /sys; read-only will do");
 	json_array_foreach(ports, index, port) {
 		const int number = (int)json_integer_value(json_object_get(port, "port"));
 		const char *interface = text_of(port, "interface");
+		const char *rate = text_of(port, "rate");
 
-		report_line("  %s port %d: %s, %s, %s%s%s", text_of(port, "device"), number,
-			    text_of(port, "state"), text_of(port, "link_layer"),
-			    text_of(port, "rate"), *interface ? ", on " : "", interface);
+		report_line("  %s port %d: %s, %s%s%s%s%s", text_of(port, "device"), number,
+			    text_of(port, "state"), text_of(port, "link_layer"), *rate ? ", " : "",
+			    rate, *interface ? ", on " : "", interface);
 		show_missing(json_object_get(port, "missing"));
 		/* A spare port beside one that works is nobody's mistake. */
 		if (*text_of(port, "problem"))
@@ -113,11 +135,14 @@ void show_ports(json_t *ports)
 static json_t *find_reason(const json_t *entry, const struct ifaddrs *interface,
 			   const json_t *ports)
 {
-	const json_t *own = find_port(ports, "adapter_id", text_of(entry, "adapter_id"));
-	const json_t *near = find_port(ports, "interface", interface->ifa_name);
+	const json_t *own = find_entry(ports, "adapter_id", text_of(entry, "adapter_id"));
+	const json_t *near =
+		*interface->ifa_name ? find_entry(ports, "interface", interface->ifa_name) : NULL;
 
 	if (own)
 		return plain_text("an address of RDMA device %s", text_of(own, "device"));
+	if (!strcmp(text_of(entry, "transport"), "verbs"))
+		return plain_text("an address of an RDMA device");
 	if (interface->ifa_flags & IFF_LOOPBACK)
 		return plain_text("no RDMA device serves loopback");
 	if (!near)
@@ -166,24 +191,59 @@ static json_t *describe_address(const struct ifaddrs *interface, const json_t *p
 	return entry;
 }
 
+static void show_address(json_t *addresses, const struct ifaddrs *interface, const json_t *ports)
+{
+	json_t *entry = describe_address(interface, ports);
+
+	report_line("  %-32s %-8s %-8s %s", text_of(entry, "address"), text_of(entry, "interface"),
+		    text_of(entry, "transport"), text_of(entry, "why"));
+	json_array_append_new(addresses, entry);
+}
+
+static bool is_loopback(const union address *address)
+{
+	return address->any.sa_family == AF_INET
+		       ? ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET
+		       : IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+}
+
+/* The library can list its addresses without netlink, but does not name their interfaces. */
+static void show_served_addresses(json_t *addresses, const json_t *ports)
+{
+	SOCKET_ADDRESS_LIST *list = address_list(0);
+
+	add_problem(false,
+		    plain_text("netlink is forbidden, so this report names no interfaces, and "
+			       "lists only the addresses that have an adapter"),
+		    "allow AF_NETLINK, as in systemd's RestrictAddressFamilies");
+	for (int i = 0; i < list->iAddressCount; i++) {
+		union address address = address_at(list, i);
+		const struct ifaddrs interface = {
+			.ifa_name = (char[]){ "" },
+			.ifa_flags = is_loopback(&address) ? IFF_LOOPBACK : 0,
+			.ifa_addr = &address.any,
+		};
+
+		show_address(addresses, &interface, ports);
+	}
+	free(list);
+}
+
 json_t *show_addresses(const json_t *ports)
 {
 	json_t *addresses = json_array();
-	struct ifaddrs *interfaces;
+	struct ifaddrs *interfaces = NULL;
+	const int error = getifaddrs(&interfaces) ? errno : 0;
 
-	if (getifaddrs(&interfaces))
+	if (error == ENOMEM || error == ENOBUFS || error == EMFILE || error == ENFILE)
 		tool_fail(ND_INSUFFICIENT_RESOURCES, "cannot list the addresses");
 	report_line("Addresses");
+	if (error)
+		show_served_addresses(addresses, ports);
 	for (const struct ifaddrs *it = interfaces; it; it = it->ifa_next) {
-		if (!it->ifa_addr || !(it->ifa_flags & IFF_UP) ||
-		    (it->ifa_addr->sa_family != AF_INET && it->ifa_addr->sa_family != AF_INET6))
-			continue;
-
-		json_t *entry = describe_address(it, ports);
-		report_line("  %-32s %-8s %-8s %s", text_of(entry, "address"),
-			    text_of(entry, "interface"), text_of(entry, "transport"),
-			    text_of(entry, "why"));
-		json_array_append_new(addresses, entry);
+		if (it->ifa_addr && (it->ifa_flags & IFF_UP) &&
+		    (it->ifa_addr->sa_family == AF_INET || it->ifa_addr->sa_family == AF_INET6))
+			show_address(addresses, it, ports);
 	}
 	freeifaddrs(interfaces);
 	report_field("addresses", json_incref(addresses));

@@ -66,4 +66,10 @@ bool unshare_network(void);
 /* The same, with loopback up. */
 bool isolate_network(void);
 
+/*
+ * Refuses sockets of that family, as systemd's RestrictAddressFamilies does. This holds for the
+ * calling thread, and for the threads and programs that it starts.
+ */
+void forbid_family(uint32_t family);
+
 #endif

@@ -76,3 +76,15 @@ KIT_TEST(adapters_come_with_the_addresses_of_one_family)
 	ck_assert_uint_eq(GetAdaptersAddresses(AF_INET, 0, NULL, NULL, NULL),
 			  ERROR_INVALID_PARAMETER);
 }
+
+TEST_WITH(addresses_are_listed_without_netlink, "win32", ANYWHERE | NOT_EMULATED, 1, NULL, NULL)
+{
+	ULONG with = 0;
+	ULONG without = 0;
+
+	ck_assert_uint_eq(GetIpAddrTable(NULL, &with, FALSE), ERROR_INSUFFICIENT_BUFFER);
+	forbid_family(AF_NETLINK);
+	ck_assert_uint_eq(GetIpAddrTable(NULL, &without, FALSE), ERROR_INSUFFICIENT_BUFFER);
+	ck_assert_uint_eq(without, with);
+	ck_assert_int_eq(count_loopback_addresses(AF_UNSPEC, 0), 1);
+}

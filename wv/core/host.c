@@ -1,39 +1,56 @@
 /* What this host knows of addresses. address.h declares it. */
 #include "wv/core/address.h"
 
+#include "compat/interfaces.h"
+
 #include <errno.h>
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum wv_cause wv_host_addresses(struct wv_address_list *list)
+static enum wv_cause list_addresses(struct wv_address_list *list, bool *lacks_ipv6)
 {
-	struct ifaddrs *interfaces;
+	struct interfaces interfaces;
+	const int error = interfaces_list(&interfaces);
 	size_t capacity = 1;
 
 	*list = (struct wv_address_list){ 0 };
-	if (getifaddrs(&interfaces))
-		return wv_cause_from_errno(errno);
-	for (const struct ifaddrs *it = interfaces; it; it = it->ifa_next)
+	if (error)
+		return wv_cause_from_errno(error);
+	*lacks_ipv6 = interfaces.lacks_ipv6;
+	for (const struct ifaddrs *it = interfaces.list; it; it = it->ifa_next)
 		capacity++;
 
 	list->addresses = calloc(capacity, sizeof(*list->addresses));
-	for (const struct ifaddrs *it = interfaces; it && list->addresses; it = it->ifa_next) {
+	for (const struct ifaddrs *it = interfaces.list; it && list->addresses; it = it->ifa_next) {
 		if ((it->ifa_flags & IFF_UP) &&
 		    !wv_address_import(&list->addresses[list->count], it->ifa_addr,
 				       sizeof(union wv_address)))
 			list->count++;
 	}
-	freeifaddrs(interfaces);
+	interfaces_free(&interfaces);
 	return list->addresses ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
+enum wv_cause wv_host_addresses(struct wv_address_list *list)
+{
+	return list_addresses(list, &(bool){ false });
+}
+
+/* An IPv6 address of this host is the source of the route to itself. */
+static bool routes_to_itself(const union wv_address *address)
+{
+	union wv_address source = { 0 };
+
+	return !wv_host_route(address, &source) && wv_address_same_host(&source, address);
 }
 
 static enum wv_cause find_among_all(union wv_address *address)
 {
 	const union wv_address *match = NULL;
 	struct wv_address_list list;
-	const enum wv_cause cause = wv_host_addresses(&list);
+	bool lacks_ipv6 = false;
+	const enum wv_cause cause = list_addresses(&list, &lacks_ipv6);
 
 	if (cause)
 		return cause;
@@ -48,6 +65,8 @@ static enum wv_cause find_among_all(union wv_address *address)
 	if (match && match->any.sa_family == AF_INET6)
 		address->v6.sin6_scope_id = match->v6.sin6_scope_id;
 	free(list.addresses);
+	if (lacks_ipv6 && address->any.sa_family == AF_INET6)
+		return routes_to_itself(address) ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
 	return match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
 }
 

@@ -1,11 +1,13 @@
 /*
  * The host's RDMA ports, and what keeps each from use. This reads sysfs, because libibverbs and
- * librdmacm do not show a device that they cannot use.
+ * librdmacm do not show a device that they cannot use. Where sysfs is not mounted, libibverbs
+ * still finds the others, through netlink.
  */
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
 #include <glob.h>
+#include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,20 +58,20 @@ static bool check_file(struct netdirect_port *port, const char *name)
 		     "install rdma-core, whose udev rules allow it, or run chmod a+rw " FILES "*");
 }
 
-static bool check_files(struct netdirect_port *port)
+static struct word find_device_file(const char *device)
 {
 	struct word file = { "none" };
 	glob_t found;
 
 	if (!glob("/sys/class/infiniband_verbs/uverbs*", 0, NULL, &found)) {
 		for (size_t i = 0; i < found.gl_pathc; i++) {
-			if (!strcmp(read_word(found.gl_pathv[i], "ibdev").text, port->device))
+			if (!strcmp(read_word(found.gl_pathv[i], "ibdev").text, device))
 				snprintf(file.text, sizeof(file.text), "%s",
 					 basename(found.gl_pathv[i]));
 		}
 		globfree(&found);
 	}
-	return check_file(port, file.text) && check_file(port, "rdma_cm");
+	return file;
 }
 
 static bool check_provider(struct netdirect_port *port)
@@ -103,9 +105,9 @@ static bool has_address(const struct netdirect_port *port)
 	return has;
 }
 
-static void find_problem(struct netdirect_port *port)
+static void find_problem(struct netdirect_port *port, const char *device_file)
 {
-	if (!check_files(port) || !check_provider(port))
+	if (!check_file(port, device_file) || !check_file(port, "rdma_cm") || !check_provider(port))
 		return;
 	port->is_accessible = true;
 	if (!strcmp(port->state, "INIT"))
@@ -140,15 +142,89 @@ static void visit_port(const char *folder, netdirect_port_visitor *visit, void *
 	};
 	/* It opens descriptors, which a fork must not catch. */
 	wv_control_lock();
-	find_problem(&port);
+	find_problem(&port, find_device_file(device.text).text);
 	wv_control_unlock();
 	visit(&port, context);
+}
+
+/* What libibverbs says of one port, copied so that the visitor runs under no lock. */
+struct found_port {
+	struct netdirect_port port;
+	struct word device;
+	char interface[IF_NAMESIZE];
+};
+
+static void describe_port(struct ibv_context *context, struct found_port *found)
+{
+	/* These are the words of sysfs, which ibv_port_state_str does not use. */
+	static const char *const states[] = { "NOP",   "DOWN",	 "INIT",
+					      "ARMED", "ACTIVE", "ACTIVE_DEFER" };
+	struct ibv_port_attr attributes;
+	struct ibv_gid_entry gid;
+
+	if (ibv_query_port(context, (uint8_t)found->port.number, &attributes))
+		return;
+	if ((size_t)attributes.state < ARRAY_SIZE(states))
+		found->port.state = states[attributes.state];
+	found->port.link_layer =
+		attributes.link_layer == IBV_LINK_LAYER_ETHERNET ? "Ethernet" : "InfiniBand";
+	if (!ibv_query_gid_ex(context, found->port.number, 0, &gid, 0))
+		if_indextoname(gid.ndev_ifindex, found->interface);
+}
+
+/* Returns whether the device has another port. One that does not open has only port 1. */
+static bool ask_libibverbs(struct ibv_device *device, uint32_t number, struct found_port *found)
+{
+	struct ibv_device_attr attributes = { 0 };
+
+	*found = (struct found_port){ .port = { .device = found->device.text,
+						.number = number,
+						.state = "",
+						.link_layer = "",
+						.rate = "",
+						.interface_name = found->interface } };
+	snprintf(found->device.text, sizeof(found->device.text), "%s", ibv_get_device_name(device));
+
+	wv_control_lock();
+	struct ibv_context *context = ibv_open_device(device);
+	if (context) {
+		ibv_query_device(context, &attributes);
+		describe_port(context, found);
+		ibv_close_device(context);
+	}
+	find_problem(&found->port, device->dev_name);
+	wv_control_unlock();
+	return number < attributes.phys_port_cnt;
+}
+
+static void survey_without_sysfs(netdirect_port_visitor *visit, void *context)
+{
+	wv_control_lock();
+	struct ibv_device **list = ibv_get_device_list(NULL);
+	wv_control_unlock();
+
+	for (size_t i = 0; list && list[i]; i++) {
+		bool has_more = true;
+
+		for (uint32_t number = 1; has_more; number++) {
+			struct found_port found;
+
+			has_more = ask_libibverbs(list[i], number, &found);
+			visit(&found.port, context);
+		}
+	}
+	if (list)
+		ibv_free_device_list(list);
 }
 
 void verbs_survey(netdirect_port_visitor *visit, void *context)
 {
 	glob_t ports;
 
+	if (access("/sys/class/net", F_OK)) {
+		survey_without_sysfs(visit, context);
+		return;
+	}
 	if (glob(DEVICES "*/ports/*", 0, NULL, &ports))
 		return;
 	for (size_t i = 0; i < ports.gl_pathc; i++)
