@@ -3,11 +3,14 @@ library_sources(
     checked.c
     copy.c
     callback_pool.c
+    cancellation.c
     com_audit.c
     com_object.c
+    com_table.c
     diagnosis.c
     event.c
     handle.c
+    inherited.c
     injection.c
     interfaces.c
     key_queue.c
@@ -18,8 +21,10 @@ library_sources(
     port.c
     registered.c
     spinlock.c
+    starvation.c
     status.c
     sync.c
+    sync_lock.c
     variable.c
     wait.c)
 

@@ -1,5 +1,7 @@
 #include "compat/base.h"
 
+#include "compat/cancellation.h"
+
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -51,7 +53,7 @@ uint32_t random_u32(void)
 {
 	uint32_t value;
 
-	if (getrandom(&value, sizeof(value), GRND_NONBLOCK) == sizeof(value))
+	if (uncancelled(getrandom(&value, sizeof(value), GRND_NONBLOCK)) == sizeof(value))
 		return value;
 	return (uint32_t)((monotonic_ns() * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
 }
@@ -158,7 +160,7 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 	const int error = thread_create(&started, &attributes, begin, &launch);
 	pthread_attr_destroy(&attributes);
 	/* A fork while it starts would leave ASan's allocator locked in the child. */
-	while (!error && sem_wait(&launch.has_begun))
+	while (!error && uncancelled(sem_wait(&launch.has_begun)))
 		continue;
 	sem_destroy(&launch.has_begun);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -196,7 +198,7 @@ void sigpipe_drop(void)
 	const sigset_t set = only_sigpipe();
 	const int error = errno;
 
-	sigtimedwait(&set, NULL, &(struct timespec){ 0 });
+	uncancelled(sigtimedwait(&set, NULL, &(struct timespec){ 0 }));
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 	errno = error;
 }

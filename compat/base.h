@@ -17,6 +17,15 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/*
+ * Fork handlers are installed by constructors of these priorities, which precede a program's own.
+ * Before a fork the last one installed runs first, so the program's locks are taken before the
+ * library's, and those in their order. In the child the first one installed runs first.
+ */
+#define FORK_PRIORITY_LEAF 101
+#define FORK_PRIORITY_SYNC 102
+#define FORK_PRIORITY_ABOVE_SYNC 103
+
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 

@@ -53,15 +53,21 @@ static bool add_thread(void)
 	return true;
 }
 
+/* A forked child has none of the threads, and must not repeat the parent's callbacks. */
+static void notice_fork(void)
+{
+	if (pool.fork_depth == sync_fork_depth())
+		return;
+	pool.fork_depth = sync_fork_depth();
+	pool.threads = 0;
+	pool.busy_threads = 0;
+	packet_queue_clear(&pool.packets);
+}
+
 bool callback_pool_join(void)
 {
-	/* A forked child has none of the threads, and must not repeat the parent's callbacks. */
-	if (pool.fork_depth != sync_fork_depth()) {
-		pool.fork_depth = sync_fork_depth();
-		pool.threads = 0;
-		pool.busy_threads = 0;
-		packet_queue_clear(&pool.packets);
-	}
+	assert_sync_held();
+	notice_fork();
 	if (pool.threads == pool.busy_threads && pool.threads < MAX_THREADS && !add_thread())
 		return false;
 	pool.users++;
@@ -70,12 +76,18 @@ bool callback_pool_join(void)
 
 void callback_pool_leave(void)
 {
+	assert_sync_held();
 	if (!--pool.users)
 		sync_wake(&pool, UINT32_MAX);
 }
 
 void callback_pool_enqueue(struct packet *packet)
 {
+	assert_sync_held();
+	/* A child's own objects may report through a file that its parent tied to a routine. */
+	notice_fork();
+	if (!pool.threads)
+		add_thread();
 	STAILQ_INSERT_TAIL(&pool.packets, packet, entry);
 	sync_wake(&pool, 1);
 }

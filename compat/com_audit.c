@@ -6,29 +6,12 @@
 
 #define MAX_LISTED 50
 
-typedef void slot_fn(void);
-
 /* Under the sync lock, and oldest first. */
 static TAILQ_HEAD(, com_object) objects = TAILQ_HEAD_INITIALIZER(objects);
 
-/* The methods that cannot fail are the class's own. */
-static void fill_empty_slots(const struct com_class *class)
-{
-	for (size_t offset = 0; offset < class->audit->vtbl_size; offset += sizeof(slot_fn *)) {
-		char *place = (char *)class->audit->vtbl + offset;
-		slot_fn *slot;
-
-		memcpy(&slot, place, sizeof(slot));
-		if (!slot)
-			memcpy(place, (const char *)class->vtbl + offset, sizeof(slot));
-	}
-}
-
 void com_audit_add(struct com_object *object)
 {
-	object->vtbl = object->class->audit->vtbl;
 	sync_lock();
-	fill_empty_slots(object->class);
 	TAILQ_INSERT_TAIL(&objects, object, audit_entry);
 	sync_unlock();
 }
@@ -51,7 +34,7 @@ void com_audit_list(const char *prefix, const char *occasion)
 	const struct com_object *object;
 	size_t count = 0;
 
-	/* A copy, since logging takes the lock too. */
+	/* The lines come from a copy, so that no event waits for a slow log. */
 	sync_lock();
 	TAILQ_FOREACH(object, &objects, audit_entry) {
 		const struct survivor found = { object->class->audit->name, object,

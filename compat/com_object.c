@@ -1,6 +1,7 @@
 #include "compat/com_object.h"
 
 #include "compat/com_audit.h"
+#include "compat/com_table.h"
 #include "compat/injection.h"
 #include "compat/sync.h"
 
@@ -33,17 +34,20 @@ HRESULT com_clear_output(void *out)
 
 void *com_object_create(const struct com_class *class)
 {
-	struct com_object *object =
-		injection_strikes(&injection_fail_alloc, NULL) ? NULL : calloc(1, class->size);
+	if (injection_strikes(&injection_fail_alloc, NULL))
+		return NULL;
+
+	const void *table = com_table_for(class, diagnosis_is_on());
+	struct com_object *object = table ? calloc(1, class->size) : NULL;
 
 	if (!object)
 		return NULL;
-	object->vtbl = class->vtbl;
+	object->vtbl = table;
 	object->class = class;
 	object->references = 1;
 	object->holds = 1;
 	object->fork_depth = sync_fork_depth();
-	if (diagnosis_is_on())
+	if (com_object_is_audited(object))
 		com_audit_add(object);
 	live_objects++;
 	return object;
@@ -57,6 +61,23 @@ HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void 
 		return status;
 	*out = com_object_create(class);
 	return *out ? S_OK : ND_NO_MEMORY;
+}
+
+bool com_object_refuses(const void *object, const char *call)
+{
+	const struct com_object *com = object;
+
+	if (likely(com->fork_depth == sync_fork_depth()) || com->class->survives_fork)
+		return false;
+	inherited_complain(call);
+	return true;
+}
+
+void *com_object_cast(void *unknown, const struct com_class *class)
+{
+	if (!unknown || !com_table_is_of(*(const void *const *)unknown, class))
+		return NULL;
+	return com_object_refuses(unknown, class->audit->name) ? NULL : unknown;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out)
@@ -87,9 +108,11 @@ ULONG com_object_release(struct com_object *object)
 	/* A forked child's destructors must not tear down what still belongs to the parent. */
 	if (left || object->fork_depth != sync_fork_depth())
 		return left;
+	cancellation_hold();
 	if (object->class->cancel)
 		object->class->cancel(object);
 	com_object_unhold(object);
+	cancellation_release();
 	return 0;
 }
 
@@ -108,7 +131,7 @@ void com_object_unhold(void *object)
 		return;
 	if (com->class->destroy)
 		com->class->destroy(com);
-	if (com->vtbl != com->class->vtbl)
+	if (com_object_is_audited(com))
 		com_audit_remove(com);
 	free(com);
 	live_objects--;

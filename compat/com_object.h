@@ -9,12 +9,15 @@
 #include <sys/queue.h>
 
 struct com_object;
+struct com_table;
 
-/* An interface's second table. See com_audit.h. */
+/* An interface's tables of methods. See com_table.h. */
 struct com_audit {
 	const char *name;
-	void *vtbl;
+	void *guards;
+	const void *slow_guards; /* only of the methods that are not on the data path */
 	size_t vtbl_size;
+	_Atomic(struct com_table *) working;
 };
 
 struct com_class {
@@ -23,6 +26,7 @@ struct com_class {
 	const IID *iid;
 	const IID *base_iids[2]; /* besides IUnknown; may be NULL */
 	size_t size;
+	bool survives_fork; /* its objects have no device, and so work in a child too */
 	/* Both are optional, and also run on an object that was only partly built. */
 	/* At the application's last Release, if children may keep the object beyond that. */
 	void (*cancel)(struct com_object *object);
@@ -52,12 +56,15 @@ void *com_object_create(const struct com_class *class);
 /* For a class whose objects have nothing to set up. */
 HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void **out);
 
-/* The object behind an application's pointer, or NULL if it is of another kind. */
-static inline void *com_object_cast(void *unknown, const struct com_class *class)
-{
-	const void *vtbl = unknown ? *(const void *const *)unknown : NULL;
+/* The object behind an application's pointer, or NULL if it is of another kind or is refused. */
+void *com_object_cast(void *unknown, const struct com_class *class);
 
-	return vtbl == class->vtbl || vtbl == class->audit->vtbl ? unknown : NULL;
+/* Whether the object was inherited through fork and cannot serve the call. It logs if so. */
+bool com_object_refuses(const void *object, const char *call);
+
+static inline bool com_object_is_audited(const struct com_object *object)
+{
+	return object->vtbl == object->class->audit->guards;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);

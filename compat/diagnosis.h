@@ -5,6 +5,7 @@
 #ifndef COMPAT_DIAGNOSIS_H
 #define COMPAT_DIAGNOSIS_H
 
+#include "compat/cancellation.h"
 #include "compat/log.h"
 
 #include <netdirect/types.h>
@@ -17,7 +18,9 @@ static inline bool diagnosis_is_on(void)
 /* Around a method. The second logs a failure, and returns its argument. */
 void diagnosis_begin(const char *method);
 HRESULT diagnosis_end(HRESULT status);
-#define DIAGNOSED(method, call) (diagnosis_begin(method), diagnosis_end(call))
+
+/* For an entry point that is no method, and so has no guard to hold pthread_cancel off. */
+#define DIAGNOSED(function, call) uncancelled((diagnosis_begin(function), diagnosis_end(call)))
 
 /* NULL outside a method. */
 const char *diagnosis_method(void);

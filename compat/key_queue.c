@@ -8,9 +8,9 @@ static size_t bucket_of(const void *key)
 	return (uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - KEY_QUEUE_BITS);
 }
 
-struct key_entry *key_queue_first(const struct key_queues *queues, const void *key)
+struct key_queue_entry *key_queue_first(const struct key_queues *queues, const void *key)
 {
-	struct key_entry *entry;
+	struct key_queue_entry *entry;
 
 	LIST_FOREACH(entry, &queues->buckets[bucket_of(key)], in_bucket) {
 		if (entry->key == key)
@@ -19,9 +19,9 @@ struct key_entry *key_queue_first(const struct key_queues *queues, const void *k
 	return entry;
 }
 
-void key_queue_append(struct key_queues *queues, struct key_entry *entry, const void *key)
+void key_queue_append(struct key_queues *queues, struct key_queue_entry *entry, const void *key)
 {
-	struct key_entry *oldest = key_queue_first(queues, key);
+	struct key_queue_entry *oldest = key_queue_first(queues, key);
 
 	queues->count++;
 	entry->key = key;
@@ -34,7 +34,7 @@ void key_queue_append(struct key_queues *queues, struct key_entry *entry, const 
 		LIST_INSERT_HEAD(&queues->buckets[bucket_of(key)], entry, in_bucket);
 }
 
-void key_queue_remove(struct key_queues *queues, struct key_entry *entry)
+void key_queue_remove(struct key_queues *queues, struct key_queue_entry *entry)
 {
 	queues->count--;
 	entry->older->newer = entry->newer;

@@ -22,6 +22,7 @@ static const char *const rank_names[RANK_COUNT] = {
 	[RANK_TASKS] = "tasks",
 	[RANK_SYNC] = "sync",
 	[RANK_LEAF] = "leaf",
+	[RANK_LOG] = "log",
 };
 
 static _Noreturn void list_locks_and_abort(void)
@@ -54,6 +55,7 @@ void mutex_init(struct mutex *mutex, enum lock_rank rank)
 
 void mutex_lock(struct mutex *mutex)
 {
+	cancellation_hold();
 	lock_enter_rank(mutex->rank);
 	pthread_mutex_lock(&mutex->plain);
 	atomic_store_explicit(&mutex->holder, lock_self(), memory_order_relaxed);
@@ -65,6 +67,7 @@ bool mutex_lock_at_exit(struct mutex *mutex)
 
 	if (pthread_mutex_timedlock(&mutex->plain, &soon))
 		return false;
+	cancellation_hold();
 	held_ranks |= UINT32_C(1) << mutex->rank;
 	atomic_store_explicit(&mutex->holder, lock_self(), memory_order_relaxed);
 	return true;
@@ -76,6 +79,7 @@ void mutex_unlock(struct mutex *mutex)
 	lock_leave_rank(mutex->rank);
 	atomic_store_explicit(&mutex->holder, NULL, memory_order_relaxed);
 	pthread_mutex_unlock(&mutex->plain);
+	cancellation_release();
 }
 
 void rwlock_init(struct rwlock *lock, enum lock_rank rank)

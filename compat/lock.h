@@ -8,6 +8,7 @@
 #define COMPAT_LOCK_H
 
 #include "compat/base.h"
+#include "compat/cancellation.h"
 
 #include <stdatomic.h>
 
@@ -31,7 +32,8 @@ enum lock_rank {
 	RANK_CQ,
 	RANK_TASKS,
 	RANK_SYNC,
-	RANK_LEAF, /* any lock under which no other is taken */
+	RANK_LEAF, /* any lock under which no other is taken, but for the log's */
+	RANK_LOG,
 	RANK_COUNT
 };
 
@@ -81,6 +83,7 @@ static inline void lock_leave_rank(enum lock_rank rank)
 	held_ranks &= ~(UINT32_C(1) << rank);
 }
 
+/* A thread cannot be cancelled while it holds one. */
 struct mutex {
 	pthread_mutex_t plain;
 	enum lock_rank rank;

@@ -1,6 +1,6 @@
 #include "compat/log.h"
 
-#include "compat/sync.h"
+#include "compat/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,9 +16,21 @@ const char *const log_level_names[LOG_LEVEL_COUNT] = { "off", "error", "warn", "
 
 static _Atomic(enum log_level) threshold = LOG_LEVEL_ERROR;
 
-/* Both under the sync lock. The file is opened for each line, so it holds no descriptor. */
+/* It covers the two texts. The file is opened for each line, so the log holds no descriptor. */
+static struct mutex mutex = MUTEX_INITIALIZER(RANK_LOG);
 static char file_path[PATH_MAX];
 static char last_error[MAX_MESSAGE];
+
+/* fork need not wait for the lock: a text that was being replaced still ends within its array. */
+static void free_lock_in_child(void)
+{
+	mutex_init(&mutex, RANK_LOG);
+}
+
+__attribute__((constructor(FORK_PRIORITY_LEAF))) static void install_fork_handler(void)
+{
+	pthread_atfork(NULL, NULL, free_lock_in_child);
+}
 
 static int open_log(const char *path)
 {
@@ -47,9 +59,9 @@ int log_set_file(const char *path)
 		if (fd >= 0)
 			close(fd);
 	}
-	sync_lock();
+	mutex_lock(&mutex);
 	snprintf(file_path, sizeof(file_path), "%s", error ? "" : absolute);
-	sync_unlock();
+	mutex_unlock(&mutex);
 	return error;
 }
 
@@ -90,6 +102,23 @@ struct log_quotation log_quote(const uint8_t *bytes, size_t size)
 	return quotation;
 }
 
+/* It avoids stdio, whose locks the program may hold while it calls the library. */
+static void put_line(const char *path, enum log_level level, const char *message)
+{
+	char line[MAX_MESSAGE + sizeof("netdirect[4294967295] error: \n")];
+	const int length = snprintf(line, sizeof(line), "netdirect[%d] %s: %s\n", getpid(),
+				    log_level_names[level], message);
+	const int fd = path[0] ? open_log(path) : -1;
+	const bool is_hushed = sigpipe_block();
+
+	while (write(fd >= 0 ? fd : STDERR_FILENO, line, (size_t)length) < 0 && errno == EINTR)
+		continue;
+	if (is_hushed)
+		sigpipe_drop();
+	if (fd >= 0)
+		close(fd);
+}
+
 void log_write(enum log_level level, const char *format, ...)
 {
 	const int saved_errno = errno;
@@ -103,30 +132,21 @@ void log_write(enum log_level level, const char *format, ...)
 	va_end(arguments);
 	escape(message, sizeof(message), raw);
 
-	sync_lock();
+	mutex_lock(&mutex);
 	if (level == LOG_LEVEL_ERROR)
 		memcpy(last_error, message, strlen(message) + 1);
 	memcpy(path, file_path, strlen(file_path) + 1);
-	sync_unlock();
+	mutex_unlock(&mutex);
 
-	if (log_enabled(level)) {
-		const int fd = path[0] ? open_log(path) : -1;
-		const bool is_hushed = sigpipe_block();
-
-		dprintf(fd >= 0 ? fd : STDERR_FILENO, "netdirect[%d] %s: %s\n", getpid(),
-			log_level_names[level], message);
-		if (is_hushed)
-			sigpipe_drop();
-		if (fd >= 0)
-			close(fd);
-	}
+	if (log_enabled(level))
+		uncancelled(put_line(path, level, message));
 	errno = saved_errno;
 }
 
 size_t log_last_error(char *buffer, size_t size)
 {
-	sync_lock();
+	mutex_lock(&mutex);
 	const int length = snprintf(buffer, buffer ? size : 0, "%s", last_error);
-	sync_unlock();
+	mutex_unlock(&mutex);
 	return (size_t)length;
 }

@@ -22,7 +22,10 @@ int log_set_file(const char *path);
 
 bool log_enabled(enum log_level level);
 
-/* Control characters are escaped, so that quoted text cannot forge a line. Keeps errno. */
+/*
+ * Control characters are escaped, so that quoted text cannot forge a line. It keeps errno, and may
+ * be called under any lock.
+ */
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 struct log_quotation {

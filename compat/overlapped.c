@@ -3,7 +3,9 @@
 #include "compat/callback_pool.h"
 #include "compat/diagnosis.h"
 #include "compat/event.h"
+#include "compat/inherited.h"
 #include "compat/injection.h"
+#include "compat/starvation.h"
 
 #include <ndstatus.h>
 #include <stdlib.h>
@@ -24,8 +26,13 @@ static _Thread_local struct {
 	HRESULT status;
 } latest_call;
 
-/* The pending requests that have a `method`, by their OVERLAPPED. Under the sync lock. */
-static LIST_HEAD(audited_list, ov_request) audited[509];
+/*
+ * The pending requests, under the sync lock. Those that were inherited through fork stay in the
+ * queues for good, and are not on the list.
+ */
+static struct key_queues by_overlapped;
+static LIST_HEAD(, ov_request) own_requests;
+static atomic_bool has_inherited_requests;
 
 static void file_destroy(struct handle_object *object)
 {
@@ -198,27 +205,55 @@ static HRESULT load_status(const OVERLAPPED *overlapped)
 	return (HRESULT)__atomic_load_n(&overlapped->Internal, __ATOMIC_ACQUIRE);
 }
 
-/* Returns the method of another pending request that has the same OVERLAPPED, or NULL. */
-static const char *add_audited(struct ov_request *request)
+/* The request of this process that is pending with the OVERLAPPED, or else an inherited one. */
+static const struct ov_request *find_pending(const OVERLAPPED *overlapped)
 {
-	const OVERLAPPED *overlapped = request->packet.overlapped;
-	struct audited_list *list = &audited[(uintptr_t)overlapped % ARRAY_SIZE(audited)];
-	const struct ov_request *other;
+	const struct ov_request *found = NULL;
 
-	request->fork_depth = sync_fork_depth();
-	LIST_FOREACH(other, list, audit_entry) {
-		if (other->packet.overlapped == overlapped &&
-		    other->fork_depth == request->fork_depth)
-			break;
+	assert_sync_held();
+	for (struct key_queue_entry *entry = key_queue_first(&by_overlapped, overlapped);
+	     entry && (!found || found->packet.is_inherited); entry = key_queue_next(entry))
+		found = container_of(entry, struct ov_request, by_overlapped);
+	return found;
+}
+
+/*
+ * Nothing will complete the parent's requests in a child, so their events and ports report a
+ * failure. An OVERLAPPED may lie in memory that the child lacks, and is left alone.
+ */
+static void fail_inherited_requests(void)
+{
+	struct ov_request *request;
+
+	sync_lock();
+	LIST_FOREACH(request, &own_requests, own_entry) {
+		has_inherited_requests = true;
+		request->packet.is_inherited = true;
+		request->packet.status = INHERITED_STATUS;
+		if (request->event)
+			event_set(request->event);
+		if (request->file && request->file->port) {
+			request->packet.key = request->file->key;
+			port_enqueue(request->file->port, &request->packet);
+		}
 	}
-	LIST_INSERT_HEAD(list, request, audit_entry);
-	return other ? other->method : NULL;
+	LIST_INIT(&own_requests);
+	sync_unlock();
+}
+
+__attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_handler(void)
+{
+	pthread_atfork(NULL, NULL, fail_inherited_requests);
 }
 
 void ov_request_start(struct ov_request *request)
 {
 	sync_lock();
-	const char *rival = request->method ? add_audited(request) : NULL;
+	const struct ov_request *other =
+		request->method ? find_pending(request->packet.overlapped) : NULL;
+	const char *rival = other && !other->packet.is_inherited ? other->method : NULL;
+	key_queue_append(&by_overlapped, &request->by_overlapped, request->packet.overlapped);
+	LIST_INSERT_HEAD(&own_requests, request, own_entry);
 	store_status(request->packet.overlapped, ND_PENDING);
 	if (request->event)
 		event_reset(request->event);
@@ -252,8 +287,8 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	if (request->method)
 		diagnosis_completed(request->method, status);
 	sync_lock();
-	if (request->method)
-		LIST_REMOVE(request, audit_entry);
+	key_queue_remove(&by_overlapped, &request->by_overlapped);
+	LIST_REMOVE(request, own_entry);
 	overlapped->InternalHigh = 0;
 	store_status(overlapped, status);
 	/* The caller may have freed it by now (OV-3): from here on it is only an address. */
@@ -323,14 +358,32 @@ HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal)
 	return ov_call_end(call, refusal);
 }
 
+static bool is_inherited(const OVERLAPPED *overlapped)
+{
+	sync_lock();
+	const struct ov_request *request = find_pending(overlapped);
+	const bool found =
+		request && request->packet.is_inherited && load_status(overlapped) == ND_PENDING;
+	sync_unlock();
+	return found;
+}
+
 HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)
 {
 	if (!overlapped)
 		return ND_INVALID_PARAMETER;
 
 	HRESULT status = load_status(overlapped);
-	if (status != ND_PENDING || !wait)
+	if (status != ND_PENDING)
 		return status;
+	if (has_inherited_requests && is_inherited(overlapped)) {
+		inherited_complain("GetOverlappedResult");
+		return INHERITED_STATUS;
+	}
+	if (!wait) {
+		starvation_note_poll();
+		return status;
+	}
 
 	sync_lock();
 	while ((status = load_status(overlapped)) == ND_PENDING)

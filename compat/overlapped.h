@@ -2,6 +2,7 @@
 #ifndef COMPAT_OVERLAPPED_H
 #define COMPAT_OVERLAPPED_H
 
+#include "compat/key_queue.h"
 #include "compat/port.h"
 
 struct event;
@@ -14,8 +15,8 @@ struct ov_request {
 	struct ov_file *file; /* NULL if no packet is wanted */
 	uint64_t call;	      /* the number of the ov_call that made it, or 0 */
 	const char *method;   /* that made it, if that is audited */
-	uint32_t fork_depth;
-	LIST_ENTRY(ov_request) audit_entry;
+	struct key_queue_entry by_overlapped;
+	LIST_ENTRY(ov_request) own_entry;
 
 	/* For whoever keeps the request while it is pending */
 	TAILQ_ENTRY(ov_request) entry;
@@ -70,6 +71,7 @@ HRESULT ov_call_end(struct ov_call *call, HRESULT refusal);
 /* The same for a call that has done its work, or been refused, without the request. */
 HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal);
 
+/* A request that was pending when this process was forked has failed with INHERITED_STATUS. */
 HRESULT ov_result(const OVERLAPPED *overlapped, bool wait);
 
 #endif

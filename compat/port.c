@@ -1,5 +1,8 @@
 #include "compat/port.h"
 
+#include "compat/inherited.h"
+#include "compat/starvation.h"
+
 #include <ndstatus.h>
 #include <stdlib.h>
 
@@ -12,10 +15,16 @@ struct packet *packet_queue_pop(struct packet_queue *queue)
 	return packet;
 }
 
+static void packet_free(struct packet *packet)
+{
+	if (!packet->is_inherited)
+		free(packet);
+}
+
 void packet_queue_clear(struct packet_queue *queue)
 {
 	while (!STAILQ_EMPTY(queue))
-		free(packet_queue_pop(queue));
+		packet_free(packet_queue_pop(queue));
 }
 
 static void port_close(struct handle_object *object)
@@ -46,7 +55,7 @@ struct port *port_lookup(HANDLE handle)
 void port_enqueue(struct port *port, struct packet *packet)
 {
 	if (port->closed) {
-		free(packet);
+		packet_free(packet);
 		return;
 	}
 	STAILQ_INSERT_TAIL(&port->packets, packet, entry);
@@ -122,7 +131,11 @@ BOOL netdirect_GetQueuedCompletionStatus(HANDLE handle, DWORD *bytes, ULONG_PTR 
 		*bytes = packet->bytes;
 		*key = packet->key;
 		*overlapped = packet->overlapped;
-		free(packet);
+		if (packet->is_inherited)
+			inherited_complain("GetQueuedCompletionStatus");
+		packet_free(packet);
+	} else if (!milliseconds) {
+		starvation_note_poll();
 	}
 	return win32_result(error);
 }

@@ -14,6 +14,7 @@ struct packet {
 	LPOVERLAPPED_COMPLETION_ROUTINE routine; /* for the callback pool only */
 	HRESULT status;
 	DWORD bytes;
+	bool is_inherited; /* its request was pending at a fork, and it is never freed */
 };
 
 STAILQ_HEAD(packet_queue, packet);

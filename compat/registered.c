@@ -4,7 +4,9 @@
  */
 #include "compat/registered.h"
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+#include "compat/lock.h"
+
+static struct mutex mutex = MUTEX_INITIALIZER(RANK_LEAF);
 static struct registered_range *root;
 
 /* A range of an earlier generation was inherited through fork, and is not in the tree. */
@@ -13,13 +15,13 @@ static uint32_t generation;
 /* The child keeps nothing of the tree, so fork need not wait for the lock. */
 static void forget_in_child(void)
 {
-	pthread_mutex_init(&mutex, NULL);
+	mutex_init(&mutex, RANK_LEAF);
 	root = NULL;
 	generation++;
 }
 
 /* This runs at load, so that the program's own fork handlers find the record usable. */
-__attribute__((constructor(101))) static void install_fork_handler(void)
+__attribute__((constructor(FORK_PRIORITY_LEAF))) static void install_fork_handler(void)
 {
 	pthread_atfork(NULL, NULL, forget_in_child);
 }
@@ -148,9 +150,9 @@ void registered_add(struct registered_range *range, const void *start, size_t si
 					    .end = (uintptr_t)start + size,
 					    .generation = generation,
 					    .is_writable = is_writable };
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	root = with(root, range);
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 }
 
 void registered_remove(struct registered_range *range)
@@ -159,9 +161,9 @@ void registered_remove(struct registered_range *range)
 
 	if (range->generation != generation)
 		return;
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	root = without(root, range);
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 
 	for (struct deferred_release *deferred = range->waiting; deferred; deferred = next) {
 		next = deferred->next;
@@ -171,9 +173,9 @@ void registered_remove(struct registered_range *range)
 
 static bool overlaps(const void *start, size_t size, bool only_writable)
 {
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	const bool found = find((uintptr_t)start, (uintptr_t)start + size, only_writable);
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	return found;
 }
 
@@ -189,13 +191,13 @@ bool registered_overlaps_writable(const void *start, size_t size)
 
 bool registered_first_overlap(uintptr_t *start, uintptr_t *end)
 {
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	const struct registered_range *range = find(*start, *end, false);
 	if (range) {
 		*start = MAX(*start, range->start);
 		*end = MIN(*end, range->end);
 	}
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	return range;
 }
 
@@ -203,13 +205,13 @@ void registered_release_when_unused(struct deferred_release *deferred)
 {
 	const uintptr_t start = (uintptr_t)deferred->start;
 
-	pthread_mutex_lock(&mutex);
+	mutex_lock(&mutex);
 	struct registered_range *range = find(start, start + deferred->size, false);
 	if (range) {
 		deferred->next = range->waiting;
 		range->waiting = deferred;
 	}
-	pthread_mutex_unlock(&mutex);
+	mutex_unlock(&mutex);
 	if (!range)
 		deferred->release(deferred);
 }

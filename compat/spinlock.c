@@ -9,7 +9,8 @@
 
 #define SPINS_BEFORE_YIELD 128
 #define YIELDS_BEFORE_NAP 4
-#define NAP_NS 20000
+#define FIRST_NAP_NS 20000
+#define LONGEST_NAP_NS NS_PER_MS
 
 /* Ending the privilege takes microseconds, so it has to be earned. */
 #define STREAK_FOR_PRIVILEGE 1024
@@ -35,20 +36,27 @@ static void nap(uint64_t ns)
 {
 	struct timespec left = timespec_from_ns(ns);
 
-	while (nanosleep(&left, &left) && errno == EINTR)
+	while (uncancelled(nanosleep(&left, &left)) && errno == EINTR)
 		continue;
 }
 
+/*
+ * The holder may need this very processor, and a yield does not give it to a lower priority. Nor
+ * does a nap that is over before the switch of threads is, so the naps grow.
+ */
 static void wait_until_clear(const atomic_uint *flag)
 {
+	uint64_t nap_ns = FIRST_NAP_NS;
+
 	for (uint32_t spins = 0; atomic_load_explicit(flag, memory_order_acquire); spins++) {
-		/* The holder may need this very processor, and may have a lower priority. */
-		if (spins > SPINS_BEFORE_YIELD + YIELDS_BEFORE_NAP)
-			nap(NAP_NS);
-		else if (spins > SPINS_BEFORE_YIELD)
+		if (spins > SPINS_BEFORE_YIELD + YIELDS_BEFORE_NAP) {
+			nap(nap_ns);
+			nap_ns = MIN(nap_ns + nap_ns / 8, LONGEST_NAP_NS);
+		} else if (spins > SPINS_BEFORE_YIELD) {
 			sched_yield();
-		else
+		} else {
 			cpu_relax();
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 #include "compat/sync.h"
 
 #include "compat/key_queue.h"
+#include "compat/sync_lock.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -21,13 +22,11 @@ struct sleeper {
 
 /* A sleeper's place in the queue of one of its keys. */
 struct place {
-	struct key_entry entry;
+	struct key_queue_entry entry;
 	struct sleeper *sleeper;
 };
 
-static struct mutex mutex = MUTEX_INITIALIZER(RANK_SYNC);
 static struct key_queues places;
-static uint32_t fork_depth;
 static _Thread_local struct sync_bell *own_bell;
 static _Thread_local sync_chore *own_chore;
 static atomic_bool lacks_bells;
@@ -53,51 +52,15 @@ void sync_hold_wakes(bool hold)
 		send_wakes();
 }
 
-static void before_fork(void)
-{
-	mutex_lock(&mutex);
-}
-
-static void in_parent(void)
-{
-	sync_unlock();
-}
-
-static void in_child(void)
+void sync_forget_sleepers(void)
 {
 	key_queues_forget(&places);
 	own_bell = NULL;
-	fork_depth++;
-	sync_unlock();
-}
-
-static void install(void)
-{
-	pthread_atfork(before_fork, in_parent, in_child);
-}
-
-void sync_install_fork_handlers(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, install);
-}
-
-uint32_t sync_fork_depth(void)
-{
-	sync_install_fork_handlers();
-	return fork_depth;
-}
-
-void sync_lock(void)
-{
-	sync_install_fork_handlers();
-	mutex_lock(&mutex);
 }
 
 void sync_unlock(void)
 {
-	mutex_unlock(&mutex);
+	sync_lock_release();
 	if (!wakes.are_held)
 		send_wakes();
 }
@@ -193,17 +156,20 @@ static bool sleep_until_woken(struct sleeper *self, const void *const *keys, uin
 		own[i].sleeper = self;
 		key_queue_append(&places, &own[i].entry, keys[i]);
 	}
+	/* A chore or a signal's handler must not unwind the stack that holds the places. */
+	cancellation_hold();
 	if (own_chore)
 		do_chore(self, deadline);
 	for (bool in_time = true; in_time && !self->woken;) {
 		self->is_asleep = true;
-		mutex_unlock(&mutex);
+		sync_lock_release();
 		send_wakes();
 		in_time = sleep_once(self, deadline);
 		sync_lock();
 	}
 	for (uint32_t i = 0; i < count; i++)
 		key_queue_remove(&places, &own[i].entry);
+	cancellation_release();
 	return self->woken;
 }
 
@@ -235,7 +201,7 @@ static void wake(struct sleeper *sleeper)
 void sync_wake(const void *key, uint32_t limit)
 {
 	assert_sync_held();
-	for (const struct key_entry *entry = key_queue_first(&places, key); entry && limit;
+	for (const struct key_queue_entry *entry = key_queue_first(&places, key); entry && limit;
 	     entry = key_queue_next(entry)) {
 		struct sleeper *sleeper = ((const struct place *)entry)->sleeper;
 

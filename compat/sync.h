@@ -1,8 +1,8 @@
 /*
  * The one lock over all handles, events and ports, and sleeping under it.
  *
- * With a single lock, a request's status, event and packet appear together. No other lock of the
- * library is ever taken while it is held, but that of shareable memory.
+ * With a single lock, a request's status, event and packet appear together. Only leaf locks and the
+ * log's are taken while it is held.
  */
 #ifndef COMPAT_SYNC_H
 #define COMPAT_SYNC_H
@@ -22,9 +22,6 @@ void sync_unlock(void);
 
 /* How many forks lie between the first user of the library and this process. */
 uint32_t sync_fork_depth(void);
-
-/* Makes sure that this layer's fork handlers precede the caller's, as the lock order needs. */
-void sync_install_fork_handlers(void);
 
 uint64_t sync_deadline(DWORD milliseconds);
 

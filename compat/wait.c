@@ -1,5 +1,6 @@
 /* Waiting for events and threads. */
 #include "compat/event.h"
+#include "compat/starvation.h"
 #include "include/win32/ndkit/errors.h"
 #include "include/win32/ndkit/threads.h"
 
@@ -96,6 +97,8 @@ DWORD WaitForMultipleObjects(DWORD count, const HANDLE *handles, BOOL wait_all, 
 	if (find_events(&wait, handles))
 		await(&wait, deadline);
 	sync_unlock();
+	if (wait.result == WAIT_TIMEOUT && !milliseconds)
+		starvation_note_poll();
 	return wait.result;
 }
 

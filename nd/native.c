@@ -32,7 +32,7 @@ int netdirect_handle_descriptor(HANDLE handle)
 void netdirect_visit_ports(netdirect_port_visitor *visit, void *context)
 {
 	if (visit)
-		wv_survey(visit, context);
+		uncancelled(wv_survey(visit, context));
 }
 
 const char *netdirect_adapter_transport(IUnknown *adapter)

@@ -79,12 +79,15 @@ add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c
     ../wv/soft/trust.c
     ../compat/base.c
+    ../compat/cancellation.c
     ../compat/key_queue.c
     ../compat/lock.c
     ../compat/log.c
     ../compat/registered.c
     ../compat/spinlock.c
+    ../compat/starvation.c
     ../compat/sync.c
+    ../compat/sync_lock.c
     ../compat/variable.c
     ../wv/core/cause.c
     ../wv/core/cm_machine.c

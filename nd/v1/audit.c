@@ -1,66 +1,73 @@
-/* The methods of ND v1 that can fail, for ND_LOG=warn. */
-#include "compat/com_audit.h"
+/* The methods of ND v1 that have guards. */
+#include "compat/com_table.h"
 #include "nd/v1/v1.h"
 
 /* clang-format off */
 #define COMPLETION_QUEUE_METHODS(X, I) \
-	X(I, Resize, SIZE_T) \
-	X(I, Notify, DWORD, OVERLAPPED *)
+	X##_BARE(I, CancelOverlappedRequests) \
+	X##_POLL(I, GetResults, ND_RESULT **, SIZE_T) \
+	X##_METHOD(I, Resize, SIZE_T) \
+	X##_METHOD(I, Notify, DWORD, OVERLAPPED *)
 COM_AUDIT(INDCompletionQueue, COMPLETION_QUEUE_METHODS);
 
 COM_AUDIT(INDMemoryWindow, COM_NO_METHODS);
 
 #define ENDPOINT_METHODS(X, I) \
-	X(I, Send, ND_RESULT *, const ND_SGE *, SIZE_T, DWORD) \
-	X(I, SendAndInvalidate, ND_RESULT *, const ND_SGE *, SIZE_T, const ND_MW_DESCRIPTOR *, \
-	  DWORD) \
-	X(I, Receive, ND_RESULT *, const ND_SGE *, SIZE_T) \
-	X(I, Bind, ND_RESULT *, ND_MR_HANDLE, INDMemoryWindow *, const void *, SIZE_T, DWORD, \
-	  ND_MW_DESCRIPTOR *) \
-	X(I, Invalidate, ND_RESULT *, INDMemoryWindow *, DWORD) \
-	X(I, Read, ND_RESULT *, const ND_SGE *, SIZE_T, const ND_MW_DESCRIPTOR *, ULONGLONG, \
-	  DWORD) \
-	X(I, Write, ND_RESULT *, const ND_SGE *, SIZE_T, const ND_MW_DESCRIPTOR *, ULONGLONG, \
-	  DWORD)
+	X##_BARE(I, Flush) \
+	X##_POST(I, Send, ND_RESULT *, const ND_SGE *, SIZE_T, DWORD) \
+	X##_POST(I, SendAndInvalidate, ND_RESULT *, const ND_SGE *, SIZE_T, \
+		const ND_MW_DESCRIPTOR *, DWORD) \
+	X##_POST(I, Receive, ND_RESULT *, const ND_SGE *, SIZE_T) \
+	X##_METHOD(I, Bind, ND_RESULT *, ND_MR_HANDLE, INDMemoryWindow *, const void *, SIZE_T, \
+		DWORD, ND_MW_DESCRIPTOR *) \
+	X##_METHOD(I, Invalidate, ND_RESULT *, INDMemoryWindow *, DWORD) \
+	X##_POST(I, Read, ND_RESULT *, const ND_SGE *, SIZE_T, const ND_MW_DESCRIPTOR *, \
+		ULONGLONG, DWORD) \
+	X##_POST(I, Write, ND_RESULT *, const ND_SGE *, SIZE_T, const ND_MW_DESCRIPTOR *, \
+		ULONGLONG, DWORD)
 COM_AUDIT(INDEndpoint, ENDPOINT_METHODS);
 
 #define CONNECTOR_METHODS(X, I) \
-	X(I, CreateEndpoint, INDCompletionQueue *, INDCompletionQueue *, SIZE_T, SIZE_T, SIZE_T, \
-	  SIZE_T, SIZE_T, SIZE_T, SIZE_T *, INDEndpoint **) \
-	X(I, Connect, INDEndpoint *, const struct sockaddr *, SIZE_T, INT, USHORT, const void *, \
-	  SIZE_T, OVERLAPPED *) \
-	X(I, CompleteConnect, OVERLAPPED *) \
-	X(I, Accept, INDEndpoint *, const void *, SIZE_T, OVERLAPPED *) \
-	X(I, Reject, const void *, SIZE_T) \
-	X(I, GetConnectionData, SIZE_T *, SIZE_T *, void *, SIZE_T *) \
-	X(I, GetLocalAddress, struct sockaddr *, SIZE_T *) \
-	X(I, GetPeerAddress, struct sockaddr *, SIZE_T *) \
-	X(I, NotifyDisconnect, OVERLAPPED *) \
-	X(I, Disconnect, OVERLAPPED *)
+	X##_BARE(I, CancelOverlappedRequests) \
+	X##_METHOD(I, CreateEndpoint, INDCompletionQueue *, INDCompletionQueue *, SIZE_T, SIZE_T, \
+		SIZE_T, SIZE_T, SIZE_T, SIZE_T, SIZE_T *, INDEndpoint **) \
+	X##_METHOD(I, Connect, INDEndpoint *, const struct sockaddr *, SIZE_T, INT, USHORT, \
+		const void *, SIZE_T, OVERLAPPED *) \
+	X##_METHOD(I, CompleteConnect, OVERLAPPED *) \
+	X##_METHOD(I, Accept, INDEndpoint *, const void *, SIZE_T, OVERLAPPED *) \
+	X##_METHOD(I, Reject, const void *, SIZE_T) \
+	X##_METHOD(I, GetConnectionData, SIZE_T *, SIZE_T *, void *, SIZE_T *) \
+	X##_METHOD(I, GetLocalAddress, struct sockaddr *, SIZE_T *) \
+	X##_METHOD(I, GetPeerAddress, struct sockaddr *, SIZE_T *) \
+	X##_METHOD(I, NotifyDisconnect, OVERLAPPED *) \
+	X##_METHOD(I, Disconnect, OVERLAPPED *)
 COM_AUDIT(INDConnector, CONNECTOR_METHODS);
 
 #define LISTEN_METHODS(X, I) \
-	X(I, GetConnectionRequest, INDConnector *, OVERLAPPED *)
+	X##_BARE(I, CancelOverlappedRequests) \
+	X##_METHOD(I, GetConnectionRequest, INDConnector *, OVERLAPPED *)
 COM_AUDIT(INDListen, LISTEN_METHODS);
 
 #define ADAPTER_METHODS(X, I) \
-	X(I, Query, DWORD, ND_ADAPTER_INFO *, SIZE_T *) \
-	X(I, Control, DWORD, const void *, SIZE_T, void *, SIZE_T, SIZE_T *, OVERLAPPED *) \
-	X(I, CreateCompletionQueue, SIZE_T, INDCompletionQueue **) \
-	X(I, RegisterMemory, const void *, SIZE_T, OVERLAPPED *, ND_MR_HANDLE *) \
-	X(I, DeregisterMemory, ND_MR_HANDLE, OVERLAPPED *) \
-	X(I, CreateMemoryWindow, ND_RESULT *, INDMemoryWindow **) \
-	X(I, CreateConnector, INDConnector **) \
-	X(I, Listen, SIZE_T, INT, USHORT, USHORT *, INDListen **)
+	X##_BARE(I, CancelOverlappedRequests) \
+	X##_METHOD(I, Query, DWORD, ND_ADAPTER_INFO *, SIZE_T *) \
+	X##_METHOD(I, Control, DWORD, const void *, SIZE_T, void *, SIZE_T, SIZE_T *, \
+		OVERLAPPED *) \
+	X##_METHOD(I, CreateCompletionQueue, SIZE_T, INDCompletionQueue **) \
+	X##_METHOD(I, RegisterMemory, const void *, SIZE_T, OVERLAPPED *, ND_MR_HANDLE *) \
+	X##_METHOD(I, DeregisterMemory, ND_MR_HANDLE, OVERLAPPED *) \
+	X##_METHOD(I, CreateMemoryWindow, ND_RESULT *, INDMemoryWindow **) \
+	X##_METHOD(I, CreateConnector, INDConnector **) \
+	X##_METHOD(I, Listen, SIZE_T, INT, USHORT, USHORT *, INDListen **)
 COM_AUDIT(INDAdapter, ADAPTER_METHODS);
 
 #define PROVIDER_METHODS(X, I) \
-	X(I, QueryAddressList, SOCKET_ADDRESS_LIST *, SIZE_T *) \
-	X(I, OpenAdapter, const struct sockaddr *, SIZE_T, INDAdapter **)
+	X##_METHOD(I, QueryAddressList, SOCKET_ADDRESS_LIST *, SIZE_T *) \
+	X##_METHOD(I, OpenAdapter, const struct sockaddr *, SIZE_T, INDAdapter **)
 COM_AUDIT(INDProvider, PROVIDER_METHODS);
 
 #define CLASS_FACTORY_METHODS(X, I) \
-	X(I, CreateInstance, IUnknown *, REFIID, void **) \
-	X(I, LockServer, BOOL)
+	X##_METHOD(I, CreateInstance, IUnknown *, REFIID, void **) \
+	X##_METHOD(I, LockServer, BOOL)
 COM_AUDIT(IClassFactory, CLASS_FACTORY_METHODS);
 /* clang-format on */

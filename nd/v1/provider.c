@@ -39,6 +39,7 @@ static const struct com_class provider_class = {
 	.audit = &audit_INDProvider,
 	.iid = &IID_INDProvider,
 	.size = sizeof(struct com_object),
+	.survives_fork = true,
 };
 
 static HRESULT factory_CreateInstance(IClassFactory *iface, IUnknown *outer, REFIID iid, void **out)
@@ -75,6 +76,7 @@ static const struct com_class factory_class = {
 	.audit = &audit_IClassFactory,
 	.iid = &IID_IClassFactory,
 	.size = sizeof(struct com_object),
+	.survives_fork = true,
 };
 
 HRESULT nd1_factory_create(void **out)

@@ -46,6 +46,7 @@ static const struct com_class provider_class = {
 	.audit = &audit_IND2Provider,
 	.iid = &IID_IND2Provider,
 	.size = sizeof(struct com_object),
+	.survives_fork = true,
 };
 
 HRESULT nd2_provider_create(REFIID iid, void **out)

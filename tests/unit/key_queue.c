@@ -8,7 +8,7 @@
 #define STEPS 200000
 
 static struct key_queues queues;
-static struct key_entry entries[KEYS][ENTRIES_PER_KEY];
+static struct key_queue_entry entries[KEYS][ENTRIES_PER_KEY];
 static uint32_t joined_at[KEYS][ENTRIES_PER_KEY]; /* 0 for an entry that is in no queue */
 
 static bool is_in_order(uint32_t key)
@@ -18,7 +18,7 @@ static bool is_in_order(uint32_t key)
 
 	for (int i = 0; i < ENTRIES_PER_KEY; i++)
 		missing += joined_at[key][i] != 0;
-	for (const struct key_entry *entry = key_queue_first(&queues, entries[key]); entry;
+	for (const struct key_queue_entry *entry = key_queue_first(&queues, entries[key]); entry;
 	     entry = key_queue_next(entry), missing--) {
 		if (entry->key != entries[key] || joined_at[key][entry - entries[key]] <= latest)
 			return false;

@@ -97,6 +97,7 @@ static const struct com_class provider_class = {
 	.audit = &audit_IWVProvider,
 	.iid = &IID_IWVProvider,
 	.size = sizeof(struct api_provider),
+	.survives_fork = true,
 	.destroy = provider_destroy,
 };
 

@@ -1,6 +1,7 @@
 #include "wv/core/cq.h"
 
 #include "compat/diagnosis.h"
+#include "compat/starvation.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
@@ -163,6 +164,7 @@ uint32_t wv_cq_peek(struct wv_cq *cq)
 	spin_lock(&cq->poll_lock);
 	cq->device->transport->poll_cq(cq, NULL);
 	spin_unlock(&cq->poll_lock);
+	starvation_note_poll();
 	return wv_cq_unread(cq);
 }
 
@@ -179,6 +181,7 @@ void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader)
 	spin_unlock(&cq->poll_lock);
 	if (unlikely(wv_cq_unread(cq)) && wv_reader_room(reader))
 		take(cq, reader);
+	starvation_note_poll();
 }
 
 void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)

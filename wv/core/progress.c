@@ -1,6 +1,7 @@
 #include "wv/core/progress.h"
 
 #include "compat/spinlock.h"
+#include "compat/starvation.h"
 #include "compat/sync.h"
 
 #include <errno.h>
@@ -74,23 +75,14 @@ static void in_child(void)
 	in_parent();
 }
 
-static void install_fork_handlers(void)
+__attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_handlers(void)
 {
-	sync_install_fork_handlers();
 	pthread_atfork(before_fork, in_parent, in_child);
-}
-
-static void lock(struct mutex *mutex)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, install_fork_handlers);
-	mutex_lock(mutex);
 }
 
 void wv_lifecycle_lock(void)
 {
-	lock(&lifecycle_mutex);
+	mutex_lock(&lifecycle_mutex);
 }
 
 void wv_lifecycle_unlock(void)
@@ -100,7 +92,7 @@ void wv_lifecycle_unlock(void)
 
 void wv_control_lock(void)
 {
-	lock(&control_mutex);
+	mutex_lock(&control_mutex);
 	sync_hold_wakes(true);
 }
 
@@ -316,7 +308,8 @@ static void run_timers(struct wv_watch *watch)
 	}
 }
 
-static void handle_events(void)
+/* Returns whether there were any. */
+static bool handle_events(void)
 {
 	struct epoll_event events[EVENTS_PER_WAKEUP];
 	const int count = epoll_wait(engine.epoll_fd, events, EVENTS_PER_WAKEUP, 0);
@@ -327,6 +320,16 @@ static void handle_events(void)
 		if (watch)
 			watch->readable(watch);
 	}
+	return count > 0;
+}
+
+/* Waiting for the lock also gives the processor to a progress thread that was displaced with it. */
+static bool work_in_poller(void)
+{
+	wv_control_lock();
+	const bool had_work = engine.users && handle_events();
+	wv_control_unlock();
+	return had_work;
 }
 
 static void *run(void *unused)
@@ -336,6 +339,7 @@ static void *run(void *unused)
 
 		epoll_wait(engine.gate_fd, &event, 1, -1);
 		wv_control_lock();
+		starvation_note_progress();
 		goes_on = !engine.stopping;
 		if (goes_on)
 			handle_events();
@@ -415,6 +419,7 @@ static enum wv_cause start_engine(void)
 	static struct wv_watch task_watch = { run_task };
 
 	spinlocks_prepare();
+	starvation_set_work(work_in_poller);
 	engine.stopping = false;
 	engine.alarm = 0;
 	engine.epoll_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));

@@ -40,16 +40,13 @@ static void stand_in(const atomic_bool *woken, uint64_t deadline)
 {
 	const uint64_t end = MIN(this_thread.until, deadline);
 	struct wv_stand_in self;
-	int cancel_state;
 
 	if (monotonic_ns() >= this_thread.until) {
 		sync_set_chore(NULL);
 		return;
 	}
-	/* Being cancelled, or a signal's handler that exits, would leave the progress thread
-	 * asleep. */
+	/* A signal's handler that exits would leave the progress thread asleep. */
 	const sigset_t signals = block_signals();
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (wv_progress_take_over(&self)) {
 		do
 			wv_progress_step(&self);
@@ -58,7 +55,6 @@ static void stand_in(const atomic_bool *woken, uint64_t deadline)
 			note_outcome(*woken);
 		wv_progress_hand_back(&self);
 	}
-	pthread_setcancelstate(cancel_state, NULL);
 	pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 

@@ -27,7 +27,7 @@ bool soft_peer_has_closed(int socket)
 {
 	struct pollfd state = { .fd = socket, .events = POLLRDHUP };
 
-	return poll(&state, 1, 0) > 0;
+	return uncancelled(poll(&state, 1, 0)) > 0;
 }
 
 void soft_port_share(struct wv_port *base, bool is_shared)

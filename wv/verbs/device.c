@@ -17,6 +17,7 @@
 
 #define RXE_VENDOR_ID 0xffffff
 #define SIW_VENDOR_ID 0x626d74
+#define RDMAVT_VENDOR_ID 0x001175 /* hfi1 and qib */
 
 uint64_t verbs_device_id(struct ibv_device *device)
 {
@@ -154,6 +155,7 @@ static enum wv_cause query_limits(struct verbs_device *device)
 		return wv_cause_from_errno(error);
 
 	device->is_software = card.vendor_id == RXE_VENDOR_ID || card.vendor_id == SIW_VENDOR_ID;
+	device->posts_in_kernel = device->is_software || card.vendor_id == RDMAVT_VENDOR_ID;
 	device->has_windows =
 		card.max_mw && (card.device_cap_flags &
 				(IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B));

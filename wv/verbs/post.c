@@ -61,7 +61,9 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	qp->last_was_read = is_read;
 
 	const bool is_hushed = verbs_hush(device);
-	const int error = ibv_post_send(qp->qp, work, &refused);
+	const int error = device->posts_in_kernel
+				  ? uncancelled(ibv_post_send(qp->qp, work, &refused))
+				  : ibv_post_send(qp->qp, work, &refused);
 	verbs_unhush(is_hushed);
 	return error;
 }
@@ -280,6 +282,12 @@ HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sg
 	work.opcode = opcodes[form >> 8];
 	work.send_flags = send_flags_of(form);
 	return end_express(base, &base->sends, ibv_post_send(qp->qp, &work, &refused));
+}
+
+HRESULT verbs_express_send_in_kernel(struct wv_qp *base, void *context, const struct wv_sge *sge,
+				     uint32_t form, uint64_t address, uint32_t key)
+{
+	return uncancelled(verbs_express_send(base, context, sge, form, address, key));
 }
 
 HRESULT verbs_express_receive(struct wv_qp *base, void *context, const struct wv_sge *sge,

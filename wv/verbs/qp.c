@@ -39,7 +39,9 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	if (to_verbs_device(base->device)->is_software)
 		qp->unsplit_sizes[OPCODE_WRITE] = 1;
 	if (base->type == WvQpTypeRc && !verbs_is_siw(to_verbs_device(base->device)))
-		base->sends.express = verbs_express_send;
+		base->sends.express = to_verbs_device(base->device)->posts_in_kernel
+					      ? verbs_express_send_in_kernel
+					      : verbs_express_send;
 	if (!base->srq)
 		base->receives.express = verbs_express_receive;
 	qp->qp = ibv_create_qp(to_verbs_pd(base->pd)->pd, &attributes);
@@ -142,7 +144,7 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 
 	const bool is_hushed = verbs_hush(to_verbs_device(qp->base.device));
 	/* Also if it is in error already: that makes Soft-RoCE flush a receive that came late. */
-	ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE);
+	uncancelled(ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE));
 	verbs_unhush(is_hushed);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);

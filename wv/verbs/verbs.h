@@ -72,7 +72,8 @@ struct verbs_device {
 	struct wv_device base;
 	struct ibv_context *context;
 	bool is_iwarp;
-	bool is_software; /* the kernel places data with memcpy, in any order */
+	bool is_software;     /* the kernel places data with memcpy, in any order */
+	bool posts_in_kernel; /* ibv_post_send calls write, which is a cancellation point */
 	bool has_windows;
 	struct ibv_cq *spacer; /* on siw */
 	struct verbs_channel *channel;
@@ -180,6 +181,7 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
 wv_express_fn verbs_express_send;
+wv_express_fn verbs_express_send_in_kernel;
 wv_express_fn verbs_express_receive;
 
 /* `list` has room for WV_MAX_SGES. */

@@ -229,7 +229,7 @@ static void in_child(void)
 	mutex_unlock(&mutex);
 }
 
-static __attribute__((constructor)) void install_fork_handlers(void)
+__attribute__((constructor(FORK_PRIORITY_LEAF))) static void install_fork_handlers(void)
 {
 	pthread_atfork(before_fork, in_parent, in_child);
 }

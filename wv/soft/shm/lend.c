@@ -87,7 +87,7 @@ static void lend(struct shm_link *link, uint32_t key, bool is_write, bool by_fil
 	if (shm_send_message(link->socket, SHM_LOAN, &message, file))
 		recall(link, loan);
 	if (by_file)
-		close(file);
+		uncancelled(close(file));
 }
 
 /* Whether polls serve the ring, or have been gaining trust since the last look. */

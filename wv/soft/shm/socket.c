@@ -140,7 +140,7 @@ void shm_send_signal(int socket, enum shm_message_type type)
 	const struct shm_header header = make_header(type);
 
 	/* Both would wait for ever on a signal that the kernel had no memory for. */
-	if (send(socket, &header, sizeof(header), MSG_NOSIGNAL) < 0 &&
+	if (uncancelled(send(socket, &header, sizeof(header), MSG_NOSIGNAL)) < 0 &&
 	    (errno == ENOBUFS || errno == ENOMEM))
 		shutdown(socket, SHUT_RDWR);
 }
@@ -160,7 +160,7 @@ int shm_send_message(int socket, enum shm_message_type type, struct shm_message 
 		packet.msg_control = &control;
 		packet.msg_controllen = sizeof(control);
 	}
-	return sendmsg(socket, &packet, MSG_NOSIGNAL) < 0 ? errno : 0;
+	return uncancelled(sendmsg(socket, &packet, MSG_NOSIGNAL)) < 0 ? errno : 0;
 }
 
 /* Returns the first descriptor that came with a packet, and closes the others. */

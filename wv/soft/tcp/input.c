@@ -1,5 +1,6 @@
 #include "wv/soft/tcp/input.h"
 
+#include "compat/cancellation.h"
 #include "wv/soft/payload.h"
 
 #include <errno.h>
@@ -63,7 +64,8 @@ static bool fill(struct tcp_input *input, uint32_t wanted)
 		tcp_buffer_compact(buffer);
 	wanted = MIN(wanted, tcp_buffer_room(buffer));
 
-	const ssize_t size = recv(input->socket, buffer->bytes + buffer->end, wanted, 0);
+	const ssize_t size =
+		uncancelled(recv(input->socket, buffer->bytes + buffer->end, wanted, 0));
 	if (size > 0) {
 		buffer->end += (uint32_t)size;
 		count_read(input, (uint32_t)size, size < wanted);
@@ -194,7 +196,7 @@ static enum tcp_placement read_directly(struct tcp_input *input, const struct fr
 	input->buffer.end = 0;
 
 	struct msghdr message = { .msg_iov = part, .msg_iovlen = (size_t)(end - part) + 1 };
-	const ssize_t got = recvmsg(input->socket, &message, 0);
+	const ssize_t got = uncancelled(recvmsg(input->socket, &message, 0));
 	if (unlikely(got < size + tail))
 		return explain_short_read(input, part, end, got < 0 ? errno : EPROTO);
 	input->buffer.end = (uint32_t)got - size;

@@ -35,7 +35,7 @@ static void forget_in_child(void)
 	has_thread = false;
 }
 
-static void install_fork_handler(void)
+__attribute__((constructor(FORK_PRIORITY_LEAF))) static void install_fork_handler(void)
 {
 	pthread_atfork(NULL, NULL, forget_in_child);
 }
@@ -114,12 +114,10 @@ static void *run(void *unused)
 
 struct tcp_linger *tcp_linger_create(int socket)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct tcp_linger *linger = calloc(1, sizeof(*linger));
 
 	if (!linger)
 		return NULL;
-	pthread_once(&once, install_fork_handler);
 	linger->socket = socket;
 	linger->patience_ns = wv_config.disconnect_timeout_ms * NS_PER_MS;
 	mutex_lock(&mutex);

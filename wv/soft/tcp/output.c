@@ -1,5 +1,6 @@
 #include "wv/soft/tcp/output.h"
 
+#include "compat/cancellation.h"
 #include "wv/soft/payload.h"
 
 #include <errno.h>
@@ -74,8 +75,8 @@ bool tcp_output_flush(struct tcp_output *output)
 	const uint32_t size = tcp_buffer_size(buffer);
 
 	if (size && !output->is_blocked) {
-		const ssize_t result =
-			send(output->socket, buffer->bytes + buffer->start, size, MSG_NOSIGNAL);
+		const ssize_t result = uncancelled(
+			send(output->socket, buffer->bytes + buffer->start, size, MSG_NOSIGNAL));
 		const uint32_t sent = count_sent(output, result, size);
 
 		buffer->start += sent;
@@ -206,7 +207,7 @@ send_frames(struct tcp_output *output, const struct tcp_message *message, uint32
 	}
 
 	const struct msghdr packet = { .msg_iov = batch.parts, .msg_iovlen = batch.part_count };
-	const ssize_t result = sendmsg(output->socket, &packet, MSG_NOSIGNAL);
+	const ssize_t result = uncancelled(sendmsg(output->socket, &packet, MSG_NOSIGNAL));
 	if (unlikely(result < 0) && errno == EFAULT) {
 		payload_explain_fault();
 		return OUTPUT_BAD_KEY;
