@@ -184,6 +184,13 @@ void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader)
 	starvation_note_poll();
 }
 
+/* Links the CQ's newest result to the one that its queue had before, for wv_cq_forget. */
+static void chain(const struct wv_cq *cq, struct wv_unread *newest)
+{
+	newest->previous = (uint32_t)MIN(cq->queued - newest->queue->last_queued, UINT32_MAX);
+	newest->queue->last_queued = cq->queued;
+}
+
 void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
 {
 	spin_lock(&cq->lock);
@@ -195,8 +202,8 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
 		*place = *entry;
 		atomic_store_explicit(&cq->unread, unread + 1, memory_order_relaxed);
 		cq->queued++;
-		place->previous = (uint32_t)MIN(cq->queued - entry->queue->last_queued, UINT32_MAX);
-		entry->queue->last_queued = cq->queued;
+		if (entry->queue)
+			chain(cq, place);
 		if (solicited)
 			cq->solicited = cq->queued;
 	} else if (!cq->fault) {
