@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -102,6 +103,24 @@ struct log_quotation log_quote(const uint8_t *bytes, size_t size)
 	return quotation;
 }
 
+/* A line for a file that has reached RLIMIT_FSIZE is lost, and its SIGXFSZ never delivered. */
+static void write_within_limit(int fd, const char *line, size_t length)
+{
+	sigset_t too_large;
+	sigset_t before;
+	ssize_t written;
+
+	sigemptyset(&too_large);
+	sigaddset(&too_large, SIGXFSZ);
+	pthread_sigmask(SIG_BLOCK, &too_large, &before);
+	do
+		written = write(fd, line, length);
+	while (written < 0 && errno == EINTR);
+	if (written < 0 && errno == EFBIG)
+		sigtimedwait(&too_large, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 /* It avoids stdio, whose locks the program may hold while it calls the library. */
 static void put_line(const char *path, enum log_level level, const char *message)
 {
@@ -111,8 +130,7 @@ static void put_line(const char *path, enum log_level level, const char *message
 	const int fd = path[0] ? open_log(path) : -1;
 	const bool is_hushed = sigpipe_block();
 
-	while (write(fd >= 0 ? fd : STDERR_FILENO, line, (size_t)length) < 0 && errno == EINTR)
-		continue;
+	write_within_limit(fd >= 0 ? fd : STDERR_FILENO, line, (size_t)length);
 	if (is_hushed)
 		sigpipe_drop();
 	if (fd >= 0)

@@ -275,6 +275,23 @@ FALLBACK_TEST(a_listener_makes_no_file_and_so_needs_no_room_for_one, "CM-15", FA
 	expect_connection("shm", call);
 }
 
+#define FULL_LOG_SIZE (2 << 20)
+
+/* Both ends log each step, from the program's thread and from the library's. */
+FALLBACK_TEST(a_log_beyond_the_limit_on_file_sizes_raises_no_signal, "", 1)
+{
+	const int log = memfd_create("log", 0);
+	char path[32];
+
+	ck_assert_int_eq(ftruncate(log, FULL_LOG_SIZE), 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", log);
+	setenv("ND_LOG_FILE", path, true);
+	setenv("ND_LOG", "debug", true);
+	prepare("auto", &(struct obstacle){ IN_BOTH, .raise = limit_file_size }, 0);
+	expect_connection("tcp", call);
+	ck_assert_int_eq(lseek(log, 0, SEEK_END), FULL_LOG_SIZE);
+}
+
 static void fail_to_listen(void)
 {
 	open_party(&callee, IN_CALLEE);
