@@ -77,6 +77,7 @@ add_dependencies(suite ndcheck ndping ndpingpong ndrping ndrpingpong)
 
 add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c
+    ../wv/soft/shm/restartable.c
     ../wv/soft/trust.c
     ../compat/base.c
     ../compat/cancellation.c
@@ -104,6 +105,7 @@ add_executable(unit
     unit/key_queue.c
     unit/machine.c
     unit/registered.c
+    unit/restartable.c
     unit/spinlock.c
     unit/stand_in.c
     unit/trust.c)

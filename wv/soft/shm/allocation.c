@@ -10,6 +10,7 @@
 #include "compat/registered.h"
 #include "wv/core/config.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <netdirect.h>
 #include <search.h>
@@ -72,8 +73,11 @@ static bool has_its_file(const struct allocation *allocation)
 {
 	struct stat status;
 
-	return allocation->file >= 0 && !fstat(allocation->file, &status) &&
-	       status.st_dev == allocation->device && status.st_ino == allocation->inode;
+	if (allocation->file < 0)
+		return false;
+	if (fstat(allocation->file, &status))
+		return errno != EBADF;
+	return status.st_dev == allocation->device && status.st_ino == allocation->inode;
 }
 
 static void close_file(struct allocation *allocation)
