@@ -35,14 +35,10 @@ static void add_seed(bool victim_dials, enum shm_message_type last)
 	if (!victim_dials)
 		add_message(shm_peer_message(SHM_READY), 0);
 	for (uint16_t i = 0; i < 2; i++) {
-		loan.loan = (struct shm_terms){ i,
-						1,
-						REGION_MARK,
-						i,
-						victim_dials,
-						(uintptr_t)victim_site.buffer,
-						VICTIM_SIZE,
-						SHM_LARGEST_PAGE };
+		loan.loan = (struct shm_terms){
+			i,	    1, REGION_MARK, i, victim_dials, (uintptr_t)victim_site.buffer,
+			VICTIM_SIZE
+		};
 		add_message(loan, victim_dials);
 	}
 	add_message(shm_peer_message(last), 0);

@@ -56,8 +56,8 @@ void victim_post(ND2_REQUEST_TYPE type, uint32_t size)
 		WV_SGE sge = { request->start, size, (UINT32)victim_site.local_key };
 
 		posted += !IWVConnectQueuePair_FetchAdd((IWVConnectQueuePair *)end.qp,
-							(uintptr_t)request, &sge, 0, htobe64(1), 0,
-							REGION_MARK);
+							(uintptr_t)request, &sge, WV_SEND_SIGNALED,
+							htobe64(1), 0, REGION_MARK);
 	}
 	if (is_bind)
 		window_key = request->remote.key;
