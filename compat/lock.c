@@ -82,6 +82,16 @@ void mutex_unlock(struct mutex *mutex)
 	cancellation_release();
 }
 
+void mutex_lock_for_fork(struct mutex *mutex)
+{
+	pthread_mutex_lock(&mutex->plain);
+}
+
+void mutex_unlock_after_fork(struct mutex *mutex)
+{
+	pthread_mutex_unlock(&mutex->plain);
+}
+
 void rwlock_init(struct rwlock *lock, enum lock_rank rank)
 {
 	*lock = (struct rwlock){ .plain = PTHREAD_RWLOCK_INITIALIZER, .rank = rank };

@@ -106,6 +106,13 @@ void mutex_unlock(struct mutex *mutex);
  */
 bool mutex_lock_at_exit(struct mutex *mutex);
 
+/*
+ * For fork handlers. In between, the mutex does not count as held, since a handler of the program's
+ * may run there and call SetEvent.
+ */
+void mutex_lock_for_fork(struct mutex *mutex);
+void mutex_unlock_after_fork(struct mutex *mutex);
+
 static inline bool mutex_is_held(const struct mutex *mutex)
 {
 	return atomic_load_explicit(&mutex->holder, memory_order_relaxed) == lock_self();

@@ -28,6 +28,7 @@ target_link_libraries(test_support PUBLIC test_runner)
 add_executable(suite
     suite/address_change.c
     suite/allocation.c
+    suite/cancellation.c
     suite/connect.c
     suite/deferred.c
     suite/deferred_peer.c
@@ -37,6 +38,7 @@ add_executable(suite
     suite/disconnect.c
     suite/discovery.c
     suite/fallback.c
+    suite/forks.c
     suite/handles.c
     suite/injected.c
     suite/kit_memory.c
@@ -53,6 +55,7 @@ add_executable(suite
     suite/originals.c
     suite/overlapped.c
     suite/plain_peer.c
+    suite/real_time.c
     suite/retry.c
     suite/revocation.c
     suite/reuse.c
@@ -103,6 +106,7 @@ add_executable(unit
     abi/from_cpp.cpp
     unit/choice.c
     unit/key_queue.c
+    unit/locks.c
     unit/machine.c
     unit/registered.c
     unit/restartable.c
@@ -117,6 +121,7 @@ add_subdirectory(bench)
 add_subdirectory(fuzz)
 add_subdirectory(load)
 add_subdirectory(model)
+add_subdirectory(process)
 add_subdirectory(stress)
 add_subdirectory(sweep)
 

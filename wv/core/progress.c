@@ -49,14 +49,14 @@ static _Thread_local bool has_posted_task;
 
 static void before_fork(void)
 {
-	mutex_lock(&lifecycle_mutex);
-	mutex_lock(&control_mutex);
+	mutex_lock_for_fork(&lifecycle_mutex);
+	mutex_lock_for_fork(&control_mutex);
 }
 
 static void in_parent(void)
 {
-	mutex_unlock(&control_mutex);
-	mutex_unlock(&lifecycle_mutex);
+	mutex_unlock_after_fork(&control_mutex);
+	mutex_unlock_after_fork(&lifecycle_mutex);
 }
 
 /* Plain closes: the epoll set is the parent's, and must not be edited. */
@@ -64,7 +64,7 @@ static void in_child(void)
 {
 	for (size_t fd = 0; fd < engine.descriptor_count; fd++) {
 		if (engine.descriptors[fd].tracked)
-			close((int)fd);
+			uncancelled(close((int)fd));
 		engine.descriptors[fd] = (struct descriptor){ 0 };
 	}
 	engine.users = 0;

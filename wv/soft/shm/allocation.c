@@ -219,18 +219,18 @@ static void disinherit(const void *node, VISIT visit, int depth)
 
 static void before_fork(void)
 {
-	mutex_lock(&mutex);
+	mutex_lock_for_fork(&mutex);
 }
 
 static void in_parent(void)
 {
-	mutex_unlock(&mutex);
+	mutex_unlock_after_fork(&mutex);
 }
 
 static void in_child(void)
 {
-	twalk(allocations, disinherit);
-	mutex_unlock(&mutex);
+	uncancelled(twalk(allocations, disinherit));
+	mutex_unlock_after_fork(&mutex);
 }
 
 __attribute__((constructor(FORK_PRIORITY_LEAF))) static void install_fork_handlers(void)

@@ -1,0 +1,13 @@
+# One program, with each of the three ways to get the library.
+foreach(way shared static dlopen)
+  add_executable(fork_handlers_${way} fork_handlers.c)
+  target_link_libraries(fork_handlers_${way} PRIVATE Threads::Threads)
+  add_test(NAME fork-${way} COMMAND fork_handlers_${way})
+endforeach()
+target_link_libraries(fork_handlers_shared PRIVATE netdirect)
+target_link_libraries(fork_handlers_static PRIVATE netdirect_static)
+target_link_libraries(fork_handlers_dlopen PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(fork_handlers_dlopen PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(fork_handlers_dlopen PRIVATE LIBRARY="$<TARGET_FILE:netdirect>")
+add_dependencies(fork_handlers_dlopen netdirect)
+set_target_properties(fork_handlers_shared fork_handlers_static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
