@@ -99,15 +99,15 @@ static void remove_block(struct heap *heap, struct trailer *trailer)
 	*(volatile uintptr_t *)&trailer->seal = 0;
 }
 
-static void free_large(void *memory)
+static void free_large(void *memory, size_t usable)
 {
-	virtual_unprotect(memory, malloc_usable_size(memory));
+	virtual_unprotect(memory, usable);
 	free(memory);
 }
 
 static void free_deferred(struct deferred_release *deferred)
 {
-	free_large((void *)deferred->start);
+	free_large((void *)deferred->start, deferred->size);
 	free(deferred);
 }
 
@@ -133,7 +133,7 @@ static void free_block(void *memory)
 	else if (secure_memory_notify(memory, usable))
 		free_when_unused(memory);
 	else
-		free_large(memory);
+		free_large(memory, usable);
 }
 
 /* This returns NULL once the heap is empty. */

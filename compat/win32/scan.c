@@ -69,7 +69,7 @@ static bool get_character(struct input *input, bool decode, struct character *ch
 
 	if (byte == EOF)
 		return false;
-	*character = (struct character){ { (char)byte }, 1, byte };
+	*character = (struct character){ { (char)byte }, 1, (wchar_t)byte };
 	input->count++;
 	if (!decode)
 		return true;

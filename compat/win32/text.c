@@ -23,7 +23,7 @@ size_t text_sequence_length(char first_byte)
 {
 	const uint8_t lead = (uint8_t)first_byte;
 
-	return (size_t)(1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0));
+	return lead < 0xC0 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
 }
 
 wchar_t text_decode(const char **text, const char *end)

@@ -16,8 +16,12 @@ endforeach()
 # The objects are C's, and have no run-time type information.
 target_compile_options(habits PRIVATE -fno-sanitize=vptr)
 target_compile_options(winverbs PRIVATE -fno-sanitize=vptr)
-# Its operators must be inlined, and a sanitizer would bring operators of its own.
+# Its operators have to be inlined, and clang has sized deallocation only on request.
 target_compile_options(own_new PRIVATE -O2 -fsized-deallocation)
+if(NETDIRECT_SANITIZE)
+  # A sanitizer has a sized operator delete of its own, which never calls the program's.
+  target_compile_options(own_new PRIVATE -fno-sized-deallocation)
+endif()
 add_dependencies(win32 plugin)
 
 # Only so that the linter knows how to compile it; install/win32 builds it as a user would.

@@ -165,8 +165,9 @@ KIT_TEST(every_socket_call_sets_the_last_error)
 {
 	SOCKADDR *const any = (SOCKADDR *)&address;
 	socklen_t size = sizeof(address);
-	struct msghdr message = { 0 };
 	int value = 0;
+	struct iovec piece = { &value, 1 };
+	struct msghdr message = { .msg_iov = &piece, .msg_iovlen = 1 };
 
 	expect_socket_error(socket(-1, SOCK_STREAM, 0), WSAEAFNOSUPPORT);
 	expect_socket_error(bind(INVALID_SOCKET, any, size), WSAENOTSOCK);

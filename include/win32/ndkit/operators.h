@@ -13,8 +13,7 @@ extern "C++" {
 /* Programs also count on Microsoft's headers to bring this in, for std::nothrow. */
 #include <new>
 
-/* NOLINTBEGIN(readability-redundant-declaration,
- * readability-inconsistent-declaration-parameter-name) */
+/* NOLINTBEGIN(readability-*) */
 __attribute__((__used__)) void *operator new(std::size_t);
 __attribute__((__used__)) void *operator new[](std::size_t);
 __attribute__((__used__)) void *operator new(std::size_t, const std::nothrow_t &) noexcept;
@@ -25,8 +24,7 @@ __attribute__((__used__)) void operator delete[](void *) noexcept;
 __attribute__((__used__)) void operator delete(void *, std::size_t) noexcept;
 __attribute__((__used__)) void operator delete[](void *, std::size_t) noexcept;
 #endif
-/* NOLINTEND(readability-redundant-declaration, readability-inconsistent-declaration-parameter-name)
- */
+/* NOLINTEND(readability-*) */
 }
 #endif
 

@@ -25,7 +25,6 @@ inline void __cdecl operator delete(void *memory) noexcept
 }
 
 struct Object {
-	virtual ~Object() = default;
 	std::string name = std::to_string(1e30);
 };
 

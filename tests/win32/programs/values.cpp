@@ -3,7 +3,7 @@
 // clang-format off
 #include <sys/select.h>
 #include <functional>
-#include <thread>
+#include <pthread.h>
 using namespace std;
 #include <windows.h>
 #include <process.h>
@@ -13,37 +13,43 @@ using namespace std;
 static int destructors;
 static int threadDestructors;
 
-struct Counted {
-	int *count;
+template <int *Count> struct Counted {
 	~Counted()
 	{
-		++*count;
+		++*Count;
 	}
 };
 
 static unsigned __stdcall EndWithinTry(void *)
 {
-	static thread_local Counted perThread = { &threadDestructors };
-	const Counted local = { &destructors };
+	static thread_local const Counted<&threadDestructors> perThread;
+	const Counted<&destructors> local;
 
 	try {
-		if (perThread.count)
-			_endthreadex(7);
+		_endthreadex(7);
 	} catch (...) {
 		return 1;
 	}
 	return 2;
 }
 
+static void *EndOtherThread(void *)
+{
+	EndWithinTry(nullptr);
+	abort();
+}
+
 static void EndThreads()
 {
 	HANDLE handle = CreateThread(nullptr, 0, EndWithinTry, nullptr, 0, nullptr);
 	DWORD code = 0;
+	pthread_t other;
 
 	WaitForSingleObject(handle, INFINITE);
 	GetExitCodeThread(handle, &code);
 	CloseHandle(handle);
-	thread(EndWithinTry, nullptr).join();
+	if (!pthread_create(&other, nullptr, EndOtherThread, nullptr))
+		pthread_join(other, nullptr);
 	printf("threads %lu %d %d\n", code, destructors, threadDestructors);
 }
 
@@ -75,7 +81,7 @@ static void Count()
 
 // Members may have the names of socket calls.
 struct Channel {
-	SOCKET descriptor;
+	static const SOCKET descriptor = INVALID_SOCKET;
 
 	int bind() const
 	{
@@ -116,7 +122,7 @@ static void MixWidths()
 
 int main(int argc, char **)
 {
-	const Channel channel = { INVALID_SOCKET };
+	const Channel channel = {};
 
 	MixWidths();
 	EndThreads();
