@@ -148,6 +148,8 @@ void wv_qp_put(struct wv_qp *qp)
 	wv_qp_await_memory(qp);
 	wv_control_lock();
 	LIST_REMOVE(qp, entry);
+	if (qp->srq)
+		wv_srq_forget(qp->srq, qp);
 	wv_control_unlock();
 	qp->device->transport->destroy_qp(qp);
 

@@ -147,6 +147,10 @@ struct wv_qp {
 	uint32_t outbound_reads;
 	uint32_t rnr_retries; /* as offered; it does not change while there is a link */
 
+	/* Under its SRQ's lock */
+	bool is_starving;
+	TAILQ_ENTRY(wv_qp) starving_entry;
+
 	/* Covers all that follows. Use wv_qp_lock. */
 	struct spinlock lock;
 	struct wv_reader *reader; /* of the poll that holds the lock, if it takes results */

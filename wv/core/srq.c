@@ -48,6 +48,7 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 	srq->holds = 1;
 	mutex_init(&srq->modify_mutex, RANK_SRQ_MODIFY);
 	spinlock_init(&srq->lock, RANK_SRQ);
+	TAILQ_INIT(&srq->starving);
 	STAILQ_INIT(&srq->waiting);
 	STAILQ_INIT(&srq->free);
 	TAILQ_INIT(&srq->waiters);
@@ -235,8 +236,7 @@ enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work)
 		return cause;
 	spin_lock(&srq->lock);
 	cause = enqueue(srq, work, size);
-	const bool feeds = srq->is_starving && !cause;
-	srq->is_starving ^= feeds;
+	const bool feeds = !TAILQ_EMPTY(&srq->starving) && !cause;
 	spin_unlock(&srq->lock);
 
 	if (unlikely(feeds))
@@ -270,11 +270,37 @@ bool wv_srq_draw(struct wv_qp *qp)
 	if (receive) {
 		STAILQ_REMOVE_HEAD(&srq->waiting, entry);
 		move(receive, qp);
-	} else {
-		srq->is_starving = true;
+	} else if (!qp->is_starving) {
+		qp->is_starving = true;
+		TAILQ_INSERT_TAIL(&srq->starving, qp, starving_entry);
 	}
 	spin_unlock(&srq->lock);
 	return receive;
+}
+
+static void end_starving(struct wv_srq *srq, struct wv_qp *qp)
+{
+	assert_control_held();
+	if (qp->is_starving)
+		TAILQ_REMOVE(&srq->starving, qp, starving_entry);
+	qp->is_starving = false;
+}
+
+struct wv_qp *wv_srq_take_starving(struct wv_srq *srq)
+{
+	spin_lock(&srq->lock);
+	struct wv_qp *qp = STAILQ_EMPTY(&srq->waiting) ? NULL : TAILQ_FIRST(&srq->starving);
+	if (qp)
+		end_starving(srq, qp);
+	spin_unlock(&srq->lock);
+	return qp;
+}
+
+void wv_srq_forget(struct wv_srq *srq, struct wv_qp *qp)
+{
+	spin_lock(&srq->lock);
+	end_starving(srq, qp);
+	spin_unlock(&srq->lock);
 }
 
 void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp)

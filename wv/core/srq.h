@@ -26,8 +26,8 @@ struct wv_srq {
 	uint32_t depth;
 	uint32_t threshold;
 	uint32_t posted;
-	bool is_starving;    /* a message waits for the next receive */
-	bool has_drained_qp; /* of which no waiter has heard */
+	TAILQ_HEAD(, wv_qp) starving; /* that have found no receive, oldest first */
+	bool has_drained_qp;	      /* of which no waiter has heard */
 	STAILQ_HEAD(, wv_shared_receive) waiting;
 	STAILQ_HEAD(, wv_shared_receive) free;
 	uint8_t *pool; /* room for the device's greatest depth */
@@ -56,6 +56,13 @@ enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work);
 /* Takes over the request, unless it fails. */
 enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request);
 void wv_srq_complete_waiters(struct wv_srq *srq, enum wv_cause cause);
+
+/*
+ * Under the control lock, which keeps the QP alive. The first takes the oldest QP that found no
+ * receive, if there is one for it now. The second is for a QP that is about to be freed.
+ */
+struct wv_qp *wv_srq_take_starving(struct wv_srq *srq);
+void wv_srq_forget(struct wv_srq *srq, struct wv_qp *qp);
 
 /* For transports, with the QP locked. */
 

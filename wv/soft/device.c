@@ -123,7 +123,6 @@ static enum wv_cause soft_reset_qp(struct wv_qp *base)
 	wv_qp_lock(base, NULL);
 	qp->received = 0;
 	qp->read = 0;
-	qp->is_starving = false;
 	wv_qp_unlock(base);
 	return CAUSE_OK;
 }

@@ -116,8 +116,8 @@ void soft_feed_srq(struct wv_srq *srq)
 	struct wv_qp *qp;
 
 	wv_control_lock();
-	LIST_FOREACH(qp, &srq->pd->device->qps, entry) {
-		if (qp->srq == srq && to_soft_qp(qp)->is_starving && to_soft_qp(qp)->link)
+	while ((qp = wv_srq_take_starving(srq))) {
+		if (to_soft_qp(qp)->link)
 			soft_qp_wake(to_soft_qp(qp));
 	}
 	wv_control_unlock();

@@ -103,7 +103,6 @@ struct soft_qp {
 	uint32_t read;	   /* and of the oldest Read */
 	struct key_cache keys[KEY_USES];
 	struct key_user key_user;
-	atomic_bool is_starving;       /* a message waits for its SRQ */
 	_Atomic uint64_t rnr_deadline; /* when a message stops waiting for a receive; 0 if none */
 
 	/* Since the lease timer last looked */

@@ -16,11 +16,8 @@ static bool resume_with_receive(struct wv_qp *base, struct wv_request *request,
 
 static bool draw(struct soft_qp *qp)
 {
-	/* Before the draw, since the next post may come at once. */
-	atomic_store_explicit(&qp->is_starving, true, memory_order_relaxed);
 	if (!wv_srq_draw(&qp->base))
 		return false;
-	atomic_store_explicit(&qp->is_starving, false, memory_order_relaxed);
 	atomic_store_explicit(&qp->rnr_deadline, 0, memory_order_relaxed);
 	return true;
 }

@@ -154,7 +154,8 @@ void *netdirect_alloc(size_t size)
 
 	if (!allocation)
 		return NULL;
-	*allocation = (struct allocation){ .range = { NULL, MAX(size, 1), release }, .file = -1 };
+	*allocation = (struct allocation){ .range = { .size = MAX(size, 1), .release = release },
+					   .file = -1 };
 
 	mutex_lock(&mutex);
 	const bool is_made =
