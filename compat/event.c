@@ -4,12 +4,14 @@ static const struct handle_type event_type = { .waitable = true };
 
 struct event *event_lookup(HANDLE handle)
 {
+	assert_sync_held();
 	return (struct event *)handle_lookup(handle, &event_type);
 }
 
 /* A thread that is woken has the signal already, so a reset that follows cannot take it back. */
 void event_set(struct event *event)
 {
+	assert_sync_held();
 	event->signalled = true;
 	sync_wake(event, event->manual_reset ? UINT32_MAX : 1);
 	pollable_set(&event->object.pollable, event->signalled);
@@ -17,6 +19,7 @@ void event_set(struct event *event)
 
 void event_reset(struct event *event)
 {
+	assert_sync_held();
 	event->signalled = false;
 	pollable_set(&event->object.pollable, false);
 }

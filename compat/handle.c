@@ -58,6 +58,7 @@ struct handle_object *handle_create(const struct handle_type *type, size_t size,
 	struct handle_object *object = calloc(1, size);
 	struct slot *slot = object ? take_slot() : NULL;
 
+	assert_sync_held();
 	if (!slot) {
 		free(object);
 		return NULL;
@@ -75,6 +76,7 @@ struct handle_object *handle_lookup_any(HANDLE handle)
 {
 	const struct slot *slot = find_slot(handle);
 
+	assert_sync_held();
 	return slot ? slot->object : NULL;
 }
 
@@ -82,17 +84,20 @@ struct handle_object *handle_lookup(HANDLE handle, const struct handle_type *typ
 {
 	struct handle_object *object = handle_lookup_any(handle);
 
+	assert_sync_held();
 	return object && object->type == type ? object : NULL;
 }
 
 struct handle_object *handle_object_get(struct handle_object *object)
 {
+	assert_sync_held();
 	object->references++;
 	return object;
 }
 
 void handle_object_put(struct handle_object *object)
 {
+	assert_sync_held();
 	if (--object->references)
 		return;
 	if (object->type->destroy)

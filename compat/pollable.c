@@ -14,6 +14,7 @@ static bool is_open(const struct pollable *pollable)
 
 void pollable_set(struct pollable *pollable, bool is_ready)
 {
+	assert_sync_held();
 	eventfd_t count;
 
 	if (is_ready == pollable->is_ready)
@@ -29,6 +30,7 @@ void pollable_set(struct pollable *pollable, bool is_ready)
 
 void pollable_close(struct pollable *pollable)
 {
+	assert_sync_held();
 	if (is_open(pollable))
 		close(pollable->descriptor);
 	pollable->has_descriptor = false;

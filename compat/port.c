@@ -10,6 +10,7 @@ struct packet *packet_queue_pop(struct packet_queue *queue)
 {
 	struct packet *packet = STAILQ_FIRST(queue);
 
+	assert_sync_held();
 	if (packet)
 		STAILQ_REMOVE_HEAD(queue, entry);
 	return packet;
@@ -23,6 +24,7 @@ static void packet_free(struct packet *packet)
 
 void packet_queue_clear(struct packet_queue *queue)
 {
+	assert_sync_held();
 	while (!STAILQ_EMPTY(queue))
 		packet_free(packet_queue_pop(queue));
 }
@@ -42,6 +44,7 @@ struct port *port_create(HANDLE *handle)
 {
 	struct port *port = (struct port *)handle_create(&port_type, sizeof(*port), handle);
 
+	assert_sync_held();
 	if (port)
 		STAILQ_INIT(&port->packets);
 	return port;
@@ -49,11 +52,13 @@ struct port *port_create(HANDLE *handle)
 
 struct port *port_lookup(HANDLE handle)
 {
+	assert_sync_held();
 	return (struct port *)handle_lookup(handle, &port_type);
 }
 
 void port_enqueue(struct port *port, struct packet *packet)
 {
+	assert_sync_held();
 	if (port->closed) {
 		packet_free(packet);
 		return;

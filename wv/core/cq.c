@@ -215,6 +215,7 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
 
 static void complete_waiters(struct wv_cq *cq, uint32_t types, enum wv_cause cause)
 {
+	assert_spin_held(&cq->lock);
 	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) & ~types, memory_order_relaxed);
 	ov_requests_complete(&cq->waiters, types, cq->statuses[cause]);
 }
@@ -224,6 +225,7 @@ static void fire_batches(struct wv_cq *cq)
 	struct ov_request *next;
 	bool any_left = false;
 
+	assert_spin_held(&cq->lock);
 	for (struct ov_request *request = TAILQ_FIRST(&cq->waiters); request; request = next) {
 		next = TAILQ_NEXT(request, entry);
 		if (request->kind != NOTIFY_BATCH)
@@ -245,6 +247,7 @@ static void fire(struct wv_cq *cq)
 	const uint64_t known = MAX(cq->notified, cq->queued - wv_cq_unread(cq));
 	const uint32_t awaited = wv_cq_awaited(cq);
 
+	assert_spin_held(&cq->lock);
 	if (cq->fault) {
 		complete_waiters(cq, ALL_WAITERS, cq->fault);
 	} else if (((awaited & NOTIFY_ANY) && cq->queued > known) ||

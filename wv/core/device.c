@@ -18,6 +18,7 @@ const char *wv_device_locate(const union wv_address *local, struct wv_location *
 {
 	const char *reason = "no transport is enabled";
 
+	assert_control_held();
 	for (size_t i = 0; reason && wv_config.transports[i]; i++) {
 		found->transport = wv_config.transports[i];
 		reason = found->transport->locate(local, found);
@@ -69,6 +70,7 @@ enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_ad
 	const char *reason;
 	const enum wv_cause cause = resolve(address, &found, &reason);
 
+	assert_control_held();
 	if (cause)
 		return cause;
 	return found.id == device->id ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
@@ -129,6 +131,7 @@ enum wv_cause wv_device_pick_source(const struct wv_device *device, const union 
 	union wv_address picked;
 	enum wv_cause cause = wv_host_route(peer, &picked);
 
+	assert_control_held();
 	if (!cause && wv_device_find_address(device, &picked))
 		cause = first_address_like(device, peer, &picked);
 	if (cause)
@@ -318,6 +321,7 @@ void wv_device_report_removal(struct wv_device *device)
 	struct wv_srq *srq;
 	struct wv_qp *qp;
 
+	assert_control_held();
 	if (atomic_exchange(&device->removed, true))
 		return;
 

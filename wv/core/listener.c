@@ -39,6 +39,7 @@ static void stop_waiting(struct wv_endpoint *listener, struct wv_connection *con
 
 void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection *connection)
 {
+	assert_control_held();
 	stop_waiting(listener, connection);
 	refuse(connection);
 }
@@ -59,6 +60,7 @@ static void hand_out_requests(struct wv_endpoint *listener)
 
 uint32_t wv_port_waiting_requests(const struct wv_port *port)
 {
+	assert_control_held();
 	return port->listener->waiting_count;
 }
 
@@ -66,6 +68,7 @@ void wv_port_report_request(struct wv_port *port, struct wv_connection *connecti
 {
 	struct wv_endpoint *listener = port->listener;
 
+	assert_control_held();
 	connection->device = port->device;
 	/* The backlog is 0 until all ports listen. A wildcard covers only its device (CM-47). */
 	if (listener->waiting_count >= listener->backlog ||

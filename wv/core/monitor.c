@@ -73,6 +73,7 @@ void wv_monitors_report(struct wv_device *device, uint8_t port, uint8_t events)
 {
 	struct wv_monitor *monitor;
 
+	assert_control_held();
 	LIST_FOREACH(monitor, &device->monitors, entry) {
 		for (uint32_t each = 1; each <= device->limits.ports; each++) {
 			if (!port || each == port)
@@ -86,6 +87,7 @@ void wv_monitors_report_removal(struct wv_device *device)
 {
 	struct wv_monitor *monitor;
 
+	assert_control_held();
 	LIST_FOREACH(monitor, &device->monitors, entry)
 		complete_waiters(monitor, 0, WV_EVENT_ERROR, CAUSE_DEVICE_REMOVED);
 }

@@ -131,6 +131,7 @@ static void update_alarm(void)
 	const struct wv_timer *first = soonest_timer();
 	const uint64_t deadline = first ? first->deadline : 0;
 
+	assert_control_held();
 	if (deadline == engine.alarm || !engine.users)
 		return;
 	/* One ring for nothing costs less than moving it at each step of each connection. */
@@ -160,6 +161,7 @@ void wv_control_unlock(void)
 
 bool wv_fd_track(int fd)
 {
+	assert_control_held();
 	if ((size_t)fd >= engine.descriptor_count) {
 		const size_t count = 2 * (size_t)fd + 32;
 		struct descriptor *grown = reallocarray(engine.descriptors, count, sizeof(*grown));
@@ -177,6 +179,7 @@ bool wv_fd_track(int fd)
 
 void wv_fd_untrack(int fd)
 {
+	assert_control_held();
 	if ((size_t)fd >= engine.descriptor_count)
 		return;
 	wv_fd_unwatch(fd);
@@ -185,6 +188,7 @@ void wv_fd_untrack(int fd)
 
 int wv_fd_adopt(int fd)
 {
+	assert_control_held();
 	if (fd < 0 || wv_fd_track(fd))
 		return fd;
 	close(fd);
@@ -194,6 +198,7 @@ int wv_fd_adopt(int fd)
 
 void wv_fd_close(int fd)
 {
+	assert_control_held();
 	if (fd < 0)
 		return;
 	wv_fd_untrack(fd);
@@ -204,6 +209,7 @@ enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch)
 {
 	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
 
+	assert_control_held();
 	if (epoll_ctl(engine.epoll_fd, EPOLL_CTL_ADD, fd, &event))
 		return wv_cause_from_errno(errno);
 	engine.descriptors[fd].watch = watch;
@@ -219,6 +225,7 @@ void wv_fd_await(int fd, uint32_t events)
 
 void wv_fd_unwatch(int fd)
 {
+	assert_control_held();
 	if (!engine.descriptors[fd].watch)
 		return;
 	epoll_ctl(engine.epoll_fd, EPOLL_CTL_DEL, fd, NULL);
@@ -240,6 +247,7 @@ void wv_task_post(struct wv_task *task)
 
 void wv_task_cancel(struct wv_task *task)
 {
+	assert_control_held();
 	mutex_lock(&task_mutex);
 	if (task->is_posted)
 		TAILQ_REMOVE(&engine.tasks, task, entry);
@@ -268,6 +276,7 @@ static void run_task(struct wv_watch *watch)
 
 void wv_timer_stop(struct wv_timer *timer)
 {
+	assert_control_held();
 	if (!timer->deadline)
 		return;
 	timer->deadline = 0;
@@ -278,6 +287,7 @@ void wv_timer_stop(struct wv_timer *timer)
 
 void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds)
 {
+	assert_control_held();
 	wv_timer_stop(timer);
 	timer->deadline = monotonic_ns() + milliseconds * NS_PER_MS;
 	timer->lane = (uint32_t)__builtin_clz(milliseconds | 1);
@@ -314,6 +324,7 @@ static bool handle_events(void)
 	struct epoll_event events[EVENTS_PER_WAKEUP];
 	const int count = epoll_wait(engine.epoll_fd, events, EVENTS_PER_WAKEUP, 0);
 
+	assert_control_held();
 	for (int i = 0; i < count; i++) {
 		struct wv_watch *watch = engine.descriptors[events[i].data.fd].watch;
 
@@ -359,6 +370,7 @@ static void set_stand_in(const struct wv_stand_in *stand_in)
 
 bool wv_progress_take_over(struct wv_stand_in *stand_in)
 {
+	assert_no_lock_held();
 	wv_control_lock();
 	const bool is_free = engine.users && !engine.stand_in;
 	if (is_free)
@@ -373,6 +385,7 @@ void wv_progress_step(const struct wv_stand_in *stand_in)
 {
 	struct pollfd events = { .fd = stand_in->epoll_fd, .events = POLLIN };
 
+	assert_no_lock_held();
 	if (poll(&events, 1, 0) <= 0)
 		return;
 	wv_control_lock();
@@ -383,6 +396,7 @@ void wv_progress_step(const struct wv_stand_in *stand_in)
 
 void wv_progress_hand_back(const struct wv_stand_in *stand_in)
 {
+	assert_no_lock_held();
 	wv_control_lock();
 	if (engine.stand_in == stand_in)
 		set_stand_in(NULL);
@@ -391,6 +405,7 @@ void wv_progress_hand_back(const struct wv_stand_in *stand_in)
 
 static void close_engine(void)
 {
+	assert_control_held();
 	wv_fd_close(engine.task_fd);
 	wv_fd_close(engine.timer_fd);
 	wv_fd_close(engine.gate_fd);
@@ -418,6 +433,7 @@ static enum wv_cause start_engine(void)
 	static struct wv_watch alarm_watch = { run_timers };
 	static struct wv_watch task_watch = { run_task };
 
+	assert_control_held();
 	spinlocks_prepare();
 	starvation_set_work(work_in_poller);
 	engine.stopping = false;
@@ -443,6 +459,7 @@ static enum wv_cause start_engine(void)
 
 enum wv_cause wv_progress_get(void)
 {
+	assert_mutex_held(&lifecycle_mutex);
 	wv_control_lock();
 	const enum wv_cause cause = engine.users ? CAUSE_OK : start_engine();
 	if (!cause)
@@ -453,6 +470,8 @@ enum wv_cause wv_progress_get(void)
 
 void wv_progress_put(void)
 {
+	assert_may_lock(RANK_CONTROL);
+	assert_mutex_held(&lifecycle_mutex);
 	wv_control_lock();
 	const bool is_last = !--engine.users;
 	engine.stopping = is_last;

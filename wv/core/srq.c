@@ -265,6 +265,7 @@ bool wv_srq_draw(struct wv_qp *qp)
 {
 	struct wv_srq *srq = qp->srq;
 
+	assert_spin_held(&qp->lock);
 	spin_lock(&srq->lock);
 	struct wv_shared_receive *receive = STAILQ_FIRST(&srq->waiting);
 	if (receive) {
@@ -307,6 +308,7 @@ void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp)
 {
 	struct wv_srq *srq = receive->srq;
 
+	assert_spin_held(&qp->lock);
 	spin_lock(&srq->lock);
 	move(receive, qp);
 	spin_unlock(&srq->lock);
@@ -316,6 +318,7 @@ void wv_srq_note_drained(struct wv_qp *qp)
 {
 	struct wv_srq *srq = qp->srq;
 
+	assert_spin_held(&qp->lock);
 	/* A QP that is reset or released is not in error, though it goes that way. */
 	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->holds)
 		return;

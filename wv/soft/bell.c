@@ -16,6 +16,8 @@ static _Atomic uint64_t links_gone;
 
 static atomic_uint *listen_to_link(struct sync_bell *bell)
 {
+	assert_no_lock_held();
+
 	struct soft_listener *listener = container_of(bell, struct soft_listener, base);
 	atomic_uint *word = NULL;
 
@@ -34,6 +36,7 @@ static void answer(struct sync_bell *bell)
 {
 	const struct soft_listener *listener = container_of(bell, struct soft_listener, base);
 
+	assert_no_lock_held();
 	wv_control_lock();
 	struct soft_qp *qp = listener->qp;
 	if (qp) {
@@ -48,6 +51,7 @@ void soft_bell_suggest(struct soft_qp *qp)
 {
 	static _Thread_local struct soft_listener listener;
 
+	assert_rank_held(RANK_CQ_POLL);
 	if (!qp->link->bell)
 		return;
 	listener = (struct soft_listener){ { listen_to_link, answer }, qp, links_gone };
@@ -56,6 +60,7 @@ void soft_bell_suggest(struct soft_qp *qp)
 
 void soft_bell_forget(struct soft_qp *qp)
 {
+	assert_control_held();
 	links_gone++;
 	if (qp->listener)
 		qp->listener->qp = NULL;

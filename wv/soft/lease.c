@@ -44,6 +44,7 @@ static hot_inline void drive(struct soft_qp *qp, bool thorough)
 {
 	struct soft_link *link = qp->link;
 
+	assert_spin_held(&qp->base.lock);
 	if (unlikely(trust_times_polls(&link->trust)) && !thorough)
 		trust_begin_poll(&link->trust, monotonic_ns());
 	if (link->ops->progress(qp, thorough))
@@ -54,6 +55,7 @@ static hot_inline void drive(struct soft_qp *qp, bool thorough)
 
 static void end_lease(struct soft_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	qp->leased = false;
 	qp->link->ops->want_wakeups(qp, true);
 	drive(qp, true);
@@ -63,6 +65,7 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 {
 	const struct soft_cq_member *member;
 
+	assert_spin_held(&cq->poll_lock);
 	atomic_store_explicit(&cq->wants_poll, false, memory_order_relaxed);
 	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry) {
 		struct soft_qp *qp = member->qp;
@@ -91,6 +94,7 @@ void soft_arm_cq(struct wv_cq *cq)
 {
 	const struct soft_cq_member *member;
 
+	assert_spin_held(&cq->poll_lock);
 	LIST_FOREACH(member, &to_soft_cq(cq)->active, entry)
 		give_up_lease(member->qp);
 	member = LIST_FIRST(&to_soft_cq(cq)->active);
@@ -141,6 +145,7 @@ static void set_active(struct soft_qp *qp, bool active)
 {
 	struct soft_device *device = device_of(qp);
 
+	assert_control_held();
 	if (qp->active == active)
 		return;
 	qp->active = active;
@@ -176,6 +181,7 @@ static void check_leases(struct wv_timer *timer)
 	struct soft_device *device = container_of(timer, struct soft_device, lease_timer);
 	struct soft_qp *next;
 
+	assert_control_held();
 	wv_timer_start(timer, LEASE_MS);
 	for (struct soft_qp *qp = LIST_FIRST(&device->active); qp; qp = next) {
 		next = LIST_NEXT(qp, device_entry);
@@ -203,6 +209,7 @@ static void count_link(const struct soft_qp *qp, uint32_t change)
 
 void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 {
+	assert_control_held();
 	count_link(qp, 1);
 	qp->members[0].qp = qp;
 	qp->members[1].qp = qp;
@@ -218,6 +225,7 @@ void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 
 void soft_qp_wake(struct soft_qp *qp)
 {
+	assert_control_held();
 	/* Gives the application one full period to start polling. */
 	if (!qp->active)
 		atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
@@ -234,6 +242,7 @@ void soft_qp_wake(struct soft_qp *qp)
 
 void soft_qp_detach(struct soft_qp *qp)
 {
+	assert_control_held();
 	set_active(qp, false);
 	count_link(qp, -1U);
 	soft_bell_forget(qp);
