@@ -1,5 +1,7 @@
 #include "compat/checked.h"
 
+#include "compat/cancellation.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -92,5 +94,5 @@ bool checked_copy(void *to, const void *from, size_t size)
 
 	if (copied >= 0 || errno == EFAULT)
 		return copied == (ssize_t)size;
-	return copy_in_sandbox(to, from, head);
+	return uncancelled(copy_in_sandbox(to, from, head));
 }
