@@ -30,6 +30,7 @@ add_executable(suite
     suite/allocation.c
     suite/cancellation.c
     suite/connect.c
+    suite/crossing.c
     suite/deferred.c
     suite/deferred_peer.c
     suite/devices.c
@@ -138,7 +139,7 @@ add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN})
 # Peers that spin, and the guest, crawl if they have to share a processor.
 set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 set_tests_properties(install PROPERTIES LABELS install)
-set_tests_properties(guest PROPERTIES LABELS guest ENVIRONMENT GUEST_TIMEOUT=1200)
+set_tests_properties(guest PROPERTIES LABELS guest ENVIRONMENT GUEST_TIMEOUT=2400 TIMEOUT 2700)
 
 if(NOT NETDIRECT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME valgrind COMMAND valgrind --quiet --error-exitcode=1 $<TARGET_FILE:suite>)

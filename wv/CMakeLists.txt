@@ -60,12 +60,12 @@ library_sources(
     verbs/cq.c
     verbs/datagram.c
     verbs/device.c
-    verbs/extra.c
     verbs/memory.c
     verbs/port.c
     verbs/post.c
     verbs/qp.c
     verbs/qp_state.c
     verbs/reminder.c
+    verbs/siw.c
     verbs/srq.c
     verbs/survey.c)

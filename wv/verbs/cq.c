@@ -142,6 +142,9 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 				verbs_extras_complete(request, completion);
 			else
 				verbs_qp_complete(request, completion);
+			/* On siw a request may have waited for this completion. */
+			if (unlikely(qp->sends.issued != qp->sends.posted))
+				wv_queue_resume(&qp->sends);
 			continue;
 		}
 		wv_srq_hand_over(request, qp);

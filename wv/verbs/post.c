@@ -52,13 +52,11 @@ static void describe_window_request(struct ibv_send_wr *work, const struct wv_re
 int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 {
 	const struct verbs_device *device = to_verbs_device(qp->base.device);
-	const bool is_read = work->opcode == IBV_WR_RDMA_READ;
 	struct ibv_send_wr *refused;
 
-	/* siw completes a request when it has left, even ahead of an earlier Read (DT-11). */
-	if (qp->last_was_read && !is_read && verbs_is_siw(device))
-		work->send_flags |= IBV_SEND_FENCE;
-	qp->last_was_read = is_read;
+	if (verbs_is_siw(device))
+		qp->trailing_reads =
+			work->opcode == IBV_WR_RDMA_READ ? verbs_siw_reads_under_way(qp) + 1 : 0;
 
 	const bool is_hushed = verbs_hush(device);
 	const int error = device->posts_in_kernel
@@ -181,14 +179,16 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 		.opcode = IBV_WR_SEND,
 		.send_flags = send_flags_of(request->flags),
 	};
+	const bool is_siw = verbs_is_siw(to_verbs_device(base->device));
 
 	request->queue = &base->sends;
-	if (base->type != WvQpTypeRc)
+	if (is_siw && !verbs_siw_admits(qp, request))
+		return false;
+	if (is_siw || base->type != WvQpTypeRc)
 		work.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 	/* siw reads a Read's first element whatever the count, and would find an earlier request's.
 	 */
-	if (!work.num_sge && request->opcode == OPCODE_READ &&
-	    verbs_is_siw(to_verbs_device(base->device)))
+	if (!work.num_sge && request->opcode == OPCODE_READ && is_siw)
 		list[work.num_sge++] = (struct ibv_sge){ 0 };
 	if (wv_opcode_is_for_window(request->opcode))
 		return post_for_window(qp, request, &work);

@@ -33,7 +33,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	};
 
 	qp->marker.queue = &base->sends;
-	verbs_extras_init(qp);
+	verbs_siw_init(qp);
 	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
 		qp->unsplit_sizes[i] = base->transfer_size;
 	if (to_verbs_device(base->device)->is_software)
@@ -66,7 +66,7 @@ void verbs_destroy_qp(struct wv_qp *base)
 	base->sends.flushed = true;
 	base->receives.flushed = true;
 	wv_qp_unlock(base);
-	verbs_reminder_cancel(&to_verbs_qp(base)->extras_reminder);
+	verbs_reminder_cancel(&to_verbs_qp(base)->retry_reminder);
 
 	const bool is_hushed = verbs_hush(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
@@ -111,6 +111,7 @@ static void confirm_silent_tail(struct verbs_qp *qp)
 				    .send_flags = IBV_SEND_SIGNALED };
 
 	if (qp->marker_posted || sends->completed == sends->issued ||
+	    verbs_siw_reads_under_way(qp) ||
 	    !(wv_queue_request(sends, sends->issued - 1)->flags & REQUEST_SILENT))
 		return;
 	/* A datagram QP has no Write, and nothing to wait for either. */

@@ -111,14 +111,23 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 	return CAUSE_OK;
 }
 
+static void note_read_limit(struct verbs_qp *qp)
+{
+	qp->read_limit = MAX(qp->base.outbound_reads, 1);
+}
+
 void verbs_qp_start(struct verbs_qp *qp)
 {
-	open_queue(&qp->base.sends, verbs_issue_send);
+	wv_qp_lock(&qp->base, NULL);
+	note_read_limit(qp);
+	open_locked(&qp->base.sends, verbs_issue_send);
+	wv_qp_unlock(&qp->base);
 }
 
 void verbs_qp_hold_sends(struct verbs_qp *qp, bool hold)
 {
 	wv_qp_lock(&qp->base, NULL);
+	note_read_limit(qp);
 	if (hold)
 		qp->holds_sends = true;
 	else
@@ -248,7 +257,6 @@ enum wv_cause verbs_reset_qp(struct wv_qp *base)
 	verbs_collect(base);
 	wv_qp_lock(base, NULL);
 	qp->marker_posted = false;
-	qp->last_was_read = false;
 	qp->is_by_hand = false;
 	qp->silent_tail_is_final = false;
 	wv_qp_unlock(base);

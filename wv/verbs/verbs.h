@@ -189,7 +189,7 @@ struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
 				      const struct wv_request *request, const struct wv_sge *sges,
 				      struct ibv_sge *list);
 
-/* extra.c, with the QP locked once it is in use */
+/* siw.c, with the QP locked once it is in use */
 
 /* These mark the ID of a work request that is signalled for siw's sake alone. */
 #define VERBS_EXTRA_BIT UINT64_C(2)
@@ -197,7 +197,13 @@ struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
 
 #define VERBS_EXTRAS_PER_CQ 256
 
-void verbs_extras_init(struct verbs_qp *qp);
+void verbs_siw_init(struct verbs_qp *qp);
+
+/* This is 0 on any other device. */
+uint32_t verbs_siw_reads_under_way(const struct verbs_qp *qp);
+
+/* Returns false if the request has to wait for earlier Reads. */
+bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request);
 
 /* Signals the work request if siw needs that. Returns false if it has to wait for room. */
 bool verbs_extras_add(struct verbs_qp *qp, const struct wv_request *request,
@@ -219,16 +225,17 @@ struct verbs_qp {
 	uint32_t unsplit_sizes[OPCODE_WRITE + 1]; /* the most that one work request takes */
 	LIST_ENTRY(verbs_qp) sharer_entry;
 	LIST_HEAD(, verbs_attachment) groups; /* under the control lock */
-	struct verbs_reminder extras_reminder;
+	struct verbs_reminder retry_reminder;
 
 	/* Under the QP's lock */
-	uint32_t silent_extras; /* completions of silent requests that are yet to be polled */
+	uint32_t silent_extras;	 /* completions of silent requests that are yet to be polled */
+	uint32_t trailing_reads; /* on siw, how many of the latest requests were Reads */
+	uint32_t read_limit;
 	struct rdma_cm_id *awaiting_ready; /* to be told if data comes first (CM-18) */
 	bool holds_sends;		   /* until data comes, or verbs_qp_start */
 	struct wv_request marker;	   /* its result confirms the silent sends before it */
 	uint32_t marker_position;
 	bool marker_posted;
-	bool last_was_read;
 	bool is_by_hand;	   /* so the peer may not allow the marker */
 	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
 };

@@ -1,0 +1,105 @@
+/*
+ * What siw needs of a send queue. A request that cannot have it yet waits in the core.
+ *
+ * siw sends nothing, not even responses, while a request waits in the driver for earlier Reads.
+ * Two peers that both did so would wait for ever. So the library does that waiting itself, and
+ * signals every Read in order to learn of its end.
+ *
+ * siw also lends TCP the pages of an unsignalled work request of a page or more. A later request
+ * completes as soon as it is queued, so the program would reuse a buffer that TCP has yet to send.
+ * Such a work request is therefore signalled too.
+ *
+ * The program has sized its CQ without these extra completions, and siw cannot grow a CQ. So only a
+ * fixed number of silent requests have one outstanding.
+ */
+#include "wv/verbs/verbs.h"
+
+/* siw copies anything below a page, and no architecture has smaller pages than this. */
+#define LENDING_SIZE 4096
+
+/* A QP whose peer is cut off must leave room for the other QPs of its CQ. */
+#define EXTRAS_PER_QP 16
+
+#define RETRY_MS 1
+
+/* The program may neither poll nor wait, and its requests must go out all the same. */
+static void retry(struct wv_timer *timer)
+{
+	struct verbs_qp *qp = container_of(timer, struct verbs_qp, retry_reminder.timer);
+
+	verbs_collect(&qp->base);
+	wv_qp_lock(&qp->base, NULL);
+	wv_queue_resume(&qp->base.sends);
+	wv_qp_unlock(&qp->base);
+}
+
+void verbs_siw_init(struct verbs_qp *qp)
+{
+	verbs_reminder_init(&qp->retry_reminder, RETRY_MS, retry);
+}
+
+static bool take_room(struct verbs_qp *qp)
+{
+	struct verbs_cq *cq = to_verbs_cq(qp->base.sends.cq);
+	unsigned int taken = atomic_load(&cq->silent_extras);
+
+	do {
+		if (qp->silent_extras == EXTRAS_PER_QP || taken == VERBS_EXTRAS_PER_CQ)
+			return false;
+	} while (!atomic_compare_exchange_weak(&cq->silent_extras, &taken, taken + 1));
+	qp->silent_extras++;
+	return true;
+}
+
+void verbs_extras_release(struct verbs_qp *qp, uint32_t count)
+{
+	qp->silent_extras -= count;
+	atomic_fetch_sub(&to_verbs_cq(qp->base.sends.cq)->silent_extras, count);
+}
+
+uint32_t verbs_siw_reads_under_way(const struct verbs_qp *qp)
+{
+	return MIN(qp->trailing_reads, qp->base.sends.issued - qp->base.sends.completed);
+}
+
+bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request)
+{
+	/* Any other request would complete when it has left, ahead of the Reads (DT-11). */
+	const bool may_overlap =
+		request->opcode == OPCODE_READ && !(request->flags & REQUEST_FENCE);
+
+	if (verbs_siw_reads_under_way(qp) < (may_overlap ? qp->read_limit : 1))
+		return true;
+	verbs_reminder_set(&qp->retry_reminder);
+	return false;
+}
+
+bool verbs_extras_add(struct verbs_qp *qp, const struct wv_request *request,
+		      struct ibv_send_wr *work)
+{
+	if (!verbs_is_siw(to_verbs_device(qp->base.device)) ||
+	    (work->send_flags & IBV_SEND_SIGNALED) ||
+	    (request->size < LENDING_SIZE && request->opcode != OPCODE_READ))
+		return true;
+	if (request->flags & REQUEST_SILENT) {
+		if (!take_room(qp)) {
+			verbs_reminder_set(&qp->retry_reminder);
+			return false;
+		}
+		work->wr_id |= VERBS_SILENT_BIT;
+	}
+	work->wr_id |= VERBS_EXTRA_BIT;
+	work->send_flags |= IBV_SEND_SIGNALED;
+	return true;
+}
+
+void verbs_extras_complete(struct wv_request *request, const struct ibv_wc *completion)
+{
+	struct verbs_qp *qp = to_verbs_qp(request->queue->qp);
+
+	if (completion->wr_id & VERBS_SILENT_BIT)
+		verbs_extras_release(qp, 1);
+	/* The success of a Write says nothing of its last byte, which follows apart. */
+	if (completion->status || completion->opcode != IBV_WC_RDMA_WRITE)
+		verbs_qp_complete(request, completion);
+}
