@@ -25,7 +25,7 @@ static HRESULT try_address(const char *text)
 	return NdCheckAddress(&address.any, sizeof(address));
 }
 
-TEST_WITH(each_api_connects, "OB-13 CM-11", ANYWHERE | NOT_EMULATED, FACE_COUNT, NULL, pair_close)
+TEST_WITH(each_api_connects, "OB-13 CM-11", NOT_ON_SIW | NOT_EMULATED, FACE_COUNT, NULL, pair_close)
 {
 	forbid_netlink();
 	library_start();
@@ -34,6 +34,19 @@ TEST_WITH(each_api_connects, "OB-13 CM-11", ANYWHERE | NOT_EMULATED, FACE_COUNT,
 	pair_connect();
 	pair_pass(&callee, &caller);
 	ck_assert_str_eq(netdirect_connection_transport(caller.end.connector), test_transport());
+}
+
+TEST_WITH(siw_needs_netlink_and_the_log_says_so, "OB-25", ON_SIW, 1, NULL, NULL)
+{
+	const union address address = suite_address(AF_INET, false);
+	void *adapter;
+
+	capture_log("error");
+	forbid_netlink();
+	library_start();
+	EXPECT(NdOpenAdapter(&IID_IND2Adapter, &address.any, sizeof(address), &adapter),
+	       ND_INVALID_ADDRESS);
+	ck_assert_int_eq(log_count("is not used: netlink is forbidden"), 1);
 }
 
 static const char *const own_addresses[] = { "127.0.0.1", "10.77.0.1", "10.77.0.2",   "10.77.1.1",

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <linux/netlink.h>
 #include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,6 +75,17 @@ static struct word find_device_file(const char *device)
 	return file;
 }
 
+/* Without netlink, libibverbs cannot tell the driver of some devices, such as siw's. */
+static bool is_netlink_forbidden(void)
+{
+	const int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+
+	if (fd < 0)
+		return errno == EAFNOSUPPORT || errno == EPERM || errno == EACCES;
+	close(fd);
+	return false;
+}
+
 static bool check_provider(struct netdirect_port *port)
 {
 	struct ibv_device **list = ibv_get_device_list(NULL);
@@ -84,6 +96,11 @@ static bool check_provider(struct netdirect_port *port)
 	}
 	if (list)
 		ibv_free_device_list(list);
+	if (!port->adapter_id && is_netlink_forbidden())
+		return blame(
+			port,
+			"netlink is forbidden, and libibverbs finds no provider library without it",
+			"allow AF_NETLINK, as in systemd's RestrictAddressFamilies");
 	return port->adapter_id ||
 	       blame(port, "libibverbs has no provider library for it",
 		     "install ibverbs-providers (Debian) or libibverbs (Fedora), or the vendor's package");
