@@ -20,7 +20,8 @@
 /*
  * Fork handlers are installed by constructors of these priorities, which precede a program's own.
  * Before a fork the last one installed runs first, so the program's locks are taken before the
- * library's, and those in their order. In the child the first one installed runs first.
+ * library's, and those in their order. In the child the first one installed runs first. It
+ * must not touch the heap, of which a child may lack any page after ibv_fork_init.
  */
 #define FORK_PRIORITY_LEAF 101
 #define FORK_PRIORITY_SYNC 102

@@ -2,12 +2,12 @@
 
 #include "compat/sync.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 typedef void slot_fn(void);
 
-/* It is never freed. */
+/* It has a mapping of its own, for the fork handler's sake, and is never freed. */
 struct com_table {
 	struct com_table *older;
 	const struct com_audit *interface;
@@ -44,10 +44,11 @@ static void fill_empty_slots(void *table, const struct com_class *class)
 static struct com_table *make_working_table(const struct com_class *class)
 {
 	const struct com_audit *interface = class->audit;
-	struct com_table *table = malloc(sizeof(*table) + interface->vtbl_size);
+	struct com_table *table = mmap(NULL, sizeof(*table) + interface->vtbl_size,
+				       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	assert_sync_held();
-	if (!table)
+	if (table == MAP_FAILED)
 		return NULL;
 	table->older = tables;
 	table->interface = interface;

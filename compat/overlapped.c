@@ -225,9 +225,8 @@ static void fail_inherited_requests(void)
 {
 	struct ov_request *request;
 
-	sync_lock();
+	assert_sync_held();
 	LIST_FOREACH(request, &own_requests, own_entry) {
-		has_inherited_requests = true;
 		request->packet.is_inherited = true;
 		request->packet.status = INHERITED_STATUS;
 		if (request->event)
@@ -238,12 +237,20 @@ static void fail_inherited_requests(void)
 		}
 	}
 	LIST_INIT(&own_requests);
-	sync_unlock();
+}
+
+/* A child that never uses the library pays nothing for them. */
+static void note_inherited_requests(void)
+{
+	if (LIST_EMPTY(&own_requests))
+		return;
+	has_inherited_requests = true;
+	sync_leave_work(fail_inherited_requests);
 }
 
 __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_handler(void)
 {
-	pthread_atfork(NULL, NULL, fail_inherited_requests);
+	pthread_atfork(NULL, NULL, note_inherited_requests);
 }
 
 void ov_request_start(struct ov_request *request)

@@ -23,6 +23,9 @@ void sync_unlock(void);
 /* How many forks lie between the first user of the library and this process. */
 uint32_t sync_fork_depth(void);
 
+/* For a child's fork handler: whoever takes the lock next does this first, with the lock held. */
+void sync_leave_work(void (*work)(void));
+
 uint64_t sync_deadline(DWORD milliseconds);
 
 /* Sleeps, giving up the lock, until sync_wake names `key` (true) or the deadline passes. */

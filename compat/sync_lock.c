@@ -31,6 +31,7 @@ static atomic_uint forks_under_way; /* a futex; it rises only under the mutex */
 /* Under the mutex */
 static uint64_t patience_ends;
 static bool holds_streams;
+static void (*work_left)(void);
 
 /* The parent's number while this thread forks, and otherwise 0. */
 static _Thread_local pid_t forking_from;
@@ -73,6 +74,11 @@ uint32_t sync_fork_depth(void)
 	return fork_depth;
 }
 
+void sync_leave_work(void (*work)(void))
+{
+	work_left = work;
+}
+
 static out_of_line void stay_clear_of_fork(void)
 {
 	const struct timespec until = timespec_from_ns(patience_ends);
@@ -97,6 +103,10 @@ void sync_lock(void)
 	mutex_lock(&mutex);
 	if (unlikely(forks_under_way))
 		stay_clear_of_fork();
+	if (unlikely(work_left)) {
+		work_left();
+		work_left = NULL;
+	}
 }
 
 void sync_lock_release(void)

@@ -11,3 +11,10 @@ target_include_directories(fork_handlers_dlopen PRIVATE ${PROJECT_SOURCE_DIR}/in
 target_compile_definitions(fork_handlers_dlopen PRIVATE LIBRARY="$<TARGET_FILE:netdirect>")
 add_dependencies(fork_handlers_dlopen netdirect)
 set_target_properties(fork_handlers_shared fork_handlers_static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# A sanitizer has a heap of its own, and qemu-user ignores MADV_DONTFORK.
+if(NOT NETDIRECT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(fork_without_heap fork_without_heap.c)
+  target_link_libraries(fork_without_heap PRIVATE test_base)
+  add_test(NAME fork-without-heap COMMAND fork_without_heap)
+endif()

@@ -6,10 +6,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -159,20 +159,28 @@ void wv_control_unlock(void)
 	sync_hold_wakes(false);
 }
 
+/* The table has a mapping of its own, for the fork handler's sake. */
+static bool grow_descriptors(size_t count)
+{
+	struct descriptor *grown = mmap(NULL, count * sizeof(*grown), PROT_READ | PROT_WRITE,
+					MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (grown == MAP_FAILED)
+		return false;
+	if (engine.descriptors) {
+		memcpy(grown, engine.descriptors, engine.descriptor_count * sizeof(*grown));
+		munmap(engine.descriptors, engine.descriptor_count * sizeof(*grown));
+	}
+	engine.descriptors = grown;
+	engine.descriptor_count = count;
+	return true;
+}
+
 bool wv_fd_track(int fd)
 {
 	assert_control_held();
-	if ((size_t)fd >= engine.descriptor_count) {
-		const size_t count = 2 * (size_t)fd + 32;
-		struct descriptor *grown = reallocarray(engine.descriptors, count, sizeof(*grown));
-
-		if (!grown)
-			return false;
-		memset(grown + engine.descriptor_count, 0,
-		       (count - engine.descriptor_count) * sizeof(*grown));
-		engine.descriptors = grown;
-		engine.descriptor_count = count;
-	}
+	if ((size_t)fd >= engine.descriptor_count && !grow_descriptors(2 * (size_t)fd + 32))
+		return false;
 	engine.descriptors[fd].tracked = true;
 	return true;
 }
