@@ -22,6 +22,7 @@ struct ov_request {
 	TAILQ_ENTRY(ov_request) entry;
 	uint32_t kind;
 	uint32_t count;
+	HRESULT status; /* that it is to get, if that is known ahead of its completion */
 	DWORD *output;
 };
 

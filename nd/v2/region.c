@@ -140,6 +140,7 @@ HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
 {
 	struct nd2_region *own = nd2_object_argument(region, &region_class, qp->pd);
 	struct nd2_window *target = nd2_object_argument(window, &nd2_window_class, qp->pd);
+	struct wv_region *earlier = NULL;
 
 	if (!own)
 		return ND_INVALID_PARAMETER_2;
@@ -149,8 +150,11 @@ HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
 	mutex_lock(&own->mutex);
 	range.region = own->core;
 	/* Any range lies outside a region that has no buffer. */
-	const enum wv_cause cause = range.region ? wv_window_bind(&target->core, qp, &range, work)
-						 : CAUSE_INVALID_PARAMETER;
+	const enum wv_cause cause =
+		range.region ? wv_window_bind(&target->core, qp, &range, work, &earlier)
+			     : CAUSE_INVALID_PARAMETER;
 	mutex_unlock(&own->mutex);
+	if (earlier)
+		wv_region_put(earlier);
 	return nd2_statuses[cause];
 }

@@ -38,12 +38,9 @@ static void do_nothing(void)
 {
 }
 
-/* All of it needs locks of the adapter, or the CQ, that the stuck connection has too. */
-static void do_other_work(void)
+/* It has the same CQ as the server's earlier one. */
+static void connect_another_qp(void)
 {
-	IND2MemoryWindow *window;
-	IND2MemoryRegion *region = make_region(&server, server.buffer, 64, ALL_RIGHTS);
-
 	server.connector = make_connector(&server);
 	server.qp = make_qp(&server, NODE_DEPTH, NODE_DEPTH);
 	PENDS(node_connect(&client, &listener_address, NULL, 0));
@@ -52,6 +49,15 @@ static void do_other_work(void)
 	AWAIT(&client.ov, ND_SUCCESS);
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 	AWAIT(&server.ov, ND_SUCCESS);
+}
+
+/* All of it needs locks of the adapter, or the CQ, that the stuck connection has too. */
+static void do_other_work(void)
+{
+	IND2MemoryWindow *window;
+	IND2MemoryRegion *region = make_region(&server, server.buffer, 64, ALL_RIGHTS);
+
+	connect_another_qp();
 	fixture_exchange();
 
 	OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IND2MemoryWindow, (void **)&window));
@@ -105,6 +111,102 @@ TEST_AT(only_the_call_that_needs_the_memory_back_waits, "DT-29 DT-38 CM-30", ON_
 	RELEASE(target_region);
 	close(fd);
 	free(target);
+}
+
+static IND2MemoryWindow *window;
+
+/* The peer uses a window until it is lent, and then is found within a copy. */
+static struct shm_segment *strand_borrower(int *fd)
+{
+	struct shm_segment *segment = fixture_accept_shm_peer(fd);
+
+	target = netdirect_alloc(TARGET_SIZE);
+	target_region = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
+	OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IND2MemoryWindow, (void **)&window));
+	OK(IND2QueuePair_Bind(server.qp, CONTEXT(1), (IUnknown *)target_region, (IUnknown *)window,
+			      target, TARGET_SIZE, ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE));
+	expect_result(HERE, &server, Nd2RequestTypeBind, 1, ND_SUCCESS);
+	for (uint32_t i = 0; i < 4; i++) {
+		struct shm_slot *slot = &segment->slots[SHM_ACTIVE][i];
+
+		slot->flags = SHM_SLOT_WRITE;
+		slot->remaining = 1;
+		slot->address = (uintptr_t)target;
+		slot->key = ntohl(IND2MemoryWindow_GetRemoteToken(window));
+		slot->sequence = i + 1;
+	}
+	shm_peer_wake(*fd);
+	EVENTUALLY(segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1])
+		;
+	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
+	return segment;
+}
+
+static void close_window_test(void)
+{
+	RELEASE(window);
+	RELEASE(stuck_connector);
+	RELEASE(stuck_qp);
+	target_close();
+	netdirect_free(target);
+}
+
+#define BORROWER_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, fixture_open, close_window_test)
+
+BORROWER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM-26 DT-27", 2)
+{
+	int fd;
+	struct shm_segment *segment = strand_borrower(&fd);
+	ND2_RESULT result;
+
+	library_set("ND_DISCONNECT_TIMEOUT_MS", "1");
+	OK(node_receive(&server, 2, 0, 8));
+	if (run)
+		PENDS(node_disconnect(&server));
+	else
+		OK(IND2QueuePair_Send(server.qp, CONTEXT(2), &(ND2_SGE){ target, 8, 0 }, 1, 0));
+	EVENTUALLY(!segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1])
+		;
+	NO_RESULT(&server);
+	if (run)
+		PENDS(status_of(&server.ov));
+
+	segment->status[SHM_ACTIVE].copy = 0;
+	if (run) {
+		AWAIT(&server.ov, ND_TIMEOUT);
+		ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 1);
+	} else {
+		SENT(&server, 2, ND_ACCESS_VIOLATION);
+	}
+	close(fd);
+}
+
+static void *invalidate_window(void *unused)
+{
+	IND2QueuePair_Invalidate(server.qp, CONTEXT(2), (IUnknown *)window, 0);
+	return unused;
+}
+
+BORROWER_TEST(an_invalidate_on_any_qp_completes_after_the_copy, "DT-42", 2)
+{
+	pthread_t poster;
+	int fd;
+	struct shm_segment *segment = strand_borrower(&fd);
+
+	if (run) {
+		stuck_connector = server.connector;
+		stuck_qp = server.qp;
+		connect_another_qp();
+	}
+	pthread_create(&poster, NULL, invalidate_window, NULL);
+	EVENTUALLY(!segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1])
+		;
+	NO_RESULT(&server);
+	segment->status[SHM_ACTIVE].copy = 0;
+	expect_result(HERE, &server, Nd2RequestTypeInvalidate, 2, ND_SUCCESS);
+	pthread_join(poster, NULL);
+	close(fd);
 }
 
 static struct {

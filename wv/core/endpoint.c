@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define WITHHELD_RECHECK_MS 1
+
 enum request_kind {
 	KIND_OPERATION = 1 << 0,
 	KIND_WATCHER = 1 << 1
@@ -171,9 +173,33 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 		start_qp(endpoint);
 }
 
+static void complete_withheld(struct wv_endpoint *endpoint)
+{
+	wv_timer_stop(&endpoint->withheld_timer);
+	while (!TAILQ_EMPTY(&endpoint->withheld)) {
+		struct ov_request *request = TAILQ_FIRST(&endpoint->withheld);
+
+		TAILQ_REMOVE(&endpoint->withheld, request, entry);
+		ov_request_complete(request, request->status);
+	}
+}
+
+static void complete_unless_withheld(struct wv_endpoint *endpoint)
+{
+	if (endpoint->qp && wv_qp_withholds(endpoint->qp))
+		wv_timer_start(&endpoint->withheld_timer, WITHHELD_RECHECK_MS);
+	else
+		complete_withheld(endpoint);
+}
+
+static void recheck_withheld(struct wv_timer *timer)
+{
+	complete_unless_withheld(container_of(timer, struct wv_endpoint, withheld_timer));
+}
+
 static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *step)
 {
-	const HRESULT *statuses = endpoint->policy->statuses;
+	struct ov_request *next;
 
 	/* A refusal has data to read even if it came with none (CM-9). */
 	if (step->outcome == CAUSE_REFUSED && !endpoint->info.received.data_size)
@@ -185,7 +211,16 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 	if (!kinds)
 		return;
 	wv_explain_outcome(endpoint, step->outcome);
-	ov_requests_complete(&endpoint->requests, kinds, statuses[step->outcome]);
+	for (struct ov_request *request = TAILQ_FIRST(&endpoint->requests); request;
+	     request = next) {
+		next = TAILQ_NEXT(request, entry);
+		if (!(request->kind & kinds))
+			continue;
+		request->status = endpoint->policy->statuses[step->outcome];
+		TAILQ_REMOVE(&endpoint->requests, request, entry);
+		TAILQ_INSERT_TAIL(&endpoint->withheld, request, entry);
+	}
+	complete_unless_withheld(endpoint);
 	diagnosis_take_reason(NULL);
 }
 
@@ -367,7 +402,9 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	endpoint->device = device;
 	endpoint->policy = policy;
 	endpoint->deadline.expired = deadline_passed;
+	endpoint->withheld_timer.expired = recheck_withheld;
 	TAILQ_INIT(&endpoint->requests);
+	TAILQ_INIT(&endpoint->withheld);
 	TAILQ_INIT(&endpoint->queued);
 	TAILQ_INIT(&endpoint->waiting);
 	TAILQ_INIT(&endpoint->groups);
@@ -387,26 +424,20 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	return CAUSE_OK;
 }
 
-/* A call that has closed the connection returns only once the peer has left the QP's memory. */
-static void unlock_and_await_memory(const struct wv_endpoint *endpoint)
-{
-	struct wv_qp *qp = endpoint->qp && !endpoint->connection && wv_qp_withholds(endpoint->qp)
-				   ? wv_qp_get(endpoint->qp)
-				   : NULL;
-
-	wv_control_unlock();
-	if (qp) {
-		wv_qp_await_memory(qp);
-		wv_qp_put(qp);
-	}
-}
-
 void wv_endpoint_shut(struct wv_endpoint *endpoint)
 {
 	wv_control_lock();
 	wv_endpoint_report(endpoint, CM_RELEASE, CAUSE_OK);
 	wv_groups_leave(endpoint, CAUSE_CANCELLED);
-	unlock_and_await_memory(endpoint);
+	/* Release returns only once the peer has left the QP's memory, and all requests are over.
+	 */
+	if (endpoint->qp && wv_qp_withholds(endpoint->qp)) {
+		wv_control_unlock();
+		wv_qp_await_memory(endpoint->qp);
+		wv_control_lock();
+	}
+	complete_withheld(endpoint);
+	wv_control_unlock();
 }
 
 void wv_endpoint_destroy(struct wv_endpoint *endpoint)
@@ -462,6 +493,6 @@ enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
 	if (!cause)
 		wv_endpoint_add_request(endpoint, call, request);
-	unlock_and_await_memory(endpoint);
+	wv_control_unlock();
 	return cause;
 }

@@ -33,6 +33,9 @@ struct wv_endpoint {
 	enum cm_state state;
 	struct wv_endpoint_info info;
 	struct ov_request_list requests;
+	/* These have their outcome, but must follow the results that the QP withholds (CM-25). */
+	struct ov_request_list withheld;
+	struct wv_timer withheld_timer;
 
 	union wv_address bound;
 	bool port_is_private;

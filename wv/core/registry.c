@@ -75,10 +75,14 @@ enum wv_cause wv_registry_bind(struct wv_registry *registry, uint32_t local_key,
 			       struct wv_window *window, struct wv_qp *qp,
 			       struct wv_window_range range, struct wv_work work)
 {
+	struct wv_region *earlier = NULL;
+
 	mutex_lock(&registry->mutex);
 	range.region = find(registry, local_key);
 	const enum wv_cause cause =
-		range.region ? wv_window_bind(window, qp, &range, work) : CAUSE_NOT_FOUND;
+		range.region ? wv_window_bind(window, qp, &range, work, &earlier) : CAUSE_NOT_FOUND;
 	mutex_unlock(&registry->mutex);
+	if (earlier)
+		wv_region_put(earlier);
 	return cause;
 }

@@ -322,6 +322,9 @@ void wv_srq_note_drained(struct wv_qp *qp)
 	/* A QP that is reset or released is not in error, though it goes that way. */
 	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->holds)
 		return;
+	/* The news must follow the QP's last result, and so is given again when that is out. */
+	if (wv_qp_withholds(qp))
+		return;
 	qp->is_drained = true;
 	spin_lock(&srq->lock);
 	srq->has_drained_qp = true;

@@ -41,13 +41,23 @@ void wv_binding_withdraw(const struct wv_binding *binding)
 		withdraw_from(binding->last_qp, binding);
 }
 
-static void free_binding(struct wv_binding *binding)
+static void close_binding(struct wv_binding *binding)
 {
 	binding->qp->device->transport->close_window(binding);
+}
+
+static void free_closed_binding(struct wv_binding *binding)
+{
 	wv_binding_withdraw(binding);
 	wv_qp_put(binding->last_qp);
 	wv_qp_put(binding->qp);
 	free(binding);
+}
+
+static void free_binding(struct wv_binding *binding)
+{
+	close_binding(binding);
+	free_closed_binding(binding);
 }
 
 /* Frees the closed bindings that the device is done with. Returns a handle to use again, if any. */
@@ -119,7 +129,13 @@ static void set_listed(struct wv_binding *binding, bool listed)
 	wv_qp_unlock(binding->qp);
 }
 
-static void unbind(struct wv_window *window, bool device_will_close)
+enum unbinding {
+	UNBIND_AND_FREE,
+	UNBIND_AND_CLOSE, /* the caller then calls free_once_unused */
+	UNBIND_IN_ORDER,  /* the device closes it, in the order of its QP's requests */
+};
+
+static void unbind(struct wv_window *window, enum unbinding how)
 {
 	struct wv_binding *binding = window->binding;
 	struct wv_region *region = binding->region;
@@ -127,11 +143,20 @@ static void unbind(struct wv_window *window, bool device_will_close)
 	set_listed(binding, false);
 	LIST_REMOVE(binding, region_entry);
 	window->binding = NULL;
-	if (device_will_close)
+	if (how == UNBIND_IN_ORDER)
 		SLIST_INSERT_HEAD(&region->closing, binding, entry);
+	else if (how == UNBIND_AND_CLOSE)
+		close_binding(binding);
 	else
 		free_binding(binding);
 	wv_region_put(region);
+}
+
+/* With no lock held, since it waits for a peer that is within a copy. */
+static void free_once_unused(struct wv_binding *binding)
+{
+	wv_qp_await_memory(binding->qp);
+	free_closed_binding(binding);
 }
 
 static void unbind_if_revoked(struct wv_window *window)
@@ -144,7 +169,7 @@ static void unbind_if_revoked(struct wv_window *window)
 	const bool is_revoked = binding->listing == BINDING_REVOKED;
 	wv_qp_unlock(binding->qp);
 	if (is_revoked)
-		unbind(window, false);
+		unbind(window, UNBIND_AND_FREE);
 }
 
 static enum wv_cause post_for(struct wv_binding *binding, struct wv_qp *qp,
@@ -218,7 +243,7 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 			window->key = earlier_key;
 	}
 	if (cause || is_doomed)
-		unbind(window, false);
+		unbind(window, UNBIND_AND_FREE);
 	return cause;
 }
 
@@ -232,31 +257,34 @@ static struct wv_region *lock_window(const struct wv_window *window, struct wv_p
 	return window->binding ? wv_region_get(window->binding->region) : NULL;
 }
 
-static void unlock_window(struct wv_pd *pd, struct wv_region *region)
-{
-	mutex_unlock(&pd->window_mutex);
-	if (region)
-		wv_region_put(region);
-}
-
 enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
-			     const struct wv_window_range *range, struct wv_work work)
+			     const struct wv_window_range *range, struct wv_work work,
+			     struct wv_region **earlier)
 {
 	work.opcode = OPCODE_BIND;
-	struct wv_region *earlier = lock_window(window, qp->pd);
+	*earlier = lock_window(window, qp->pd);
 	unbind_if_revoked(window);
 	enum wv_cause cause = check_bind(window, range);
 	if (!cause)
 		cause = open_binding(window, qp, range, &work);
-	unlock_window(qp->pd, earlier);
+	mutex_unlock(&qp->pd->window_mutex);
 	return cause;
+}
+
+/* Only the QP that bound the window withholds results, so an Invalidate on another has to wait. */
+static enum unbinding unbinding_by(const struct wv_binding *binding, struct wv_qp *qp)
+{
+	if (binding->is_ordered && !wv_qp_has_failed(qp))
+		return UNBIND_IN_ORDER;
+	return binding->qp == qp ? UNBIND_AND_FREE : UNBIND_AND_CLOSE;
 }
 
 enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, struct wv_work work)
 {
+	struct wv_region *earlier = lock_window(window, qp->pd);
+	enum unbinding how = UNBIND_AND_FREE;
 	enum wv_cause cause;
 
-	struct wv_region *earlier = lock_window(window, qp->pd);
 	unbind_if_revoked(window);
 	struct wv_binding *binding = window->binding;
 	work.opcode = OPCODE_INVALIDATE;
@@ -264,27 +292,33 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 	if (binding) {
 		/* An unordered binding holds the request back until it is closed and withdrawn. */
 		cause = post_for(binding, qp, &work);
-		if (!cause)
-			unbind(window, binding->is_ordered && !wv_qp_has_failed(qp));
+		if (!cause) {
+			how = unbinding_by(binding, qp);
+			unbind(window, how);
+		}
 	} else {
 		work.flags |= REQUEST_NOT_BOUND;
 		cause = wv_qp_post(qp, &work);
 	}
-	unlock_window(qp->pd, earlier);
+	mutex_unlock(&qp->pd->window_mutex);
+	if (how == UNBIND_AND_CLOSE)
+		free_once_unused(binding);
+	if (earlier)
+		wv_region_put(earlier);
 	return cause;
 }
 
 void wv_window_destroy(struct wv_window *window, struct wv_pd *pd)
 {
 	struct wv_region *region = lock_window(window, pd);
-	struct wv_qp *qp = region ? wv_qp_get(window->binding->qp) : NULL;
+	struct wv_binding *binding = window->binding;
 
-	if (region)
-		unbind(window, false);
-	unlock_window(pd, region);
-	if (qp) {
-		wv_qp_await_memory(qp);
-		wv_qp_put(qp);
+	if (binding)
+		unbind(window, UNBIND_AND_CLOSE);
+	mutex_unlock(&pd->window_mutex);
+	if (binding) {
+		free_once_unused(binding);
+		wv_region_put(region);
 	}
 }
 

@@ -53,9 +53,13 @@ struct wv_window_range {
 	uint32_t access;
 };
 
-/* Of `work`, only the context and the flags count. */
+/*
+ * Of `work`, only the context and the flags count. If the window had a region, Bind leaves a hold
+ * on it in *earlier, which the caller puts once it has no lock: deregistering may wait for a peer.
+ */
 enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
-			     const struct wv_window_range *range, struct wv_work work);
+			     const struct wv_window_range *range, struct wv_work work,
+			     struct wv_region **earlier);
 enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, struct wv_work work);
 
 /* Unbinds it with no request (OB-7). */

@@ -1,6 +1,6 @@
 /* Keeping a QP's results from its CQs, while its peer may still touch the program's memory. */
 #include "compat/sync.h"
-#include "wv/core/qp.h"
+#include "wv/core/srq.h"
 
 #include <stdlib.h>
 
@@ -47,6 +47,8 @@ void wv_qp_end_withholding(struct wv_qp *qp)
 	}
 	/* The count falls last, so that whoever awaits it finds the results in their CQs. */
 	qp->withholds--;
+	if (qp->failed)
+		wv_srq_note_drained(qp);
 }
 
 void wv_qp_forget_withheld(struct wv_qp *qp)

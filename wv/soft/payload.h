@@ -4,7 +4,7 @@
  * The software device pins nothing, so the program may have unmapped a page that a region covers.
  * Work that the library does of its own accord runs under the control lock, and has the kernel
  * check each copy, which costs little in a thread that has just been woken. Only the program's own
- * posts, polls and Notify calls copy directly.
+ * calls, such as posts and polls, copy directly.
  */
 #ifndef WV_SOFT_PAYLOAD_H
 #define WV_SOFT_PAYLOAD_H

@@ -38,7 +38,8 @@ struct soft_link_ops {
 
 	/* Those that end the peer's access never wait for it: see wv_qp_withhold. */
 
-	/* Requests are about to fail, so the peer must stop using their memory. */
+	/* The QP is about to fail, so the peer must stop using its keys and its requests' memory.
+	 */
 	void (*let_go)(struct soft_qp *qp);
 	/* The key is gone. Returns whether the peer may still be copying for requests with others.
 	 */

@@ -186,7 +186,8 @@ static bool copy_through_kernel(const struct copy *copy)
 	if (!is_recalled(link, &copy->borrowing->terms))
 		copied = shm_kernel_copy(link, copy->is_write, near, count, link->own_borrowed,
 					 head < copy->size ? 2 : 1);
-	end_copy(link);
+	if (!end_copy(link) && !copy->is_write)
+		copied = 0;
 	if (++link->kernel_copies % COPIES_PER_WAKE_UP == 0)
 		wake_peer(link, SHM_POLLING);
 

@@ -20,6 +20,7 @@ static void let_go(struct soft_qp *qp)
 {
 	shm_stop_share(link_of(qp));
 	shm_settle(link_of(qp));
+	shm_recall_all(link_of(qp));
 }
 
 static bool revoke_key(struct soft_qp *qp, uint32_t key)
@@ -32,7 +33,6 @@ static bool revoke_key(struct soft_qp *qp, uint32_t key)
 
 static void failed(struct soft_qp *qp)
 {
-	shm_recall_all(link_of(qp));
 	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
 	shm_send_disconnect_if_due(qp);
 }
@@ -62,7 +62,6 @@ static void rest(struct soft_qp *qp)
 static void detach(struct soft_qp *qp)
 {
 	let_go(qp);
-	shm_recall_all(link_of(qp));
 	shm_return_loans(link_of(qp), true);
 	wv_timer_stop(&link_of(qp)->trim_timer);
 }

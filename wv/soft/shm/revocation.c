@@ -2,7 +2,9 @@
 
 #include "wv/soft/shm/ring.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -42,35 +44,52 @@ void shm_revoke(struct shm_link *link, struct shm_far_list *list, struct shm_ran
 	if (!revocation->is_pending) {
 		*revocation =
 			(struct shm_revocation){ .is_pending = true,
+						 .began_ns = monotonic_ns(),
 						 .process = shm_socket_peer_process(link->socket) };
 		LIST_INSERT_HEAD(&all->pending, revocation, entry);
 		wv_qp_withhold(&link->qp->base);
 	}
 	shm_range_add(&revocation->range, range.start, range.end - range.start);
 	revocation->mark = mark;
-	revocation->began_ns = monotonic_ns();
-	revocation->next_look_ns = revocation->began_ns + PATIENCE_NS;
+	revocation->next_look_ns =
+		MIN(monotonic_ns() + PATIENCE_NS, revocation->began_ns + KERNEL_PATIENCE_NS);
 	mutex_unlock(&all->mutex);
 	wv_task_post(&all->task);
 }
 
-/* A signal stops or ends a process only outside a system call. 0 is one that cannot be seen. */
-static bool may_be_in_kernel(pid_t process)
+/* A signal stops or ends a thread only outside a system call. */
+static bool is_stopped_or_dead(const char *stat_path)
 {
 	char text[512];
+	const int file = open(stat_path, O_RDONLY | O_CLOEXEC);
 
-	snprintf(text, sizeof(text), "/proc/%d/stat", process);
-
-	const int file = open(text, O_RDONLY | O_CLOEXEC);
 	if (file < 0)
-		return !process || !kill(process, 0);
+		return errno == ENOENT;
 
 	const ssize_t size = read(file, text, sizeof(text) - 1);
 	close(file);
 	text[MAX(size, 0)] = '\0';
 
 	const char *name_end = strrchr(text, ')');
-	return name_end && name_end[1] && !strchr("TtZX", name_end[2]);
+	return !name_end || !name_end[1] || strchr("TtZX", name_end[2]);
+}
+
+/* The process is 0 if it cannot be seen from this PID namespace. */
+static bool may_be_in_kernel(pid_t process)
+{
+	char pattern[64];
+	glob_t threads;
+	size_t stopped = 0;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/stat", process);
+	if (glob(pattern, GLOB_NOSORT, NULL, &threads))
+		return !process || !kill(process, 0);
+	while (stopped < threads.gl_pathc && is_stopped_or_dead(threads.gl_pathv[stopped]))
+		stopped++;
+
+	const bool any_runs = stopped < threads.gl_pathc;
+	globfree(&threads);
+	return any_runs;
 }
 
 /*
