@@ -133,8 +133,8 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 			locked = qp;
 		}
 		if (!is_shared) {
-			const int run = verbs_qp_complete_run(((struct wv_request *)request)->queue,
-							      completion, count - i);
+			struct wv_queue *queue = ((struct wv_request *)request)->queue;
+			const int run = verbs_qp_complete_run(queue, completion, count - i);
 
 			if (run)
 				i += run - 1;
@@ -143,8 +143,8 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 			else
 				verbs_qp_complete(request, completion);
 			/* On siw a request may have waited for this completion. */
-			if (unlikely(qp->sends.issued != qp->sends.posted))
-				wv_queue_resume(&qp->sends);
+			if (unlikely(queue->issued != queue->posted))
+				wv_queue_resume(queue);
 			continue;
 		}
 		wv_srq_hand_over(request, qp);
