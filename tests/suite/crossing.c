@@ -66,7 +66,8 @@ TEST_WITH(requests_behind_reads_do_not_hold_up_the_responses, "DT-9 DT-11 DT-13"
 		fill_pattern(nodes[side]->buffer, SIZE, (uint32_t)side);
 		OK(node_receive(nodes[side], 0, (size_t)2 * SIZE, 8));
 	}
-	if (test_in_guest())
+	/* Soft-RoCE can stall fenced Reads on a slow link, as docs/transports.md says. */
+	if (test_on_siw() || (test_on_rxe() && run != FENCED_READS))
 		delay_packets(DELAY_MS);
 	for (int side = 0; side < 2; side++)
 		post_reads(nodes[side], nodes[!side],

@@ -5,7 +5,7 @@
 #include "support/network.h"
 #include "support/pair.h"
 
-#define MESSAGE (16 << 10)
+#define MESSAGE (8 << 10)
 #define MESSAGES 400
 #define DELAY_MS 20
 #define LINES 20
@@ -34,8 +34,6 @@ static void open_sites(const struct face *face)
 	open_party(&caller, sources);
 	open_party(&callee, sinks);
 	OK(api->listen(&callee.site, &listener_address, &door));
-	for (uint32_t i = 0; i < MESSAGES; i++)
-		fill_pattern(sources[i], MESSAGE, i + 1);
 }
 
 static void close_sites(void)
@@ -86,6 +84,7 @@ static void post_receive(int index)
 /* It is a Write if there is a window, and otherwise a Send. */
 static void post_message(struct end *end, int index, const struct remote *window, bool is_silent)
 {
+	fill_pattern(sources[index], MESSAGE, (uint32_t)index + 1);
 	sends[index] = (struct request){ .type = window ? Nd2RequestTypeWrite : Nd2RequestTypeSend,
 					 .start = sources[index],
 					 .size = MESSAGE,

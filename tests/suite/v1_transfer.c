@@ -70,8 +70,12 @@ CONNECTED_TEST(short_sends_go_inline_and_longer_ones_need_their_handle, "DT-25 D
 	OK(v1_receive(&v1_server, 1, 0, 1024));
 	OK(v1_receive(&v1_server, 2, 0, 1024));
 	OK(INDEndpoint_Send(v1_client.endpoint, v1_result(&v1_client, 1), &sge, 1,
-			    ND_OP_FLAG_SILENT_SUCCESS));
+			    test_flushes_bad_sends() ? 0 : ND_OP_FLAG_SILENT_SUCCESS));
 	memset(unregistered, 0, sizeof(unregistered));
+	/* That driver would flush this Send along with the next, unless it has been acknowledged.
+	 */
+	if (test_flushes_bad_sends())
+		V1_RESULT(&v1_client, 1, ND_SUCCESS);
 	ck_assert_uint_eq(V1_RESULT(&v1_server, 1, ND_SUCCESS), sge.Length);
 	ck_assert(has_pattern(v1_server.buffer, sge.Length, 1));
 
