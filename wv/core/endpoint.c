@@ -302,6 +302,7 @@ void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum 
 {
 	struct event event = { input, error };
 
+	assert_control_held();
 	while (!is_nothing(event)) {
 		const struct cm_step step = take_step(endpoint, event);
 
@@ -317,6 +318,7 @@ void wv_endpoint_send_held(struct wv_endpoint *endpoint)
 {
 	const struct event event = transmit_held(endpoint);
 
+	assert_control_held();
 	wv_endpoint_report(endpoint, event.input, event.error);
 }
 
@@ -325,6 +327,7 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 {
 	struct wv_endpoint *endpoint = connection->endpoint;
 
+	assert_control_held();
 	if (endpoint->state == CM_LISTENING) {
 		wv_listener_drop_request(endpoint, connection);
 		return;
@@ -346,6 +349,7 @@ void wv_connection_fall_back(struct wv_connection *connection)
 {
 	struct wv_endpoint *endpoint = connection->endpoint;
 
+	assert_control_held();
 	endpoint->device->transport->close(connection);
 	endpoint->connection = NULL;
 
@@ -357,6 +361,7 @@ void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection
 {
 	const struct wv_limits *limits = &connection->device->limits;
 
+	assert_control_held();
 	if (!endpoint->device)
 		endpoint->device = wv_device_get(connection->device);
 	attach(endpoint, connection);
@@ -376,6 +381,7 @@ enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_in
 	const enum wv_cause cause =
 		cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).refusal;
 
+	assert_control_held();
 	if (cause)
 		wv_explain_refusal(endpoint);
 	return cause;
@@ -384,6 +390,7 @@ enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_in
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request)
 {
+	assert_control_held();
 	request->kind = call == CM_WATCH ? KIND_WATCHER : KIND_OPERATION;
 	ov_request_start(request);
 	TAILQ_INSERT_TAIL(&endpoint->requests, request, entry);
@@ -460,6 +467,7 @@ void wv_endpoints_report_removal(const struct wv_device *device)
 {
 	struct wv_endpoint *endpoint;
 
+	assert_control_held();
 	LIST_FOREACH(endpoint, &endpoints, entry) {
 		if (endpoint->device ? endpoint->device != device
 				     : !wv_endpoint_covers(endpoint, device))

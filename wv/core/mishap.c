@@ -54,6 +54,7 @@ enum wv_fate wv_mishap_befall(struct wv_endpoint *endpoint, uint32_t action)
 	const bool fails =
 		action == CM_SEND_READY && injection_strikes(&wv_mishaps[MISHAP_FAIL_ACCEPT], NULL);
 
+	assert_control_held();
 	if (removes) {
 		wv_device_report_removal(device_of(endpoint));
 		return FATE_REMOVED;
@@ -92,6 +93,7 @@ void wv_queue_connect(struct wv_queue *queue, wv_issue_fn *issue)
 {
 	struct wv_fuse *fuse = queue == &queue->qp->sends ? queue->qp->fuse : NULL;
 
+	assert_spin_held(&queue->qp->lock);
 	if (fuse)
 		fuse->issue = issue;
 	queue->issue = fuse ? issue_through_fuse : issue;
@@ -141,6 +143,7 @@ void wv_mishap_set_fuse(struct wv_endpoint *endpoint)
 	const bool breaks = injection_strikes(&wv_mishaps[MISHAP_BREAK], &to_break);
 	const bool removes = injection_strikes(&wv_mishaps[MISHAP_REMOVE], &to_removal);
 
+	assert_control_held();
 	if (!breaks && !removes)
 		return;
 	endpoint->mishap.fuse = (struct wv_fuse){ .left = MIN(to_break, to_removal),
@@ -158,6 +161,7 @@ void wv_mishap_clear(struct wv_endpoint *endpoint)
 	struct wv_fuse *fuse = &endpoint->mishap.fuse;
 	struct wv_qp *qp = endpoint->qp;
 
+	assert_control_held();
 	endpoint->mishap.held = 0;
 	wv_timer_stop(&endpoint->mishap.delay);
 	if (!fuse->is_set)

@@ -8,6 +8,7 @@ void wv_group_report(struct wv_group *group, enum wv_cause cause)
 	const HRESULT status = group->endpoint->policy->statuses[cause];
 	struct ov_request *request = group->request;
 
+	assert_control_held();
 	wv_timer_stop(&group->deadline);
 	group->request = NULL;
 	if (cause) {
@@ -107,10 +108,12 @@ static void end_groups(struct wv_endpoint *endpoint, enum wv_cause cause, bool a
 
 void wv_groups_cancel(struct wv_endpoint *endpoint)
 {
+	assert_control_held();
 	end_groups(endpoint, CAUSE_CANCELLED, false);
 }
 
 void wv_groups_leave(struct wv_endpoint *endpoint, enum wv_cause cause)
 {
+	assert_control_held();
 	end_groups(endpoint, cause, true);
 }

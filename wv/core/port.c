@@ -23,11 +23,13 @@ static struct wv_device *covered_device(const struct wv_endpoint *endpoint, uint
 
 bool wv_endpoint_covers(const struct wv_endpoint *endpoint, const struct wv_device *device)
 {
+	assert_control_held();
 	return endpoint->device == device || covered_device(endpoint, device->id) == device;
 }
 
 void wv_endpoint_free_ports(struct wv_endpoint *endpoint)
 {
+	assert_control_held();
 	while (!TAILQ_EMPTY(&endpoint->waiting))
 		wv_listener_drop_request(endpoint, TAILQ_FIRST(&endpoint->waiting));
 	while (!SLIST_EMPTY(&endpoint->ports)) {
@@ -119,6 +121,7 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 	union wv_address address = *local;
 	enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
 
+	assert_control_held();
 	if (!cause && !wv_address_is_wildcard(local))
 		cause = wv_device_find_address(endpoint->device, &address);
 	if (!cause && claims_port)
@@ -213,6 +216,7 @@ enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_at
 	enum wv_cause cause = CAUSE_OK;
 	struct wv_port *port;
 
+	assert_control_held();
 	if (!attempt->device)
 		attempt->device = pick_device(endpoint, &attempt->peer);
 	if (wv_address_is_wildcard(&attempt->local))

@@ -125,6 +125,7 @@ out_of_line HRESULT wv_express_any(struct wv_qp *qp, void *context, const struct
 				      .flags = (uint8_t)form,
 				      .operand.remote = { .address = address, .key = key } };
 
+	assert_spin_held(&qp->lock);
 	return statuses[post_and_unlock(qp, &work)];
 }
 
@@ -133,6 +134,7 @@ HRESULT wv_express_keep(struct wv_qp *qp, void *context, const struct wv_sge *sg
 {
 	struct wv_queue *queue = &qp->receives;
 
+	assert_spin_held(&qp->lock);
 	(void)form, (void)address, (void)key;
 	if (unlikely(queue->issue || !queue->is_open || queue->flushed ||
 		     !wv_queue_has_room(queue) || sge->size > qp->transfer_size))

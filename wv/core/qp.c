@@ -143,6 +143,7 @@ struct wv_qp *wv_qp_get(struct wv_qp *qp)
 
 void wv_qp_put(struct wv_qp *qp)
 {
+	assert_may_lock(RANK_CONTROL);
 	if (!wv_unhold(&qp->holds))
 		return;
 	wv_qp_await_memory(qp);
@@ -174,6 +175,7 @@ static struct wv_cq *hold_for_signal(struct wv_queue *queue)
 
 void wv_qp_unlock_and_signal(struct wv_qp *qp)
 {
+	assert_spin_held(&qp->lock);
 	/* A QP that has lost a result must not go on as if it had not (DT-23). */
 	if (!qp->failed && (qp->sends.cq->fault == CAUSE_CQ_OVERFLOW ||
 			    qp->receives.cq->fault == CAUSE_CQ_OVERFLOW))
@@ -193,6 +195,7 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 
 void wv_queue_resume(struct wv_queue *queue)
 {
+	assert_spin_held(&queue->qp->lock);
 	for (uint32_t position = queue->issued;
 	     queue->issue && position != queue->posted &&
 	     queue->issue(queue->qp, wv_queue_request(queue, position),
@@ -202,6 +205,7 @@ void wv_queue_resume(struct wv_queue *queue)
 
 void wv_queue_flush(struct wv_queue *queue)
 {
+	assert_spin_held(&queue->qp->lock);
 	queue->issue = NULL;
 	queue->is_open = true;
 	queue->flushed = true;
@@ -212,6 +216,7 @@ void wv_queue_flush(struct wv_queue *queue)
 
 void wv_qp_fail(struct wv_qp *qp)
 {
+	assert_spin_held(&qp->lock);
 	qp->failed = true;
 	wv_queue_flush(&qp->sends);
 	wv_queue_flush(&qp->receives);
@@ -232,6 +237,7 @@ void wv_qp_flush(struct wv_qp *qp)
 
 void wv_qp_flush_and_wait(struct wv_qp *qp)
 {
+	assert_no_lock_held();
 	wv_qp_flush(qp);
 	wv_qp_await_memory(qp);
 }

@@ -15,6 +15,7 @@ struct findings {
 
 void wv_survey(netdirect_port_visitor *visit, void *context)
 {
+	assert_may_lock(RANK_CONTROL);
 	wv_verbs_transport.survey(visit, context);
 }
 
@@ -35,6 +36,7 @@ struct wv_survey_text wv_survey_trouble(void)
 {
 	struct findings findings = { 0 };
 
+	assert_may_lock(RANK_CONTROL);
 	wv_control_lock();
 	const bool wants_devices = !wv_config.transports[0]->emulated;
 	wv_control_unlock();
@@ -50,6 +52,7 @@ void wv_survey_complain(void)
 {
 	static atomic_bool has_looked;
 
+	assert_may_lock(RANK_CONTROL);
 	if (atomic_exchange(&has_looked, true))
 		return;
 

@@ -98,6 +98,7 @@ struct wv_binding *wv_binding_find(struct wv_qp *qp, uint32_t key)
 {
 	struct wv_binding *binding;
 
+	assert_spin_held(&qp->lock);
 	TAILQ_FOREACH(binding, &qp->bindings, qp_entry) {
 		if (binding->key == key)
 			break;
@@ -112,6 +113,7 @@ void wv_binding_revoke(struct wv_binding *binding)
 					  .context = binding->window->revocation_context,
 					  .opcode = OPCODE_INVALIDATE };
 
+	assert_rank_held(RANK_QP);
 	TAILQ_REMOVE(&qp->bindings, binding, qp_entry);
 	binding->listing = BINDING_REVOKED;
 	if (result.context)

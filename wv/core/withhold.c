@@ -15,6 +15,7 @@ struct wv_withheld {
 
 void wv_qp_withhold(struct wv_qp *qp)
 {
+	assert_spin_held(&qp->lock);
 	assert_rank_held(RANK_QP);
 	qp->withholds++;
 	qp->reader = NULL;
@@ -24,6 +25,7 @@ void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bo
 {
 	struct wv_withheld *withheld = malloc(sizeof(*withheld));
 
+	assert_spin_held(&queue->qp->lock);
 	/* A result that cannot be kept is lost, as it is when its CQ overflows (DT-23). */
 	if (!withheld) {
 		wv_cq_report_fault(queue->cq, CAUSE_CQ_OVERFLOW);
@@ -36,6 +38,7 @@ void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bo
 
 void wv_qp_end_withholding(struct wv_qp *qp)
 {
+	assert_spin_held(&qp->lock);
 	assert_rank_held(RANK_QP);
 	while (qp->withholds == 1 && !STAILQ_EMPTY(&qp->withheld)) {
 		struct wv_withheld *withheld = STAILQ_FIRST(&qp->withheld);
@@ -55,6 +58,7 @@ void wv_qp_forget_withheld(struct wv_qp *qp)
 {
 	struct wv_withheld *withheld;
 
+	assert_spin_held(&qp->lock);
 	assert_rank_held(RANK_QP);
 	STAILQ_FOREACH(withheld, &qp->withheld, link)
 	withheld->entry.queue = NULL;
@@ -62,6 +66,7 @@ void wv_qp_forget_withheld(struct wv_qp *qp)
 
 void wv_qp_await_memory(struct wv_qp *qp)
 {
+	assert_may_lock(RANK_CONTROL);
 	while (qp->withholds && qp->device->fork_depth == sync_fork_depth()) {
 		assert_no_lock_held();
 		nap_ns(POLL_NS);

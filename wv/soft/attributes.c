@@ -11,6 +11,7 @@
 
 enum wv_cause soft_query_device(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes)
 {
+	assert_no_lock_held();
 	(void)device;
 	attributes->SystemImageGuid = attributes->NodeGuid;
 	attributes->CapabilityFlags |= WV_DEVICE_SRQ_RESIZE | WV_DEVICE_RC_RNR_NAK_GENERATION |
@@ -32,6 +33,7 @@ enum wv_cause soft_query_device(struct wv_device *device, WV_DEVICE_ATTRIBUTES *
 enum wv_cause soft_query_port(struct wv_device *device, uint8_t port,
 			      WV_PORT_ATTRIBUTES *attributes)
 {
+	assert_no_lock_held();
 	(void)port;
 	*attributes = (WV_PORT_ATTRIBUTES){
 		.State = WvPortActive,
@@ -51,6 +53,7 @@ enum wv_cause soft_query_gid(struct wv_device *device, uint8_t port, uint32_t in
 {
 	const uint64_t halves[] = { htobe64(UINT64_C(0xfe80) << 48), htobe64(device->id) };
 
+	assert_no_lock_held();
 	(void)port, (void)index;
 	memcpy(gid, halves, sizeof(halves));
 	return CAUSE_OK;
@@ -58,6 +61,7 @@ enum wv_cause soft_query_gid(struct wv_device *device, uint8_t port, uint32_t in
 
 enum wv_cause soft_query_pkey(struct wv_device *device, uint8_t port, uint16_t index, NET16 *pkey)
 {
+	assert_no_lock_held();
 	(void)device, (void)port, (void)index;
 	*pkey = SOFT_PKEY;
 	return CAUSE_OK;
@@ -67,6 +71,7 @@ enum wv_cause soft_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes)
 {
 	struct soft_qp *qp = to_soft_qp(base);
 
+	assert_control_held();
 	wv_qp_lock(base, NULL);
 	if (qp->link)
 		qp->link->ops->progress(qp, true);

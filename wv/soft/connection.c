@@ -29,6 +29,7 @@ static enum wv_cause refuse_other_host(const union wv_address *peer)
 /* When shm_connect fails it has sent no request, so no listener sees an attempt twice. */
 enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
+	assert_control_held();
 	if (!wv_config.uses_tcp)
 		return soft_is_this_host(&attempt->local, &attempt->peer)
 			       ? shm_connect(attempt, out)
@@ -47,36 +48,43 @@ static const struct soft_connection_ops *ops_of(struct wv_connection *connection
 
 bool soft_is_abandoned(struct wv_connection *connection)
 {
+	assert_control_held();
 	return ops_of(connection)->is_abandoned(connection);
 }
 
 enum wv_cause soft_accept(struct wv_connection *connection, struct wv_qp *qp,
 			  const struct wv_offer *offer)
 {
+	assert_control_held();
 	return ops_of(connection)->accept(connection, qp, offer);
 }
 
 enum wv_cause soft_establish(struct wv_connection *connection, const struct wv_offer *agreed)
 {
+	assert_control_held();
 	return ops_of(connection)->establish(connection, agreed);
 }
 
 void soft_start(struct wv_connection *connection)
 {
+	assert_control_held();
 	ops_of(connection)->start(connection);
 }
 
 void soft_reject(struct wv_connection *connection, const struct wv_offer *offer)
 {
+	assert_control_held();
 	ops_of(connection)->reject(connection, offer);
 }
 
 void soft_disconnect(struct wv_connection *connection)
 {
+	assert_control_held();
 	ops_of(connection)->disconnect(connection);
 }
 
 void soft_close(struct wv_connection *connection)
 {
+	assert_control_held();
 	ops_of(connection)->close(connection);
 }

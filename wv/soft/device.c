@@ -4,6 +4,7 @@
 
 static const char *soft_name(void)
 {
+	assert_control_held();
 	if (wv_config.uses_shm && wv_config.uses_tcp)
 		return wv_config.prefers_shm ? "shm,tcp" : "tcp,shm";
 	return wv_config.uses_shm ? "shm" : "tcp";
@@ -11,6 +12,7 @@ static const char *soft_name(void)
 
 static const char *soft_locate(const union wv_address *local, struct wv_location *found)
 {
+	assert_control_held();
 	(void)local;
 	found->id = SOFT_DEVICE_ID;
 	found->pkey = SOFT_PKEY;
@@ -20,6 +22,7 @@ static const char *soft_locate(const union wv_address *local, struct wv_location
 
 static size_t soft_list_devices(uint64_t *ids, size_t capacity)
 {
+	assert_control_held();
 	if (capacity)
 		*ids = SOFT_DEVICE_ID;
 	return capacity != 0;
@@ -27,6 +30,7 @@ static size_t soft_list_devices(uint64_t *ids, size_t capacity)
 
 static enum wv_cause soft_open_device(struct wv_device *device, const union wv_address *local)
 {
+	assert_control_held();
 	(void)local;
 	shm_revocations_init(&to_soft_device(device)->revocations);
 	device->limits = (struct wv_limits){
@@ -68,6 +72,7 @@ void soft_qp_fail(struct soft_qp *qp)
 {
 	const bool first = !qp->base.failed;
 
+	assert_spin_held(&qp->base.lock);
 	let_go(qp);
 	qp->rnr_deadline = 0;
 	wv_qp_fail(&qp->base);
@@ -78,6 +83,7 @@ void soft_qp_fail(struct soft_qp *qp)
 
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
 {
+	assert_spin_held(&queue->qp->lock);
 	let_go(to_soft_qp(queue->qp));
 	wv_queue_complete(queue, cause, 0, false);
 	soft_qp_fail(to_soft_qp(queue->qp));
@@ -111,6 +117,7 @@ static void soft_flush_qp(struct wv_qp *base)
 static enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from,
 				  const WV_QP_ATTRIBUTES *attributes, uint32_t options)
 {
+	assert_control_held();
 	(void)qp, (void)from, (void)attributes;
 	return options & (WV_QP_ATTR_ALTERNATE_AV | WV_QP_ATTR_PATH_MIG_STATE) ? CAUSE_NOT_SUPPORTED
 									       : CAUSE_OK;
@@ -120,6 +127,7 @@ static enum wv_cause soft_reset_qp(struct wv_qp *base)
 {
 	struct soft_qp *qp = to_soft_qp(base);
 
+	assert_control_held();
 	wv_qp_lock(base, NULL);
 	qp->received = 0;
 	qp->read = 0;

@@ -52,6 +52,7 @@ struct key_entry *key_add(struct key_table *table, const struct key_grant *grant
 {
 	struct key_entry *entry = take_entry(table);
 
+	assert_rank_held(RANK_SOFT_PD);
 	if (!entry)
 		return NULL;
 	/* An odd step runs through every tag before one comes back. */
@@ -69,6 +70,7 @@ struct key_entry *key_add(struct key_table *table, const struct key_grant *grant
 
 void key_remove(struct key_table *table, struct key_entry *entry)
 {
+	assert_rank_held(RANK_SOFT_PD);
 	entry->key = 0;
 	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
 }
@@ -100,6 +102,7 @@ static void list_user(struct key_user *user)
 
 struct key_user *key_first_user(struct key_table *table)
 {
+	assert_rank_held(RANK_SOFT_PD);
 	mutex_lock(&table->users_mutex);
 	struct key_user *first = LIST_FIRST(&table->users);
 	mutex_unlock(&table->users_mutex);
@@ -108,6 +111,7 @@ struct key_user *key_first_user(struct key_table *table)
 
 void key_unlist_user(struct key_user *user)
 {
+	assert_rank_held(RANK_SOFT_PD);
 	if (!user->is_listed)
 		return;
 	mutex_lock(&user->table->users_mutex);
@@ -119,6 +123,7 @@ void key_unlist_user(struct key_user *user)
 bool key_begin_loan(struct key_loan *loan, struct key_user *lender, uint32_t key,
 		    struct key_grant *grant)
 {
+	assert_rank_held(RANK_QP);
 	mutex_lock(&lender->table->users_mutex);
 	struct key_entry *entry = look_up(lender->table, key, grant);
 	if (entry) {
@@ -131,6 +136,7 @@ bool key_begin_loan(struct key_loan *loan, struct key_user *lender, uint32_t key
 
 void key_end_loan(struct key_loan *loan)
 {
+	assert_rank_held(RANK_QP);
 	mutex_lock(&loan->lender->table->users_mutex);
 	LIST_REMOVE(loan, entry);
 	mutex_unlock(&loan->lender->table->users_mutex);
@@ -138,6 +144,7 @@ void key_end_loan(struct key_loan *loan)
 
 struct key_user *key_find_lender(struct key_table *table, const struct key_entry *entry)
 {
+	assert_rank_held(RANK_SOFT_PD);
 	mutex_lock(&table->users_mutex);
 	struct key_user *lender =
 		LIST_EMPTY(&entry->loans) ? NULL : LIST_FIRST(&entry->loans)->lender;

@@ -13,6 +13,7 @@ enum wv_cause soft_init_pd(struct wv_pd *base)
 {
 	struct soft_pd *pd = to_soft_pd(base);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	mutex_init(&pd->mutex, RANK_SOFT_PD);
 	key_table_init(&pd->keys);
 	return CAUSE_OK;
@@ -20,6 +21,7 @@ enum wv_cause soft_init_pd(struct wv_pd *base)
 
 void soft_destroy_pd(struct wv_pd *base)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	key_table_destroy(&to_soft_pd(base)->keys);
 }
 
@@ -72,6 +74,8 @@ enum wv_cause soft_register_region(struct wv_region *region)
 	const struct key_grant grant = { (uintptr_t)region->start, region->size, region->access,
 					 NULL };
 
+	assert_may_lock(RANK_LIFECYCLE);
+
 	const enum wv_cause cause = check_pages(region);
 	if (cause)
 		return cause;
@@ -91,6 +95,7 @@ void soft_deregister_region(struct wv_region *region)
 	struct key_user *user;
 	struct key_user *next;
 
+	assert_may_lock(RANK_LIFECYCLE);
 	mutex_lock(&pd->mutex);
 	key_remove(&pd->keys, region->registration);
 	for (user = key_first_user(&pd->keys); user; user = next) {
@@ -110,6 +115,7 @@ enum wv_cause soft_open_window(struct wv_binding *binding)
 					 binding->qp };
 	struct key_entry *entry = add_key(binding->qp->pd, &grant);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	if (!entry)
 		return CAUSE_NO_RESOURCES;
 	binding->registration = entry;
@@ -121,6 +127,7 @@ void soft_close_window(struct wv_binding *binding)
 {
 	struct soft_pd *pd = to_soft_pd(binding->qp->pd);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	if (!binding->registration)
 		return;
 	mutex_lock(&pd->mutex);
@@ -131,6 +138,7 @@ void soft_close_window(struct wv_binding *binding)
 
 void soft_disable_window(const struct wv_binding *binding)
 {
+	assert_rank_held(RANK_QP);
 	((struct key_entry *)binding->registration)->key = 0;
 	forget_key_locked(to_soft_qp(binding->qp), binding->key);
 }
@@ -148,6 +156,7 @@ enum wv_cause soft_init_qp(struct wv_qp *base)
 	struct soft_pd *pd = to_soft_pd(base->pd);
 	struct soft_qp *qp = to_soft_qp(base);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	base->sends.express = shm_express;
 	if (!base->srq)
 		base->receives.express = wv_express_keep;
@@ -165,6 +174,7 @@ void soft_destroy_qp(struct wv_qp *base)
 {
 	struct soft_pd *pd = to_soft_pd(base->pd);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	mutex_lock(&pd->mutex);
 	key_unlist_user(&to_soft_qp(base)->key_user);
 	mutex_unlock(&pd->mutex);

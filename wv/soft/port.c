@@ -32,6 +32,7 @@ bool soft_peer_has_closed(int socket)
 
 void soft_port_share(struct wv_port *base, bool is_shared)
 {
+	assert_control_held();
 	if (base)
 		soft_set_option(to_soft_port(base)->tcp.socket, SOL_SOCKET, SO_REUSEADDR,
 				is_shared);
@@ -148,6 +149,7 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 {
 	struct soft_port *port = calloc(1, sizeof(*port));
 
+	assert_control_held();
 	(void)device;
 	if (!port)
 		return CAUSE_NO_MEMORY;
@@ -189,6 +191,7 @@ enum wv_cause soft_listen(struct wv_port *base)
 	struct soft_port *port = to_soft_port(base);
 	enum wv_cause cause = open_door(&port->shm);
 
+	assert_control_held();
 	if (cause)
 		cause = do_without_shm(port, cause);
 	if (cause || !port->tcp.greet)
@@ -203,6 +206,7 @@ void soft_close_port(struct wv_port *base)
 {
 	struct soft_port *port = to_soft_port(base);
 
+	assert_control_held();
 	close_door(&port->shm);
 	close_door(&port->tcp);
 	free(port);
@@ -210,6 +214,7 @@ void soft_close_port(struct wv_port *base)
 
 void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection)
 {
+	assert_control_held();
 	connection->door = door;
 	TAILQ_INSERT_TAIL(&door->newcomers, connection, door_entry);
 	door->newcomer_count++;
@@ -217,6 +222,7 @@ void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *conn
 
 void soft_door_make_room(struct soft_door *door, uint32_t limit)
 {
+	assert_control_held();
 	if (door->newcomer_count <= limit)
 		return;
 	log_warn("dropped a connection to %s: too many others have yet to send their request",
@@ -228,6 +234,7 @@ void soft_door_forget(struct soft_connection *connection)
 {
 	struct soft_door *door = connection->door;
 
+	assert_control_held();
 	if (!door)
 		return;
 	TAILQ_REMOVE(&door->newcomers, connection, door_entry);
@@ -239,6 +246,7 @@ void soft_door_report_request(struct soft_connection *connection)
 {
 	struct soft_port *port = connection->door->port;
 
+	assert_control_held();
 	soft_door_forget(connection);
 	wv_port_report_request(&port->base, &connection->base);
 }

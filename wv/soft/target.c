@@ -26,6 +26,7 @@ enum soft_readiness soft_await_receive(struct soft_qp *qp)
 {
 	const uint32_t retries = qp->base.rnr_retries;
 
+	assert_spin_held(&qp->base.lock);
 	if (qp->base.srq && draw(qp))
 		return SOFT_READY;
 	if (retries != WV_RETRY_FOR_EVER) {
@@ -51,6 +52,7 @@ enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size, const struc
 		.flags = DETAIL_PRESENT | DETAIL_IMMEDIATE | (marks->is_write ? DETAIL_WRITTEN : 0),
 	};
 
+	assert_spin_held(&qp->base.lock);
 	if (marks->invalidates) {
 		binding = wv_binding_find(&qp->base, marks->key);
 		if (!binding)
@@ -70,6 +72,7 @@ enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
 	uint64_t *word = (uint64_t *)(uintptr_t)operand->remote.address;
 	const struct wv_sge range = { word, WV_ATOMIC_SIZE, operand->remote.key };
 
+	assert_spin_held(&qp->base.lock);
 	if (operand->remote.address % WV_ATOMIC_SIZE)
 		return CAUSE_INVALID_PARAMETER;
 	if (!key_allows(&qp->keys[KEYS_REMOTE_ATOMIC], &range))

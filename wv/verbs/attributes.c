@@ -39,6 +39,7 @@ enum wv_cause verbs_query_device(struct wv_device *base, WV_DEVICE_ATTRIBUTES *a
 	struct ibv_device_attr card;
 	const int error = ibv_query_device(device->context, &card);
 
+	assert_no_lock_held();
 	if (error)
 		return wv_cause_from_errno(error);
 	attributes->FwVersion = firmware_version(card.fw_ver);

@@ -28,6 +28,7 @@ struct verbs_blocking_call {
 
 enum wv_cause verbs_watch(int fd, struct wv_watch *watch)
 {
+	assert_control_held();
 	if (fcntl(fd, F_SETFL, O_NONBLOCK))
 		return wv_cause_from_errno(errno);
 	return wv_fd_track(fd) ? wv_fd_watch(fd, watch) : CAUSE_NO_MEMORY;
@@ -71,6 +72,7 @@ enum wv_cause verbs_channel_open(struct verbs_channel **out)
 {
 	struct verbs_channel *channel = calloc(1, sizeof(*channel));
 
+	assert_control_held();
 	if (!channel)
 		return CAUSE_NO_MEMORY;
 	channel->events = rdma_create_event_channel();
@@ -91,12 +93,14 @@ enum wv_cause verbs_channel_open(struct verbs_channel **out)
 
 void verbs_channel_close(struct verbs_channel *channel)
 {
+	assert_control_held();
 	wv_fd_unwatch(channel->events->fd);
 	put_channel(channel);
 }
 
 void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struct rdma_cm_id *id)
 {
+	assert_control_held();
 	owner->id = id;
 	owner->channel = channel;
 	id->context = owner;
@@ -111,6 +115,7 @@ static void turn_on(struct rdma_cm_id *id, int option)
 
 void verbs_id_share_port(const struct verbs_id *owner)
 {
+	assert_control_held();
 	turn_on(owner->id, RDMA_OPTION_ID_REUSEADDR);
 }
 
@@ -120,6 +125,7 @@ int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
 	union wv_address address = *local;
 	struct rdma_cm_id *id;
 
+	assert_control_held();
 	if (rdma_create_id(channel->events, &id, NULL,
 			   options & ID_FOR_DATAGRAMS ? RDMA_PS_UDP : RDMA_PS_TCP))
 		return errno;
@@ -209,6 +215,7 @@ int verbs_id_connect(struct verbs_id *owner, const struct rdma_conn_param *param
 {
 	struct rdma_conn_param copy = *param;
 
+	assert_control_held();
 	if (!may_block)
 		return rdma_connect(owner->id, &copy) ? errno : 0;
 	owner->awaits_reply = true;
@@ -217,6 +224,7 @@ int verbs_id_connect(struct verbs_id *owner, const struct rdma_conn_param *param
 
 void verbs_id_close(struct verbs_id *owner)
 {
+	assert_control_held();
 	if (!owner->id)
 		return;
 	owner->id->context = NULL;

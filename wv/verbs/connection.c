@@ -368,6 +368,7 @@ enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connecti
 {
 	struct verbs_connection *connection = create(to_verbs_device(attempt->device));
 
+	assert_control_held();
 	if (!connection)
 		return CAUSE_NO_MEMORY;
 	connection->is_active = true;
@@ -403,6 +404,7 @@ bool verbs_is_abandoned(struct wv_connection *base)
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_INIT };
 	int mask;
 
+	assert_control_held();
 	return rdma_init_qp_attr(to_verbs(base)->owner.id, &attributes, &mask) && errno == EINVAL;
 }
 
@@ -412,6 +414,7 @@ enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
 	struct verbs_connection *connection = to_verbs(base);
 	struct rdma_cm_id *id = connection->owner.id;
 
+	assert_control_held();
 	connection->qp = to_verbs_qp(qp);
 	connection->offer = *offer;
 
@@ -439,6 +442,7 @@ enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destinati
 	struct verbs_connection *connection = to_verbs(base);
 	struct qkey_note note = { .qkey = htonl(answer->qkey) };
 
+	assert_control_held();
 	connection->offer = *offer;
 	if (answer->qkey != RDMA_UDP_QKEY) {
 		memcpy(note.tag, qkey_tag, sizeof(qkey_tag));
@@ -456,6 +460,7 @@ enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer 
 	static const enum ibv_qp_state steps[] = { IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS };
 	struct verbs_connection *connection = to_verbs(base);
 
+	assert_control_held();
 	if (connection->established)
 		return CAUSE_OK;
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
@@ -475,6 +480,7 @@ void verbs_start(struct wv_connection *base)
 {
 	struct verbs_connection *connection = to_verbs(base);
 
+	assert_control_held();
 	connection->spends_qp = false;
 	if (connection->is_active || !verbs_is_siw(connection->device)) {
 		verbs_qp_start(connection->qp);
@@ -489,6 +495,7 @@ void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
 	const struct verbs_connection *connection = to_verbs(base);
 	const bool is_hushed = verbs_hush(connection->device);
 
+	assert_control_held();
 	/*
 	 * Otherwise closing tells the peer. After an accept, a rejection would leave the kernel
 	 * repeating the reply, and destroying the id would wait a minute for that to end.
@@ -500,6 +507,7 @@ void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
 
 void verbs_disconnect(struct wv_connection *base)
 {
+	assert_control_held();
 	to_verbs(base)->drain_pause_ms = 1;
 	disconnect_when_drained(to_verbs(base));
 }
@@ -509,6 +517,7 @@ void verbs_close(struct wv_connection *base)
 	struct verbs_connection *connection = to_verbs(base);
 	const bool is_hushed = verbs_hush(connection->device);
 
+	assert_control_held();
 	if (connection->qp)
 		verbs_qp_await_ready(connection->qp, NULL);
 	if (connection->established)
@@ -528,6 +537,7 @@ struct wv_connection *verbs_take_request(struct verbs_device *device,
 {
 	struct verbs_connection *connection = create(device);
 
+	assert_control_held();
 	if (!connection)
 		return NULL;
 	verbs_id_adopt(&connection->owner, device->channel, event->id);

@@ -57,6 +57,7 @@ enum wv_cause verbs_init_cq(struct wv_cq *base)
 	const struct verbs_device *device = to_verbs_device(base->device);
 	struct verbs_cq *cq = to_verbs_cq(base);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	cq->cq = ibv_create_cq(device->context, device_depth(base, base->capacity), base,
 			       device->completions, 0);
 	if (!cq->cq)
@@ -75,11 +76,13 @@ enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t capacity)
 	const int depth = device_depth(base, capacity);
 	const int error = depth > cq->cqe ? ibv_resize_cq(cq, depth) : 0;
 
+	assert_spin_held(&base->poll_lock);
 	return error ? verbs_pinning_cause("resize a completion queue", error) : CAUSE_OK;
 }
 
 void verbs_destroy_cq(struct wv_cq *base)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	verbs_reminder_cancel(&to_verbs_cq(base)->failure_reminder);
 	ibv_destroy_cq(to_verbs_cq(base)->cq);
 }
@@ -161,6 +164,7 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader)
 	int wanted;
 	int count;
 
+	assert_spin_held(&base->poll_lock);
 	do {
 		wanted = reader ? (int)MIN(wv_reader_room(reader), POLL_BATCH) : POLL_BATCH;
 		count = ibv_poll_cq(to_verbs_cq(base)->cq, wanted, completions);
@@ -197,6 +201,7 @@ void verbs_arm_cq(struct wv_cq *base)
 {
 	struct verbs_cq *cq = to_verbs_cq(base);
 
+	assert_spin_held(&base->poll_lock);
 	if (!cq->watches_solicited) {
 		arm_and_collect(cq, true);
 		cq->watches_solicited = true;

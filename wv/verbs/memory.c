@@ -5,12 +5,14 @@
 
 enum wv_cause verbs_init_pd(struct wv_pd *pd)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	to_verbs_pd(pd)->pd = ibv_alloc_pd(to_verbs_device(pd->device)->context);
 	return to_verbs_pd(pd)->pd ? CAUSE_OK : wv_cause_from_errno(errno);
 }
 
 void verbs_destroy_pd(struct wv_pd *pd)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	ibv_dealloc_pd(to_verbs_pd(pd)->pd);
 }
 
@@ -57,6 +59,8 @@ static enum wv_cause separate_remote_key(struct wv_region *region)
 
 enum wv_cause verbs_register_region(struct wv_region *region)
 {
+	assert_may_lock(RANK_LIFECYCLE);
+
 	const struct verbs_device *device = to_verbs_device(region->pd->device);
 	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
 	const bool needs_remote_write = device->is_iwarp && !device->is_software &&
@@ -80,6 +84,7 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 
 void verbs_deregister_region(struct wv_region *region)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	if (region->remote_registration)
 		ibv_dereg_mr(region->remote_registration);
 	ibv_dereg_mr(region->registration);
@@ -107,6 +112,7 @@ enum wv_cause verbs_open_window(struct wv_binding *binding)
 {
 	const struct verbs_device *device = to_verbs_device(binding->qp->device);
 
+	assert_may_lock(RANK_LIFECYCLE);
 	/* Devices refuse an empty range. It opens nothing, so it needs no key. */
 	if (!binding->size)
 		return CAUSE_OK;
@@ -132,6 +138,7 @@ enum wv_cause verbs_open_window(struct wv_binding *binding)
 
 void verbs_close_window(struct wv_binding *binding)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	/* A request that found the window gone would fail its QP. */
 	if (binding->is_ordered) {
 		verbs_await_binding(binding);

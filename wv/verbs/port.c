@@ -39,6 +39,7 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 
 void verbs_share_port(struct wv_port *base)
 {
+	assert_control_held();
 	verbs_id_share_port(&to_verbs_port(base)->owner);
 }
 
@@ -64,17 +65,20 @@ static enum wv_cause open_port(struct wv_device *device, const union wv_address 
 enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
 			      struct wv_port **out)
 {
+	assert_control_held();
 	return open_port(device, local, 0, out);
 }
 
 enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
 				       struct wv_port **out)
 {
+	assert_control_held();
 	return open_port(device, local, ID_FOR_DATAGRAMS, out);
 }
 
 enum wv_cause verbs_listen(struct wv_port *base)
 {
+	assert_control_held();
 	/* The kernel's largest backlog. Requests wait in the core. */
 	return rdma_listen(to_verbs_port(base)->owner.id, 0) ? wv_cause_from_errno(errno)
 							     : CAUSE_OK;
@@ -84,6 +88,7 @@ void verbs_close_port(struct wv_port *base)
 {
 	const bool is_hushed = verbs_hush(to_verbs_port(base)->device);
 
+	assert_control_held();
 	verbs_id_close(&to_verbs_port(base)->owner);
 	verbs_unhush(is_hushed);
 	free(to_verbs_port(base));

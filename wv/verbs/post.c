@@ -54,6 +54,7 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	const struct verbs_device *device = to_verbs_device(qp->base.device);
 	struct ibv_send_wr *refused;
 
+	assert_spin_held(&qp->base.lock);
 	if (verbs_is_siw(device))
 		qp->trailing_reads =
 			work->opcode == IBV_WR_RDMA_READ ? verbs_siw_reads_under_way(qp) + 1 : 0;
@@ -181,6 +182,7 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	};
 	const bool is_siw = verbs_is_siw(to_verbs_device(base->device));
 
+	assert_spin_held(&base->lock);
 	request->queue = &base->sends;
 	if (is_siw && !verbs_siw_admits(qp, request))
 		return false;
@@ -223,6 +225,7 @@ bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const s
 	struct ibv_recv_wr work =
 		verbs_make_receive(to_verbs_device(base->device), request, sges, list);
 
+	assert_spin_held(&base->lock);
 	request->queue = &base->receives;
 	return check_post(to_verbs_qp(base), ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
 }
@@ -269,6 +272,7 @@ HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sg
 	/* A device reads only the fields that the opcode has. */
 	struct ibv_send_wr work;
 
+	assert_spin_held(&base->lock);
 	if (unlikely(!wv_queue_is_clear(&base->sends, verbs_issue_send) ||
 		     size - 1 >= qp->unsplit_sizes[form >> 8]) ||
 	    (unlikely(form & REQUEST_INLINE) && unlikely(size > base->inline_size || !sge->start)))
@@ -287,6 +291,7 @@ HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sg
 HRESULT verbs_express_send_in_kernel(struct wv_qp *base, void *context, const struct wv_sge *sge,
 				     uint32_t form, uint64_t address, uint32_t key)
 {
+	assert_spin_held(&base->lock);
 	return uncancelled(verbs_express_send(base, context, sge, form, address, key));
 }
 
@@ -297,6 +302,7 @@ HRESULT verbs_express_receive(struct wv_qp *base, void *context, const struct wv
 	struct ibv_recv_wr *refused;
 	struct ibv_sge element;
 
+	assert_spin_held(&base->lock);
 	if (unlikely(!wv_queue_is_clear(queue, verbs_issue_receive) ||
 		     sge->size - 1 >= base->transfer_size))
 		return wv_express_any(base, context, sge, form, address, key);

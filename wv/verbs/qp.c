@@ -32,6 +32,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 			 .max_inline_data = base->inline_size },
 	};
 
+	assert_may_lock(RANK_LIFECYCLE);
 	qp->marker.queue = &base->sends;
 	verbs_siw_init(qp);
 	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
@@ -54,6 +55,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 
 void verbs_destroy_qp(struct wv_qp *base)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	verbs_detach_all(to_verbs_qp(base));
 	/* Others need the room of its shared receives, whose completions a driver may drop. */
 	if (base->srq) {
@@ -88,6 +90,7 @@ void verbs_qp_await_ready(struct verbs_qp *qp, struct rdma_cm_id *id)
 
 void verbs_qp_note_first_data(struct verbs_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	if (qp->awaiting_ready)
 		rdma_notify(qp->awaiting_ready, IBV_EVENT_COMM_EST);
 	qp->awaiting_ready = NULL;
@@ -136,6 +139,7 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 {
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_ERR };
 
+	assert_spin_held(&qp->base.lock);
 	if (qp->base.failed)
 		return;
 	qp->base.failed = true;
@@ -242,6 +246,7 @@ int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completio
 	const struct verbs_qp *qp = to_verbs_qp(queue->qp);
 	struct wv_reader *reader = wv_queue_reader(queue);
 
+	assert_spin_held(&queue->qp->lock);
 	if (!reader || qp->base.failed || awaits_first_data(qp) || qp->base.type == WvQpTypeUd)
 		return 0;
 
@@ -281,6 +286,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 	struct verbs_qp *qp = to_verbs_qp(queue->qp);
 	enum wv_cause cause = CAUSE_OK;
 
+	assert_rank_held(RANK_QP);
 	if (unlikely(queue->flushed))
 		return;
 	if (unlikely(completion->status))
@@ -321,6 +327,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 /* Even a QP that has failed reports it, or the application would lose the buffer. */
 void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completion)
 {
+	assert_spin_held(&qp->base.lock);
 	complete_oldest(&qp->base.receives,
 			completion->status ? cause_of(completion->status, true) : CAUSE_OK,
 			completion);

@@ -88,6 +88,7 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 	struct ibv_qp_attr attributes = { .qp_state = state };
 	int mask;
 
+	assert_control_held();
 	/* The kernel knows no path once the peer has withdrawn. */
 	if (rdma_init_qp_attr(id, &attributes, &mask))
 		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
@@ -118,6 +119,7 @@ static void note_read_limit(struct verbs_qp *qp)
 
 void verbs_qp_start(struct verbs_qp *qp)
 {
+	assert_control_held();
 	wv_qp_lock(&qp->base, NULL);
 	note_read_limit(qp);
 	open_locked(&qp->base.sends, verbs_issue_send);
@@ -126,6 +128,7 @@ void verbs_qp_start(struct verbs_qp *qp)
 
 void verbs_qp_hold_sends(struct verbs_qp *qp, bool hold)
 {
+	assert_control_held();
 	wv_qp_lock(&qp->base, NULL);
 	note_read_limit(qp);
 	if (hold)
@@ -137,6 +140,7 @@ void verbs_qp_hold_sends(struct verbs_qp *qp, bool hold)
 
 void verbs_qp_release_sends(struct verbs_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	if (!qp->holds_sends)
 		return;
 	qp->holds_sends = false;
@@ -230,6 +234,7 @@ enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_AT
 	const enum wv_cause cause = import_paths(base->device, wanted, mask, &attributes);
 	struct ibv_port_attr port;
 
+	assert_control_held();
 	/* iWARP has no paths, and only its connections move a QP. */
 	if (cause || device->is_iwarp)
 		return cause;
@@ -253,6 +258,7 @@ enum wv_cause verbs_reset_qp(struct wv_qp *base)
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_RESET };
 	const int error = ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE);
 
+	assert_control_held();
 	/* Late completions are dropped only while the queues count as flushed. */
 	verbs_collect(base);
 	wv_qp_lock(base, NULL);
@@ -297,6 +303,7 @@ enum wv_cause verbs_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes)
 	struct ibv_qp_init_attr created;
 	int mask = 0;
 
+	assert_control_held();
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		mask |= fields[i].mask;
 

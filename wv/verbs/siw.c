@@ -53,6 +53,7 @@ static bool take_room(struct verbs_qp *qp)
 
 void verbs_extras_release(struct verbs_qp *qp, uint32_t count)
 {
+	assert_spin_held(&qp->base.lock);
 	qp->silent_extras -= count;
 	atomic_fetch_sub(&to_verbs_cq(qp->base.sends.cq)->silent_extras, count);
 }
@@ -77,6 +78,7 @@ bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request)
 bool verbs_extras_add(struct verbs_qp *qp, const struct wv_request *request,
 		      struct ibv_send_wr *work)
 {
+	assert_spin_held(&qp->base.lock);
 	if (!verbs_is_siw(to_verbs_device(qp->base.device)) ||
 	    (work->send_flags & IBV_SEND_SIGNALED) ||
 	    (request->size < LENDING_SIZE && request->opcode != OPCODE_READ))
@@ -97,6 +99,7 @@ void verbs_extras_complete(struct wv_request *request, const struct ibv_wc *comp
 {
 	struct verbs_qp *qp = to_verbs_qp(request->queue->qp);
 
+	assert_rank_held(RANK_QP);
 	if (completion->wr_id & VERBS_SILENT_BIT)
 		verbs_extras_release(qp, 1);
 	/* The success of a Write says nothing of its last byte, which follows apart. */

@@ -11,6 +11,7 @@ enum wv_cause verbs_init_srq(struct wv_srq *base)
 		.attr = { .max_wr = base->depth, .max_sge = base->max_sges },
 	};
 
+	assert_may_lock(RANK_LIFECYCLE);
 	srq->srq = ibv_create_srq(to_verbs_pd(base->pd)->pd, &attributes);
 	srq->capacity = attributes.attr.max_wr;
 	return srq->srq ? CAUSE_OK : verbs_pinning_cause("create a shared receive queue", errno);
@@ -21,6 +22,7 @@ enum wv_cause verbs_grow_srq(struct wv_srq *base, uint32_t depth)
 	struct verbs_srq *srq = to_verbs_srq(base);
 	struct ibv_srq_attr attributes = { .max_wr = depth };
 
+	assert_may_lock(RANK_LIFECYCLE);
 	if (depth <= srq->capacity)
 		return CAUSE_OK;
 
@@ -37,6 +39,7 @@ enum wv_cause verbs_grow_srq(struct wv_srq *base, uint32_t depth)
 
 void verbs_destroy_srq(struct wv_srq *base)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	ibv_destroy_srq(to_verbs_srq(base)->srq);
 }
 
@@ -64,6 +67,7 @@ enum wv_cause verbs_issue_shared(struct wv_shared_receive *receive)
 	struct ibv_recv_wr work = verbs_make_receive(to_verbs_device(receive->srq->pd->device),
 						     &receive->request, receive->sges, list);
 
+	assert_spin_held(&receive->srq->lock);
 	work.wr_id = (uintptr_t)receive | VERBS_SHARED_BIT;
 	return ibv_post_srq_recv(to_verbs_srq(receive->srq)->srq, &work, &refused)
 		       ? CAUSE_QUEUE_FULL

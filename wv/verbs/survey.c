@@ -236,6 +236,7 @@ static void survey_without_sysfs(netdirect_port_visitor *visit, void *context)
 
 void verbs_survey(netdirect_port_visitor *visit, void *context)
 {
+	assert_no_lock_held();
 	glob_t ports;
 
 	if (access("/sys/class/net", F_OK)) {

@@ -45,6 +45,7 @@ static bool is_recalled(const struct shm_link *link, const struct shm_terms *ter
 
 void shm_return_loans(struct shm_link *link, bool all)
 {
+	assert_spin_held(&link->qp->base.lock);
 	for (size_t i = 0; link->borrowing_count && i < SHM_LOANS; i++) {
 		if (all || is_recalled(link, &link->borrowings[i].terms))
 			give_back(link, &link->borrowings[i]);
@@ -55,6 +56,7 @@ void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
 {
 	struct shm_borrowing borrowing = { .terms = *terms };
 
+	assert_spin_held(&link->qp->base.lock);
 	if (!link->goes_direct || terms->place >= SHM_LOANS || !terms->serial ||
 	    is_recalled(link, terms))
 		return;
@@ -208,6 +210,7 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 			     .address = operand->remote.address,
 			     .size = request->size };
 
+	assert_spin_held(&qp->base.lock);
 	if ((!copy.is_write && request->opcode != OPCODE_READ) || !copy.size ||
 	    (request->flags & REQUEST_IMMEDIATE) || copy.link->request_offset)
 		return DIRECT_NOT;

@@ -453,6 +453,7 @@ static struct shm_connection *create(int socket, enum phase phase)
 
 void shm_greet(struct soft_door *door, int socket)
 {
+	assert_control_held();
 	if (!shm_socket_peer_is_trusted(socket)) {
 		log_warn("refused an shm connection to %s that may be another user's",
 			 wv_address_text(&door->port->address).text);
@@ -477,6 +478,7 @@ enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection
 {
 	struct shm_connection *connection = create(-1, DIALLING);
 
+	assert_control_held();
 	if (!connection)
 		return CAUSE_NO_MEMORY;
 	connection->soft.base.local = attempt->local;

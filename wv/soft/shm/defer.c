@@ -30,6 +30,7 @@ bool shm_defer(struct shm_link *link, const void *start, uint32_t size, uint32_t
 {
 	struct shm_slot *slot = &link->out_slots[link->sent % SHM_SLOTS];
 
+	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);
 
 	/* One that was settled is forgotten, but is in its room until the peer has taken it. */
@@ -84,12 +85,14 @@ void shm_settle(struct shm_link *link)
 {
 	const struct shm_range range = copy_to_ring(link);
 
+	assert_spin_held(&link->qp->base.lock);
 	if (range.end)
 		shm_revoke(link, &link->peer_pull->sources, range);
 }
 
 void shm_settle_key(struct shm_link *link, uint32_t key)
 {
+	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);
 	for (uint32_t i = 0; i < link->deferred_count; i++) {
 		if (nth(link, i)->key == key)
@@ -157,6 +160,7 @@ static void help(struct shm_link *link)
 
 void shm_tend_deferred(struct shm_link *link)
 {
+	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);
 	if (load_once(link->peer_status->deferral) == SHM_DEFERRAL_REFUSED)
 		copy_to_ring(link);

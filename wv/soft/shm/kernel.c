@@ -50,6 +50,7 @@ static void *own_guard(void)
 
 void shm_enable_kernel_copies(struct shm_link *link)
 {
+	assert_control_held();
 	link->guard = (uintptr_t)own_guard();
 	store_once(link->own_status->guard, link->guard);
 	link->peer_process = shm_socket_peer_process(link->socket);

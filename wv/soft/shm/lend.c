@@ -106,6 +106,7 @@ void shm_note_access(struct soft_qp *qp, const struct key_cache *cache, bool is_
 	struct shm_candidate *candidate =
 		&link->candidates[(2 * (size_t)key + is_write) % SHM_CANDIDATES];
 
+	assert_spin_held(&qp->base.lock);
 	if (candidate->key != key)
 		*candidate = (struct shm_candidate){ .key = key };
 
@@ -121,6 +122,7 @@ void shm_recall_key(struct soft_qp *qp, uint32_t key)
 {
 	struct shm_link *link = link_of(qp);
 
+	assert_spin_held(&qp->base.lock);
 	for (size_t i = 0; link->loan_count && i < SHM_LOANS; i++) {
 		if (link->loans[i].is_active && link->loans[i].key == key)
 			recall(link, &link->loans[i]);
@@ -129,6 +131,7 @@ void shm_recall_key(struct soft_qp *qp, uint32_t key)
 
 void shm_try_ring_again(struct shm_link *link)
 {
+	assert_spin_held(&link->qp->base.lock);
 	link->trials = MIN(link->trials + 1, MAX_TRIAL_DOUBLINGS);
 	for (size_t i = 0; i < SHM_LOANS; i++) {
 		if (link->loans[i].is_active && !link->loans[i].has_file)
@@ -138,6 +141,7 @@ void shm_try_ring_again(struct shm_link *link)
 
 void shm_recall_all(struct shm_link *link)
 {
+	assert_spin_held(&link->qp->base.lock);
 	for (size_t i = 0; link->loan_count && i < SHM_LOANS; i++) {
 		if (link->loans[i].is_active)
 			recall(link, &link->loans[i]);

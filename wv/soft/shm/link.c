@@ -13,11 +13,13 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 	const enum shm_alertness leased =
 		trust_is_full(&link->base.trust) ? SHM_ALERT : SHM_POLLING;
 
+	assert_spin_held(&qp->base.lock);
 	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
 }
 
 static void let_go(struct soft_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	shm_stop_share(link_of(qp));
 	shm_settle(link_of(qp));
 	shm_recall_all(link_of(qp));
@@ -25,6 +27,7 @@ static void let_go(struct soft_qp *qp)
 
 static bool revoke_key(struct soft_qp *qp, uint32_t key)
 {
+	assert_spin_held(&qp->base.lock);
 	shm_stop_share(link_of(qp));
 	shm_settle_key(link_of(qp), key);
 	shm_recall_key(qp, key);
@@ -33,6 +36,7 @@ static bool revoke_key(struct soft_qp *qp, uint32_t key)
 
 static void failed(struct soft_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
 	shm_send_disconnect_if_due(qp);
 }
@@ -55,12 +59,15 @@ static void rest(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
+	assert_control_held();
+	assert_spin_held(&qp->base.lock);
 	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK || link->has_deferred)
 		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
 }
 
 static void detach(struct soft_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	let_go(qp);
 	shm_return_loans(link_of(qp), true);
 	wv_timer_stop(&link_of(qp)->trim_timer);

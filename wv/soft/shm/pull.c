@@ -292,6 +292,7 @@ void shm_stop_share(struct shm_link *link)
 {
 	struct shm_share *share = &link->own_pull->share;
 
+	assert_spin_held(&link->qp->base.lock);
 	if (link->shared_slots && link->share_range.end &&
 	    atomic_load(&share->state) == SHM_SHARE_TAKEN)
 		shm_revoke(link, &share->destinations, link->share_range);
@@ -345,6 +346,8 @@ int32_t shm_pull(struct soft_qp *qp)
 	const bool is_last_chance = !qp->base.sends.issue;
 	struct run run;
 
+	assert_spin_held(&qp->base.lock);
+
 	int32_t placed = was_shared ? collect_share(link) : 0;
 	/* A result is withheld until the push has ended, but nothing would hold back a Write. */
 	if (placed == SHM_PULL_LATER && is_last_chance && !link->share_is_of_write) {
@@ -373,6 +376,7 @@ void shm_always_pull(struct shm_link *link)
 
 void shm_time_fragment(struct shm_link *link)
 {
+	assert_spin_held(&link->qp->base.lock);
 	if (++link->fragments % (CHOICE_LAP_SIZE / SHM_FRAGMENT_SIZE) || !link->peer_process ||
 	    link->always_pulls || link->deferral == SHM_DEFERRAL_REFUSED)
 		return;

@@ -33,6 +33,7 @@ void shm_revoke(struct shm_link *link, struct shm_far_list *list, struct shm_ran
 	struct shm_revocations *all = revocations_of(link);
 	struct shm_revocation *revocation = &link->revocation;
 
+	assert_spin_held(&link->qp->base.lock);
 	assert_rank_held(RANK_QP);
 	atomic_store(&list->guard.start, 0);
 
@@ -190,6 +191,7 @@ static bool concerns(struct shm_revocations *all, uintptr_t start, size_t size)
 
 void shm_revocations_await(struct shm_revocations *all, const void *start, size_t size)
 {
+	assert_may_lock(RANK_LIFECYCLE);
 	while (concerns(all, (uintptr_t)start, size)) {
 		assert_no_lock_held();
 		nap_ns(POLL_NS);
@@ -198,6 +200,7 @@ void shm_revocations_await(struct shm_revocations *all, const void *start, size_
 
 void shm_revocations_init(struct shm_revocations *all)
 {
+	assert_control_held();
 	mutex_init(&all->mutex, RANK_LEAF);
 	all->task.run = on_task;
 	all->timer.expired = on_timer;
@@ -206,6 +209,7 @@ void shm_revocations_init(struct shm_revocations *all)
 /* None is pending, since a QP awaits its own before it lets go of the device. */
 void shm_revocations_destroy(struct shm_revocations *all)
 {
+	assert_control_held();
 	wv_task_cancel(&all->task);
 	wv_timer_stop(&all->timer);
 }

@@ -92,6 +92,7 @@ static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed, bool a
 
 void shm_refuse(struct shm_link *link, enum shm_fault fault)
 {
+	assert_spin_held(&link->qp->base.lock);
 	/* The other faults fail a request of one side, which has its own line. */
 	if (fault == SHM_FAULT_NO_RECEIVE)
 		log_warn("refused a peer's message: no receive is posted");
@@ -539,6 +540,7 @@ void shm_catch_up(struct soft_qp *qp)
 {
 	const uint64_t receipt = atomic_load(&link_of(qp)->peer_status->receipt);
 
+	assert_spin_held(&qp->base.lock);
 	if (!(receipt >> 32) && acknowledge(qp, (uint32_t)receipt, true))
 		complete_acknowledged(qp, true);
 }
@@ -547,6 +549,7 @@ void shm_send_disconnect_if_due(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
+	assert_spin_held(&qp->base.lock);
 	if (link->disconnect_pending && qp->base.sends.issued == qp->base.sends.posted &&
 	    (!link->own_reads || qp->base.failed)) {
 		link->disconnect_pending = false;
@@ -575,6 +578,7 @@ out_of_line bool shm_progress_any(struct soft_qp *qp, bool thorough)
 	const struct wv_queue *sends = &qp->base.sends;
 	const uint32_t before = link->consumed + link->acknowledged;
 
+	assert_spin_held(&qp->base.lock);
 	if (link->owed_wake_up)
 		wake_peer(link, link->owed_wake_up);
 	if (link->has_results_left)

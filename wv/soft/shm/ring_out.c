@@ -27,6 +27,7 @@ struct source {
 
 out_of_line void shm_wake(struct shm_link *link)
 {
+	assert_spin_held(&link->qp->base.lock);
 	unsigned int listening = SYNC_BELL_LISTENING;
 
 	if (atomic_compare_exchange_strong(&link->peer_status->bell, &listening, 0))
@@ -266,6 +267,7 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 {
 	const bool issued = issue_any(to_soft_qp(base), request, sges);
 
+	assert_spin_held(&base->lock);
 	request->end_slot = link_of(to_soft_qp(base))->sent;
 	return issued;
 }
@@ -284,6 +286,7 @@ HRESULT shm_express(struct wv_qp *base, void *context, const struct wv_sge *sge,
 	struct soft_qp *qp = to_soft_qp(base);
 	struct wv_queue *sends = &base->sends;
 
+	assert_spin_held(&base->lock);
 	if (unlikely((form & ~(uint32_t)(REQUEST_SILENT | REQUEST_INLINE)) !=
 			     wv_form(OPCODE_SEND, 0) ||
 		     !wv_queue_is_clear(sends, shm_issue)))
@@ -315,6 +318,7 @@ void shm_respond(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
+	assert_spin_held(&qp->base.lock);
 	while (link->peer_reads && !qp->base.failed) {
 		struct wv_sge *range = &link->peer_read_ranges[link->oldest_peer_read];
 		const enum shm_answer answer = link->answers[link->oldest_peer_read];

@@ -78,6 +78,7 @@ bool shm_progress(struct soft_qp *qp, bool thorough)
 	const uint32_t in_flight = link->sent - link->acknowledged;
 	const struct shm_slot *slot = &link->in_slots[link->consumed % SHM_SLOTS];
 
+	assert_spin_held(&qp->base.lock);
 	if (thorough || in_flight > 1 || link->streak > 1 || has_chores(qp))
 		return shm_progress_any(qp, thorough);
 	if (atomic_load(&slot->sequence) == link->consumed + 1)

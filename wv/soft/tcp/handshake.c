@@ -403,6 +403,7 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	int socket;
 	const enum wv_cause cause = tcp_socket_dial(attempt, &local, &socket);
 
+	assert_control_held();
 	if (cause)
 		return cause;
 
@@ -430,6 +431,7 @@ void tcp_greet(struct soft_door *door, int socket)
 	struct tcp_connection *connection = create(socket, TCP_AWAITING_REQUEST);
 	socklen_t sizes[] = { sizeof(union wv_address), sizeof(union wv_address) };
 
+	assert_control_held();
 	if (!connection)
 		return;
 	connection->terms.revision = 1;

@@ -116,6 +116,7 @@ struct tcp_linger *tcp_linger_create(int socket)
 {
 	struct tcp_linger *linger = calloc(1, sizeof(*linger));
 
+	assert_control_held();
 	if (!linger)
 		return NULL;
 	linger->socket = socket;
@@ -128,6 +129,7 @@ struct tcp_linger *tcp_linger_create(int socket)
 
 void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent)
 {
+	assert_control_held();
 	mutex_lock(&mutex);
 	LIST_REMOVE(linger, entry);
 	LIST_INSERT_HEAD(&closing, linger, entry);

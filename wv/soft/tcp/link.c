@@ -16,6 +16,7 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 				     .sequence = 1 };
 	const char *reason = diagnosis_take_reason("");
 
+	assert_spin_held(&qp->base.lock);
 	/* A QP that has failed here has told its application, and is often just closing. */
 	log_write(fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
 		  "terminating the connection with %s: %s%s%s", wv_address_text(link->peer).text,
@@ -60,6 +61,7 @@ void tcp_update_wakeups(struct soft_qp *qp)
 	struct tcp_link *link = tcp_link_of(qp);
 	const uint32_t events = wanted_events(link);
 
+	assert_spin_held(&qp->base.lock);
 	if (unlikely(events != link->events)) {
 		link->events = events;
 		wv_fd_await(link->input.socket, events);
@@ -83,6 +85,7 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	struct wv_queue *sends = &qp->base.sends;
 	const bool was_holding = tcp_burst_end(&link->burst);
 
+	assert_spin_held(&qp->base.lock);
 	/* First, since the peer may be waiting for it, and the answer cannot be here yet. */
 	if (unlikely(was_holding))
 		tcp_transmit(qp);
@@ -110,12 +113,14 @@ static bool progress(struct soft_qp *qp, bool thorough)
 
 static void want_wakeups(struct soft_qp *qp, bool wanted)
 {
+	assert_spin_held(&qp->base.lock);
 	tcp_link_of(qp)->wants_wakeups = wanted;
 }
 
 /* The peer hears of it only if it wants something of this QP (DT-29). */
 static void failed(struct soft_qp *qp)
 {
+	assert_spin_held(&qp->base.lock);
 	wv_task_post(&tcp_link_of(qp)->attention);
 }
 

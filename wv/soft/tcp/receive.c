@@ -432,6 +432,7 @@ bool tcp_receive(struct soft_qp *qp, bool thorough)
 	struct tcp_link *link = tcp_link_of(qp);
 	bool took_frames = false;
 
+	assert_spin_held(&qp->base.lock);
 	link->awaits_receive = false;
 	if (unlikely(link->is_terminated))
 		return false;

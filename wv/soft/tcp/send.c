@@ -155,6 +155,7 @@ void tcp_complete_sent(struct soft_qp *qp, uint32_t position)
 {
 	struct wv_queue *sends = &qp->base.sends;
 
+	assert_spin_held(&qp->base.lock);
 	while ((int32_t)(position - sends->completed) > 0 &&
 	       !wv_opcode_has_response(wv_queue_request(sends, sends->completed)->opcode))
 		wv_queue_complete(sends, CAUSE_OK, 0, false);
@@ -176,6 +177,7 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	struct tcp_link *link = tcp_link_of(qp);
 	const uint32_t position = base->sends.issued;
 
+	assert_spin_held(&base->lock);
 	if (link->is_batching)
 		return take_request(qp, request, sges);
 	if (!link->output.is_blocked)
@@ -213,6 +215,7 @@ bool tcp_refuse_revoked_read(struct soft_qp *qp)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
 
+	assert_spin_held(&qp->base.lock);
 	for (uint32_t i = 0; i < link->peer_reads; i++) {
 		const struct wv_sge *source = &tcp_answer_at(link, i)->source;
 
@@ -275,6 +278,7 @@ void tcp_transmit(struct soft_qp *qp)
 	const struct wv_queue *sends = &qp->base.sends;
 	uint32_t completed;
 
+	assert_spin_held(&qp->base.lock);
 	tcp_output_begin_turn(&link->output);
 	hand_over(qp, sends->issued);
 	link->is_batching = true;

@@ -67,6 +67,7 @@ enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address
 	socklen_t size = sizeof(*local);
 	int error = EADDRINUSE;
 
+	assert_control_held();
 	*local = attempt->local;
 	/* Otherwise a listener may want the port (CM-63). */
 	if (attempt->port_is_private) {

@@ -128,6 +128,7 @@ void tcp_start(struct wv_connection *base)
 	struct tcp_connection *connection = to_tcp(base);
 	struct tcp_link *link = &connection->link;
 
+	assert_control_held();
 	connection->phase = TCP_STARTED;
 	wv_timer_stop(&connection->timer);
 	connection->watch.readable = on_event;
@@ -148,6 +149,7 @@ void tcp_disconnect(struct wv_connection *base)
 {
 	struct tcp_connection *connection = to_tcp(base);
 
+	assert_control_held();
 	wv_qp_lock(&connection->qp->base, NULL);
 	connection->link.disconnect_pending = true;
 	connection->link.base.ops->progress(connection->qp, true);
@@ -158,6 +160,7 @@ void tcp_disconnect(struct wv_connection *base)
 
 void tcp_stop(struct tcp_connection *connection)
 {
+	assert_control_held();
 	soft_qp_detach(connection->qp);
 	wv_task_cancel(&connection->link.attention);
 	wv_timer_stop(&connection->watchdog);
