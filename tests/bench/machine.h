@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The calling thread, and those that it starts. */
+/* The calling thread, and those that it starts. The library's threads keep the process's mask. */
 static inline void pin_to(size_t processor)
 {
 	cpu_set_t own;

@@ -25,6 +25,7 @@ int main(void)
 	int status;
 
 	REQUIRE(!NdStartup() && !site_open(&site) && !end_open(&end, 1));
+	REQUIRE(netdirect_alloc(1) && netdirect_alloc(NETDIRECT_DIRECT_SIZE));
 	REQUIRE(!site.face->listen(&site, &address, &listener));
 	REQUIRE(site.face->get_request(&end, listener, &ov) == ND_PENDING);
 

@@ -115,8 +115,9 @@ static bool open_target(struct episode *episode)
 }
 
 /* The kit refuses to take an access that the region needs, and keeps what it decommits. */
-static void change_virtual(uint8_t *block)
+static void change_virtual(struct episode *episode)
 {
+	uint8_t *block = episode->block;
 	DWORD before;
 
 	if (one_in(2)) {
@@ -125,7 +126,8 @@ static void change_virtual(uint8_t *block)
 		return;
 	}
 	REQUIRE(VirtualFree(block, BLOCK_SIZE, MEM_DECOMMIT));
-	if (one_in(2))
+	/* A commit zeroes the pages, which would race with the peer's Writes. */
+	if (one_in(4) && !episode->sites[0].face->flush(&episode->ends[0]))
 		REQUIRE(VirtualAlloc(block, BLOCK_SIZE, MEM_COMMIT, PAGE_READWRITE));
 }
 
@@ -139,7 +141,7 @@ static void disturb(struct episode *episode)
 		REQUIRE(!mprotect(episode->block, BLOCK_SIZE, one_in(2) ? PROT_NONE : PROT_READ));
 		count(PROTECTS);
 	} else if (episode->block && episode->allocator == VIRTUAL && one_in(2)) {
-		change_virtual(episode->block);
+		change_virtual(episode);
 		count(PROTECTS);
 	} else if (episode->block) {
 		release(episode->allocator, episode->block);

@@ -22,14 +22,6 @@ static void set_up(void)
 	spinlock_init(&other_qp, RANK_QP);
 }
 
-static void become_favourite(struct spinlock *lock)
-{
-	for (int i = 0; i < 10000; i++) {
-		spin_lock(lock);
-		spin_unlock(lock);
-	}
-}
-
 TEST_WITH(a_thread_knows_the_mutexes_that_it_holds, "", ANYWHERE, 1, set_up, NULL)
 {
 	mutex_lock(&control);
@@ -45,6 +37,14 @@ TEST_WITH(a_thread_knows_the_mutexes_that_it_holds, "", ANYWHERE, 1, set_up, NUL
 }
 
 #if LOCK_CHECKS
+static void become_favourite(struct spinlock *lock)
+{
+	for (int i = 0; i < 10000; i++) {
+		spin_lock(lock);
+		spin_unlock(lock);
+	}
+}
+
 static void mutex_under_spin_lock(void)
 {
 	spin_lock(&qp);

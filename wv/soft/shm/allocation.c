@@ -16,6 +16,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,10 +30,12 @@ struct allocation {
 	dev_t device;
 	ino_t inode;
 	bool is_freed;
+	LIST_ENTRY(allocation) large_entry;
 };
 
 static struct mutex mutex = MUTEX_INITIALIZER(RANK_LEAF);
 static void *allocations; /* a tree, by address */
+static LIST_HEAD(, allocation) large_ones;
 static size_t file_count;
 
 static int compare_starts(const void *left, const void *right)
@@ -55,6 +58,20 @@ static struct allocation *find(const void *start)
 static bool is_large(const struct allocation *allocation)
 {
 	return allocation->range.size >= NETDIRECT_DIRECT_SIZE;
+}
+
+/*
+ * A forked child must read the records of large blocks, and after ibv_fork_init it may lack pages
+ * of the heap. So each of those has a page of its own.
+ */
+static struct allocation *new_record(size_t size)
+{
+	if (size < NETDIRECT_DIRECT_SIZE)
+		return malloc(sizeof(struct allocation));
+
+	void *page = mmap(NULL, sizeof(struct allocation), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return page == MAP_FAILED ? NULL : page;
 }
 
 /* Passing the limit on a file's size would raise SIGXFSZ. */
@@ -119,6 +136,7 @@ static bool map_pages(struct allocation *allocation)
 	const size_t size = allocation->range.size;
 	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	LIST_INSERT_HEAD(&large_ones, allocation, large_entry);
 	if (pages == MAP_FAILED)
 		return false;
 	allocation->range.start = pages;
@@ -140,17 +158,22 @@ static void release(struct deferred_release *range)
 	mutex_lock(&mutex);
 	tdelete(allocation, &allocations, compare_starts);
 	close_file(allocation);
-	mutex_unlock(&mutex);
 	if (is_large(allocation))
-		munmap((void *)range->start, range->size);
-	else
+		LIST_REMOVE(allocation, large_entry);
+	mutex_unlock(&mutex);
+	if (!is_large(allocation)) {
 		free((void *)range->start);
-	free(allocation);
+		free(allocation);
+		return;
+	}
+	if (range->start)
+		munmap((void *)range->start, range->size);
+	munmap(allocation, sizeof(*allocation));
 }
 
 void *netdirect_alloc(size_t size)
 {
-	struct allocation *allocation = malloc(sizeof(*allocation));
+	struct allocation *allocation = new_record(size);
 
 	if (!allocation)
 		return NULL;
@@ -164,10 +187,7 @@ void *netdirect_alloc(size_t size)
 	mutex_unlock(&mutex);
 	if (is_made)
 		return (void *)allocation->range.start;
-	if (allocation->range.start)
-		release(&allocation->range);
-	else
-		free(allocation);
+	release(&allocation->range);
 	return NULL;
 }
 
@@ -206,16 +226,12 @@ int shm_allocation_file(const void *start, size_t size)
  * The child has no pages there. Reserving the addresses makes each use of them fault, and keeps
  * netdirect_free from unmapping something else. The descriptor would keep the parent's pages alive.
  */
-static void disinherit(const void *node, VISIT visit, int depth)
+static void disinherit(struct allocation *allocation)
 {
-	struct allocation *allocation = *(struct allocation *const *)node;
-
-	(void)depth;
-	if ((visit != postorder && visit != leaf) || !is_large(allocation))
-		return;
 	close_file(allocation);
-	(void)mmap((void *)allocation->range.start, allocation->range.size, PROT_NONE,
-		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+	if (allocation->range.start)
+		(void)mmap((void *)allocation->range.start, allocation->range.size, PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 }
 
 static void before_fork(void)
@@ -230,7 +246,10 @@ static void in_parent(void)
 
 static void in_child(void)
 {
-	uncancelled(twalk(allocations, disinherit));
+	struct allocation *allocation;
+
+	LIST_FOREACH(allocation, &large_ones, large_entry)
+		uncancelled(disinherit(allocation));
 	mutex_unlock_after_fork(&mutex);
 }
 
