@@ -9,6 +9,7 @@ enum follower {
 	MORE_READS,
 	SILENT_READS,
 	FENCED_READS,
+	SILENT_FENCED_READS,
 	A_SEND,
 	FOLLOWERS
 };
@@ -20,13 +21,18 @@ static void close_all(void)
 	fixture_close();
 }
 
+static bool is_silent(enum follower follower)
+{
+	return follower == SILENT_READS || follower == SILENT_FENCED_READS;
+}
+
 static void post_reads(struct node *node, const struct node *peer, UINT32 token,
 		       enum follower follower)
 {
 	const ND2_SGE sge = node_sge(node, SIZE, SIZE);
-	const ULONG flags = follower == SILENT_READS   ? ND_OP_FLAG_SILENT_SUCCESS
-			    : follower == FENCED_READS ? ND_OP_FLAG_READ_FENCE
-						       : 0;
+	const bool is_fenced = follower == FENCED_READS || follower == SILENT_FENCED_READS;
+	const ULONG flags = (is_silent(follower) ? ND_OP_FLAG_SILENT_SUCCESS : 0) |
+			    (is_fenced ? ND_OP_FLAG_READ_FENCE : 0);
 
 	for (int i = 0; i < (follower == A_SEND ? 1 : READS); i++)
 		OK(IND2QueuePair_Read(node->qp, CONTEXT(i), &sge, 1, (uintptr_t)peer->buffer, token,
@@ -36,7 +42,7 @@ static void post_reads(struct node *node, const struct node *peer, UINT32 token,
 
 static void expect_results(struct node *node, enum follower follower)
 {
-	const int reads = follower == A_SEND ? 1 : follower == SILENT_READS ? 0 : READS;
+	const int reads = follower == A_SEND ? 1 : is_silent(follower) ? 0 : READS;
 	int sent = 0;
 
 	/* The receive may come at any point among the others. */
@@ -66,8 +72,7 @@ TEST_WITH(requests_behind_reads_do_not_hold_up_the_responses, "DT-9 DT-11 DT-13"
 		fill_pattern(nodes[side]->buffer, SIZE, (uint32_t)side);
 		OK(node_receive(nodes[side], 0, (size_t)2 * SIZE, 8));
 	}
-	/* Soft-RoCE can stall fenced Reads on a slow link, as docs/transports.md says. */
-	if (test_on_siw() || (test_on_rxe() && run != FENCED_READS))
+	if (test_in_guest())
 		delay_packets(DELAY_MS);
 	for (int side = 0; side < 2; side++)
 		post_reads(nodes[side], nodes[!side],

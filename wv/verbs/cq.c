@@ -145,7 +145,7 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 				verbs_extras_complete(request, completion);
 			else
 				verbs_qp_complete(request, completion);
-			/* On siw a request may have waited for this completion. */
+			/* On siw and Soft-RoCE a request may have waited for this completion. */
 			if (unlikely(queue->issued != queue->posted))
 				wv_queue_resume(queue);
 			continue;

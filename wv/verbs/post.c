@@ -169,6 +169,16 @@ static hot_inline unsigned int send_flags_of(uint32_t flags)
 	return table[flags % ARRAY_SIZE(table)] | (flags & REQUEST_INLINE ? IBV_SEND_INLINE : 0U);
 }
 
+/*
+ * Soft-RoCE can stall for ever on a fenced request that it has to send again, so the library keeps
+ * the fence. That may take an empty Write, which the peer of a hand-connected QP need not allow.
+ */
+static bool fences_in_library(const struct verbs_qp *qp, uint32_t flags)
+{
+	return (flags & REQUEST_FENCE) && verbs_is_rxe(to_verbs_device(qp->base.device)) &&
+	       !qp->is_by_hand;
+}
+
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct verbs_qp *qp = to_verbs_qp(base);
@@ -186,7 +196,9 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	request->queue = &base->sends;
 	if (is_siw && !verbs_siw_admits(qp, request))
 		return false;
-	if (is_siw || base->type != WvQpTypeRc)
+	if (fences_in_library(qp, request->flags) && !verbs_qp_admits_fence(qp))
+		return false;
+	if (is_siw || fences_in_library(qp, request->flags) || base->type != WvQpTypeRc)
 		work.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 	/* siw reads a Read's first element whatever the count, and would find an earlier request's.
 	 */
@@ -292,6 +304,8 @@ HRESULT verbs_express_send_in_kernel(struct wv_qp *base, void *context, const st
 				     uint32_t form, uint64_t address, uint32_t key)
 {
 	assert_spin_held(&base->lock);
+	if (unlikely(form & REQUEST_FENCE))
+		return wv_express_any(base, context, sge, form, address, key);
 	return uncancelled(verbs_express_send(base, context, sge, form, address, key));
 }
 

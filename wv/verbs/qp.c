@@ -127,6 +127,22 @@ static void confirm_silent_tail(struct verbs_qp *qp)
 	qp->silent_tail_is_final = verbs_post_send(qp, &work) != 0;
 }
 
+bool verbs_qp_admits_fence(struct verbs_qp *qp)
+{
+	const struct wv_queue *sends = &qp->base.sends;
+	uint32_t end = sends->issued;
+
+	assert_spin_held(&qp->base.lock);
+	while (end != sends->completed &&
+	       !wv_opcode_has_response(wv_queue_request(sends, end - 1)->opcode))
+		end--;
+	if (end == sends->completed && !qp->marker_posted)
+		return true;
+	confirm_silent_tail(qp);
+	verbs_reminder_set(&qp->retry_reminder);
+	return false;
+}
+
 static void flush_if_idle(struct wv_queue *queue)
 {
 	if (queue->completed == queue->issued)

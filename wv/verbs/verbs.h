@@ -213,6 +213,9 @@ void verbs_extras_release(struct verbs_qp *qp, uint32_t count);
 
 /* qp.c */
 
+/* With the QP locked. Returns false while a Read or an atomic is outstanding, and retries later. */
+bool verbs_qp_admits_fence(struct verbs_qp *qp);
+
 /* One more for the marker. A software device takes each Write in two parts. */
 static inline uint32_t verbs_send_slots(const struct verbs_device *device, uint32_t depth)
 {
