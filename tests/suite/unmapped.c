@@ -233,7 +233,8 @@ TEST_AT(register_checks_every_page, "DT-35", ANYWHERE | NOT_EMULATED, 2)
 
 	if (run)
 		lack_populating();
-	map_target(5 * page);
+	/* It is private, since Linux 6.1 cannot pin a shared page that is read-only. */
+	target = mmap(NULL, 5 * page, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	fill_pattern(target, 5 * page, 1);
 	mprotect(target + 2 * page, page, PROT_NONE);
 	EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, 0, &client.ov),
