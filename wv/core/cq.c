@@ -159,11 +159,17 @@ uint32_t wv_cq_depth(struct wv_cq *cq)
 	return depth;
 }
 
-uint32_t wv_cq_peek(struct wv_cq *cq)
+void wv_cq_collect(struct wv_cq *cq)
 {
 	spin_lock(&cq->poll_lock);
 	cq->device->transport->poll_cq(cq, NULL);
 	spin_unlock(&cq->poll_lock);
+}
+
+uint32_t wv_cq_peek(struct wv_cq *cq)
+{
+	assert_no_lock_held();
+	wv_cq_collect(cq);
 	starvation_note_poll();
 	return wv_cq_unread(cq);
 }

@@ -114,6 +114,9 @@ void wv_cq_cancel(struct wv_cq *cq);
 
 /* For QPs and transports. */
 
+/* Moves what the transport has finished into the ring. The control lock may be held. */
+void wv_cq_collect(struct wv_cq *cq);
+
 /* Queues a result, but wakes nobody until wv_cq_signal. */
 void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited);
 void wv_cq_signal(struct wv_cq *cq);

@@ -104,7 +104,7 @@ static bool owes_results(struct wv_qp *qp)
 	const struct wv_queue *sends = &qp->sends;
 	bool owes = false;
 
-	wv_cq_peek(sends->cq);
+	wv_cq_collect(sends->cq);
 	wv_qp_lock(qp, NULL);
 	for (uint32_t position = sends->completed; !owes && position != sends->issued; position++)
 		owes = !(wv_queue_request(sends, position)->flags & REQUEST_SILENT);
