@@ -135,7 +135,7 @@ add_test(NAME suite COMMAND suite)
 add_test(NAME namespaces COMMAND suite --namespaces)
 add_test(NAME tools COMMAND ${HERE}/tools/run ${BIN})
 add_test(NAME install COMMAND ${HERE}/install/run ${PROJECT_BINARY_DIR})
-add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN})
+add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN} suite)
 # Peers that spin, and the guest, crawl if they have to share a processor.
 set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 set_tests_properties(install PROPERTIES LABELS install)
