@@ -337,12 +337,24 @@ void expect_no_result(const char *file, int line, const struct node *node)
 				  result.RequestContext, (unsigned int)result.Status);
 }
 
+/* The Read has a byte, since siw may answer an empty one wrongly: see docs/transports.md. */
 void node_await_arrival(const struct node *node)
 {
+	static uint8_t bytes[2];
+
 	if (!test_on_iwarp())
 		return;
-	OK(IND2QueuePair_Read(node->qp, CONTEXT(EXCHANGE_CONTEXT), NULL, 0, 0, 0, 0));
+
+	IND2MemoryRegion *sink = make_region(node, &bytes[0], 1, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
+	IND2MemoryRegion *source = make_region(node == &client ? &server : &client, &bytes[1], 1,
+					       ND_MR_FLAG_ALLOW_REMOTE_READ);
+	const ND2_SGE sge = { &bytes[0], 1, IND2MemoryRegion_GetLocalToken(sink) };
+
+	OK(IND2QueuePair_Read(node->qp, CONTEXT(EXCHANGE_CONTEXT), &sge, 1, (uintptr_t)&bytes[1],
+			      IND2MemoryRegion_GetRemoteToken(source), 0));
 	expect_result(HERE, node, Nd2RequestTypeRead, EXCHANGE_CONTEXT, ND_SUCCESS);
+	RELEASE(sink);
+	RELEASE(source);
 }
 
 void node_await_disconnect(const struct node *node)
