@@ -1,4 +1,5 @@
 /* Protection domains, regions and windows. */
+#include "compat/checked.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -68,6 +69,13 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 					!(region->access & ACCESS_REMOTE_WRITE);
 	unsigned int access = verbs_access(region->access);
 
+	/*
+	 * For reading, Linux 6.1 pins even a page that allows no access. A card is not checked,
+	 * since it may be given a GPU's memory, which the processor cannot read either.
+	 */
+	if (device->is_software && !(region->access & ACCESS_LOCAL_WRITE) &&
+	    !checked_populate(region->start, region->size, false))
+		return verbs_pinning_cause("register memory", EFAULT);
 	if (takes_windows(region))
 		access |= IBV_ACCESS_MW_BIND;
 	if (needs_remote_write)
