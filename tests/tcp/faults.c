@@ -154,6 +154,8 @@ FAULT_TEST(a_socket_is_not_kept_for_its_unacknowledged_end_alone, "CM-38", 2)
 	if (run)
 		OK(node_send(&client, 0, 0, 8, 0));
 	PENDS(node_disconnect(&client));
+	/* The server closes its own socket in answer, which must not happen between the counts. */
+	node_await_disconnect(&server);
 
 	const int before = count_descriptors();
 	IND2Connector_Release(client.connector);
