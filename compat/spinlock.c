@@ -1,6 +1,5 @@
 #include "compat/spinlock.h"
 
-#include <errno.h>
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -32,26 +31,18 @@ void spinlock_init(struct spinlock *lock, enum lock_rank rank)
 	*lock = (struct spinlock){ .rank = (uint8_t)rank, .line = PTHREAD_MUTEX_INITIALIZER };
 }
 
-static void nap(uint64_t ns)
-{
-	struct timespec left = timespec_from_ns(ns);
-
-	while (uncancelled(nanosleep(&left, &left)) && errno == EINTR)
-		continue;
-}
-
 /*
  * The holder may need this very processor, and a yield does not give it to a lower priority. Nor
  * does a nap that is over before the switch of threads is, so the naps grow.
  */
 static void wait_until_clear(const atomic_uint *flag)
 {
-	uint64_t nap_ns = FIRST_NAP_NS;
+	uint64_t pause_ns = FIRST_NAP_NS;
 
 	for (uint32_t spins = 0; atomic_load_explicit(flag, memory_order_acquire); spins++) {
 		if (spins > SPINS_BEFORE_YIELD + YIELDS_BEFORE_NAP) {
-			nap(nap_ns);
-			nap_ns = MIN(nap_ns + nap_ns / 8, LONGEST_NAP_NS);
+			nap_ns(pause_ns);
+			pause_ns = MIN(pause_ns + pause_ns / 8, LONGEST_NAP_NS);
 		} else if (spins > SPINS_BEFORE_YIELD) {
 			sched_yield();
 		} else {
@@ -82,7 +73,7 @@ static void end_privilege(struct spinlock *lock)
 	/* If a sandbox has closed since, the scheduler's tick is a fence on every processor too. */
 	if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
 		has_membarrier = false;
-		nap(20 * NS_PER_MS);
+		nap_ns(20 * NS_PER_MS);
 	}
 	wait_until_clear(&lock->favourite_inside);
 }

@@ -16,7 +16,6 @@ struct wv_withheld {
 void wv_qp_withhold(struct wv_qp *qp)
 {
 	assert_spin_held(&qp->lock);
-	assert_rank_held(RANK_QP);
 	qp->withholds++;
 	qp->reader = NULL;
 }
@@ -39,7 +38,6 @@ void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bo
 void wv_qp_end_withholding(struct wv_qp *qp)
 {
 	assert_spin_held(&qp->lock);
-	assert_rank_held(RANK_QP);
 	while (qp->withholds == 1 && !STAILQ_EMPTY(&qp->withheld)) {
 		struct wv_withheld *withheld = STAILQ_FIRST(&qp->withheld);
 
@@ -59,7 +57,6 @@ void wv_qp_forget_withheld(struct wv_qp *qp)
 	struct wv_withheld *withheld;
 
 	assert_spin_held(&qp->lock);
-	assert_rank_held(RANK_QP);
 	STAILQ_FOREACH(withheld, &qp->withheld, link)
 	withheld->entry.queue = NULL;
 }

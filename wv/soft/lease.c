@@ -21,7 +21,7 @@ static struct soft_cq *to_soft_cq(struct wv_cq *cq)
 
 static struct soft_device *device_of(const struct soft_qp *qp)
 {
-	return container_of(qp->base.device, struct soft_device, base);
+	return to_soft_device(qp->base.device);
 }
 
 static out_of_line void judge_polls(struct soft_qp *qp, bool by_thread)
@@ -104,7 +104,7 @@ void soft_arm_cq(struct wv_cq *cq)
 
 void soft_arm_srq(struct wv_srq *srq)
 {
-	const struct soft_device *device = container_of(srq->pd->device, struct soft_device, base);
+	const struct soft_device *device = to_soft_device(srq->pd->device);
 	struct soft_qp *qp;
 
 	wv_control_lock();
