@@ -25,56 +25,9 @@ add_library(test_support STATIC
     support/wv_node.c)
 target_link_libraries(test_support PUBLIC test_runner)
 
-add_executable(suite
-    suite/address_change.c
-    suite/allocation.c
-    suite/cancellation.c
-    suite/connect.c
-    suite/crossing.c
-    suite/deferred.c
-    suite/deferred_peer.c
-    suite/devices.c
-    suite/diagnosis.c
-    suite/direct.c
-    suite/disconnect.c
-    suite/discovery.c
-    suite/fallback.c
-    suite/forks.c
-    suite/handles.c
-    suite/injected.c
-    suite/kit_memory.c
-    suite/link_local.c
-    suite/listen.c
-    suite/loss.c
-    suite/memory.c
-    suite/mixed.c
-    suite/native.c
-    suite/no_netlink.c
-    suite/notify.c
-    suite/objects.c
-    suite/one_sided.c
-    suite/originals.c
-    suite/overlapped.c
-    suite/plain_peer.c
-    suite/real_time.c
-    suite/retry.c
-    suite/revocation.c
-    suite/reuse.c
-    suite/shared.c
-    suite/shm.c
-    suite/transfer.c
-    suite/turns.c
-    suite/unread.c
-    suite/unmapped.c
-    suite/v1_connect.c
-    suite/v1_objects.c
-    suite/v1_transfer.c
-    suite/windows.c
-    suite/wv_device.c
-    suite/wv_endpoint.c
-    suite/wv_fabric.c
-    suite/wv_queues.c
-    suite/wv_transfer.c)
+# Tests register themselves, so a file that was left off a list would go unnoticed.
+file(GLOB SUITE_SOURCES CONFIGURE_DEPENDS suite/*.c)
+add_executable(suite ${SUITE_SOURCES})
 target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndcheck ndping ndpingpong ndrping ndrpingpong)

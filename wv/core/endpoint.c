@@ -98,12 +98,6 @@ static struct event send_request(struct wv_endpoint *endpoint, bool is_fallback)
 		return event_from(cause);
 	endpoint->device = attempt.device;
 
-	/* A loopback destination means this adapter (CM-48). */
-	if (wv_address_is_loopback(&attempt.peer)) {
-		attempt.peer = attempt.local;
-		wv_address_set_port(&attempt.peer, wv_address_port(&endpoint->info.peer));
-	}
-
 	cause = endpoint->device->transport->connect(&attempt, &connection);
 	if (cause)
 		return event_from(cause);

@@ -228,5 +228,11 @@ enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_at
 		     wv_address_same_host(&port->local, &attempt->local)))
 			attempt->port = port;
 	}
+
+	/* A loopback destination means this adapter (CM-48). */
+	if (wv_address_is_loopback(&attempt->peer)) {
+		attempt->peer = attempt->local;
+		wv_address_set_port(&attempt->peer, wv_address_port(&endpoint->info.peer));
+	}
 	return cause;
 }
