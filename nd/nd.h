@@ -41,11 +41,11 @@ static inline struct wv_window_range nd_window_range(const void *buffer, SIZE_T 
 	};
 }
 
-/* A missing receive fails the peer promptly (DT-28), but an empty SRQ makes it wait (DT-32). */
+/* A Send waits a while for a late receive (DT-28), and without limit for an empty SRQ (DT-32). */
 static inline void nd_set_retries(struct wv_proposal *proposal, const struct wv_qp *qp)
 {
 	proposal->retries = 6;
-	proposal->rnr_retries = qp->srq ? WV_RETRY_FOR_EVER : 0;
+	proposal->rnr_retries = qp->srq ? WV_RETRY_FOR_EVER : WV_RNR_AS_CONFIGURED;
 }
 
 #endif

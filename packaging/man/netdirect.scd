@@ -53,6 +53,10 @@ fails start-up, and the log names the variable.
 *ND_PEER_TIMEOUT_MS*
 	On tcp, the time within which a silent peer is noticed. The default is 30000.
 
+*ND_RNR_TIMEOUT_MS*
+	For how long a peer's Send waits for a receive that this process is late to
+	post, from 0 to infinite. The default is 1000.
+
 *ND_CONNECT_SPIN_US*
 	For how long after a step of a connection its thread's waits spin before
 	they sleep. The default is 200, and 0 turns it off.

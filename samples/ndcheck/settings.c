@@ -35,6 +35,7 @@ static bool is_known(const char *name)
 		"ND_CONNECT_TIMEOUT_MS",
 		"ND_DISCONNECT_TIMEOUT_MS",
 		"ND_PEER_TIMEOUT_MS",
+		"ND_RNR_TIMEOUT_MS",
 		"ND_CONNECT_SPIN_US",
 		"ND_SHM_DIRECT",
 		"ND_TCP_CRC",

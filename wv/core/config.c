@@ -14,6 +14,7 @@
 #define DEFAULT_CONNECT_TIMEOUT_MS 60000
 #define DEFAULT_DISCONNECT_TIMEOUT_MS 5000
 #define DEFAULT_PEER_TIMEOUT_MS 30000
+#define DEFAULT_RNR_TIMEOUT_MS 1000
 #define MAX_TIMEOUT_MS INT32_MAX
 #define DEFAULT_CONNECT_SPIN_US 200
 #define MAX_CONNECT_SPIN_US 1000000
@@ -84,6 +85,19 @@ static bool read_time(const char *name, const char *unit, uint32_t least, uint32
 static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
 {
 	return read_time(name, "milliseconds", least, MAX_TIMEOUT_MS, milliseconds);
+}
+
+static bool read_rnr_timeout(uint32_t *milliseconds)
+{
+	const struct span value = span_of_variable("ND_RNR_TIMEOUT_MS");
+
+	if (span_is_word(value, "infinite"))
+		*milliseconds = WV_NO_TIMEOUT;
+	else if (value.length && !span_to_number(value, milliseconds))
+		return refuse(
+			"ND_RNR_TIMEOUT_MS",
+			"use a whole number of milliseconds from 0 to 2147483647, or infinite");
+	return true;
 }
 
 static bool read_crc(enum wv_crc *crc)
@@ -168,6 +182,7 @@ static enum wv_cause read_all(void)
 		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
 		.disconnect_timeout_ms = DEFAULT_DISCONNECT_TIMEOUT_MS,
 		.peer_timeout_ms = DEFAULT_PEER_TIMEOUT_MS,
+		.rnr_timeout_ms = DEFAULT_RNR_TIMEOUT_MS,
 		.connect_spin_us = DEFAULT_CONNECT_SPIN_US,
 	};
 
@@ -175,6 +190,7 @@ static enum wv_cause read_all(void)
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
+	    !read_rnr_timeout(&config.rnr_timeout_ms) ||
 	    !read_time("ND_CONNECT_SPIN_US", "microseconds", 0, MAX_CONNECT_SPIN_US,
 		       &config.connect_spin_us) ||
 	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())

@@ -6,6 +6,7 @@
 #include "wv/core/cause.h"
 
 #define WV_TRANSPORT_COUNT 2
+#define WV_NO_TIMEOUT UINT32_MAX
 
 struct wv_transport;
 
@@ -33,6 +34,7 @@ struct wv_config {
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;
 	uint32_t peer_timeout_ms;
+	uint32_t rnr_timeout_ms; /* or WV_NO_TIMEOUT */
 	uint32_t connect_spin_us;
 };
 

@@ -69,8 +69,11 @@ struct wv_proposal {
 	const void *data;
 	size_t data_size;
 	uint8_t retries;
-	uint8_t rnr_retries;
+	int16_t rnr_retries; /* or WV_RNR_AS_CONFIGURED */
 };
+
+/* The API has no count of RNR retries, so ND_RNR_TIMEOUT_MS decides. */
+#define WV_RNR_AS_CONFIGURED (-1)
 
 /* With no device, it belongs to whichever serves the address that it is bound to. */
 enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,

@@ -1,9 +1,31 @@
 /* The calls that send a handshake message: their checks, and what the message offers. */
 #include "compat/diagnosis.h"
+#include "wv/core/config.h"
 #include "wv/core/endpoint.h"
 #include "wv/core/transport.h"
 
 #include <string.h>
+
+static uint32_t rnr_timeout_of(const struct wv_proposal *proposal)
+{
+	if (proposal->rnr_retries == WV_RNR_AS_CONFIGURED)
+		return wv_config.rnr_timeout_ms;
+	return proposal->rnr_retries >= WV_RETRY_FOR_EVER
+		       ? WV_NO_TIMEOUT
+		       : (uint32_t)proposal->rnr_retries * WV_RNR_PAUSE_MS;
+}
+
+/* The most retries that a device can count make the pause between them the shortest. */
+static uint16_t rnr_retries_of(const struct wv_proposal *proposal)
+{
+	const uint32_t timeout_ms = rnr_timeout_of(proposal);
+
+	if (timeout_ms == WV_NO_TIMEOUT)
+		return WV_RETRY_FOR_EVER;
+	if (proposal->rnr_retries != WV_RNR_AS_CONFIGURED)
+		return (uint16_t)proposal->rnr_retries;
+	return timeout_ms ? WV_RETRY_FOR_EVER - 1 : 0;
+}
 
 /* Limits that are too high are lowered, never refused (CM-39). */
 static void set_offer(struct wv_endpoint *endpoint, const struct wv_proposal *proposal,
@@ -13,7 +35,7 @@ static void set_offer(struct wv_endpoint *endpoint, const struct wv_proposal *pr
 		.inbound_reads = MIN(proposal->inbound_reads, most_inbound),
 		.outbound_reads = MIN(proposal->outbound_reads, most_outbound),
 		.retries = MIN(proposal->retries, WV_RETRY_FOR_EVER),
-		.rnr_retries = MIN(proposal->rnr_retries, WV_RETRY_FOR_EVER),
+		.rnr_retries = rnr_retries_of(proposal),
 		.data_size = (uint32_t)proposal->data_size,
 	};
 	if (proposal->data_size)
@@ -68,7 +90,8 @@ static enum wv_cause check_destination(const union wv_address *local, const unio
 }
 
 /* Returns the QP of the attempt before, to be put once the control lock is free. */
-static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp)
+static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
+			    const struct wv_proposal *proposal)
 {
 	struct wv_qp *earlier = endpoint->qp;
 
@@ -77,6 +100,7 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp)
 	endpoint->owes_flush = false;
 	qp->user = endpoint;
 	qp->attempt_outcome = CAUSE_OK;
+	qp->rnr_timeout_ms = rnr_timeout_of(proposal);
 	qp->rnr_retries = endpoint->offer.rnr_retries;
 	return earlier;
 }
@@ -127,7 +151,7 @@ enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union
 		const struct wv_limits *limits = &qp->device->limits;
 
 		set_offer(endpoint, proposal, limits->inbound_reads, limits->outbound_reads);
-		earlier = use_qp(endpoint, qp);
+		earlier = use_qp(endpoint, qp, proposal);
 		start_attempt(endpoint, CM_CONNECT, peer, request);
 	}
 	wv_control_unlock();
@@ -161,7 +185,7 @@ enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
 		cause = check_qp(endpoint, qp);
 	if (!cause) {
 		set_offer(endpoint, proposal, agreed->inbound_reads, agreed->outbound_reads);
-		earlier = use_qp(endpoint, qp);
+		earlier = use_qp(endpoint, qp, proposal);
 		agreed->inbound_reads = endpoint->offer.inbound_reads;
 		agreed->outbound_reads = endpoint->offer.outbound_reads;
 		wv_endpoint_add_request(endpoint, CM_ACCEPT, request);

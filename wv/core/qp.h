@@ -145,7 +145,9 @@ struct wv_qp {
 	uint32_t resets;
 	uint32_t inbound_reads; /* as created, and then as agreed */
 	uint32_t outbound_reads;
-	uint32_t rnr_retries; /* as offered; it does not change while there is a link */
+	/* A message waits this long for a receive. It does not change while there is a link. */
+	uint32_t rnr_timeout_ms;
+	uint32_t rnr_retries; /* that the peer is to spread over that time */
 
 	/* Under its SRQ's lock */
 	bool is_starving;

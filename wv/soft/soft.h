@@ -244,7 +244,7 @@ enum soft_readiness {
 	SOFT_NO_RECEIVE,
 };
 
-/* For a QP that has no receive: draws one from its SRQ, or follows its RNR retries. */
+/* For a QP that has no receive: draws one from its SRQ, or waits out its RNR timeout. */
 enum soft_readiness soft_await_receive(struct soft_qp *qp);
 
 static inline enum soft_readiness soft_find_receive(struct soft_qp *qp)

@@ -1,4 +1,5 @@
 /* What a peer's requests do to a QP, whichever link brings them. */
+#include "wv/core/config.h"
 #include "wv/soft/soft.h"
 
 static bool resume_with_receive(struct wv_qp *base, struct wv_request *request,
@@ -24,16 +25,16 @@ static bool draw(struct soft_qp *qp)
 
 enum soft_readiness soft_await_receive(struct soft_qp *qp)
 {
-	const uint32_t retries = qp->base.rnr_retries;
+	const uint32_t timeout_ms = qp->base.rnr_timeout_ms;
 
 	assert_spin_held(&qp->base.lock);
 	if (qp->base.srq && draw(qp))
 		return SOFT_READY;
-	if (retries != WV_RETRY_FOR_EVER) {
+	if (timeout_ms != WV_NO_TIMEOUT) {
 		const uint64_t now = monotonic_ns();
 
 		if (!qp->rnr_deadline)
-			qp->rnr_deadline = now + retries * NS_PER_MS * WV_RNR_PAUSE_MS;
+			qp->rnr_deadline = now + timeout_ms * NS_PER_MS;
 		if (now >= qp->rnr_deadline) {
 			qp->rnr_deadline = 0;
 			return SOFT_NO_RECEIVE;

@@ -4,9 +4,8 @@
 
 #include <errno.h>
 
-/* How soon a peer tries again when it finds no receive. The kernel would say 655 ms. */
-#define RNR_PAUSE_640_US 12
-#define RNR_PAUSE_10_MS 20
+/* A peer that retries for ever does so this often. The kernel would say 655 ms. */
+#define ENDLESS_RNR_PAUSE_US 640
 
 #define NUMBER_MASK 0xffffff
 #define MAX_TIMER_CODE 31
@@ -82,6 +81,27 @@ static int modify(struct verbs_qp *qp, struct ibv_qp_attr *attributes, int mask)
 	return error;
 }
 
+/* Codes 1 to 31 stand for 10, 20, 30, 40, 60, 80, 120 ... microseconds, and 0 follows as 32. */
+static uint64_t rnr_pause_us(uint32_t step)
+{
+	return step == 1 ? 10 : (step % 2 ? UINT64_C(15) : UINT64_C(10)) << step / 2;
+}
+
+/* This is the code whose pause comes nearest to spreading the retries over the QP's timeout. */
+static uint8_t rnr_timer_code(const struct wv_qp *qp)
+{
+	const uint64_t wanted_us =
+		qp->rnr_retries == WV_RETRY_FOR_EVER
+			? ENDLESS_RNR_PAUSE_US
+			: qp->rnr_timeout_ms * UINT64_C(1000) / MAX(qp->rnr_retries, 1);
+	uint32_t step = 1;
+
+	while (step <= MAX_TIMER_CODE &&
+	       rnr_pause_us(step) + rnr_pause_us(step + 1) < 2 * wanted_us)
+		step++;
+	return step & MAX_TIMER_CODE;
+}
+
 enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
 			       const struct wv_offer *agreed)
 {
@@ -100,8 +120,7 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 		attributes.max_dest_rd_atomic = (uint8_t)MAX(agreed->inbound_reads, 1);
 		attributes.max_rd_atomic = (uint8_t)MAX(agreed->outbound_reads, 1);
 	}
-	attributes.min_rnr_timer =
-		qp->base.rnr_retries == WV_RETRY_FOR_EVER ? RNR_PAUSE_640_US : RNR_PAUSE_10_MS;
+	attributes.min_rnr_timer = rnr_timer_code(&qp->base);
 
 	const int error = modify(qp, &attributes, mask);
 	if (error)
