@@ -148,6 +148,7 @@ static bool add_transports(struct wv_config *config, struct span name)
 	config->prefers_shm |= shm && !config->uses_tcp;
 	config->uses_shm |= shm;
 	config->uses_tcp |= tcp;
+	config->names_link |= (shm || tcp) && !span_is_word(name, "auto");
 	return verbs || shm || tcp;
 }
 

@@ -29,6 +29,7 @@ struct wv_config {
 	bool uses_shm;
 	bool uses_tcp;
 	bool prefers_shm;
+	bool names_link; /* ND_TRANSPORT says shm or tcp, rather than leaving them to auto */
 	enum wv_direct shm_direct;
 	enum wv_crc tcp_crc;
 	uint32_t connect_timeout_ms;
