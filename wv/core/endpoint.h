@@ -40,6 +40,7 @@ struct wv_endpoint {
 	union wv_address bound;
 	bool port_is_private;
 	SLIST_HEAD(, wv_port) ports;
+	struct wv_timer address_timer; /* has a wildcard listener look for new addresses */
 	bool has_route;
 	uint8_t route[WV_ROUTE_SIZE];
 	struct wv_qp *qp;   /* held until the endpoint goes, or another takes its place (OB-5) */
