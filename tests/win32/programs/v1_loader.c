@@ -21,6 +21,7 @@ static INDProvider *create_provider(HMODULE module, const GUID *id)
 
 static INDAdapter *open_loopback_adapter(INDProvider *provider)
 {
+	SOCKADDR_IN loopback = { .sin_family = AF_INET };
 	INDAdapter *adapter = NULL;
 	SIZE_T size = 0;
 
@@ -30,19 +31,23 @@ static INDAdapter *open_loopback_adapter(INDProvider *provider)
 	const SOCKET_ADDRESS *entry = list->Address;
 	REQUIRE(provider->lpVtbl->QueryAddressList(provider, list, &size) == ND_SUCCESS);
 	for (int i = 0; i < list->iAddressCount; i++, entry++) {
-		const SOCKADDR_IN *address = (const SOCKADDR_IN *)entry->lpSockaddr;
+		const SIZE_T length = (SIZE_T)entry->iSockaddrLength;
 
-		if (address->sin_family != AF_INET ||
-		    address->sin_addr.S_un.S_addr != htonl(INADDR_LOOPBACK))
-			continue;
 		/* A provider lists an address once. */
-		REQUIRE(!adapter);
-		REQUIRE(provider->lpVtbl->OpenAdapter(provider, entry->lpSockaddr,
-						      (SIZE_T)entry->iSockaddrLength,
+		for (const SOCKET_ADDRESS *other = list->Address; other < entry; other++)
+			REQUIRE(other->iSockaddrLength != entry->iSockaddrLength ||
+				memcmp(other->lpSockaddr, entry->lpSockaddr, length) != 0);
+		REQUIRE(provider->lpVtbl->OpenAdapter(provider, entry->lpSockaddr, length,
 						      &adapter) == ND_SUCCESS);
+		adapter->lpVtbl->Release(adapter);
 	}
+	REQUIRE(list->iAddressCount > 0);
 	HeapFree(GetProcessHeap(), 0, list);
-	REQUIRE(adapter != NULL);
+
+	/* Loopback opens whether or not it is listed. */
+	loopback.sin_addr.S_un.S_addr = htonl(INADDR_LOOPBACK);
+	REQUIRE(provider->lpVtbl->OpenAdapter(provider, (const SOCKADDR *)&loopback,
+					      sizeof(loopback), &adapter) == ND_SUCCESS);
 	return adapter;
 }
 
