@@ -30,7 +30,7 @@ file(GLOB SUITE_SOURCES CONFIGURE_DEPENDS suite/*.c)
 add_executable(suite ${SUITE_SOURCES})
 target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(suite ndcheck ndping ndpingpong ndrping ndrpingpong)
+add_dependencies(suite ndcat ndcheck ndping ndpingpong ndrping ndrpingpong)
 
 add_library(unit_subjects OBJECT
     ../wv/soft/shm/choice.c
