@@ -2,6 +2,9 @@
 
 #define REMOTE_WRITE_BIT (ND_MR_FLAG_ALLOW_REMOTE_WRITE & ~ND_MR_FLAG_ALLOW_LOCAL_WRITE)
 
+/* A Read writes to its local buffer, so a sink needs that right (DT-37). */
+#define LOCAL_WRITE_BITS (ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_RDMA_READ_SINK)
+
 struct nd2_region {
 	struct nd2_object base;
 	struct mutex mutex;	/* over `core`; taken before any lock of the core */
@@ -42,7 +45,7 @@ static HRESULT finish(struct ov_request *request, enum wv_cause cause)
 static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE_T size,
 			       ULONG flags, OVERLAPPED *overlapped)
 {
-	const uint32_t access = (flags & ND_MR_FLAG_ALLOW_LOCAL_WRITE ? ACCESS_LOCAL_WRITE : 0U) |
+	const uint32_t access = (flags & LOCAL_WRITE_BITS ? ACCESS_LOCAL_WRITE : 0U) |
 				(flags & ND_MR_FLAG_ALLOW_REMOTE_READ ? ACCESS_REMOTE_READ : 0U) |
 				(flags & REMOTE_WRITE_BIT ? ACCESS_REMOTE_WRITE : 0U);
 	struct nd2_region *region = to_region(iface);

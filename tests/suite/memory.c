@@ -1,5 +1,5 @@
 /* Memory regions. */
-#include "support/node.h"
+#include "support/target.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -82,4 +82,31 @@ TEST_AT(memory_is_not_touched_after_deregister_or_release, "DT-38 OB-7", ANYWHER
 	SEND_REFUSED(&client, 2, STATUS_DATA_ERROR);
 	ck_assert(FAILED(next_result(server.cq).Status));
 	ck_assert_uint_eq(server.buffer[0], 0);
+}
+
+TEST(a_read_sink_takes_a_read_and_gives_the_peer_no_access, "DT-37")
+{
+	enum {
+		SIZE = 5000
+	};
+	IND2MemoryRegion *sink =
+		make_region(&server, server.buffer, SIZE, ND_MR_FLAG_RDMA_READ_SINK);
+	IND2MemoryRegion *source =
+		make_region(&client, client.buffer, SIZE, ND_MR_FLAG_ALLOW_REMOTE_READ);
+	const ND2_SGE sge = { server.buffer, SIZE, IND2MemoryRegion_GetLocalToken(sink) };
+
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+	fill_pattern(client.buffer, SIZE, 7);
+	OK(IND2QueuePair_Read(server.qp, CONTEXT(1), &sge, 1, (uintptr_t)client.buffer,
+			      IND2MemoryRegion_GetRemoteToken(source), 0));
+	expect_result(HERE, &server, Nd2RequestTypeRead, 1, ND_SUCCESS);
+	ck_assert(has_pattern(server.buffer, SIZE, 7));
+
+	memset(client.buffer, 0, SIZE);
+	OK(write_to(2, server.buffer, SIZE, IND2MemoryRegion_GetRemoteToken(sink), 0));
+	expect_refusal(HERE, &client, Nd2RequestTypeWrite, 2, ND_ACCESS_VIOLATION);
+	ck_assert(has_pattern(server.buffer, SIZE, 7));
+	RELEASE(source);
+	RELEASE(sink);
 }
