@@ -95,14 +95,36 @@ WV_TEST(ports_count_from_one_and_their_tables_can_be_searched, "WV-4 WV-5")
 
 	EXPECT(IWVDevice_QueryPkey(device, 1, port.PkeyTableLength, &pkey), WV_INVALID_PARAMETER_2);
 	EXPECT(IWVDevice_FindPkey(device, 1, htons(0x1234), &pkey_index), WV_INVALID_ADDRESS);
-	/* Kernel iWARP has no table. */
-	if (test_on_siw()) {
-		ck_assert_uint_eq(port.PkeyTableLength, 0);
-		return;
-	}
+	ck_assert_uint_ge(wv_client.limits.MaxPkeys, port.PkeyTableLength);
 	OK(IWVDevice_FindPkey(device, 1, wv_client.place.Pkey, &pkey_index));
 	OK(IWVDevice_QueryPkey(device, 1, pkey_index, &pkey));
 	ck_assert_uint_eq(pkey, wv_client.place.Pkey);
+}
+
+/* WinOFED's librdmacm takes these steps for each QP. */
+static void expect_in_tables(const struct wv_node *node)
+{
+	const WV_DEVICE_ADDRESS place = wv_query(node->endpoint).Device;
+	WV_QP_ATTRIBUTES qp = wv_query_qp(node);
+	WV_GID gid;
+	UINT16 pkey_index;
+	DWORD gid_index;
+
+	ck_assert_uint_eq(place.Pkey, node->place.Pkey);
+	OK(IWVDevice_FindPkey(node->device, place.PortNumber, place.Pkey, &pkey_index));
+	ck_assert_uint_eq(pkey_index, qp.PkeyIndex);
+	OK(IWVDevice_QueryGid(node->device, place.PortNumber, 0, &gid));
+	OK(IWVDevice_FindGid(node->device, place.PortNumber, &gid, &gid_index));
+	if (qp.AddressVector.Route.Valid)
+		OK(IWVDevice_FindGid(node->device, place.PortNumber, &qp.AddressVector.Route.SGid,
+				     &gid_index));
+}
+
+WV_TEST(the_pkey_and_gid_of_a_connection_are_in_its_ports_tables, "WV-3 WV-5 WV-21")
+{
+	wv_reach(CONNECTED);
+	expect_in_tables(&wv_client);
+	expect_in_tables(&wv_server);
 }
 
 WV_TEST(a_quiet_port_leaves_notify_pending, "WV-6 WV-7 OV-15 OV-18 OV-20 OV-21 OV-24")

@@ -59,7 +59,7 @@ enum wv_cause verbs_query_device(struct wv_device *base, WV_DEVICE_ATTRIBUTES *a
 	attributes->MaxResponderResources = (SIZE_T)card.max_res_rd_atom;
 	attributes->MaxMw = (SIZE_T)(device->has_windows ? card.max_mw : card.max_mr);
 	attributes->MaxSrq = (SIZE_T)card.max_srq;
-	attributes->MaxPkeys = card.max_pkeys;
+	attributes->MaxPkeys = device->is_iwarp ? 1 : card.max_pkeys;
 	attributes->DeviceType = device->is_iwarp ? WvDeviceIwarp : WvDeviceInfiniband;
 	attributes->LocalAckDelay = card.local_ca_ack_delay;
 	if (!base->limits.has_datagrams)
@@ -102,7 +102,7 @@ enum wv_cause verbs_query_port(struct wv_device *base, uint8_t port, WV_PORT_ATT
 		.MaxMessageSize = MIN(found.max_msg_sz, base->limits.transfer_size),
 		.BadPkeyCounter = found.bad_pkey_cntr,
 		.QkeyViolationCounter = found.qkey_viol_cntr,
-		.PkeyTableLength = found.pkey_tbl_len,
+		.PkeyTableLength = device->is_iwarp ? 1 : found.pkey_tbl_len,
 		.Lid = htons(found.lid),
 		.SmLid = htons(found.sm_lid),
 		.Lmc = found.lmc,
@@ -131,11 +131,16 @@ enum wv_cause verbs_query_gid(struct wv_device *base, uint8_t port, uint32_t ind
 	return CAUSE_OK;
 }
 
+/* The kernel keeps no table for iWARP, but programs look up the key that they were given (WV-5). */
 enum wv_cause verbs_query_pkey(struct wv_device *base, uint8_t port, uint16_t index, NET16 *pkey)
 {
-	return ibv_query_pkey(to_verbs_device(base)->context, port, index, pkey)
-		       ? wv_cause_from_errno(errno)
-		       : CAUSE_OK;
+	const struct verbs_device *device = to_verbs_device(base);
+
+	if (device->is_iwarp)
+		*pkey = UINT16_MAX;
+	else if (ibv_query_pkey(device->context, port, index, pkey))
+		return wv_cause_from_errno(errno);
+	return CAUSE_OK;
 }
 
 uint8_t verbs_port_event(enum ibv_event_type type)

@@ -37,11 +37,17 @@ bool verbs_is_infiniband(struct ibv_context *context, uint8_t port)
 	       attributes.link_layer == IBV_LINK_LAYER_INFINIBAND;
 }
 
-/* On Ethernet the id's is a part of the broadcast address, and there are no partitions. */
+/* This is the P_Key as the port's table has it, so that FindPkey finds it (WV-5). */
 static uint16_t pkey_of(const struct rdma_cm_id *id)
 {
-	return verbs_is_infiniband(id->verbs, id->port_num) ? id->route.addr.addr.ibaddr.pkey
-							    : UINT16_MAX;
+	const uint16_t pkey = id->route.addr.addr.ibaddr.pkey;
+
+	/* Ethernet has no partitions, and there the id's P_Key is part of the broadcast address. */
+	if (!verbs_is_infiniband(id->verbs, id->port_num))
+		return UINT16_MAX;
+	/* IPoIB always sets the bit of full membership, even if the port is a limited member. */
+	return ibv_get_pkey_index(id->verbs, id->port_num, pkey) >= 0 ? pkey
+								      : pkey & htons(INT16_MAX);
 }
 
 static const char *verbs_locate(const union wv_address *local, struct wv_location *location)
