@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -97,6 +98,36 @@ GUEST_TEST(a_low_memlock_limit_is_named_in_the_log, "DT-35")
 		  ND_SUCCESS);
 	RELEASE(client.region);
 	free(buffer);
+}
+
+/* libibverbs reads its variables when it first lists the devices, which is after this begins. */
+TEST_WITH(part_of_a_huge_page_needs_the_variable_that_the_log_names, "DT-35", IN_GUEST, 2,
+	  library_start, fixture_close)
+{
+	enum {
+		HUGE_PAGE = 2 << 20
+	};
+
+	setenv("RDMAV_FORK_SAFE", "1", true);
+	if (run)
+		setenv("RDMAV_HUGEPAGES_SAFE", "1", true);
+	shell("echo 1 >/proc/sys/vm/nr_overcommit_hugepages");
+
+	uint8_t *page = mmap(NULL, HUGE_PAGE, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+	ck_assert_ptr_ne(page, MAP_FAILED);
+	node_open(&client, suite_address(AF_INET, false));
+
+	IND2MemoryRegion *region = make_region(&client, NULL, 0, 0);
+	const HRESULT status = IND2MemoryRegion_Register(region, page + 8192, 4096,
+							 ND_MR_FLAG_ALLOW_LOCAL_WRITE, &client.ov);
+	if (run) {
+		COMPLETES(status, &client.ov, ND_SUCCESS);
+	} else {
+		EXPECT(status, ND_INVALID_PARAMETER);
+		EXPECT_LOGGED("RDMAV_HUGEPAGES_SAFE=1");
+	}
+	RELEASE(region);
 }
 
 GUEST_TEST(an_address_with_no_device_says_so, "OB-25")

@@ -1,8 +1,10 @@
 /* Protection domains, regions and windows. */
 #include "compat/checked.h"
+#include "compat/log.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 enum wv_cause verbs_init_pd(struct wv_pd *pd)
 {
@@ -28,7 +30,20 @@ unsigned int verbs_access(uint32_t access)
 static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
 				     unsigned int access)
 {
-	return ibv_reg_mr_iova2(to_verbs_pd(pd)->pd, start, size, (uintptr_t)start, access);
+	struct ibv_mr *mr =
+		ibv_reg_mr_iova2(to_verbs_pd(pd)->pd, start, size, (uintptr_t)start, access);
+
+	/*
+	 * libibverbs' fork protection calls madvise on small pages, which cannot split a huge one.
+	 * ibv_is_fork_initialized does not tell whether it is on: since Linux 5.12 it always says
+	 * that none is needed.
+	 */
+	if (!mr && errno == EINVAL && !getenv("RDMAV_HUGEPAGES_SAFE"))
+		log_error("libibverbs refuses to register %zu bytes at %p; with RDMAV_FORK_SAFE, "
+			  "IBV_FORK_SAFE or ibv_fork_init, part of a huge page needs "
+			  "RDMAV_HUGEPAGES_SAFE=1",
+			  size, start);
+	return mr;
 }
 
 /* The kernel pins for writing whatever may have windows, which would rule out constant memory. */
