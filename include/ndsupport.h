@@ -23,7 +23,9 @@ NETDIRECT_API HRESULT NdCleanup(void);
 NETDIRECT_API void NdFlushProviders(void);
 
 /*
- * Lists the local addresses that can be opened: those of v2, and then the same for v1.
+ * Lists the local addresses to use: those of v2, and then the same for v1. Where an RDMA device
+ * serves any address, only RDMA addresses are listed, unless ND_TRANSPORT names shm or tcp.
+ * Loopback is listed only if nothing else is. An address that is not listed can still be opened.
  * ND_BUFFER_OVERFLOW gives the size needed.
  */
 NETDIRECT_API HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList,

@@ -7,6 +7,9 @@
 
 NETDIRECT_BEGIN_C
 
+/* With this flag, NdQueryAddressList gives every address that can be opened, loopback included. */
+#define NETDIRECT_QUERY_ALL_ADDRESSES 0x80000000
+
 /* The version of the library in use, such as "0.1.0". */
 NETDIRECT_API const char *netdirect_version(void);
 

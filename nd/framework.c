@@ -5,7 +5,7 @@
 #include "nd/v2/v2.h"
 #include "wv/core/config.h"
 
-#include <ndsupport.h>
+#include <netdirect.h>
 
 HRESULT NdStartup(void)
 {
@@ -37,11 +37,12 @@ static HRESULT query_address_list(DWORD flags, SOCKET_ADDRESS_LIST *list, SIZE_T
 {
 	const size_t versions = (size_t) !(flags & ND_QUERY_EXCLUDE_NDv1_ADDRESSES) +
 				!(flags & ND_QUERY_EXCLUDE_NDv2_ADDRESSES);
+	const uint32_t filters = (flags & NETDIRECT_QUERY_ALL_ADDRESSES ? 0 : WV_ONLY_LISTED) |
+				 (flags & ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES ? WV_ONLY_RDMA : 0);
 
 	if (!wv_config_is_kept())
 		return refuse_unstarted();
-	return nd_output_address_list(NULL, !(flags & ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES),
-				      versions, list, ND_WIDE(size));
+	return nd_output_filtered_list(NULL, filters, versions, list, ND_WIDE(size));
 }
 
 HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList, SIZE_T *pcbAddressList)

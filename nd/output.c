@@ -61,12 +61,12 @@ static void write_list(const struct wv_address_list *list, size_t count,
 	}
 }
 
-HRESULT nd_output_address_list(const struct wv_device *device, bool with_emulated, size_t copies,
-			       SOCKET_ADDRESS_LIST *buffer, struct nd_size size)
+HRESULT nd_output_filtered_list(const struct wv_device *device, uint32_t filters, size_t copies,
+				SOCKET_ADDRESS_LIST *buffer, struct nd_size size)
 {
 	const bool has_room_for_count = room_of(buffer, size) >= sizeof(buffer->iAddressCount);
 	struct wv_address_list list;
-	const enum wv_cause cause = wv_device_addresses(device, with_emulated, &list);
+	const enum wv_cause cause = wv_device_addresses(device, filters, &list);
 
 	if (cause)
 		return nd2_statuses[cause];
@@ -80,6 +80,13 @@ HRESULT nd_output_address_list(const struct wv_device *device, bool with_emulate
 		write_list(&list, copies * list.count, buffer);
 	free(list.addresses);
 	return status;
+}
+
+HRESULT nd_output_address_list(const struct wv_device *device, bool with_emulated, size_t copies,
+			       SOCKET_ADDRESS_LIST *buffer, struct nd_size size)
+{
+	return nd_output_filtered_list(device, WV_ONLY_LISTED | (with_emulated ? 0 : WV_ONLY_RDMA),
+				       copies, buffer, size);
 }
 
 HRESULT nd_output_connector_address(struct wv_endpoint *endpoint, bool of_peer,

@@ -18,10 +18,15 @@ HRESULT NdCheckAddress(const struct sockaddr *local, SIZE_T local_size);
 
 # DESCRIPTION
 
-*NdQueryAddressList* lists the addresses that can be opened: those of ND v2, and
+*NdQueryAddressList* lists the addresses to use: those of ND v2, and
 then the same for v1. The _flags_ ND\_QUERY\_EXCLUDE\_NDv1\_ADDRESSES and
 ND\_QUERY\_EXCLUDE\_NDv2\_ADDRESSES each leave one set out.
 ND\_QUERY\_EXCLUDE\_EMULATOR\_ADDRESSES leaves only those of RDMA devices.
+
+Where an RDMA device serves any address, only RDMA addresses are listed, unless
+ND\_TRANSPORT names shm or tcp. Loopback is listed only if nothing else is. An
+address that is not listed can still be opened, and the flag
+NETDIRECT\_QUERY\_ALL\_ADDRESSES of <netdirect.h> includes it.
 
 *NdResolveAddress* gives the local address, with port 0, from which this host
 reaches _remote_. It sends nothing.

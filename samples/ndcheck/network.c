@@ -152,6 +152,18 @@ static json_t *find_reason(const json_t *entry, const struct ifaddrs *interface,
 						    : "ND_TRANSPORT does not put verbs first");
 }
 
+static bool is_listed(const SOCKET_ADDRESS_LIST *list, const char *text)
+{
+	bool is_found = false;
+
+	for (int i = 0; !is_found && i < list->iAddressCount; i++) {
+		const union address entry = address_at(list, i);
+
+		is_found = !strcmp(address_format(&entry).text, text);
+	}
+	return is_found;
+}
+
 static json_t *describe_address(const struct ifaddrs *interface, const json_t *ports)
 {
 	union address address = { 0 };
@@ -191,11 +203,15 @@ static json_t *describe_address(const struct ifaddrs *interface, const json_t *p
 	return entry;
 }
 
-static void show_address(json_t *addresses, const struct ifaddrs *interface, const json_t *ports)
+static void show_address(json_t *addresses, const struct ifaddrs *interface, const json_t *ports,
+			 const SOCKET_ADDRESS_LIST *listed)
 {
 	json_t *entry = describe_address(interface, ports);
+	const bool is_in_list = is_listed(listed, text_of(entry, "address"));
 
-	report_line("  %-32s %-8s %-8s %s", text_of(entry, "address"), text_of(entry, "interface"),
+	json_object_set_new(entry, "listed", json_boolean(is_in_list));
+	report_line("  %-32s %-8s %-10s %-8s %s", text_of(entry, "address"),
+		    text_of(entry, "interface"), is_in_list ? "listed" : "not listed",
 		    text_of(entry, "transport"), text_of(entry, "why"));
 	json_array_append_new(addresses, entry);
 }
@@ -208,9 +224,11 @@ static bool is_loopback(const union address *address)
 }
 
 /* The library can list its addresses without netlink, but does not name their interfaces. */
-static void show_served_addresses(json_t *addresses, const json_t *ports)
+static void show_served_addresses(json_t *addresses, const json_t *ports,
+				  const SOCKET_ADDRESS_LIST *listed)
 {
-	SOCKET_ADDRESS_LIST *list = address_list(0);
+	SOCKET_ADDRESS_LIST *list =
+		address_list(NETDIRECT_QUERY_ALL_ADDRESSES | ND_QUERY_EXCLUDE_NDv1_ADDRESSES);
 
 	add_problem(false,
 		    plain_text("netlink is forbidden, so this report names no interfaces, and "
@@ -224,7 +242,7 @@ static void show_served_addresses(json_t *addresses, const json_t *ports)
 			.ifa_addr = &address.any,
 		};
 
-		show_address(addresses, &interface, ports);
+		show_address(addresses, &interface, ports, listed);
 	}
 	free(list);
 }
@@ -237,15 +255,18 @@ json_t *show_addresses(const json_t *ports)
 
 	if (error == ENOMEM || error == ENOBUFS || error == EMFILE || error == ENFILE)
 		tool_fail(ND_INSUFFICIENT_RESOURCES, "cannot list the addresses");
+
+	SOCKET_ADDRESS_LIST *listed = address_list(ND_QUERY_EXCLUDE_NDv1_ADDRESSES);
 	report_line("Addresses");
 	if (error)
-		show_served_addresses(addresses, ports);
+		show_served_addresses(addresses, ports, listed);
 	for (const struct ifaddrs *it = interfaces; it; it = it->ifa_next) {
 		if (it->ifa_addr && (it->ifa_flags & IFF_UP) &&
 		    (it->ifa_addr->sa_family == AF_INET || it->ifa_addr->sa_family == AF_INET6))
-			show_address(addresses, it, ports);
+			show_address(addresses, it, ports, listed);
 	}
 	freeifaddrs(interfaces);
+	free(listed);
 	report_field("addresses", json_incref(addresses));
 	return addresses;
 }

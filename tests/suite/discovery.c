@@ -87,7 +87,7 @@ STARTED_TEST(the_address_list_is_self_contained_and_every_entry_opens, "OB-11 OB
 	     ANYWHERE)
 {
 	SIZE_T size;
-	SOCKET_ADDRESS_LIST *list = list_addresses(0, &size);
+	SOCKET_ADDRESS_LIST *list = list_addresses(NETDIRECT_QUERY_ALL_ADDRESSES, &size);
 	const char *next = (const char *)(entries_of(list) + list->iAddressCount);
 
 	ck_assert(is_listed(list, suite_address(AF_INET, false)));
@@ -106,7 +106,8 @@ STARTED_TEST(the_address_list_is_self_contained_and_every_entry_opens, "OB-11 OB
 
 	SIZE_T too_small = size - 1;
 	list->iAddressCount = -1;
-	EXPECT(NdQueryAddressList(0, list, &too_small), ND_BUFFER_OVERFLOW);
+	EXPECT(NdQueryAddressList(NETDIRECT_QUERY_ALL_ADDRESSES, list, &too_small),
+	       ND_BUFFER_OVERFLOW);
 	ck_assert(too_small == size && list->iAddressCount == -1);
 	EXPECT(NdQueryAddressList(0, list, NULL), ND_INVALID_PARAMETER);
 }
@@ -120,7 +121,8 @@ STARTED_TEST(flags_drop_groups_of_addresses, "OB-12 OB-23", ANYWHERE)
 
 	ck_assert_int_eq(2L * list_addresses(not_v1, &size)->iAddressCount, both);
 	ck_assert_int_eq(2L * list_addresses(not_v2, &size)->iAddressCount, both);
-	ck_assert(is_listed(list_addresses(not_v2, &size), suite_address(AF_INET, false)));
+	ck_assert(is_listed(list_addresses(not_v2 | NETDIRECT_QUERY_ALL_ADDRESSES, &size),
+			    suite_address(AF_INET, false)));
 	ck_assert_int_eq(list_addresses(not_v1 | not_v2, &size)->iAddressCount, 0);
 	ck_assert_uint_eq(size, 0);
 	ck_assert_int_eq(is_listed(list_addresses(ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES, &size),
@@ -218,9 +220,14 @@ TEST(the_provider_finds_and_opens_adapters, "OB-13 OB-14 OB-15")
 	ULONG needed = 0;
 	EXPECT(IND2Provider_QueryAddressList(provider, NULL, &needed), ND_BUFFER_OVERFLOW);
 	ck_assert_uint_eq(needed, size);
+
+	const bool lists_client = is_listed(list, suite_address(AF_INET, false));
+	const bool lists_server = is_listed(list, server.address);
 	OK(IND2Adapter_QueryAddressList(adapter, list, &needed));
-	ck_assert(is_listed(list, suite_address(AF_INET, false)));
-	ck_assert_int_eq(is_listed(list, server.address), server.info.AdapterId == id);
+	ck_assert_int_gt(list->iAddressCount, 0);
+	ck_assert_int_eq(is_listed(list, suite_address(AF_INET, false)), lists_client);
+	ck_assert_int_eq(is_listed(list, server.address),
+			 lists_server && server.info.AdapterId == id);
 	RELEASE(adapter);
 	RELEASE(provider);
 }

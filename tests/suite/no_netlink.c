@@ -66,7 +66,8 @@ static void query_addresses(union list *found)
 {
 	SIZE_T size = sizeof(*found);
 
-	OK(NdQueryAddressList(ND_QUERY_EXCLUDE_NDv1_ADDRESSES, &found->list, &size));
+	OK(NdQueryAddressList(NETDIRECT_QUERY_ALL_ADDRESSES | ND_QUERY_EXCLUDE_NDv1_ADDRESSES,
+			      &found->list, &size));
 }
 
 TEST_WITH(the_addresses_are_the_same, "OB-13 OB-25", IN_NAMESPACE, 1, library_start, fixture_close)

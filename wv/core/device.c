@@ -76,32 +76,61 @@ enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_ad
 	return found.id == device->id ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
 }
 
-static enum wv_cause list_addresses(const uint64_t *id, bool with_emulated,
+/*
+ * Only the host's addresses of the highest rank are listed (OB-13). Programs listen on all that
+ * are listed, or publish the first or the last, and on Windows those are all RDMA addresses.
+ */
+enum address_rank {
+	LOOPBACK_RANK,
+	UNASKED_SOFTWARE_RANK,
+	WANTED_RANK
+};
+
+static enum address_rank rank_of(const union wv_address *address,
+				 const struct wv_location *location)
+{
+	if (wv_address_is_loopback(address))
+		return LOOPBACK_RANK;
+	return location->transport->emulated && !wv_config.names_link ? UNASKED_SOFTWARE_RANK
+								      : WANTED_RANK;
+}
+
+static enum wv_cause list_addresses(const uint64_t *id, uint32_t filters,
 				    struct wv_address_list *list)
 {
 	const enum wv_cause cause = wv_host_addresses(list);
+	enum address_rank highest = LOOPBACK_RANK;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < list->count; i++) {
+		const union wv_address *address = &list->addresses[i];
 		struct wv_location found;
 
-		if (!wv_device_locate(&list->addresses[i], &found) && (!id || found.id == *id) &&
-		    (with_emulated || !found.transport->emulated))
-			list->addresses[kept++] = list->addresses[i];
+		if (wv_device_locate(address, &found))
+			continue;
+
+		const enum address_rank rank =
+			filters & WV_ONLY_LISTED ? rank_of(address, &found) : highest;
+		if (rank > highest) {
+			highest = rank;
+			kept = 0;
+		}
+		if (rank == highest && (!id || found.id == *id) &&
+		    !((filters & WV_ONLY_RDMA) && found.transport->emulated))
+			list->addresses[kept++] = *address;
 	}
 	list->count = kept;
 	return cause;
 }
 
-enum wv_cause wv_device_addresses(const struct wv_device *device, bool with_emulated,
+enum wv_cause wv_device_addresses(const struct wv_device *device, uint32_t filters,
 				  struct wv_address_list *list)
 {
 	if (device && wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
 
 	wv_control_lock();
-	const enum wv_cause cause =
-		list_addresses(device ? &device->id : NULL, with_emulated, list);
+	const enum wv_cause cause = list_addresses(device ? &device->id : NULL, filters, list);
 	wv_control_unlock();
 	return cause;
 }
@@ -110,7 +139,7 @@ static enum wv_cause first_address_like(const struct wv_device *device,
 					const union wv_address *peer, union wv_address *source)
 {
 	struct wv_address_list list;
-	enum wv_cause cause = list_addresses(&device->id, true, &list);
+	enum wv_cause cause = list_addresses(&device->id, 0, &list);
 
 	if (cause)
 		return cause;
@@ -200,7 +229,7 @@ static enum wv_cause open_new(uint64_t id, struct wv_device **out)
 	if (cause)
 		return cause;
 	wv_control_lock();
-	cause = list_addresses(&id, true, &list);
+	cause = list_addresses(&id, 0, &list);
 	if (!cause)
 		cause = open_at(id, list.count ? &list.addresses[0] : NULL, out);
 	wv_control_unlock();
@@ -288,7 +317,7 @@ enum wv_cause wv_device_set_open(const union wv_address *local, bool for_datagra
 {
 	const bool is_wildcard = wv_address_is_wildcard(local);
 	struct wv_address_list list = { 0 };
-	enum wv_cause cause = is_wildcard ? wv_device_addresses(NULL, true, &list) : CAUSE_OK;
+	enum wv_cause cause = is_wildcard ? wv_device_addresses(NULL, 0, &list) : CAUSE_OK;
 
 	if (cause)
 		return cause;

@@ -83,8 +83,14 @@ enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,
 /* The IDs of all devices, also of those that have no address. */
 size_t wv_device_list(uint64_t ids[WV_MAX_DEVICES]);
 
+/* These narrow a list of addresses, and can be combined. */
+enum wv_address_filter {
+	WV_ONLY_LISTED = 1 << 0, /* those that a program should use unless it is told (OB-13) */
+	WV_ONLY_RDMA = 1 << 1
+};
+
 /* The addresses of one device, or with NULL of all. Free list->addresses. */
-enum wv_cause wv_device_addresses(const struct wv_device *device, bool with_emulated,
+enum wv_cause wv_device_addresses(const struct wv_device *device, uint32_t filters,
 				  struct wv_address_list *list);
 
 const char *wv_device_transport_name(const struct wv_device *device);
