@@ -10,6 +10,9 @@
 
 static atomic_size_t live_objects;
 
+/* These are the dead objects that are never freed, oldest first. The sync lock covers the list. */
+static TAILQ_HEAD(, com_object) retired = TAILQ_HEAD_INITIALIZER(retired);
+
 HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out)
 {
 	if (!out)
@@ -32,13 +35,38 @@ HRESULT com_clear_output(void *out)
 	return S_OK;
 }
 
+static struct com_object *allocate(const struct com_class *class)
+{
+	struct com_object *object = NULL;
+
+	if (class->is_never_freed) {
+		sync_lock();
+		object = TAILQ_FIRST(&retired);
+		if (object)
+			TAILQ_REMOVE(&retired, object, audit_entry);
+		sync_unlock();
+	}
+	return object ? object : calloc(1, class->size);
+}
+
+static void dispose_of(struct com_object *object)
+{
+	if (!object->class->is_never_freed) {
+		free(object);
+		return;
+	}
+	sync_lock();
+	TAILQ_INSERT_TAIL(&retired, object, audit_entry);
+	sync_unlock();
+}
+
 void *com_object_create(const struct com_class *class)
 {
 	if (injection_strikes(&injection_fail_alloc, NULL))
 		return NULL;
 
 	const void *table = com_table_for(class, diagnosis_is_on());
-	struct com_object *object = table ? calloc(1, class->size) : NULL;
+	struct com_object *object = table ? allocate(class) : NULL;
 
 	if (!object)
 		return NULL;
@@ -103,7 +131,14 @@ ULONG com_object_add_ref(struct com_object *object)
 
 ULONG com_object_release(struct com_object *object)
 {
-	const ULONG left = --object->references;
+	ULONG count = object->references;
+
+	do {
+		if (!count)
+			return 0;
+	} while (!atomic_compare_exchange_weak(&object->references, &count, count - 1));
+
+	const ULONG left = count - 1;
 
 	/* A forked child's destructors must not tear down what still belongs to the parent. */
 	if (left || object->fork_depth != sync_fork_depth())
@@ -133,8 +168,22 @@ void com_object_unhold(void *object)
 		com->class->destroy(com);
 	if (com_object_is_audited(com))
 		com_audit_remove(com);
-	free(com);
+	dispose_of(com);
 	live_objects--;
+}
+
+/* The hold keeps the object even if the application releases the child's reference too. */
+void *com_object_hold_counted(void *object)
+{
+	com_object_add_ref(object);
+	return com_object_hold(object);
+}
+
+void com_object_unhold_counted(void *object)
+{
+	if (object)
+		com_object_release(object);
+	com_object_unhold(object);
 }
 
 HRESULT com_object_publish(void *object, void *out, HRESULT status)

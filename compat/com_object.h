@@ -27,6 +27,11 @@ struct com_class {
 	const IID *base_iids[2]; /* besides IUnknown; may be NULL */
 	size_t size;
 	bool survives_fork; /* its objects have no device, and so work in a child too */
+	/*
+	 * A dead object's memory serves only the next one of such a class, so that a Release too
+	 * many finds a count of 0 and not freed memory. The object must be a bare com_object.
+	 */
+	bool is_never_freed;
 	/* Both are optional, and also run on an object that was only partly built. */
 	/* At the application's last Release, if children may keep the object beyond that. */
 	void (*cancel)(struct com_object *object);
@@ -41,7 +46,7 @@ struct com_object {
 	_Atomic ULONG references;
 	atomic_uint holds; /* one for all the references, and one for each child (OB-4) */
 	uint32_t fork_depth;
-	TAILQ_ENTRY(com_object) audit_entry;
+	TAILQ_ENTRY(com_object) audit_entry; /* a dead object that is never freed uses it too */
 };
 
 /* Checks what a Create method is asked for, as QueryInterface would (OB-3), and clears *out. */
@@ -74,6 +79,10 @@ ULONG com_object_release(struct com_object *object);
 /* Both take any object, or NULL. */
 void *com_object_hold(void *object);
 void com_object_unhold(void *object);
+
+/* As those two, but the child also shows in the count that the application sees (OB-1). */
+void *com_object_hold_counted(void *object);
+void com_object_unhold_counted(void *object);
 
 /* What a Create method does last: hands the object out, or on failure releases it. */
 HRESULT com_object_publish(void *object, void *out, HRESULT status);

@@ -1,4 +1,5 @@
 library_sources(
+    factory.c
     framework.c
     native.c
     output.c

@@ -1,4 +1,4 @@
-/* The ways into the library: the Nd* functions, and the provider's entry points. */
+/* The Nd* functions, through which most programs reach an adapter. */
 #include "compat/com_audit.h"
 #include "nd/output.h"
 #include "nd/v1/v1.h"
@@ -132,23 +132,4 @@ HRESULT NdOpenV1Adapter(const struct sockaddr *pAddress, SIZE_T cbAddress, INDAd
 {
 	return DIAGNOSED(__func__,
 			 open_adapter(&IID_INDAdapter, pAddress, cbAddress, (void **)ppIAdapter));
-}
-
-HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
-{
-	const enum wv_cause cause = wv_config_load();
-
-	(void)rclsid;
-	if (ppv)
-		*ppv = NULL;
-	if (cause)
-		return nd2_statuses[cause];
-	return DIAGNOSED(__func__, riid && IsEqualIID(riid, &IID_IClassFactory)
-					   ? nd1_factory_create(ppv)
-					   : nd2_provider_create(riid, ppv));
-}
-
-HRESULT DllCanUnloadNow(void)
-{
-	return com_objects_alive() || nd1_is_locked() ? S_FALSE : S_OK;
 }

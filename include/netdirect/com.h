@@ -131,8 +131,8 @@ DEFINE_GUID(IID_IClassFactory,
 NETDIRECT_BEGIN_C
 
 /*
- * Gives the v2 provider for IID_IND2Provider, and the factory of the v1 provider for
- * IID_IClassFactory. The IID says which is meant, so rclsid is not read.
+ * Gives a provider for IID_IND2Provider or IID_INDProvider, and for IID_IClassFactory a factory
+ * whose CreateInstance takes either. The IID says which is meant, so rclsid is not read.
  */
 NETDIRECT_API HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv);
 

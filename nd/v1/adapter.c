@@ -150,6 +150,11 @@ static const INDAdapterVtbl adapter_vtbl = {
 	.Listen = adapter_Listen,
 };
 
+static void adapter_cancel(struct com_object *com)
+{
+	com_object_unhold_counted(((struct nd1_adapter *)com)->provider);
+}
+
 static void adapter_destroy(struct com_object *com)
 {
 	struct nd1_adapter *adapter = (struct nd1_adapter *)com;
@@ -164,6 +169,7 @@ const struct com_class nd1_adapter_class = {
 	.iid = &IID_INDAdapter,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_adapter),
+	.cancel = adapter_cancel,
 	.destroy = adapter_destroy,
 };
 

@@ -8,7 +8,8 @@
 
 struct nd1_adapter {
 	struct com_object com;
-	union wv_address address; /* the source of all its connections (OB-16) */
+	struct com_object *provider; /* held and counted (OB-1); NULL after NdOpenV1Adapter */
+	union wv_address address;    /* the source of all its connections (OB-16) */
 	HANDLE file_handle;
 	struct ov_file *file; /* held */
 	struct wv_registry memory;
@@ -103,8 +104,7 @@ static inline uint32_t nd1_inline_size(const struct wv_limits *limits)
 
 /* Each in its object's file */
 
-HRESULT nd1_factory_create(void **out);
-bool nd1_is_locked(void);
+HRESULT nd1_provider_create(REFIID iid, void **out);
 HRESULT nd1_adapter_open(const union wv_address *local, void **out);
 HRESULT nd1_cq_create(struct nd1_adapter *adapter, SIZE_T depth, INDCompletionQueue **out);
 HRESULT nd1_window_create(struct nd1_adapter *adapter, ND_RESULT *invalidation,

@@ -153,11 +153,17 @@ static const IND2AdapterVtbl adapter_vtbl = {
 	.CreateListener = adapter_CreateListener,
 };
 
+static void adapter_cancel(struct com_object *com)
+{
+	com_object_unhold_counted(((struct nd2_adapter *)com)->provider);
+}
+
 const struct com_class nd2_adapter_class = {
 	.vtbl = &adapter_vtbl,
 	.audit = &audit_IND2Adapter,
 	.iid = &IID_IND2Adapter,
-	.size = sizeof(struct nd2_object),
+	.size = sizeof(struct nd2_adapter),
+	.cancel = adapter_cancel,
 	.destroy = nd2_object_destroy,
 };
 

@@ -30,8 +30,11 @@ static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockadd
 
 static HRESULT provider_OpenAdapter(IND2Provider *iface, REFIID iid, UINT64 adapter_id, void **out)
 {
-	(void)iface;
-	return nd2_adapter_open(iid, adapter_id, out);
+	const HRESULT status = nd2_adapter_open(iid, adapter_id, out);
+
+	if (status == ND_SUCCESS)
+		((struct nd2_adapter *)*out)->provider = com_object_hold_counted(iface);
+	return status;
 }
 
 static const IND2ProviderVtbl provider_vtbl = {
@@ -47,6 +50,7 @@ static const struct com_class provider_class = {
 	.iid = &IID_IND2Provider,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,
+	.is_never_freed = true,
 };
 
 HRESULT nd2_provider_create(REFIID iid, void **out)

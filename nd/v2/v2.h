@@ -13,6 +13,11 @@ struct nd2_object {
 	struct ov_file *file; /* held; NULL if the object takes no overlapped requests */
 };
 
+struct nd2_adapter {
+	struct nd2_object base;
+	struct com_object *provider; /* held and counted (OB-1); NULL after NdOpenAdapter */
+};
+
 struct nd2_cq {
 	struct nd2_object base;
 	struct wv_cq *core;

@@ -14,7 +14,7 @@ V1_TEST(the_class_factory_leads_to_an_adapter, "OB-11 OB-13 OB-14 OB-16")
 	EXPECT(IClassFactory_CreateInstance(factory, (IUnknown *)factory, &IID_INDProvider,
 					    (void **)&provider),
 	       CLASS_E_NOAGGREGATION);
-	EXPECT(IClassFactory_CreateInstance(factory, NULL, &IID_IND2Provider, (void **)&provider),
+	EXPECT(IClassFactory_CreateInstance(factory, NULL, &IID_INDAdapter, (void **)&provider),
 	       E_NOINTERFACE);
 	for (int i = 0; i < 2; i++) {
 		RELEASE(provider);

@@ -1,4 +1,4 @@
-/* Finds the provider through Winsock's catalogue, as libfabric does, and uses it from C. */
+/* Starts and shuts down as libfabric does: from Winsock's catalogue to the class factory, in C. */
 #include "catalogue.h"
 
 #include <initguid.h>
@@ -43,6 +43,7 @@ int __cdecl main(void)
 		(LPFNGETCLASSOBJECT)GetProcAddress(module, "DllGetClassObject");
 	const LPFNCANUNLOADNOW can_unload =
 		(LPFNCANUNLOADNOW)GetProcAddress(module, "DllCanUnloadNow");
+	IClassFactory *factory = NULL;
 	IND2Provider *provider = NULL;
 	IND2Adapter *adapter = NULL;
 	UINT64 adapter_id = 0;
@@ -53,14 +54,17 @@ int __cdecl main(void)
 	address.sin_addr.S_un.S_addr = htonl(INADDR_LOOPBACK);
 
 	REQUIRE(get_class_object && can_unload);
-	REQUIRE(get_class_object(&id, &IID_IND2Provider, (void **)&provider) == S_OK);
+	REQUIRE(get_class_object(&id, &IID_IClassFactory, (void **)&factory) == S_OK);
+	REQUIRE(factory->lpVtbl->CreateInstance(factory, NULL, &IID_IND2Provider,
+						(void **)&provider) == S_OK);
 	REQUIRE(provider->lpVtbl->ResolveAddress(provider, (SOCKADDR *)&address, sizeof(address),
 						 &adapter_id) == ND_SUCCESS);
 	REQUIRE(provider->lpVtbl->OpenAdapter(provider, &IID_IND2Adapter, adapter_id,
 					      (void **)&adapter) == ND_SUCCESS);
 	cancel_a_request(adapter);
+	REQUIRE(provider->lpVtbl->Release(provider) == 1 && factory->lpVtbl->Release(factory) == 0);
 	REQUIRE(can_unload() == S_FALSE);
-	REQUIRE(adapter->lpVtbl->Release(adapter) == 0 && provider->lpVtbl->Release(provider) == 0);
+	REQUIRE(adapter->lpVtbl->Release(adapter) == 0);
 	REQUIRE(can_unload() == S_OK && FreeLibrary(module));
 	wprintf(L"%s\n", L"adapter opened");
 	return EXIT_SUCCESS;

@@ -1,0 +1,77 @@
+/* The entry points for programs that load a provider themselves, and the class factory (OB-14). */
+#include "compat/diagnosis.h"
+#include "nd/v1/v1.h"
+#include "nd/v2/v2.h"
+#include "wv/core/config.h"
+
+COM_DEFINE_IUNKNOWN(factory, IClassFactory)
+
+static atomic_uint server_locks;
+
+static bool asks_for(REFIID iid, REFIID interface_id)
+{
+	return iid && IsEqualIID(iid, interface_id);
+}
+
+static HRESULT factory_CreateInstance(IClassFactory *iface, IUnknown *outer, REFIID iid, void **out)
+{
+	const HRESULT status = com_clear_output(out);
+
+	(void)iface;
+	if (status != S_OK)
+		return status;
+	if (outer)
+		return CLASS_E_NOAGGREGATION;
+	return asks_for(iid, &IID_IND2Provider) ? nd2_provider_create(iid, out)
+						: nd1_provider_create(iid, out);
+}
+
+static HRESULT factory_LockServer(IClassFactory *iface, BOOL lock)
+{
+	unsigned int count = server_locks;
+
+	(void)iface;
+	do {
+		if (!lock && !count)
+			return E_UNEXPECTED;
+	} while (
+		!atomic_compare_exchange_weak(&server_locks, &count, lock ? count + 1 : count - 1));
+	return S_OK;
+}
+
+static const IClassFactoryVtbl factory_vtbl = {
+	COM_IUNKNOWN_SLOTS(factory),
+	.CreateInstance = factory_CreateInstance,
+	.LockServer = factory_LockServer,
+};
+
+static const struct com_class factory_class = {
+	.vtbl = &factory_vtbl,
+	.audit = &audit_IClassFactory,
+	.iid = &IID_IClassFactory,
+	.size = sizeof(struct com_object),
+	.survives_fork = true,
+};
+
+static HRESULT get_class_object(REFIID iid, void **out)
+{
+	if (asks_for(iid, &IID_IClassFactory))
+		return com_object_create_plain(&factory_class, iid, out);
+	return asks_for(iid, &IID_INDProvider) ? nd1_provider_create(iid, out)
+					       : nd2_provider_create(iid, out);
+}
+
+HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
+{
+	const enum wv_cause cause = wv_config_load();
+
+	(void)rclsid;
+	if (ppv)
+		*ppv = NULL;
+	return cause ? nd2_statuses[cause] : DIAGNOSED(__func__, get_class_object(riid, ppv));
+}
+
+HRESULT DllCanUnloadNow(void)
+{
+	return com_objects_alive() || server_locks ? S_FALSE : S_OK;
+}
