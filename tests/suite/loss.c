@@ -133,7 +133,7 @@ WAITING_TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", 
 	lose_packets_from(&client);
 	OK(node_send(&client, 1, 0, 8, 0));
 	COMPLETES(node_disconnect(&client), &client.ov, ND_TIMEOUT);
-	SENT(&client, 1, test_on_tcp() ? ND_SUCCESS : ND_CANCELED);
+	SENT(&client, 1, ND_CANCELED);
 }
 
 LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57", 1)

@@ -136,11 +136,10 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 	for (int sent = 0; !run; sent++) {
 		ck_assert_int_lt(sent, 900);
 		OK(node_send(&client, 0, 0, 8, 0));
-		if (next_result(client.cq).Status ==
-		    (test_on_iwarp() ? ND_CANCELED : ND_IO_TIMEOUT))
+		if (next_result(client.cq).Status == (test_on_siw() ? ND_CANCELED : ND_IO_TIMEOUT))
 			break;
 		/* There nothing else keeps the sender from running ahead. */
-		if (test_on_iwarp())
+		if (test_on_siw())
 			sleep_ms(QUIET_MS / 10);
 	}
 	AWAIT(&waiters[0], ND_BUFFER_OVERFLOW);

@@ -261,8 +261,8 @@ TARGET_TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", 1)
 	OK(read_from(4, target, 8, token, 0));
 	READ(1, ND_SUCCESS);
 	WROTE(2, ND_SUCCESS);
-	/* On iWARP it has succeeded by leaving, or is flushed when the connection ends. */
-	if (test_on_iwarp()) {
+	/* On siw it has succeeded by leaving, or is flushed when the connection ends. */
+	if (test_on_siw()) {
 		EXPECT(next_result(client.cq).Status, ND_CANCELED);
 		return;
 	}

@@ -125,18 +125,15 @@ SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
 	}
 	for (int i = 0; i < 3; i++)
 		OK(node_send(&client, i, 0, 8, 0));
-	for (int i = 0; i < 3 && test_on_tcp(); i++)
-		SENT(&client, i, ND_SUCCESS);
 	NO_RESULT(&client);
 	for (int i = 0; i < 3; i++) {
 		OK(share(10 + i, 8));
-		if (!test_on_tcp())
-			SENT(&client, i, ND_SUCCESS);
+		SENT(&client, i, ND_SUCCESS);
 		RECEIVED(&server, 10 + i, ND_SUCCESS);
 	}
 }
 
-TEST_WITH(on_tcp_a_disconnect_waits_behind_such_a_send_but_not_for_ever, "DT-14 DT-32", ON_TCP, 2,
+TEST_WITH(on_tcp_a_close_waits_behind_such_a_send_but_not_for_ever, "DT-14 DT-32", ON_TCP, 2,
 	  fixture_open, close_all)
 {
 	library_set("ND_PEER_TIMEOUT_MS", run ? "3000" : "60000");
@@ -144,12 +141,17 @@ TEST_WITH(on_tcp_a_disconnect_waits_behind_such_a_send_but_not_for_ever, "DT-14 
 	OK(create_srq(DEPTH, 1, 0));
 	connect_sharer();
 	OK(node_send(&client, 0, 0, 8, 0));
+	if (run) {
+		RELEASE(client.connector);
+		SENT(&client, 0, ND_CANCELED);
+		node_await_disconnect(&server);
+		return;
+	}
 	PENDS(node_disconnect(&client));
 	STAYS_PENDING(&client.ov);
-	if (!run) {
-		OK(share(1, 8));
-		RECEIVED(&server, 1, ND_SUCCESS);
-	}
+	OK(share(1, 8));
+	RECEIVED(&server, 1, ND_SUCCESS);
+	SENT(&client, 0, ND_SUCCESS);
 	AWAIT(&client.ov, ND_SUCCESS);
 }
 

@@ -190,7 +190,7 @@ CONNECTED_TEST(a_send_with_no_receive_fails_and_the_receiver_sees_nothing, "DT-8
 {
 	OK(node_receive(&client, 3, 0, 8));
 	OK(node_send(&client, 1, 0, 8, ND_OP_FLAG_SILENT_SUCCESS));
-	if (test_on_iwarp())
+	if (test_on_siw())
 		node_await_disconnect(&server);
 	else
 		SENT(&client, 1, ND_IO_TIMEOUT);

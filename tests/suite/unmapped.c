@@ -83,10 +83,7 @@ TEST_WITH(a_write_to_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, t
 	OK(node_receive(&server, 1, 0, 8));
 	lose_target();
 	OK(write_to(2, target, size, token, 0));
-	if (test_on_tcp())
-		node_await_disconnect(&client);
-	else
-		WROTE(2, ND_ACCESS_VIOLATION);
+	WROTE(2, ND_ACCESS_VIOLATION);
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 

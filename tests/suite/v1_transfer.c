@@ -186,7 +186,7 @@ CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25 DT-26", 1)
 	OK(v1_send(&v1_client, 3, 0, 1000));
 	V1_RESULT(&v1_server, 1, ND_LOCAL_LENGTH);
 	V1_RESULT(&v1_server, 2, ND_CANCELED);
-	V1_RESULT(&v1_client, 3, test_on_iwarp() ? ND_SUCCESS : ND_REMOTE_ERROR);
+	V1_RESULT(&v1_client, 3, test_on_siw() ? ND_SUCCESS : ND_REMOTE_ERROR);
 }
 
 CONNECTED_TEST(a_send_with_no_receive_fails_with_a_success_code, "DT-20 DT-25 DT-28 DT-30", 1)
@@ -197,7 +197,7 @@ CONNECTED_TEST(a_send_with_no_receive_fails_with_a_success_code, "DT-20 DT-25 DT
 	/* Soft-RoCE raises no event for it, so there it takes a poll. */
 	if (!test_on_rxe())
 		AWAIT(&v1_client.ov, ND_SUCCESS);
-	V1_RESULT(&v1_client, 1, test_on_iwarp() ? ND_SUCCESS : ND_TIMEOUT);
+	V1_RESULT(&v1_client, 1, test_on_siw() ? ND_SUCCESS : ND_TIMEOUT);
 	V1_RESULT(&v1_client, 3, ND_CANCELED);
 	OK(status_of(&v1_client.ov));
 	OK(v1_send(&v1_client, 2, 0, 8));

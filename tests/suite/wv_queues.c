@@ -153,13 +153,10 @@ WV_TEST_AT(rnr_retries_say_how_long_the_peer_waits_for_a_receive, "DT-28 WV-22",
 		WV_NO_RESULT(&wv_server);
 	} else {
 		OK(wv_send(&wv_client, 2, 0, 8, WV_SEND_SIGNALED));
-		for (UINT64 id = 1; id <= 2 && test_on_tcp(); id++)
-			WV_RESULT(&wv_client, WvSend, id, WvWcSuccess);
 		for (UINT64 id = 1; id <= 2; id++) {
 			WV_NO_RESULT(&wv_client);
 			OK(srq ? post_shared(srq, id) : wv_receive(&wv_server, id, 0, 8));
-			if (!test_on_tcp())
-				WV_RESULT(&wv_client, WvSend, id, WvWcSuccess);
+			WV_RESULT(&wv_client, WvSend, id, WvWcSuccess);
 			WV_RESULT(&wv_server, WvReceive, id, WvWcSuccess);
 		}
 		ck_assert(has_pattern(wv_server.buffer, 8, 1));

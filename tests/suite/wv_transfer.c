@@ -279,7 +279,7 @@ CONNECTED_TEST(a_key_works_only_in_its_own_domain_until_it_is_dropped, "DT-25 DT
 CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25", 1)
 {
 	OK(wv_receive(&wv_server, 1, 0, 8));
-	OK(wv_send(&wv_client, 2, 0, 9, test_on_iwarp() ? WV_SEND_SIGNALED : 0));
+	OK(wv_send(&wv_client, 2, 0, 9, test_on_siw() ? WV_SEND_SIGNALED : 0));
 	WV_RESULT(&wv_server, WvReceive, 1, WvWcLocalLengthError);
 	/* Soft-RoCE calls it a fault of the operation. */
 	WV_REFUSED(&wv_client, WvSend, 2,

@@ -342,7 +342,7 @@ void node_await_arrival(const struct node *node)
 {
 	static uint8_t bytes[2];
 
-	if (!test_on_iwarp())
+	if (!test_on_siw())
 		return;
 
 	IND2MemoryRegion *sink = make_region(node, &bytes[0], 1, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
@@ -367,23 +367,19 @@ void node_await_disconnect(const struct node *node)
 void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
 		    int context, HRESULT status)
 {
-	const bool has_left = test_on_iwarp() && type != Nd2RequestTypeRead;
-
-	if (test_on_siw() && has_left)
+	if (test_on_siw() && type != Nd2RequestTypeRead)
 		expect_flushed_behind(node, context);
 	else
 		expect_result(file, line, node, type, context,
-			      has_left	      ? ND_SUCCESS
-			      : test_on_siw() ? ND_CANCELED
-					      : status);
-	if (test_on_iwarp())
+			      test_on_siw() ? ND_CANCELED : status);
+	if (test_on_siw())
 		node_await_disconnect(node);
 }
 
 void expect_flushed_behind(const struct node *node, int context)
 {
 	const ND2_RESULT result = next_result(node->cq);
-	const bool had_left = test_on_iwarp() && result.Status == ND_SUCCESS;
+	const bool had_left = test_on_siw() && result.Status == ND_SUCCESS;
 	const bool was_leaving = test_on_siw() && result.Status == ND_ACCESS_VIOLATION;
 
 	ck_assert(result.RequestContext == CONTEXT(context));

@@ -129,13 +129,13 @@ ULONG expect_result(const char *file, int line, const struct node *node, ND2_REQ
 		    int context, HRESULT status);
 void expect_no_result(const char *file, int line, const struct node *node);
 
-/* On iWARP a result says only that a request has left. This waits until the peer has taken all. */
+/* On siw a result says only that a request has left. This waits until the peer has taken all. */
 void node_await_arrival(const struct node *node);
 
 void node_await_disconnect(const struct node *node);
 
 /*
- * The peer refuses the node's next request, which gets that status. On iWARP a Send or a Write has
+ * The peer refuses the node's next request, which gets that status. On siw a Send or a Write has
  * succeeded by then, and the connection ends.
  */
 #define SEND_REFUSED(node, context, status) \
@@ -144,7 +144,7 @@ void node_await_disconnect(const struct node *node);
 void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
 		    int context, HRESULT status);
 
-/* The node's next request is behind one that was refused. On iWARP it may have left before. */
+/* The node's next request is behind one that was refused. On siw it may have left before. */
 void expect_flushed_behind(const struct node *node, int context);
 
 #endif

@@ -289,7 +289,7 @@ void wv_expect_refusal(const char *file, int line, const struct wv_node *node, W
 {
 	WV_COMPLETION result;
 
-	if (test_on_iwarp())
+	if (test_on_siw())
 		OK(IWVConnectEndpoint_NotifyDisconnect(node->endpoint, NULL));
 	if (test_on_siw() && opcode == WvRdmaWrite) {
 		/* It goes in two parts, and the second may be too late. */
@@ -299,10 +299,8 @@ void wv_expect_refusal(const char *file, int line, const struct wv_node *node, W
 						result.Status == WvWcLocalProtectionError));
 		return;
 	}
-	if (test_on_iwarp() && (opcode == WvSend || opcode == WvRdmaWrite))
-		status = WvWcSuccess;
-	else if (test_on_siw())
-		status = WvWcFlushed;
+	if (test_on_siw())
+		status = opcode == WvSend ? WvWcSuccess : WvWcFlushed;
 	wv_expect_result(file, line, node, opcode, id, status);
 }
 

@@ -7,10 +7,12 @@ target_link_libraries(iwarp_codec PRIVATE PkgConfig::ISAL)
 target_sources(unit PRIVATE bursts.c codec.c ${LINK}/burst.c)
 target_link_libraries(unit PRIVATE iwarp_codec)
 
-target_sources(suite PRIVATE faults.c frames.c links.c mpa_peers.c peer.c rping.c streams.c)
+target_sources(suite PRIVATE
+    confirmations.c faults.c frames.c links.c mpa_peers.c peer.c rping.c streams.c)
 target_link_libraries(suite PRIVATE iwarp_codec)
 # Frames are written as their first fields in order, and the rest by name.
-set_source_files_properties(codec.c frames.c mpa_peers.c peer.c TARGET_DIRECTORY suite
+set_source_files_properties(codec.c confirmations.c frames.c mpa_peers.c peer.c
+                            TARGET_DIRECTORY suite
                             PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 
 add_test(NAME tcp-suite COMMAND suite)

@@ -197,7 +197,8 @@ CODEC_TEST(a_terminate_quotes_what_can_be_believed, 1)
 	ck_assert_uint_eq(frame_encode_terminate(FAULT_NO_BUFFER, bytes, payload), 24);
 	ck_assert_mem_eq(payload, "\x12\x02\xc0\x00", 4);
 	ck_assert_mem_eq(payload + 4, bytes, 20);
-	ck_assert(!frame_decode_terminate(payload, 24).names_read);
+	ck_assert(frame_decode_terminate(payload, 24).queue == QUEUE_SENDS);
+	ck_assert(frame_decode_terminate(payload, 24).quotes_request);
 	ck_assert_uint_eq(frame_encode_terminate(FAULT_CRC, bytes, payload), 4);
 	ck_assert_mem_eq(payload, "\x20\x02\x00\x00", 4);
 
@@ -206,9 +207,9 @@ CODEC_TEST(a_terminate_quotes_what_can_be_believed, 1)
 	ck_assert_mem_eq(payload, "\x01\x01\xe0\x00", 4);
 
 	const struct frame_terminate terminate = frame_decode_terminate(payload, 52);
-	ck_assert(terminate.fault == FAULT_SOURCE_BOUNDS && terminate.names_read);
+	ck_assert(terminate.fault == FAULT_SOURCE_BOUNDS && terminate.queue == QUEUE_READS);
 	ck_assert_uint_eq(terminate.sequence, 2);
-	ck_assert(!frame_decode_terminate(payload, 23).names_read);
+	ck_assert(!frame_decode_terminate(payload, 23).quotes_request);
 }
 
 CODEC_TEST(frames_fit_their_segments_within_the_bounds_of_mpa, 1)

@@ -260,7 +260,7 @@ FRAME_TEST(the_oldest_read_that_has_lost_its_token_is_refused, "DT-26 DT-38", 2)
 	expect_result(HERE, &server, Nd2RequestTypeReceive, 1, ND_CANCELED);
 
 	const struct frame_terminate terminate = peer_expect_terminate(FAULT_SOURCE_KEY);
-	ck_assert(terminate.names_read);
+	ck_assert(terminate.quotes_request && terminate.queue == QUEUE_READS);
 	ck_assert_uint_eq(terminate.sequence, 1);
 }
 

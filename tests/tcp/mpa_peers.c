@@ -18,19 +18,25 @@ static void expect_still_serving(void)
 	fixture_exchange();
 }
 
-/* One Send each way, with these numbers. */
-static void trade(struct node *node, uint32_t peers_number, uint32_t own_number)
+/* One Send each way, with these numbers. The node confirms its own, unless `read_number` is 0. */
+static void trade(struct node *node, uint32_t peers_number, uint32_t own_number,
+		  uint32_t read_number)
 {
 	OK(node_receive(node, 1, 0, 100));
 	peer_send(&(struct frame){ FRAME_SEND, true, .size = 99, .sequence = peers_number });
 	ck_assert_uint_eq(RECEIVED(node, 1, ND_SUCCESS), 99);
 	OK(node_send(node, 2, 0, 99, 0));
-	SENT(node, 2, ND_SUCCESS);
 
 	const struct frame frame = peer_take();
 	ck_assert(frame.opcode == FRAME_SEND && frame.is_last && frame.size == 99);
 	ck_assert_uint_eq(frame.sequence, own_number);
 	ck_assert(has_pattern(peer_payload(&frame), 99, 1));
+	if (read_number) {
+		const struct frame read = peer_take_confirmation(read_number);
+
+		peer_answer(&read);
+	}
+	SENT(node, 2, ND_SUCCESS);
 	close(peer.socket);
 }
 
@@ -51,7 +57,7 @@ TCP_TEST(a_requester_may_be_ready_with_any_empty_message, "CM-18", COUNT_OF(read
 
 		ck_assert(answer.opcode == FRAME_READ_RESPONSE && answer.key == 7 && !answer.size);
 	}
-	trade(&server, 1 + (ready_opcodes[run] == FRAME_SEND), 1);
+	trade(&server, 1 + (ready_opcodes[run] == FRAME_SEND), 1, 1);
 }
 
 TCP_TEST(the_ready_message_is_of_the_kind_that_the_reply_picks, "CM-11", COUNT_OF(ready_kinds))
@@ -60,19 +66,22 @@ TCP_TEST(the_ready_message_is_of_the_kind_that_the_reply_picks, "CM-11", COUNT_O
 	struct mpa_frame reply = usual_offer;
 
 	ck_assert(request.revision == 2 && request.peer_to_peer && !request.wants_markers);
-	ck_assert(request.inbound_reads == NODE_READS && request.outbound_reads == NODE_READS);
+	ck_assert(request.inbound_reads == 4096 + NODE_READS &&
+		  request.outbound_reads == 1 + NODE_READS);
 	ck_assert_str_eq((const char *)request.data, "hi");
 	reply.ready = ready_kinds[run];
 	peer_send_offer(MPA_REPLY, &reply);
 	AWAIT(&client.ov, ND_SUCCESS);
-	ck_assert_int_eq(poll(&(struct pollfd){ peer.socket, POLLIN, 0 }, 1, QUIET_MS), 0);
+	peer_expect_silence();
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 
 	const struct frame ready = peer_take();
 	ck_assert(ready.opcode == ready_opcodes[run] && ready.is_last && !ready.size);
 	if (ready.opcode == FRAME_READ)
 		peer_send(&(struct frame){ FRAME_READ_RESPONSE, true, .key = ready.read.sink.key });
-	trade(&client, 1, 1 + (ready.opcode == FRAME_SEND));
+	/* A reply that picks the Write may be siw's, which gets no empty Reads. */
+	trade(&client, 1, 1 + (ready.opcode == FRAME_SEND),
+	      ready.opcode == FRAME_WRITE ? 0 : 1 + (ready.opcode == FRAME_READ));
 }
 
 /* Revision 1, and revision 2 as siw speaks it; with a requester that sends first, or that waits. */
@@ -89,7 +98,7 @@ TCP_TEST(a_requester_needs_no_ready_message, "CM-18 CM-37 CM-40", 4)
 			  : !reply.is_enhanced);
 	if (run / 2)
 		AWAIT(&server.ov, ND_SUCCESS);
-	trade(&server, 1, 1);
+	trade(&server, 1, 1, !request.is_enhanced);
 	OK(status_of(&server.ov));
 }
 
@@ -103,7 +112,7 @@ TCP_TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", 1)
 	AWAIT(&client.ov, ND_SUCCESS);
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 	RECEIVED(&client, 5, ND_SUCCESS);
-	trade(&client, 2, 1);
+	trade(&client, 2, 1, 1);
 }
 
 static const struct {
@@ -119,7 +128,7 @@ TCP_TEST(crc_is_on_if_either_side_asks, "CM-15", COUNT_OF(crc_cases))
 	library_set("ND_TCP_CRC", crc_cases[run].setting);
 	peer_connect(crc_cases[run].peer_asks);
 	ck_assert_int_eq(peer.has_crc, crc_cases[run].is_on);
-	trade(&server, 1, 1);
+	trade(&server, 1, 1, 1);
 	ck_assert_int_eq(peer_take_request().wants_crc,
 			 crc_cases[run].is_on && !strcmp(crc_cases[run].setting, " On"));
 }

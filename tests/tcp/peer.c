@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <unistd.h>
 
 struct peer peer;
@@ -122,6 +123,26 @@ struct frame peer_take(void)
 const uint8_t *peer_payload(const struct frame *frame)
 {
 	return peer.bytes + frame_header_size(frame->opcode);
+}
+
+struct frame peer_take_confirmation(uint32_t number)
+{
+	const struct frame read = peer_take();
+
+	ck_assert(read.opcode == FRAME_READ && !read.read.size);
+	ck_assert_uint_eq(read.sequence, number);
+	return read;
+}
+
+void peer_answer(const struct frame *read)
+{
+	peer_send(&(struct frame){ FRAME_READ_RESPONSE, true, read->read.size, read->read.sink.key,
+				   .offset = read->read.sink.address });
+}
+
+void peer_expect_silence(void)
+{
+	ck_assert_int_eq(poll(&(struct pollfd){ peer.socket, POLLIN, 0 }, 1, QUIET_MS), 0);
 }
 
 struct frame_terminate peer_expect_terminate(enum tcp_fault fault)

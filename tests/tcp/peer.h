@@ -39,6 +39,13 @@ void peer_send(const struct frame *frame);
 struct frame peer_take(void);
 const uint8_t *peer_payload(const struct frame *frame);
 
+/* The next frame is an empty Read with that number. */
+struct frame peer_take_confirmation(uint32_t number);
+void peer_answer(const struct frame *read);
+
+/* Nothing arrives for a while. */
+void peer_expect_silence(void);
+
 /* Passes over responses. The stream ends behind it. */
 struct frame_terminate peer_expect_terminate(enum tcp_fault fault);
 

@@ -87,6 +87,7 @@ struct wv_request {
 	union { /* the transport's */
 		struct wv_queue *queue;
 		uint32_t end_slot;
+		bool has_confirmation;
 	};
 };
 

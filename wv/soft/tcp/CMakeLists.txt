@@ -1,6 +1,8 @@
 library_sources(
+    backlog.c
     buffer.c
     burst.c
+    completion.c
     fault.c
     frame.c
     handshake.c

@@ -287,9 +287,18 @@ struct frame_terminate frame_decode_terminate(const uint8_t *payload, uint32_t s
 		terminate.size = TERMINATE_CONTROL_SIZE;
 
 	const uint8_t *culprit = payload + TERMINATE_CONTROL_SIZE;
-	if (terminate.size >= TERMINATE_CONTROL_SIZE + UNTAGGED_SIZE &&
-	    !(culprit[DDP_AT] & DDP_TAGGED) && get32(culprit + QUEUE_AT) == QUEUE_READS) {
-		terminate.names_read = true;
+	terminate.quotes_frame =
+		terminate.size >= TERMINATE_CONTROL_SIZE + TAGGED_SIZE &&
+		terminate.size >= TERMINATE_CONTROL_SIZE + ddp_header_size(culprit);
+	if (!terminate.quotes_frame)
+		return terminate;
+	if (culprit[DDP_AT] & DDP_TAGGED) {
+		terminate.quotes_request = (culprit[RDMAP_AT] & RDMAP_OPCODE_MASK) == FRAME_WRITE;
+		terminate.queue = QUEUE_TAGGED;
+		terminate.target = get_place(culprit + KEY_AT);
+	} else if (get32(culprit + QUEUE_AT) <= QUEUE_READS) {
+		terminate.quotes_request = true;
+		terminate.queue = (enum frame_queue)get32(culprit + QUEUE_AT);
 		terminate.sequence = get32(culprit + SEQUENCE_AT);
 	}
 	return terminate;

@@ -88,9 +88,12 @@ struct frame {
 /* What a Terminate says. */
 struct frame_terminate {
 	enum tcp_fault fault;
-	bool names_read; /* or an atomic */
-	uint32_t sequence;
-	uint32_t size; /* of the fields that it has */
+	bool quotes_frame;
+	bool quotes_request;	   /* The frame is no response, and has the next three fields. */
+	enum frame_queue queue;	   /* QUEUE_TAGGED for a Write */
+	uint32_t sequence;	   /* of any other request */
+	struct frame_place target; /* of a Write's frame */
+	uint32_t size;		   /* of the fields that it has */
 };
 
 enum frame_queue frame_queue(enum frame_opcode opcode);

@@ -298,7 +298,8 @@ static enum wv_cause prepare_link(struct tcp_connection *connection, const struc
 	terms->inbound_reads = MAX(terms->inbound_reads, agreed->inbound_reads);
 	terms->outbound_reads = agreed->outbound_reads;
 	if (tcp_link_init(&connection->link, connection->socket, terms, connection->is_active))
-		connection->linger = tcp_linger_create(connection->socket);
+		connection->linger =
+			tcp_linger_create(connection->socket, &connection->link.owes_answer);
 	return connection->linger ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 

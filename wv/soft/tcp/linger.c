@@ -13,6 +13,7 @@
 struct tcp_linger {
 	LIST_ENTRY(tcp_linger) entry;
 	int socket;
+	const atomic_bool *owes_answer; /* valid while its connection is open */
 	uint64_t patience_ns;
 	uint64_t deadline; /* 0 while its connection is open */
 	struct tcp_buffer unsent;
@@ -112,7 +113,7 @@ static void *run(void *unused)
 	return unused;
 }
 
-struct tcp_linger *tcp_linger_create(int socket)
+struct tcp_linger *tcp_linger_create(int socket, const atomic_bool *owes_answer)
 {
 	struct tcp_linger *linger = calloc(1, sizeof(*linger));
 
@@ -120,6 +121,7 @@ struct tcp_linger *tcp_linger_create(int socket)
 	if (!linger)
 		return NULL;
 	linger->socket = socket;
+	linger->owes_answer = owes_answer;
 	linger->patience_ns = wv_config.disconnect_timeout_ms * NS_PER_MS;
 	mutex_lock(&mutex);
 	LIST_INSERT_HEAD(&open_ones, linger, entry);
@@ -153,7 +155,8 @@ static bool holds_up_exit(uint64_t started)
 	if (!mutex_lock_at_exit(&mutex))
 		return false;
 	LIST_FOREACH(it, &open_ones, entry)
-		holds = holds || (now < started + it->patience_ns && owes_data(it));
+		holds = holds ||
+			(now < started + it->patience_ns && (*it->owes_answer || owes_data(it)));
 	LIST_FOREACH(it, &closing, entry)
 		holds = holds || (now < it->deadline && owes_data(it));
 	mutex_unlock(&mutex);

@@ -8,12 +8,17 @@
 
 #include "wv/soft/tcp/buffer.h"
 
+#include <stdatomic.h>
+
 struct tcp_linger;
 
 /* Both need the control lock. */
 
-/* From now on, exit waits for the socket. NULL if memory ran out. */
-struct tcp_linger *tcp_linger_create(int socket);
+/*
+ * From now on, exit waits for the socket, and until its close also for the flag to clear. NULL if
+ * memory ran out.
+ */
+struct tcp_linger *tcp_linger_create(int socket, const atomic_bool *owes_answer);
 
 /* Takes over the socket, and the bytes that have yet to go into it. Never waits. */
 void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent);

@@ -6,6 +6,28 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
+/*
+ * A poll leaves the answers to confirmations in the buffer, so that they can ride on the program's
+ * reply. Later polls send them after this time, and so does the end of the lease.
+ */
+#define ANSWER_DELAY_NS 5000
+
+/* This is the last word on the peer's requests, so its Reads that still wait are dropped. */
+static void acknowledge(struct tcp_link *link)
+{
+	if (link->peer_is_this_library && !link->has_acknowledged &&
+	    (link->expects_confirmation || link->peer_reads || link->has_ignored_request))
+		tcp_output_add_last(&link->output,
+				    &(struct frame){ .opcode = FRAME_WRITE,
+						     .is_last = true,
+						     .key = TCP_ACKNOWLEDGEMENT_KEY,
+						     .offset = link->placed_messages },
+				    NULL);
+	link->has_acknowledged = true;
+	link->has_ignored_request = false;
+	link->peer_reads = 0;
+}
+
 void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
 {
 	struct tcp_link *link = tcp_link_of(qp);
@@ -22,7 +44,7 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 		  "terminating the connection with %s: %s%s%s", wv_address_text(link->peer).text,
 		  tcp_fault_text(fault), *reason ? "; " : "", reason);
 	link->is_terminated = true;
-	link->peer_reads = 0;
+	acknowledge(link);
 	tcp_output_add_last(&link->output, &frame, payload);
 	tcp_output_flush(&link->output);
 	soft_qp_fail(qp);
@@ -32,7 +54,8 @@ static bool has_lost_request(const struct soft_qp *qp)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
 
-	return link->peer_gone && (link->own_reads || link->output.error) &&
+	return link->peer_gone &&
+	       (link->confirmation_limit || link->own_reads || link->output.error) &&
 	       qp->base.sends.completed != qp->base.sends.posted;
 }
 
@@ -41,7 +64,24 @@ static bool needs_attention(const struct soft_qp *qp)
 	const struct tcp_link *link = tcp_link_of(qp);
 
 	return (link->output.has_sent && !link->is_watched) ||
-	       (tcp_link_has_ended(link) && !link->end_is_known) || has_lost_request(qp);
+	       (tcp_link_has_ended(link) && !link->end_is_known) || has_lost_request(qp) ||
+	       (link->has_ignored_request && !link->is_to_terminate);
+}
+
+static bool reads_socket(const struct tcp_link *link)
+{
+	if (link->is_terminated || link->input.has_ended)
+		return false;
+	return !link->awaits_receive ||
+	       (tcp_reads_outstanding(link) && !tcp_backlog_is_full(&link->backlog));
+}
+
+static bool owes_answer(const struct tcp_link *link)
+{
+	if (link->output.is_shut || link->is_terminated || link->input.has_ended)
+		return false;
+	return link->output.buffer.bytes ||
+	       (link->expects_confirmation && !link->awaits_receive && !link->has_ignored_request);
 }
 
 /* A socket that has failed is reported whatever is asked for, so ask to be told only once. */
@@ -51,7 +91,7 @@ static uint32_t wanted_events(const struct tcp_link *link)
 
 	if (!link->wants_wakeups && trust_is_full(&link->base.trust))
 		return EPOLLONESHOT;
-	if (!link->awaits_receive && !tcp_link_has_ended(link))
+	if (reads_socket(link))
 		return EPOLLIN | room;
 	return room ? room : EPOLLRDHUP | EPOLLONESHOT;
 }
@@ -62,6 +102,7 @@ void tcp_update_wakeups(struct soft_qp *qp)
 	const uint32_t events = wanted_events(link);
 
 	assert_spin_held(&qp->base.lock);
+	atomic_store_explicit(&link->owes_answer, owes_answer(link), memory_order_relaxed);
 	if (unlikely(events != link->events)) {
 		link->events = events;
 		wv_fd_await(link->input.socket, events);
@@ -79,6 +120,23 @@ static bool is_due_to_shut(const struct soft_qp *qp)
 				       qp->base.sends.completed == qp->base.sends.posted);
 }
 
+static void shut(struct tcp_link *link)
+{
+	acknowledge(link);
+	if (tcp_output_flush(&link->output))
+		tcp_output_shut(&link->output);
+}
+
+/* The time counts from the next poll, so that a program that replies at once reads no clock. */
+static bool answers_are_due(struct tcp_link *link)
+{
+	const uint64_t now = monotonic_ns();
+
+	if (!link->answers_due_ns)
+		link->answers_due_ns = now + ANSWER_DELAY_NS;
+	return now >= link->answers_due_ns;
+}
+
 static bool progress(struct soft_qp *qp, bool thorough)
 {
 	struct tcp_link *link = tcp_link_of(qp);
@@ -87,22 +145,25 @@ static bool progress(struct soft_qp *qp, bool thorough)
 
 	assert_spin_held(&qp->base.lock);
 	/* First, since the peer may be waiting for it, and the answer cannot be here yet. */
-	if (unlikely(was_holding))
+	if (unlikely(was_holding) ||
+	    (link->output.buffer.bytes && !link->output.is_blocked && answers_are_due(link)))
 		tcp_transmit(qp);
 
 	const bool took_frames = tcp_receive(qp, thorough);
-	const bool has_work =
-		sends->issued != sends->posted || link->peer_reads || link->output.is_blocked;
+	const bool has_work = sends->issued != sends->posted || link->peer_reads ||
+			      link->output.is_blocked || tcp_wants_confirmation(link) ||
+			      (thorough && link->output.buffer.bytes);
 
-	if (unlikely(qp->base.failed) && link->peer_reads)
-		tcp_terminate(qp, FAULT_LOCAL, NULL);
 	if (has_work)
 		tcp_transmit(qp);
+	if (unlikely(qp->base.failed) && link->peer_reads && !link->output.is_blocked) {
+		link->has_ignored_request = true;
+		link->peer_reads = 0;
+	}
 	if (unlikely(has_lost_request(qp)))
 		soft_fail_request(sends, CAUSE_PEER_GONE);
-	if (unlikely(is_due_to_shut(qp)) && !link->output.is_shut &&
-	    tcp_output_flush(&link->output))
-		tcp_output_shut(&link->output);
+	if (unlikely(is_due_to_shut(qp)) && !link->output.is_shut)
+		shut(link);
 
 	/* Here any frame wakes the thread, so any counts. */
 	if (took_frames && !thorough && !link->base.served_one_sided)
@@ -117,11 +178,26 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 	tcp_link_of(qp)->wants_wakeups = wanted;
 }
 
-/* The peer hears of it only if it wants something of this QP (DT-29). */
+/* This side's requests are flushed. The peer hears of it only if it wants something (DT-29). */
 static void failed(struct soft_qp *qp)
 {
+	struct tcp_link *link = tcp_link_of(qp);
+
 	assert_spin_held(&qp->base.lock);
-	wv_task_post(&tcp_link_of(qp)->attention);
+	link->unconfirmed = NULL;
+	wv_task_post(&link->attention);
+}
+
+static void detach(struct soft_qp *qp)
+{
+	assert_spin_held(&qp->base.lock);
+	acknowledge(tcp_link_of(qp));
+}
+
+void tcp_link_abandon_input(struct tcp_link *link, int error)
+{
+	tcp_input_abandon(&link->input, error);
+	tcp_backlog_clear(&link->backlog);
 }
 
 bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms, bool is_active)
@@ -131,6 +207,7 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 		.progress = progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
+		.detach = detach,
 	};
 
 	link->base.ops = &ops;
@@ -141,12 +218,18 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 	/* Programs that agree on no Reads make do with one. */
 	link->inbound_reads = MIN(MAX(terms->inbound_reads, 1), SOFT_MAX_READS);
 	link->outbound_reads = MAX(terms->outbound_reads, 1);
+	link->read_slots = tcp_terms_read_slots(terms);
+	link->confirmation_limit = tcp_terms_confirmation_limit(terms);
+	link->peer_is_this_library = terms->peer == TCP_PEER_THIS_LIBRARY;
+	if (link->peer_is_this_library)
+		link->inbound_reads += TCP_MAX_CONFIRMATIONS;
 
 	for (size_t queue = 0; queue < QUEUE_TAGGED; queue++)
 		link->next_in[queue] = link->next_out[queue] = 1;
 	if (terms->ready & (MPA_READY_READ | MPA_READY_SEND))
 		(is_active ? link->next_out
 			   : link->next_in)[frame_queue(tcp_ready_frame(terms).opcode)]++;
+	link->oldest_send_number = link->next_out[QUEUE_SENDS];
 	link->awaits_ready_response = is_active && terms->ready == MPA_READY_READ;
 	link->answers = calloc(link->inbound_reads, sizeof(*link->answers));
 	return link->answers;
@@ -155,5 +238,6 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 void tcp_link_destroy(struct tcp_link *link)
 {
 	tcp_buffer_close(&link->input.buffer);
+	tcp_backlog_clear(&link->backlog);
 	free(link->answers);
 }

@@ -1,11 +1,12 @@
 /*
- * The tcp data path, under the QP's lock. A Send or a Write completes once the kernel has all of
- * it. Taking frames never waits for room to send, so two peers cannot block each other.
+ * The tcp data path, under the QP's lock. Taking frames never waits for room to send, so two peers
+ * cannot block each other.
  */
 #ifndef WV_SOFT_TCP_LINK_H
 #define WV_SOFT_TCP_LINK_H
 
 #include "wv/soft/soft.h"
+#include "wv/soft/tcp/backlog.h"
 #include "wv/soft/tcp/burst.h"
 #include "wv/soft/tcp/input.h"
 #include "wv/soft/tcp/output.h"
@@ -16,6 +17,12 @@
  * With this as its second half, it belongs to the Send that follows, and takes no receive.
  */
 #define TCP_IMMEDIATE_OF_SEND "SEND"
+
+/*
+ * An end that closes can answer no more confirmations. Towards this library it therefore sends an
+ * acknowledgement: an empty Write with this key, whose address counts the messages that it placed.
+ */
+#define TCP_ACKNOWLEDGEMENT_KEY 2
 
 /* A Read or an atomic of the peer's that is yet to be answered. */
 struct tcp_answer {
@@ -29,6 +36,7 @@ struct tcp_link {
 	struct tcp_input input;
 	struct tcp_output output;
 	const union wv_address *peer;
+	bool peer_is_this_library;
 
 	/* The number of each queue's next message */
 	uint32_t next_in[QUEUE_TAGGED];
@@ -39,19 +47,35 @@ struct tcp_link {
 	uint32_t request_offset;
 	uint32_t answer_offset;
 	bool sent_first_message; /* of a request that has two */
+	bool request_is_stuck;	 /* on a bad token */
 	bool answer_is_next;
 	bool is_batching;
 	bool disconnect_pending;
 	struct tcp_burst burst;
 
+	/* Completing */
+	struct wv_request *unconfirmed; /* the latest Send or Write, if no Read has followed it */
+	uint32_t confirmations;		/* that are outstanding */
+	uint32_t confirmation_limit;
+	uint32_t completed_messages;
+	uint32_t oldest_send_number;
+
 	/* Receiving */
-	uint32_t written; /* by the peer's latest Write */
+	struct tcp_backlog backlog;
+	uint32_t placed_messages;
+	bool expects_confirmation; /* This library's peer has yet to ask about what was placed. */
+	uint64_t answers_due_ns;   /* Answers in the output's buffer wait for a post until then. */
+	atomic_bool owes_answer;   /* `exit` waits while this is set, and holds no lock. */
+	bool has_acknowledged;	   /* No answer may follow that. */
+	bool has_ignored_request;  /* That came after the QP had failed. */
+	uint32_t written;	   /* by the peer's latest Write */
 	bool write_has_ended;
 	bool has_immediate; /* for the next Send */
 	uint32_t immediate;
 	bool awaits_receive;
 	bool awaits_ready_response;
 
+	uint32_t read_slots; /* at the peer, for own Reads and confirmations together */
 	uint32_t outbound_reads;
 	uint32_t own_reads;
 	uint32_t inbound_reads;
@@ -66,7 +90,8 @@ struct tcp_link {
 	struct wv_task attention;
 	uint32_t events; /* that wake it */
 	bool wants_wakeups;
-	bool is_watched; /* for silence */
+	bool is_watched;      /* for silence */
+	bool is_to_terminate; /* for a request that it ignored, once its timer expires */
 	bool end_is_known;
 };
 
@@ -78,6 +103,9 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 
 /* Leaves the output's buffer. */
 void tcp_link_destroy(struct tcp_link *link);
+
+/* Ends the input, and drops the frames that have not been taken. */
+void tcp_link_abandon_input(struct tcp_link *link, int error);
 
 /* Fails the QP, and tells the peer why. `culprit` is the start of its frame, or NULL. */
 void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
@@ -96,8 +124,31 @@ void tcp_transmit(struct soft_qp *qp);
 /* Terminates for the oldest unanswered Read whose token is gone. False if there is none. */
 bool tcp_refuse_revoked_read(struct soft_qp *qp);
 
-/* Completes the requests before that position, as far as none awaits a response. */
-void tcp_complete_sent(struct soft_qp *qp, uint32_t position);
+/* Puts the oldest answers into the output's buffer, as far as they are to empty Reads. */
+void tcp_buffer_empty_answers(struct soft_qp *qp);
+
+/* Whether a confirmation is needed, and the peer has room for it. */
+bool tcp_wants_confirmation(const struct tcp_link *link);
+
+/* completion.c */
+
+/* Completes the oldest requests, as far as they need no word from the peer. */
+void tcp_complete_ready(struct soft_qp *qp);
+
+/*
+ * A response has come, so this completes all that went before its Read. It returns the request that
+ * the response is for, which has a confirmation or is a Read or an atomic, or NULL if there is
+ * none.
+ */
+const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp);
+
+/* Completes that request, once all of its response has come. */
+void tcp_complete_answered(struct soft_qp *qp);
+
+void tcp_complete_acknowledged(struct soft_qp *qp, uint32_t placed_messages);
+
+/* Gives the request that the peer's Terminate is about its status, and completes those before. */
+void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *terminate);
 
 /* receive.c: returns whether it took a frame. */
 bool tcp_receive(struct soft_qp *qp, bool thorough);
@@ -113,10 +164,21 @@ static inline struct tcp_answer *tcp_answer_at(const struct tcp_link *link, uint
 	return &link->answers[(link->oldest_answer + index) % link->inbound_reads];
 }
 
+static inline uint32_t tcp_reads_outstanding(const struct tcp_link *link)
+{
+	return link->own_reads + link->confirmations + link->awaits_ready_response;
+}
+
+static inline uint32_t tcp_oldest_read_number(const struct tcp_link *link)
+{
+	return link->next_out[QUEUE_READS] - link->own_reads - link->confirmations;
+}
+
 /* Whether no more frames will be taken. */
 static inline bool tcp_link_has_ended(const struct tcp_link *link)
 {
-	return link->is_terminated || link->input.has_ended;
+	return link->is_terminated ||
+	       (link->input.has_ended && !tcp_backlog_has_frames(&link->backlog));
 }
 
 #endif

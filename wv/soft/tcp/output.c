@@ -10,28 +10,27 @@
 /* So that one busy connection cannot keep a thread, or the locks that it holds. */
 #define TURN_BYTES (UINT32_C(2) << 20)
 
-/* Below this, copying a payload costs less than having the kernel gather it. */
-#define LONG_PAYLOAD 4096U
-
 #define BATCH_FRAMES 18
-#define BATCH_PARTS (3 * BATCH_FRAMES + WV_MAX_SGES)
+#define BATCH_PARTS (1 + 3 * BATCH_FRAMES + WV_MAX_SGES)
 
-/* Kept free for tcp_output_add_last */
-#define RESERVE 128U
+/* This much is kept free for a follower, and for tcp_output_add_last. */
+#define RESERVE 256U
 
 /* TCP's segments grow with the peer's window, and shrink with the path. */
 #define LONG_MESSAGES_PER_MEASURE 16
 
-/* Frames whose payloads are still in the application's memory. */
+/* Frames whose payloads are still in the application's memory. The first part is the buffer. */
 struct batch {
 	uint32_t frame_count;
 	uint32_t part_count;
+	size_t size;
 	struct iovec parts[BATCH_PARTS];
 	struct {
 		uint8_t header[FRAME_MAX_HEADER];
 		uint32_t payload_size;
 		uint32_t end_part;
 	} frames[BATCH_FRAMES];
+	uint8_t ending[FRAME_MAX_TRAILER + FRAME_MAX_HEADER + FRAME_MAX_TRAILER];
 };
 
 void tcp_output_begin_turn(struct tcp_output *output)
@@ -112,6 +111,16 @@ static struct frame frame_at(const struct tcp_output *output, const struct tcp_m
 	return frame;
 }
 
+/* Writes the message's follower, if that is due behind the frame. Returns its size. */
+static uint32_t encode_follower(const struct tcp_message *message, const struct frame *frame,
+				bool with_crc, uint8_t *bytes)
+{
+	if (!message->follower || !frame->is_last)
+		return 0;
+	frame_encode(message->follower, bytes);
+	return frame_seal(bytes, with_crc);
+}
+
 /* The CRC is of the copy: the owner of memory that a peer reads may change it at any time. */
 static enum tcp_output_result copy_frame(struct tcp_output *output,
 					 const struct tcp_message *message, uint32_t *offset)
@@ -130,6 +139,8 @@ static enum tcp_output_result copy_frame(struct tcp_output *output,
 		       bytes + frame_encode(&frame, bytes), frame.size))
 		return OUTPUT_BAD_KEY;
 	buffer->end += frame_seal(bytes, output->has_crc);
+	buffer->end +=
+		encode_follower(message, &frame, output->has_crc, buffer->bytes + buffer->end);
 	*offset += frame.size;
 	return OUTPUT_TAKEN;
 }
@@ -146,7 +157,15 @@ static bool add_to_batch(struct batch *batch, const struct tcp_message *message,
 	if (!sges_map(message->keys, message->sges, offset, frame->size, part, &count))
 		return false;
 	part[count] = (struct iovec){ blank_trailer, frame_trailer_size(frame->size) };
-	batch->part_count += count + 2;
+	if (frame->is_last) {
+		const size_t trailer = part[count].iov_len;
+
+		part[count].iov_base = memset(batch->ending, 0, trailer);
+		part[count].iov_len +=
+			encode_follower(message, frame, false, batch->ending + trailer);
+	}
+	for (uint32_t i = 0; i < count + 2; i++)
+		batch->size += batch->parts[batch->part_count++].iov_len;
 	batch->frames[batch->frame_count].payload_size = frame->size;
 	batch->frames[batch->frame_count++].end_part = batch->part_count;
 	return true;
@@ -161,8 +180,12 @@ static enum tcp_output_result settle_batch(struct tcp_output *output, const stru
 					   size_t sent, uint32_t *offset)
 {
 	struct tcp_buffer *buffer = &output->buffer;
+	const uint32_t buffered = (uint32_t)MIN(sent, batch->parts[0].iov_len);
 
-	for (uint32_t frame = 0, part = 0; sent; frame++) {
+	buffer->start += buffered;
+	tcp_buffer_close_if_empty(buffer);
+	sent -= buffered;
+	for (uint32_t frame = 0, part = 1; sent; frame++) {
 		for (; part < batch->frames[frame].end_part; part++) {
 			const struct iovec *piece = &batch->parts[part];
 			const size_t gone = MIN(sent, piece->iov_len);
@@ -190,19 +213,18 @@ static out_of_line enum tcp_output_result
 send_frames(struct tcp_output *output, const struct tcp_message *message, uint32_t *offset)
 {
 	struct batch batch;
-	size_t size = 0;
 
-	if (!tcp_output_flush(output))
-		return OUTPUT_BLOCKED;
 	batch.frame_count = 0;
-	batch.part_count = 0;
+	batch.part_count = 1;
+	batch.size = tcp_buffer_size(&output->buffer);
+	batch.parts[0] =
+		(struct iovec){ batch.size ? output->buffer.bytes + output->buffer.start : NULL,
+				batch.size };
 	for (uint32_t at = *offset; at < message->frame.size && batch.frame_count < BATCH_FRAMES;) {
 		const struct frame frame = frame_at(output, message, at);
 
 		if (!add_to_batch(&batch, message, &frame, at))
 			return OUTPUT_BAD_KEY;
-		size += frame_header_size(frame.opcode) + frame.size +
-			frame_trailer_size(frame.size);
 		at += frame.size;
 	}
 
@@ -212,7 +234,7 @@ send_frames(struct tcp_output *output, const struct tcp_message *message, uint32
 		payload_explain_fault();
 		return OUTPUT_BAD_KEY;
 	}
-	return settle_batch(output, &batch, count_sent(output, result, size), offset);
+	return settle_batch(output, &batch, count_sent(output, result, batch.size), offset);
 }
 
 enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,
@@ -229,7 +251,7 @@ enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tc
 			return OUTPUT_BLOCKED;
 
 		const bool is_direct = !output->has_crc &&
-				       MIN(size - *offset, output->frame_limit) >= LONG_PAYLOAD;
+				       MIN(size - *offset, output->frame_limit) >= TCP_LONG_PAYLOAD;
 		const enum tcp_output_result result = is_direct
 							      ? send_frames(output, message, offset)
 							      : copy_frame(output, message, offset);
@@ -246,6 +268,9 @@ void tcp_output_add_last(struct tcp_output *output, const struct frame *frame, c
 		return;
 
 	uint8_t *bytes = output->buffer.bytes + output->buffer.end;
-	memcpy(bytes + frame_encode(frame, bytes), payload, frame->size);
+	const uint32_t header_size = frame_encode(frame, bytes);
+
+	if (frame->size)
+		memcpy(bytes + header_size, payload, frame->size);
 	output->buffer.end += frame_seal(bytes, output->has_crc);
 }

@@ -9,6 +9,9 @@
 #include "wv/soft/tcp/buffer.h"
 #include "wv/soft/tcp/frame.h"
 
+/* Below this, copying a payload costs less than having the kernel gather it. */
+#define TCP_LONG_PAYLOAD 4096U
+
 struct tcp_output {
 	int socket;
 	bool has_crc;
@@ -27,6 +30,8 @@ struct tcp_message {
 	struct frame frame;	/* as if one frame took all of it */
 	struct key_cache *keys; /* NULL if the data needs none */
 	const struct wv_sge *sges;
+	/* This frame has no payload, and leaves in the same system call as the end. May be NULL. */
+	const struct frame *follower;
 };
 
 enum tcp_output_result {
@@ -41,7 +46,8 @@ void tcp_output_begin_turn(struct tcp_output *output);
 enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,
 				      uint32_t *offset);
 
-/* Adds a short message of one frame, even to an output that is blocked. It must be the last. */
+/* Adds a short message of one frame, even to an output that is blocked. Only the acknowledgement
+ * and the Terminate that end a stream may use it. */
 void tcp_output_add_last(struct tcp_output *output, const struct frame *frame, const void *payload);
 
 /* Returns whether the kernel has all that was taken. */

@@ -4,6 +4,7 @@
 
 /* The frame that is next, and where its bytes start. */
 struct arrival {
+	struct tcp_input *input; /* the socket's, or the backlog's */
 	struct frame frame;
 	const uint8_t *bytes;
 };
@@ -43,11 +44,11 @@ static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct 
 }
 
 /* The parts are of the oldest request of a `queue`, or with NULL the target of a Write. */
-static bool place(struct soft_qp *qp, const struct frame *frame, struct wv_queue *queue,
+static bool place(struct soft_qp *qp, const struct arrival *arrival, struct wv_queue *queue,
 		  struct iovec *parts, uint32_t count)
 {
-	const enum tcp_placement placement =
-		tcp_input_place(&tcp_link_of(qp)->input, frame, parts, count);
+	const struct frame *frame = &arrival->frame;
+	const enum tcp_placement placement = tcp_input_place(arrival->input, frame, parts, count);
 
 	if (unlikely(placement == PLACEMENT_FAULT))
 		refuse_taken(qp, frame, queue ? FAULT_LOCAL : FAULT_SINK_BOUNDS, queue,
@@ -55,12 +56,19 @@ static bool place(struct soft_qp *qp, const struct frame *frame, struct wv_queue
 	return placement == PLACEMENT_DONE;
 }
 
-static bool drop(struct tcp_link *link)
+static bool drop(const struct arrival *arrival)
 {
-	if (!tcp_input_whole(&link->input))
+	if (!tcp_input_whole(arrival->input))
 		return false;
-	tcp_input_drop(&link->input);
+	tcp_input_drop(arrival->input);
 	return true;
+}
+
+/* The program may exit as soon as it sees a message, so this comes before that is placed. */
+static void expect_confirmation(struct tcp_link *link)
+{
+	link->expects_confirmation = link->peer_is_this_library;
+	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
 }
 
 static bool has_receive(struct soft_qp *qp, const struct arrival *arrival)
@@ -103,6 +111,7 @@ static bool finish_send(struct soft_qp *qp, const struct frame *frame)
 	qp->received = 0;
 	link->has_immediate = false;
 	link->next_in[QUEUE_SENDS]++;
+	link->placed_messages++;
 	return true;
 }
 
@@ -122,7 +131,7 @@ static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
 		return fail_receive(qp, arrival, CAUSE_RECEIVE_TOO_SHORT, FAULT_TOO_LONG);
 	if (unlikely(!map_oldest(qp, receives, qp->received, frame, parts, &count)))
 		return fail_receive(qp, arrival, CAUSE_LOCAL_PROTECTION, FAULT_LOCAL);
-	if (!place(qp, frame, receives, parts, count))
+	if (!place(qp, arrival, receives, parts, count))
 		return false;
 	qp->received += frame->size;
 	return !frame->is_last || finish_send(qp, frame);
@@ -152,7 +161,8 @@ static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
 		link->written = 0;
 	}
 	link->next_in[QUEUE_SENDS]++;
-	return drop(link);
+	link->placed_messages++;
+	return drop(arrival);
 }
 
 /* A key that grants the access is in the cache by now. */
@@ -173,10 +183,11 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 		return refuse(qp, arrival,
 			      is_bad_key(keys, range.key) ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
 	payload_order();
-	if (!place(qp, frame, NULL, parts, 1))
+	if (!place(qp, arrival, NULL, parts, 1))
 		return false;
 	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;
 	link->write_has_ended = frame->is_last;
+	link->placed_messages += frame->is_last;
 	link->base.served_one_sided = true;
 	return true;
 }
@@ -226,6 +237,7 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 
 	if (link->peer_reads == link->inbound_reads)
 		return refuse(qp, arrival, FAULT_NO_BUFFER);
+	link->expects_confirmation = false;
 
 	const enum tcp_fault fault =
 		arrival->frame.opcode == FRAME_READ
@@ -236,36 +248,11 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 		tcp_transmit(qp);
 		return !link->is_terminated && refuse(qp, arrival, fault);
 	}
-	*tcp_answer_at(link, link->peer_reads++) = answer;
 	link->next_in[QUEUE_READS]++;
-	link->base.served_one_sided = true;
-	return drop(link);
-}
-
-/* The Read or atomic that is answered next, or NULL. What came before it has evidently left. */
-static const struct wv_request *oldest_read(struct soft_qp *qp)
-{
-	const struct wv_queue *sends = &qp->base.sends;
-
-	if (!tcp_link_of(qp)->own_reads)
-		return NULL;
-	tcp_complete_sent(qp, sends->issued);
-	return wv_queue_request(sends, sends->completed);
-}
-
-static uint32_t oldest_read_number(const struct tcp_link *link)
-{
-	return link->next_out[QUEUE_READS] - link->own_reads;
-}
-
-static void finish_read(struct soft_qp *qp, const struct wv_request *request)
-{
-	struct tcp_link *link = tcp_link_of(qp);
-
-	qp->read = 0;
-	link->own_reads--;
-	wv_queue_complete(&qp->base.sends, CAUSE_OK, request->size, false);
-	tcp_complete_sent(qp, link->handed_over);
+	if (likely(!link->has_acknowledged))
+		*tcp_answer_at(link, link->peer_reads++) = answer;
+	tcp_buffer_empty_answers(qp);
+	return drop(arrival);
 }
 
 static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival)
@@ -277,10 +264,16 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 
 	if (unlikely(link->awaits_ready_response) && !frame->size) {
 		link->awaits_ready_response = false;
-		return drop(link);
+		return drop(arrival);
 	}
 
-	const struct wv_request *request = oldest_read(qp);
+	const struct wv_request *request = tcp_complete_up_to_response(qp);
+	if (request && request->has_confirmation) {
+		if (unlikely(frame->size || !frame->is_last))
+			return refuse(qp, arrival, FAULT_SINK_BOUNDS);
+		tcp_complete_answered(qp);
+		return drop(arrival);
+	}
 	if (unlikely(!request || request->opcode != OPCODE_READ))
 		return refuse(qp, arrival, FAULT_OPCODE);
 	if (request->size && unlikely(frame->key != TCP_SINK_KEY))
@@ -291,25 +284,25 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 		return refuse(qp, arrival, FAULT_SINK_BOUNDS);
 	if (unlikely(!map_oldest(qp, &qp->base.sends, qp->read, frame, parts, &count))) {
 		soft_fail_request(&qp->base.sends, CAUSE_LOCAL_PROTECTION);
-		return drop(link);
+		return drop(arrival);
 	}
-	if (!place(qp, frame, &qp->base.sends, parts, count))
+	if (!place(qp, arrival, &qp->base.sends, parts, count))
 		return false;
 	qp->read += frame->size;
 	if (frame->is_last)
-		finish_read(qp, request);
+		tcp_complete_answered(qp);
 	return true;
 }
 
 static bool take_atomic_response(struct soft_qp *qp, const struct arrival *arrival)
 {
 	struct tcp_link *link = tcp_link_of(qp);
-	const struct wv_request *request = oldest_read(qp);
+	const struct wv_request *request = tcp_complete_up_to_response(qp);
 	uint64_t value = arrival->frame.original.value;
 
 	if (!request || !wv_opcode_is_atomic(request->opcode))
 		return refuse(qp, arrival, FAULT_OPCODE);
-	if (arrival->frame.original.id != oldest_read_number(link))
+	if (arrival->frame.original.id != tcp_oldest_read_number(link))
 		return refuse(qp, arrival, FAULT_STREAM);
 
 	const enum wv_cause cause = soft_copy_in(qp, &qp->base.sends, 0, (uint8_t *)&value,
@@ -317,40 +310,16 @@ static bool take_atomic_response(struct soft_qp *qp, const struct arrival *arriv
 	if (cause)
 		soft_fail_request(&qp->base.sends, cause);
 	else
-		finish_read(qp, request);
+		tcp_complete_answered(qp);
 	link->next_in[QUEUE_ATOMIC_RESPONSES]++;
-	return drop(link);
+	return drop(arrival);
 }
 
-static enum wv_cause cause_of(enum tcp_fault fault)
-{
-	if (tcp_fault_is_of_access(fault))
-		return CAUSE_REMOTE_ACCESS;
-	if (fault == FAULT_LOCAL)
-		return CAUSE_PEER_GONE;
-	/* The status of an invalid request, such as a misaligned atomic */
-	return fault == FAULT_STREAM ? CAUSE_PEER_RECEIVE_TOO_SHORT : CAUSE_REMOTE_FAULT;
-}
-
-/* Only a Read or an atomic is sure to be outstanding still, and so to get a status of its own. */
-static void fail_named_read(struct soft_qp *qp, const struct frame_terminate *terminate)
-{
-	struct wv_queue *sends = &qp->base.sends;
-	uint32_t earlier = terminate->sequence - oldest_read_number(tcp_link_of(qp));
-
-	if (!terminate->names_read || earlier >= tcp_link_of(qp)->own_reads)
-		return;
-	oldest_read(qp);
-	while (!wv_opcode_has_response(wv_queue_request(sends, sends->completed)->opcode) ||
-	       earlier--)
-		wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
-	wv_queue_complete(sends, cause_of(terminate->fault), 0, false);
-}
-
-static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struct frame *frame)
+static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struct arrival *arrival)
 {
 	struct tcp_link *link = tcp_link_of(qp);
-	const uint8_t *bytes = tcp_input_whole(&link->input);
+	const struct frame *frame = &arrival->frame;
+	const uint8_t *bytes = tcp_input_whole(arrival->input);
 
 	if (!bytes)
 		return false;
@@ -362,7 +331,7 @@ static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struc
 		  wv_address_text(link->peer).text, terminate.fault & UINT16_MAX,
 		  tcp_fault_text(terminate.fault));
 	if (!qp->base.failed)
-		fail_named_read(qp, &terminate);
+		tcp_complete_refused(qp, &terminate);
 	link->is_terminated = true;
 	link->peer_reads = 0;
 	tcp_output_shut(&link->output);
@@ -370,14 +339,37 @@ static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struc
 	return false;
 }
 
-/* Responses are to requests that are flushed. Anything else the peer would wait for in vain. */
+static bool is_acknowledgement(const struct tcp_link *link, const struct frame *frame)
+{
+	return frame->opcode == FRAME_WRITE && !frame->size &&
+	       frame->key == TCP_ACKNOWLEDGEMENT_KEY && link->peer_is_this_library;
+}
+
+/* Whether the frame tells the outcome of this side's requests, and asks for nothing. */
+static bool is_response(const struct tcp_link *link, const struct frame *frame)
+{
+	return frame->opcode == FRAME_READ_RESPONSE || frame->opcode == FRAME_ATOMIC_RESPONSE ||
+	       frame->opcode == FRAME_TERMINATE || is_acknowledgement(link, frame);
+}
+
+static bool take_acknowledgement(struct soft_qp *qp, const struct arrival *arrival)
+{
+	tcp_complete_acknowledged(qp, (uint32_t)arrival->frame.offset);
+	return drop(arrival);
+}
+
+/* A QP that has failed still confirms what it had placed, and ignores the peer's other requests. */
 static __attribute__((cold)) bool take_after_failure(struct soft_qp *qp,
 						     const struct arrival *arrival)
 {
-	if (arrival->frame.opcode == FRAME_READ_RESPONSE ||
-	    arrival->frame.opcode == FRAME_ATOMIC_RESPONSE)
-		return drop(tcp_link_of(qp));
-	return refuse(qp, arrival, FAULT_LOCAL);
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct frame *frame = &arrival->frame;
+
+	if (frame->opcode == FRAME_READ && !frame->read.size && link->expects_confirmation &&
+	    !link->has_ignored_request)
+		return take_read(qp, arrival);
+	link->has_ignored_request |= !is_response(link, frame);
+	return drop(arrival);
 }
 
 static bool take(struct soft_qp *qp, const struct arrival *arrival)
@@ -387,7 +379,7 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 	const enum frame_queue queue = frame_queue(opcode);
 
 	if (unlikely(opcode == FRAME_TERMINATE))
-		return take_terminate(qp, &arrival->frame);
+		return take_terminate(qp, arrival);
 	/* So that what follows a Read does not spoil it, as far as there is room. */
 	if (unlikely(link->peer_reads) && queue != QUEUE_READS && !link->output.is_blocked)
 		tcp_transmit(qp);
@@ -398,6 +390,9 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 
 	switch (opcode) {
 	case FRAME_WRITE:
+		if (unlikely(is_acknowledgement(link, &arrival->frame)))
+			return take_acknowledgement(qp, arrival);
+		expect_confirmation(link);
 		return take_write(qp, arrival);
 	case FRAME_READ:
 	case FRAME_ATOMIC:
@@ -408,23 +403,51 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 		return take_atomic_response(qp, arrival);
 	case FRAME_IMMEDIATE:
 	case FRAME_IMMEDIATE_SOLICITED:
+		expect_confirmation(link);
 		return take_immediate(qp, arrival);
 	default:
+		expect_confirmation(link);
 		return take_send(qp, arrival);
 	}
 }
 
-static bool take_next(struct soft_qp *qp)
+/* Returns false if there is no frame yet, or if it is malformed and has been refused. */
+static bool peek(struct soft_qp *qp, struct tcp_input *input, struct arrival *arrival)
 {
 	enum tcp_fault fault = FAULT_NONE;
-	struct arrival arrival;
 
-	arrival.bytes = tcp_input_peek(&tcp_link_of(qp)->input, &fault);
-	if (!arrival.bytes)
+	arrival->input = input;
+	arrival->bytes = tcp_input_peek(input, &fault);
+	if (!arrival->bytes)
 		return false;
 	if (likely(!fault))
-		fault = frame_decode(arrival.bytes, &arrival.frame);
-	return likely(!fault) ? take(qp, &arrival) : refuse(qp, &arrival, fault);
+		fault = frame_decode(arrival->bytes, &arrival->frame);
+	return likely(!fault) || refuse(qp, arrival, fault);
+}
+
+/* Returns whether it took a frame. */
+static bool take_all(struct soft_qp *qp, struct tcp_input *input)
+{
+	struct arrival arrival;
+	bool took_frames = false;
+
+	while (peek(qp, input, &arrival) && take(qp, &arrival))
+		took_frames = true;
+	return took_frames;
+}
+
+/* A message waits for a receive, and this takes the responses that lie behind it. */
+static out_of_line bool take_responses(struct soft_qp *qp)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	struct arrival arrival;
+	bool took_frames = false;
+
+	while (tcp_reads_outstanding(link) && peek(qp, &link->input, &arrival) &&
+	       (is_response(link, &arrival.frame) ? take(qp, &arrival)
+						  : tcp_backlog_add(&link->backlog, &link->input)))
+		took_frames = true;
+	return took_frames;
 }
 
 bool tcp_receive(struct soft_qp *qp, bool thorough)
@@ -437,8 +460,15 @@ bool tcp_receive(struct soft_qp *qp, bool thorough)
 	if (unlikely(link->is_terminated))
 		return false;
 	tcp_input_begin_turn(&link->input, !thorough);
-	while (take_next(qp))
-		took_frames = true;
+	if (unlikely(tcp_backlog_has_frames(&link->backlog))) {
+		took_frames = take_all(qp, &link->backlog.frames);
+		if (!tcp_backlog_has_frames(&link->backlog))
+			tcp_backlog_clear(&link->backlog);
+	}
+	if (likely(!tcp_backlog_has_frames(&link->backlog)))
+		took_frames |= take_all(qp, &link->input);
+	if (unlikely(link->awaits_receive))
+		took_frames |= take_responses(qp);
 	tcp_buffer_close_if_empty(&link->input.buffer);
 	return took_frames;
 }

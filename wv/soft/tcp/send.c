@@ -1,6 +1,12 @@
 /* Turning requests, and the answers to the peer's, into messages. */
 #include "wv/soft/tcp/link.h"
 
+static const struct frame confirmation = {
+	.opcode = FRAME_READ,
+	.is_last = true,
+	.read = { .sink.key = TCP_SINK_KEY, .source.key = TCP_SINK_KEY },
+};
+
 /* Numbers an untagged message. */
 static enum tcp_output_result add(struct tcp_link *link, struct tcp_message *message,
 				  uint32_t *offset)
@@ -53,9 +59,10 @@ static struct frame frame_of(const struct soft_qp *qp, const struct wv_request *
 	case OPCODE_SEND:
 		return frame_of_send(request, operand);
 	case OPCODE_WRITE:
+		/* An empty one has no use for its key, and must not pass for an acknowledgement. */
 		return (struct frame){ .opcode = FRAME_WRITE,
 				       .size = request->size,
-				       .key = operand->remote.key,
+				       .key = request->size ? operand->remote.key : TCP_SINK_KEY,
 				       .offset = operand->remote.address };
 	case OPCODE_READ:
 		return (struct frame){ .opcode = FRAME_READ,
@@ -72,13 +79,14 @@ static struct frame frame_of(const struct soft_qp *qp, const struct wv_request *
 }
 
 static enum tcp_output_result add_request(struct soft_qp *qp, const struct wv_request *request,
-					  const struct wv_sge *sges)
+					  const struct wv_sge *sges, const struct frame *follower)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	struct tcp_message message = {
 		.frame = frame_of(qp, request),
 		.keys = request->flags & REQUEST_INLINE ? NULL : &qp->keys[KEYS_LOCAL_READ],
 		.sges = sges,
+		.follower = follower,
 	};
 
 	link->base.served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
@@ -109,14 +117,65 @@ add_with_immediate(struct soft_qp *qp, const struct wv_request *request, const s
 
 	do {
 		result = link->sent_first_message == (request->opcode == OPCODE_SEND)
-				 ? add_request(qp, request, sges)
+				 ? add_request(qp, request, sges, NULL)
 				 : add_immediate(qp, request);
 		link->sent_first_message ^= result == OUTPUT_TAKEN;
 	} while (result == OUTPUT_TAKEN && link->sent_first_message);
 	return result;
 }
 
-/* Messages are never interleaved. Requests and answers take turns, so that neither starves. */
+static bool has_room_for_confirmation(const struct tcp_link *link)
+{
+	return link->confirmations < link->confirmation_limit &&
+	       tcp_reads_outstanding(link) < link->read_slots;
+}
+
+bool tcp_wants_confirmation(const struct tcp_link *link)
+{
+	return link->unconfirmed && has_room_for_confirmation(link);
+}
+
+static void note_confirmation(struct tcp_link *link)
+{
+	link->unconfirmed->has_confirmation = true;
+	link->unconfirmed = NULL;
+	link->confirmations++;
+}
+
+/*
+ * Only this library takes a message amid the frames of another. A request that has stopped while
+ * there is room has a bad token, however, and can fail only once those before it are confirmed.
+ */
+static void add_confirmation(struct tcp_link *link)
+{
+	uint32_t offset = 0;
+
+	if (!tcp_wants_confirmation(link) || (link->answer_offset && !link->peer_is_this_library) ||
+	    (link->request_offset && !link->peer_is_this_library && !link->request_is_stuck))
+		return;
+	if (add(link, &(struct tcp_message){ .frame = confirmation }, &offset) == OUTPUT_TAKEN)
+		note_confirmation(link);
+}
+
+/* A long request may leave at once, and its confirmation would then cost a system call. */
+static enum tcp_output_result add_with_confirmation(struct soft_qp *qp, struct wv_request *request,
+						    const struct wv_sge *sges)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	struct frame follower = confirmation;
+
+	follower.sequence = link->next_out[QUEUE_READS];
+
+	const enum tcp_output_result result = add_request(qp, request, sges, &follower);
+	if (result == OUTPUT_TAKEN) {
+		link->next_out[QUEUE_READS]++;
+		link->unconfirmed = request;
+		note_confirmation(link);
+	}
+	return result;
+}
+
+/* Requests and answers take turns, so that neither starves. */
 static bool must_wait(const struct tcp_link *link, const struct wv_request *request)
 {
 	if (link->request_offset)
@@ -124,50 +183,56 @@ static bool must_wait(const struct tcp_link *link, const struct wv_request *requ
 	return link->answer_offset || (link->peer_reads && link->answer_is_next) ||
 	       ((request->flags & REQUEST_FENCE) && link->own_reads) ||
 	       (wv_opcode_has_response(request->opcode) &&
-		link->own_reads + link->awaits_ready_response >= link->outbound_reads);
+		(link->own_reads >= link->outbound_reads ||
+		 tcp_reads_outstanding(link) >= link->read_slots));
 }
 
-static bool take_request(struct soft_qp *qp, const struct wv_request *request,
-			 const struct wv_sge *sges)
+static enum tcp_output_result add_any(struct soft_qp *qp, struct wv_request *request,
+				      const struct wv_sge *sges)
+{
+	if (request->flags & REQUEST_IMMEDIATE)
+		return add_with_immediate(qp, request, sges);
+	if (request->size >= TCP_LONG_PAYLOAD && !wv_opcode_has_response(request->opcode) &&
+	    has_room_for_confirmation(tcp_link_of(qp)))
+		return add_with_confirmation(qp, request, sges);
+	return add_request(qp, request, sges, NULL);
+}
+
+static bool take_request(struct soft_qp *qp, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 
+	request->has_confirmation = false;
 	if (must_wait(link, request))
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
 		return soft_issue_for_window(qp, request);
 
-	const enum tcp_output_result result = request->flags & REQUEST_IMMEDIATE
-						      ? add_with_immediate(qp, request, sges)
-						      : add_request(qp, request, sges);
+	const enum tcp_output_result result = add_any(qp, request, sges);
+	link->request_is_stuck = result == OUTPUT_BAD_KEY;
 	if (result != OUTPUT_TAKEN)
 		return result == OUTPUT_BAD_KEY && soft_fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
 	if (wv_opcode_has_response(request->opcode)) {
 		/* The response needs the list, long after the post has returned. */
 		wv_queue_keep_sges(&qp->base.sends, request, sges);
 		link->own_reads++;
+		link->unconfirmed = NULL;
+	} else if (!request->has_confirmation) {
+		link->unconfirmed = request;
 	}
 	link->answer_is_next = true;
 	return true;
-}
-
-void tcp_complete_sent(struct soft_qp *qp, uint32_t position)
-{
-	struct wv_queue *sends = &qp->base.sends;
-
-	assert_spin_held(&qp->base.lock);
-	while ((int32_t)(position - sends->completed) > 0 &&
-	       !wv_opcode_has_response(wv_queue_request(sends, sends->completed)->opcode))
-		wv_queue_complete(sends, CAUSE_OK, 0, false);
 }
 
 static void hand_over(struct soft_qp *qp, uint32_t position)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 
+	add_confirmation(link);
+	link->answers_due_ns = 0;
 	if (tcp_output_flush(&link->output)) {
 		link->handed_over = position;
-		tcp_complete_sent(qp, position);
+		tcp_complete_ready(qp);
 	}
 }
 
@@ -238,19 +303,27 @@ static struct frame frame_of_answer(const struct tcp_answer *answer)
 			       .offset = answer->sink.address };
 }
 
+static bool is_empty(const struct tcp_answer *answer)
+{
+	return !answer->is_atomic && !answer->source.size;
+}
+
 static bool add_answer(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	const struct tcp_answer *answer = tcp_answer_at(link, 0);
 
-	if (!link->peer_reads || link->request_offset || qp->base.failed)
+	/* A confirmation is about what has been placed, which a failure of the QP does not undo. */
+	if (!link->peer_reads || (qp->base.failed && !is_empty(answer)) ||
+	    (link->request_offset && !(link->peer_is_this_library && is_empty(answer))))
 		return false;
 
-	struct tcp_message message = { frame_of_answer(answer), &qp->keys[KEYS_REMOTE_READ],
-				       &answer->source };
+	struct tcp_message message = { .frame = frame_of_answer(answer),
+				       .keys = &qp->keys[KEYS_REMOTE_READ],
+				       .sges = &answer->source };
 	const enum tcp_output_result result = add(link, &message, &link->answer_offset);
 
-	link->base.served_one_sided = true;
+	link->base.served_one_sided |= !is_empty(answer);
 	if (result == OUTPUT_BAD_KEY)
 		refuse_answer(qp, 0);
 	if (result != OUTPUT_TAKEN)
@@ -259,6 +332,15 @@ static bool add_answer(struct soft_qp *qp)
 	link->peer_reads--;
 	link->answer_is_next = false;
 	return true;
+}
+
+void tcp_buffer_empty_answers(struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	assert_spin_held(&qp->base.lock);
+	while (is_empty(tcp_answer_at(link, 0)) && add_answer(qp))
+		continue;
 }
 
 /* Returns whether anything was taken. */
@@ -276,11 +358,14 @@ void tcp_transmit(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	const struct wv_queue *sends = &qp->base.sends;
+	const bool was_blocked = link->output.is_blocked;
 	uint32_t completed;
 
 	assert_spin_held(&qp->base.lock);
 	tcp_output_begin_turn(&link->output);
-	hand_over(qp, sends->issued);
+	/* What was blocked goes first. Anything else can share a system call with what follows. */
+	if (was_blocked)
+		hand_over(qp, sends->issued);
 	link->is_batching = true;
 	/* A request that is to fail does so only once it is the oldest. */
 	do {

@@ -27,7 +27,7 @@ static void watch_for_silence(struct tcp_connection *connection)
 static void give_up(struct tcp_connection *connection)
 {
 	tcp_socket_abort(connection->socket);
-	tcp_input_abandon(&connection->link.input, ETIMEDOUT);
+	tcp_link_abandon_input(&connection->link, ETIMEDOUT);
 	wv_task_post(&connection->link.attention);
 }
 
@@ -58,7 +58,7 @@ static void check_waiting_message(struct tcp_connection *connection)
 	if (!connection->link.awaits_receive || !soft_peer_has_closed(connection->socket))
 		return;
 	if (connection->link.disconnect_pending)
-		tcp_input_abandon(&connection->link.input, 0);
+		tcp_link_abandon_input(&connection->link, 0);
 	else if (!connection->timer.deadline)
 		wv_timer_start(&connection->timer, connection->peer_timeout_ms);
 }
@@ -84,6 +84,10 @@ static void attend(struct tcp_connection *connection)
 	if (link->output.has_sent && !link->is_watched)
 		watch_for_silence(connection);
 	check_waiting_message(connection);
+	if (link->has_ignored_request && !link->is_to_terminate) {
+		link->is_to_terminate = true;
+		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
+	}
 
 	const bool has_just_ended = tcp_link_has_ended(link) && !link->end_is_known;
 	if (has_just_ended) {
@@ -117,8 +121,10 @@ static void on_timer(struct wv_timer *timer)
 	wv_qp_lock(&connection->qp->base, NULL);
 	if (link->end_is_known)
 		link->peer_gone = true;
+	else if (link->has_ignored_request)
+		tcp_terminate(connection->qp, FAULT_LOCAL, NULL);
 	else if (link->awaits_receive)
-		tcp_input_abandon(&link->input, 0);
+		tcp_link_abandon_input(link, 0);
 	wv_qp_unlock(&connection->qp->base);
 	attend(connection);
 }
@@ -142,6 +148,12 @@ void tcp_start(struct wv_connection *base)
 	watch_for_silence(connection);
 	log_info("connected to %s by MPA revision %u, with%s CRC", wv_address_text(link->peer).text,
 		 connection->terms.revision, connection->terms.has_crc ? "" : "out");
+	if (!link->confirmation_limit)
+		log_warn("Sends and Writes to %s succeed once they have left, since %s",
+			 wv_address_text(link->peer).text,
+			 connection->terms.peer == TCP_PEER_LIKE_SIW
+				 ? "it may be siw, which an empty Read would upset"
+				 : "it grants no Reads to confirm them with");
 	soft_qp_attach(connection->qp, &link->base);
 }
 

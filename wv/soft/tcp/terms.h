@@ -9,6 +9,20 @@
 /* What this side's Reads name as their sink. It opens no memory; some cards refuse 0. */
 #define TCP_SINK_KEY 1
 
+/* Between two ends of this library, each may have this many confirmations outstanding. */
+#define TCP_MAX_CONFIRMATIONS 16U
+
+enum tcp_peer {
+	TCP_PEER_STANDARD,
+	/* It takes confirmations beyond the read limits, and acknowledges as it closes. */
+	TCP_PEER_THIS_LIBRARY,
+	/*
+	 * If siw is sending when an empty Read arrives, it answers from the memory of its previous
+	 * request, or ends the connection. So a peer that cannot be told from siw gets none.
+	 */
+	TCP_PEER_LIKE_SIW,
+};
+
 struct tcp_terms {
 	uint8_t revision;
 	bool is_enhanced;
@@ -17,6 +31,8 @@ struct tcp_terms {
 	uint32_t ready;
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
+	enum tcp_peer peer;
+	uint32_t peer_grant; /* the Reads that a standard peer says it takes, or MPA_ANY_LIMIT */
 };
 
 /* What this side asks for. */
@@ -28,6 +44,12 @@ const char *tcp_terms_take_reply(struct tcp_terms *terms, const struct mpa_frame
 
 /* The request or reply that states the terms, with the application's offer. */
 struct mpa_frame tcp_terms_frame(const struct tcp_terms *terms, const struct wv_offer *offer);
+
+/* How many Reads and confirmations together may be outstanding at the peer. */
+uint32_t tcp_terms_read_slots(const struct tcp_terms *terms);
+
+/* How many of those may be confirmations. With none, a request succeeds once it has left. */
+uint32_t tcp_terms_confirmation_limit(const struct tcp_terms *terms);
 
 struct wv_offer tcp_offer_of(const struct mpa_frame *frame);
 

@@ -1,0 +1,121 @@
+/* Sends that arrive before their receives are posted. siw cannot wait for those. */
+#include "support/pair.h"
+
+#include <sys/param.h>
+
+#define ND_FACES 2
+#define LATE_MS 5
+
+static const struct face *nd_face(int run)
+{
+	return run % ND_FACES ? &face_of_v1 : &face_of_v2;
+}
+
+static void connect_with_timeout(int run, const char *timeout)
+{
+	if (timeout)
+		library_set("ND_RNR_TIMEOUT_MS", timeout);
+	pair_open(nd_face(run));
+	pair_connect();
+}
+
+#define LATE_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, NOT_ON_SIW, runs, library_start, pair_close)
+
+LATE_TEST(a_send_waits_for_a_late_receive_in_either_direction, "DT-28", ND_FACES)
+{
+	connect_with_timeout(run, NULL);
+	/* The waits add up to more than the timeout, which each message has for itself. */
+	for (int round = 0; round < 6; round++) {
+		struct party *from = round % 2 ? &callee : &caller;
+		struct party *to = round % 2 ? &caller : &callee;
+
+		OK(party_post(from, Nd2RequestTypeSend));
+		sleep_ms(round < 2 ? LATE_MS : 300);
+		ck_assert_ptr_null(api->poll(&from->end));
+		OK(party_post(to, Nd2RequestTypeReceive));
+		OK(party_result(to, Nd2RequestTypeReceive));
+		OK(party_result(from, Nd2RequestTypeSend));
+	}
+}
+
+static const struct {
+	const char *timeout;
+	uint64_t least_ms;
+	uint64_t most_ms;
+} waits[] = { { NULL, 900, 3000 }, { "0", 0, 900 }, { " 250 ", 200, 900 } };
+
+LATE_TEST(a_send_that_finds_no_receive_fails_when_its_time_is_up, "DT-25 DT-28",
+	  ND_FACES *COUNT_OF(waits))
+{
+	connect_with_timeout(run, waits[run / ND_FACES].timeout);
+
+	const uint64_t started = now_ms();
+	OK(party_post(&caller, Nd2RequestTypeSend));
+	EXPECT(party_result(&caller, Nd2RequestTypeSend),
+	       api == &face_of_v1 ? ND_TIMEOUT : ND_IO_TIMEOUT);
+	ck_assert_uint_ge(now_ms() - started, waits[run / ND_FACES].least_ms);
+	ck_assert_uint_le(now_ms() - started, waits[run / ND_FACES].most_ms);
+	ck_assert_ptr_null(api->poll(&callee.end));
+}
+
+LATE_TEST(the_wait_for_a_receive_can_be_endless, "DT-28", 1)
+{
+	connect_with_timeout(run, "Infinite");
+	OK(party_post(&caller, Nd2RequestTypeSend));
+	sleep_ms(1500);
+	ck_assert_ptr_null(api->poll(&caller.end));
+	OK(party_post(&callee, Nd2RequestTypeReceive));
+	OK(party_result(&callee, Nd2RequestTypeReceive));
+	OK(party_result(&caller, Nd2RequestTypeSend));
+}
+
+/* A card's pause between two retries is what a receive that is only just late costs. */
+TEST_AT(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", NOT_ON_SIW, 1)
+{
+	uint64_t shortest_ms = UINT64_MAX;
+
+	fixture_reach(CONNECTED);
+	for (int round = 0; round < 5; round++) {
+		const uint64_t started = now_ms();
+
+		OK(node_send(&client, round, 0, 8, 0));
+		sleep_ms(LATE_MS);
+		OK(node_receive(&server, round, 0, 8));
+		SENT(&client, round, ND_SUCCESS);
+		RECEIVED(&server, round, ND_SUCCESS);
+		shortest_ms = MIN(shortest_ms, now_ms() - started);
+	}
+	ck_assert_uint_lt(shortest_ms, 500);
+}
+
+/* Such a program has one buffer, and can post its receive only when its own Send has ended. */
+TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", NOT_ON_SIW, 3)
+{
+	const ULONG size = (ULONG[]){ 8, 100000, test_on_verbs() ? 1 << 20 : 40 << 20 }[run];
+	uint8_t *from = malloc(size);
+	uint8_t *to = calloc(1, size);
+	IND2MemoryRegion *source = make_region(&server, from, size, 0);
+	IND2MemoryRegion *sink = make_region(&client, to, size, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
+
+	library_set("ND_RNR_TIMEOUT_MS", "infinite");
+	fixture_reach(CONNECTED);
+	fill_pattern(from, size, 3);
+	OK(node_receive(&server, 1, 0, 8));
+	OK(IND2QueuePair_Send(server.qp, CONTEXT(2),
+			      &(ND2_SGE){ from, size, IND2MemoryRegion_GetLocalToken(source) }, 1,
+			      0));
+	sleep_ms(LATE_MS);
+	OK(node_send(&client, 3, 0, 8, 0));
+	SENT(&client, 3, ND_SUCCESS);
+	OK(IND2QueuePair_Receive(client.qp, CONTEXT(4),
+				 &(ND2_SGE){ to, size, IND2MemoryRegion_GetLocalToken(sink) }, 1));
+	ck_assert_uint_eq(RECEIVED(&client, 4, ND_SUCCESS), size);
+	ck_assert(has_pattern(to, size, 3));
+	RECEIVED(&server, 1, ND_SUCCESS);
+	SENT(&server, 2, ND_SUCCESS);
+	RELEASE(source);
+	RELEASE(sink);
+	free(from);
+	free(to);
+}

@@ -1,0 +1,168 @@
+/*
+ * When this side's requests complete, and with which status.
+ *
+ * iWARP acknowledges nothing, but a peer answers a Read only after it has placed all that came
+ * before. So Sends and Writes are followed by an empty Read, a confirmation, and complete when a
+ * later Read of either kind is answered.
+ */
+#include "wv/soft/tcp/link.h"
+
+static struct wv_request *oldest_request(const struct soft_qp *qp)
+{
+	return wv_queue_request(&qp->base.sends, qp->base.sends.completed);
+}
+
+/* Immediate data is a message of its own, which is numbered with the Sends. */
+static uint32_t untagged_messages_of(const struct wv_request *request)
+{
+	return (request->opcode == OPCODE_SEND ? 1U : 0U) +
+	       (request->flags & REQUEST_IMMEDIATE ? 1U : 0U);
+}
+
+static uint32_t messages_of(const struct wv_request *request)
+{
+	return untagged_messages_of(request) + (request->opcode == OPCODE_WRITE ? 1U : 0U);
+}
+
+/* The oldest request has been issued, and has no response of its own. */
+static void complete_oldest(struct soft_qp *qp)
+{
+	struct tcp_link *link = tcp_link_of(qp);
+	const struct wv_request *request = oldest_request(qp);
+
+	link->completed_messages += messages_of(request);
+	link->oldest_send_number += untagged_messages_of(request);
+	link->confirmations -= request->has_confirmation;
+	if (link->unconfirmed == request)
+		link->unconfirmed = NULL;
+	wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
+}
+
+/* This stops at a Read or an atomic, which only its response completes. */
+static void complete_before(struct soft_qp *qp, uint32_t position)
+{
+	while ((int32_t)(position - qp->base.sends.completed) > 0 &&
+	       !wv_opcode_has_response(oldest_request(qp)->opcode))
+		complete_oldest(qp);
+}
+
+void tcp_complete_ready(struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	assert_spin_held(&qp->base.lock);
+	if (!link->confirmation_limit)
+		complete_before(qp, link->handed_over);
+	while (qp->base.sends.completed != qp->base.sends.issued &&
+	       wv_opcode_is_for_window(oldest_request(qp)->opcode))
+		complete_oldest(qp);
+}
+
+const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	assert_spin_held(&qp->base.lock);
+	if (!link->own_reads && !link->confirmations)
+		return NULL;
+	while (!oldest_request(qp)->has_confirmation &&
+	       !wv_opcode_has_response(oldest_request(qp)->opcode))
+		complete_oldest(qp);
+	return oldest_request(qp);
+}
+
+void tcp_complete_answered(struct soft_qp *qp)
+{
+	const struct wv_request *request = oldest_request(qp);
+
+	assert_spin_held(&qp->base.lock);
+	if (request->has_confirmation) {
+		complete_oldest(qp);
+	} else {
+		qp->read = 0;
+		tcp_link_of(qp)->own_reads--;
+		wv_queue_complete(&qp->base.sends, CAUSE_OK, request->size, false);
+	}
+	tcp_complete_ready(qp);
+}
+
+void tcp_complete_acknowledged(struct soft_qp *qp, uint32_t placed_messages)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+
+	assert_spin_held(&qp->base.lock);
+	while (qp->base.sends.completed != qp->base.sends.issued &&
+	       !wv_opcode_has_response(oldest_request(qp)->opcode) &&
+	       (int32_t)(placed_messages - link->completed_messages -
+			 messages_of(oldest_request(qp))) >= 0)
+		complete_oldest(qp);
+}
+
+static enum wv_cause cause_of(const struct frame_terminate *terminate)
+{
+	if (tcp_fault_is_of_access(terminate->fault))
+		return CAUSE_REMOTE_ACCESS;
+	if (terminate->fault == FAULT_NO_BUFFER && terminate->queue == QUEUE_SENDS)
+		return CAUSE_PEER_HAS_NO_RECEIVE;
+	/* Like a Send that is too long, a misaligned atomic is an invalid request. */
+	if (terminate->fault == FAULT_TOO_LONG || terminate->fault == FAULT_STREAM)
+		return CAUSE_PEER_RECEIVE_TOO_SHORT;
+	return CAUSE_REMOTE_FAULT;
+}
+
+/*
+ * A Write has no number, so the oldest that fits counts as the one that was refused. That never
+ * reports a false success, and it is exact behind an acknowledgement.
+ */
+static bool is_quoted_write(const struct soft_qp *qp, const struct wv_request *request,
+			    const struct frame_place *target)
+{
+	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
+
+	return request->opcode == OPCODE_WRITE && operand->remote.key == target->key &&
+	       target->address - operand->remote.address < request->size;
+}
+
+/* The request that is being sent counts too, since its first frames may have been refused. */
+static bool find_culprit(const struct soft_qp *qp, const struct frame_terminate *terminate,
+			 uint32_t *position)
+{
+	const struct tcp_link *link = tcp_link_of(qp);
+	const struct wv_queue *sends = &qp->base.sends;
+	const uint32_t end = sends->issued + (link->request_offset || link->sent_first_message);
+	uint32_t send_number = link->oldest_send_number;
+	uint32_t read_number = tcp_oldest_read_number(link);
+
+	for (*position = sends->completed; *position != end; ++*position) {
+		const struct wv_request *request = wv_queue_request(sends, *position);
+		const bool has_response = wv_opcode_has_response(request->opcode);
+
+		if (terminate->queue == QUEUE_SENDS
+			    ? terminate->sequence - send_number < untagged_messages_of(request)
+		    : terminate->queue == QUEUE_READS
+			    ? has_response && terminate->sequence == read_number
+			    : is_quoted_write(qp, request, &terminate->target))
+			return true;
+		send_number += untagged_messages_of(request);
+		read_number += has_response || request->has_confirmation;
+	}
+	return false;
+}
+
+void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *terminate)
+{
+	struct wv_queue *sends = &qp->base.sends;
+	uint32_t position;
+
+	assert_spin_held(&qp->base.lock);
+	if (terminate->quotes_request && find_culprit(qp, terminate, &position)) {
+		complete_before(qp, position);
+		/* A Read that the peer has not answered never will be. */
+		while (sends->completed != position)
+			wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
+		wv_queue_complete(sends, cause_of(terminate), 0, false);
+	} else if (terminate->fault == FAULT_LOCAL && !terminate->quotes_frame &&
+		   sends->completed != sends->posted) {
+		wv_queue_complete(sends, CAUSE_PEER_GONE, 0, false);
+	}
+}
