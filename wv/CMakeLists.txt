@@ -56,10 +56,12 @@ library_sources(
     soft/shm/turn.c
     verbs/attributes.c
     verbs/channel.c
+    verbs/clash.c
     verbs/connection.c
     verbs/cq.c
     verbs/datagram.c
     verbs/device.c
+    verbs/elf.c
     verbs/memory.c
     verbs/port.c
     verbs/post.c

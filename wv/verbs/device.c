@@ -1,6 +1,7 @@
 /* The verbs table: finding and opening a device, its limits and events. */
 #include "compat/log.h"
 #include "wv/core/monitor.h"
+#include "wv/verbs/clash.h"
 #include "wv/verbs/verbs.h"
 
 #include <endian.h>
@@ -58,6 +59,10 @@ static const char *verbs_locate(const union wv_address *local, struct wv_locatio
 	/* The kernel binds a loopback address to no device, and cannot route from it. */
 	if (wv_address_is_loopback(local))
 		return "no RDMA device serves loopback addresses";
+
+	const char *clash = verbs_settle_clashes();
+	if (clash)
+		return clash;
 	if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP))
 		return "no RDMA device has this address";
 
@@ -74,7 +79,7 @@ static const char *verbs_locate(const union wv_address *local, struct wv_locatio
 
 static size_t verbs_list_devices(uint64_t *ids, size_t capacity)
 {
-	struct ibv_device **list = ibv_get_device_list(NULL);
+	struct ibv_device **list = verbs_settle_clashes() ? NULL : ibv_get_device_list(NULL);
 	size_t count = 0;
 
 	if (!list)
@@ -83,6 +88,15 @@ static size_t verbs_list_devices(uint64_t *ids, size_t capacity)
 		ids[count] = verbs_device_id(list[count]);
 	ibv_free_device_list(list);
 	return count;
+}
+
+static void survey_unless_clashing(netdirect_port_visitor *visit, void *context)
+{
+	wv_control_lock();
+	const char *clash = verbs_settle_clashes();
+	wv_control_unlock();
+	if (!clash)
+		verbs_survey(visit, context);
 }
 
 enum wv_cause verbs_pinning_cause(const char *action, int error)
@@ -404,7 +418,7 @@ const struct wv_transport wv_verbs_transport = {
 	.datagrams = &verbs_datagram_ops,
 
 	.name = verbs_name,
-	.survey = verbs_survey,
+	.survey = survey_unless_clashing,
 	.locate = verbs_locate,
 	.list_devices = verbs_list_devices,
 	.open_device = verbs_open_device,
