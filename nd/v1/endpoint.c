@@ -225,6 +225,15 @@ static const INDEndpointVtbl endpoint_vtbl = {
 	.Write = endpoint_Write,
 };
 
+/* Its connector may hold it for longer, but the program now expects its results (CM-66). */
+static void endpoint_cancel(struct com_object *com)
+{
+	struct wv_qp *core = ((struct nd1_endpoint *)com)->core;
+
+	if (core)
+		wv_qp_stop_postponing(core);
+}
+
 static void endpoint_destroy(struct com_object *com)
 {
 	struct wv_qp *core = ((struct nd1_endpoint *)com)->core;
@@ -239,6 +248,7 @@ const struct com_class nd1_endpoint_class = {
 	.audit = &audit_INDEndpoint,
 	.iid = &IID_INDEndpoint,
 	.size = sizeof(struct nd1_endpoint),
+	.cancel = endpoint_cancel,
 	.destroy = endpoint_destroy,
 };
 

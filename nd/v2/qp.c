@@ -110,6 +110,15 @@ static const IND2QueuePairVtbl qp_vtbl = {
 	.Bind = qp_Bind,	.Invalidate = qp_Invalidate, .Read = qp_Read, .Write = qp_Write,
 };
 
+/* Its connector may hold it for longer, but the program now expects its results (CM-66). */
+static void qp_cancel(struct com_object *com)
+{
+	struct wv_qp *core = ((struct nd2_qp *)com)->core;
+
+	if (core)
+		wv_qp_stop_postponing(core);
+}
+
 static void qp_destroy(struct com_object *com)
 {
 	const struct nd2_qp *qp = (struct nd2_qp *)com;
@@ -124,6 +133,7 @@ const struct com_class nd2_qp_class = {
 	.audit = &audit_IND2QueuePair,
 	.iid = &IID_IND2QueuePair,
 	.size = sizeof(struct nd2_qp),
+	.cancel = qp_cancel,
 	.destroy = qp_destroy,
 };
 

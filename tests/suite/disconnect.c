@@ -33,10 +33,19 @@ TEST_AT(disconnect_flushes_and_tells_both_sides, "CM-21 CM-22 CM-24 CM-25 CM-28 
 
 	AWAIT(&others[0], ND_SUCCESS);
 	AWAIT(&others[1], ND_SUCCESS);
-	RECEIVED(other, 2, ND_CANCELED);
 	COMPLETES(watch(other, &others[0]), &others[0], ND_SUCCESS);
 	PENDS(node_disconnect(other));
 	OK(status_of(&other->ov));
+	RECEIVED(other, 2, ND_CANCELED);
+}
+
+TEST(the_peers_disconnect_flushes_at_once_if_nobody_watches, "CM-66")
+{
+	library_set("ND_DISCONNECT_TIMEOUT_MS", "600000");
+	fixture_reach(CONNECTED);
+	OK(node_receive(&server, 1, 0, 8));
+	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
+	RECEIVED(&server, 1, ND_CANCELED);
 }
 
 TEST(disconnects_may_cross, "CM-25")
@@ -263,11 +272,13 @@ TEST(a_killed_peer_is_a_disconnect, "CM-38 CM-66")
 {
 	const pid_t child = serve_child(CONNECTED);
 
+	library_set("ND_DISCONNECT_TIMEOUT_MS", "600000");
 	PENDS(watch(&server, &server.ov));
 	kill_and_reap(child);
 	AWAIT(&server.ov, ND_SUCCESS);
-	RECEIVED(&server, 1, ND_CANCELED);
+	NO_RESULT(&server);
 	COMPLETES(node_disconnect(&server), &server.ov, ND_SUCCESS);
+	RECEIVED(&server, 1, ND_CANCELED);
 }
 
 TEST(a_peer_killed_in_the_handshake_fails_the_accept, "CM-38 CM-66")

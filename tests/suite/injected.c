@@ -215,6 +215,8 @@ static void send_past_the_fuse(int transfers, HRESULT ending)
 	AWAIT(&caller.watch, ending);
 	for (int i = 0; i < transfers; i++)
 		OK(party_result(&caller, SEND));
+	if (ending == ND_SUCCESS)
+		COMPLETES(api->disconnect(&caller.end, &caller.ov), &caller.ov, ND_SUCCESS);
 	for (int i = 0; i < 2; i++)
 		EXPECT(end_await(&caller.end)->result.Status, ND_CANCELED);
 }

@@ -132,16 +132,18 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 	PENDS(notify(ND_CQ_NOTIFY_ERRORS, &waiters[0]));
 	if (run)
 		OK(IND2QueuePair_Flush(server.qp));
-	/* Well before the receives run out, the server's QP stops answering. */
+	/* Well before the receives run out, the server's QP fails and ends the connection. */
 	for (int sent = 0; !run; sent++) {
 		ck_assert_int_lt(sent, 900);
 		OK(node_send(&client, 0, 0, 8, 0));
-		if (next_result(client.cq).Status == (test_on_siw() ? ND_CANCELED : ND_IO_TIMEOUT))
+		if (next_result(client.cq).Status != ND_SUCCESS)
 			break;
 		/* There nothing else keeps the sender from running ahead. */
 		if (test_on_siw())
 			sleep_ms(QUIET_MS / 10);
 	}
+	if (!run)
+		node_await_disconnect(&client);
 	AWAIT(&waiters[0], ND_BUFFER_OVERFLOW);
 	COMPLETES(notify(ND_CQ_NOTIFY_ANY, &waiters[0]), &waiters[0], ND_BUFFER_OVERFLOW);
 }

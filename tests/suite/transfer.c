@@ -232,9 +232,7 @@ TEST_WITH(a_bad_token_or_range_fails_the_send, "DT-25 DT-26 DT-37 OB-16", ANYWHE
 	SENT(&client, 1, BAD_TOKEN_STATUS);
 	SENT(&client, 4, ND_CANCELED);
 	RECEIVED(&server, 2, ND_SUCCESS);
-	/* There a QP that fails ends its connection. */
-	if (test_on_siw())
-		RECEIVED(&server, 3, ND_CANCELED);
+	RECEIVED(&server, 3, ND_CANCELED);
 	NO_RESULT(&server);
 	node_close(&stranger);
 }

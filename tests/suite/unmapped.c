@@ -136,7 +136,7 @@ TEST_WITH(a_long_send_from_lost_memory_fails, "DT-25", ON_SHM | NOT_EMULATED, LO
 	lose_target();
 	OK(IND2QueuePair_Send(server.qp, CONTEXT(2), &sge, 1, 0));
 	SENT(&server, 2, ND_ACCESS_VIOLATION);
-	NO_RESULT(&client);
+	RECEIVED(&client, 1, ND_CANCELED);
 }
 
 WV_TEST_AT(an_atomic_on_lost_memory_fails, "DT-27 WV-19", NATIVE_SOFTWARE, LOSSES)

@@ -116,10 +116,11 @@ FAULT_TEST(a_silent_peer_is_noticed_on_both_sides, "CM-38", 3)
 	/* Half the default: so the variable holds, also behind a listener that is older. */
 	ck_assert_uint_lt(now_ms() - began, 15000);
 	EXPECT_LOGGED("timed out");
+	COMPLETES(node_disconnect(&server), &server.ov, ND_SUCCESS);
+	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
 	expect_some_flushed(&server);
 	if (run)
 		expect_some_flushed(&client);
-	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
 }
 
 FAULT_TEST(a_short_partition_under_load_loses_nothing, "CM-34 DT-7", 1)
@@ -171,8 +172,8 @@ FAULT_TEST(a_reset_under_load_is_a_disconnect, "CM-38", 1)
 	at_router("ip address add 10.77.1.1/32 dev lo");
 	post_sends(&client);
 	AWAIT(&watchers[0], ND_SUCCESS);
-	expect_some_flushed(&client);
 	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
+	expect_some_flushed(&client);
 
 	at_router("ip address delete 10.77.1.1/32 dev lo");
 	node_renew(&client);

@@ -40,26 +40,26 @@ static const char letters[] = "IBLQRWqupErsCghzFAX";
 static const char *const expected_states[CM_STATE_COUNT] = {
 	/* Bind Renew Route | Listen GetRequest Enqueue | Connect Complete Accept Reject |
 	 * Lookup Answer | Disconnect Watch | Cancel Release | request dequeued | reply ready |
-	 * rejected abandoned disconnected | timeout error removed */
-	[CM_IDLE]         = "BI. ..Q .... .. .. II .. .. ... ..X",
-	[CM_BOUND]        = ".IR L.. q... u. .. BB .. .. ... ..X",
-	[CM_LISTENING]    = "... .L. .... .. .. LF .. .. ... ..X",
-	[CM_QUEUED]       = "... ... .... .. .. QF rI .. ... ..X",
-	[CM_ROUTED]       = ".I. ... q... u. .. RR .. .. ... ..X",
-	[CM_WITHDRAWN]    = ".I. ... q... .. .. WW .. .. ... ..X",
-	[CM_REQ_SENT]     = "... ... .... .. .. RF .. p. RRR RRX",
-	[CM_LOOKING_UP]   = "... ... .... .. .. RF .. R. R.. RRX",
-	[CM_REP_RCVD]     = "... ... .E.R .. .. WF .. .. AAA .AX",
-	[CM_ESTABLISHING] = "... ... .... .. .. EE .. .C ... .FX",
-	[CM_REQ_RCVD]     = "... ... ..sF .F .. rF .. .. AAA .AX",
-	[CM_REP_SENT]     = "... ... .... .. .. FF .. .C FFh FFX",
-	[CM_CONNECTED]    = "... ... .... .. gC Cz .. .. hhh .hX",
-	[CM_CLOSING]      = "... ... .... .. zg gz .. .. zzz gzX",
-	[CM_PEER_CLOSED]  = "... ... .... .. zh hz .. .. ... .hX",
-	[CM_CLOSED]       = ".I. ... .... .. .z zz .. .. ... ..X",
-	[CM_FAILED]       = ".I. ... .... .. .. FF .. .. ... ..X",
-	[CM_ABORTED]      = ".I. ... .... .. .. AA .. .. ... ..X",
-	[CM_REMOVED]      = "... ... .... .. .. XX .. .. ... ..X",
+	 * rejected abandoned disconnected | timeout error removed | broken */
+	[CM_IDLE]         = "BI. ..Q .... .. .. II .. .. ... ..X .",
+	[CM_BOUND]        = ".IR L.. q... u. .. BB .. .. ... ..X .",
+	[CM_LISTENING]    = "... .L. .... .. .. LF .. .. ... ..X .",
+	[CM_QUEUED]       = "... ... .... .. .. QF rI .. ... ..X .",
+	[CM_ROUTED]       = ".I. ... q... u. .. RR .. .. ... ..X .",
+	[CM_WITHDRAWN]    = ".I. ... q... .. .. WW .. .. ... ..X .",
+	[CM_REQ_SENT]     = "... ... .... .. .. RF .. p. RRR RRX .",
+	[CM_LOOKING_UP]   = "... ... .... .. .. RF .. R. R.. RRX .",
+	[CM_REP_RCVD]     = "... ... .E.R .. .. WF .. .. AAA .AX .",
+	[CM_ESTABLISHING] = "... ... .... .. .. EE .. .C ... .FX .",
+	[CM_REQ_RCVD]     = "... ... ..sF .F .. rF .. .. AAA .AX .",
+	[CM_REP_SENT]     = "... ... .... .. .. FF .. .C FFh FFX .",
+	[CM_CONNECTED]    = "... ... .... .. gC Cz .. .. hhh .hX h",
+	[CM_CLOSING]      = "... ... .... .. zg gz .. .. zzz gzX .",
+	[CM_PEER_CLOSED]  = "... ... .... .. zh hz .. .. ... hhX .",
+	[CM_CLOSED]       = ".I. ... .... .. .z zz .. .. ... ..X .",
+	[CM_FAILED]       = ".I. ... .... .. .. FF .. .. ... ..X .",
+	[CM_ABORTED]      = ".I. ... .... .. .. AA .. .. ... ..X .",
+	[CM_REMOVED]      = "... ... .... .. .. XX .. .. ... ..X .",
 };
 /* clang-format on */
 
@@ -120,6 +120,7 @@ static const struct {
 	{ CM_REP_SENT, CM_ON_TIMEOUT, CAUSE_ACCEPT_TIMEOUT, CM_FINISH | CM_SEND_REJECT, 0 },
 	{ CM_REP_SENT, CM_CANCEL, CAUSE_CANCELLED, CM_FINISH | CM_SEND_REJECT, 0 },
 	{ CM_CONNECTED, CM_ON_REJECTED, CAUSE_OK, CM_FINISH_WATCHERS | CM_CLOSE, 0 },
+	{ CM_CONNECTED, CM_ON_BROKEN, CAUSE_OK, CM_FINISH_WATCHERS | CM_CLOSE, 0 },
 	{ CM_CONNECTED, CM_CANCEL, CAUSE_CANCELLED, FINISH_ALL, CM_FLUSH | CM_CLOSE },
 	{ CM_CLOSING, CM_ON_DISCONNECTED, CAUSE_OK, FINISH_ALL | CM_FLUSH | CM_CLOSE, 0 },
 	{ CM_CLOSING, CM_ON_TIMEOUT, CAUSE_DISCONNECT_TIMEOUT, FINISH_ALL | CM_FLUSH, CM_CLOSE },
@@ -130,7 +131,7 @@ static const struct {
 
 MACHINE_TEST(the_core_rules_have_their_outcomes_and_actions,
 	     "CM-8 CM-9 CM-11 CM-12 CM-13 CM-14 CM-16 CM-19 CM-20 CM-23 CM-25 CM-26 CM-27 CM-28 "
-	     "CM-29 CM-31 CM-52 WV-28")
+	     "CM-29 CM-31 CM-52 DT-26 WV-28")
 {
 	for (int i = 0; i < COUNT_OF(duties); i++) {
 		const struct cm_step step = step_of(POLICY, duties[i].state, duties[i].input);
@@ -149,6 +150,23 @@ MACHINE_TEST(only_v2_answers_and_flushes_by_itself, "CM-22 CM-66")
 			  CM_FINISH_WATCHERS | eager);
 	ck_assert_uint_eq(step_of(POLICY, CM_REP_SENT, CM_ON_TIMEOUT).actions & CM_FLUSH,
 			  eager & CM_FLUSH);
+}
+
+MACHINE_TEST(cancelled_results_wait_from_the_watch_until_the_program_closes, "CM-66")
+{
+	FOR_EACH_CELL(state, input) {
+		const uint32_t actions = step_of(POLICY, state, input).actions;
+		const bool closes =
+			input == CM_DISCONNECT || input == CM_RELEASE || input == CM_ON_REMOVED;
+		const bool stops = actions & CM_STOP_POSTPONING;
+
+		DEMAND(!!(actions & CM_POSTPONE) == (state == CM_CONNECTED && input == CM_WATCH),
+		       state, input);
+		if (state == CM_CONNECTED)
+			DEMAND(stops == (closes || input == CM_CANCEL), state, input);
+		if (state == CM_PEER_CLOSED)
+			DEMAND(stops == (closes || input == CM_ON_TIMEOUT), state, input);
+	}
 }
 
 MACHINE_TEST(an_attempt_never_touches_the_qp_before_the_active_accept, "CM-10 CM-36")

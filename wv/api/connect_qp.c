@@ -156,11 +156,21 @@ static const IWVConnectQueuePairVtbl qp_vtbl = {
 	.BindMemoryWindow = qp_BindMemoryWindow,
 };
 
+/* Its connector may hold it for longer, but the program now expects its results (CM-66). */
+static void qp_cancel(struct com_object *com)
+{
+	struct wv_qp *core = ((struct api_qp *)com)->core;
+
+	if (core)
+		wv_qp_stop_postponing(core);
+}
+
 const struct com_class api_connect_qp_class = {
 	.vtbl = &qp_vtbl,
 	.audit = &audit_IWVConnectQueuePair,
 	.iid = &IID_IWVConnectQueuePair,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
 	.size = sizeof(struct api_qp),
+	.cancel = qp_cancel,
 	.destroy = api_qp_destroy,
 };

@@ -9,7 +9,7 @@
 
 #define REJECT (CM_SEND_REJECT | CM_CLOSE)
 #define FINISH_ALL (CM_FINISH | CM_FINISH_WATCHERS)
-#define SHUT_DOWN (CM_CLOSE | CM_FLUSH | FINISH_ALL)
+#define SHUT_DOWN (CM_CLOSE | CM_STOP_POSTPONING | CM_FLUSH | FINISH_ALL)
 #define PEER_LEFT (EAGER_CLOSE | EAGER_FLUSH | CM_FINISH_WATCHERS)
 
 struct row {
@@ -95,15 +95,16 @@ static const struct row rows[] = {
 	{ CM_REQ_RCVD,     CM_ANSWER,          CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
 
 	/* Live, and closing: CM-21 to CM-31. A rejection closes, so that it is never answered. */
-	{ CM_CONNECTED,    CM_WATCH,           CM_CONNECTED,    0, CAUSE_OK },
-	{ CM_CONNECTED,    CM_DISCONNECT,      CM_CLOSING,      CM_SEND_DISCONNECT | FAIL_WATCHERS, CAUSE_OK },
+	{ CM_CONNECTED,    CM_WATCH,           CM_CONNECTED,    CM_POSTPONE, CAUSE_OK },
+	{ CM_CONNECTED,    CM_DISCONNECT,      CM_CLOSING,      CM_STOP_POSTPONING | CM_SEND_DISCONNECT | FAIL_WATCHERS, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_DISCONNECTED, CM_PEER_CLOSED,  PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_REJECTED,     CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_ABANDONED,    CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_ERROR,        CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
-	{ CM_CONNECTED,    CM_CANCEL,          CM_CONNECTED,    FINISH_ALL, CAUSE_CANCELLED },
+	{ CM_CONNECTED,    CM_ON_BROKEN,       CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
+	{ CM_CONNECTED,    CM_CANCEL,          CM_CONNECTED,    CM_STOP_POSTPONING | FINISH_ALL, CAUSE_CANCELLED },
 	{ CM_CONNECTED,    CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_CANCELLED },
-	{ CM_CONNECTED,    CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | FINISH_ALL, CAUSE_DEVICE_REMOVED },
+	{ CM_CONNECTED,    CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING | FINISH_ALL, CAUSE_DEVICE_REMOVED },
 	{ CM_CLOSING,      CM_WATCH,           CM_CLOSING,      0, CAUSE_OK },
 	{ CM_CLOSING,      CM_ON_DISCONNECTED, CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
 	{ CM_CLOSING,      CM_ON_REJECTED,     CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
@@ -118,7 +119,8 @@ static const struct row rows[] = {
 	{ CM_PEER_CLOSED,  CM_DISCONNECT,      CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
 	{ CM_PEER_CLOSED,  CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
 	{ CM_PEER_CLOSED,  CM_ON_ERROR,        CM_PEER_CLOSED,  CM_CLOSE, CAUSE_OK },
-	{ CM_PEER_CLOSED,  CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_ON_TIMEOUT,      CM_PEER_CLOSED,  CM_STOP_POSTPONING, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING, CAUSE_OK },
 	{ CM_CLOSED,       CM_WATCH,           CM_CLOSED,       CM_FINISH_WATCHERS, CAUSE_OK },
 };
 /* clang-format on */
@@ -253,7 +255,7 @@ const char *cm_input_name(enum cm_input input)
 		"Connect",    "Complete", "Accept",   "Reject",	   "Lookup",	   "Answer",
 		"Disconnect", "Watch",	  "Cancel",   "Release",   "request",	   "dequeued",
 		"reply",      "ready",	  "rejected", "abandoned", "disconnected", "timeout",
-		"error",      "removed",
+		"error",      "removed",  "broken",
 	};
 
 	_Static_assert(ARRAY_SIZE(names) == CM_INPUT_COUNT, "one name for each input");

@@ -61,6 +61,7 @@ enum cm_input {
 	CM_ON_TIMEOUT,
 	CM_ON_ERROR, /* a local failure, which brings its own cause */
 	CM_ON_REMOVED,
+	CM_ON_BROKEN, /* the QP has failed, and not through a flush */
 	CM_INPUT_COUNT
 };
 
@@ -72,16 +73,18 @@ enum cm_action {
 	CM_CLOSE = 1 << 1, /* drop the connection, which tells the peer whatever it still needs */
 	CM_LEAVE_LISTENER = 1 << 2,
 	CM_FREE_PORTS = 1 << 3, /* which refuses the requests that wait there */
-	CM_FLUSH = 1 << 4,
-	CM_START_QP = 1 << 5,
-	CM_FINISH = 1 << 6, /* complete all requests but the watchers */
-	CM_FINISH_WATCHERS = 1 << 7,
-	CM_DEQUEUE_ALL = 1 << 8, /* end the listener's pending requests */
+	CM_POSTPONE = 1 << 4,	/* keep the QP's cancelled results from the program (CM-66) */
+	CM_STOP_POSTPONING = 1 << 5,
+	CM_FLUSH = 1 << 6,
+	CM_START_QP = 1 << 7,
+	CM_FINISH = 1 << 8, /* complete all requests but the watchers */
+	CM_FINISH_WATCHERS = 1 << 9,
+	CM_DEQUEUE_ALL = 1 << 10, /* end the listener's pending requests */
 	/* A failure of one of these comes back as an event. */
-	CM_SEND_REQUEST = 1 << 9,
-	CM_SEND_REPLY = 1 << 10,
-	CM_SEND_READY = 1 << 11,
-	CM_SEND_DISCONNECT = 1 << 12,
+	CM_SEND_REQUEST = 1 << 11,
+	CM_SEND_REPLY = 1 << 12,
+	CM_SEND_READY = 1 << 13,
+	CM_SEND_DISCONNECT = 1 << 14,
 };
 
 /* A step has at most one. */

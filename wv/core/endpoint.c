@@ -48,8 +48,11 @@ static void close_connection(struct wv_endpoint *endpoint)
 	if (endpoint->connection)
 		endpoint->device->transport->close(endpoint->connection);
 	endpoint->connection = NULL;
-	if (endpoint->qp && endpoint->qp->user == endpoint)
+	if (endpoint->qp && endpoint->qp->user == endpoint) {
 		endpoint->qp->user = NULL;
+		wv_qp_set_broken_task(endpoint->qp, NULL);
+		wv_task_cancel(&endpoint->broken_task);
+	}
 }
 
 /* The receiver always sees the full size, whatever was sent (CM-42). */
@@ -119,17 +122,41 @@ static void set_deadline(struct wv_endpoint *endpoint)
 	if (endpoint->state == CM_REQ_SENT || endpoint->state == CM_REP_SENT ||
 	    endpoint->state == CM_LOOKING_UP)
 		wv_timer_start(&endpoint->deadline, wv_config.connect_timeout_ms);
-	else if (endpoint->state == CM_CLOSING)
+	else if (endpoint->state == CM_CLOSING ||
+		 (endpoint->state == CM_PEER_CLOSED && endpoint->postpones))
 		wv_timer_start(&endpoint->deadline, wv_config.disconnect_timeout_ms);
 	else
 		wv_timer_stop(&endpoint->deadline);
 }
 
+/* A QP that has been reset may be in another endpoint's connection by now. */
+static bool still_has_qp(const struct wv_endpoint *endpoint)
+{
+	return endpoint->qp_resets == endpoint->qp->resets;
+}
+
 static void flush_qp(struct wv_endpoint *endpoint)
 {
 	endpoint->owes_flush = false;
-	if (endpoint->qp_resets == endpoint->qp->resets)
+	if (!still_has_qp(endpoint))
+		return;
+	if (endpoint->postpones)
+		wv_qp_flush_unasked(endpoint->qp);
+	else
 		wv_qp_flush(endpoint->qp);
+}
+
+static void postpone(struct wv_endpoint *endpoint)
+{
+	endpoint->postpones = true;
+	wv_qp_postpone_cancelled(endpoint->qp);
+}
+
+static void stop_postponing(struct wv_endpoint *endpoint)
+{
+	if (endpoint->postpones && still_has_qp(endpoint))
+		wv_qp_stop_postponing(endpoint->qp);
+	endpoint->postpones = false;
 }
 
 static void open_qp(struct wv_endpoint *endpoint)
@@ -143,6 +170,7 @@ static void open_qp(struct wv_endpoint *endpoint)
 static void start_qp(struct wv_endpoint *endpoint)
 {
 	wv_mishap_set_fuse(endpoint);
+	wv_qp_set_broken_task(endpoint->qp, &endpoint->broken_task);
 	endpoint->device->transport->start(endpoint->connection);
 }
 
@@ -159,6 +187,10 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 		TAILQ_REMOVE(&endpoint->listener->queued, endpoint, queue_entry);
 	if (actions & CM_FREE_PORTS)
 		wv_endpoint_free_ports(endpoint);
+	if (actions & CM_POSTPONE)
+		postpone(endpoint);
+	if (actions & CM_STOP_POSTPONING)
+		stop_postponing(endpoint);
 	if ((actions & CM_FLUSH) || (input == CM_RELEASE && endpoint->owes_flush))
 		flush_qp(endpoint);
 	if (actions & (CM_START_QP | CM_SEND_REPLY))
@@ -370,6 +402,12 @@ static void deadline_passed(struct wv_timer *timer)
 			   CAUSE_OK);
 }
 
+static void report_broken_qp(struct wv_task *task)
+{
+	wv_endpoint_report(container_of(task, struct wv_endpoint, broken_task), CM_ON_BROKEN,
+			   CAUSE_OK);
+}
+
 enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_input call)
 {
 	const enum wv_cause cause =
@@ -403,6 +441,7 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	endpoint->device = device;
 	endpoint->policy = policy;
 	endpoint->deadline.expired = deadline_passed;
+	endpoint->broken_task.run = report_broken_qp;
 	endpoint->withheld_timer.expired = recheck_withheld;
 	TAILQ_INIT(&endpoint->requests);
 	TAILQ_INIT(&endpoint->withheld);

@@ -46,6 +46,8 @@ struct wv_endpoint {
 	struct wv_qp *qp;   /* held until the endpoint goes, or another takes its place (OB-5) */
 	uint32_t qp_resets; /* once the QP has had more, it is no longer this endpoint's to flush */
 	bool owes_flush;    /* it has let the QP send */
+	bool postpones;	    /* it has asked the QP to postpone its cancelled results */
+	struct wv_task broken_task;
 	struct wv_connection *connection;
 	struct wv_offer offer; /* what this side last sent */
 	struct wv_timer deadline;

@@ -47,7 +47,8 @@ static const char *const state_texts[CM_STATE_COUNT] = {
 	[CM_REP_SENT] = "its Accept is pending",
 	[CM_CONNECTED] = "it is connected",
 	[CM_CLOSING] = "it is disconnecting",
-	[CM_PEER_CLOSED] = "the peer has disconnected",
+	[CM_PEER_CLOSED] =
+		"the peer has disconnected, or a failed request has ended the connection",
 	[CM_CLOSED] = "its connection is closed",
 	[CM_FAILED] = "its handshake has failed",
 	[CM_ABORTED] = "the peer gave up the handshake",

@@ -123,7 +123,7 @@ static void blow(struct wv_timer *timer)
 	} else if (fuse->removes_device) {
 		wv_device_report_removal(endpoint->qp->device);
 	} else {
-		wv_qp_flush(endpoint->qp);
+		wv_qp_flush_unasked(endpoint->qp);
 		wv_endpoint_report(endpoint, CM_ON_ERROR, CAUSE_ABORTED);
 	}
 }

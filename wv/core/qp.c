@@ -19,6 +19,7 @@ static bool init_queue(struct wv_qp *qp, struct wv_queue *queue, const struct wv
 	const uint32_t inline_stride = 1 + (uint32_t)howmany(inline_size, sizeof(struct wv_sge));
 
 	queue->qp = qp;
+	STAILQ_INIT(&queue->postponed);
 	queue->express = wv_express_any;
 	queue->cq = shape->cq;
 	queue->depth = shape->depth;
@@ -203,6 +204,53 @@ void wv_queue_resume(struct wv_queue *queue)
 		queue->issued = ++position;
 }
 
+static void mark_broken(struct wv_qp *qp)
+{
+	if (!qp->is_broken && qp->broken_task)
+		wv_task_post(qp->broken_task);
+	qp->is_broken = true;
+}
+
+void wv_qp_set_broken_task(struct wv_qp *qp, struct wv_task *task)
+{
+	wv_qp_lock(qp, NULL);
+	qp->broken_task = task;
+	if (task && qp->is_broken)
+		wv_task_post(task);
+	wv_qp_unlock(qp);
+}
+
+static void end_oldest_with(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
+			    const struct wv_detail *detail)
+{
+	const struct wv_request *request = wv_queue_retire_oldest(queue);
+	const struct wv_unread entry = {
+		.result = wv_result_of(request, queue->qp->context, queue->cq->statuses[cause],
+				       bytes),
+		.queue = queue,
+		.position = queue->completed,
+		.detail = detail ? *detail : (struct wv_detail){ 0 },
+	};
+
+	if (queue->qp->is_resetting || (cause == CAUSE_FLUSHED && wv_queue_postpone(queue, &entry)))
+		return;
+	/* A real failure is never postponed, and must not overtake its queue's results (DT-11). */
+	wv_queue_report_postponed(queue);
+	wv_queue_report(queue, entry.position, &entry.result, &entry.detail, true);
+}
+
+void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
+			  const struct wv_detail *detail)
+{
+	assert_spin_held(&queue->qp->lock);
+	if (!queue->qp->is_resetting)
+		wv_log_result(queue, cause);
+	/* This counts even if it is a flush that brings the failure to light. */
+	if (cause != CAUSE_FLUSHED)
+		mark_broken(queue->qp);
+	end_oldest_with(queue, cause, bytes, detail);
+}
+
 void wv_queue_flush(struct wv_queue *queue)
 {
 	assert_spin_held(&queue->qp->lock);
@@ -211,28 +259,47 @@ void wv_queue_flush(struct wv_queue *queue)
 	queue->flushed = true;
 	wv_log_flush(queue);
 	while (queue->completed != queue->posted)
-		wv_queue_end_oldest(queue, CAUSE_FLUSHED, 0, false, NULL);
+		end_oldest_with(queue, CAUSE_FLUSHED, 0, NULL);
+}
+
+void wv_qp_mark_failed(struct wv_qp *qp)
+{
+	assert_spin_held(&qp->lock);
+	if (!qp->failed && !qp->flushes_under_way)
+		mark_broken(qp);
+	qp->failed = true;
 }
 
 void wv_qp_fail(struct wv_qp *qp)
 {
-	assert_spin_held(&qp->lock);
-	qp->failed = true;
+	wv_qp_mark_failed(qp);
 	wv_queue_flush(&qp->sends);
 	wv_queue_flush(&qp->receives);
 }
 
-void wv_qp_flush(struct wv_qp *qp)
+static void flush(struct wv_qp *qp, bool may_postpone)
 {
 	wv_qp_lock(qp, NULL);
 	qp->flushes_under_way++;
 	wv_qp_unlock(qp);
 
+	if (!may_postpone)
+		wv_qp_stop_postponing(qp);
 	qp->device->transport->flush_qp(qp);
 
 	wv_qp_lock(qp, NULL);
 	qp->flushes_under_way--;
 	wv_qp_unlock(qp);
+}
+
+void wv_qp_flush(struct wv_qp *qp)
+{
+	flush(qp, false);
+}
+
+void wv_qp_flush_unasked(struct wv_qp *qp)
+{
+	flush(qp, true);
 }
 
 void wv_qp_flush_and_wait(struct wv_qp *qp)

@@ -47,6 +47,7 @@ struct __attribute__((may_alias)) wv_sge {
 struct wv_binding;
 struct wv_fuse;
 struct wv_srq;
+struct wv_task;
 struct wv_withheld;
 
 /* What a request acts on, if it is more than a receive or a plain Send. */
@@ -128,6 +129,8 @@ struct wv_queue {
 
 	/* Under the CQ's lock: its `queued` as of this queue's last result there, or 0. */
 	uint64_t last_queued;
+
+	STAILQ_HEAD(, wv_withheld) postponed; /* see wv_qp_postpone_cancelled */
 };
 
 struct wv_qp {
@@ -171,6 +174,9 @@ struct wv_qp {
 	atomic_uint datagram_size;		/* the most that fits its port's MTU */
 	struct wv_fuse *fuse;			/* NULL unless ND_FAULT is to end its connection */
 	_Atomic(enum wv_cause) attempt_outcome; /* of its last Connect or Accept, for the log */
+	bool postpones_cancelled;
+	bool is_broken;		     /* it has failed, and not just through a flush */
+	struct wv_task *broken_task; /* its connection's, which is posted then; or NULL */
 };
 
 struct wv_queue_shape {
@@ -217,6 +223,12 @@ void wv_qp_put(struct wv_qp *qp);
 /* It never waits for the peer, so its results may be withheld for a while. */
 void wv_qp_flush(struct wv_qp *qp);
 
+/* This is the flush for a connection that ends unasked, whose results may be postponed. */
+void wv_qp_flush_unasked(struct wv_qp *qp);
+
+/* Has the task posted once the QP is broken, or now if it is. NULL ends that. */
+void wv_qp_set_broken_task(struct wv_qp *qp, struct wv_task *task);
+
 /* With no lock held: the program's own Flush, which returns once its results can be read. */
 void wv_qp_flush_and_wait(struct wv_qp *qp);
 
@@ -241,7 +253,10 @@ void wv_queue_resume(struct wv_queue *queue);
 /* Completes what is left in one queue as flushed, as it will all later posts. */
 void wv_queue_flush(struct wv_queue *queue);
 
-/* Flushes both queues. */
+/* Sets `failed`. Unless a flush is the reason, the QP's connection then ends (DT-26). */
+void wv_qp_mark_failed(struct wv_qp *qp);
+
+/* Marks the QP as failed, and flushes both queues. */
 void wv_qp_fail(struct wv_qp *qp);
 
 void wv_qp_unlock_and_signal(struct wv_qp *qp);
@@ -263,6 +278,25 @@ void wv_qp_forget_withheld(struct wv_qp *qp);
 
 /* Returns once the QP withholds nothing. */
 void wv_qp_await_memory(struct wv_qp *qp);
+
+/*
+ * Also in withhold.c. A program that waits in NotifyDisconnect must hear of the end before it sees
+ * a cancelled result (CM-66). A device may flush the QP before it reports the disconnect, so the
+ * postponing starts with the wait. The requests end as usual, and only their results are kept.
+ */
+
+/* These two take the QP's lock. The first does nothing to a QP that has been flushed. */
+void wv_qp_postpone_cancelled(struct wv_qp *qp);
+void wv_qp_stop_postponing(struct wv_qp *qp);
+
+/* With the QP locked. The first returns false if the result has to be reported now. */
+bool wv_queue_postpone(struct wv_queue *queue, const struct wv_unread *entry);
+void wv_queue_report_postponed(struct wv_queue *queue);
+
+static inline bool wv_qp_has_postponed(const struct wv_qp *qp)
+{
+	return !STAILQ_EMPTY(&qp->sends.postponed) || !STAILQ_EMPTY(&qp->receives.postponed);
+}
 
 static inline uint32_t wv_qp_withholds(const struct wv_qp *qp)
 {
@@ -444,32 +478,35 @@ static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position
 	}
 }
 
-/* The same as the next, but with no line in the log. */
-static hot_inline void wv_queue_end_oldest(struct wv_queue *queue, enum wv_cause cause,
-					   uint32_t bytes, bool solicited,
-					   const struct wv_detail *detail)
+/* Takes the oldest request off the queue, and returns it. */
+static hot_inline const struct wv_request *wv_queue_retire_oldest(struct wv_queue *queue)
 {
 	const uint32_t position = queue->completed;
-	const struct wv_request *request = wv_queue_request(queue, position);
-	const struct wv_result result = wv_result_of(request, queue->qp->context,
-						     cause ? queue->cq->statuses[cause] : 0, bytes);
-	const bool is_silent = cause ? queue->qp->is_resetting : request->flags & REQUEST_SILENT;
 
 	if (queue->issued == position)
 		queue->issued = position + 1;
 	queue->completed = position + 1;
-	if (!is_silent)
-		wv_queue_report(queue, position + 1, &result, detail, solicited || cause);
+	return wv_queue_request(queue, position);
 }
+
+void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
+			  const struct wv_detail *detail) __attribute__((cold));
 
 /* Completes the queue's oldest request. `detail` may be NULL. */
 static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
 					      uint32_t bytes, bool solicited,
 					      const struct wv_detail *detail)
 {
-	if (unlikely(cause) && !queue->qp->is_resetting)
-		wv_log_result(queue, cause);
-	wv_queue_end_oldest(queue, cause, bytes, solicited, detail);
+	if (unlikely(cause)) {
+		wv_queue_fail_oldest(queue, cause, bytes, detail);
+		return;
+	}
+
+	const struct wv_request *request = wv_queue_retire_oldest(queue);
+	const struct wv_result result = wv_result_of(request, queue->qp->context, 0, bytes);
+
+	if (!(request->flags & REQUEST_SILENT))
+		wv_queue_report(queue, queue->completed, &result, detail, solicited);
 }
 
 static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,

@@ -323,7 +323,7 @@ void wv_srq_note_drained(struct wv_qp *qp)
 	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->holds)
 		return;
 	/* The news must follow the QP's last result, and so is given again when that is out. */
-	if (wv_qp_withholds(qp))
+	if (wv_qp_withholds(qp) || wv_qp_has_postponed(qp))
 		return;
 	qp->is_drained = true;
 	spin_lock(&srq->lock);

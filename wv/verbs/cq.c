@@ -3,7 +3,9 @@
  *
  * A completion does not say whether it was solicited; only an event does. So the queue stays
  * armed for solicited results between Notify calls. After an event that nobody waited for it is
- * left unarmed, to spare a polling program the interrupts, and the next Notify assumes the worst.
+ * left unarmed for a while, to spare a polling program the interrupts, and the next arming assumes
+ * the worst. It must be armed again even with no Notify, because a failed result counts as
+ * solicited, and has to end its connection whether or not the program polls (DT-26).
  */
 #include "wv/verbs/verbs.h"
 
@@ -11,7 +13,6 @@
 
 #define POLL_BATCH 32
 #define ID_BITS (VERBS_SHARED_BIT | VERBS_EXTRA_BIT | VERBS_SILENT_BIT)
-#define FAILURE_POLL_MS 100
 
 /*
  * The device's queue is as deep as the core's ring, with room for completions that the core drops.
@@ -40,7 +41,7 @@ static void poll_for_failures(struct wv_timer *timer)
 
 	spin_lock(&cq->base.poll_lock);
 	verbs_poll_cq(&cq->base, NULL);
-	watch_for_failures(cq);
+	verbs_arm_cq(&cq->base);
 	spin_unlock(&cq->base.poll_lock);
 }
 
@@ -63,7 +64,7 @@ enum wv_cause verbs_init_cq(struct wv_cq *base)
 	if (!cq->cq)
 		return verbs_pinning_cause("create a completion queue", errno);
 
-	verbs_reminder_init(&cq->failure_reminder, FAILURE_POLL_MS, poll_for_failures);
+	verbs_reminder_init(&cq->failure_reminder, VERBS_FAILURE_POLL_MS, poll_for_failures);
 	spin_lock(&base->poll_lock);
 	cq->watches_solicited = !arm(cq, true);
 	spin_unlock(&base->poll_lock);
@@ -227,6 +228,8 @@ void verbs_on_completion_event(struct wv_watch *watch)
 	to_verbs_cq(base)->watches_solicited = false;
 	if (wv_cq_awaited(base) & NOTIFY_RESULTS)
 		verbs_arm_cq(base);
+	else if (base->holds) /* A queue that is being destroyed has cancelled its reminder. */
+		verbs_reminder_set(&to_verbs_cq(base)->failure_reminder);
 	spin_unlock(&base->poll_lock);
 	/* Last, since destroying the queue waits for it. */
 	ibv_ack_cq_events(source, 1);

@@ -55,6 +55,7 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	struct ibv_send_wr *refused;
 
 	assert_spin_held(&qp->base.lock);
+	verbs_qp_watch_sends(qp);
 	if (verbs_is_siw(device))
 		qp->trailing_reads =
 			work->opcode == IBV_WR_RDMA_READ ? verbs_siw_reads_under_way(qp) + 1 : 0;
@@ -306,6 +307,7 @@ HRESULT verbs_express_send_in_kernel(struct wv_qp *base, void *context, const st
 	assert_spin_held(&base->lock);
 	if (unlikely(form & REQUEST_FENCE))
 		return wv_express_any(base, context, sge, form, address, key);
+	verbs_qp_watch_sends(to_verbs_qp(base));
 	return uncancelled(verbs_express_send(base, context, sge, form, address, key));
 }
 

@@ -12,6 +12,32 @@
 /* Soft-RoCE passes on the kernel's bit, which here means a checksum that no connected QP has. */
 #define INVALIDATED (IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK)
 
+/*
+ * A failed request ends the connection even if the program never polls again (DT-26). Soft-RoCE
+ * raises no event for one, so the CQs of a QP are polled for as long as it has sends outstanding.
+ */
+void verbs_qp_watch_sends(struct verbs_qp *qp)
+{
+	assert_spin_held(&qp->base.lock);
+	if (qp->is_watched || qp->base.failed || qp->is_by_hand ||
+	    !verbs_is_rxe(to_verbs_device(qp->base.device)))
+		return;
+	qp->is_watched = true;
+	verbs_reminder_set(&qp->failure_reminder);
+}
+
+static void poll_sends(struct wv_timer *timer)
+{
+	struct verbs_qp *qp = container_of(timer, struct verbs_qp, failure_reminder.timer);
+
+	verbs_collect(&qp->base);
+	wv_qp_lock(&qp->base, NULL);
+	qp->is_watched = false;
+	if (qp->base.sends.completed != qp->base.sends.issued)
+		verbs_qp_watch_sends(qp);
+	wv_qp_unlock(&qp->base);
+}
+
 enum wv_cause verbs_init_qp(struct wv_qp *base)
 {
 	static const enum ibv_qp_type types[] = {
@@ -35,6 +61,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	assert_may_lock(RANK_LIFECYCLE);
 	qp->marker.queue = &base->sends;
 	verbs_siw_init(qp);
+	verbs_reminder_init(&qp->failure_reminder, VERBS_FAILURE_POLL_MS, poll_sends);
 	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
 		qp->unsplit_sizes[i] = base->transfer_size;
 	if (to_verbs_device(base->device)->is_software)
@@ -69,6 +96,7 @@ void verbs_destroy_qp(struct wv_qp *base)
 	base->receives.flushed = true;
 	wv_qp_unlock(base);
 	verbs_reminder_cancel(&to_verbs_qp(base)->retry_reminder);
+	verbs_reminder_cancel(&to_verbs_qp(base)->failure_reminder);
 
 	const bool is_hushed = verbs_hush(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
@@ -158,7 +186,7 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	assert_spin_held(&qp->base.lock);
 	if (qp->base.failed)
 		return;
-	qp->base.failed = true;
+	wv_qp_mark_failed(&qp->base);
 	qp->base.sends.issue = NULL;
 	qp->base.receives.issue = NULL;
 	confirm_silent_tail(qp);

@@ -149,6 +149,9 @@ enum wv_cause verbs_issue_shared(struct wv_shared_receive *receive);
 
 #define VERBS_QP_BUCKETS 64
 
+/* This is how late the library may learn of a failed result that the program does not poll. */
+#define VERBS_FAILURE_POLL_MS 100
+
 struct verbs_cq {
 	struct wv_cq base;
 	struct ibv_cq *cq;
@@ -229,6 +232,7 @@ struct verbs_qp {
 	LIST_ENTRY(verbs_qp) sharer_entry;
 	LIST_HEAD(, verbs_attachment) groups; /* under the control lock */
 	struct verbs_reminder retry_reminder;
+	struct verbs_reminder failure_reminder;
 
 	/* Under the QP's lock */
 	uint32_t silent_extras;	 /* completions of silent requests that are yet to be polled */
@@ -241,6 +245,7 @@ struct verbs_qp {
 	bool marker_posted;
 	bool is_by_hand;	   /* so the peer may not allow the marker */
 	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
+	bool is_watched;	   /* failure_reminder is set */
 };
 
 enum wv_cause verbs_init_qp(struct wv_qp *base);
@@ -262,6 +267,7 @@ void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completi
 int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completions, int count);
 void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completion);
 void verbs_qp_note_first_data(struct verbs_qp *qp);
+void verbs_qp_watch_sends(struct verbs_qp *qp);
 void verbs_qp_begin_failure(struct verbs_qp *qp);
 
 /* qp_state.c, under the control lock */
