@@ -12,6 +12,8 @@ struct party {
 	struct wv_endpoint *endpoint;
 	struct wv_qp *qp;
 	bool may_be_flushed; /* its QP */
+	bool has_result;     /* of its receive */
+	bool awaits_close;   /* it has asked to hear of the end first, and has not closed since */
 };
 
 static struct request {
@@ -71,11 +73,11 @@ static void open_party(enum side side)
 {
 	const struct wv_qp_shape shape = { .sends = { cq, 1, 1 }, .receives = { cq, 1, 1 } };
 	struct party *party = &parties[side];
+	const struct wv_work receive = { .context = party, .opcode = OPCODE_RECEIVE };
 
 	*party = (struct party){ 0 };
 	promise(!wv_endpoint_create(&device, &policy, &party->endpoint) &&
-			!wv_qp_create(pd, &shape, &party->qp) &&
-			!wv_qp_post(party->qp, &(struct wv_work){ .opcode = OPCODE_RECEIVE }) &&
+			!wv_qp_create(pd, &shape, &party->qp) && !wv_qp_post(party->qp, &receive) &&
 			(side == PASSIVE || connect_renews ||
 			 !wv_endpoint_bind(party->endpoint, &address)),
 		"an endpoint could not be made");
@@ -123,8 +125,13 @@ static void take_completions(void)
 		promise(request->is_pending, "a request completed twice, or though it was refused");
 		request->is_pending = false;
 	}
-	while (wv_cq_poll(cq, &result, 1))
-		promise(receives_out--, "a receive completed twice");
+	while (wv_cq_poll(cq, &result, 1)) {
+		struct party *party = result.context;
+
+		promise(receives_out-- && !party->has_result, "a receive completed twice");
+		promise(!party->awaits_close, "a receive was cancelled before its program closed");
+		party->has_result = true;
+	}
 }
 
 static enum wv_cause call(enum side side, enum deed deed, struct ov_request *request)
@@ -163,6 +170,7 @@ static bool make_request(enum side side, enum deed deed)
 	}
 
 	const uint64_t before = world_key();
+	const bool is_live = world_state(side) == CM_CONNECTED && !parties[side].qp->failed;
 	if (call(side, deed, request)) {
 		ov_request_discard(request);
 		promise(world_key() == before, "a call that was refused changed something");
@@ -171,6 +179,43 @@ static bool make_request(enum side side, enum deed deed)
 	own->is_pending = true;
 	request_count++;
 	parties[side].may_be_flushed |= deed == AGREE;
+	if (deed == HANG_UP || (deed == WATCH && is_live))
+		parties[side].awaits_close = deed == WATCH;
+	return true;
+}
+
+/* No thread runs the QP's task here, so it is taken back, and NOTICE runs it. */
+static bool break_qp(enum side side)
+{
+	struct party *party = &parties[side];
+	struct wv_task *task = party->qp->broken_task;
+
+	if (world_state(side) != CM_CONNECTED || party->qp->failed)
+		return false;
+	wv_control_lock();
+	wv_qp_lock(party->qp, NULL);
+	wv_qp_fail(party->qp);
+	wv_qp_unlock(party->qp);
+	promise(task && task->is_posted, "a QP failed, and its endpoint is not told");
+	if (task)
+		wv_task_cancel(task);
+	wv_control_unlock();
+	return true;
+}
+
+static bool notice(enum side side)
+{
+	struct wv_task *task = parties[side].qp->broken_task;
+
+	if (!task || !parties[side].qp->is_broken)
+		return false;
+	wv_control_lock();
+	task->run(task);
+	wv_control_unlock();
+	take_completions();
+	promise(world_state(side) != CM_CONNECTED &&
+			(world_state(side) == CM_CLOSING || !count_pending(side, WATCH)),
+		"a connection outlived the failure of its QP");
 	return true;
 }
 
@@ -181,6 +226,7 @@ static bool happen_to(enum side side, enum deed deed)
 	wv_control_lock();
 	const bool can = deed == TIME_OUT ? endpoint->deadline.deadline : !!endpoint->connection;
 	if (can && deed == TIME_OUT) {
+		parties[side].awaits_close = false;
 		wv_timer_stop(&endpoint->deadline);
 		endpoint->deadline.expired(&endpoint->deadline);
 	} else if (can) {
@@ -192,6 +238,7 @@ static bool happen_to(enum side side, enum deed deed)
 
 static void close_party(enum side side)
 {
+	parties[side].awaits_close = false;
 	wv_endpoint_destroy(parties[side].endpoint);
 	wv_qp_put(parties[side].qp);
 	take_completions();
@@ -206,6 +253,7 @@ static bool act(enum side side, enum deed deed)
 	case REJECT:
 		return !wv_endpoint_reject(party->endpoint, NULL, 0);
 	case CANCEL:
+		party->awaits_close &= !count_pending(side, WATCH);
 		/* A queued request is the listener's. */
 		wv_endpoint_cancel(party->endpoint->state == CM_QUEUED ? listener
 								       : party->endpoint);
@@ -220,8 +268,13 @@ static bool act(enum side side, enum deed deed)
 		return true;
 	case FLUSH:
 		party->may_be_flushed = true;
+		party->awaits_close = false;
 		wv_qp_flush(party->qp);
 		return true;
+	case BREAK:
+		return break_qp(side);
+	case NOTICE:
+		return notice(side);
 	case TIME_OUT:
 	case FAIL_LOCALLY:
 		return happen_to(side, deed);
@@ -245,6 +298,7 @@ static bool make_move(uint32_t move)
 		release_listener();
 	} else if (move == REMOVE_DEVICE) {
 		parties[ACTIVE].may_be_flushed = parties[PASSIVE].may_be_flushed = true;
+		parties[ACTIVE].awaits_close = parties[PASSIVE].awaits_close = false;
 		wv_control_lock();
 		wv_device_report_removal(&device);
 		wv_control_unlock();
@@ -264,6 +318,12 @@ bool world_move(uint32_t move)
 	for (enum side side = 0; side < SIDES; side++) {
 		promise(parties[side].may_be_flushed || !parties[side].qp->failed,
 			"an attempt that got nowhere spent its QP");
+		promise(parties[side].awaits_close || !parties[side].qp->failed ||
+				parties[side].has_result,
+			"a cancelled result is kept from a program that has not asked for that");
+		promise(!parties[side].awaits_close || count_pending(side, WATCH) ||
+				parties[side].endpoint->deadline.deadline,
+			"cancelled results wait with no deadline");
 		promise(!device.removed || !has_pending(side), "a request outlived its device");
 	}
 	return made;
@@ -300,7 +360,10 @@ uint64_t world_key(void)
 		const struct link_end *end = (struct link_end *)endpoint->connection;
 		const bool flags[] = { endpoint->deadline.deadline,
 				       endpoint->owes_flush,
+				       endpoint->postpones,
 				       end && end->is_started,
+				       party->qp->is_broken && party->qp->broken_task,
+				       party->awaits_close,
 				       party->qp->failed,
 				       party->qp->stage == WvQpStateRts,
 				       party->may_be_flushed,
@@ -355,6 +418,8 @@ void world_end_in_silence(void)
 /* With no deadline and no call, a side hears of it if its peer has given up. */
 void world_end_after_all_arrives(void)
 {
+	for (enum side side = 0; side < SIDES; side++)
+		world_move(side * DEEDS + NOTICE);
 	/* Two rounds for a message and its answer. A request that is repeated has no end. */
 	for (uint32_t turn = 0; turn < 2 * ALL_MESSAGES; turn++) {
 		if (turn % MESSAGES != OPENING)

@@ -16,6 +16,8 @@ enum deed {
 	FLUSH,
 	TIME_OUT,
 	FAIL_LOCALLY,
+	BREAK,	/* the device fails the QP */
+	NOTICE, /* the progress thread learns of that */
 	DEEDS
 };
 

@@ -103,6 +103,8 @@ static void move_on(struct line *line, enum kind kind, HRESULT status)
 	check_peer_data(line);
 	if (kind == NOTIFY)
 		take_results(line);
+	else if (kind == WATCH && !status && one_in(2))
+		return; /* It goes on posting while cancelled results wait for the deadline. */
 	else if (status)
 		line->phase = kind <= GET_REQUEST ? FRESH : DONE;
 	else
@@ -111,6 +113,7 @@ static void move_on(struct line *line, enum kind kind, HRESULT status)
 		return;
 	if (kind == ACCEPT)
 		count(CONNECTIONS);
+	line->was_connected = true;
 	make_call(line, WATCH);
 	if (!line->end.site->remote_key || one_in(3))
 		post_request(line, Nd2RequestTypeBind);
@@ -173,6 +176,7 @@ static void renew(struct line *line)
 	line_close(line);
 	traffic_reset(line);
 	line->idle_visits = 0;
+	line->was_connected = false;
 
 	const HRESULT status = end_open(&line->end, DEPTH);
 	expect_sane(status);

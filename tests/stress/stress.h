@@ -83,6 +83,7 @@ struct line {
 	uint32_t generation;
 	_Atomic(enum phase) phase;
 	atomic_uint idle_visits;
+	atomic_bool was_connected;
 
 	struct queue receives;
 	struct queue sends;

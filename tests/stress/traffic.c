@@ -164,16 +164,24 @@ void take_results(struct line *line)
 	pthread_mutex_unlock(&line->poll_mutex);
 }
 
-/* A flush has given every result by the time it returns (DT-29). */
+/*
+ * A flush has given every result by the time it returns (DT-29), and so has the Release of a
+ * connector (CM-68). That includes the results that waited behind NotifyDisconnect (CM-66).
+ */
 void drain(struct line *line)
 {
 	if (!line->end.qp || !line->end.cq)
 		return;
-	/* It fails only if the device is gone, which has flushed too. */
-	const HRESULT status = line->end.site->face->flush(&line->end);
-	if (status == ND_NO_MEMORY)
-		return;
-	REQUIRE(!status || status == ND_DEVICE_REMOVED);
+	if (line->was_connected && line->end.connector && one_in(2)) {
+		RELEASE(line->end.connector);
+	} else {
+		/* It fails only if the device is gone, which has flushed too. */
+		const HRESULT status = line->end.site->face->flush(&line->end);
+
+		if (status == ND_NO_MEMORY)
+			return;
+		REQUIRE(!status || status == ND_DEVICE_REMOVED);
+	}
 	take_results(line);
 	REQUIRE(line->receives.completed == line->receives.posted);
 	REQUIRE(line->sends.completed == line->sends.posted);

@@ -121,6 +121,7 @@ static void choose_settings(int round)
 	setenv("ND_TCP_CRC", one_in(2) ? "on" : "off", true);
 	setenv("ND_CONNECT_TIMEOUT_MS", on_verbs ? "1000" : one_in(2) ? "20" : "500", true);
 	setenv("ND_DISCONNECT_TIMEOUT_MS", one_in(2) ? "5" : "100", true);
+	setenv("ND_RNR_TIMEOUT_MS", one_in(3) ? "0" : one_in(2) ? "10" : "1000", true);
 	if (!getenv("STRESS_LOG")) {
 		setenv("ND_LOG", one_in(4) ? "debug" : "off", true);
 		setenv("ND_LOG_FILE", "/dev/null", true);
