@@ -3,12 +3,18 @@
 
 #include <semaphore.h>
 
+/* The port stays bound meanwhile, or another process might take it, and even listen there. */
 static void fail_with_no_listener(void)
 {
-	fixture_reach(LISTENING);
-	RELEASE(listener);
+	ULONG size = sizeof(listener_address);
+	IND2Listener *idle = make_listener(&server);
+
+	OK(IND2Listener_Bind(idle, &server.address.any, size));
+	OK(IND2Listener_GetLocalAddress(idle, &listener_address.any, &size));
 	COMPLETES(node_connect(&client, &listener_address, NULL, 0), &client.ov,
 		  ND_CONNECTION_REFUSED);
+	RELEASE(idle);
+	listener_address = server.address;
 }
 
 static void fail_by_rejection(void)
@@ -34,7 +40,9 @@ static void fail_by_timeout(void)
 	COMPLETES(node_connect(&client, &listener_address, NULL, 0), &client.ov, ND_IO_TIMEOUT);
 	ck_assert_uint_ge(now_ms() - started, 299);
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
+	/* The next listener picks a port anew, since another process may take this one. */
 	RELEASE(listener);
+	listener_address = server.address;
 }
 
 static void fail_by_cancel(void)
