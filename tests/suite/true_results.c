@@ -99,6 +99,7 @@ static enum leaving {
 	BY_RELEASE,
 	BY_FLUSH,
 	BY_EXIT,
+	BY_EXIT_AFTER_REPLIES,
 	LEAVINGS
 } leaving;
 
@@ -116,12 +117,16 @@ static void receive_a_burst_and_leave(void)
 		REPEAT_UNTIL(IND2CompletionQueue_GetResults(own.cq, &result, 1))
 			;
 		OK(result.Status);
+		/* A program that has been replying has its last answer held back for a reply. */
+		if (leaving == BY_EXIT_AFTER_REPLIES && i < BURST - 1)
+			OK(IND2QueuePair_Write(own.qp, NULL, NULL, 0, 0, 0,
+					       ND_OP_FLAG_SILENT_SUCCESS));
 	}
 	if (leaving == BY_FLUSH)
 		OK(IND2QueuePair_Flush(own.qp));
 	if (leaving == BY_RELEASE)
 		RELEASE(own.connector);
-	else if (leaving != BY_EXIT)
+	else if (leaving < BY_EXIT)
 		COMPLETES(node_disconnect(&own), &own.ov, ND_SUCCESS);
 	exit(0);
 }
@@ -133,9 +138,13 @@ TEST_AT(sends_that_were_received_succeed_though_the_receiver_leaves_at_once, "DT
 	node_resize(&server, BURST, BURST);
 
 	const pid_t child = fixture_accept_child(receive_a_burst_and_leave);
-	for (int i = 0; i < BURST; i++)
-		OK(node_send(&server, i, 0, 8, 0));
-	for (int i = 0; i < BURST; i++)
-		SENT(&server, i, ND_SUCCESS);
+	const int at_once = leaving == BY_EXIT_AFTER_REPLIES ? 1 : BURST;
+
+	for (int first = 0; first < BURST; first += at_once) {
+		for (int i = first; i < first + at_once; i++)
+			OK(node_send(&server, i, 0, 8, 0));
+		for (int i = first; i < first + at_once; i++)
+			SENT(&server, i, ND_SUCCESS);
+	}
 	expect_clean_exit(child);
 }

@@ -6,12 +6,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-/*
- * A poll leaves the answers to confirmations in the buffer, so that they can ride on the program's
- * reply. Later polls send them after this time, and so does the end of the lease.
- */
-#define ANSWER_DELAY_NS 5000
-
 /* This is the last word on the peer's requests, so its Reads that still wait are dropped. */
 static void acknowledge(struct tcp_link *link)
 {
@@ -127,14 +121,16 @@ static void shut(struct tcp_link *link)
 		tcp_output_shut(&link->output);
 }
 
-/* The time counts from the next poll, so that a program that replies at once reads no clock. */
-static bool answers_are_due(struct tcp_link *link)
+/* Bytes that are left in the buffer with room in the socket are answers to empty Reads. */
+static bool holds_answers(const struct tcp_link *link)
 {
-	const uint64_t now = monotonic_ns();
+	return link->output.buffer.bytes && !link->output.is_blocked;
+}
 
-	if (!link->answers_due_ns)
-		link->answers_due_ns = now + ANSWER_DELAY_NS;
-	return now >= link->answers_due_ns;
+static void send_answers(struct soft_qp *qp)
+{
+	tcp_transmit(qp);
+	tcp_delayed_answer_note_sent(&tcp_link_of(qp)->delayed_answer);
 }
 
 static bool progress(struct soft_qp *qp, bool thorough)
@@ -145,17 +141,19 @@ static bool progress(struct soft_qp *qp, bool thorough)
 
 	assert_spin_held(&qp->base.lock);
 	/* First, since the peer may be waiting for it, and the answer cannot be here yet. */
-	if (unlikely(was_holding) ||
-	    (link->output.buffer.bytes && !link->output.is_blocked && answers_are_due(link)))
+	if (unlikely(was_holding))
 		tcp_transmit(qp);
+	else if (holds_answers(link) && tcp_delayed_answer_is_due(&link->delayed_answer))
+		send_answers(qp);
 
 	const bool took_frames = tcp_receive(qp, thorough);
 	const bool has_work = sends->issued != sends->posted || link->peer_reads ||
-			      link->output.is_blocked || tcp_wants_confirmation(link) ||
-			      (thorough && link->output.buffer.bytes);
+			      link->output.is_blocked || tcp_wants_confirmation(link);
 
 	if (has_work)
 		tcp_transmit(qp);
+	else if (holds_answers(link) && (thorough || !link->delayed_answer.expects_reply))
+		send_answers(qp);
 	if (unlikely(qp->base.failed) && link->peer_reads && !link->output.is_blocked) {
 		link->has_ignored_request = true;
 		link->peer_reads = 0;

@@ -8,6 +8,7 @@
 #include "wv/soft/soft.h"
 #include "wv/soft/tcp/backlog.h"
 #include "wv/soft/tcp/burst.h"
+#include "wv/soft/tcp/delayed_answer.h"
 #include "wv/soft/tcp/input.h"
 #include "wv/soft/tcp/output.h"
 #include "wv/soft/tcp/terms.h"
@@ -52,6 +53,7 @@ struct tcp_link {
 	bool is_batching;
 	bool disconnect_pending;
 	struct tcp_burst burst;
+	struct tcp_delayed_answer delayed_answer;
 
 	/* Completing */
 	struct wv_request *unconfirmed; /* the latest Send or Write, if no Read has followed it */
@@ -64,7 +66,6 @@ struct tcp_link {
 	struct tcp_backlog backlog;
 	uint32_t placed_messages;
 	bool expects_confirmation; /* This library's peer has yet to ask about what was placed. */
-	uint64_t answers_due_ns;   /* Answers in the output's buffer wait for a post until then. */
 	atomic_bool owes_answer;   /* `exit` waits while this is set, and holds no lock. */
 	bool has_acknowledged;	   /* No answer may follow that. */
 	bool has_ignored_request;  /* That came after the QP had failed. */

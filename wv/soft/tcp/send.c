@@ -229,7 +229,6 @@ static void hand_over(struct soft_qp *qp, uint32_t position)
 	struct tcp_link *link = tcp_link_of(qp);
 
 	add_confirmation(link);
-	link->answers_due_ns = 0;
 	if (tcp_output_flush(&link->output)) {
 		link->handed_over = position;
 		tcp_complete_ready(qp);
@@ -245,6 +244,7 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	assert_spin_held(&base->lock);
 	if (link->is_batching)
 		return take_request(qp, request, sges);
+	tcp_delayed_answer_note_post(&link->delayed_answer);
 	if (!link->output.is_blocked)
 		tcp_output_begin_turn(&link->output);
 

@@ -1,0 +1,47 @@
+/*
+ * Whether the answers to a peer's confirmations may wait in the buffer for the program's reply,
+ * which saves their system call. Like TCP's delayed ACK, this is only for a program that has
+ * followed the previous answer with a post.
+ */
+#ifndef WV_SOFT_TCP_DELAYED_ANSWER_H
+#define WV_SOFT_TCP_DELAYED_ANSWER_H
+
+#include "compat/base.h"
+
+/* This is how soon a post must follow to count as a reply. */
+#define TCP_REPLY_NS 50000
+
+/* A program that keeps polling sends the answers after this time. */
+#define TCP_ANSWER_DELAY_NS 5000
+
+/* Zeroed, it delays nothing. */
+struct tcp_delayed_answer {
+	bool expects_reply;
+	uint64_t due_ns;  /* of the answers that wait, once a poll has found them waiting */
+	uint64_t sent_ns; /* of the last answer that went alone, until the next post */
+};
+
+/* The time counts from the next poll, so that a program that replies at once reads no clock. */
+static inline bool tcp_delayed_answer_is_due(struct tcp_delayed_answer *delay)
+{
+	const uint64_t now = monotonic_ns();
+
+	if (!delay->due_ns)
+		delay->due_ns = now + TCP_ANSWER_DELAY_NS;
+	return now >= delay->due_ns;
+}
+
+static inline void tcp_delayed_answer_note_sent(struct tcp_delayed_answer *delay)
+{
+	*delay = (struct tcp_delayed_answer){ .sent_ns = monotonic_ns() };
+}
+
+static inline void tcp_delayed_answer_note_post(struct tcp_delayed_answer *delay)
+{
+	if (delay->sent_ns)
+		delay->expects_reply = monotonic_ns() - delay->sent_ns < TCP_REPLY_NS;
+	delay->sent_ns = 0;
+	delay->due_ns = 0;
+}
+
+#endif
