@@ -48,7 +48,8 @@ fails start-up, and the log names the variable.
 	The deadline of one Connect, Accept or Lookup. The default is 60000.
 
 *ND_DISCONNECT_TIMEOUT_MS*
-	The deadline of one Disconnect. The default is 5000.
+	The deadline of one Disconnect, and of the cancelled results that wait after
+	NotifyDisconnect has completed. The default is 5000.
 
 *ND_PEER_TIMEOUT_MS*
 	On tcp, the time within which a silent peer is noticed. The default is 30000.

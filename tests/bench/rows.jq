@@ -30,8 +30,8 @@ def rows: [
   (("v1", "WinVerbs") as $api
     | latency + {name: "shm latency through \($api)", work: "shm latency by API", ours: $api, peer: "v2", at_most: 1.1}),
   crowds("shm"),
-  latency + {name: "tcp Send 8 B latency", work: "tcp 8 B latency", at_most: 1.05, plot: "latency"},
-  rate + {name: "tcp Send 8 B rate", work: "tcp 8 B rate", at_least: 4},
+  latency + {name: "tcp Send 8 B latency", work: "tcp 8 B latency", at_most: 1, plot: "latency"},
+  rate + {name: "tcp Send 8 B rate", work: "tcp 8 B rate", at_least: 8},
   (sizes | . + {work: "tcp \(.size)", name: "tcp Send \(.size)"} |
     . + {at_least: (if .size == "1 MiB" then 0.9 else 1.2 end), plot: "bandwidth"},
     . + {name: "\(.name), CRC", ours: "netdirect CRC"}),
