@@ -178,6 +178,26 @@ ORDER_TEST(data_that_came_before_the_disconnect_does_not_wait, "CM-66 DT-14", 1)
 	expect_no_result_for_a_while(&callee);
 }
 
+/* siw cannot wait for a receive, and WinVerbs chooses its own wait. */
+TEST_WITH(a_disconnect_does_not_overtake_a_send_that_waits_for_its_receive, "DT-14 DT-28",
+	  NOT_ON_SIW, 2, NULL, pair_close)
+{
+	setenv("ND_DISCONNECT_TIMEOUT_MS", "600000", true);
+	setenv("ND_RNR_TIMEOUT_MS", "infinite", true);
+	library_start();
+	pair_open(run ? &face_of_v1 : &face_of_v2);
+	connect_and_watch(0);
+	OK(party_post(&caller, SEND));
+	PENDS(api->disconnect(&caller.end, &caller.ov));
+	STAYS_PENDING(&callee.watch);
+	OK(party_post(&callee, RECEIVE));
+	OK(party_result(&callee, RECEIVE));
+	AWAIT(&callee.watch, ND_SUCCESS);
+	disconnect(&callee);
+	AWAIT(&caller.ov, ND_SUCCESS);
+	OK(party_result(&caller, SEND));
+}
+
 ORDER_TEST(with_no_notify_disconnect_pending_nothing_waits, "CM-29 CM-66", 2)
 {
 	const bool was_pending = begin(run);

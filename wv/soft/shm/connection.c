@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define REDIAL_MS 10
+#define WAITING_MESSAGE_RECHECK_MS 2
 
 /* How long an attempt waits for its user's descriptors in flight to drain, if it can use tcp. */
 #define IN_FLIGHT_PATIENCE_MS 3000U
@@ -32,6 +33,8 @@ struct shm_connection {
 	enum phase phase;
 	struct wv_watch watch;
 	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for SOFT_PEER_GONE_MS */
+	struct wv_timer disconnect_timer; /* see report_disconnect_in_turn */
+	bool is_closing;		  /* this side has asked to disconnect */
 	struct wv_offer request;
 	uint64_t patience_ends_ns; /* see IN_FLIGHT_PATIENCE_MS; 0 until it has had to wait */
 	bool has_logged_wait;
@@ -174,6 +177,36 @@ static void on_end(struct shm_connection *connection)
 	       CAUSE_OK);
 }
 
+static bool has_waiting_message(struct shm_connection *connection)
+{
+	const struct shm_link *link = &connection->link;
+
+	wv_qp_lock(&connection->qp->base, NULL);
+	const bool waits = !connection->qp->base.failed && !link->fault && !link->peer_gone &&
+			   atomic_load(&link->in_slots[link->consumed % SHM_SLOTS].sequence) ==
+				   link->consumed + 1;
+	wv_qp_unlock(&connection->qp->base);
+	return waits;
+}
+
+/*
+ * The peer's disconnect travels through the socket, and must not overtake a message that waits in
+ * the ring for a late receive (DT-14). That no longer matters once this side closes too, or once
+ * the peer's QP has failed, which is when the other timer runs.
+ */
+static void report_disconnect_in_turn(struct wv_timer *timer)
+{
+	struct shm_connection *connection =
+		container_of(timer, struct shm_connection, disconnect_timer);
+
+	soft_qp_wake(connection->qp);
+	if (!connection->is_closing && !connection->timer.deadline &&
+	    has_waiting_message(connection))
+		wv_timer_start(timer, WAITING_MESSAGE_RECHECK_MS);
+	else
+		report(connection, CM_ON_DISCONNECTED, CAUSE_OK);
+}
+
 static void on_message(struct shm_connection *connection, const struct shm_message *message,
 		       int file)
 {
@@ -194,8 +227,7 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 	} else if (type == SHM_REJECT) {
 		report(connection, CM_ON_REJECTED, CAUSE_OK);
 	} else if (type == SHM_DISCONNECT && phase == ESTABLISHED) {
-		soft_qp_wake(connection->qp);
-		report(connection, CM_ON_DISCONNECTED, CAUSE_OK);
+		report_disconnect_in_turn(&connection->disconnect_timer);
 	} else if (type == SHM_QP_FAILED && phase == ESTABLISHED) {
 		expect_silence(connection);
 	} else if ((type == SHM_LOAN || type == SHM_RECALLED) && phase == ESTABLISHED) {
@@ -399,6 +431,7 @@ static void shm_disconnect(struct wv_connection *base)
 {
 	struct shm_connection *connection = to_shm(base);
 
+	connection->is_closing = true;
 	wv_qp_lock(&connection->qp->base, NULL);
 	connection->link.disconnect_pending = true;
 	connection->link.base.ops->progress(connection->qp, true);
@@ -419,6 +452,7 @@ static void shm_close(struct wv_connection *base)
 		soft_qp_detach(connection->qp);
 	soft_door_forget(&connection->soft);
 	wv_timer_stop(&connection->timer);
+	wv_timer_stop(&connection->disconnect_timer);
 	/* The peer may be waiting for the close, and unmapping is slow. */
 	wv_fd_close(connection->link.socket);
 	shm_free_link_when_idle(&connection->link, free_link);
@@ -447,6 +481,7 @@ static struct shm_connection *create(int socket, enum phase phase)
 	connection->phase = phase;
 	connection->watch.readable = on_readable;
 	connection->timer.expired = on_timer;
+	connection->disconnect_timer.expired = report_disconnect_in_turn;
 	connection->link.socket = socket;
 	return connection;
 }
