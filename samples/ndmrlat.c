@@ -10,6 +10,7 @@ static const struct tool_info tool = {
 	.purpose = "Measures the latency of registering memory on the adapter that serves HOST.",
 	.groups = OPTIONS_SCHEDULE,
 	.iteration_cap = 10000,
+	.refuses_empty = "an empty buffer cannot be registered",
 	.bytes_per_round = UINT64_MAX,
 };
 

@@ -14,6 +14,7 @@ static const struct tool_info tool = {
 	.purpose = "Measures the rate of registering memory on the adapter that serves HOST.",
 	.groups = OPTIONS_SCHEDULE | OPTIONS_THREADS,
 	.iteration_cap = 10000,
+	.refuses_empty = "an empty buffer cannot be registered",
 	.bytes_per_round = UINT64_C(8000) << 20,
 };
 

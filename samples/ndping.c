@@ -3,7 +3,8 @@
  *
  * A Send that finds no receive breaks the connection, so the client spends a credit on each. The
  * server grants the first ones in its reply, and half as many again with each one-byte message.
- * A round ends with an empty message each way.
+ * A round ends with an empty message each way. If its own messages are empty too, the server counts
+ * them.
  */
 #include "common/payload.h"
 #include "common/session.h"
@@ -143,8 +144,10 @@ static void run_client(struct stream *stream, uint32_t queue_depth)
 	for (uint32_t i = 0; i < CONTROL_DEPTH; i++)
 		session_receive(session, stream->control, CREDIT_SIZE);
 
-	stream->credits = session_connect(
-		session, stream->schedule->verify || stream->buffer_size > SCHEDULE_STANDARD_SIZE);
+	const bool server_needs_schedule = stream->schedule->verify ||
+					   stream->buffer_size > SCHEDULE_STANDARD_SIZE ||
+					   schedule_has_empty_round(stream->schedule);
+	stream->credits = session_connect(session, server_needs_schedule);
 	if (!stream->credits)
 		tool_fail(ND_NOT_SUPPORTED, "the server grants no credits, so it is not ndping");
 	/* Microsoft's server posts one receive more than it grants, and counts half of those. */
@@ -168,11 +171,20 @@ static void check_message(struct stream *stream, const ND2_RESULT *result, uint3
 	payload_check(result->RequestContext, round.size, stream->messages++);
 }
 
+static uint32_t empty_messages_in(const struct stream *stream, uint32_t round_index)
+{
+	struct round round;
+
+	return schedule_round(stream->schedule, round_index, &round) && !round.size ? round.count
+										    : 0;
+}
+
 /* The client disconnects when it is done, which flushes the receives. */
 static void serve(struct stream *stream)
 {
 	uint32_t received_since_grant = 0;
 	uint32_t rounds = 0;
+	uint32_t empty_messages = 0; /* that belong to this round, and are still to come */
 	bool between_rounds = false;
 	const ND2_RESULT *result;
 	struct round round;
@@ -180,7 +192,9 @@ static void serve(struct stream *stream)
 	while ((result = session_next_result(&stream->session))->Status == ND_SUCCESS) {
 		if (result->RequestType == Nd2RequestTypeSend)
 			continue;
-		between_rounds = !result->BytesTransferred;
+		between_rounds = !result->BytesTransferred && !empty_messages;
+		if (empty_messages)
+			empty_messages--;
 		if (stream->schedule->verify && !between_rounds)
 			check_message(stream, result, rounds);
 		session_receive(&stream->session, result->RequestContext, stream->buffer_size);
@@ -189,7 +203,7 @@ static void serve(struct stream *stream)
 			send_control(stream, CREDIT_SIZE);
 		}
 		if (between_rounds) {
-			rounds++;
+			empty_messages = empty_messages_in(stream, ++rounds);
 			send_control(stream, 0);
 		}
 	}

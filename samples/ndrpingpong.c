@@ -21,6 +21,7 @@ static const struct tool_info tool = {
 	.groups = OPTIONS_NETWORK | OPTIONS_SCHEDULE,
 	.port = 54327,
 	.iteration_cap = 100000,
+	.refuses_empty = "the peer notices a Write only by its last byte",
 };
 
 struct player {

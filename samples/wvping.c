@@ -52,10 +52,8 @@ static void create_objects(const union address *local)
 	SIZE_T entries = (SIZE_T)2 * QUEUE_DEPTH;
 	WV_DEVICE_ADDRESS place;
 
-	tool_check(WvGetObject(&IID_IWVProvider, (void **)&provider), "get the provider");
 	tool_check(IWVProvider_TranslateAddress(provider, &local->any, &place), "find a device");
 	tool_check(IWVProvider_OpenDevice(provider, place.DeviceGuid, &device), "open the device");
-	tool_check(IWVProvider_CreateConnectEndpoint(provider, &endpoint), "create an endpoint");
 	tool_check(IWVDevice_AllocateProtectionDomain(device, &domain), "create a domain");
 	tool_check(IWVDevice_CreateCompletionQueue(device, &entries, &cq), "create a queue");
 	tool_check(IWVProtectionDomain_RegisterMemory(domain, &buffers, sizeof(buffers),
@@ -97,6 +95,11 @@ static void accept_client(union address local)
 	HRESULT status = IWVConnectEndpoint_GetRequest(listener, endpoint, tool_overlapped());
 	tool_check(tool_wait(listener, status), "get a connection request");
 	IWVConnectEndpoint_Release(listener);
+
+	/* With a wildcard, only the request tells which device is needed. */
+	IWVConnectEndpoint_Query(endpoint, &attributes);
+	local.v6 = attributes.LocalAddress.Sin6;
+	create_objects(&local);
 	status = IWVConnectEndpoint_Accept(endpoint, qp, &parameters, tool_overlapped());
 	tool_check(tool_wait(endpoint, status), "accept the client");
 }
@@ -107,6 +110,7 @@ static void connect_to_server(union address local, const union address *server)
 	uint32_t refusals = 0;
 	uint32_t timeouts = 0;
 
+	create_objects(&local);
 	tool_check(IWVConnectEndpoint_BindAddress(endpoint, &local.any), "bind the endpoint");
 	for (;;) {
 		HRESULT status = IWVConnectEndpoint_Connect(endpoint, qp, &server->any, &parameters,
@@ -229,7 +233,8 @@ int main(int argc, char **argv)
 	report_open(&options);
 
 	const union address local = options_local_address(&options);
-	create_objects(&local);
+	tool_check(WvGetObject(&IID_IWVProvider, (void **)&provider), "get the provider");
+	tool_check(IWVProvider_CreateConnectEndpoint(provider, &endpoint), "create an endpoint");
 	if (options.is_server)
 		accept_client(local);
 	else

@@ -66,6 +66,9 @@ static union address look_up(const char *host)
 		tool_fail(ND_INVALID_ADDRESS, "'%s' is not an IPv4 address", host);
 
 	const int error = getaddrinfo(host, NULL, &hints, &found);
+	if (error && is_literal && strchr(host, '%') && !if_nametoindex(strchr(host, '%') + 1))
+		tool_fail(ND_INVALID_ADDRESS,
+			  "what follows %% in '%s' is not an interface of this host", host);
 	if (error && is_literal)
 		tool_fail(ND_INVALID_ADDRESS, "'%s' is not an IPv6 address", host);
 	if (error)
@@ -89,10 +92,20 @@ static union address look_up(const char *host)
 	return address;
 }
 
-static bool is_wildcard(const union address *address)
+bool address_is_wildcard(const union address *address)
 {
-	return address->any.sa_family == AF_INET ? address->v4.sin_addr.s_addr == INADDR_ANY
-						 : IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr);
+	if (address->any.sa_family == AF_INET)
+		return address->v4.sin_addr.s_addr == INADDR_ANY;
+	return address->any.sa_family == AF_INET6 &&
+	       IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr);
+}
+
+void address_make_loopback(union address *address)
+{
+	if (address->any.sa_family == AF_INET)
+		address->v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	else
+		address->v6.sin6_addr = in6addr_loopback;
 }
 
 union address address_parse(const char *text, uint16_t default_port)
@@ -110,9 +123,11 @@ union address address_parse(const char *text, uint16_t default_port)
 		tool_fail(ND_INVALID_ADDRESS, "'%s' is not a port from 0 to 65535", port_text);
 
 	union address address = look_up(host);
-	if (is_wildcard(&address))
-		tool_fail(ND_INVALID_ADDRESS, "'%s' names no adapter; give an interface's address",
-			  host);
+	/* That is no mistake yet, since the library finds the interface of a local address. */
+	if (address.any.sa_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&address.v6.sin6_addr) &&
+	    !address.v6.sin6_scope_id)
+		tool_hint(ND_INVALID_ADDRESS,
+			  "a link-local address needs its %%interface, as in %s%%eth0", host);
 	/* Both families keep the port in the same place. */
 	address.v4.sin_port = htons((uint16_t)port);
 	return address;

@@ -19,6 +19,12 @@ union address address_parse(const char *text, uint16_t default_port);
 
 uint16_t address_port(const union address *address);
 
+/* Whether it is 0.0.0.0 or ::. */
+bool address_is_wildcard(const union address *address);
+
+/* The family and the port stay. */
+void address_make_loopback(union address *address);
+
 /* The port is left out if it is 0. */
 struct address_text address_format(const union address *address);
 

@@ -8,15 +8,18 @@
 struct api {
 	/* Opens the adapter of session->local, fills in its limits, and makes the connector. */
 	void (*open)(struct session *session);
+	/* It also takes a session that was never prepared. */
 	void (*close)(struct session *session);
 
 	/* Makes the queues, and registers session->buffer. */
 	void (*prepare)(struct session *session, uint32_t receive_depth, uint32_t send_depth,
 			size_t buffer_size);
 
-	/* Listens on session->local, and stores the port there. take_request ends the listening. */
+	/* Listens on session->local, and stores the port there. */
 	HRESULT (*listen)(struct session *session);
-	HRESULT (*take_request)(struct session *session);
+	/* This one does not wait, since a server may listen in several places. */
+	HRESULT (*ask_for_request)(struct session *session, OVERLAPPED *overlapped);
+	void (*stop_listening)(struct session *session);
 	HRESULT (*accept)(struct session *session, const void *data, ULONG size);
 
 	/* May be repeated after a failure. */

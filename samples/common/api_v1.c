@@ -55,13 +55,17 @@ static void v1_close(struct session *session)
 	struct v1_state *v1 = session->v1;
 
 	/* Disconnect has completed the request that it waits for. */
-	pthread_join(v1->watcher, NULL);
+	if (v1->endpoint)
+		pthread_join(v1->watcher, NULL);
 	INDConnector_Release(v1->connector);
-	INDEndpoint_Release(v1->endpoint);
-	INDCompletionQueue_Release(v1->cq);
-	tool_check(tool_wait(v1->adapter, INDAdapter_DeregisterMemory(v1->adapter, v1->region,
-								      tool_overlapped())),
-		   "deregister the buffer");
+	if (v1->endpoint) {
+		INDEndpoint_Release(v1->endpoint);
+		INDCompletionQueue_Release(v1->cq);
+
+		const HRESULT status =
+			INDAdapter_DeregisterMemory(v1->adapter, v1->region, tool_overlapped());
+		tool_check(tool_wait(v1->adapter, status), "deregister the buffer");
+	}
 	INDAdapter_Release(v1->adapter);
 	free(v1->requests);
 	free(v1);
@@ -103,15 +107,16 @@ static HRESULT v1_listen(struct session *session)
 				 &session->v1->listener);
 }
 
-static HRESULT v1_take_request(struct session *session)
+static HRESULT v1_ask_for_request(struct session *session, OVERLAPPED *overlapped)
 {
-	struct v1_state *v1 = session->v1;
-	const HRESULT status =
-		tool_wait(v1->listener, INDListen_GetConnectionRequest(v1->listener, v1->connector,
-								       tool_overlapped()));
+	return INDListen_GetConnectionRequest(session->v1->listener, session->v1->connector,
+					      overlapped);
+}
 
-	INDListen_Release(v1->listener);
-	return status;
+static void v1_stop_listening(struct session *session)
+{
+	if (session->v1->listener)
+		INDListen_Release(session->v1->listener);
 }
 
 /* v2 flushes the requests when the peer leaves. v1 only reports it, so a thread does the rest. */
@@ -205,7 +210,8 @@ const struct api api_v1 = {
 	.close = v1_close,
 	.prepare = v1_prepare,
 	.listen = v1_listen,
-	.take_request = v1_take_request,
+	.ask_for_request = v1_ask_for_request,
+	.stop_listening = v1_stop_listening,
 	.accept = v1_accept,
 	.connect = v1_connect,
 	.complete_connect = v1_complete_connect,

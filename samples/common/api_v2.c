@@ -10,11 +10,13 @@ static void v2_open(struct session *session)
 static void v2_close(struct session *session)
 {
 	IND2Connector_Release(session->connector);
-	IND2QueuePair_Release(session->qp);
-	IND2CompletionQueue_Release(session->cq);
-	if (session->window)
-		IND2MemoryWindow_Release(session->window);
-	IND2MemoryRegion_Release(session->region);
+	if (session->qp) {
+		IND2QueuePair_Release(session->qp);
+		IND2CompletionQueue_Release(session->cq);
+		if (session->window)
+			IND2MemoryWindow_Release(session->window);
+		IND2MemoryRegion_Release(session->region);
+	}
 	adapter_close(&session->adapter);
 }
 
@@ -33,14 +35,15 @@ static HRESULT v2_listen(struct session *session)
 	return adapter_listen(&session->adapter, &session->local, &session->listener);
 }
 
-static HRESULT v2_take_request(struct session *session)
+static HRESULT v2_ask_for_request(struct session *session, OVERLAPPED *overlapped)
 {
-	HRESULT status = IND2Listener_GetConnectionRequest(
-		session->listener, (IUnknown *)session->connector, tool_overlapped());
+	return IND2Listener_GetConnectionRequest(session->listener, (IUnknown *)session->connector,
+						 overlapped);
+}
 
-	status = tool_wait(session->listener, status);
+static void v2_stop_listening(struct session *session)
+{
 	IND2Listener_Release(session->listener);
-	return status;
 }
 
 static HRESULT v2_accept(struct session *session, const void *data, ULONG size)
@@ -112,7 +115,8 @@ const struct api api_v2 = {
 	.close = v2_close,
 	.prepare = v2_prepare,
 	.listen = v2_listen,
-	.take_request = v2_take_request,
+	.ask_for_request = v2_ask_for_request,
+	.stop_listening = v2_stop_listening,
 	.accept = v2_accept,
 	.connect = v2_connect,
 	.complete_connect = v2_complete_connect,

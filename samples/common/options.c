@@ -67,7 +67,7 @@ static const struct {
 	  "    --size LIST     up to 11 sizes up to 64m, as in 8,4k,1m (default 1,2,4,...,4m)" },
 	{ { "iterations", required_argument, NULL, OPT_ITERATIONS },
 	  OPTIONS_ITERATIONS,
-	  "    --iterations N  how often for each size" },
+	  "    --iterations N  how often for each size, as in 500, 10k or 1m" },
 	{ { "verify", no_argument, NULL, OPT_VERIFY },
 	  OPTIONS_TRANSFERS,
 	  "    --verify        check every byte, at a cost in speed" },
@@ -124,6 +124,7 @@ static void print_help(const struct tool_info *tool)
 	if (tool->groups & OPTIONS_ROLES)
 		printf("usage: %s -s|-c [OPTION...] HOST[:PORT]\n%s\n\n"
 		       "HOST is the server's name or address; write [IPv6]:PORT. The default port is %u.\n"
+		       "A server that is given 0.0.0.0 or :: listens on every address of that family.\n"
 		       "%s\n",
 		       tool->name, tool->purpose, tool->port,
 		       tool->groups & OPTIONS_TRANSFERS
@@ -142,48 +143,83 @@ static void print_help(const struct tool_info *tool)
 	}
 }
 
+struct unit {
+	const char *name; /* NULL ends a table */
+	uint32_t factor;
+};
+
+#define KIB (UINT32_C(1) << 10)
+#define MIB (UINT32_C(1) << 20)
+
+/* People count in thousands, but measure memory in powers of two. */
+static const struct unit count_units[] = {
+	{ "", 1 },     { "k", 1000 }, { "m", 1000000 }, { "g", 1000000000 },
+	{ "ki", KIB }, { "mi", MIB }, { NULL, 0 },
+};
+static const struct unit size_units[] = {
+	{ "", 1 },    { "b", 1 },    { "k", KIB },  { "kb", KIB },  { "ki", KIB }, { "kib", KIB },
+	{ "m", MIB }, { "mb", MIB }, { "mi", MIB }, { "mib", MIB }, { NULL, 0 },
+};
+
+static char *copy_of(const char *text)
+{
+	return memcpy(tool_alloc(strlen(text) + 1), text, strlen(text) + 1);
+}
+
+/* Reads a whole number and its unit, as in 64, 4k or 4 KiB. It changes the text. */
+static bool parse_amount(char *text, const struct unit *units, uint32_t most, uint32_t *amount)
+{
+	text = text_trim(text);
+
+	char *name = text + strspn(text, "0123456789 ");
+	while (units->name && strcasecmp(name, units->name) != 0)
+		units++;
+	*name = '\0';
+	if (!units->name || !number_parse(text, 0, most / units->factor, amount))
+		return false;
+	*amount *= units->factor;
+	return true;
+}
+
 static uint32_t parse_count(const char *option, const char *text, uint32_t most)
 {
+	char *copy = copy_of(text);
 	uint32_t count;
+	const bool is_valid = parse_amount(copy, count_units, most, &count) && count;
 
-	if (!number_parse(text, 1, most, &count))
+	free(copy);
+	if (!is_valid)
 		tool_fail_usage("%s takes a number from 1 to %u, not '%s'", option, most, text);
 	return count;
 }
 
-/* A number and an optional unit, all of them binary: 64, 4k, 4 KiB, 1MB. */
-static bool parse_size(char *text, uint32_t *size)
+static bool parse_uses_v1(const char *text)
 {
-	static const char *const units[] = { "", "b", "b", "k", "kb", "kib", "m", "mb", "mib" };
-	char *unit = text + strspn(text, "0123456789 ");
+	char *copy = copy_of(text);
+	const char *name = text_trim(copy);
+	uint32_t version;
+	const bool is_valid =
+		number_parse(name + (tolower((unsigned char)*name) == 'v'), 1, 2, &version);
 
-	for (uint32_t i = 0; i < sizeof(units) / sizeof(*units); i++) {
-		const uint32_t shift = 10 * (i / 3);
-
-		if (strcasecmp(unit, units[i]) != 0)
-			continue;
-		*unit = '\0';
-		if (!number_parse(text, 1, SCHEDULE_MAX_SIZE >> shift, size))
-			return false;
-		*size <<= shift;
-		return true;
-	}
-	return false;
+	free(copy);
+	if (!is_valid)
+		tool_fail_usage("--api takes v1 or v2, not '%s'", text);
+	return version == 1;
 }
 
 static void add_sizes(struct schedule *schedule, const char *list)
 {
-	char *copy = memcpy(tool_alloc(strlen(list) + 1), list, strlen(list) + 1);
+	char *copy = copy_of(list);
 	bool valid = true;
 
 	for (char *rest = copy; rest && valid;) {
 		valid = schedule->size_count < SCHEDULE_MAX_SIZES &&
-			parse_size(text_trim(strsep(&rest, ",")),
-				   &schedule->sizes[schedule->size_count++]);
+			parse_amount(strsep(&rest, ","), size_units, SCHEDULE_MAX_SIZE,
+				     &schedule->sizes[schedule->size_count++]);
 	}
 	free(copy);
 	if (!valid)
-		tool_fail_usage("--size takes up to %u sizes from 1 to 64m, not '%s'",
+		tool_fail_usage("--size takes up to %u sizes from 0 to 64m, not '%s'",
 				SCHEDULE_MAX_SIZES, list);
 }
 
@@ -245,9 +281,7 @@ static bool set_option(struct options *options, int code, const char *value)
 		options->json = true;
 		break;
 	case OPT_API:
-		options->uses_v1 = !strcasecmp(value, "v1");
-		if (!options->uses_v1 && strcasecmp(value, "v2") != 0)
-			tool_fail_usage("--api takes v1 or v2, not '%s'", value);
+		options->uses_v1 = parse_uses_v1(value);
 		break;
 	case OPT_BIND:
 		options->source = address_parse(value, 0);
@@ -289,6 +323,8 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 			refuse_option(code, argv[optind - 1]);
 	}
 
+	if (tool->refuses_empty && schedule_has_empty_round(&options.schedule))
+		tool_fail_usage("--size cannot be 0, since %s", tool->refuses_empty);
 	if (optind == argc && (tool->groups & (OPTIONS_OPTIONAL_ADDRESS | OPTIONS_NO_ADDRESS)))
 		return options;
 	if (tool->groups & OPTIONS_NO_ADDRESS)
@@ -300,6 +336,12 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 	if (options.is_server && options.source.any.sa_family)
 		tool_fail_usage("--bind is for the client");
 	options.address = address_parse(argv[optind], tool->port);
+	/* As with sockets, a client that dials the wildcard means this host. */
+	if (is_client && address_is_wildcard(&options.address))
+		address_make_loopback(&options.address);
+	if (!options.is_server && address_is_wildcard(&options.address))
+		tool_fail(ND_INVALID_ADDRESS, "'%s' names no adapter; give an interface's address",
+			  argv[optind]);
 	if (is_client && !address_port(&options.address))
 		tool_fail(ND_INVALID_ADDRESS, "cannot connect to port 0");
 	return options;
@@ -308,13 +350,16 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 union address options_local_address(const struct options *options)
 {
 	union address local = options->is_server ? options->address : options->source;
+	const in_port_t port = local.v4.sin_port;
 	SIZE_T size = sizeof(local);
-	HRESULT status = ND_SUCCESS;
 
-	if (!local.any.sa_family)
-		status = NdResolveAddress(&options->address.any, sizeof(options->address),
-					  &local.any, &size);
+	if (options->is_server || (local.any.sa_family && !address_is_wildcard(&local)))
+		return local;
+
+	const HRESULT status = NdResolveAddress(&options->address.any, sizeof(options->address),
+						&local.any, &size);
 	if (status != ND_SUCCESS)
 		tool_fail(status, "cannot reach %s", address_format(&options->address).text);
+	local.v4.sin_port = port;
 	return local;
 }

@@ -29,7 +29,8 @@ struct tool_info {
 	uint32_t groups;
 	uint16_t port;
 	uint32_t iteration_cap;
-	uint64_t bytes_per_round; /* 0 for the usual 2,000 MiB */
+	uint64_t bytes_per_round;  /* 0 for the usual 2,000 MiB */
+	const char *refuses_empty; /* why it cannot take a size of 0, or NULL if it can */
 };
 
 struct options {
@@ -44,14 +45,15 @@ struct options {
 	uint32_t sges;
 	uint32_t queue_depth;
 	union address address; /* the server's, or for a local tool the adapter's */
-	union address source;  /* the client's; zero if the route decides */
+	union address source;  /* the client's; zero or a wildcard if the route decides */
 	struct schedule schedule;
 };
 
 /* Starts the tool. Exits on --help, on --version and on a mistake. */
 struct options options_parse(const struct tool_info *tool, int argc, char **argv);
 
-/* For a network tool, after report_open: the address whose adapter it uses. */
+/* For a network tool, after report_open: the address whose adapter it uses, or a server's wildcard.
+ */
 union address options_local_address(const struct options *options);
 
 #endif

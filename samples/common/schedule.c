@@ -29,7 +29,7 @@ bool schedule_round(const struct schedule *schedule, uint32_t index, struct roun
 	round->count = schedule->iterations
 			       ? schedule->iterations
 			       : (uint32_t)MIN(schedule->iteration_cap,
-					       schedule->bytes_per_round / round->size);
+					       schedule->bytes_per_round / MAX(round->size, 1));
 	return true;
 }
 
@@ -41,6 +41,15 @@ uint32_t schedule_largest_size(const struct schedule *schedule)
 	for (uint32_t i = 0; schedule_round(schedule, i, &round); i++)
 		largest = MAX(largest, round.size);
 	return largest;
+}
+
+bool schedule_has_empty_round(const struct schedule *schedule)
+{
+	for (uint32_t i = 0; i < schedule->size_count; i++) {
+		if (!schedule->sizes[i])
+			return true;
+	}
+	return false;
 }
 
 bool schedule_is_standard(const struct schedule *schedule)
@@ -73,7 +82,7 @@ bool schedule_decode(const uint8_t data[SCHEDULE_WIRE_SIZE], struct schedule *sc
 	schedule->iterations = wire_get32(data + AT_ITERATIONS);
 	for (size_t i = 0; i < schedule->size_count; i++) {
 		schedule->sizes[i] = wire_get32(data + AT_SIZES + 4 * i);
-		if (!schedule->sizes[i] || schedule->sizes[i] > SCHEDULE_MAX_SIZE)
+		if (schedule->sizes[i] > SCHEDULE_MAX_SIZE)
 			return false;
 	}
 	return true;

@@ -30,6 +30,7 @@ struct round {
 bool schedule_round(const struct schedule *schedule, uint32_t index, struct round *round);
 
 uint32_t schedule_largest_size(const struct schedule *schedule);
+bool schedule_has_empty_round(const struct schedule *schedule);
 bool schedule_is_standard(const struct schedule *schedule);
 
 /* As Connect's private data. Data without the mark means the standard schedule. */

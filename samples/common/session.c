@@ -11,6 +11,7 @@
 
 #define CONNECT_PATIENCE_NS UINT64_C(5000000000)
 #define CONNECT_PAUSE_MS 50
+#define PORT_TRIES 10
 #define LEADING_SGE_SIZE 40
 
 /*
@@ -37,22 +38,134 @@ static void open_adapter(struct session *session)
 {
 	const struct options *options = session->options;
 
-	session->local = options_local_address(options);
 	session->api->open(session);
 	if (options->sges > session->adapter.limits.MaxInitiatorSge)
 		tool_fail_usage("-n can be at most %u on this adapter",
 				session->adapter.limits.MaxInitiatorSge);
 }
 
+/*
+ * An ND listener serves one adapter, and in v1 one address. So a server on the wildcard has a
+ * session for each address, and keeps the one that is dialled first.
+ */
+struct candidates {
+	struct candidate {
+		struct session session;
+		OVERLAPPED request;
+	} * entries;
+	size_t count;
+};
+
+static void discard(struct session *session)
+{
+	session->api->stop_listening(session);
+	session->api->close(session);
+}
+
+/* `port` is in network order, and 0 becomes the one chosen. */
+static HRESULT add_candidate(struct candidates *candidates, const struct session *model,
+			     union address local, in_port_t *port)
+{
+	struct session *session = &candidates->entries[candidates->count].session;
+
+	*session = *model;
+	session->local = local;
+	session->local.v4.sin_port = *port;
+	open_adapter(session);
+
+	const HRESULT status = session->api->listen(session);
+	if (status == ND_SUCCESS) {
+		*port = session->local.v4.sin_port;
+		candidates->count++;
+	} else {
+		discard(session);
+	}
+	return status;
+}
+
+/* Listens on all addresses that session->local stands for, or on none, and stores the port. */
+static HRESULT listen_everywhere(struct session *session, struct candidates *candidates)
+{
+	in_port_t port = session->local.v4.sin_port;
+	SOCKET_ADDRESS_LIST *list = address_is_wildcard(&session->local)
+					    ? address_list(NETDIRECT_QUERY_ALL_ADDRESSES |
+							   ND_QUERY_EXCLUDE_NDv1_ADDRESSES)
+					    : NULL;
+	const int count = list ? list->iAddressCount : 1;
+	HRESULT status = ND_SUCCESS;
+
+	*candidates =
+		(struct candidates){ tool_alloc((size_t)count * sizeof(struct candidate)), 0 };
+	/* An address may have gone since it was listed, or may not be usable yet. */
+	for (int i = 0; i < count && (status == ND_SUCCESS || status == ND_INVALID_ADDRESS); i++) {
+		const union address local = list ? address_at(list, i) : session->local;
+
+		if (local.any.sa_family == session->local.any.sa_family)
+			status = add_candidate(candidates, session, local, &port);
+	}
+	free(list);
+	if (candidates->count && (status == ND_SUCCESS || status == ND_INVALID_ADDRESS)) {
+		session->local.v4.sin_port = port;
+		return ND_SUCCESS;
+	}
+	while (candidates->count)
+		discard(&candidates->entries[--candidates->count].session);
+	free(candidates->entries);
+	return status == ND_SUCCESS ? ND_INVALID_ADDRESS : status;
+}
+
+/* Returns the candidate that has a request. */
+static struct candidate *await_request(const struct candidates *candidates)
+{
+	HANDLE event = tool_overlapped()->hEvent;
+
+	for (size_t i = 0; i < candidates->count; i++) {
+		struct candidate *it = &candidates->entries[i];
+
+		it->request.hEvent = event;
+
+		const HRESULT status = it->session.api->ask_for_request(&it->session, &it->request);
+		if (status != ND_PENDING)
+			tool_check(status, "get a connection request");
+	}
+	for (; !tool_signal; WaitForSingleObject(event, INFINITE)) {
+		for (size_t i = 0; i < candidates->count; i++) {
+			struct candidate *it = &candidates->entries[i];
+			const HRESULT status =
+				(HRESULT)__atomic_load_n(&it->request.Internal, __ATOMIC_ACQUIRE);
+
+			if (status == ND_PENDING)
+				continue;
+			tool_check(status, "get a connection request");
+			return it;
+		}
+	}
+	tool_fail_interrupted();
+}
+
 static void wait_for_client(struct session *session)
 {
-	const HRESULT status = session->api->listen(session);
+	struct candidates candidates;
+	HRESULT status = listen_everywhere(session, &candidates);
 
+	/* A port that was free on the first address may be taken on another. */
+	for (int tries = 1; tries < PORT_TRIES && !address_port(&session->local) &&
+			    (status == ND_SHARING_VIOLATION || status == ND_ADDRESS_ALREADY_EXISTS);
+	     tries++)
+		status = listen_everywhere(session, &candidates);
 	if (status != ND_SUCCESS)
 		tool_fail(status, "cannot listen on %s", address_format(&session->local).text);
 	report_line("%s: listening on %s", session->options->tool->name,
 		    address_format(&session->local).text);
-	tool_check(session->api->take_request(session), "get a connection request");
+
+	const struct candidate *chosen = await_request(&candidates);
+	*session = chosen->session;
+	session->api->stop_listening(session);
+	for (size_t i = 0; i < candidates.count; i++) {
+		if (&candidates.entries[i] != chosen)
+			discard(&candidates.entries[i].session);
+	}
+	free(candidates.entries);
 }
 
 /* No status: ND_BUFFER_OVERFLOW would only say that the peer had room for more. */
@@ -64,7 +177,11 @@ static void get_private_data(struct session *session, uint8_t *data, ULONG size)
 
 static bool schedule_fits(const struct session *session)
 {
-	return schedule_largest_size(&session->options->schedule) <=
+	const struct options *options = session->options;
+
+	if (options->tool->refuses_empty && schedule_has_empty_round(&options->schedule))
+		return false;
+	return schedule_largest_size(&options->schedule) <=
 	       session->adapter.limits.MaxTransferLength;
 }
 
@@ -98,14 +215,16 @@ void session_open(struct session *session, struct options *options)
 	report_field("role", json_string(options->is_server ? "server" : "client"));
 	report_field("wait", json_string(options->blocks ? "block" : "poll"));
 	report_field("rows", json_array());
-	open_adapter(session);
+	session->local = options_local_address(options);
 	if (options->is_server) {
 		wait_for_client(session);
 		take_schedule(session);
-	} else if (!schedule_fits(session)) {
+		return;
+	}
+	open_adapter(session);
+	if (!schedule_fits(session))
 		tool_fail_usage("--size can be at most %u on this adapter",
 				session->adapter.limits.MaxTransferLength);
-	}
 }
 
 static uint8_t *shareable_buffer(size_t size)

@@ -18,6 +18,8 @@ static const char *tool_name;
 static void (*failure_handler)(const char *message, HRESULT status);
 static sigset_t stop_signals;
 static OVERLAPPED overlapped;
+static HRESULT hinted_status;
+static char hint[MAX_LINE / 4];
 
 /* A thread, because a signal handler may not call SetEvent. The second Ctrl-C does not wait. */
 static void *watch_signals(void *unused)
@@ -32,14 +34,22 @@ static void *watch_signals(void *unused)
 	_exit(EXIT_SIGNAL_BASE + number);
 }
 
+/* To the library, a variable that is blank is unset. */
+static bool is_set(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && value[strspn(value, " \t\r\n")];
+}
+
 void tool_start(const char *name)
 {
 	pthread_t watcher;
 
 	tool_name = name;
 	/* The library's errors then appear once, as the cause in the tool's own line. */
-	if (!getenv("ND_LOG_FILE"))
-		setenv("ND_LOG", "off", false);
+	if (!is_set("ND_LOG_FILE") && !is_set("ND_LOG"))
+		setenv("ND_LOG", "off", true);
 
 	sigemptyset(&stop_signals);
 	sigaddset(&stop_signals, SIGINT);
@@ -106,6 +116,16 @@ static const char *usual_cause(HRESULT status)
 	}
 }
 
+void tool_hint(HRESULT status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(hint, sizeof(hint), format, arguments);
+	va_end(arguments);
+	hinted_status = status;
+}
+
 void tool_fail(HRESULT status, const char *format, ...)
 {
 	char what[MAX_LINE];
@@ -119,6 +139,11 @@ void tool_fail(HRESULT status, const char *format, ...)
 	/* That line comes with an adapter that works. */
 	if (strstr(logged, "running in software") == logged)
 		*logged = '\0';
+	if (*hint && status == hinted_status) {
+		const size_t used = strlen(logged);
+
+		snprintf(logged + used, sizeof(logged) - used, "%s%s", used ? "; " : "", hint);
+	}
 	leave(EXIT_FAILURE, status, what, *logged ? logged : usual_cause(status));
 }
 

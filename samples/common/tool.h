@@ -18,6 +18,9 @@ void tool_start(const char *name);
 /* Runs before a failure ends the tool, with the failure's line and status. */
 void tool_on_failure(void (*handler)(const char *message, HRESULT status));
 
+/* A later failure with that status adds the text to its cause. */
+void tool_hint(HRESULT status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Prints "NAME: MESSAGE: STATUS (CAUSE)" and exits. */
 _Noreturn void tool_fail(HRESULT status, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
