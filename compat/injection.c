@@ -33,7 +33,7 @@ static struct plan plan;
 static bool read_occasion(struct span text, uint64_t *occasion)
 {
 	uint32_t number = 0;
-	const bool is_good = span_to_number(text, &number) && number;
+	const bool is_good = span_to_count(text, &number) && number;
 
 	*occasion = number;
 	return is_good;
@@ -56,11 +56,7 @@ static bool read_occasions(struct span text, struct rule *rule)
 
 static bool read_amount(struct span text, const char *unit, uint32_t *amount)
 {
-	const size_t digits = text.length - MIN(strlen(unit), text.length);
-
-	if (span_is_word((struct span){ text.start + digits, text.length - digits }, unit))
-		text = span_trim(text.start, digits);
-	return span_to_number(text, amount);
+	return *unit ? span_to_time(text, IN_MILLISECONDS, amount) : span_to_count(text, amount);
 }
 
 static const char *read_rule(struct span text, struct injection *others, size_t count,
@@ -100,7 +96,7 @@ static const char *read_plan(struct span text, struct injection *others, size_t 
 		return "use at most 1024 characters";
 	memcpy(read->text, text.start, text.length);
 	read->length = text.length;
-	if (span_is_word(text, "none") || span_is_word(text, "off"))
+	if (span_is_off(text))
 		return NULL;
 	while (text.length && !problem) {
 		if (read->count == MAX_RULES)

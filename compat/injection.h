@@ -8,7 +8,7 @@
 
 struct injection {
 	const char *name;
-	const char *unit;   /* of the amount that it needs, which may follow that; NULL for none */
+	const char *unit; /* of the amount that it needs: "ms", "" for a count, or NULL for none */
 	uint64_t occasions; /* under the sync lock */
 };
 

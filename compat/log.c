@@ -13,7 +13,7 @@
 
 #define MAX_MESSAGE 512
 
-const char *const log_level_names[LOG_LEVEL_COUNT] = { "off", "error", "warn", "info", "debug" };
+static const char *const level_names[LOG_LEVEL_COUNT] = { "off", "error", "warn", "info", "debug" };
 
 static _Atomic(enum log_level) threshold = LOG_LEVEL_ERROR;
 
@@ -126,7 +126,7 @@ static void put_line(const char *path, enum log_level level, const char *message
 {
 	char line[MAX_MESSAGE + sizeof("netdirect[4294967295] error: \n")];
 	const int length = snprintf(line, sizeof(line), "netdirect[%d] %s: %s\n", getpid(),
-				    log_level_names[level], message);
+				    level_names[level], message);
 	const int fd = path[0] ? open_log(path) : -1;
 	const bool is_hushed = sigpipe_block();
 

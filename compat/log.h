@@ -13,8 +13,6 @@ enum log_level {
 	LOG_LEVEL_COUNT
 };
 
-extern const char *const log_level_names[LOG_LEVEL_COUNT];
-
 void log_set_level(enum log_level level);
 
 /* Appends to `path` from now on, or to stderr if it is NULL. Returns 0 or an errno. */

@@ -20,10 +20,29 @@ struct span span_of_variable(const char *name);
  */
 bool span_split(struct span *rest, char separator, struct span *before);
 
-/* Decimal, and at most INT32_MAX. */
-bool span_to_number(struct span span, uint32_t *number);
-
 /* In any letter case. */
 bool span_is_word(struct span span, const char *word);
+
+/* Whether it is one of the words, which have spaces between them. */
+bool span_is_any(struct span span, const char *words);
+
+/* These know the usual spellings of a switch, such as 1, true and yes. */
+bool span_is_on(struct span span);
+bool span_is_off(struct span span);
+
+/* A whole number up to INT32_MAX. It may end in k, m or g, which are powers of 1,000. */
+bool span_to_count(struct span span, uint32_t *count);
+
+/* Each has its length in microseconds as its value. */
+enum time_unit {
+	IN_MICROSECONDS = 1,
+	IN_MILLISECONDS = 1000,
+};
+
+/*
+ * A whole number of the wanted unit, up to INT32_MAX. It may be written in another, with us, ms, s
+ * or min.
+ */
+bool span_to_time(struct span span, enum time_unit wanted, uint32_t *time);
 
 #endif

@@ -339,7 +339,7 @@ TEST_WITH(nonsense_is_refused_at_start_up, "", ON_SHM, 1, NULL, NULL)
 {
 	static const char *const values[] = {
 		"lose",	     "refuse=2",   "refuse@0",	  "refuse@3-2",	       "refuse@",
-		"refuse@/0", "refuse@1/2", "delay-reply", "delay-reply=1s",    "break=-1",
+		"refuse@/0", "refuse@1/2", "delay-reply", "delay-reply=1x",    "break=-1",
 		",refuse",   "refuse@x",   "refuse@-2",	  "break=99999999999",
 	};
 

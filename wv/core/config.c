@@ -38,11 +38,23 @@ static bool refuse(const char *name, const char *expected)
 
 static bool read_log_level(void)
 {
+	static const char *const spellings[LOG_LEVEL_COUNT] = {
+		[LOG_LEVEL_OFF] = "quiet silent",
+		[LOG_LEVEL_ERROR] = "error errors err",
+		[LOG_LEVEL_WARN] = "warn warning warnings",
+		[LOG_LEVEL_INFO] = "info information",
+		[LOG_LEVEL_DEBUG] = "debug trace verbose all",
+	};
 	const struct span value = span_of_variable("ND_LOG");
 
+	/* Errors are logged unasked, so whoever switches the log on wants more than those. */
+	if (span_is_on(value) || span_is_off(value)) {
+		log_set_level(span_is_on(value) ? LOG_LEVEL_INFO : LOG_LEVEL_OFF);
+		return true;
+	}
 	log_set_level(LOG_LEVEL_ERROR);
 	for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++) {
-		if (span_is_word(value, log_level_names[level])) {
+		if (span_is_any(value, spellings[level])) {
 			log_set_level(level);
 			return true;
 		}
@@ -64,7 +76,7 @@ static bool read_log_file(void)
 	return !error || refuse("ND_LOG_FILE", strerror(error));
 }
 
-static bool read_time(const char *name, const char *unit, uint32_t least, uint32_t most,
+static bool read_time(const char *name, enum time_unit unit, uint32_t least, uint32_t most,
 		      uint32_t *time)
 {
 	const struct span value = span_of_variable(name);
@@ -73,27 +85,27 @@ static bool read_time(const char *name, const char *unit, uint32_t least, uint32
 
 	if (!value.length)
 		return true;
-	if (span_to_number(value, &number) && number >= least && number <= most) {
+	if (span_to_time(value, unit, &number) && number >= least && number <= most) {
 		*time = number;
 		return true;
 	}
-	snprintf(expected, sizeof(expected), "use a whole number of %s from %u to %u", unit, least,
-		 most);
+	snprintf(expected, sizeof(expected), "use a whole number of %s from %u to %u",
+		 unit == IN_MILLISECONDS ? "milliseconds" : "microseconds", least, most);
 	return refuse(name, expected);
 }
 
 static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
 {
-	return read_time(name, "milliseconds", least, MAX_TIMEOUT_MS, milliseconds);
+	return read_time(name, IN_MILLISECONDS, least, MAX_TIMEOUT_MS, milliseconds);
 }
 
 static bool read_rnr_timeout(uint32_t *milliseconds)
 {
 	const struct span value = span_of_variable("ND_RNR_TIMEOUT_MS");
 
-	if (span_is_word(value, "infinite"))
+	if (span_is_any(value, "infinite infinity inf forever"))
 		*milliseconds = WV_NO_TIMEOUT;
-	else if (value.length && !span_to_number(value, milliseconds))
+	else if (value.length && !span_to_time(value, IN_MILLISECONDS, milliseconds))
 		return refuse(
 			"ND_RNR_TIMEOUT_MS",
 			"use a whole number of milliseconds from 0 to 2147483647, or infinite");
@@ -104,14 +116,14 @@ static bool read_crc(enum wv_crc *crc)
 {
 	const struct span value = span_of_variable("ND_TCP_CRC");
 
-	*crc = span_is_word(value, "on") ? CRC_ON : span_is_word(value, "off") ? CRC_OFF : CRC_AUTO;
+	*crc = span_is_on(value) ? CRC_ON : span_is_off(value) ? CRC_OFF : CRC_AUTO;
 	return *crc != CRC_AUTO || !value.length || span_is_word(value, "auto") ||
 	       refuse("ND_TCP_CRC", "use auto, on or off");
 }
 
 bool wv_config_shm_direct_is_off(void)
 {
-	return span_is_word(span_of_variable("ND_SHM_DIRECT"), "off");
+	return span_is_off(span_of_variable("ND_SHM_DIRECT"));
 }
 
 static bool read_direct(enum wv_direct *direct)
@@ -121,7 +133,7 @@ static bool read_direct(enum wv_direct *direct)
 	*direct = wv_config_shm_direct_is_off()	  ? SHM_DIRECT_OFF
 		  : span_is_word(value, "always") ? SHM_DIRECT_ALWAYS
 						  : SHM_DIRECT_ON;
-	return *direct != SHM_DIRECT_ON || !value.length || span_is_word(value, "on") ||
+	return *direct != SHM_DIRECT_ON || !value.length || span_is_on(value) ||
 	       refuse("ND_SHM_DIRECT", "use on, off or always");
 }
 
@@ -192,7 +204,7 @@ static enum wv_cause read_all(void)
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
 	    !read_rnr_timeout(&config.rnr_timeout_ms) ||
-	    !read_time("ND_CONNECT_SPIN_US", "microseconds", 0, MAX_CONNECT_SPIN_US,
+	    !read_time("ND_CONNECT_SPIN_US", IN_MICROSECONDS, 0, MAX_CONNECT_SPIN_US,
 		       &config.connect_spin_us) ||
 	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())
 		return CAUSE_INVALID_PARAMETER;
