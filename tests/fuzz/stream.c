@@ -9,7 +9,8 @@
 enum choice {
 	WITH_CRC = 1 << 0,
 	CRC_IS_RIGHT = 1 << 1,
-	IN_TWO_PARTS = 1 << 2
+	IN_TWO_PARTS = 1 << 2,
+	AS_THIS_LIBRARY = 1 << 3
 };
 
 static uint8_t bytes[FRAME_MAX_SIZE];
@@ -45,23 +46,37 @@ static void add_seeds(uint8_t choice, uint32_t key)
 		(struct frame){ .opcode = FRAME_ATOMIC_RESPONSE, .sequence = 1, .original.id = 2 });
 	add_frame((struct frame){
 		.opcode = FRAME_TERMINATE, .size = FRAME_MAX_TERMINATE, .sequence = 1 });
+
+	/* The responses lie behind more Sends than there are receives. */
+	seed_begin(choice);
+	for (uint32_t number = 1; number <= 8; number++)
+		add_frame((struct frame){ .opcode = FRAME_SEND, .sequence = number });
+	add_frame(
+		(struct frame){ .opcode = FRAME_READ_RESPONSE, .size = 100, .key = TCP_SINK_KEY });
+	add_frame(
+		(struct frame){ .opcode = FRAME_ATOMIC_RESPONSE, .sequence = 1, .original.id = 2 });
+	add_frame((struct frame){ .opcode = FRAME_READ_RESPONSE, .key = TCP_SINK_KEY });
+	add_frame((struct frame){
+		.opcode = FRAME_WRITE, .key = TCP_ACKNOWLEDGEMENT_KEY, .offset = 1 });
 }
 
 void prepare(void)
 {
 	victim_prepare("tcp");
 	add_seeds(0, REGION_MARK);
+	add_seeds(AS_THIS_LIBRARY, REGION_MARK);
 	add_seeds(WITH_CRC | CRC_IS_RIGHT | IN_TWO_PARTS, WINDOW_MARK);
 }
 
-static void shake_hands(int fd, bool with_crc)
+static void shake_hands(int fd, uint8_t choice)
 {
+	const bool with_crc = choice & WITH_CRC;
 	const struct mpa_frame request = { .revision = 2,
 					   .wants_crc = with_crc,
 					   .is_enhanced = true,
 					   .peer_to_peer = true,
 					   .ready = MPA_READY_WRITE,
-					   .inbound_reads = 4,
+					   .inbound_reads = choice & AS_THIS_LIBRARY ? 4096 + 4 : 4,
 					   .outbound_reads = 4 };
 
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
@@ -83,14 +98,15 @@ void try_input(struct input input)
 {
 	const uint8_t choice = take_byte(&input);
 	const size_t size = MIN(input.size, sizeof(bytes));
-	const size_t first = choice & IN_TWO_PARTS ? size * (choice >> 3) / 32 : size;
+	const size_t first = choice & IN_TWO_PARTS ? size * (choice >> 4) / 16 : size;
 	const int fd = dial_victim_by_tcp();
 
-	shake_hands(fd, choice & WITH_CRC);
+	shake_hands(fd, choice);
 	victim_post(Nd2RequestTypeRead, 100);
 	victim_post(Nd2RequestTypeInvalidate, 8);
 	victim_post(Nd2RequestTypeSend, 8);
 	victim_post(Nd2RequestTypeRead, 20000);
+	victim_post(Nd2RequestTypeWrite, 8);
 
 	take_bytes(&input, bytes, size);
 	victim_fill_in_keys(bytes, size, true);

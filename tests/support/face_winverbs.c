@@ -14,7 +14,8 @@
 
 static const WV_CONNECT_PARAM usual_param = { .ResponderResources = FACE_READS,
 					      .InitiatorDepth = FACE_READS,
-					      .RetryCount = 6 };
+					      .RetryCount = 6,
+					      .RnrRetryCount = 1 };
 
 static HRESULT open_site(struct site *site)
 {

@@ -214,7 +214,7 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 	link->wants_wakeups = true;
 	trust_init(&link->base.trust, TRUST_FULL_SCORE);
 	/* Programs that agree on no Reads make do with one. */
-	link->inbound_reads = MIN(MAX(terms->inbound_reads, 1), SOFT_MAX_READS);
+	link->inbound_reads = MAX(terms->inbound_reads, 1);
 	link->outbound_reads = MAX(terms->outbound_reads, 1);
 	link->read_slots = tcp_terms_read_slots(terms);
 	link->confirmation_limit = tcp_terms_confirmation_limit(terms);

@@ -64,9 +64,11 @@ static bool drop(const struct arrival *arrival)
 	return true;
 }
 
-/* The program may exit as soon as it sees a message, so this comes before that is placed. */
-static void expect_confirmation(struct tcp_link *link)
+/* The program may exit as soon as it sees a message, so this comes before its end is placed. */
+static void expect_confirmation(struct tcp_link *link, const struct frame *frame)
 {
+	if (!frame->is_last)
+		return;
 	link->expects_confirmation = link->peer_is_this_library;
 	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
 }
@@ -392,7 +394,7 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 	case FRAME_WRITE:
 		if (unlikely(is_acknowledgement(link, &arrival->frame)))
 			return take_acknowledgement(qp, arrival);
-		expect_confirmation(link);
+		expect_confirmation(link, &arrival->frame);
 		return take_write(qp, arrival);
 	case FRAME_READ:
 	case FRAME_ATOMIC:
@@ -403,10 +405,10 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 		return take_atomic_response(qp, arrival);
 	case FRAME_IMMEDIATE:
 	case FRAME_IMMEDIATE_SOLICITED:
-		expect_confirmation(link);
+		expect_confirmation(link, &arrival->frame);
 		return take_immediate(qp, arrival);
 	default:
-		expect_confirmation(link);
+		expect_confirmation(link, &arrival->frame);
 		return take_send(qp, arrival);
 	}
 }

@@ -61,7 +61,12 @@ const char *tcp_terms_take_request(struct tcp_terms *terms, const struct mpa_fra
 const char *tcp_terms_take_reply(struct tcp_terms *terms, const struct mpa_frame *reply)
 {
 	terms->ready = best_of(reply->ready);
-	terms->inbound_reads = tcp_offer_of(reply).outbound_reads;
+	/* The peer may take the request at its word, and make more Reads than the program allows.
+	 */
+	terms->inbound_reads =
+		reply->outbound_reads == MPA_ANY_LIMIT
+			? UINT8_MAX
+			: MIN(tcp_offer_of(reply).outbound_reads, EXTRA_INBOUND_READS);
 	if (reply->peer_to_peer && !reply->ready)
 		return "it takes no kind of ready message";
 	/* siw picks the Write as the ready message, and gives the CRC flag back as it got it. */
