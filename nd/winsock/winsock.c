@@ -154,17 +154,25 @@ INT WSAStringToAddressW(LPCWSTR text, INT family, const void *protocol, SOCKADDR
 	return socket_result(parse_address(text_narrow(text), family, address, size));
 }
 
+/* Winsock keeps a needless scope and an IPv4-mapped address as they are, which the core does not.
+ */
+static enum wv_cause import_unchanged(union wv_address *address, const SOCKADDR *given, DWORD size)
+{
+	const enum wv_cause cause = wv_address_import(address, given, size);
+
+	if (!cause && given->sa_family == AF_INET6)
+		memcpy(address, given, sizeof(address->v6));
+	return cause;
+}
+
 static int print_address(const SOCKADDR *given, DWORD size, bool wide, void *buffer, DWORD *length)
 {
 	union wv_address address;
 
 	if (!length)
 		return WSAEFAULT;
-	if (wv_address_import(&address, given, size))
+	if (import_unchanged(&address, given, size))
 		return WSAEINVAL;
-	/* The core keeps a scope only where it means something. */
-	if (address.any.sa_family == AF_INET6)
-		memcpy(&address, given, sizeof(address.v6));
 
 	struct wv_address_text printed = wv_address_text(&address);
 	const struct text text = { .bytes = printed.text, .length = strlen(printed.text) };
@@ -194,7 +202,7 @@ static int query_route(const void *input, DWORD input_size, void *output, DWORD 
 {
 	union wv_address remote;
 	union wv_address local;
-	const enum wv_cause cause = wv_address_import(&remote, input, input_size);
+	const enum wv_cause cause = import_unchanged(&remote, input, input_size);
 
 	if (cause || !returned)
 		return cause == CAUSE_INVALID_ADDRESS ? WSAEAFNOSUPPORT : WSAEFAULT;

@@ -12,6 +12,16 @@ static bool is_v6(const union wv_address *address)
 	return address->any.sa_family == AF_INET6;
 }
 
+static union wv_address unmap(const struct sockaddr_in6 *mapped)
+{
+	union wv_address address = { 0 };
+
+	address.v4.sin_family = AF_INET;
+	address.v4.sin_port = mapped->sin6_port;
+	address.v4.sin_addr.s_addr = mapped->sin6_addr.s6_addr32[3];
+	return address;
+}
+
 enum wv_cause wv_address_import(union wv_address *out, const void *address, size_t size)
 {
 	union wv_address copy = { 0 };
@@ -26,6 +36,8 @@ enum wv_cause wv_address_import(union wv_address *out, const void *address, size
 		copy.v6.sin6_flowinfo = 0;
 		if (!wv_address_needs_scope(&copy))
 			copy.v6.sin6_scope_id = 0;
+		if (IN6_IS_ADDR_V4MAPPED(&copy.v6.sin6_addr))
+			copy = unmap(&copy.v6);
 	} else if (copy.any.sa_family != AF_INET) {
 		return CAUSE_INVALID_ADDRESS;
 	}

@@ -24,7 +24,7 @@ struct wv_address_list {
 
 /*
  * Copies an application's address. A short one is CAUSE_INVALID_PARAMETER, one of another family
- * CAUSE_INVALID_ADDRESS.
+ * CAUSE_INVALID_ADDRESS. An IPv4-mapped IPv6 address becomes the IPv4 address (OB-25).
  */
 enum wv_cause wv_address_import(union wv_address *out, const void *address, size_t size);
 
