@@ -257,7 +257,7 @@ TEST_WITH(ipv6_on_loopback, "CM-48", IN_NAMESPACE, 1, library_start, fixture_clo
 	connect_over(address_of("::1"), address_of("::1"));
 }
 
-TEST_WITH(a_loopback_destination_means_the_own_adapter, "CM-48", ANYWHERE, 1, library_start,
+TEST_WITH(a_loopback_destination_means_the_own_device, "CM-48", ON_VERBS, 1, library_start,
 	  fixture_close)
 {
 	union address loopback = address_of("127.0.0.1");

@@ -51,8 +51,14 @@ enum wv_cause wv_bind_cause(const union wv_address *address, int error);
 /* The addresses of all interfaces that are up. */
 enum wv_cause wv_host_addresses(struct wv_address_list *list);
 
-/* Succeeds if the address is one of those, and then gives it its interface's scope. */
+/*
+ * Succeeds if the address is one of those, and then gives it its interface's scope. All of
+ * 127.0.0.0/8 counts, as it does for the kernel.
+ */
 enum wv_cause wv_host_find(union wv_address *address);
+
+/* Whether any TCP socket has the address's port, be it only in time-wait. */
+bool wv_host_uses_port(const union wv_address *address);
 
 /* The source address, with port 0, of the route to `remote`. Sends nothing. */
 enum wv_cause wv_host_route(const union wv_address *remote, union wv_address *local);

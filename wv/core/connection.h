@@ -55,6 +55,16 @@ struct wv_attempt {
 	const struct wv_offer *offer;
 };
 
+/*
+ * Whether an attempt names its own address and port as its peer. The port is then the listener's,
+ * and if that is not there yet, TCP would connect the socket to itself.
+ */
+static inline bool wv_attempt_dials_own_port(const struct wv_attempt *attempt)
+{
+	return wv_address_same_host(&attempt->local, &attempt->peer) &&
+	       wv_address_port(&attempt->local) == wv_address_port(&attempt->peer);
+}
+
 /* The start of a transport's connection. Each attempt has its own (CM-33). */
 struct wv_connection {
 	const char *transport_name;
@@ -77,6 +87,10 @@ struct wv_port {
 	bool is_listening;
 	SLIST_ENTRY(wv_port) entry;
 };
+
+/* Claims the wildcard's port on each address of the endpoint's devices where it has none yet. */
+enum wv_cause wv_endpoint_claim_each_address(struct wv_endpoint *endpoint,
+					     const union wv_address *wildcard);
 
 /* The requests that its listener has yet to hand out. */
 uint32_t wv_port_waiting_requests(const struct wv_port *port);

@@ -45,6 +45,14 @@ static bool routes_to_itself(const union wv_address *address)
 	return !wv_host_route(address, &source) && wv_address_same_host(&source, address);
 }
 
+/* An interface that has one loopback address of a family has them all. */
+static bool stands_for(const union wv_address *local, const union wv_address *address)
+{
+	return wv_address_same_host(local, address) ||
+	       (local->any.sa_family == address->any.sa_family && wv_address_is_loopback(local) &&
+		wv_address_is_loopback(address));
+}
+
 static enum wv_cause find_among_all(union wv_address *address)
 {
 	const union wv_address *match = NULL;
@@ -58,7 +66,7 @@ static enum wv_cause find_among_all(union wv_address *address)
 	for (size_t i = 0; i < list.count; i++) {
 		const union wv_address *local = &list.addresses[i];
 
-		if (wv_address_same_host(local, address) &&
+		if (stands_for(local, address) &&
 		    (!match || local->v6.sin6_scope_id == address->v6.sin6_scope_id))
 			match = local;
 	}
@@ -85,6 +93,19 @@ enum wv_cause wv_host_find(union wv_address *address)
 	found = *address;
 	fresh_until = cause ? 0 : now + NS_PER_MS;
 	return cause;
+}
+
+bool wv_host_uses_port(const union wv_address *address)
+{
+	const int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return false;
+
+	const bool is_used =
+		bind(fd, &address->any, wv_address_size(address)) && errno == EADDRINUSE;
+	close(fd);
+	return is_used;
 }
 
 static enum wv_cause cause_of_missing_route(int error)

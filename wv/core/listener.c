@@ -5,17 +5,56 @@
 /* A refusal makes some programs give up or wait for ever, so a small backlog is raised to this. */
 #define MIN_BACKLOG 1024
 
+#define ADDRESS_CHECK_MS 1000
+
+/* A port that cannot listen does not keep the others from it. Returns the first failure. */
+static enum wv_cause listen_on_ports(struct wv_endpoint *listener)
+{
+	enum wv_cause first = CAUSE_OK;
+	struct wv_port *port;
+
+	SLIST_FOREACH(port, &listener->ports, entry)
+	{
+		const enum wv_cause cause =
+			port->is_listening ? CAUSE_OK : port->device->transport->listen(port);
+
+		port->is_listening = !cause;
+		if (!first)
+			first = cause;
+	}
+	return first;
+}
+
+/* An address whose port cannot be had now is tried again the next time. */
+static void cover_new_addresses(struct wv_timer *timer)
+{
+	struct wv_endpoint *listener = container_of(timer, struct wv_endpoint, address_timer);
+
+	wv_endpoint_claim_each_address(listener, &listener->bound);
+	listen_on_ports(listener);
+	wv_timer_start(timer, ADDRESS_CHECK_MS);
+}
+
+/* A wildcard that is claimed address by address must find later addresses itself (CM-47). */
+static void follow_addresses(struct wv_endpoint *listener)
+{
+	const struct wv_port *port = SLIST_FIRST(&listener->ports);
+
+	if (!wv_address_is_wildcard(&listener->bound) ||
+	    (port && wv_address_is_wildcard(&port->local)))
+		return;
+	listener->address_timer.expired = cover_new_addresses;
+	wv_timer_start(&listener->address_timer, ADDRESS_CHECK_MS);
+}
+
 enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 {
 	wv_control_lock();
 	enum wv_cause cause = wv_endpoint_refusal(listener, CM_LISTEN);
-	for (struct wv_port *port = SLIST_FIRST(&listener->ports); port && !cause;
-	     port = SLIST_NEXT(port, entry)) {
-		if (!port->is_listening)
-			cause = port->device->transport->listen(port);
-		port->is_listening = !cause;
-	}
+	if (!cause)
+		cause = listen_on_ports(listener);
 	if (!cause) {
+		follow_addresses(listener);
 		listener->backlog = backlog ? MAX(backlog, MIN_BACKLOG) : UINT32_MAX;
 		wv_endpoint_report(listener, CM_LISTEN, CAUSE_OK);
 	}

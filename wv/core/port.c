@@ -7,9 +7,28 @@
 #define FIRST_DYNAMIC_PORT 49152
 #define DYNAMIC_PORTS 16384
 
-static uint16_t dynamic_port(uint32_t number)
+/* Ports in time-wait look taken, so after many short connections a full search would be long. */
+#define MAX_PROBES 16
+
+/* Each seed gives an order of all dynamic ports, in which this returns the one at `step`. */
+static uint16_t dynamic_port(uint32_t seed, uint32_t step)
 {
-	return (uint16_t)(FIRST_DYNAMIC_PORT + number % DYNAMIC_PORTS);
+	/* Any odd stride visits every port. With 1, taken ports would grow into long runs. */
+	const uint32_t stride = seed / DYNAMIC_PORTS | 1;
+
+	return (uint16_t)(FIRST_DYNAMIC_PORT + (seed + step * stride) % DYNAMIC_PORTS);
+}
+
+/*
+ * Counts this process's connectors that are bound to a dynamic port without claiming it. A claim
+ * would cost each a descriptor, and would keep the program's own listener from the port (CM-63).
+ */
+static uint32_t *connectors_on(uint16_t port)
+{
+	static uint32_t counts[DYNAMIC_PORTS];
+
+	assert_control_held();
+	return &counts[port - FIRST_DYNAMIC_PORT];
 }
 
 static struct wv_device *covered_device(const struct wv_endpoint *endpoint, uint64_t id)
@@ -27,17 +46,26 @@ bool wv_endpoint_covers(const struct wv_endpoint *endpoint, const struct wv_devi
 	return endpoint->device == device || covered_device(endpoint, device->id) == device;
 }
 
-void wv_endpoint_free_ports(struct wv_endpoint *endpoint)
+static void close_ports(struct wv_endpoint *endpoint)
 {
-	assert_control_held();
-	while (!TAILQ_EMPTY(&endpoint->waiting))
-		wv_listener_drop_request(endpoint, TAILQ_FIRST(&endpoint->waiting));
 	while (!SLIST_EMPTY(&endpoint->ports)) {
 		struct wv_port *port = SLIST_FIRST(&endpoint->ports);
 
 		SLIST_REMOVE_HEAD(&endpoint->ports, entry);
 		port->device->transport->close_port(port);
 	}
+}
+
+void wv_endpoint_free_ports(struct wv_endpoint *endpoint)
+{
+	assert_control_held();
+	wv_timer_stop(&endpoint->address_timer);
+	while (!TAILQ_EMPTY(&endpoint->waiting))
+		wv_listener_drop_request(endpoint, TAILQ_FIRST(&endpoint->waiting));
+	close_ports(endpoint);
+	if (endpoint->port_is_private)
+		--*connectors_on(wv_address_port(&endpoint->bound));
+	endpoint->port_is_private = false;
 }
 
 static enum wv_cause add_port(struct wv_endpoint *endpoint, struct wv_device *device,
@@ -62,57 +90,134 @@ static enum wv_cause add_port(struct wv_endpoint *endpoint, struct wv_device *de
 	return CAUSE_OK;
 }
 
-/* Address by address, because an iWARP device and the software one share the TCP ports. */
-static enum wv_cause add_port_on_each_address(struct wv_endpoint *endpoint,
-					      const union wv_address *wildcard)
+static bool has_port_at(const struct wv_endpoint *endpoint, const union wv_address *local)
+{
+	const struct wv_port *port;
+
+	SLIST_FOREACH(port, &endpoint->ports, entry)
+	{
+		if (wv_address_same_host(&port->local, local) &&
+		    port->local.v6.sin6_scope_id == local->v6.sin6_scope_id)
+			return true;
+	}
+	return false;
+}
+
+/* Returns the endpoint's device that serves an address of this host, or NULL if it has none. */
+static struct wv_device *device_at(const struct wv_endpoint *endpoint,
+				   const union wv_address *local)
+{
+	struct wv_location found;
+
+	if (wv_device_locate(local, &found))
+		return NULL;
+	if (endpoint->device)
+		return endpoint->device->id == found.id ? endpoint->device : NULL;
+	return covered_device(endpoint, found.id);
+}
+
+enum wv_cause wv_endpoint_claim_each_address(struct wv_endpoint *endpoint,
+					     const union wv_address *wildcard)
 {
 	struct wv_address_list list;
 	enum wv_cause cause = wv_host_addresses(&list);
+	bool has_skipped = false;
 
-	for (size_t i = 0; !cause && i < list.count; i++) {
+	assert_control_held();
+	for (size_t i = 0; i < list.count; i++) {
 		union wv_address *local = &list.addresses[i];
-		struct wv_location found;
 
-		if (local->any.sa_family != wildcard->any.sa_family ||
-		    wv_device_locate(local, &found) || !covered_device(endpoint, found.id))
+		if (local->any.sa_family != wildcard->any.sa_family || has_port_at(endpoint, local))
 			continue;
 		wv_address_set_port(local, wv_address_port(wildcard));
-		cause = add_port(endpoint, covered_device(endpoint, found.id), local);
+
+		struct wv_device *device = device_at(endpoint, local);
+		const enum wv_cause outcome = device ? add_port(endpoint, device, local) : CAUSE_OK;
+
 		/* An IPv6 address cannot be bound while the kernel checks that it is unique. */
-		if (cause == CAUSE_INVALID_ADDRESS || cause == CAUSE_NOT_SUPPORTED)
-			cause = CAUSE_OK;
+		if (outcome == CAUSE_INVALID_ADDRESS || outcome == CAUSE_NOT_SUPPORTED)
+			has_skipped = true;
+		else if (!cause)
+			cause = outcome;
 	}
 	free(list.addresses);
-	if (!cause && SLIST_EMPTY(&endpoint->ports))
-		cause = CAUSE_INVALID_ADDRESS;
-	if (cause)
-		wv_endpoint_free_ports(endpoint);
-	return cause;
+	return !cause && has_skipped && SLIST_EMPTY(&endpoint->ports) ? CAUSE_INVALID_ADDRESS
+								      : cause;
 }
 
+/*
+ * The kernel's wildcard takes a port on all RDMA devices at once, and iWARP devices share the TCP
+ * ports with the software device. So a wildcard is claimed address by address, unless it is the
+ * software adapter's, or covers the only device there is (CM-47).
+ */
 static enum wv_cause claim(struct wv_endpoint *endpoint, const union wv_address *local)
 {
-	if (endpoint->device)
-		return add_port(endpoint, endpoint->device, local);
+	struct wv_device *device = endpoint->device;
+
+	if (device && (device->transport->emulated || !wv_address_is_wildcard(local)))
+		return add_port(endpoint, device, local);
 	if (endpoint->covered.count == 1)
 		return add_port(endpoint, endpoint->covered.devices[0], local);
-	return add_port_on_each_address(endpoint, local);
+
+	const enum wv_cause cause = wv_endpoint_claim_each_address(endpoint, local);
+	if (cause)
+		close_ports(endpoint);
+	return cause;
 }
 
 static enum wv_cause claim_any(struct wv_endpoint *endpoint, union wv_address *local)
 {
-	const uint32_t first = random_u32();
-	/* Any odd stride visits every port. With 1, taken ports would grow into long runs. */
-	const uint32_t stride = first / DYNAMIC_PORTS | 1;
+	const uint32_t seed = random_u32();
 
-	for (uint32_t i = 0; i < DYNAMIC_PORTS; i++) {
-		wv_address_set_port(local, dynamic_port(first + i * stride));
+	for (uint32_t step = 0; step < DYNAMIC_PORTS; step++) {
+		const uint16_t port = dynamic_port(seed, step);
+
+		if (*connectors_on(port))
+			continue;
+		wv_address_set_port(local, port);
 
 		const enum wv_cause cause = claim(endpoint, local);
 		if (cause != CAUSE_ADDRESS_IN_USE)
 			return cause;
 	}
 	return CAUSE_NO_FREE_PORT;
+}
+
+/* An RDMA device has ports of its own, and an iWARP one needs the TCP port as well. */
+static bool is_taken(struct wv_device *device, const union wv_address *local)
+{
+	struct wv_port *port;
+
+	if (wv_host_uses_port(local))
+		return true;
+	if (device->transport->emulated)
+		return false;
+
+	const enum wv_cause cause = device->transport->open_port(device, local, &port);
+	if (!cause)
+		device->transport->close_port(port);
+	return cause == CAUSE_ADDRESS_IN_USE;
+}
+
+/* Returns a random dynamic port, and one that no connector of this process has if there is any. */
+static uint16_t draw_port(void)
+{
+	const uint32_t seed = random_u32();
+	uint32_t step = 0;
+
+	while (step < DYNAMIC_PORTS && *connectors_on(dynamic_port(seed, step)))
+		step++;
+	return dynamic_port(seed, step);
+}
+
+/* A connector for which no free port is found gets one all the same, which may give way (CM-63). */
+static void pick_port(struct wv_device *device, union wv_address *local)
+{
+	for (uint32_t probes = 0; probes < MAX_PROBES; probes++) {
+		wv_address_set_port(local, draw_port());
+		if (!is_taken(device, local))
+			return;
+	}
 }
 
 enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union wv_address *local,
@@ -130,9 +235,11 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 	if (cause)
 		return cause;
 
-	endpoint->port_is_private = claims_port || !wv_address_port(local);
 	if (!wv_address_port(&address))
-		wv_address_set_port(&address, dynamic_port(random_u32()));
+		pick_port(endpoint->device, &address);
+	endpoint->port_is_private = !claims_port && wv_address_port(&address) >= FIRST_DYNAMIC_PORT;
+	if (endpoint->port_is_private)
+		++*connectors_on(wv_address_port(&address));
 	endpoint->bound = address;
 	endpoint->info.local = address;
 	wv_endpoint_report(endpoint, CM_BIND, CAUSE_OK);
@@ -211,6 +318,26 @@ static struct wv_device *pick_device(const struct wv_endpoint *endpoint,
 	return endpoint->covered.devices[0];
 }
 
+static void replace_host(union wv_address *address, const union wv_address *host)
+{
+	const uint16_t port = wv_address_port(address);
+
+	*address = *host;
+	wv_address_set_port(address, port);
+}
+
+/*
+ * An RDMA device cannot reach loopback, so there it means the connector's own address. In software
+ * only a link-local source cannot, being tied to its interface, and so it is replaced (CM-48).
+ */
+static void route_to_loopback(struct wv_attempt *attempt)
+{
+	if (!attempt->device->transport->emulated)
+		replace_host(&attempt->peer, &attempt->local);
+	else if (wv_address_needs_scope(&attempt->local))
+		replace_host(&attempt->local, &attempt->peer);
+}
+
 enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_attempt *attempt)
 {
 	enum wv_cause cause = CAUSE_OK;
@@ -229,10 +356,7 @@ enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_at
 			attempt->port = port;
 	}
 
-	/* A loopback destination means this adapter (CM-48). */
-	if (wv_address_is_loopback(&attempt->peer)) {
-		attempt->peer = attempt->local;
-		wv_address_set_port(&attempt->peer, wv_address_port(&endpoint->info.peer));
-	}
+	if (wv_address_is_loopback(&attempt->peer))
+		route_to_loopback(attempt);
 	return cause;
 }

@@ -36,6 +36,8 @@ struct verbs_connection {
 	bool has_route;
 	struct ibv_path_record route;
 	bool is_active;
+	bool wants_port; /* it dials from the connector's own port, which may yet give way (CM-63)
+			  */
 	bool established;
 	bool has_reply;
 	bool spends_qp;	       /* on iWARP, from when the request may have gone out */
@@ -150,18 +152,21 @@ static enum wv_cause resolve_route(struct verbs_connection *connection)
 		       : CAUSE_OK;
 }
 
+/* A port of the connector's own that is denied for any reason counts as taken, and gives way. */
+static enum wv_cause dialling_cause(const struct verbs_connection *connection, int error)
+{
+	if (connection->wants_port && (error == EADDRNOTAVAIL || error == EACCES))
+		return CAUSE_ADDRESS_IN_USE;
+	return wv_cause_from_errno(error);
+}
+
 static enum wv_cause resolve_address(struct verbs_connection *connection)
 {
-	union wv_address local = connection->base.local;
-	struct verbs_channel *channel = connection->device->channel;
-	int error = verbs_id_open(&connection->owner, channel, &local, connection->id_options);
+	const int error = verbs_id_open(&connection->owner, connection->device->channel,
+					&connection->base.local, connection->id_options);
 
-	if (error == EADDRINUSE) {
-		wv_address_set_port(&local, 0);
-		error = verbs_id_open(&connection->owner, channel, &local, connection->id_options);
-	}
 	if (error)
-		return wv_cause_from_errno(error);
+		return dialling_cause(connection, error);
 
 	struct rdma_cm_id *id = connection->owner.id;
 	/* The source has moved to another device, whose port the QP cannot use (CM-36). */
@@ -194,7 +199,10 @@ static enum wv_cause send_request(struct verbs_connection *connection)
 
 static void report_error(struct verbs_connection *connection, enum wv_cause cause)
 {
-	if (cause)
+	/* The attempt starts over from a port of the kernel's choice (CM-63). */
+	if (cause == CAUSE_ADDRESS_IN_USE && connection->is_active && !connection->has_reply)
+		wv_connection_fall_back(&connection->base);
+	else if (cause)
 		wv_connection_report(&connection->base, CM_ON_ERROR, cause);
 }
 
@@ -236,13 +244,16 @@ static void on_ready(struct verbs_connection *connection)
 
 static void on_failure(struct verbs_connection *connection, int error)
 {
-	/* No TCP connection has come about. */
-	if (error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH)
+	const enum wv_cause cause = error > 0 ? dialling_cause(connection, error) : CAUSE_ABORTED;
+
+	/* No TCP connection has come about. An iWARP device finds only now that a port is taken. */
+	if (error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH ||
+	    cause == CAUSE_ADDRESS_IN_USE)
 		connection->spends_qp = false;
 	if (error == ETIMEDOUT)
 		wv_connection_report(&connection->base, CM_ON_TIMEOUT, CAUSE_OK);
 	else
-		report_error(connection, error > 0 ? wv_cause_from_errno(error) : CAUSE_ABORTED);
+		report_error(connection, cause);
 }
 
 /* A lookup's status is that of the peer's answer, or else an errno. */
@@ -386,11 +397,15 @@ enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connecti
 	connection->offer = *attempt->offer;
 	connection->base.local = attempt->local;
 	connection->base.peer = attempt->peer;
-	/* An id cannot share a port, and a listener may want this one (CM-63). */
-	if (!attempt->port_is_private)
-		wv_address_set_port(&connection->base.local, 0);
+	connection->wants_port = !attempt->is_fallback && !wv_attempt_dials_own_port(attempt);
 
-	const enum wv_cause cause = resolve_address(connection);
+	enum wv_cause cause =
+		connection->wants_port ? resolve_address(connection) : CAUSE_ADDRESS_IN_USE;
+	if (cause == CAUSE_ADDRESS_IN_USE) {
+		connection->wants_port = false;
+		wv_address_set_port(&connection->base.local, 0);
+		cause = resolve_address(connection);
+	}
 	if (cause)
 		verbs_close(&connection->base);
 	else

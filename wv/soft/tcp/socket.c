@@ -69,13 +69,14 @@ enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address
 
 	assert_control_held();
 	*local = attempt->local;
-	/* Otherwise a listener may want the port (CM-63). */
-	if (attempt->port_is_private) {
+	if (!wv_attempt_dials_own_port(attempt)) {
 		soft_port_share(attempt->port, true);
 		error = dial_from(local, &attempt->peer, out);
 		soft_port_share(attempt->port, false);
 	}
-	if (error == EADDRINUSE || error == EADDRNOTAVAIL) {
+	/* A port that is taken, or that needs privileges, gives way to the kernel's choice (CM-63).
+	 */
+	if (error == EADDRINUSE || error == EADDRNOTAVAIL || error == EACCES) {
 		wv_address_set_port(local, 0);
 		error = dial_from(local, &attempt->peer, out);
 	}
