@@ -240,8 +240,12 @@ static uint64_t survive(uint64_t *dice)
 	const uint64_t killed = now_ms();
 	kill_and_reap(victim);
 	HOLDS(await_status(&callee.ov) != ND_PENDING);
-	if (status_of(&callee.ov) == ND_SUCCESS)
+	if (status_of(&callee.ov) == ND_SUCCESS) {
 		COMPLETES(api->watch(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
+		/* A program that heard of the disconnect gets its cancelled results as it closes.
+		 */
+		COMPLETES(api->disconnect(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
+	}
 	while (posted--)
 		HOLDS(end_await(&callee.end));
 	return now_ms() - killed;
