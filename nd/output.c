@@ -82,11 +82,10 @@ HRESULT nd_output_filtered_list(const struct wv_device *device, uint32_t filters
 	return status;
 }
 
-HRESULT nd_output_address_list(const struct wv_device *device, bool with_emulated, size_t copies,
-			       SOCKET_ADDRESS_LIST *buffer, struct nd_size size)
+HRESULT nd_output_address_list(const struct wv_device *device, SOCKET_ADDRESS_LIST *buffer,
+			       struct nd_size size)
 {
-	return nd_output_filtered_list(device, WV_ONLY_LISTED | (with_emulated ? 0 : WV_ONLY_RDMA),
-				       copies, buffer, size);
+	return nd_output_filtered_list(device, WV_ONLY_LISTED, 1, buffer, size);
 }
 
 HRESULT nd_output_connector_address(struct wv_endpoint *endpoint, bool of_peer,

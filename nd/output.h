@@ -24,9 +24,9 @@ HRESULT nd_output_address(const union wv_address *address, struct sockaddr *buff
 HRESULT nd_output_filtered_list(const struct wv_device *device, uint32_t filters, size_t copies,
 				SOCKET_ADDRESS_LIST *buffer, struct nd_size size);
 
-/* The same for the addresses that are listed (OB-13). */
-HRESULT nd_output_address_list(const struct wv_device *device, bool with_emulated, size_t copies,
-			       SOCKET_ADDRESS_LIST *buffer, struct nd_size size);
+/* The same for the addresses that are listed, once each (OB-13). */
+HRESULT nd_output_address_list(const struct wv_device *device, SOCKET_ADDRESS_LIST *buffer,
+			       struct nd_size size);
 HRESULT nd_output_connector_address(struct wv_endpoint *endpoint, bool of_peer,
 				    struct sockaddr *buffer, struct nd_size size);
 

@@ -7,7 +7,7 @@ static HRESULT provider_QueryAddressList(INDProvider *iface, SOCKET_ADDRESS_LIST
 					 SIZE_T *size)
 {
 	(void)iface;
-	return nd_output_address_list(NULL, true, 1, list, ND_WIDE(size));
+	return nd_output_address_list(NULL, list, ND_WIDE(size));
 }
 
 static HRESULT provider_OpenAdapter(INDProvider *iface, const struct sockaddr *address, SIZE_T size,

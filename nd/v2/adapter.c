@@ -64,7 +64,7 @@ static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *
 
 static HRESULT adapter_QueryAddressList(IND2Adapter *iface, SOCKET_ADDRESS_LIST *list, ULONG *size)
 {
-	return nd_output_address_list(pd_of(iface)->device, true, 1, list, ND_NARROW(size));
+	return nd_output_address_list(pd_of(iface)->device, list, ND_NARROW(size));
 }
 
 static HRESULT adapter_CreateCompletionQueue(IND2Adapter *iface, REFIID iid, HANDLE file,

@@ -7,7 +7,7 @@ static HRESULT provider_QueryAddressList(IND2Provider *iface, SOCKET_ADDRESS_LIS
 					 ULONG *size)
 {
 	(void)iface;
-	return nd_output_address_list(NULL, true, 1, list, ND_NARROW(size));
+	return nd_output_address_list(NULL, list, ND_NARROW(size));
 }
 
 static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockaddr *address,

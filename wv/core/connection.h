@@ -48,7 +48,6 @@ struct wv_attempt {
 	struct wv_qp *qp; /* NULL for a lookup */
 	union wv_address local;
 	union wv_address peer;
-	bool port_is_private; /* the local port is this endpoint's alone, so no listener wants it */
 	bool is_fallback;     /* see wv_connection_fall_back */
 	struct wv_port *port; /* its claim on that port, if it has one */
 	const uint8_t *route; /* the application's, or NULL */

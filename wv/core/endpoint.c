@@ -87,7 +87,6 @@ static struct event send_request(struct wv_endpoint *endpoint, bool is_fallback)
 		.qp = endpoint->qp,
 		.local = endpoint->bound,
 		.peer = endpoint->info.peer,
-		.port_is_private = endpoint->port_is_private,
 		.is_fallback = is_fallback,
 		.route = endpoint->has_route ? endpoint->route : NULL,
 		.offer = &endpoint->offer,

@@ -38,7 +38,7 @@ struct wv_endpoint {
 	struct wv_timer withheld_timer;
 
 	union wv_address bound;
-	bool port_is_private;
+	bool counts_on_port; /* it is one of the connectors that port.c counts on its port */
 	SLIST_HEAD(, wv_port) ports;
 	struct wv_timer address_timer; /* has a wildcard listener look for new addresses */
 	bool has_route;
@@ -121,7 +121,7 @@ enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 
 /* In port.c */
 
-/* Only records the source address for Connect (CM-63). */
+/* Records the source address for Connect, and picks a port for 0, but claims none (CM-63). */
 enum wv_cause wv_endpoint_bind(struct wv_endpoint *endpoint, const union wv_address *local);
 
 /* Also takes the port, or with 0 a free one. */

@@ -63,9 +63,9 @@ void wv_endpoint_free_ports(struct wv_endpoint *endpoint)
 	while (!TAILQ_EMPTY(&endpoint->waiting))
 		wv_listener_drop_request(endpoint, TAILQ_FIRST(&endpoint->waiting));
 	close_ports(endpoint);
-	if (endpoint->port_is_private)
+	if (endpoint->counts_on_port)
 		--*connectors_on(wv_address_port(&endpoint->bound));
-	endpoint->port_is_private = false;
+	endpoint->counts_on_port = false;
 }
 
 static enum wv_cause add_port(struct wv_endpoint *endpoint, struct wv_device *device,
@@ -237,8 +237,8 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 
 	if (!wv_address_port(&address))
 		pick_port(endpoint->device, &address);
-	endpoint->port_is_private = !claims_port && wv_address_port(&address) >= FIRST_DYNAMIC_PORT;
-	if (endpoint->port_is_private)
+	endpoint->counts_on_port = !claims_port && wv_address_port(&address) >= FIRST_DYNAMIC_PORT;
+	if (endpoint->counts_on_port)
 		++*connectors_on(wv_address_port(&address));
 	endpoint->bound = address;
 	endpoint->info.local = address;
