@@ -23,8 +23,9 @@ KIT_TEST(startups_are_counted)
 
 KIT_TEST(addresses_survive_the_way_to_text_and_back)
 {
-	static const LPCWSTR texts[] = { L"192.0.2.1", L"192.0.2.1:65535", L"::1",
-					 L"fe80::1%3", L"[fe80::1%3]:80",  L"2001:db8::1%3" };
+	static const LPCWSTR texts[] = { L"192.0.2.1",	     L"192.0.2.1:65535", L"::1",
+					 L"fe80::1%3",	     L"[fe80::1%3]:80",	 L"2001:db8::1%3",
+					 L"::ffff:192.0.2.1" };
 
 	for (size_t i = 0; i < _countof(texts); i++) {
 		SOCKADDR_INET address;
