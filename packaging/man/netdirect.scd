@@ -38,7 +38,9 @@ ND\_LOG=warn.
 
 # ENVIRONMENT
 
-Letter case and surrounding spaces do not matter. A value that makes no sense
+Letter case and surrounding spaces do not matter.
+1, true and yes mean on; 0, false and no mean off. A time may end in us, ms, s
+or min. A value that makes no sense
 fails start-up, and the log names the variable.
 
 *ND_TRANSPORT*
