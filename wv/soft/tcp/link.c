@@ -121,6 +121,17 @@ static void shut(struct tcp_link *link)
 		tcp_output_shut(&link->output);
 }
 
+/*
+ * Once this side has ended its stream, a message that waits for a receive can no longer succeed.
+ * The peer's end lies behind it, and does not even arrive while a long one fills the sockets.
+ */
+static void skip_to_end(struct soft_qp *qp, bool thorough)
+{
+	tcp_link_of(qp)->skips_to_end = true;
+	qp->rnr_deadline = 0;
+	tcp_receive(qp, thorough);
+}
+
 /* Bytes that are left in the buffer with room in the socket are answers to empty Reads. */
 static bool holds_answers(const struct tcp_link *link)
 {
@@ -162,6 +173,8 @@ static bool progress(struct soft_qp *qp, bool thorough)
 		soft_fail_request(sends, CAUSE_PEER_GONE);
 	if (unlikely(is_due_to_shut(qp)) && !link->output.is_shut)
 		shut(link);
+	if (unlikely(link->awaits_receive) && link->output.is_shut)
+		skip_to_end(qp, thorough);
 
 	/* Here any frame wakes the thread, so any counts. */
 	if (took_frames && !thorough && !link->base.served_one_sided)

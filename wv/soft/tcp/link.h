@@ -74,6 +74,7 @@ struct tcp_link {
 	bool has_immediate; /* for the next Send */
 	uint32_t immediate;
 	bool awaits_receive;
+	bool skips_to_end; /* This side has closed, and drops frames until the peer does. */
 	bool awaits_ready_response;
 
 	uint32_t read_slots; /* at the peer, for own Reads and confirmations together */

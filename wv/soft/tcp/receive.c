@@ -382,6 +382,8 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 
 	if (unlikely(opcode == FRAME_TERMINATE))
 		return take_terminate(qp, arrival);
+	if (unlikely(link->skips_to_end))
+		return drop(arrival);
 	/* So that what follows a Read does not spoil it, as far as there is room. */
 	if (unlikely(link->peer_reads) && queue != QUEUE_READS && !link->output.is_blocked)
 		tcp_transmit(qp);
