@@ -119,3 +119,35 @@ TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", 
 	free(from);
 	free(to);
 }
+
+/* On tcp, a long burst shares confirmations, and these lie behind the message that waits. */
+TEST_AT(a_message_that_waits_does_not_hold_up_the_sends_before_it, "DT-25 DT-28", NOT_ON_SIW, 1)
+{
+	library_set("ND_RNR_TIMEOUT_MS", "infinite");
+	fixture_reach(CONNECTED);
+	for (int i = 0; i < NODE_DEPTH; i++)
+		OK(node_send(&client, i, 0, 8, 0));
+	for (int i = 0; i < NODE_DEPTH; i++) {
+		OK(node_receive(&server, i, 0, 8));
+		RECEIVED(&server, i, ND_SUCCESS);
+		SENT(&client, i, ND_SUCCESS);
+	}
+	fixture_exchange();
+}
+
+TEST_AT(a_message_that_waits_does_not_hide_a_refusal, "DT-25 DT-28", ON_SOFTWARE, 1)
+{
+	const ULONG size = 100 << 20;
+	uint8_t *data = calloc(1, size);
+	IND2MemoryRegion *region = make_region(&client, data, size, 0);
+	const ND2_SGE sge = { data, size, IND2MemoryRegion_GetLocalToken(region) };
+
+	library_set("ND_RNR_TIMEOUT_MS", "infinite");
+	fixture_reach(CONNECTED);
+	OK(node_send(&server, 1, 0, 8, 0));
+	sleep_ms(LATE_MS);
+	OK(IND2QueuePair_Write(client.qp, CONTEXT(2), &sge, 1, (uintptr_t)server.buffer, 0, 0));
+	expect_result(HERE, &client, Nd2RequestTypeWrite, 2, ND_ACCESS_VIOLATION);
+	RELEASE(region);
+	free(data);
+}

@@ -193,9 +193,11 @@ static void check_leases(struct wv_timer *timer)
 		end_lease(qp);
 		if (qp->link->ops->rest)
 			qp->link->ops->rest(qp);
+
+		const bool has_waiting_message = qp->rnr_deadline;
 		wv_qp_unlock(&qp->base);
 		/* Only this timer notices that a message has waited long enough for a receive. */
-		if (qp->rnr_deadline)
+		if (has_waiting_message)
 			set_active(qp, true);
 	}
 }

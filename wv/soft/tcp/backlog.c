@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* This is more than the sockets at both ends hold, which is all that can precede a response. */
+/* This is more than the sockets at both ends hold, so the answer to a confirmation is found. */
 #define MAX_SIZE (UINT32_C(64) << 20)
 
 bool tcp_backlog_is_full(const struct tcp_backlog *backlog)

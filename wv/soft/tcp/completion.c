@@ -32,7 +32,7 @@ static void complete_oldest(struct soft_qp *qp)
 
 	link->completed_messages += messages_of(request);
 	link->oldest_send_number += untagged_messages_of(request);
-	link->confirmations -= request->has_confirmation;
+	link->spent_confirmations += request->has_confirmation;
 	if (link->unconfirmed == request)
 		link->unconfirmed = NULL;
 	wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
@@ -46,6 +46,13 @@ static void complete_before(struct soft_qp *qp, uint32_t position)
 		complete_oldest(qp);
 }
 
+static bool is_ready(const struct tcp_link *link, const struct wv_request *request)
+{
+	return wv_opcode_is_for_window(request->opcode) ||
+	       (!wv_opcode_has_response(request->opcode) &&
+		link->completed_messages + messages_of(request) <= link->acknowledged_messages);
+}
+
 void tcp_complete_ready(struct soft_qp *qp)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
@@ -54,7 +61,7 @@ void tcp_complete_ready(struct soft_qp *qp)
 	if (!link->confirmation_limit)
 		complete_before(qp, link->handed_over);
 	while (qp->base.sends.completed != qp->base.sends.issued &&
-	       wv_opcode_is_for_window(oldest_request(qp)->opcode))
+	       is_ready(link, oldest_request(qp)))
 		complete_oldest(qp);
 }
 
@@ -63,7 +70,7 @@ const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp)
 	const struct tcp_link *link = tcp_link_of(qp);
 
 	assert_spin_held(&qp->base.lock);
-	if (!link->own_reads && !link->confirmations)
+	if (link->spent_confirmations || !tcp_reads_outstanding(link))
 		return NULL;
 	while (!oldest_request(qp)->has_confirmation &&
 	       !wv_opcode_has_response(oldest_request(qp)->opcode))
@@ -73,29 +80,20 @@ const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp)
 
 void tcp_complete_answered(struct soft_qp *qp)
 {
-	const struct wv_request *request = oldest_request(qp);
+	struct tcp_link *link = tcp_link_of(qp);
 
 	assert_spin_held(&qp->base.lock);
-	if (request->has_confirmation) {
+	if (!link->spent_confirmations && oldest_request(qp)->has_confirmation)
 		complete_oldest(qp);
+	if (link->spent_confirmations) {
+		link->spent_confirmations--;
+		link->confirmations--;
 	} else {
 		qp->read = 0;
-		tcp_link_of(qp)->own_reads--;
-		wv_queue_complete(&qp->base.sends, CAUSE_OK, request->size, false);
+		link->own_reads--;
+		wv_queue_complete(&qp->base.sends, CAUSE_OK, oldest_request(qp)->size, false);
 	}
 	tcp_complete_ready(qp);
-}
-
-void tcp_complete_acknowledged(struct soft_qp *qp, uint32_t placed_messages)
-{
-	const struct tcp_link *link = tcp_link_of(qp);
-
-	assert_spin_held(&qp->base.lock);
-	while (qp->base.sends.completed != qp->base.sends.issued &&
-	       !wv_opcode_has_response(oldest_request(qp)->opcode) &&
-	       (int32_t)(placed_messages - link->completed_messages -
-			 messages_of(oldest_request(qp))) >= 0)
-		complete_oldest(qp);
 }
 
 static enum wv_cause cause_of(const struct frame_terminate *terminate)
@@ -131,7 +129,7 @@ static bool find_culprit(const struct soft_qp *qp, const struct frame_terminate 
 	const struct wv_queue *sends = &qp->base.sends;
 	const uint32_t end = sends->issued + (link->request_offset || link->sent_first_message);
 	uint32_t send_number = link->oldest_send_number;
-	uint32_t read_number = tcp_oldest_read_number(link);
+	uint32_t read_number = tcp_oldest_read_number(link) + link->spent_confirmations;
 
 	for (*position = sends->completed; *position != end; ++*position) {
 		const struct wv_request *request = wv_queue_request(sends, *position);

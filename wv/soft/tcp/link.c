@@ -7,17 +7,14 @@
 #include <sys/epoll.h>
 
 /* This is the last word on the peer's requests, so its Reads that still wait are dropped. */
-static void acknowledge(struct tcp_link *link)
+static void stop_answering(struct tcp_link *link)
 {
-	if (link->peer_is_this_library && !link->has_acknowledged &&
-	    (link->expects_confirmation || link->peer_reads || link->has_ignored_request))
-		tcp_output_add_last(&link->output,
-				    &(struct frame){ .opcode = FRAME_WRITE,
-						     .is_last = true,
-						     .key = TCP_ACKNOWLEDGEMENT_KEY,
-						     .offset = link->placed_messages },
-				    NULL);
-	link->has_acknowledged = true;
+	const struct frame frame = tcp_acknowledgement(link);
+
+	if (link->peer_is_this_library && !link->has_stopped_answering &&
+	    (tcp_may_acknowledge(link) || link->peer_reads || link->has_ignored_request))
+		tcp_output_add_last(&link->output, &frame, NULL);
+	link->has_stopped_answering = true;
 	link->has_ignored_request = false;
 	link->peer_reads = 0;
 }
@@ -38,7 +35,7 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 		  "terminating the connection with %s: %s%s%s", wv_address_text(link->peer).text,
 		  tcp_fault_text(fault), *reason ? "; " : "", reason);
 	link->is_terminated = true;
-	acknowledge(link);
+	stop_answering(link);
 	tcp_output_add_last(&link->output, &frame, payload);
 	tcp_output_flush(&link->output);
 	soft_qp_fail(qp);
@@ -67,15 +64,14 @@ static bool reads_socket(const struct tcp_link *link)
 	if (link->is_terminated || link->input.has_ended)
 		return false;
 	return !link->awaits_receive ||
-	       (tcp_reads_outstanding(link) && !tcp_backlog_is_full(&link->backlog));
+	       (tcp_awaits_response(link) && !tcp_backlog_is_full(&link->backlog));
 }
 
 static bool owes_answer(const struct tcp_link *link)
 {
 	if (link->output.is_shut || link->is_terminated || link->input.has_ended)
 		return false;
-	return link->output.buffer.bytes ||
-	       (link->expects_confirmation && !link->awaits_receive && !link->has_ignored_request);
+	return link->output.buffer.bytes || tcp_may_acknowledge(link);
 }
 
 /* A socket that has failed is reported whatever is asked for, so ask to be told only once. */
@@ -84,7 +80,7 @@ static uint32_t wanted_events(const struct tcp_link *link)
 	const uint32_t room = link->output.is_blocked && !link->output.is_shut ? EPOLLOUT : 0;
 
 	if (!link->wants_wakeups && trust_is_full(&link->base.trust))
-		return EPOLLONESHOT;
+		return EPOLLONESHOT | (link->awaits_receive ? EPOLLRDHUP : 0);
 	if (reads_socket(link))
 		return EPOLLIN | room;
 	return room ? room : EPOLLRDHUP | EPOLLONESHOT;
@@ -116,7 +112,7 @@ static bool is_due_to_shut(const struct soft_qp *qp)
 
 static void shut(struct tcp_link *link)
 {
-	acknowledge(link);
+	stop_answering(link);
 	if (tcp_output_flush(&link->output))
 		tcp_output_shut(&link->output);
 }
@@ -132,7 +128,8 @@ static void skip_to_end(struct soft_qp *qp, bool thorough)
 	tcp_receive(qp, thorough);
 }
 
-/* Bytes that are left in the buffer with room in the socket are answers to empty Reads. */
+/* Bytes that are left in the buffer with room in the socket answer or acknowledge Sends and Writes.
+ */
 static bool holds_answers(const struct tcp_link *link)
 {
 	return link->output.buffer.bytes && !link->output.is_blocked;
@@ -160,10 +157,13 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	const bool took_frames = tcp_receive(qp, thorough);
 	const bool has_work = sends->issued != sends->posted || link->peer_reads ||
 			      link->output.is_blocked || tcp_wants_confirmation(link);
+	const bool is_urgent = thorough || link->awaits_receive;
 
 	if (has_work)
 		tcp_transmit(qp);
-	else if (holds_answers(link) && (thorough || !link->delayed_answer.expects_reply))
+	if (is_urgent && tcp_may_acknowledge(link))
+		tcp_buffer_acknowledgement(link);
+	if (holds_answers(link) && (is_urgent || !link->delayed_answer.expects_reply))
 		send_answers(qp);
 	if (unlikely(qp->base.failed) && link->peer_reads && !link->output.is_blocked) {
 		link->has_ignored_request = true;
@@ -189,7 +189,7 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 	tcp_link_of(qp)->wants_wakeups = wanted;
 }
 
-/* This side's requests are flushed. The peer hears of it only if it wants something (DT-29). */
+/* After a Flush the peer hears nothing until it wants something (DT-29). */
 static void failed(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
@@ -202,7 +202,7 @@ static void failed(struct soft_qp *qp)
 static void detach(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
-	acknowledge(tcp_link_of(qp));
+	stop_answering(tcp_link_of(qp));
 }
 
 void tcp_link_abandon_input(struct tcp_link *link, int error)
@@ -241,7 +241,8 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 		(is_active ? link->next_out
 			   : link->next_in)[frame_queue(tcp_ready_frame(terms).opcode)]++;
 	link->oldest_send_number = link->next_out[QUEUE_SENDS];
-	link->awaits_ready_response = is_active && terms->ready == MPA_READY_READ;
+	link->confirmations = is_active && terms->ready == MPA_READY_READ;
+	link->spent_confirmations = link->confirmations;
 	link->answers = calloc(link->inbound_reads, sizeof(*link->answers));
 	return link->answers;
 }

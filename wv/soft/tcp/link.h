@@ -20,8 +20,9 @@
 #define TCP_IMMEDIATE_OF_SEND "SEND"
 
 /*
- * An end that closes can answer no more confirmations. Towards this library it therefore sends an
- * acknowledgement: an empty Write with this key, whose address counts the messages that it placed.
+ * A confirmation may be stuck behind a message that waits, or come too late for an end that closes.
+ * Towards this library, an end then says unasked what it has placed. This acknowledgement is an
+ * empty Write with this key, whose address counts the messages.
  */
 #define TCP_ACKNOWLEDGEMENT_KEY 2
 
@@ -59,23 +60,25 @@ struct tcp_link {
 	struct wv_request *unconfirmed; /* the latest Send or Write, if no Read has followed it */
 	uint32_t confirmations;		/* that are outstanding */
 	uint32_t confirmation_limit;
-	uint32_t completed_messages;
+	/* The oldest confirmations may be of requests that have completed, or the ready message. */
+	uint32_t spent_confirmations;
 	uint32_t oldest_send_number;
+	uint64_t completed_messages;
+	uint64_t acknowledged_messages;
 
 	/* Receiving */
 	struct tcp_backlog backlog;
-	uint32_t placed_messages;
-	bool expects_confirmation; /* This library's peer has yet to ask about what was placed. */
-	atomic_bool owes_answer;   /* `exit` waits while this is set, and holds no lock. */
-	bool has_acknowledged;	   /* No answer may follow that. */
-	bool has_ignored_request;  /* That came after the QP had failed. */
-	uint32_t written;	   /* by the peer's latest Write */
+	uint64_t placed_messages;
+	uint64_t reported_messages; /* by an acknowledgement, or by the answer to a Read */
+	atomic_bool owes_answer;    /* `exit` waits while this is set, and holds no lock. */
+	bool has_stopped_answering; /* This side is closing or terminating. */
+	bool has_ignored_request;   /* A request has come after the QP had failed. */
+	uint32_t written;	    /* by the peer's latest Write */
 	bool write_has_ended;
 	bool has_immediate; /* for the next Send */
 	uint32_t immediate;
 	bool awaits_receive;
 	bool skips_to_end; /* This side has closed, and drops frames until the peer does. */
-	bool awaits_ready_response;
 
 	uint32_t read_slots; /* at the peer, for own Reads and confirmations together */
 	uint32_t outbound_reads;
@@ -129,25 +132,26 @@ bool tcp_refuse_revoked_read(struct soft_qp *qp);
 /* Puts the oldest answers into the output's buffer, as far as they are to empty Reads. */
 void tcp_buffer_empty_answers(struct soft_qp *qp);
 
+/* Puts an acknowledgement into the output's buffer, if there is room. */
+void tcp_buffer_acknowledgement(struct tcp_link *link);
+
 /* Whether a confirmation is needed, and the peer has room for it. */
 bool tcp_wants_confirmation(const struct tcp_link *link);
 
 /* completion.c */
 
-/* Completes the oldest requests, as far as they need no word from the peer. */
+/* Completes the oldest requests, as far as they need no more word from the peer. */
 void tcp_complete_ready(struct soft_qp *qp);
 
 /*
  * A response has come, so this completes all that went before its Read. It returns the request that
- * the response is for, which has a confirmation or is a Read or an atomic, or NULL if there is
- * none.
+ * the response is for, which has a confirmation or is a Read or an atomic, or NULL if no
+ * outstanding request has that Read.
  */
 const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp);
 
 /* Completes that request, once all of its response has come. */
 void tcp_complete_answered(struct soft_qp *qp);
-
-void tcp_complete_acknowledged(struct soft_qp *qp, uint32_t placed_messages);
 
 /* Gives the request that the peer's Terminate is about its status, and completes those before. */
 void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *terminate);
@@ -168,12 +172,32 @@ static inline struct tcp_answer *tcp_answer_at(const struct tcp_link *link, uint
 
 static inline uint32_t tcp_reads_outstanding(const struct tcp_link *link)
 {
-	return link->own_reads + link->confirmations + link->awaits_ready_response;
+	return link->own_reads + link->confirmations;
+}
+
+/* The peer may refuse a long request before its end, and so before its confirmation, has left. */
+static inline bool tcp_awaits_response(const struct tcp_link *link)
+{
+	return tcp_reads_outstanding(link) || link->request_offset;
+}
+
+static inline bool tcp_may_acknowledge(const struct tcp_link *link)
+{
+	return link->peer_is_this_library && link->placed_messages != link->reported_messages &&
+	       !link->has_stopped_answering;
+}
+
+static inline struct frame tcp_acknowledgement(const struct tcp_link *link)
+{
+	return (struct frame){ .opcode = FRAME_WRITE,
+			       .is_last = true,
+			       .key = TCP_ACKNOWLEDGEMENT_KEY,
+			       .offset = link->placed_messages };
 }
 
 static inline uint32_t tcp_oldest_read_number(const struct tcp_link *link)
 {
-	return link->next_out[QUEUE_READS] - link->own_reads - link->confirmations;
+	return link->next_out[QUEUE_READS] - tcp_reads_outstanding(link);
 }
 
 /* Whether no more frames will be taken. */

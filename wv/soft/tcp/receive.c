@@ -64,15 +64,6 @@ static bool drop(const struct arrival *arrival)
 	return true;
 }
 
-/* The program may exit as soon as it sees a message, so this comes before its end is placed. */
-static void expect_confirmation(struct tcp_link *link, const struct frame *frame)
-{
-	if (!frame->is_last)
-		return;
-	link->expects_confirmation = link->peer_is_this_library;
-	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
-}
-
 static bool has_receive(struct soft_qp *qp, const struct arrival *arrival)
 {
 	const enum soft_readiness readiness = soft_find_receive(qp);
@@ -239,7 +230,6 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 
 	if (link->peer_reads == link->inbound_reads)
 		return refuse(qp, arrival, FAULT_NO_BUFFER);
-	link->expects_confirmation = false;
 
 	const enum tcp_fault fault =
 		arrival->frame.opcode == FRAME_READ
@@ -251,7 +241,8 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 		return !link->is_terminated && refuse(qp, arrival, fault);
 	}
 	link->next_in[QUEUE_READS]++;
-	if (likely(!link->has_acknowledged))
+	link->reported_messages = link->placed_messages;
+	if (likely(!link->has_stopped_answering))
 		*tcp_answer_at(link, link->peer_reads++) = answer;
 	tcp_buffer_empty_answers(qp);
 	return drop(arrival);
@@ -263,14 +254,9 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 	const struct frame *frame = &arrival->frame;
 	struct iovec parts[WV_MAX_SGES + 1];
 	uint32_t count;
-
-	if (unlikely(link->awaits_ready_response) && !frame->size) {
-		link->awaits_ready_response = false;
-		return drop(arrival);
-	}
-
 	const struct wv_request *request = tcp_complete_up_to_response(qp);
-	if (request && request->has_confirmation) {
+
+	if (request ? request->has_confirmation : link->spent_confirmations) {
 		if (unlikely(frame->size || !frame->is_last))
 			return refuse(qp, arrival, FAULT_SINK_BOUNDS);
 		tcp_complete_answered(qp);
@@ -356,7 +342,8 @@ static bool is_response(const struct tcp_link *link, const struct frame *frame)
 
 static bool take_acknowledgement(struct soft_qp *qp, const struct arrival *arrival)
 {
-	tcp_complete_acknowledged(qp, (uint32_t)arrival->frame.offset);
+	tcp_link_of(qp)->acknowledged_messages = arrival->frame.offset;
+	tcp_complete_ready(qp);
 	return drop(arrival);
 }
 
@@ -367,8 +354,7 @@ static __attribute__((cold)) bool take_after_failure(struct soft_qp *qp,
 	struct tcp_link *link = tcp_link_of(qp);
 	const struct frame *frame = &arrival->frame;
 
-	if (frame->opcode == FRAME_READ && !frame->read.size && link->expects_confirmation &&
-	    !link->has_ignored_request)
+	if (frame->opcode == FRAME_READ && !frame->read.size && !link->has_ignored_request)
 		return take_read(qp, arrival);
 	link->has_ignored_request |= !is_response(link, frame);
 	return drop(arrival);
@@ -392,11 +378,13 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 	if (queue != QUEUE_TAGGED && unlikely(arrival->frame.sequence != link->next_in[queue]))
 		return refuse(qp, arrival, FAULT_SEQUENCE);
 
+	/* The program may exit as soon as it sees a message, so this comes before that is placed.
+	 */
+	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
 	switch (opcode) {
 	case FRAME_WRITE:
 		if (unlikely(is_acknowledgement(link, &arrival->frame)))
 			return take_acknowledgement(qp, arrival);
-		expect_confirmation(link, &arrival->frame);
 		return take_write(qp, arrival);
 	case FRAME_READ:
 	case FRAME_ATOMIC:
@@ -407,10 +395,8 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 		return take_atomic_response(qp, arrival);
 	case FRAME_IMMEDIATE:
 	case FRAME_IMMEDIATE_SOLICITED:
-		expect_confirmation(link, &arrival->frame);
 		return take_immediate(qp, arrival);
 	default:
-		expect_confirmation(link, &arrival->frame);
 		return take_send(qp, arrival);
 	}
 }
@@ -447,7 +433,7 @@ static out_of_line bool take_responses(struct soft_qp *qp)
 	struct arrival arrival;
 	bool took_frames = false;
 
-	while (tcp_reads_outstanding(link) && peek(qp, &link->input, &arrival) &&
+	while (tcp_awaits_response(link) && peek(qp, &link->input, &arrival) &&
 	       (is_response(link, &arrival.frame) ? take(qp, &arrival)
 						  : tcp_backlog_add(&link->backlog, &link->input)))
 		took_frames = true;

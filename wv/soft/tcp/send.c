@@ -143,8 +143,9 @@ static void note_confirmation(struct tcp_link *link)
 }
 
 /*
- * Only this library takes a message amid the frames of another. A request that has stopped while
- * there is room has a bad token, however, and can fail only once those before it are confirmed.
+ * Only this library is sure to take a confirmation between the frames of another message. Other
+ * peers get one there only if that message is stuck on a bad token: it can fail only after the
+ * requests before it have been confirmed.
  */
 static void add_confirmation(struct tcp_link *link)
 {
@@ -343,13 +344,26 @@ void tcp_buffer_empty_answers(struct soft_qp *qp)
 		continue;
 }
 
+void tcp_buffer_acknowledgement(struct tcp_link *link)
+{
+	uint32_t offset = 0;
+
+	if (add(link, &(struct tcp_message){ .frame = tcp_acknowledgement(link) }, &offset) ==
+	    OUTPUT_TAKEN)
+		link->reported_messages = link->placed_messages;
+}
+
 /* Returns whether anything was taken. */
 static bool fill_output(struct soft_qp *qp)
 {
 	struct wv_queue *sends = &qp->base.sends;
 	const uint32_t issued = sends->issued;
-	const bool answered = add_answer(qp);
 
+	/* A stream of long answers might otherwise never leave a gap for it. */
+	if (tcp_link_of(qp)->peer_reads)
+		add_confirmation(tcp_link_of(qp));
+
+	const bool answered = add_answer(qp);
 	wv_queue_resume(sends);
 	return answered || sends->issued != issued;
 }

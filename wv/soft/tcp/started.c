@@ -92,6 +92,7 @@ static void attend(struct tcp_connection *connection)
 	const bool has_just_ended = tcp_link_has_ended(link) && !link->end_is_known;
 	if (has_just_ended) {
 		link->end_is_known = true;
+		connection->qp->rnr_deadline = 0;
 		log_end(link);
 		/* The error may be this side's own, and its program need not close at once. */
 		if (link->input.error)
