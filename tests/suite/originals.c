@@ -322,6 +322,9 @@ static void spin_for_mark(const struct node *node, ULONG size, uint8_t mark)
 		if (spins % 1024 == 0)
 			sched_yield();
 	}
+	/* The mark may be there at the first look, time after time, and the queue would fill. */
+	while (IND2CompletionQueue_GetResults(node->cq, &result, 1))
+		continue;
 }
 
 ORIGINAL_TEST(ndrpingpong_keeps_the_marks_and_the_schedule_in_either_role, 2)
