@@ -55,7 +55,8 @@ static bool stands_for(const union wv_address *local, const union wv_address *ad
 
 static enum wv_cause find_among_all(union wv_address *address)
 {
-	const union wv_address *match = NULL;
+	bool has_match = false;
+	uint32_t scope = 0;
 	struct wv_address_list list;
 	bool lacks_ipv6 = false;
 	const enum wv_cause cause = list_addresses(&list, &lacks_ipv6);
@@ -67,15 +68,17 @@ static enum wv_cause find_among_all(union wv_address *address)
 		const union wv_address *local = &list.addresses[i];
 
 		if (stands_for(local, address) &&
-		    (!match || local->v6.sin6_scope_id == address->v6.sin6_scope_id))
-			match = local;
+		    (!has_match || local->v6.sin6_scope_id == address->v6.sin6_scope_id)) {
+			has_match = true;
+			scope = local->v6.sin6_scope_id;
+		}
 	}
-	if (match && match->any.sa_family == AF_INET6)
-		address->v6.sin6_scope_id = match->v6.sin6_scope_id;
+	if (has_match && address->any.sa_family == AF_INET6)
+		address->v6.sin6_scope_id = scope;
 	free(list.addresses);
 	if (lacks_ipv6 && address->any.sa_family == AF_INET6)
 		return routes_to_itself(address) ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
-	return match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
+	return has_match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
 }
 
 /* Listing takes tens of microseconds, which a burst of connections need not pay each time. */
