@@ -76,6 +76,7 @@ add_subdirectory(fuzz)
 add_subdirectory(load)
 add_subdirectory(model)
 add_subdirectory(process)
+add_subdirectory(sessions)
 add_subdirectory(stress)
 add_subdirectory(sweep)
 
