@@ -8,6 +8,10 @@
 #ifndef COMPAT_CANCELLATION_H
 #define COMPAT_CANCELLATION_H
 
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 /* They nest, and keep errno. */
 void cancellation_hold(void);
 void cancellation_release(void);
@@ -25,5 +29,19 @@ static inline void cancellation_end_scope(const int *scope)
 			(cancellation_hold(), 0); \
 		expression; \
 	})
+
+/*
+ * The bare system calls are no cancellation points. That spares each short message, and each poll,
+ * the atomic operations of holding cancellation off and of libc's wrapper.
+ */
+static inline ssize_t send_uncancelled(int socket, const void *bytes, size_t size)
+{
+	return syscall(SYS_sendto, (long)socket, bytes, size, (long)MSG_NOSIGNAL, NULL, 0L);
+}
+
+static inline ssize_t recv_uncancelled(int socket, void *bytes, size_t size)
+{
+	return syscall(SYS_recvfrom, (long)socket, bytes, size, 0L, NULL, NULL);
+}
 
 #endif

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 static atomic_int calls_left;
 static const char *_Atomic victim;
@@ -61,14 +62,17 @@ static bool fails(const char *name, int error, int first_argument)
 	return true;
 }
 
-/* Each takes at most six integers or pointers, and returns one. */
+/* Each takes at most seven integers or pointers, and returns one. */
 #define FAILS_IF(name, result, error, condition) \
-	long real_##name(long a, long b, long c, long d, long e, long f) __asm__("__real_" #name); \
-	long wrap_##name(long a, long b, long c, long d, long e, long f) __asm__("__wrap_" #name); \
-	long wrap_##name(long a, long b, long c, long d, long e, long f) \
+	long real_##name(long a, long b, long c, long d, long e, long f, \
+			 long g) __asm__("__real_" #name); \
+	long wrap_##name(long a, long b, long c, long d, long e, long f, \
+			 long g) __asm__("__wrap_" #name); \
+	long wrap_##name(long a, long b, long c, long d, long e, long f, long g) \
 	{ \
-		return (condition) && fails(#name, error, (int)a) ? (result) \
-								  : real_##name(a, b, c, d, e, f); \
+		return (condition) && fails(#name, error, (int)a) \
+			       ? (result) \
+			       : real_##name(a, b, c, d, e, f, g); \
 	}
 #define FAILS(name, result, error) FAILS_IF(name, result, error, true)
 
@@ -110,6 +114,7 @@ FAILS(send, -1, ENOBUFS)
 FAILS(sendmsg, -1, ENOBUFS)
 FAILS(recv, -1, ENOMEM)
 FAILS(recvmsg, -1, ENOMEM)
+FAILS_IF(syscall, -1, ENOBUFS, a == SYS_sendto || a == SYS_recvfrom)
 FAILS(poll, -1, ENOMEM)
 
 FAILS(ibv_get_device_list, 0, ENOMEM)

@@ -231,6 +231,18 @@ void wv_fd_await(int fd, uint32_t events)
 	epoll_ctl(engine.epoll_fd, EPOLL_CTL_MOD, fd, &event);
 }
 
+void wv_fd_suspend(int fd)
+{
+	epoll_ctl(engine.epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+}
+
+bool wv_fd_resume(int fd, uint32_t events)
+{
+	struct epoll_event event = { .events = events, .data.fd = fd };
+
+	return !epoll_ctl(engine.epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
 void wv_fd_unwatch(int fd)
 {
 	assert_control_held();

@@ -71,6 +71,10 @@ void wv_task_post(struct wv_task *task);
 /* Changes the epoll events for which a watched descriptor's handler is called. */
 void wv_fd_await(int fd, uint32_t events);
 
+/* These take it out of the epoll set, and put it back. The second can fail, and sets errno. */
+void wv_fd_suspend(int fd);
+bool wv_fd_resume(int fd, uint32_t events);
+
 /* Everything below needs the control lock. */
 
 /*

@@ -52,7 +52,7 @@ static uint8_t *next_frame(const struct tcp_input *input)
 }
 
 /* Reads up to `wanted` bytes. Returns whether there were any. */
-static bool fill(struct tcp_input *input, uint32_t wanted)
+static hot_inline bool fill(struct tcp_input *input, uint32_t wanted)
 {
 	struct tcp_buffer *buffer = &input->buffer;
 
@@ -64,8 +64,7 @@ static bool fill(struct tcp_input *input, uint32_t wanted)
 		tcp_buffer_compact(buffer);
 	wanted = MIN(wanted, tcp_buffer_room(buffer));
 
-	const ssize_t size =
-		uncancelled(recv(input->socket, buffer->bytes + buffer->end, wanted, 0));
+	const ssize_t size = recv_uncancelled(input->socket, buffer->bytes + buffer->end, wanted);
 	if (size > 0) {
 		buffer->end += (uint32_t)size;
 		count_read(input, (uint32_t)size, size < wanted);

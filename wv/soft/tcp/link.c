@@ -3,8 +3,15 @@
 
 #include "compat/diagnosis.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+
+/*
+ * Each arrival at a socket in an epoll set runs a callback, even if no event is asked for. Leaving
+ * the set and joining it again cost more, so that is only for a program that keeps polling.
+ */
+#define TURNS_BEFORE_SUSPENDING 1000
 
 /* This is the last word on the peer's requests, so its Reads that still wait are dropped. */
 static void stop_answering(struct tcp_link *link)
@@ -86,6 +93,16 @@ static uint32_t wanted_events(const struct tcp_link *link)
 	return room ? room : EPOLLRDHUP | EPOLLONESHOT;
 }
 
+static out_of_line void change_events(struct tcp_link *link, uint32_t events)
+{
+	if (link->quiet_turns < TURNS_BEFORE_SUSPENDING)
+		wv_fd_await(link->input.socket, events);
+	else if (!wv_fd_resume(link->input.socket, events))
+		tcp_link_abandon_input(link, errno);
+	link->events = events;
+	link->quiet_turns = 0;
+}
+
 void tcp_update_wakeups(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
@@ -93,10 +110,11 @@ void tcp_update_wakeups(struct soft_qp *qp)
 
 	assert_spin_held(&qp->base.lock);
 	atomic_store_explicit(&link->owes_answer, owes_answer(link), memory_order_relaxed);
-	if (unlikely(events != link->events)) {
-		link->events = events;
-		wv_fd_await(link->input.socket, events);
-	}
+	if (unlikely(events != link->events))
+		change_events(link, events);
+	else if (events == EPOLLONESHOT && link->quiet_turns < TURNS_BEFORE_SUSPENDING &&
+		 ++link->quiet_turns == TURNS_BEFORE_SUSPENDING)
+		wv_fd_suspend(link->input.socket);
 	if (unlikely(needs_attention(qp)))
 		wv_task_post(&link->attention);
 }

@@ -93,7 +93,8 @@ struct tcp_link {
 
 	/* The progress thread's part */
 	struct wv_task attention;
-	uint32_t events; /* that wake it */
+	uint32_t events;      /* that wake it */
+	uint32_t quiet_turns; /* since the events changed, while there are none */
 	bool wants_wakeups;
 	bool is_watched;      /* for silence */
 	bool is_to_terminate; /* for a request that it ignored, once its timer expires */
@@ -129,8 +130,8 @@ void tcp_transmit(struct soft_qp *qp);
 /* Terminates for the oldest unanswered Read whose token is gone. False if there is none. */
 bool tcp_refuse_revoked_read(struct soft_qp *qp);
 
-/* Puts the oldest answers into the output's buffer, as far as they are to empty Reads. */
-void tcp_buffer_empty_answers(struct soft_qp *qp);
+/* Puts the answer into the output's buffer, if it is to an empty Read and may go next. */
+bool tcp_buffer_empty_answer(struct tcp_link *link, const struct tcp_answer *answer);
 
 /* Puts an acknowledgement into the output's buffer, if there is room. */
 void tcp_buffer_acknowledgement(struct tcp_link *link);

@@ -74,8 +74,8 @@ bool tcp_output_flush(struct tcp_output *output)
 	const uint32_t size = tcp_buffer_size(buffer);
 
 	if (size && !output->is_blocked) {
-		const ssize_t result = uncancelled(
-			send(output->socket, buffer->bytes + buffer->start, size, MSG_NOSIGNAL));
+		const ssize_t result =
+			send_uncancelled(output->socket, buffer->bytes + buffer->start, size);
 		const uint32_t sent = count_sent(output, result, size);
 
 		buffer->start += sent;
@@ -121,27 +121,43 @@ static uint32_t encode_follower(const struct tcp_message *message, const struct 
 	return frame_seal(bytes, with_crc);
 }
 
-/* The CRC is of the copy: the owner of memory that a peer reads may change it at any time. */
-static enum tcp_output_result copy_frame(struct tcp_output *output,
-					 const struct tcp_message *message, uint32_t *offset)
+static hot_inline bool make_room(struct tcp_output *output, uint32_t payload_size)
 {
-	const struct frame frame = frame_at(output, message, *offset);
+	const uint32_t size = FRAME_MAX_HEADER + payload_size + FRAME_MAX_TRAILER + RESERVE;
+
+	return (likely(tcp_buffer_room(&output->buffer) >= size) || tcp_output_flush(output)) &&
+	       open_buffer(output);
+}
+
+bool tcp_output_add_header(struct tcp_output *output, const struct frame *frame)
+{
 	struct tcp_buffer *buffer = &output->buffer;
 
-	if ((tcp_buffer_room(buffer) <
-		     FRAME_MAX_HEADER + frame.size + FRAME_MAX_TRAILER + RESERVE &&
-	     !tcp_output_flush(output)) ||
-	    !open_buffer(output))
+	if (output->is_blocked || !make_room(output, 0))
+		return false;
+	frame_encode(frame, buffer->bytes + buffer->end);
+	buffer->end += frame_seal(buffer->bytes + buffer->end, output->has_crc);
+	return true;
+}
+
+/* The CRC is of the copy: the owner of memory that a peer reads may change it at any time. */
+static hot_inline enum tcp_output_result copy_frame(struct tcp_output *output,
+						    const struct tcp_message *message,
+						    const struct frame *frame, uint32_t *offset)
+{
+	struct tcp_buffer *buffer = &output->buffer;
+
+	if (!make_room(output, frame->size))
 		return OUTPUT_BLOCKED;
 
 	uint8_t *bytes = buffer->bytes + buffer->end;
 	if (!sges_copy(message->keys, COPY_FROM_SGES, message->sges, *offset,
-		       bytes + frame_encode(&frame, bytes), frame.size))
+		       bytes + frame_encode(frame, bytes), frame->size))
 		return OUTPUT_BAD_KEY;
 	buffer->end += frame_seal(bytes, output->has_crc);
 	buffer->end +=
-		encode_follower(message, &frame, output->has_crc, buffer->bytes + buffer->end);
-	*offset += frame.size;
+		encode_follower(message, frame, output->has_crc, buffer->bytes + buffer->end);
+	*offset += frame->size;
 	return OUTPUT_TAKEN;
 }
 
@@ -237,8 +253,8 @@ send_frames(struct tcp_output *output, const struct tcp_message *message, uint32
 	return settle_batch(output, &batch, count_sent(output, result, batch.size), offset);
 }
 
-enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,
-				      uint32_t *offset)
+static out_of_line enum tcp_output_result
+add_frames(struct tcp_output *output, const struct tcp_message *message, uint32_t *offset)
 {
 	const uint32_t size = message->frame.size;
 
@@ -252,14 +268,28 @@ enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tc
 
 		const bool is_direct = !output->has_crc &&
 				       MIN(size - *offset, output->frame_limit) >= TCP_LONG_PAYLOAD;
-		const enum tcp_output_result result = is_direct
-							      ? send_frames(output, message, offset)
-							      : copy_frame(output, message, offset);
+		const struct frame frame = frame_at(output, message, *offset);
+		const enum tcp_output_result result =
+			is_direct ? send_frames(output, message, offset)
+				  : copy_frame(output, message, &frame, offset);
 		if (result != OUTPUT_TAKEN)
 			return result;
 	} while (*offset < size);
 	*offset = 0;
 	return OUTPUT_TAKEN;
+}
+
+enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,
+				      uint32_t *offset)
+{
+	const uint32_t size = message->frame.size;
+	uint32_t end = 0;
+
+	if (size >= TCP_LONG_PAYLOAD ||
+	    size + FRAME_MAX_HEADER + FRAME_MAX_TRAILER > output->frame_limit || *offset)
+		return add_frames(output, message, offset);
+	return output->is_blocked ? OUTPUT_BLOCKED
+				  : copy_frame(output, message, &message->frame, &end);
 }
 
 void tcp_output_add_last(struct tcp_output *output, const struct frame *frame, const void *payload)

@@ -46,6 +46,9 @@ void tcp_output_begin_turn(struct tcp_output *output);
 enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,
 				      uint32_t *offset);
 
+/* Adds a message that is nothing but a header. Returns false if the output is blocked. */
+bool tcp_output_add_header(struct tcp_output *output, const struct frame *frame);
+
 /* Adds a short message of one frame, even to an output that is blocked. Only the acknowledgement
  * and the Terminate that end a stream may use it. */
 void tcp_output_add_last(struct tcp_output *output, const struct frame *frame, const void *payload);

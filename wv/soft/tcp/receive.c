@@ -242,9 +242,8 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 	}
 	link->next_in[QUEUE_READS]++;
 	link->reported_messages = link->placed_messages;
-	if (likely(!link->has_stopped_answering))
+	if (likely(!link->has_stopped_answering) && !tcp_buffer_empty_answer(link, &answer))
 		*tcp_answer_at(link, link->peer_reads++) = answer;
-	tcp_buffer_empty_answers(qp);
 	return drop(arrival);
 }
 
@@ -402,7 +401,7 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 }
 
 /* Returns false if there is no frame yet, or if it is malformed and has been refused. */
-static bool peek(struct soft_qp *qp, struct tcp_input *input, struct arrival *arrival)
+static hot_inline bool peek(struct soft_qp *qp, struct tcp_input *input, struct arrival *arrival)
 {
 	enum tcp_fault fault = FAULT_NONE;
 
@@ -416,7 +415,7 @@ static bool peek(struct soft_qp *qp, struct tcp_input *input, struct arrival *ar
 }
 
 /* Returns whether it took a frame. */
-static bool take_all(struct soft_qp *qp, struct tcp_input *input)
+static hot_inline bool take_all(struct soft_qp *qp, struct tcp_input *input)
 {
 	struct arrival arrival;
 	bool took_frames = false;

@@ -1,11 +1,13 @@
 /* Turning requests, and the answers to the peer's, into messages. */
 #include "wv/soft/tcp/link.h"
 
-static const struct frame confirmation = {
-	.opcode = FRAME_READ,
-	.is_last = true,
-	.read = { .sink.key = TCP_SINK_KEY, .source.key = TCP_SINK_KEY },
-};
+static hot_inline struct frame next_confirmation(const struct tcp_link *link)
+{
+	return (struct frame){ .opcode = FRAME_READ,
+			       .is_last = true,
+			       .sequence = link->next_out[QUEUE_READS],
+			       .read = { .sink.key = TCP_SINK_KEY, .source.key = TCP_SINK_KEY } };
+}
 
 /* Numbers an untagged message. */
 static enum tcp_output_result add(struct tcp_link *link, struct tcp_message *message,
@@ -13,6 +15,7 @@ static enum tcp_output_result add(struct tcp_link *link, struct tcp_message *mes
 {
 	const enum frame_queue queue = frame_queue(message->frame.opcode);
 
+	message->frame.is_last = true;
 	if (queue != QUEUE_TAGGED)
 		message->frame.sequence = link->next_out[queue];
 
@@ -137,6 +140,7 @@ bool tcp_wants_confirmation(const struct tcp_link *link)
 
 static void note_confirmation(struct tcp_link *link)
 {
+	link->next_out[QUEUE_READS]++;
 	link->unconfirmed->has_confirmation = true;
 	link->unconfirmed = NULL;
 	link->confirmations++;
@@ -149,12 +153,12 @@ static void note_confirmation(struct tcp_link *link)
  */
 static void add_confirmation(struct tcp_link *link)
 {
-	uint32_t offset = 0;
-
 	if (!tcp_wants_confirmation(link) || (link->answer_offset && !link->peer_is_this_library) ||
 	    (link->request_offset && !link->peer_is_this_library && !link->request_is_stuck))
 		return;
-	if (add(link, &(struct tcp_message){ .frame = confirmation }, &offset) == OUTPUT_TAKEN)
+
+	const struct frame confirmation = next_confirmation(link);
+	if (tcp_output_add_header(&link->output, &confirmation))
 		note_confirmation(link);
 }
 
@@ -163,13 +167,10 @@ static enum tcp_output_result add_with_confirmation(struct soft_qp *qp, struct w
 						    const struct wv_sge *sges)
 {
 	struct tcp_link *link = tcp_link_of(qp);
-	struct frame follower = confirmation;
-
-	follower.sequence = link->next_out[QUEUE_READS];
-
+	const struct frame follower = next_confirmation(link);
 	const enum tcp_output_result result = add_request(qp, request, sges, &follower);
+
 	if (result == OUTPUT_TAKEN) {
-		link->next_out[QUEUE_READS]++;
 		link->unconfirmed = request;
 		note_confirmation(link);
 	}
@@ -335,21 +336,23 @@ static bool add_answer(struct soft_qp *qp)
 	return true;
 }
 
-void tcp_buffer_empty_answers(struct soft_qp *qp)
+bool tcp_buffer_empty_answer(struct tcp_link *link, const struct tcp_answer *answer)
 {
-	const struct tcp_link *link = tcp_link_of(qp);
+	const struct frame frame = { .opcode = FRAME_READ_RESPONSE,
+				     .is_last = true,
+				     .key = answer->sink.key,
+				     .offset = answer->sink.address };
 
-	assert_spin_held(&qp->base.lock);
-	while (is_empty(tcp_answer_at(link, 0)) && add_answer(qp))
-		continue;
+	return is_empty(answer) && !link->peer_reads &&
+	       (!link->request_offset || link->peer_is_this_library) &&
+	       tcp_output_add_header(&link->output, &frame);
 }
 
 void tcp_buffer_acknowledgement(struct tcp_link *link)
 {
-	uint32_t offset = 0;
+	const struct frame frame = tcp_acknowledgement(link);
 
-	if (add(link, &(struct tcp_message){ .frame = tcp_acknowledgement(link) }, &offset) ==
-	    OUTPUT_TAKEN)
+	if (tcp_output_add_header(&link->output, &frame))
 		link->reported_messages = link->placed_messages;
 }
 
