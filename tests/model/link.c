@@ -95,8 +95,11 @@ static void flush_qp(struct wv_qp *qp)
 static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
 			       struct wv_port **out)
 {
-	(void)device, (void)local;
-	*out = &network.port;
+	/* A connector opens a port for a moment, to see whether it is free. */
+	static struct wv_port probed;
+
+	(void)device;
+	*out = wv_address_port(local) == LISTENER_PORT ? &network.port : &probed;
 	return CAUSE_OK;
 }
 
@@ -108,7 +111,8 @@ static enum wv_cause listen_on(struct wv_port *port)
 
 static void close_port(struct wv_port *port)
 {
-	network.is_listening = !port;
+	if (port == &network.port)
+		network.is_listening = false;
 }
 
 static enum wv_cause start_attempt(const struct wv_attempt *attempt, struct wv_connection **out)

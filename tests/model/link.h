@@ -9,6 +9,7 @@
 #include "wv/core/transport.h"
 
 #define ATTEMPTS 2
+#define LISTENER_PORT 1
 
 enum side {
 	ACTIVE,

@@ -58,7 +58,9 @@ void world_set_policy(struct cm_policy machine, bool renews)
 	connect_renews = renews;
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		statuses[cause] = cause;
-	address.v4 = (struct sockaddr_in){ AF_INET, htons(1), { htonl(INADDR_LOOPBACK) }, { 0 } };
+	address.v4 = (struct sockaddr_in){
+		AF_INET, htons(LISTENER_PORT), { htonl(INADDR_LOOPBACK) }, { 0 }
+	};
 	wv_config.transports[0] = &model_transport;
 	wv_config.connect_timeout_ms = wv_config.disconnect_timeout_ms = 1;
 	device = (struct wv_device){ .transport = &model_transport,
