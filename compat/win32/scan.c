@@ -76,7 +76,8 @@ static bool get_character(struct input *input, bool decode, struct character *ch
 
 	const size_t wanted = text_sequence_length((char)byte);
 	size_t length = 1;
-	while (length < wanted && length < sizeof(character->bytes) && (byte = get_byte(input)) != EOF)
+	while (length < wanted && length < sizeof(character->bytes) &&
+	       (byte = get_byte(input)) != EOF)
 		character->bytes[length++] = (char)byte;
 
 	const char *next = character->bytes;
