@@ -31,6 +31,9 @@ static uint32_t *connectors_on(uint16_t port)
 	return &counts[port - FIRST_DYNAMIC_PORT];
 }
 
+/* This many dynamic ports have a connector. */
+static uint32_t counted_ports;
+
 static struct wv_device *covered_device(const struct wv_endpoint *endpoint, uint64_t id)
 {
 	for (size_t i = 0; i < endpoint->covered.count; i++) {
@@ -63,8 +66,8 @@ void wv_endpoint_free_ports(struct wv_endpoint *endpoint)
 	while (!TAILQ_EMPTY(&endpoint->waiting))
 		wv_listener_drop_request(endpoint, TAILQ_FIRST(&endpoint->waiting));
 	close_ports(endpoint);
-	if (endpoint->counts_on_port)
-		--*connectors_on(wv_address_port(&endpoint->bound));
+	if (endpoint->counts_on_port && !--*connectors_on(wv_address_port(&endpoint->bound)))
+		counted_ports--;
 	endpoint->counts_on_port = false;
 }
 
@@ -205,7 +208,7 @@ static uint16_t draw_port(void)
 	const uint32_t seed = random_u32();
 	uint32_t step = 0;
 
-	while (step < DYNAMIC_PORTS && *connectors_on(dynamic_port(seed, step)))
+	while (counted_ports < DYNAMIC_PORTS && *connectors_on(dynamic_port(seed, step)))
 		step++;
 	return dynamic_port(seed, step);
 }
@@ -215,7 +218,7 @@ static void pick_port(struct wv_device *device, union wv_address *local)
 {
 	for (uint32_t probes = 0; probes < MAX_PROBES; probes++) {
 		wv_address_set_port(local, draw_port());
-		if (!is_taken(device, local))
+		if (counted_ports == DYNAMIC_PORTS || !is_taken(device, local))
 			return;
 	}
 }
@@ -238,8 +241,8 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 	if (!wv_address_port(&address))
 		pick_port(endpoint->device, &address);
 	endpoint->counts_on_port = !claims_port && wv_address_port(&address) >= FIRST_DYNAMIC_PORT;
-	if (endpoint->counts_on_port)
-		++*connectors_on(wv_address_port(&address));
+	if (endpoint->counts_on_port && !(*connectors_on(wv_address_port(&address)))++)
+		counted_ports++;
 	endpoint->bound = address;
 	endpoint->info.local = address;
 	wv_endpoint_report(endpoint, CM_BIND, CAUSE_OK);
