@@ -13,7 +13,7 @@
  */
 #define TURNS_BEFORE_SUSPENDING 1000
 
-/* This is the last word on the peer's requests, so its Reads that still wait are dropped. */
+/* A closing side sends its final acknowledgement, and drops the peer's unanswered Reads. */
 static void stop_answering(struct tcp_link *link)
 {
 	const struct frame frame = tcp_acknowledgement(link);
@@ -146,8 +146,7 @@ static void skip_to_end(struct soft_qp *qp, bool thorough)
 	tcp_receive(qp, thorough);
 }
 
-/* Bytes that are left in the buffer with room in the socket answer or acknowledge Sends and Writes.
- */
+/* Unless the output is blocked, its buffer holds only delayed answers and acknowledgements. */
 static bool holds_answers(const struct tcp_link *link)
 {
 	return link->output.buffer.bytes && !link->output.is_blocked;

@@ -60,7 +60,10 @@ struct tcp_link {
 	struct wv_request *unconfirmed; /* the latest Send or Write, if no Read has followed it */
 	uint32_t confirmations;		/* that are outstanding */
 	uint32_t confirmation_limit;
-	/* The oldest confirmations may be of requests that have completed, or the ready message. */
+	/*
+	 * This many of the oldest confirmations complete nothing when they are answered: their
+	 * requests were acknowledged first, or the Read was the handshake's ready message.
+	 */
 	uint32_t spent_confirmations;
 	uint32_t oldest_send_number;
 	uint64_t completed_messages;
@@ -93,11 +96,13 @@ struct tcp_link {
 
 	/* The progress thread's part */
 	struct wv_task attention;
-	uint32_t events;      /* that wake it */
-	uint32_t quiet_turns; /* since the events changed, while there are none */
+	uint32_t events; /* that wake it */
+	/* This counts the posts and polls since the thread stopped watching the socket. */
+	uint32_t quiet_turns;
 	bool wants_wakeups;
-	bool is_watched;      /* for silence */
-	bool is_to_terminate; /* for a request that it ignored, once its timer expires */
+	bool is_watched; /* for silence */
+	/* The connection's timer is running, and will send a Terminate for an ignored request. */
+	bool is_to_terminate;
 	bool end_is_known;
 };
 

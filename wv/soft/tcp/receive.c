@@ -377,8 +377,7 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 	if (queue != QUEUE_TAGGED && unlikely(arrival->frame.sequence != link->next_in[queue]))
 		return refuse(qp, arrival, FAULT_SEQUENCE);
 
-	/* The program may exit as soon as it sees a message, so this comes before that is placed.
-	 */
+	/* The program may exit as soon as it sees a message, so the flag is set beforehand. */
 	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
 	switch (opcode) {
 	case FRAME_WRITE:

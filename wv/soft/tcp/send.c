@@ -362,7 +362,7 @@ static bool fill_output(struct soft_qp *qp)
 	struct wv_queue *sends = &qp->base.sends;
 	const uint32_t issued = sends->issued;
 
-	/* A stream of long answers might otherwise never leave a gap for it. */
+	/* A stream of long answers might otherwise never leave a gap for a confirmation. */
 	if (tcp_link_of(qp)->peer_reads)
 		add_confirmation(tcp_link_of(qp));
 

@@ -61,8 +61,7 @@ const char *tcp_terms_take_request(struct tcp_terms *terms, const struct mpa_fra
 const char *tcp_terms_take_reply(struct tcp_terms *terms, const struct mpa_frame *reply)
 {
 	terms->ready = best_of(reply->ready);
-	/* The peer may take the request at its word, and make more Reads than the program allows.
-	 */
+	/* The request's IRD exceeds the program's limit, and the peer's ORD may use that room. */
 	terms->inbound_reads =
 		reply->outbound_reads == MPA_ANY_LIMIT
 			? UINT8_MAX
