@@ -115,18 +115,22 @@ TEST_AT(only_the_call_that_needs_the_memory_back_waits, "DT-29 DT-38 CM-30", ON_
 
 static IND2MemoryWindow *window;
 
-/* The peer uses a window until it is lent, and then is found within a copy. */
-static struct shm_segment *strand_borrower(int *fd)
+/*
+ * The peer uses a window until it is lent, and then is found within a copy. A window that it may
+ * only write is lent for the kernel's copies, and any other through a file.
+ */
+static struct shm_segment *strand_borrower_of(ULONG rights, int *fd)
 {
+	const uint32_t uses = rights & ND_OP_FLAG_ALLOW_READ ? 4 : 32;
 	struct shm_segment *segment = fixture_accept_shm_peer(fd);
 
 	target = netdirect_alloc(TARGET_SIZE);
 	target_region = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
 	OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IND2MemoryWindow, (void **)&window));
 	OK(IND2QueuePair_Bind(server.qp, CONTEXT(1), (IUnknown *)target_region, (IUnknown *)window,
-			      target, TARGET_SIZE, ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE));
+			      target, TARGET_SIZE, rights));
 	expect_result(HERE, &server, Nd2RequestTypeBind, 1, ND_SUCCESS);
-	for (uint32_t i = 0; i < 4; i++) {
+	for (uint32_t i = 0; i < uses; i++) {
 		struct shm_slot *slot = &segment->slots[SHM_ACTIVE][i];
 
 		slot->flags = SHM_SLOT_WRITE;
@@ -140,6 +144,11 @@ static struct shm_segment *strand_borrower(int *fd)
 		;
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	return segment;
+}
+
+static struct shm_segment *strand_borrower(int *fd)
+{
+	return strand_borrower_of(ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE, fd);
 }
 
 static void close_window_test(void)
@@ -179,6 +188,38 @@ BORROWER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM
 	} else {
 		SENT(&server, 2, ND_ACCESS_VIOLATION);
 	}
+	close(fd);
+}
+
+BORROWER_TEST(a_loan_that_ends_only_for_speed_holds_back_no_result, "DT-13 DT-38", 1)
+{
+	int fd;
+	struct shm_segment *segment = strand_borrower_of(ND_OP_FLAG_ALLOW_WRITE, &fd);
+	struct shm_slot *slot = &segment->slots[SHM_ACTIVE][32];
+	ND2_RESULT result;
+	pthread_t waiter;
+
+	OK(node_receive(&server, 2, 0, 8));
+	REPEAT_UNTIL(!segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1]) {
+		shm_peer_wake(fd);
+		for (int i = 0; i < 1000; i++)
+			ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 0);
+	}
+	slot->flags = SHM_SLOT_SEND;
+	slot->sequence = 33;
+	shm_peer_wake(fd);
+	sleep_ms(QUIET_MS);
+	ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 1);
+
+	/* Whoever needs the memory back still waits for that copy. */
+	ending = FLUSH;
+	stuck_qp = server.qp;
+	pthread_create(&waiter, NULL, take_memory_back, NULL);
+	sleep_ms(QUIET_MS);
+	ck_assert(!has_returned);
+	segment->status[SHM_ACTIVE].copy = 0;
+	pthread_join(waiter, NULL);
+	stuck_qp = NULL;
 	close(fd);
 }
 

@@ -21,15 +21,25 @@
 #define POLLS_TO_FIRST_TRIAL UINT32_C(4096)
 #define MAX_TRIAL_DOUBLINGS 12
 
-static void recall(struct shm_link *link, struct shm_loan *loan)
+static void stop_further_copies(struct shm_link *link, const struct shm_loan *loan)
 {
 	atomic_store(&link->own_status->serials[loan - link->loans], 0);
-	shm_revoke(link, link->peer_borrowed, loan->range);
-	if (loan->has_file)
-		shm_send_signal(link->socket, SHM_RECALLED);
+}
+
+static void end_loan(struct shm_link *link, struct shm_loan *loan)
+{
 	key_end_loan(&loan->base);
 	loan->is_active = false;
 	link->loan_count--;
+}
+
+static void recall(struct shm_link *link, struct shm_loan *loan)
+{
+	stop_further_copies(link, loan);
+	shm_revoke(link, link->peer_borrowed, loan->range);
+	if (loan->has_file)
+		shm_send_signal(link->socket, SHM_RECALLED);
+	end_loan(link, loan);
 }
 
 /* NULL if the key is lent already, or no place is free. */
@@ -129,14 +139,24 @@ void shm_recall_key(struct soft_qp *qp, uint32_t key)
 	}
 }
 
+/*
+ * The program has not asked for its memory back, so a copy that is under way must not hold back any
+ * result. Its loan stays on the books until a later poll finds that it has ended.
+ */
 void shm_try_ring_again(struct shm_link *link)
 {
 	assert_spin_held(&link->qp->base.lock);
-	link->trials = MIN(link->trials + 1, MAX_TRIAL_DOUBLINGS);
-	for (size_t i = 0; i < SHM_LOANS; i++) {
-		if (link->loans[i].is_active && !link->loans[i].has_file)
-			recall(link, &link->loans[i]);
+	for (struct shm_loan *loan = link->loans; loan < link->loans + SHM_LOANS; loan++) {
+		if (!loan->is_active || loan->has_file)
+			continue;
+		stop_further_copies(link, loan);
+		if (atomic_load(&link->peer_status->copy))
+			link->polls_to_trial = 1;
+		else
+			end_loan(link, loan);
 	}
+	if (!link->polls_to_trial)
+		link->trials = MIN(link->trials + 1, MAX_TRIAL_DOUBLINGS);
 }
 
 void shm_recall_all(struct shm_link *link)
