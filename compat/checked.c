@@ -54,7 +54,7 @@ static bool pass_through_pipe(const int ends[2], uint8_t *to, const uint8_t *fro
 }
 
 /* A process that has no descriptor left must still be served, so it only checks beforehand. */
-static bool copy_part_in_sandbox(uint8_t *to, const uint8_t *from, size_t size)
+static bool copy_part(uint8_t *to, const uint8_t *from, size_t size)
 {
 	int ends[2];
 
@@ -71,13 +71,13 @@ static bool copy_part_in_sandbox(uint8_t *to, const uint8_t *from, size_t size)
 	return is_copied;
 }
 
-/* Some containers forbid process_vm_readv, even within one process. */
-static bool copy_in_sandbox(uint8_t *to, const uint8_t *from, size_t head)
+/* Some containers forbid process_vm_readv even within one process, and it cannot read a dma-buf. */
+static bool copy_through_pipe(uint8_t *to, const uint8_t *from, size_t head)
 {
-	if (head && !copy_part_in_sandbox(to, from, head))
+	if (head && !copy_part(to, from, head))
 		return false;
 	atomic_thread_fence(memory_order_release);
-	return copy_part_in_sandbox(to + head, from + head, 1);
+	return copy_part(to + head, from + head, 1);
 }
 
 bool checked_copy(void *to, const void *from, size_t size)
@@ -92,7 +92,5 @@ bool checked_copy(void *to, const void *from, size_t size)
 	/* The process's own ID would fail once its first thread has exited. */
 	const ssize_t copied = process_vm_readv(gettid(), &target, 1, source, 2, 0);
 
-	if (copied >= 0 || errno == EFAULT)
-		return copied == (ssize_t)size;
-	return uncancelled(copy_in_sandbox(to, from, head));
+	return copied == (ssize_t)size || uncancelled(copy_through_pipe(to, from, head));
 }

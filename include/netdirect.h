@@ -60,6 +60,27 @@ NETDIRECT_API size_t netdirect_last_logged_error(char *buffer, size_t size);
 NETDIRECT_API void *netdirect_alloc(size_t size);
 NETDIRECT_API void netdirect_free(void *memory);
 
+struct netdirect_registration {
+	/*
+	 * Requests, windows and peers name the memory by this address, which the library chooses.
+	 * The processor may be unable to read it.
+	 */
+	void *address;
+	UINT32 local_token;  /* in WinVerbs, the Lkey */
+	UINT32 remote_token; /* in WinVerbs, the Rkey */
+	ND_MR_HANDLE handle; /* for ND v1 */
+};
+
+/*
+ * Registers a range of a dma-buf, such as a GPU exports, or of a memfd. The owner is an
+ * IND2MemoryRegion with the flags of its Register, an IWVProtectionDomain with those of its
+ * RegisterMemory, or an INDAdapter, which takes none. The call is complete when it returns, and the
+ * descriptor may then be closed. The API's own method deregisters the memory.
+ */
+NETDIRECT_API HRESULT netdirect_register_dmabuf(IUnknown *owner, int descriptor, UINT64 offset,
+						SIZE_T size, ULONG flags,
+						struct netdirect_registration *registration);
+
 NETDIRECT_END_C
 
 #endif

@@ -1,5 +1,5 @@
 /* What <netdirect.h> adds to the Windows interfaces. */
-#include "compat/log.h"
+#include "compat/diagnosis.h"
 #include "compat/pollable.h"
 #include "compat/status.h"
 #include "nd/v1/v1.h"
@@ -67,6 +67,40 @@ const char *netdirect_connection_transport(IUnknown *connector)
 	if (endpoint)
 		wv_endpoint_query(endpoint, &info);
 	return info.transport_name;
+}
+
+static HRESULT register_file(IUnknown *owner, const struct wv_file_range *range, ULONG flags,
+			     struct wv_keys *keys)
+{
+	struct nd1_adapter *v1 = com_object_cast(owner, &nd1_adapter_class);
+	struct api_pd *pd = com_object_cast(owner, &api_pd_class);
+
+	if (com_object_cast(owner, &nd2_region_class))
+		return nd2_region_register_file(owner, range, flags, keys);
+	if (v1)
+		return nd1_statuses[wv_registry_add_file(&v1->memory, range, ACCESS_LOCAL_WRITE,
+							 keys)];
+	if (pd)
+		return api_statuses[wv_registry_add_file(&pd->memory, range,
+							 api_region_access(flags), keys)];
+	return EXPLAINED(ND_INVALID_PARAMETER_1,
+			 "it takes an IND2MemoryRegion, an INDAdapter or an IWVProtectionDomain");
+}
+
+HRESULT netdirect_register_dmabuf(IUnknown *owner, int descriptor, UINT64 offset, SIZE_T size,
+				  ULONG flags, struct netdirect_registration *registration)
+{
+	const struct wv_file_range range = { descriptor, offset, size };
+	struct wv_keys keys = { 0 };
+	const HRESULT status = DIAGNOSED("netdirect_register_dmabuf",
+					 registration ? register_file(owner, &range, flags, &keys)
+						      : ND_INVALID_PARAMETER_6);
+
+	if (status == ND_SUCCESS)
+		*registration =
+			(struct netdirect_registration){ keys.start, keys.local, htonl(keys.remote),
+							 nd1_handle_of(keys.local) };
+	return status;
 }
 
 size_t netdirect_last_logged_error(char *buffer, size_t size)

@@ -21,7 +21,7 @@ file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(TOOLS ndadapterinfo ndcat ndcheck ndmrlat ndmrrate ndping ndpingpong ndrping ndrpingpong wvping)
 foreach(tool ${TOOLS})
   if(tool STREQUAL ndcheck)
-    add_executable(ndcheck ndcheck/ndcheck.c ndcheck/network.c ndcheck/self_test.c
+    add_executable(ndcheck ndcheck/ndcheck.c ndcheck/fabric.c ndcheck/network.c ndcheck/self_test.c
                            ndcheck/settings.c)
     target_include_directories(ndcheck PRIVATE .)
   else()

@@ -8,6 +8,7 @@ library_sources(
     core/cq.c
     core/datagram.c
     core/device.c
+    core/dmabuf.c
     core/endpoint.c
     core/explain.c
     core/handshake.c
@@ -61,13 +62,19 @@ library_sources(
     verbs/cq.c
     verbs/datagram.c
     verbs/device.c
+    verbs/discovery.c
     verbs/elf.c
+    verbs/limits.c
     verbs/memory.c
+    verbs/mlx5.c
     verbs/port.c
     verbs/post.c
     verbs/qp.c
     verbs/qp_state.c
+    verbs/quirks.c
+    verbs/rejection.c
     verbs/reminder.c
     verbs/siw.c
     verbs/srq.c
-    verbs/survey.c)
+    verbs/survey.c
+    verbs/window.c)

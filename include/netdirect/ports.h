@@ -20,6 +20,13 @@ struct netdirect_port {
 	/* Both NULL if the port can be used. */
 	const char *problem;
 	const char *fix;
+
+	/* Zero or empty, unless the port has an address and can be used. */
+	const char *protocol; /* "InfiniBand", "RoCE" or "iWARP" */
+	const char *gid_type; /* of its connections: "IB", "RoCE v1" or "RoCE v2"; iWARP has none */
+	UINT32 mtu;	      /* the active one, in bytes */
+	UINT32 traffic_class; /* of the connections that this process starts */
+	BOOL is_software;     /* Soft-RoCE or siw */
 };
 
 typedef void netdirect_port_visitor(const struct netdirect_port *port, void *context);

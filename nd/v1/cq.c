@@ -97,7 +97,8 @@ HRESULT nd1_cq_create(struct nd1_adapter *adapter, SIZE_T depth, INDCompletionQu
 	if (status != ND_SUCCESS)
 		return status;
 
-	const enum wv_cause cause = wv_cq_create(adapter->memory.pd->device, saturate_u32(depth),
-						 nd1_statuses, &((struct nd1_cq *)object)->core);
+	const enum wv_cause cause =
+		wv_cq_create(adapter->memory.pd->device, saturate_u32(depth), WV_ANY_PROCESSOR,
+			     nd1_statuses, &((struct nd1_cq *)object)->core);
 	return com_object_publish(object, out, nd1_statuses[cause]);
 }

@@ -60,12 +60,17 @@ static hot_inline struct wv_sge convert(const ND_SGE *sge)
 	return (struct wv_sge){ own->pAddr, (uint32_t)own->Length, nd1_key_of(own->hMr) };
 }
 
-/* A short Send or Write goes inline (DT-46). */
+/* A short Send or Write goes inline, if the processor can read it (DT-46). */
 static hot_inline uint8_t inline_flag(const struct wv_qp *qp, uint8_t opcode, SIZE_T size)
 {
 	return (opcode == OPCODE_SEND || opcode == OPCODE_WRITE) && size <= qp->inline_size
 		       ? REQUEST_INLINE
 		       : 0;
+}
+
+static struct wv_registry *memory_of(INDEndpoint *iface)
+{
+	return &to_endpoint(iface)->base.adapter->memory;
 }
 
 static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
@@ -74,6 +79,7 @@ static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const N
 	struct wv_qp *qp = to_endpoint(iface)->core;
 	const bool is_receive = work.opcode == OPCODE_RECEIVE;
 	struct wv_sge list[WV_MAX_SGES];
+	bool is_device_memory = false;
 	SIZE_T total = 0;
 
 	if (!work.context)
@@ -87,8 +93,10 @@ static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const N
 			return ND_BUFFER_OVERFLOW;
 		list[i] = convert(&sges[i]);
 		total += sges[i].Length;
+		is_device_memory |= wv_registry_is_device_memory(memory_of(iface), &list[i]);
 	}
-	work.flags |= inline_flag(qp, work.opcode, total);
+	if (!is_device_memory)
+		work.flags |= inline_flag(qp, work.opcode, total);
 	work.sges = list;
 	work.sge_count = (uint32_t)count;
 	return nd1_statuses[wv_qp_post(qp, &work)];
@@ -115,7 +123,8 @@ static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode
 {
 	struct wv_qp *qp = to_endpoint(iface)->core;
 
-	if (unlikely(count != 1 || !result || !sges || sges->Length > UINT32_MAX))
+	if (unlikely(count != 1 || !result || !sges || sges->Length > UINT32_MAX) ||
+	    (opcode == OPCODE_SEND && unlikely(wv_registry_has_device_memory(memory_of(iface)))))
 		return post_list(iface, opcode, result, sges, count, flags);
 
 	const struct wv_sge sge = convert(sges);
@@ -266,16 +275,17 @@ HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_shape shap
 	};
 	struct wv_pd *pd = adapter->memory.pd;
 	struct nd1_object *object;
-	HRESULT status = nd1_object_create(&nd1_endpoint_class, adapter, out, &object);
+	enum wv_shape_fault fault;
+	const HRESULT status = nd1_object_create(&nd1_endpoint_class, adapter, out, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
-	((struct nd1_endpoint *)object)->inbound_reads = shape.inbound_reads;
-	((struct nd1_endpoint *)object)->outbound_reads = shape.outbound_reads;
+
+	struct nd1_endpoint *endpoint = (struct nd1_endpoint *)object;
+	endpoint->inbound_reads = shape.inbound_reads;
+	endpoint->outbound_reads = shape.outbound_reads;
 	shape.inline_size = nd1_inline_size(&pd->device->limits);
-	status = faults[wv_qp_check_shape(&shape, &pd->device->limits)];
-	if (status == ND_SUCCESS)
-		status = nd1_statuses[wv_qp_create(pd, &shape,
-						   &((struct nd1_endpoint *)object)->core)];
-	return com_object_publish(object, out, status);
+
+	const enum wv_cause cause = wv_qp_create(pd, &shape, &fault, &endpoint->core);
+	return com_object_publish(object, out, faults[fault] ? faults[fault] : nd1_statuses[cause]);
 }

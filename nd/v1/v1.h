@@ -99,7 +99,7 @@ static inline uint32_t nd1_key_of(ND_MR_HANDLE handle)
 /* Every endpoint has this much. More would only make cards' requests longer. */
 static inline uint32_t nd1_inline_size(const struct wv_limits *limits)
 {
-	return MIN(limits->inline_size, 128);
+	return MIN(limits->advertised.inline_size, 128);
 }
 
 /* Each in its object's file */

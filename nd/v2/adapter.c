@@ -43,21 +43,20 @@ static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *
 		.MaxReceiveSge = limits->sges,
 		.MaxReadSge = limits->read_sges,
 		.MaxTransferLength = limits->transfer_size,
-		.MaxInlineDataSize = limits->inline_size,
+		.MaxInlineDataSize = limits->advertised.inline_size,
 		.MaxInboundReadLimit = limits->inbound_reads,
 		.MaxOutboundReadLimit = limits->outbound_reads,
-		.MaxReceiveQueueDepth = limits->queue_depth,
-		.MaxInitiatorQueueDepth = limits->queue_depth,
-		.MaxSharedReceiveQueueDepth = limits->srq_depth,
-		.MaxCompletionQueueDepth = limits->cq_depth,
+		.MaxReceiveQueueDepth = limits->advertised.receive_depth,
+		.MaxInitiatorQueueDepth = limits->advertised.send_depth,
+		.MaxSharedReceiveQueueDepth = limits->advertised.srq_depth,
+		.MaxCompletionQueueDepth = limits->advertised.cq_depth,
 		.InlineRequestThreshold = limits->inline_threshold,
 		.LargeRequestThreshold = limits->large_threshold,
 		.MaxCallerData = WV_MAX_REQUEST_DATA,
 		.MaxCalleeData = WV_MAX_REPLY_DATA,
-		.AdapterFlags =
-			ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED |
-			(limits->resizes_cqs ? ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED : 0U) |
-			(limits->writes_in_order ? ND_ADAPTER_FLAG_IN_ORDER_DMA_SUPPORTED : 0U),
+		.AdapterFlags = ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED |
+				ND_ADAPTER_FLAG_IN_ORDER_DMA_SUPPORTED |
+				(limits->resizes_cqs ? ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED : 0U),
 	};
 	return ND_SUCCESS;
 }
@@ -71,9 +70,8 @@ static HRESULT adapter_CreateCompletionQueue(IND2Adapter *iface, REFIID iid, HAN
 					     ULONG depth, USHORT group, KAFFINITY affinity,
 					     void **out)
 {
-	/* One thread raises all notifications, so an affinity cannot be honoured (OB-20). */
-	(void)group, (void)affinity;
-	return nd2_cq_create(&(struct nd2_order){ pd_of(iface), iid, file, out }, depth);
+	return nd2_cq_create(&(struct nd2_order){ pd_of(iface), iid, file, out }, depth,
+			     (struct wv_affinity){ group, affinity });
 }
 
 static HRESULT adapter_CreateMemoryRegion(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
@@ -90,6 +88,7 @@ static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, 
 						ULONG depth, ULONG sges, ULONG threshold,
 						USHORT group, KAFFINITY affinity, void **out)
 {
+	/* A shared queue has no completion vector that an affinity could choose (OB-20). */
 	(void)group, (void)affinity;
 	return nd2_srq_create(&(struct nd2_order){ pd_of(iface), iid, file, out },
 			      (struct wv_srq_shape){ depth, sges, threshold, false });

@@ -98,7 +98,7 @@ const struct com_class nd2_cq_class = {
 	.destroy = cq_destroy,
 };
 
-HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth)
+HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth, struct wv_affinity affinity)
 {
 	struct wv_device *device = order->pd->device;
 	struct nd2_object *object;
@@ -107,8 +107,8 @@ HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth)
 	if (status != ND_SUCCESS)
 		return status;
 
-	const enum wv_cause cause =
-		wv_cq_create(device, depth, nd2_statuses, &((struct nd2_cq *)object)->core);
+	const enum wv_cause cause = wv_cq_create(device, depth, affinity, nd2_statuses,
+						 &((struct nd2_cq *)object)->core);
 	status = cause == CAUSE_INVALID_PARAMETER ? ND_INVALID_PARAMETER_3 : nd2_statuses[cause];
 	return com_object_publish(object, order->out, status);
 }

@@ -145,8 +145,8 @@ static struct wv_cq *cq_argument(IUnknown *argument, const struct wv_pd *pd)
 }
 
 /* Each status names the position of its argument (DT-1). */
-static HRESULT check_shape(const struct wv_qp_shape *shape, bool wants_srq,
-			   const struct wv_limits *limits)
+static HRESULT open_core(struct nd2_qp *qp, struct wv_pd *pd, const struct wv_qp_shape *shape,
+			 bool wants_srq)
 {
 	const HRESULT faults[SHAPE_FAULTS] = {
 		[SHAPE_RECEIVE_CQ] = ND_INVALID_PARAMETER_2,
@@ -157,10 +157,13 @@ static HRESULT check_shape(const struct wv_qp_shape *shape, bool wants_srq,
 		[SHAPE_SEND_SGES] = wants_srq ? ND_INVALID_PARAMETER_7 : ND_INVALID_PARAMETER_8,
 		[SHAPE_INLINE_SIZE] = wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9,
 	};
+	enum wv_shape_fault fault;
 
 	if (wants_srq && !shape->srq && shape->receives.cq && shape->sends.cq)
 		return ND_INVALID_PARAMETER_4;
-	return faults[wv_qp_check_shape(shape, limits)];
+
+	const enum wv_cause cause = wv_qp_create(pd, shape, &fault, &qp->core);
+	return fault ? faults[fault] : nd2_statuses[cause];
 }
 
 HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
@@ -180,9 +183,6 @@ HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnkn
 	/* Programs ask for one element and post two (DT-2). */
 	shape.sends.sges = MAX(shape.sends.sges, MIN(2, limits->sges));
 
-	status = check_shape(&shape, srq, limits);
-	if (status == ND_SUCCESS)
-		status = nd2_statuses[wv_qp_create(order->pd, &shape,
-						   &((struct nd2_qp *)object)->core)];
+	status = open_core((struct nd2_qp *)object, order->pd, &shape, srq);
 	return com_object_publish(object, order->out, status);
 }

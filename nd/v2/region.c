@@ -42,12 +42,16 @@ static HRESULT finish(struct ov_request *request, enum wv_cause cause)
 	return nd2_request_status(request, cause);
 }
 
+static uint32_t access_of(ULONG flags)
+{
+	return (flags & LOCAL_WRITE_BITS ? ACCESS_LOCAL_WRITE : 0U) |
+	       (flags & ND_MR_FLAG_ALLOW_REMOTE_READ ? ACCESS_REMOTE_READ : 0U) |
+	       (flags & REMOTE_WRITE_BIT ? ACCESS_REMOTE_WRITE : 0U);
+}
+
 static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE_T size,
 			       ULONG flags, OVERLAPPED *overlapped)
 {
-	const uint32_t access = (flags & LOCAL_WRITE_BITS ? ACCESS_LOCAL_WRITE : 0U) |
-				(flags & ND_MR_FLAG_ALLOW_REMOTE_READ ? ACCESS_REMOTE_READ : 0U) |
-				(flags & REMOTE_WRITE_BIT ? ACCESS_REMOTE_WRITE : 0U);
 	struct nd2_region *region = to_region(iface);
 	enum wv_cause cause = CAUSE_INVALID_STATE;
 	struct ov_request *request;
@@ -59,11 +63,29 @@ static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE
 
 	mutex_lock(&region->mutex);
 	if (!region->core)
-		cause = wv_region_create(region->base.pd, buffer, size, access, &core);
+		cause = wv_region_create(region->base.pd, buffer, size, access_of(flags), &core);
 	if (!cause)
 		set_core(region, core);
 	mutex_unlock(&region->mutex);
 	return finish(request, cause);
+}
+
+HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *range, ULONG flags,
+				 struct wv_keys *keys)
+{
+	struct nd2_region *region = (struct nd2_region *)iface;
+	enum wv_cause cause = CAUSE_INVALID_STATE;
+	struct wv_region *core;
+
+	mutex_lock(&region->mutex);
+	if (!region->core)
+		cause = wv_region_create_from_file(region->base.pd, range, access_of(flags), &core);
+	if (!cause) {
+		set_core(region, core);
+		*keys = wv_keys_of(core);
+	}
+	mutex_unlock(&region->mutex);
+	return nd2_statuses[cause];
 }
 
 static enum wv_cause deregister(struct nd2_region *region)
@@ -118,7 +140,7 @@ static void region_destroy(struct com_object *com)
 	nd2_object_destroy(com);
 }
 
-static const struct com_class region_class = {
+const struct com_class nd2_region_class = {
 	.vtbl = &region_vtbl,
 	.audit = &audit_IND2MemoryRegion,
 	.iid = &IID_IND2MemoryRegion,
@@ -130,7 +152,7 @@ static const struct com_class region_class = {
 HRESULT nd2_region_create(const struct nd2_order *order)
 {
 	struct nd2_object *object;
-	const HRESULT status = nd2_object_create(&region_class, order, &object);
+	const HRESULT status = nd2_object_create(&nd2_region_class, order, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
@@ -141,7 +163,7 @@ HRESULT nd2_region_create(const struct nd2_order *order)
 HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
 			struct wv_window_range range, struct wv_work work)
 {
-	struct nd2_region *own = nd2_object_argument(region, &region_class, qp->pd);
+	struct nd2_region *own = nd2_object_argument(region, &nd2_region_class, qp->pd);
 	struct nd2_window *target = nd2_object_argument(window, &nd2_window_class, qp->pd);
 	struct wv_region *earlier = NULL;
 

@@ -86,8 +86,9 @@ HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape)
 	status = nd2_statuses[cause];
 	/* DT-31 */
 	if (cause == CAUSE_INVALID_PARAMETER)
-		status = shape.depth && shape.depth <= order->pd->device->limits.srq_depth
-				 ? ND_INVALID_PARAMETER_4
-				 : ND_INVALID_PARAMETER_3;
+		status =
+			shape.depth && shape.depth <= order->pd->device->limits.advertised.srq_depth
+				? ND_INVALID_PARAMETER_4
+				: ND_INVALID_PARAMETER_3;
 	return com_object_publish(object, order->out, status);
 }

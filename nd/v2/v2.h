@@ -4,6 +4,7 @@
 
 #include "compat/com_object.h"
 #include "nd/nd.h"
+#include "wv/core/dmabuf.h"
 #include "wv/core/srq.h"
 
 /* The start of an adapter, and of everything made from one. */
@@ -123,8 +124,13 @@ HRESULT nd2_endpoint_bind(struct nd2_endpoint *endpoint, const struct sockaddr *
 
 HRESULT nd2_provider_create(REFIID iid, void **out);
 HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out);
-HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth);
+HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth, struct wv_affinity affinity);
 HRESULT nd2_region_create(const struct nd2_order *order);
+
+/* As Register does, for a region of nd2_region_class. */
+HRESULT nd2_region_register_file(IUnknown *region, const struct wv_file_range *range, ULONG flags,
+				 struct wv_keys *keys);
+extern const struct com_class nd2_region_class;
 HRESULT nd2_window_create(const struct nd2_order *order);
 HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape);
 

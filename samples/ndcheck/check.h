@@ -22,6 +22,10 @@ json_t *survey_ports(void);
 void show_ports(json_t *ports, const json_t *addresses);
 json_t *show_addresses(const json_t *ports);
 
+/* fabric.c. Both take a port's entry. */
+void add_fabric_settings(json_t *entry, const struct netdirect_port *port);
+void show_fabric_settings(const json_t *entry);
+
 /* settings.c. Starting the tool sets a variable, so they are read before that. */
 json_t *read_variables(void);
 void show_settings(json_t *variables, const json_t *ports);

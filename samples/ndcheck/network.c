@@ -44,16 +44,17 @@ static json_t *missing_features(uint64_t id)
 
 static void add_port(const struct netdirect_port *port, void *ports)
 {
-	json_array_append_new(
-		ports,
-		json_pack("{s:o, s:i, s:o, s:o, s:o, s:o, s:b, s:o, s:o?, s:s?, s:s?}", "device",
-			  plain_text("%s", port->device), "port", (int)port->number, "state",
-			  plain_text("%s", port->state), "link_layer",
-			  plain_text("%s", port->link_layer), "rate", plain_text("%s", port->rate),
-			  "interface", plain_text("%s", port->interface_name), "accessible",
-			  port->is_accessible, "adapter_id", id_text(port->adapter_id), "missing",
-			  missing_features(port->adapter_id), "problem", port->problem, "fix",
-			  port->fix));
+	json_t *entry = json_pack(
+		"{s:o, s:i, s:o, s:o, s:o, s:o, s:b, s:o, s:o?, s:s?, s:s?}", "device",
+		plain_text("%s", port->device), "port", (int)port->number, "state",
+		plain_text("%s", port->state), "link_layer", plain_text("%s", port->link_layer),
+		"rate", plain_text("%s", port->rate), "interface",
+		plain_text("%s", port->interface_name), "accessible", port->is_accessible,
+		"adapter_id", id_text(port->adapter_id), "missing",
+		missing_features(port->adapter_id), "problem", port->problem, "fix", port->fix);
+
+	add_fabric_settings(entry, port);
+	json_array_append_new(ports, entry);
 }
 
 json_t *survey_ports(void)
@@ -119,6 +120,7 @@ void show_ports(json_t *ports, const json_t *addresses)
 		report_line("  %s port %d: %s, %s%s%s%s%s", text_of(port, "device"), number,
 			    text_of(port, "state"), text_of(port, "link_layer"), *rate ? ", " : "",
 			    rate, *interface ? ", on " : "", interface);
+		show_fabric_settings(port);
 		show_missing(json_object_get(port, "missing"));
 		/* A spare port beside one that works is nobody's mistake. */
 		if (*text_of(port, "problem"))

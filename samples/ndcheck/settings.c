@@ -36,6 +36,8 @@ static bool is_known(const char *name)
 		"ND_DISCONNECT_TIMEOUT_MS",
 		"ND_PEER_TIMEOUT_MS",
 		"ND_RNR_TIMEOUT_MS",
+		"ND_ACK_TIMEOUT_MS",
+		"ND_TRAFFIC_CLASS",
 		"ND_CONNECT_SPIN_US",
 		"ND_SHM_DIRECT",
 		"ND_TCP_CRC",

@@ -8,6 +8,8 @@
 
 #define MAX_REQUESTS 64
 
+#define CQ_DEPTH 64
+
 struct party {
 	struct wv_endpoint *endpoint;
 	struct wv_qp *qp;
@@ -63,9 +65,11 @@ void world_set_policy(struct cm_policy machine, bool renews)
 	};
 	wv_config.transports[0] = &model_transport;
 	wv_config.connect_timeout_ms = wv_config.disconnect_timeout_ms = 1;
-	device = (struct wv_device){ .transport = &model_transport,
-				     .limits = { .cq_depth = 64, .transfer_size = 1 },
-				     .holds = 1 };
+	device = (struct wv_device){
+		.transport = &model_transport,
+		.limits = { .most = { 1, 1, CQ_DEPTH, 0, 0 }, .sges = 1, .transfer_size = 1 },
+		.holds = 1
+	};
 	file = ov_file_open(&handle);
 	port = CreateIoCompletionPort(handle, NULL, 0, 0);
 	promise(port && !wv_pd_create(&device, &pd), "the world could not be made");
@@ -76,10 +80,12 @@ static void open_party(enum side side)
 	const struct wv_qp_shape shape = { .sends = { cq, 1, 1 }, .receives = { cq, 1, 1 } };
 	struct party *party = &parties[side];
 	const struct wv_work receive = { .context = party, .opcode = OPCODE_RECEIVE };
+	enum wv_shape_fault fault;
 
 	*party = (struct party){ 0 };
 	promise(!wv_endpoint_create(&device, &policy, &party->endpoint) &&
-			!wv_qp_create(pd, &shape, &party->qp) && !wv_qp_post(party->qp, &receive) &&
+			!wv_qp_create(pd, &shape, &fault, &party->qp) &&
+			!wv_qp_post(party->qp, &receive) &&
 			(side == PASSIVE || connect_renews ||
 			 !wv_endpoint_bind(party->endpoint, &address)),
 		"an endpoint could not be made");
@@ -91,7 +97,7 @@ void world_begin(void)
 	network = (struct network){ 0 };
 	request_count = 0;
 	device.removed = false;
-	promise(!wv_cq_create(&device, device.limits.cq_depth, statuses, &cq) &&
+	promise(!wv_cq_create(&device, CQ_DEPTH, WV_ANY_PROCESSOR, statuses, &cq) &&
 			!wv_endpoint_create(&device, &policy, &listener) &&
 			!wv_endpoint_claim(listener, &address) && !wv_listener_listen(listener, 0),
 		"the listener could not be made");

@@ -70,6 +70,7 @@ struct api_endpoint {
 extern const struct com_class api_device_class;
 extern const struct com_class api_cq_class;
 extern const struct com_class api_srq_class;
+extern const struct com_class api_pd_class;
 extern const struct com_class api_window_class;
 extern const struct com_class api_connect_qp_class;
 extern const struct com_class api_datagram_qp_class;
@@ -248,6 +249,7 @@ void api_endpoint_describe(const struct wv_endpoint_info *info, WV_SOCKADDR *loc
 
 HRESULT api_device_open(struct api_object *provider, NET64 guid, IWVDevice **out);
 HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out);
+uint32_t api_region_access(DWORD flags);
 HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQueue **out);
 HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_shape shape, IWVSharedReceiveQueue **out);
 HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,

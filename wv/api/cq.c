@@ -159,9 +159,9 @@ HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQue
 		return status;
 
 	struct api_cq *cq = (struct api_cq *)object;
-	const enum wv_cause cause =
-		depth ? wv_cq_create(device->core, saturate_u32(*depth), api_statuses, &cq->core)
-		      : CAUSE_INVALID_PARAMETER;
+	const enum wv_cause cause = depth ? wv_cq_create(device->core, saturate_u32(*depth),
+							 WV_ANY_PROCESSOR, api_statuses, &cq->core)
+					  : CAUSE_INVALID_PARAMETER;
 	if (!cause)
 		*depth = wv_cq_depth(cq->core);
 	return com_object_publish(cq, out, api_statuses[cause]);

@@ -48,11 +48,14 @@ static HRESULT pd_CreateDatagramQueuePair(IWVProtectionDomain *iface, WV_QP_CREA
 	return api_qp_create(&api_datagram_qp_class, to_pd(iface), attributes, out);
 }
 
+uint32_t api_region_access(DWORD flags)
+{
+	return api_access(flags) | (flags & WV_ACCESS_MW_BIND ? 0U : ACCESS_NO_WINDOWS);
+}
+
 static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer, SIZE_T size,
 				 DWORD flags, OVERLAPPED *overlapped, WV_MEMORY_KEYS *out)
 {
-	const uint32_t access =
-		api_access(flags) | (flags & WV_ACCESS_MW_BIND ? 0U : ACCESS_NO_WINDOWS);
 	struct ov_call call;
 	struct wv_keys keys;
 
@@ -63,8 +66,8 @@ static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer,
 	if (status != WV_SUCCESS)
 		return status;
 
-	const enum wv_cause cause =
-		wv_registry_add(&to_pd(iface)->memory, buffer, size, access, &keys);
+	const enum wv_cause cause = wv_registry_add(&to_pd(iface)->memory, buffer, size,
+						    api_region_access(flags), &keys);
 	if (!cause)
 		*out = (WV_MEMORY_KEYS){ keys.local, htonl(keys.remote) };
 	return api_call_finish(&call, cause);
@@ -114,7 +117,7 @@ static void pd_destroy(struct com_object *com)
 	api_object_destroy(com);
 }
 
-static const struct com_class pd_class = {
+const struct com_class api_pd_class = {
 	.vtbl = &pd_vtbl,
 	.audit = &audit_IWVProtectionDomain,
 	.iid = &IID_IWVProtectionDomain,
@@ -126,7 +129,7 @@ static const struct com_class pd_class = {
 HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out)
 {
 	struct api_object *object;
-	const HRESULT status = api_object_create(&pd_class, device, out, &object);
+	const HRESULT status = api_object_create(&api_pd_class, device, out, &object);
 
 	if (status != WV_SUCCESS)
 		return status;

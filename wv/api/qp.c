@@ -47,11 +47,11 @@ static enum wv_cause open_core(struct api_qp *qp, struct api_pd *pd, const WV_QP
 	};
 	const bool type_fits = is_datagram ? shape.type == WvQpTypeUd
 					   : shape.type == WvQpTypeRc || shape.type == WvQpTypeUc;
+	enum wv_shape_fault fault;
 
-	if (!type_fits || (attributes->pSharedReceiveQueue && !qp->srq) ||
-	    wv_qp_check_shape(&shape, &pd->memory.pd->device->limits))
+	if (!type_fits || (attributes->pSharedReceiveQueue && !qp->srq))
 		return CAUSE_INVALID_PARAMETER;
-	return wv_qp_create(pd->memory.pd, &shape, &qp->core);
+	return wv_qp_create(pd->memory.pd, &shape, &fault, &qp->core);
 }
 
 HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,

@@ -18,6 +18,11 @@
 #define MAX_TIMEOUT_MS INT32_MAX
 #define DEFAULT_CONNECT_SPIN_US 200
 #define MAX_CONNECT_SPIN_US 1000000
+#define MAX_DSCP 63
+#define DSCP_EF 46
+
+/* InfiniBand's longest is 4.096 microseconds times 2 to the 31st. */
+#define MAX_ACK_TIMEOUT_MS 8796093
 
 /* The kernel probes an idle peer in whole seconds. */
 #define MIN_PEER_TIMEOUT_MS 3000
@@ -112,6 +117,59 @@ static bool read_rnr_timeout(uint32_t *milliseconds)
 	return true;
 }
 
+/* DSCP n, or the name of a standard code point. */
+static bool to_dscp(struct span value, uint32_t *dscp)
+{
+	const size_t prefix = strlen("dscp");
+	char name[8];
+
+	if (value.length > prefix && !strncasecmp(value.start, "dscp", prefix)) {
+		const size_t skipped = prefix + !!strchr("=:", value.start[prefix]);
+
+		return span_to_count(span_trim(value.start + skipped, value.length - skipped),
+				     dscp) &&
+		       *dscp <= MAX_DSCP;
+	}
+	for (*dscp = 0; *dscp <= MAX_DSCP; *dscp += 2) {
+		const uint32_t class = *dscp / 8;
+		const uint32_t drop = *dscp % 8 / 2;
+
+		snprintf(name, sizeof(name), drop ? "af%u%u" : "cs%u", class, drop);
+		if (span_is_word(value, *dscp == DSCP_EF ? "ef" : name))
+			return !drop || (class >= 1 && class <= 4) || *dscp == DSCP_EF;
+	}
+	return false;
+}
+
+static bool to_byte(struct span value, uint32_t *byte)
+{
+	char *end;
+
+	if (strncasecmp(value.start, "0x", 2) != 0)
+		return span_to_count(value, byte) && *byte <= UINT8_MAX;
+	*byte = (uint32_t)MIN(strtoul(value.start, &end, 16), UINT32_MAX);
+	return end == value.start + value.length && *byte <= UINT8_MAX;
+}
+
+static bool read_traffic_class(struct wv_config *config)
+{
+	const struct span value = span_of_variable("ND_TRAFFIC_CLASS");
+	uint32_t number;
+
+	if (!value.length)
+		return true;
+	config->has_traffic_class = true;
+	if (to_dscp(value, &number))
+		config->traffic_class = (uint8_t)(number << 2);
+	else if (to_byte(value, &number))
+		config->traffic_class = (uint8_t)number;
+	else
+		return refuse(
+			"ND_TRAFFIC_CLASS",
+			"use a byte from 0 to 255, dscp=0 to dscp=63, or a name such as af31");
+	return true;
+}
+
 static bool read_crc(enum wv_crc *crc)
 {
 	const struct span value = span_of_variable("ND_TCP_CRC");
@@ -203,7 +261,9 @@ static enum wv_cause read_all(void)
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
-	    !read_rnr_timeout(&config.rnr_timeout_ms) ||
+	    !read_time("ND_ACK_TIMEOUT_MS", IN_MILLISECONDS, 1, MAX_ACK_TIMEOUT_MS,
+		       &config.ack_timeout_ms) ||
+	    !read_traffic_class(&config) || !read_rnr_timeout(&config.rnr_timeout_ms) ||
 	    !read_time("ND_CONNECT_SPIN_US", IN_MICROSECONDS, 0, MAX_CONNECT_SPIN_US,
 		       &config.connect_spin_us) ||
 	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())

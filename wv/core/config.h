@@ -37,6 +37,9 @@ struct wv_config {
 	uint32_t peer_timeout_ms;
 	uint32_t rnr_timeout_ms; /* or WV_NO_TIMEOUT */
 	uint32_t connect_spin_us;
+	uint32_t ack_timeout_ms; /* 0 leaves it to the kernel */
+	bool has_traffic_class;
+	uint8_t traffic_class;
 };
 
 /* Under the control lock. */

@@ -43,12 +43,20 @@ struct wv_destination {
 	uint32_t qkey;
 };
 
+/* The other way in which an attempt is carried; see wv_connection_fall_back. */
+enum wv_fallback {
+	FALLBACK_NONE,
+	FALLBACK_ANY_PORT,
+	FALLBACK_TCP,
+	FALLBACK_MPA_REVISION_1,
+};
+
 struct wv_attempt {
 	struct wv_device *device;
 	struct wv_qp *qp; /* NULL for a lookup */
 	union wv_address local;
 	union wv_address peer;
-	bool is_fallback;     /* see wv_connection_fall_back */
+	enum wv_fallback fallback;
 	struct wv_port *port; /* its claim on that port, if it has one */
 	const uint8_t *route; /* the application's, or NULL */
 	const struct wv_offer *offer;
@@ -69,8 +77,9 @@ struct wv_connection {
 	const char *transport_name;
 	union wv_address local;
 	union wv_address peer;
-	struct wv_offer received;    /* set before a request, reply or rejection is reported */
-	struct wv_destination found; /* and before the reply to a lookup */
+	struct wv_offer received;     /* set before a request, reply or rejection is reported */
+	struct wv_destination found;  /* and before the reply to a lookup */
+	const char *rejection_reason; /* static text, if the protocol gives one */
 
 	/* The core's */
 	struct wv_device *device;
@@ -104,6 +113,6 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
  * has heard. Closes the connection, and calls the transport's connect again under the same
  * deadline.
  */
-void wv_connection_fall_back(struct wv_connection *connection);
+void wv_connection_fall_back(struct wv_connection *connection, enum wv_fallback fallback);
 
 #endif

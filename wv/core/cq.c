@@ -18,15 +18,27 @@ static void free_cq(struct wv_cq *cq)
 static enum wv_cause refuse_depth(const struct wv_device *device)
 {
 	return EXPLAINED(CAUSE_INVALID_PARAMETER, "the depth must be from 1 to %u",
-			 device->limits.cq_depth);
+			 device->limits.advertised.cq_depth);
 }
 
-enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_table statuses,
-			   struct wv_cq **out)
+/*
+ * A CQ holds a power of two of results, as devices do. A card keeps one entry to itself, so a deep
+ * one is promised a result less, or the card would pin twice the memory.
+ */
+static uint32_t granted_depth(const struct wv_device *device, uint32_t depth)
+{
+	const uint32_t capacity = round_up_pow2(depth);
+
+	return MIN(capacity - (capacity > WV_SHALLOW_CQ_DEPTH && depth < capacity),
+		   device->limits.most.cq_depth);
+}
+
+enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_affinity affinity,
+			   wv_status_table statuses, struct wv_cq **out)
 {
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
-	if (!depth || depth > device->limits.cq_depth)
+	if (!depth || depth > device->limits.most.cq_depth)
 		return refuse_depth(device);
 
 	struct wv_cq *cq = calloc(1, device->transport->cq_size);
@@ -34,6 +46,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_t
 		return CAUSE_NO_MEMORY;
 	cq->device = device;
 	cq->statuses = statuses;
+	cq->depth = granted_depth(device, depth);
 	cq->capacity = round_up_pow2(depth);
 	cq->holds = 1;
 	spinlock_init(&cq->poll_lock, RANK_CQ_POLL);
@@ -43,7 +56,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_t
 
 	enum wv_cause cause = cq->ring ? CAUSE_OK : CAUSE_NO_MEMORY;
 	if (!cause && device->transport->init_cq)
-		cause = device->transport->init_cq(cq);
+		cause = device->transport->init_cq(cq, affinity);
 	if (cause) {
 		free_cq(cq);
 		return cause;
@@ -113,6 +126,7 @@ static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_unr
 		for (uint32_t i = 0; i < unread; i++)
 			(*ring)[i] = *unread_entry(cq, i);
 		cq->ring = *ring;
+		cq->depth = granted_depth(cq->device, depth);
 		cq->capacity = *capacity;
 		cq->oldest = 0;
 		*ring = old_ring;
@@ -132,7 +146,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 		return CAUSE_DEVICE_REMOVED;
 	if (!device->limits.resizes_cqs)
 		return CAUSE_NOT_SUPPORTED;
-	if (!depth || depth > device->limits.cq_depth)
+	if (!depth || depth > device->limits.most.cq_depth)
 		return refuse_depth(device);
 
 	uint32_t capacity = round_up_pow2(depth);
@@ -143,7 +157,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 	spin_lock(&cq->poll_lock);
 	device->transport->poll_cq(cq, NULL);
 	if (device->transport->grow_cq)
-		cause = device->transport->grow_cq(cq, capacity);
+		cause = device->transport->grow_cq(cq, granted_depth(device, depth));
 	if (!cause)
 		cause = change_ring(cq, depth, &ring, &capacity);
 	spin_unlock(&cq->poll_lock);
@@ -154,7 +168,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 uint32_t wv_cq_depth(struct wv_cq *cq)
 {
 	spin_lock(&cq->lock);
-	const uint32_t depth = MIN(cq->capacity, cq->device->limits.cq_depth);
+	const uint32_t depth = cq->depth;
 	spin_unlock(&cq->lock);
 	return depth;
 }

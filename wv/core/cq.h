@@ -70,6 +70,9 @@ struct wv_reader {
 	struct wv_detail *details;
 };
 
+/* A CQ of no more than this pins so little that no entry needs to be saved. */
+#define WV_SHALLOW_CQ_DEPTH 256
+
 struct wv_cq {
 	struct wv_device *device; /* held */
 	const HRESULT *statuses;
@@ -87,7 +90,8 @@ struct wv_cq {
 	atomic_uint awaited; /* the enum wv_notify bits of the waiters */
 	_Atomic(enum wv_cause) fault;
 	struct wv_unread *ring;
-	uint32_t capacity; /* the depth rounded up to a power of two, as devices do */
+	uint32_t depth;	   /* that the program is promised */
+	uint32_t capacity; /* of the ring: the depth, rounded up to a power of two */
 	uint32_t oldest;
 	struct ov_request_list waiters;
 	/* Results counted since creation, up to: now, the last notification, the last solicited. */
@@ -96,8 +100,16 @@ struct wv_cq {
 	uint64_t solicited;
 };
 
-enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, wv_status_table statuses,
-			   struct wv_cq **out);
+/* The processors on which a program wants a CQ's interrupts. A group has 64, as on Windows. */
+struct wv_affinity {
+	uint16_t group;
+	uint64_t processors;
+};
+
+#define WV_ANY_PROCESSOR ((struct wv_affinity){ 0, 0 })
+
+enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_affinity affinity,
+			   wv_status_table statuses, struct wv_cq **out);
 struct wv_cq *wv_cq_get(struct wv_cq *cq);
 void wv_cq_put(struct wv_cq *cq);
 

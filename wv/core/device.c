@@ -175,8 +175,16 @@ size_t wv_device_list(uint64_t ids[WV_MAX_DEVICES])
 	size_t count = 0;
 
 	wv_control_lock();
-	for (size_t i = 0; wv_config.transports[i]; i++)
-		count += wv_config.transports[i]->list_devices(ids + count, WV_MAX_DEVICES - count);
+	for (size_t i = 0; wv_config.transports[i]; i++) {
+		const struct wv_transport *transport = wv_config.transports[i];
+		const size_t end =
+			count + transport->list_devices(ids + count, WV_MAX_DEVICES - count);
+
+		for (size_t next = count; next < end; next++) {
+			if (!transport->is_usable || transport->is_usable(ids[next]))
+				ids[count++] = ids[next];
+		}
+	}
 	wv_control_unlock();
 	return count;
 }

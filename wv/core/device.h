@@ -10,23 +10,32 @@
 
 /* Odd, because the ndping protocol loses credits with an even depth. */
 #define WV_MAX_QUEUE_DEPTH 16383
+#define WV_MAX_CQ_DEPTH 262144
 #define WV_MAX_SRQ_DEPTH 65535
 #define WV_MAX_SGES 16
 #define WV_MAX_INLINE 512
 #define WV_MAX_DEVICES 256
 #define WV_MAX_REGION_SIZE ((size_t)1 << 46)
 
+struct wv_queue_limits {
+	uint32_t send_depth;
+	uint32_t receive_depth;
+	uint32_t cq_depth;
+	uint32_t srq_depth; /* 0 if the device has no shared queues */
+	uint32_t inline_size;
+};
+
 struct wv_limits {
 	uint16_t vendor_id;
 	uint16_t part_id;
 	size_t region_size;
 	uint32_t transfer_size;
-	uint32_t queue_depth;
-	uint32_t cq_depth;
-	uint32_t srq_depth; /* 0 if it has no shared queues */
+	/* Programs are told the first, which hold together (OB-18). A card may grant up to the
+	 * second. */
+	struct wv_queue_limits advertised;
+	struct wv_queue_limits most;
 	uint32_t sges;
 	uint32_t read_sges;
-	uint32_t inline_size;
 	uint32_t inline_threshold;
 	uint32_t large_threshold;
 	uint32_t inbound_reads;
@@ -36,10 +45,10 @@ struct wv_limits {
 	bool has_immediates;
 	bool has_remote_invalidation;
 	bool has_datagrams;
+	bool has_uc;
 	bool connects_by_hand;
 	bool resets_qps;
 	bool resizes_cqs;
-	bool writes_in_order; /* DT-17 */
 };
 
 /* One for each open device of the process, shared by all adapters on it. */

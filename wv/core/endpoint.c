@@ -79,7 +79,7 @@ static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *off
 	endpoint->info.received.rnr_retries = MIN(offer->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
-static struct event send_request(struct wv_endpoint *endpoint, bool is_fallback)
+static struct event send_request(struct wv_endpoint *endpoint, enum wv_fallback fallback)
 {
 	struct wv_connection *connection;
 	struct wv_attempt attempt = {
@@ -87,11 +87,12 @@ static struct event send_request(struct wv_endpoint *endpoint, bool is_fallback)
 		.qp = endpoint->qp,
 		.local = endpoint->bound,
 		.peer = endpoint->info.peer,
-		.is_fallback = is_fallback,
+		.fallback = fallback,
 		.route = endpoint->has_route ? endpoint->route : NULL,
 		.offer = &endpoint->offer,
 	};
 
+	endpoint->rejection_reason = NULL;
 	if (wv_address_is_wildcard(&attempt.peer))
 		return event_from(CAUSE_NULL_DESTINATION);
 
@@ -254,7 +255,7 @@ static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
 	const struct wv_device *device = endpoint->device;
 
 	if (action == CM_SEND_REQUEST)
-		return send_request(endpoint, false);
+		return send_request(endpoint, FALLBACK_NONE);
 	if (action == CM_SEND_READY)
 		return event_from(establish(endpoint));
 	if (action == CM_SEND_REPLY)
@@ -366,11 +367,12 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 		endpoint->info.found = connection->found;
 	} else if (event == CM_ON_REJECTED && endpoint->state < CM_CONNECTED) {
 		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		endpoint->rejection_reason = connection->rejection_reason;
 	}
 	wv_endpoint_report(endpoint, event, error);
 }
 
-void wv_connection_fall_back(struct wv_connection *connection)
+void wv_connection_fall_back(struct wv_connection *connection, enum wv_fallback fallback)
 {
 	struct wv_endpoint *endpoint = connection->endpoint;
 
@@ -378,7 +380,7 @@ void wv_connection_fall_back(struct wv_connection *connection)
 	endpoint->device->transport->close(connection);
 	endpoint->connection = NULL;
 
-	const struct event event = send_request(endpoint, true);
+	const struct event event = send_request(endpoint, fallback);
 	wv_endpoint_report(endpoint, event.input, event.error);
 }
 

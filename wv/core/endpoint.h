@@ -49,7 +49,8 @@ struct wv_endpoint {
 	bool postpones;	    /* it has asked the QP to postpone its cancelled results */
 	struct wv_task broken_task;
 	struct wv_connection *connection;
-	struct wv_offer offer; /* what this side last sent */
+	struct wv_offer offer;	      /* what this side last sent */
+	const char *rejection_reason; /* of the latest attempt, or NULL */
 	struct wv_timer deadline;
 	TAILQ_HEAD(, wv_group) groups;
 	struct wv_mishap mishap;

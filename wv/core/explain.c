@@ -168,6 +168,9 @@ void wv_explain_outcome(const struct wv_endpoint *endpoint, enum wv_cause outcom
 				  SUCCEEDED(endpoint->policy->statuses[outcome])
 					  ? ", and this is a success code"
 					  : "");
+	else if (outcome == CAUSE_REFUSED && endpoint->rejection_reason)
+		diagnosis_explain("%s rejected it: %s", wv_address_text(peer).text,
+				  endpoint->rejection_reason);
 	else if (outcome == CAUSE_REFUSED)
 		diagnosis_explain("%s rejected it%s", wv_address_text(peer).text,
 				  endpoint->bound.any.sa_family ? ", or nothing listens there"

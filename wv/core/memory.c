@@ -1,6 +1,7 @@
 #include "wv/core/memory.h"
 
 #include "compat/diagnosis.h"
+#include "wv/core/dmabuf.h"
 #include "wv/core/mishap.h"
 #include "wv/core/transport.h"
 
@@ -57,8 +58,9 @@ static enum wv_cause check_range(const struct wv_device *device, const void *sta
 	return (uintptr_t)start > UINTPTR_MAX - size ? CAUSE_INACCESSIBLE_BUFFER : CAUSE_OK;
 }
 
-enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
-			       struct wv_region **out)
+enum wv_cause wv_region_create_in(struct wv_pd *pd, const struct wv_mapping *mapping,
+				  const void *start, size_t size, uint32_t access,
+				  struct wv_region **out)
 {
 	enum wv_cause cause = check_range(pd->device, start, size);
 
@@ -76,6 +78,7 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 				      .start = (void *)start,
 				      .size = size,
 				      .access = access | ACCESS_LOCAL_READ,
+				      .mapping = *mapping,
 				      .holds = 1 };
 
 	registered_add(&region->range, start, size, access & ACCESS_LOCAL_WRITE);
@@ -88,6 +91,12 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 	wv_pd_get(pd);
 	*out = region;
 	return CAUSE_OK;
+}
+
+enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
+			       struct wv_region **out)
+{
+	return wv_region_create_in(pd, &(struct wv_mapping){ 0 }, start, size, access, out);
 }
 
 struct wv_region *wv_region_get(struct wv_region *region)
@@ -103,6 +112,7 @@ void wv_region_put(struct wv_region *region)
 	wv_region_drop_bindings(region);
 	region->pd->device->transport->deregister_region(region);
 	registered_remove(&region->range);
+	wv_mapping_close(&region->mapping);
 	wv_pd_put(region->pd);
 	free(region);
 }

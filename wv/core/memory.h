@@ -24,6 +24,15 @@ struct wv_pd {
 	struct mutex window_mutex; /* over all its windows; before the lifecycle lock */
 };
 
+/* The addresses that the library has set aside for a region of a file. Zeroed, there are none. */
+struct wv_mapping {
+	void *start;
+	size_t size;
+	uint64_t offset; /* of `start` in the file */
+	bool is_dmabuf;	 /* the device reads the file itself, and nothing is mapped */
+	int dmabuf;
+};
+
 struct wv_region {
 	struct wv_pd *pd; /* held */
 	void *start;
@@ -33,6 +42,8 @@ struct wv_region {
 	uint32_t remote_key;
 	void *registration;	   /* the transport's */
 	void *remote_registration; /* its second one, if the remote key needs that */
+	bool is_device_memory;	   /* the transport says that the processor cannot read it */
+	struct wv_mapping mapping;
 	struct registered_range range;
 	wv_holds holds;
 
@@ -41,12 +52,30 @@ struct wv_region {
 	SLIST_HEAD(, wv_binding) closing;
 };
 
+/* What a program needs to know of a region that is no object. */
+struct wv_keys {
+	void *start;
+	uint32_t local;
+	uint32_t remote;
+};
+
+static inline struct wv_keys wv_keys_of(const struct wv_region *region)
+{
+	return (struct wv_keys){ region->start, region->local_key, region->remote_key };
+}
+
 enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out);
 struct wv_pd *wv_pd_get(struct wv_pd *pd);
 void wv_pd_put(struct wv_pd *pd);
 
 enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
 			       struct wv_region **out);
+
+/* For dmabuf.c. A region that is made takes over the mapping. */
+enum wv_cause wv_region_create_in(struct wv_pd *pd, const struct wv_mapping *mapping,
+				  const void *start, size_t size, uint32_t access,
+				  struct wv_region **out);
+
 struct wv_region *wv_region_get(struct wv_region *region);
 
 /* The last one deregisters it. */

@@ -60,45 +60,56 @@ static void free_qp(struct wv_qp *qp)
 	free(qp);
 }
 
-enum wv_shape_fault wv_qp_check_shape(const struct wv_qp_shape *shape,
-				      const struct wv_limits *limits)
+/* The log names the advertised limit in any case, since that is the one which programs can know. */
+static enum wv_shape_fault find_fault(const struct wv_qp_shape *shape,
+				      const struct wv_limits *limits,
+				      const struct wv_queue_limits *allowed)
 {
+	const struct wv_queue_limits *advertised = &limits->advertised;
 	const struct {
 		enum wv_shape_fault fault;
 		const char *name;
 		uint32_t value;
-		uint32_t limit;
+		uint32_t allowed;
+		uint32_t advertised;
 	} sizes[] = {
 		{ SHAPE_RECEIVE_DEPTH, "receive depth", shape->receives.depth,
-		  limits->queue_depth },
-		{ SHAPE_SEND_DEPTH, "send depth", shape->sends.depth, limits->queue_depth },
+		  allowed->receive_depth, advertised->receive_depth },
+		{ SHAPE_SEND_DEPTH, "send depth", shape->sends.depth, allowed->send_depth,
+		  advertised->send_depth },
 		{ SHAPE_RECEIVE_SGES, "count of receive elements", shape->receives.sges,
+		  limits->sges, limits->sges },
+		{ SHAPE_SEND_SGES, "count of send elements", shape->sends.sges, limits->sges,
 		  limits->sges },
-		{ SHAPE_SEND_SGES, "count of send elements", shape->sends.sges, limits->sges },
-		{ SHAPE_INLINE_SIZE, "inline size", shape->inline_size, limits->inline_size },
+		{ SHAPE_INLINE_SIZE, "inline size", shape->inline_size, allowed->inline_size,
+		  advertised->inline_size },
 	};
 
 	if (!shape->receives.cq || !shape->sends.cq)
 		return EXPLAINED(shape->receives.cq ? SHAPE_SEND_CQ : SHAPE_RECEIVE_CQ,
 				 "it needs completion queues of its own adapter");
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		if (sizes[i].value > sizes[i].limit)
+		if (sizes[i].value > sizes[i].allowed)
 			return EXPLAINED(sizes[i].fault, "the %s is %u, and the limit is %u",
-					 sizes[i].name, sizes[i].value, sizes[i].limit);
+					 sizes[i].name, sizes[i].value, sizes[i].advertised);
 	}
 	return SHAPE_FINE;
 }
 
-enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, struct wv_qp **out)
+enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
+			   enum wv_shape_fault *fault, struct wv_qp **out)
 {
 	struct wv_device *device = pd->device;
 	enum wv_cause cause = CAUSE_NO_MEMORY;
 
+	*fault = find_fault(shape, &device->limits, &device->limits.most);
+	if (*fault)
+		return CAUSE_INVALID_PARAMETER;
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
 	if ((shape->type == WvQpTypeUd && !device->limits.has_datagrams) ||
-	    (shape->type == WvQpTypeUc && !device->limits.connects_by_hand))
-		return CAUSE_NOT_SUPPORTED;
+	    (shape->type == WvQpTypeUc && !device->limits.has_uc))
+		return EXPLAINED(CAUSE_NOT_SUPPORTED, "the device has no queue pairs of that type");
 
 	struct wv_qp *qp = calloc(1, device->transport->qp_size);
 	if (!qp)
@@ -119,6 +130,8 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, st
 	STAILQ_INIT(&qp->withheld);
 	if (init_rings(qp, shape))
 		cause = device->transport->init_qp(qp);
+	if (cause == CAUSE_INVALID_PARAMETER)
+		*fault = find_fault(shape, &device->limits, &device->limits.advertised);
 	if (cause) {
 		free_qp(qp);
 		return cause;

@@ -210,11 +210,9 @@ enum wv_shape_fault {
 	SHAPE_FAULTS
 };
 
-enum wv_shape_fault wv_qp_check_shape(const struct wv_qp_shape *shape,
-				      const struct wv_limits *limits);
-
-/* The shape has been checked. Each queue gets at least one element. */
-enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape, struct wv_qp **out);
+/* If the shape is to blame for CAUSE_INVALID_PARAMETER, `fault` says which part of it. */
+enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
+			   enum wv_shape_fault *fault, struct wv_qp **out);
 struct wv_qp *wv_qp_get(struct wv_qp *qp);
 
 /* Not under the control lock. */

@@ -38,21 +38,50 @@ void wv_registry_close(struct wv_registry *registry)
 	wv_pd_put(registry->pd);
 }
 
+static enum wv_cause insert(struct wv_registry *registry, struct wv_region *region,
+			    struct wv_keys *keys)
+{
+	*keys = wv_keys_of(region);
+	mutex_lock(&registry->mutex);
+	const bool added = tsearch(region, &registry->regions, compare_keys);
+	if (added && region->is_device_memory)
+		registry->device_regions++;
+	mutex_unlock(&registry->mutex);
+	if (!added)
+		wv_region_put(region);
+	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
 enum wv_cause wv_registry_add(struct wv_registry *registry, const void *start, size_t size,
 			      uint32_t access, struct wv_keys *keys)
 {
 	struct wv_region *region;
 	const enum wv_cause cause = wv_region_create(registry->pd, start, size, access, &region);
 
-	if (cause)
-		return cause;
-	*keys = (struct wv_keys){ region->local_key, region->remote_key };
+	return cause ? cause : insert(registry, region, keys);
+}
+
+enum wv_cause wv_registry_add_file(struct wv_registry *registry, const struct wv_file_range *range,
+				   uint32_t access, struct wv_keys *keys)
+{
+	struct wv_region *region;
+	const enum wv_cause cause =
+		wv_region_create_from_file(registry->pd, range, access, &region);
+
+	return cause ? cause : insert(registry, region, keys);
+}
+
+bool wv_registry_is_device_memory(struct wv_registry *registry, const struct wv_sge *element)
+{
+	if (!wv_registry_has_device_memory(registry))
+		return false;
 	mutex_lock(&registry->mutex);
-	const bool added = tsearch(region, &registry->regions, compare_keys);
+	const struct wv_region *region = find(registry, element->key);
+	const bool is_device_memory =
+		region && region->is_device_memory &&
+		(uintptr_t)element->start - (uintptr_t)region->start < region->size;
 	mutex_unlock(&registry->mutex);
-	if (!added)
-		wv_region_put(region);
-	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
+	return is_device_memory;
 }
 
 enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_key)
@@ -63,8 +92,10 @@ enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_ke
 
 	if (region && wv_region_has_windows(region))
 		cause = CAUSE_REGION_BUSY;
-	if (!cause)
+	if (!cause) {
 		tdelete(region, &registry->regions, compare_keys);
+		registry->device_regions -= region->is_device_memory;
+	}
 	mutex_unlock(&registry->mutex);
 	if (!cause)
 		wv_region_put(region);

@@ -2,17 +2,14 @@
 #ifndef WV_CORE_REGISTRY_H
 #define WV_CORE_REGISTRY_H
 
+#include "wv/core/dmabuf.h"
 #include "wv/core/window.h"
 
 struct wv_registry {
-	struct wv_pd *pd;   /* held */
-	struct mutex mutex; /* taken before any other lock of the core */
-	void *regions;	    /* a tree of tsearch */
-};
-
-struct wv_keys {
-	uint32_t local;
-	uint32_t remote;
+	struct wv_pd *pd;	    /* held */
+	struct mutex mutex;	    /* taken before any other lock of the core */
+	void *regions;		    /* a tree of tsearch */
+	atomic_uint device_regions; /* how many of them the processor cannot read */
 };
 
 /* Makes the PD too. */
@@ -23,6 +20,16 @@ void wv_registry_close(struct wv_registry *registry);
 
 enum wv_cause wv_registry_add(struct wv_registry *registry, const void *start, size_t size,
 			      uint32_t access, struct wv_keys *keys);
+enum wv_cause wv_registry_add_file(struct wv_registry *registry, const struct wv_file_range *range,
+				   uint32_t access, struct wv_keys *keys);
+
+static inline bool wv_registry_has_device_memory(const struct wv_registry *registry)
+{
+	return atomic_load_explicit(&registry->device_regions, memory_order_relaxed);
+}
+
+/* Whether the element lies in the region of its key, and the processor cannot read that. */
+bool wv_registry_is_device_memory(struct wv_registry *registry, const struct wv_sge *element);
 
 /* For both, an unknown key is CAUSE_NOT_FOUND. The second fills in range.region. */
 enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_key);

@@ -1,5 +1,6 @@
 #include "wv/core/srq.h"
 
+#include "compat/diagnosis.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
@@ -14,13 +15,19 @@ static size_t receive_size(const struct wv_srq *srq)
 
 static size_t pool_size(const struct wv_srq *srq)
 {
-	return srq->pd->device->limits.srq_depth * receive_size(srq);
+	return srq->pd->device->limits.most.srq_depth * receive_size(srq);
 }
 
 static void free_srq(struct wv_srq *srq)
 {
 	lazy_free(srq->pool, pool_size(srq));
 	free(srq);
+}
+
+static enum wv_cause refuse_depth(const struct wv_device *device)
+{
+	return EXPLAINED(CAUSE_INVALID_PARAMETER, "the depth must be from 1 to %u",
+			 device->limits.advertised.srq_depth);
 }
 
 enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
@@ -31,10 +38,14 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 
 	if (wv_device_is_removed(pd->device))
 		return CAUSE_DEVICE_REMOVED;
-	if (!limits->srq_depth)
-		return CAUSE_NOT_SUPPORTED;
-	if (!shape->depth || shape->depth > limits->srq_depth || shape->sges > limits->sges)
-		return CAUSE_INVALID_PARAMETER;
+	if (!limits->most.srq_depth)
+		return EXPLAINED(CAUSE_NOT_SUPPORTED, "the device has no shared receive queues");
+	if (!shape->depth || shape->depth > limits->most.srq_depth)
+		return refuse_depth(pd->device);
+	if (shape->sges > limits->sges)
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "the count of elements is %u, and the limit is %u", shape->sges,
+				 limits->sges);
 
 	struct wv_srq *srq = calloc(1, transport->srq_size);
 	if (!srq)
@@ -126,8 +137,8 @@ static enum wv_cause change_depth(struct wv_srq *srq, uint32_t depth)
 	const struct wv_device *device = srq->pd->device;
 	enum wv_cause cause = CAUSE_OK;
 
-	if (depth > device->limits.srq_depth)
-		return CAUSE_INVALID_PARAMETER;
+	if (depth > device->limits.most.srq_depth)
+		return refuse_depth(device);
 	if (device->transport->grow_srq)
 		cause = device->transport->grow_srq(srq, depth);
 

@@ -60,6 +60,9 @@ struct wv_transport {
 	/* Finds the device for a local address. Returns NULL, or why there is none. */
 	const char *(*locate)(const union wv_address *local, struct wv_location *found);
 	size_t (*list_devices)(uint64_t *ids, size_t capacity);
+	/* Optional: whether a listed device can serve connections, which may be slow to find out.
+	 */
+	bool (*is_usable)(uint64_t id);
 	/* Fills in the limits. `local` is one of its addresses, or NULL if it has none. */
 	enum wv_cause (*open_device)(struct wv_device *device, const union wv_address *local);
 	void (*close_device)(struct wv_device *device); /* optional */
@@ -79,19 +82,19 @@ struct wv_transport {
 
 	enum wv_cause (*init_pd)(struct wv_pd *pd);
 	void (*destroy_pd)(struct wv_pd *pd);
-	/* Fills in the keys. */
+	/* Fills in the keys. A dma-buf that the device cannot import is CAUSE_NOT_SUPPORTED. */
 	enum wv_cause (*register_region)(struct wv_region *region);
 	/* Once this returns, the memory is not touched again. */
 	void (*deregister_region)(struct wv_region *region);
-	/* Fills in the key, the handle, and is_ordered. An old handle may be there to use again. */
+	/* Fills in the key, the handle, and is_ordered. */
 	enum wv_cause (*open_window)(struct wv_binding *binding);
 	/* Frees what is left, also after a failed open. Once this returns, the key does not work.
 	 */
 	void (*close_window)(struct wv_binding *binding);
 
 	/* These six are optional. Growing to less than the device has already does nothing. */
-	enum wv_cause (*init_cq)(struct wv_cq *cq);
-	enum wv_cause (*grow_cq)(struct wv_cq *cq, uint32_t capacity); /* under poll_lock */
+	enum wv_cause (*init_cq)(struct wv_cq *cq, struct wv_affinity affinity);
+	enum wv_cause (*grow_cq)(struct wv_cq *cq, uint32_t depth); /* under poll_lock */
 	void (*destroy_cq)(struct wv_cq *cq);
 	enum wv_cause (*init_srq)(struct wv_srq *srq);
 	enum wv_cause (*grow_srq)(struct wv_srq *srq, uint32_t depth);

@@ -60,11 +60,10 @@ static void free_binding(struct wv_binding *binding)
 	free_closed_binding(binding);
 }
 
-/* Frees the closed bindings that the device is done with. Returns a handle to use again, if any. */
-static void *reap(struct wv_region *region)
+/* Frees the closed bindings that the device is done with. */
+static void reap(struct wv_region *region)
 {
 	struct wv_binding **link = &SLIST_FIRST(&region->closing);
-	void *spare = NULL;
 
 	while (*link) {
 		struct wv_binding *binding = *link;
@@ -75,17 +74,14 @@ static void *reap(struct wv_region *region)
 		}
 		*link = SLIST_NEXT(binding, entry);
 		/* A flushed request may have left it bound. */
-		if (!spare && !wv_qp_has_failed(binding->last_qp)) {
-			spare = binding->handle;
-			binding->handle = NULL;
-		}
+		binding->is_invalidated = !wv_qp_has_failed(binding->last_qp);
 		free_binding(binding);
 	}
-	return spare;
 }
 
 void wv_region_drop_bindings(struct wv_region *region)
 {
+	reap(region);
 	while (!SLIST_EMPTY(&region->closing)) {
 		struct wv_binding *binding = SLIST_FIRST(&region->closing);
 
@@ -116,6 +112,7 @@ void wv_binding_revoke(struct wv_binding *binding)
 	assert_rank_held(RANK_QP);
 	TAILQ_REMOVE(&qp->bindings, binding, qp_entry);
 	binding->listing = BINDING_REVOKED;
+	binding->is_invalidated = true;
 	if (result.context)
 		wv_queue_report(&qp->receives, qp->receives.completed, &result, NULL, false);
 }
@@ -174,20 +171,15 @@ static void unbind_if_revoked(struct wv_window *window)
 		unbind(window, UNBIND_AND_FREE);
 }
 
-static enum wv_cause post_for(struct wv_binding *binding, struct wv_qp *qp,
-			      const struct wv_work *work)
+/* The QP's latest request names the binding. */
+static void note_request(struct wv_binding *binding, struct wv_qp *qp)
 {
-	const enum wv_cause cause = wv_qp_post(qp, work);
-
-	if (cause)
-		return cause;
 	wv_qp_get(qp);
 	wv_qp_put(binding->last_qp);
 	binding->last_qp = qp;
 	wv_qp_lock(qp, NULL);
 	binding->last_position = qp->sends.posted;
 	wv_qp_unlock(qp);
-	return CAUSE_OK;
 }
 
 /* DT-40, DT-41 */
@@ -217,6 +209,7 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 
 	if (!binding)
 		return CAUSE_NO_MEMORY;
+	reap(range->region);
 	*binding = (struct wv_binding){
 		.region = wv_region_get(range->region),
 		.qp = wv_qp_get(qp),
@@ -224,7 +217,6 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 		.size = range->size,
 		.access = range->access,
 		.window = window,
-		.handle = reap(range->region),
 		.last_qp = wv_qp_get(qp),
 	};
 	wv_qp_lock(qp, NULL);
@@ -240,9 +232,11 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 
 		set_listed(binding, true);
 		work->operand.binding = binding->is_ordered ? binding : NULL;
-		cause = post_for(binding, qp, work);
+		cause = wv_qp_post(qp, work);
 		if (cause)
 			window->key = earlier_key;
+		else
+			note_request(binding, qp);
 	}
 	if (cause || is_doomed)
 		unbind(window, UNBIND_AND_FREE);
@@ -273,12 +267,15 @@ enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
 	return cause;
 }
 
-/* Only the QP that bound the window withholds results, so an Invalidate on another has to wait. */
+/*
+ * A device may refuse to close a window from another QP than the one that bound it, and only that
+ * one withholds results. So an Invalidate on another QP waits while the window is closed outright.
+ */
 static enum unbinding unbinding_by(const struct wv_binding *binding, struct wv_qp *qp)
 {
-	if (binding->is_ordered && !wv_qp_has_failed(qp))
-		return UNBIND_IN_ORDER;
-	return binding->qp == qp ? UNBIND_AND_FREE : UNBIND_AND_CLOSE;
+	if (binding->qp != qp)
+		return UNBIND_AND_CLOSE;
+	return binding->is_ordered && !wv_qp_has_failed(qp) ? UNBIND_IN_ORDER : UNBIND_AND_FREE;
 }
 
 enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, struct wv_work work)
@@ -292,11 +289,16 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 	work.opcode = OPCODE_INVALIDATE;
 	work.operand.binding = binding;
 	if (binding) {
-		/* An unordered binding holds the request back until it is closed and withdrawn. */
-		cause = post_for(binding, qp, &work);
+		/* Unless the device closes the binding, that holds the request back until
+		 * withdrawn. */
+		cause = wv_qp_post(qp, &work);
 		if (!cause) {
 			how = unbinding_by(binding, qp);
+			if (how != UNBIND_AND_CLOSE)
+				note_request(binding, qp);
 			unbind(window, how);
+			if (how == UNBIND_AND_CLOSE)
+				note_request(binding, qp);
 		}
 	} else {
 		work.flags |= REQUEST_NOT_BOUND;

@@ -27,9 +27,11 @@ struct wv_binding {
 	} listing;
 	TAILQ_ENTRY(wv_binding) qp_entry;
 
+	bool is_invalidated; /* the device has closed it, so its handle can be bound again */
+
 	/* The transport's */
 	uint32_t key;
-	void *handle; /* the core may move it to the next binding, once this one is closed */
+	void *handle;
 	void *registration;
 	bool is_ordered;
 

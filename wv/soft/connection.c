@@ -35,7 +35,7 @@ enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connectio
 			       ? shm_connect(attempt, out)
 			       : refuse_other_host(&attempt->peer);
 
-	if (wv_config.prefers_shm && !attempt->is_fallback &&
+	if (wv_config.prefers_shm && !attempt->fallback &&
 	    soft_is_this_host(&attempt->local, &attempt->peer) && !shm_connect(attempt, out))
 		return CAUSE_OK;
 	return tcp_connect(attempt, out);

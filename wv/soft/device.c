@@ -30,18 +30,22 @@ static size_t soft_list_devices(uint64_t *ids, size_t capacity)
 
 static enum wv_cause soft_open_device(struct wv_device *device, const union wv_address *local)
 {
+	static const struct wv_queue_limits queues = { .send_depth = WV_MAX_QUEUE_DEPTH,
+						       .receive_depth = WV_MAX_QUEUE_DEPTH,
+						       .cq_depth = WV_MAX_CQ_DEPTH,
+						       .srq_depth = WV_MAX_SRQ_DEPTH,
+						       .inline_size = 256 };
+
 	assert_control_held();
 	(void)local;
 	shm_revocations_init(&to_soft_device(device)->revocations);
 	device->limits = (struct wv_limits){
 		.region_size = WV_MAX_REGION_SIZE,
 		.transfer_size = UINT32_C(1) << 30,
-		.queue_depth = WV_MAX_QUEUE_DEPTH,
-		.cq_depth = UINT32_C(1) << 18,
-		.srq_depth = WV_MAX_SRQ_DEPTH,
+		.advertised = queues,
+		.most = queues,
 		.sges = WV_MAX_SGES,
 		.read_sges = WV_MAX_SGES,
-		.inline_size = 256,
 		.inline_threshold = SHM_SLOT_DATA,
 		.large_threshold = SHM_FRAGMENT_SIZE,
 		.inbound_reads = SOFT_MAX_READS,
@@ -52,7 +56,6 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 		.has_remote_invalidation = true,
 		.resets_qps = true,
 		.resizes_cqs = true,
-		.writes_in_order = true,
 	};
 	return CAUSE_OK;
 }

@@ -31,7 +31,9 @@ static enum wv_cause check_pages(const struct wv_region *region)
 	const size_t most = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
 	const bool is_too_large = region->size > most;
 
-	if (!checked_populate(region->start, is_too_large ? 1 : region->size,
+	/* The library's own mapping has the rights, and the kernel populates none of a dma-buf. */
+	if (!region->mapping.start &&
+	    !checked_populate(region->start, is_too_large ? 1 : region->size,
 			      region->access & ACCESS_LOCAL_WRITE))
 		return EXPLAINED(CAUSE_INACCESSIBLE_BUFFER,
 				 "part of the buffer is not mapped, or lacks the rights asked for");
@@ -75,6 +77,8 @@ enum wv_cause soft_register_region(struct wv_region *region)
 					 NULL };
 
 	assert_may_lock(RANK_LIFECYCLE);
+	if (region->mapping.is_dmabuf)
+		return CAUSE_NOT_SUPPORTED;
 
 	const enum wv_cause cause = check_pages(region);
 	if (cause)

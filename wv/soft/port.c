@@ -23,6 +23,14 @@ void soft_set_option(int socket, int level, int option, int value)
 	setsockopt(socket, level, option, &value, sizeof(value));
 }
 
+void soft_set_traffic_class(int socket, sa_family_t family)
+{
+	assert_control_held();
+	if (wv_config.has_traffic_class)
+		soft_set_option(socket, family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6,
+				family == AF_INET ? IP_TOS : IPV6_TCLASS, wv_config.traffic_class);
+}
+
 bool soft_peer_has_closed(int socket)
 {
 	struct pollfd state = { .fd = socket, .events = POLLRDHUP };
@@ -50,6 +58,7 @@ static int claim_tcp_port(struct soft_port *port)
 		return errno;
 	if (address->any.sa_family == AF_INET6)
 		soft_set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+	soft_set_traffic_class(fd, address->any.sa_family);
 
 	/*
 	 * Reuse gets past connections in time-wait. Only listening, if for a moment, makes the

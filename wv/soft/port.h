@@ -71,6 +71,9 @@ void soft_door_forget(struct soft_connection *connection);
 void soft_door_report_request(struct soft_connection *connection);
 
 void soft_set_option(int socket, int level, int option, int value);
+
+/* Under the control lock. The sockets that a listener accepts inherit it. */
+void soft_set_traffic_class(int socket, sa_family_t family);
 bool soft_peer_has_closed(int socket);
 
 /* connection.c */

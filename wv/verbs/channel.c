@@ -1,4 +1,5 @@
 /* librdmacm's ids and events, and the calls on them that can block. */
+#include "wv/core/config.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -98,12 +99,33 @@ void verbs_channel_close(struct verbs_channel *channel)
 	put_channel(channel);
 }
 
+/* The timeout is 4.096 microseconds times 2 to the code, and is rounded up. */
+static uint8_t ack_timeout_code(uint32_t milliseconds)
+{
+	uint8_t code = 0;
+
+	while (UINT64_C(4096) << code < milliseconds * NS_PER_MS)
+		code++;
+	return code;
+}
+
+static void set_byte(struct rdma_cm_id *id, int option, uint8_t value)
+{
+	rdma_set_option(id, RDMA_OPTION_ID, option, &value, sizeof(value));
+}
+
+/* A request's id inherits neither setting from its listener. */
 void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struct rdma_cm_id *id)
 {
 	assert_control_held();
 	owner->id = id;
 	owner->channel = channel;
 	id->context = owner;
+	if (wv_config.has_traffic_class)
+		set_byte(id, RDMA_OPTION_ID_TOS, wv_config.traffic_class);
+	if (wv_config.ack_timeout_ms)
+		set_byte(id, RDMA_OPTION_ID_ACK_TIMEOUT,
+			 ack_timeout_code(wv_config.ack_timeout_ms));
 }
 
 static void turn_on(struct rdma_cm_id *id, int option)

@@ -69,9 +69,11 @@ static void copy_addresses(struct verbs_connection *connection)
 
 static void note_offer(struct verbs_connection *connection, const struct rdma_conn_param *param)
 {
+	const struct verbs_device *device = connection->device;
 	struct wv_offer *offer = &connection->base.received;
 	/* The kernel gives the limits in this side's terms, except in an iWARP reply. */
-	const bool in_peer_terms = connection->device->is_iwarp && connection->is_active;
+	const bool in_peer_terms =
+		device->is_iwarp && connection->is_active && !device->quirks.swaps_reply_limits;
 
 	*offer = (struct wv_offer){
 		.inbound_reads =
@@ -82,6 +84,9 @@ static void note_offer(struct verbs_connection *connection, const struct rdma_co
 		.rnr_retries = param->rnr_retry_count,
 		.data_size = MIN(param->private_data_len, WV_MAX_REPLY_DATA),
 	};
+	/* The core lowers limits that are not known to the device's own. */
+	if (device->quirks.hides_request_limits && !connection->is_active)
+		offer->inbound_reads = offer->outbound_reads = UINT8_MAX;
 	if (offer->data_size)
 		memcpy(offer->data, param->private_data, offer->data_size);
 }
@@ -98,12 +103,14 @@ static struct rdma_conn_param make_param(const struct verbs_connection *connecti
 {
 	const struct verbs_qp *qp = connection->qp;
 	const uint16_t most_retries = verbs_most_retries(connection->device);
+	/* A limit of 0 counts as 1 (DT-13). iWARP ignores the move of the QP that would say so. */
+	const uint32_t least_reads = connection->device->is_iwarp;
 
 	return (struct rdma_conn_param){
 		.private_data = connection->offer.data,
 		.private_data_len = (uint8_t)connection->offer.data_size,
-		.responder_resources = (uint8_t)connection->offer.inbound_reads,
-		.initiator_depth = (uint8_t)connection->offer.outbound_reads,
+		.responder_resources = (uint8_t)MAX(connection->offer.inbound_reads, least_reads),
+		.initiator_depth = (uint8_t)MAX(connection->offer.outbound_reads, least_reads),
 		.flow_control = 1,
 		.retry_count = (uint8_t)MIN(connection->offer.retries, most_retries),
 		.rnr_retry_count = (uint8_t)connection->offer.rnr_retries,
@@ -201,7 +208,7 @@ static void report_error(struct verbs_connection *connection, enum wv_cause caus
 {
 	/* The attempt starts over from a port of the kernel's choice (CM-63). */
 	if (cause == CAUSE_ADDRESS_IN_USE && connection->is_active && !connection->has_reply)
-		wv_connection_fall_back(&connection->base);
+		wv_connection_fall_back(&connection->base, FALLBACK_ANY_PORT);
 	else if (cause)
 		wv_connection_report(&connection->base, CM_ON_ERROR, cause);
 }
@@ -217,6 +224,7 @@ static void on_rejected(struct verbs_connection *connection, const struct rdma_c
 		return;
 	}
 	note_offer(connection, &event->param.conn);
+	connection->base.rejection_reason = verbs_rejection_reason(event->status);
 	wv_connection_report(&connection->base,
 			     event->status == REJECT_TIMEOUT ? CM_ON_ABANDONED : CM_ON_REJECTED,
 			     CAUSE_OK);
@@ -397,7 +405,7 @@ enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connecti
 	connection->offer = *attempt->offer;
 	connection->base.local = attempt->local;
 	connection->base.peer = attempt->peer;
-	connection->wants_port = !attempt->is_fallback && !wv_attempt_dials_own_port(attempt);
+	connection->wants_port = !attempt->fallback && !wv_attempt_dials_own_port(attempt);
 
 	enum wv_cause cause =
 		connection->wants_port ? resolve_address(connection) : CAUSE_ADDRESS_IN_USE;

@@ -10,21 +10,44 @@
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #define POLL_BATCH 32
+#define PROCESSORS_PER_GROUP 64U
 #define ID_BITS (VERBS_SHARED_BIT | VERBS_EXTRA_BIT | VERBS_SILENT_BIT)
 
 /*
- * The device's queue is as deep as the core's ring, with room for completions that the core drops.
- * On a software device each of a Write's two parts can have one.
+ * The device's queue also has room for completions that the core drops, and each part of a split
+ * Write can have one. A card rounds its queue up to a power of two, which has an entry to spare. So
+ * there that room never reaches into the next power, which would pin twice the memory.
  */
-static int device_depth(const struct wv_cq *cq, uint32_t capacity)
+static int device_depth(const struct verbs_device *device, uint32_t depth)
 {
-	const struct verbs_device *device = to_verbs_device(cq->device);
-	const uint32_t depth = (device->is_software ? 2 * capacity : capacity) + POLL_BATCH +
-			       (verbs_is_siw(device) ? VERBS_EXTRAS_PER_CQ : 0);
+	const uint32_t needed = device->splits_writes ? 2 * depth : depth;
+	uint32_t entries = needed + POLL_BATCH + (verbs_is_siw(device) ? VERBS_EXTRAS_PER_CQ : 0);
 
-	return (int)MIN(depth, cq->device->limits.cq_depth);
+	if (!device->quirks.is_software && depth > WV_SHALLOW_CQ_DEPTH)
+		entries = MIN(entries, round_up_pow2(needed + 1) - 1);
+	return (int)MIN(entries, device->most_cq_entries);
+}
+
+/*
+ * Drivers give their vectors to the processors in turn. The count starts from the process's ID, so
+ * that processes with one CQ each do not all take the same vector.
+ */
+static int pick_vector(const struct verbs_device *device, struct wv_affinity affinity)
+{
+	static atomic_uint cqs_made;
+	uint32_t choice = (uint32_t)getpid() + cqs_made++;
+
+	if (affinity.processors) {
+		uint64_t left = affinity.processors;
+
+		for (choice %= (uint32_t)__builtin_popcountll(left); choice; choice--)
+			left &= left - 1;
+		choice = affinity.group * PROCESSORS_PER_GROUP + (uint32_t)__builtin_ctzll(left);
+	}
+	return (int)(choice % (uint32_t)MAX(device->context->num_comp_vectors, 1));
 }
 
 /* Soft-RoCE does not count a failure as solicited, so it is polled while a Notify waits for one. */
@@ -45,22 +68,22 @@ static void poll_for_failures(struct wv_timer *timer)
 	spin_unlock(&cq->base.poll_lock);
 }
 
-/* siw takes no receive for solicited, so there every result has to count. */
+/* On a device that cannot tell solicited results from others, every result has to count. */
 static int arm(struct verbs_cq *cq, bool solicited_only)
 {
 	const struct verbs_device *device = to_verbs_device(cq->base.device);
 
-	return ibv_req_notify_cq(cq->cq, solicited_only && !verbs_is_siw(device));
+	return ibv_req_notify_cq(cq->cq, solicited_only && device->arms_for_solicited);
 }
 
-enum wv_cause verbs_init_cq(struct wv_cq *base)
+enum wv_cause verbs_init_cq(struct wv_cq *base, struct wv_affinity affinity)
 {
 	const struct verbs_device *device = to_verbs_device(base->device);
 	struct verbs_cq *cq = to_verbs_cq(base);
 
 	assert_may_lock(RANK_LIFECYCLE);
-	cq->cq = ibv_create_cq(device->context, device_depth(base, base->capacity), base,
-			       device->completions, 0);
+	cq->cq = ibv_create_cq(device->context, device_depth(device, base->depth), base,
+			       device->completions, pick_vector(device, affinity));
 	if (!cq->cq)
 		return verbs_pinning_cause("create a completion queue", errno);
 
@@ -71,11 +94,11 @@ enum wv_cause verbs_init_cq(struct wv_cq *base)
 	return CAUSE_OK;
 }
 
-enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t capacity)
+enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t depth)
 {
 	struct ibv_cq *cq = to_verbs_cq(base)->cq;
-	const int depth = device_depth(base, capacity);
-	const int error = depth > cq->cqe ? ibv_resize_cq(cq, depth) : 0;
+	const int entries = device_depth(to_verbs_device(base->device), depth);
+	const int error = entries > cq->cqe ? ibv_resize_cq(cq, entries) : 0;
 
 	assert_spin_held(&base->poll_lock);
 	return error ? verbs_pinning_cause("resize a completion queue", error) : CAUSE_OK;

@@ -1,4 +1,4 @@
-/* Protection domains, regions and windows. */
+/* Protection domains and regions. */
 #include "compat/checked.h"
 #include "compat/log.h"
 #include "wv/verbs/verbs.h"
@@ -9,6 +9,7 @@
 enum wv_cause verbs_init_pd(struct wv_pd *pd)
 {
 	assert_may_lock(RANK_LIFECYCLE);
+	mutex_init(&to_verbs_pd(pd)->spare_mutex, RANK_LEAF);
 	to_verbs_pd(pd)->pd = ibv_alloc_pd(to_verbs_device(pd->device)->context);
 	return to_verbs_pd(pd)->pd ? CAUSE_OK : wv_cause_from_errno(errno);
 }
@@ -16,6 +17,7 @@ enum wv_cause verbs_init_pd(struct wv_pd *pd)
 void verbs_destroy_pd(struct wv_pd *pd)
 {
 	assert_may_lock(RANK_LIFECYCLE);
+	verbs_free_spare_windows(to_verbs_pd(pd));
 	ibv_dealloc_pd(to_verbs_pd(pd)->pd);
 }
 
@@ -27,12 +29,18 @@ unsigned int verbs_access(uint32_t access)
 	       (access & ACCESS_REMOTE_ATOMIC ? IBV_ACCESS_REMOTE_ATOMIC : 0U);
 }
 
-static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
-				     unsigned int access)
+struct ibv_mr *verbs_register_part(const struct wv_region *region, void *start, size_t size,
+				   unsigned int access)
 {
-	struct ibv_mr *mr =
-		ibv_reg_mr_iova2(to_verbs_pd(pd)->pd, start, size, (uintptr_t)start, access);
+	const struct wv_mapping *mapping = &region->mapping;
+	struct ibv_pd *pd = to_verbs_pd(region->pd)->pd;
+	const uintptr_t address = (uintptr_t)start;
 
+	if (mapping->is_dmabuf)
+		return ibv_reg_dmabuf_mr(pd, mapping->offset + address - (uintptr_t)mapping->start,
+					 size, address, mapping->dmabuf, (int)access);
+
+	struct ibv_mr *mr = ibv_reg_mr_iova2(pd, start, size, address, access);
 	/*
 	 * libibverbs' fork protection calls madvise on small pages, which cannot split a huge one.
 	 * ibv_is_fork_initialized does not tell whether it is on: since Linux 5.12 it always says
@@ -46,10 +54,13 @@ static struct ibv_mr *register_range(struct wv_pd *pd, void *start, size_t size,
 	return mr;
 }
 
-/* The kernel pins for writing whatever may have windows, which would rule out constant memory. */
-static bool takes_windows(const struct wv_region *region)
+/*
+ * The kernel pins for writing whatever may have windows, which would rule out constant memory. It
+ * gives a dma-buf no right to have them.
+ */
+bool verbs_region_takes_windows(const struct wv_region *region)
 {
-	return to_verbs_device(region->pd->device)->has_windows &&
+	return to_verbs_device(region->pd->device)->has_windows && !region->mapping.is_dmabuf &&
 	       (region->access & ACCESS_LOCAL_WRITE) && !(region->access & ACCESS_NO_WINDOWS);
 }
 
@@ -60,8 +71,8 @@ static enum wv_cause separate_remote_key(struct wv_region *region)
 	if (!(region->access & (ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC)))
 		return CAUSE_OK;
 
-	struct ibv_mr *mr = register_range(region->pd, region->start, region->size,
-					   verbs_access(region->access));
+	struct ibv_mr *mr = verbs_register_part(region, region->start, region->size,
+						verbs_access(region->access));
 	if (!mr) {
 		const enum wv_cause cause = verbs_pinning_cause("register memory", errno);
 
@@ -79,7 +90,7 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 
 	const struct verbs_device *device = to_verbs_device(region->pd->device);
 	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
-	const bool needs_remote_write = device->is_iwarp && !device->is_software &&
+	const bool needs_remote_write = device->is_iwarp && !device->quirks.is_software &&
 					(region->access & ACCESS_LOCAL_WRITE) &&
 					!(region->access & ACCESS_REMOTE_WRITE);
 	unsigned int access = verbs_access(region->access);
@@ -88,17 +99,22 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 	 * For reading, Linux 6.1 pins even a page that allows no access. A card is not checked,
 	 * since it may be given a GPU's memory, which the processor cannot read either.
 	 */
-	if (device->is_software && !(region->access & ACCESS_LOCAL_WRITE) &&
+	if (device->quirks.is_software && !region->mapping.is_dmabuf &&
+	    !(region->access & ACCESS_LOCAL_WRITE) &&
 	    !checked_populate(region->start, region->size, false))
 		return verbs_pinning_cause("register memory", EFAULT);
-	if (takes_windows(region))
+	if (verbs_region_takes_windows(region))
 		access |= IBV_ACCESS_MW_BIND;
 	if (needs_remote_write)
 		access |= IBV_ACCESS_REMOTE_WRITE;
 
-	struct ibv_mr *mr = register_range(region->pd, region->start, region->size, access);
+	struct ibv_mr *mr = verbs_register_part(region, region->start, region->size, access);
+	if (!mr && region->mapping.is_dmabuf &&
+	    (verbs_is_refusal(errno) || errno == EPROTONOSUPPORT))
+		return CAUSE_NOT_SUPPORTED;
 	if (!mr)
 		return verbs_pinning_cause("register memory", errno);
+	region->is_device_memory = !checked_populate(region->start, 1, false);
 	region->registration = mr;
 	region->local_key = mr->lkey;
 	region->remote_key = mr->rkey;
@@ -111,64 +127,4 @@ void verbs_deregister_region(struct wv_region *region)
 	if (region->remote_registration)
 		ibv_dereg_mr(region->remote_registration);
 	ibv_dereg_mr(region->registration);
-}
-
-/* The registration has the region's local write, if any, besides `access`. */
-static struct ibv_mr *register_window(const struct wv_binding *binding, unsigned int access)
-{
-	return register_range(binding->qp->pd, binding->start, binding->size,
-			      access | verbs_access(binding->region->access & ACCESS_LOCAL_WRITE));
-}
-
-static enum wv_cause open_as_registration(struct wv_binding *binding)
-{
-	struct ibv_mr *mr = register_window(binding, verbs_access(binding->access));
-
-	if (!mr)
-		return verbs_pinning_cause("bind a window", errno);
-	binding->registration = mr;
-	binding->key = mr->rkey;
-	return CAUSE_OK;
-}
-
-enum wv_cause verbs_open_window(struct wv_binding *binding)
-{
-	const struct verbs_device *device = to_verbs_device(binding->qp->device);
-
-	assert_may_lock(RANK_LIFECYCLE);
-	/* Devices refuse an empty range. It opens nothing, so it needs no key. */
-	if (!binding->size)
-		return CAUSE_OK;
-	if (!device->has_windows)
-		return open_as_registration(binding);
-
-	/* Soft-RoCE checks an access against the window's region, and not against its range. */
-	if (device->is_software || !takes_windows(binding->region)) {
-		binding->registration = register_window(binding, IBV_ACCESS_MW_BIND);
-		/* EFAULT means constant memory, which the kernel lets have no window. */
-		if (!binding->registration)
-			return errno == EFAULT ? open_as_registration(binding)
-					       : verbs_pinning_cause("bind a window", errno);
-	}
-	if (!binding->handle)
-		binding->handle = ibv_alloc_mw(to_verbs_pd(binding->qp->pd)->pd, IBV_MW_TYPE_2);
-	if (!binding->handle)
-		return wv_cause_from_errno(errno);
-	binding->key = ibv_inc_rkey(((struct ibv_mw *)binding->handle)->rkey);
-	binding->is_ordered = true;
-	return CAUSE_OK;
-}
-
-void verbs_close_window(struct wv_binding *binding)
-{
-	assert_may_lock(RANK_LIFECYCLE);
-	/* A request that found the window gone would fail its QP. */
-	if (binding->is_ordered) {
-		verbs_await_binding(binding);
-		wv_binding_withdraw(binding);
-	}
-	if (binding->handle)
-		ibv_dealloc_mw(binding->handle);
-	if (binding->registration)
-		ibv_dereg_mr(binding->registration);
 }

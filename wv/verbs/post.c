@@ -32,12 +32,13 @@ static void describe_window_request(struct ibv_send_wr *work, const struct wv_re
 {
 	/* An empty Write does nothing, but keeps the request's place among the results. */
 	work->opcode = IBV_WR_RDMA_WRITE;
+	work->wr.rdma.rkey = VERBS_EMPTY_WRITE_KEY;
 	if (binding && request->opcode == OPCODE_INVALIDATE) {
 		work->opcode = IBV_WR_LOCAL_INV;
 		work->invalidate_rkey = binding->key;
 	} else if (binding) {
 		work->opcode = IBV_WR_BIND_MW;
-		work->bind_mw.mw = binding->handle;
+		work->bind_mw.mw = ((struct verbs_window *)binding->handle)->mw;
 		work->bind_mw.rkey = binding->key;
 		work->bind_mw.bind_info = (struct ibv_mw_bind_info){
 			.mr = binding->registration ? binding->registration
@@ -61,7 +62,7 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 			work->opcode == IBV_WR_RDMA_READ ? verbs_siw_reads_under_way(qp) + 1 : 0;
 
 	const bool is_hushed = verbs_hush(device);
-	const int error = device->posts_in_kernel
+	const int error = device->quirks.posts_in_kernel
 				  ? uncancelled(ibv_post_send(qp->qp, work, &refused))
 				  : ibv_post_send(qp->qp, work, &refused);
 	verbs_unhush(is_hushed);
@@ -73,13 +74,34 @@ static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
 	return check_post(qp, verbs_post_send(qp, work));
 }
 
+static bool ends_in_silent_request(const struct wv_queue *sends)
+{
+	return sends->completed != sends->issued &&
+	       (wv_queue_request(sends, sends->issued - 1)->flags & REQUEST_SILENT);
+}
+
+/* It takes the place of an empty Write, which the peer of a hand-connected QP need not allow. */
+static bool complete_in_turn(struct verbs_qp *qp)
+{
+	struct wv_queue *sends = &qp->base.sends;
+
+	if (sends->completed != sends->issued) {
+		verbs_reminder_set(&qp->retry_reminder);
+		return false;
+	}
+	wv_queue_complete(sends, CAUSE_OK, 0, false);
+	return true;
+}
+
 static bool post_for_window(struct verbs_qp *qp, const struct wv_request *request,
 			    struct ibv_send_wr *work)
 {
 	const struct wv_binding *binding = wv_qp_operand(&qp->base, request)->binding;
 
-	if (binding && !binding->is_ordered)
+	if (binding && (!binding->is_ordered || binding->qp != &qp->base))
 		return false;
+	if (!binding && qp->is_by_hand && !ends_in_silent_request(&qp->base.sends))
+		return complete_in_turn(qp);
 	describe_window_request(work, request, binding);
 	/* Closing the window waits for this request. The core drops the result. */
 	if (qp->is_by_hand)
@@ -88,6 +110,7 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 		work->send_flags |= IBV_SEND_SIGNALED;
 		/* Its result will fail the QP, so nothing may follow it. */
 		qp->base.sends.issue = NULL;
+		qp->expects_failure = true;
 	}
 	if (!post(qp, work))
 		return false;
@@ -171,13 +194,17 @@ static hot_inline unsigned int send_flags_of(uint32_t flags)
 }
 
 /*
- * Soft-RoCE can stall for ever on a fenced request that it has to send again, so the library keeps
- * the fence. That may take an empty Write, which the peer of a hand-connected QP need not allow.
+ * The library keeps a fence that the device would drop, and those on Soft-RoCE, which can stall for
+ * ever on a fenced request that it has to send again. That may take an empty Write, which the peer
+ * of a hand-connected QP need not allow.
  */
-static bool fences_in_library(const struct verbs_qp *qp, uint32_t flags)
+static bool fences_in_library(const struct verbs_qp *qp, const struct wv_request *request)
 {
-	return (flags & REQUEST_FENCE) && verbs_is_rxe(to_verbs_device(qp->base.device)) &&
-	       !qp->is_by_hand;
+	const struct verbs_device *device = to_verbs_device(qp->base.device);
+
+	return (request->flags & REQUEST_FENCE) && !qp->is_by_hand &&
+	       (verbs_is_rxe(device) ||
+		(device->quirks.fences_only_sends && request->opcode != OPCODE_SEND));
 }
 
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
@@ -197,9 +224,9 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	request->queue = &base->sends;
 	if (is_siw && !verbs_siw_admits(qp, request))
 		return false;
-	if (fences_in_library(qp, request->flags) && !verbs_qp_admits_fence(qp))
+	if (fences_in_library(qp, request) && !verbs_qp_admits_fence(qp))
 		return false;
-	if (is_siw || fences_in_library(qp, request->flags) || base->type != WvQpTypeRc)
+	if (is_siw || fences_in_library(qp, request) || base->type != WvQpTypeRc)
 		work.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
 	/* siw reads a Read's first element whatever the count, and would find an earlier request's.
 	 */
@@ -301,8 +328,8 @@ HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sg
 	return end_express(base, &base->sends, ibv_post_send(qp->qp, &work, &refused));
 }
 
-HRESULT verbs_express_send_in_kernel(struct wv_qp *base, void *context, const struct wv_sge *sge,
-				     uint32_t form, uint64_t address, uint32_t key)
+HRESULT verbs_express_send_with_quirks(struct wv_qp *base, void *context, const struct wv_sge *sge,
+				       uint32_t form, uint64_t address, uint32_t key)
 {
 	assert_spin_held(&base->lock);
 	if (unlikely(form & REQUEST_FENCE))

@@ -15,12 +15,13 @@
 /*
  * A failed request ends the connection even if the program never polls again (DT-26). Soft-RoCE
  * raises no event for one, so the CQs of a QP are polled for as long as it has sends outstanding.
+ * No device raises one for a request that only the library knows to be wrong.
  */
 void verbs_qp_watch_sends(struct verbs_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
 	if (qp->is_watched || qp->base.failed || qp->is_by_hand ||
-	    !verbs_is_rxe(to_verbs_device(qp->base.device)))
+	    !(qp->expects_failure || verbs_is_rxe(to_verbs_device(qp->base.device))))
 		return;
 	qp->is_watched = true;
 	verbs_reminder_set(&qp->failure_reminder);
@@ -43,6 +44,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	static const enum ibv_qp_type types[] = {
 		[WvQpTypeRc] = IBV_QPT_RC, [WvQpTypeUc] = IBV_QPT_UC, [WvQpTypeUd] = IBV_QPT_UD
 	};
+	const struct verbs_device *device = to_verbs_device(base->device);
 	struct verbs_qp *qp = to_verbs_qp(base);
 	struct ibv_qp_init_attr attributes = {
 		.qp_context = qp,
@@ -50,8 +52,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 		.recv_cq = to_verbs_cq(base->receives.cq)->cq,
 		.srq = base->srq ? to_verbs_srq(base->srq)->srq : NULL,
 		.qp_type = types[base->type],
-		.cap = { .max_send_wr =
-				 verbs_send_slots(to_verbs_device(base->device), base->sends.depth),
+		.cap = { .max_send_wr = verbs_send_slots(device, base->sends.depth),
 			 .max_recv_wr = base->srq ? 0 : MAX(base->receives.depth, 1),
 			 .max_send_sge = base->sends.max_sges,
 			 .max_recv_sge = base->srq ? 0 : base->receives.max_sges,
@@ -64,15 +65,16 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	verbs_reminder_init(&qp->failure_reminder, VERBS_FAILURE_POLL_MS, poll_sends);
 	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
 		qp->unsplit_sizes[i] = base->transfer_size;
-	if (to_verbs_device(base->device)->is_software)
+	if (device->splits_writes)
 		qp->unsplit_sizes[OPCODE_WRITE] = 1;
-	if (base->type == WvQpTypeRc && !verbs_is_siw(to_verbs_device(base->device)))
-		base->sends.express = to_verbs_device(base->device)->posts_in_kernel
-					      ? verbs_express_send_in_kernel
-					      : verbs_express_send;
+	if (base->type == WvQpTypeRc && !verbs_is_siw(device))
+		base->sends.express =
+			device->quirks.posts_in_kernel || device->quirks.fences_only_sends
+				? verbs_express_send_with_quirks
+				: verbs_express_send;
 	if (!base->srq)
 		base->receives.express = verbs_express_receive;
-	qp->qp = ibv_create_qp(to_verbs_pd(base->pd)->pd, &attributes);
+	qp->qp = verbs_create_device_qp(to_verbs_pd(base->pd)->pd, &attributes);
 	if (!qp->qp)
 		return verbs_pinning_cause("create a queue pair", errno);
 	if (base->srq)
@@ -139,7 +141,8 @@ static void confirm_silent_tail(struct verbs_qp *qp)
 	const struct wv_queue *sends = &qp->base.sends;
 	struct ibv_send_wr work = { .wr_id = (uintptr_t)&qp->marker,
 				    .opcode = IBV_WR_RDMA_WRITE,
-				    .send_flags = IBV_SEND_SIGNALED };
+				    .send_flags = IBV_SEND_SIGNALED,
+				    .wr.rdma.rkey = VERBS_EMPTY_WRITE_KEY };
 
 	if (qp->marker_posted || sends->completed == sends->issued ||
 	    verbs_siw_reads_under_way(qp) ||
@@ -197,8 +200,8 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	verbs_unhush(is_hushed);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);
-	/* A card says when it has stopped taking shared receives. A driver does so at once. */
-	if (to_verbs_device(qp->base.device)->is_software)
+	/* Other devices say when they have stopped taking shared receives. */
+	if (to_verbs_device(qp->base.device)->quirks.lacks_last_wqe_event)
 		wv_srq_note_drained(&qp->base);
 }
 
@@ -240,6 +243,11 @@ static void complete_silent(struct wv_queue *queue, uint32_t count)
 		wv_queue_complete(queue, CAUSE_OK, 0, false);
 }
 
+static uint32_t vendor_code_of(const struct wv_qp *qp, const struct ibv_wc *completion)
+{
+	return to_verbs_device(qp->device)->quirks.lacks_vendor_codes ? 0 : completion->vendor_err;
+}
+
 static out_of_line void complete_with_detail(struct wv_queue *queue, enum wv_cause cause,
 					     const struct ibv_wc *completion)
 {
@@ -248,7 +256,7 @@ static out_of_line void complete_with_detail(struct wv_queue *queue, enum wv_cau
 	const unsigned int flags = is_receive ? completion->wc_flags : 0;
 	struct wv_detail detail = {
 		.immediate = flags & IBV_WC_WITH_IMM ? completion->imm_data : 0,
-		.vendor_code = cause ? completion->vendor_err : 0,
+		.vendor_code = cause ? vendor_code_of(queue->qp, completion) : 0,
 		.flags = DETAIL_PRESENT | (flags & IBV_WC_WITH_IMM ? DETAIL_IMMEDIATE : 0) |
 			 (is_receive && completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM
 				  ? DETAIL_WRITTEN
@@ -354,7 +362,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 		complete_silent(queue, passed_over);
 		if (is_marker)
 			qp->marker_posted = false;
-		else if (cause != CAUSE_FLUSHED || completion->vendor_err)
+		else if (cause != CAUSE_FLUSHED || vendor_code_of(&qp->base, completion))
 			complete_oldest(queue, cause, completion);
 	}
 

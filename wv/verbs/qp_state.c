@@ -1,4 +1,5 @@
 /* Moving a device's QP through its states: along an id's path, or by hand. */
+#include "wv/core/config.h"
 #include "wv/core/mishap.h"
 #include "wv/verbs/verbs.h"
 
@@ -121,6 +122,10 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 		attributes.max_rd_atomic = (uint8_t)MAX(agreed->outbound_reads, 1);
 	}
 	attributes.min_rnr_timer = rnr_timer_code(&qp->base);
+	/* The passive side would follow the request, which may be of a peer that sets no class. */
+	if ((mask & IBV_QP_AV) && wv_config.has_traffic_class &&
+	    !verbs_is_infiniband(id->verbs, id->port_num))
+		attributes.ah_attr.grh.traffic_class = wv_config.traffic_class;
 
 	const int error = modify(qp, &attributes, mask);
 	if (error)
@@ -329,6 +334,12 @@ enum wv_cause verbs_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes)
 	const int error = ibv_query_qp(qp->qp, &found, mask | IBV_QP_STATE, &created);
 	if (error)
 		return wv_cause_from_errno(error);
+	/* siw leaves the rest of its answer uninitialized, in Linux 6.1 even the state. */
+	if (verbs_is_siw(to_verbs_device(base->device))) {
+		found = (struct ibv_qp_attr){ .path_mtu = found.path_mtu,
+					      .qp_access_flags = found.qp_access_flags };
+		verbs_collect(base);
+	}
 	attributes->Qpn = htonl(qp->qp->qp_num);
 	export_attributes(base, &found, attributes);
 	if (found.qp_state == IBV_QPS_ERR)

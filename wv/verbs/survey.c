@@ -3,10 +3,12 @@
  * librdmacm do not show a device that they cannot use. Where sysfs is not mounted, libibverbs
  * still finds the others, through netlink.
  */
+#include "wv/core/config.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
 #include <glob.h>
+#include <infiniband/sa.h>
 #include <linux/netlink.h>
 #include <net/if.h>
 #include <stdio.h>
@@ -16,6 +18,9 @@
 
 #define DEVICES "/sys/class/infiniband/"
 #define FILES "/dev/infiniband/"
+#define SETTINGS "/sys/kernel/config/rdma_cm/"
+
+#define RESOLVE_TIMEOUT_MS 100
 
 struct word {
 	char text[64];
@@ -106,24 +111,103 @@ static bool check_provider(struct netdirect_port *port)
 		     "install ibverbs-providers (Debian) or libibverbs (Fedora), or the vendor's package");
 }
 
-static bool has_address(const struct netdirect_port *port)
+/* An id that is bound to one of the port's addresses, or NULL. */
+static struct rdma_cm_id *bind_to_port(const struct netdirect_port *port)
 {
 	struct wv_address_list list;
-	bool has = false;
+	struct rdma_cm_id *id = NULL;
 
 	wv_host_addresses(&list);
-	for (size_t i = 0; !has && i < list.count; i++) {
-		struct wv_location found;
-
-		has = !wv_verbs_transport.locate(&list.addresses[i], &found) &&
-		      found.id == port->adapter_id && found.port == port->number;
+	for (size_t i = 0; !id && i < list.count; i++) {
+		id = verbs_bind_to_device(&list.addresses[i]);
+		if (id && (verbs_device_id(id->verbs->device) != port->adapter_id ||
+			   id->port_num != port->number)) {
+			rdma_destroy_id(id);
+			id = NULL;
+		}
 	}
 	free(list.addresses);
-	return has;
+	return id;
+}
+
+/* The kernel prefers version 2, unless root has told it otherwise. */
+static const char *roce_version(const struct netdirect_port *port, struct ibv_context *context,
+				uint32_t gid_count)
+{
+	struct ibv_gid_entry gid;
+	char folder[PATH_MAX / 2];
+
+	snprintf(folder, sizeof(folder), SETTINGS "%s/ports/%u", port->device, port->number);
+	if (strstr(read_word(folder, "default_roce_mode").text, "v1"))
+		return "RoCE v1";
+	for (uint32_t i = 0; i < gid_count; i++) {
+		if (!ibv_query_gid_ex(context, port->number, i, &gid, 0) &&
+		    gid.gid_type == IBV_GID_TYPE_ROCE_V2)
+			return "RoCE v2";
+	}
+	return "RoCE v1";
+}
+
+/* A route has the class that root has set for the port. One to itself needs no packet. */
+static uint32_t default_roce_class(struct rdma_cm_id *id)
+{
+	struct sockaddr_storage self = id->route.addr.src_storage;
+
+	if (rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, RESOLVE_TIMEOUT_MS) ||
+	    rdma_resolve_route(id, RESOLVE_TIMEOUT_MS) || !id->route.num_paths)
+		return 0;
+	return id->route.path_rec->traffic_class;
+}
+
+static void describe_connections(struct netdirect_port *port, struct rdma_cm_id *id)
+{
+	const bool is_iwarp = id->verbs->device->transport_type == IBV_TRANSPORT_IWARP;
+	struct ibv_device_attr card;
+	struct ibv_port_attr attributes;
+
+	if (ibv_query_device(id->verbs, &card) ||
+	    ibv_query_port(id->verbs, id->port_num, &attributes))
+		return;
+	port->is_software = verbs_quirks_of(card.vendor_id, is_iwarp).is_software;
+	port->mtu = verbs_mtu_bytes(attributes.active_mtu);
+	if (is_iwarp) {
+		port->protocol = "iWARP";
+	} else if (attributes.link_layer == IBV_LINK_LAYER_INFINIBAND) {
+		port->protocol = "InfiniBand";
+		port->gid_type = "IB";
+	} else {
+		port->protocol = "RoCE";
+		port->gid_type = roce_version(port, id->verbs, (uint32_t)attributes.gid_tbl_len);
+		port->traffic_class = default_roce_class(id);
+	}
+	if (wv_config.has_traffic_class)
+		port->traffic_class = wv_config.traffic_class;
+}
+
+static void check_address(struct netdirect_port *port)
+{
+	struct rdma_cm_id *id = bind_to_port(port);
+
+	if (!id) {
+		blame(port, "the port has no IP address",
+		      "run ip address add ADDRESS dev INTERFACE; on InfiniBand, modprobe ib_ipoib first");
+		return;
+	}
+	if (verbs_makes_rc_qps(id->verbs)) {
+		describe_connections(port, id);
+	} else {
+		port->is_accessible = false;
+		port->adapter_id = 0;
+		blame(port, "it cannot make an RC queue pair",
+		      "update its driver, firmware and provider library, or set ND_TRANSPORT=shm,tcp");
+	}
+	rdma_destroy_id(id);
 }
 
 static void find_problem(struct netdirect_port *port, const char *device_file)
 {
+	port->protocol = "";
+	port->gid_type = "";
 	if (!check_file(port, device_file) || !check_file(port, "rdma_cm") || !check_provider(port))
 		return;
 	port->is_accessible = true;
@@ -132,9 +216,8 @@ static void find_problem(struct netdirect_port *port, const char *device_file)
 	else if (strncmp(port->state, "ACTIVE", strlen("ACTIVE")) != 0)
 		blame(port, "the port is down",
 		      "check the cable, and run ip link set INTERFACE up");
-	else if (!has_address(port))
-		blame(port, "the port has no IP address",
-		      "run ip address add ADDRESS dev INTERFACE; on InfiniBand, modprobe ib_ipoib first");
+	else
+		check_address(port);
 }
 
 static void visit_port(const char *folder, netdirect_port_visitor *visit, void *context)

@@ -5,6 +5,7 @@
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
 
+#include <errno.h>
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 
@@ -66,15 +67,32 @@ void verbs_reminder_set(struct verbs_reminder *reminder);
 /* This takes the control lock, so the handler has finished when it returns. */
 void verbs_reminder_cancel(struct verbs_reminder *reminder);
 
+/* quirks.c */
+
+struct verbs_quirks {
+	bool is_software;     /* the kernel places data with memcpy, in any order */
+	bool posts_in_kernel; /* ibv_post_send calls write, which is a cancellation point */
+	bool places_in_order;
+	bool hides_request_limits;
+	bool swaps_reply_limits;
+	bool fences_only_sends;
+	bool lacks_last_wqe_event;
+	bool lacks_vendor_codes;
+};
+
+struct verbs_quirks verbs_quirks_of(uint32_t vendor_id, bool is_iwarp);
+
 /* device.c */
 
 struct verbs_device {
 	struct wv_device base;
 	struct ibv_context *context;
 	bool is_iwarp;
-	bool is_software;     /* the kernel places data with memcpy, in any order */
-	bool posts_in_kernel; /* ibv_post_send calls write, which is a cancellation point */
+	struct verbs_quirks quirks;
 	bool has_windows;
+	bool splits_writes; /* the last byte goes in a work request of its own (DT-17) */
+	bool arms_for_solicited;
+	uint32_t most_cq_entries;
 	struct ibv_cq *spacer; /* on siw */
 	struct verbs_channel *channel;
 	struct verbs_id sentinel; /* only an id learns that its device is being removed */
@@ -86,19 +104,59 @@ struct verbs_device {
 struct verbs_pd {
 	struct wv_pd base;
 	struct ibv_pd *pd;
+	struct mutex spare_mutex;
+	SLIST_HEAD(, verbs_window) spare_windows;
 };
 
 /* Soft-RoCE takes 7, the maximum, to mean for ever. */
 static inline uint16_t verbs_most_retries(const struct verbs_device *device)
 {
-	return device->is_software ? WV_RETRY_FOR_EVER - 1 : WV_RETRY_FOR_EVER;
+	return device->quirks.is_software ? WV_RETRY_FOR_EVER - 1 : WV_RETRY_FOR_EVER;
 }
 
+/* discovery.c, under the control lock but for the last */
+
 uint64_t verbs_device_id(struct ibv_device *device);
+const char *verbs_locate(const union wv_address *local, struct wv_location *location);
+size_t verbs_list_devices(uint64_t *ids, size_t capacity);
+bool verbs_is_usable(uint64_t id);
+
+/* This tries it once for each device, and logs a refusal. */
+bool verbs_makes_rc_qps(struct ibv_context *context);
+
+/* NULL, with errno, if it does not open. */
+struct ibv_context *verbs_open_context(uint64_t id);
+
+/* An id with no channel, whose calls therefore wait. NULL if no device has the address. */
+struct rdma_cm_id *verbs_bind_to_device(const union wv_address *local);
 bool verbs_is_infiniband(struct ibv_context *context, uint8_t port);
+
+/* limits.c */
+
+/* Fills in the device's quirks, features and limits. */
+enum wv_cause verbs_find_limits(struct verbs_device *device, uint8_t port);
+
+/* Makes the smallest RC QP. Returns 0 or an errno. */
+int verbs_try_rc(struct ibv_context *context);
+
+/* Whether an errno says that the device cannot do it, and not that something has run out. */
+static inline bool verbs_is_refusal(int error)
+{
+	return error == EINVAL || error == EOPNOTSUPP || error == ENOSYS;
+}
 
 /* For a call that pins memory: also logs RLIMIT_MEMLOCK where that may be the reason. */
 enum wv_cause verbs_pinning_cause(const char *action, int error);
+
+/* mlx5.c */
+
+/* It stands for ibv_create_qp, on any device. */
+struct ibv_qp *verbs_create_device_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *wanted);
+
+/* rejection.c */
+
+/* For the status of a rejection's event. NULL if the protocol has no reasons. */
+const char *verbs_rejection_reason(int status);
 
 /* attributes.c */
 
@@ -124,9 +182,24 @@ enum wv_cause verbs_init_pd(struct wv_pd *pd);
 void verbs_destroy_pd(struct wv_pd *pd);
 enum wv_cause verbs_register_region(struct wv_region *region);
 void verbs_deregister_region(struct wv_region *region);
+unsigned int verbs_access(uint32_t access);
+
+/* Registers a part of the region's memory. NULL, with errno, if that fails. */
+struct ibv_mr *verbs_register_part(const struct wv_region *region, void *start, size_t size,
+				   unsigned int access);
+bool verbs_region_takes_windows(const struct wv_region *region);
+
+/* window.c */
+
+/* A binding's handle. */
+struct verbs_window {
+	struct ibv_mw *mw;
+	SLIST_ENTRY(verbs_window) entry;
+};
+
 enum wv_cause verbs_open_window(struct wv_binding *binding);
 void verbs_close_window(struct wv_binding *binding);
-unsigned int verbs_access(uint32_t access);
+void verbs_free_spare_windows(struct verbs_pd *pd);
 
 /* srq.c */
 
@@ -164,8 +237,8 @@ struct verbs_cq {
 	LIST_HEAD(verbs_qp_bucket, verbs_qp) sharers[VERBS_QP_BUCKETS];
 };
 
-enum wv_cause verbs_init_cq(struct wv_cq *base);
-enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t capacity);
+enum wv_cause verbs_init_cq(struct wv_cq *base, struct wv_affinity affinity);
+enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t depth);
 void verbs_destroy_cq(struct wv_cq *base);
 void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader);
 void verbs_arm_cq(struct wv_cq *base);
@@ -179,12 +252,15 @@ void verbs_set_sharer(struct verbs_qp *qp, bool present);
 
 /* post.c, with the QP locked */
 
+/* The library's own empty Writes name this key. It opens nothing, but iWARP reserves 0. */
+#define VERBS_EMPTY_WRITE_KEY 1
+
 int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work);
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
 wv_express_fn verbs_express_send;
-wv_express_fn verbs_express_send_in_kernel;
+wv_express_fn verbs_express_send_with_quirks;
 wv_express_fn verbs_express_receive;
 
 /* `list` has room for WV_MAX_SGES. */
@@ -219,10 +295,10 @@ void verbs_extras_release(struct verbs_qp *qp, uint32_t count);
 /* With the QP locked. Returns false while a Read or an atomic is outstanding, and retries later. */
 bool verbs_qp_admits_fence(struct verbs_qp *qp);
 
-/* One more for the marker. A software device takes each Write in two parts. */
+/* The marker takes one more. */
 static inline uint32_t verbs_send_slots(const struct verbs_device *device, uint32_t depth)
 {
-	return (device->is_software ? 2 * depth : depth) + 1;
+	return (device->splits_writes ? 2 * depth : depth) + 1;
 }
 
 struct verbs_qp {
@@ -245,6 +321,7 @@ struct verbs_qp {
 	bool marker_posted;
 	bool is_by_hand;	   /* so the peer may not allow the marker */
 	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
+	bool expects_failure;	   /* of a request that the device will take for a success */
 	bool is_watched;	   /* failure_reminder is set */
 };
 
@@ -331,12 +408,12 @@ static inline struct verbs_device *to_verbs_device(struct wv_device *device)
 
 static inline bool verbs_is_siw(const struct verbs_device *device)
 {
-	return device->is_iwarp && device->is_software;
+	return device->is_iwarp && device->quirks.is_software;
 }
 
 static inline bool verbs_is_rxe(const struct verbs_device *device)
 {
-	return !device->is_iwarp && device->is_software;
+	return !device->is_iwarp && device->quirks.is_software;
 }
 
 /*

@@ -130,7 +130,7 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 static void fall_back(struct shm_connection *connection, enum wv_cause cause)
 {
 	if (wv_config.uses_tcp)
-		wv_connection_fall_back(&connection->soft.base);
+		wv_connection_fall_back(&connection->soft.base, FALLBACK_TCP);
 	else
 		report(connection, CM_ON_ERROR, cause);
 }

@@ -28,6 +28,7 @@ static const struct {
 	{ FAULT_CRC, "bad CRC" },
 	{ FAULT_LENGTH, "a frame is shorter than its header" },
 	{ FAULT_DECLINED, "the reply was declined" },
+	{ FAULT_INSUFFICIENT_IRD, "the ORD of the reply exceeds the IRD of the request" },
 	{ FAULT_NO_READY_OPTION, "no kind of ready message suits both sides" },
 };
 

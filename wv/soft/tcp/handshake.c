@@ -28,9 +28,18 @@ static void report(struct tcp_connection *connection, enum cm_input event, enum 
 		wv_connection_report(&connection->soft.base, event, error);
 }
 
+/* A responder that has only revision 1 closes on revision 2, and says nothing (RFC 6581, 10). */
+static bool may_want_revision_1(const struct tcp_connection *connection, int error)
+{
+	return connection->phase == TCP_AWAITING_REPLY && !connection->arrived &&
+	       connection->terms.revision > 1 && (!error || error == ECONNRESET);
+}
+
 static void report_end(struct tcp_connection *connection, int error)
 {
-	if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
+	if (may_want_revision_1(connection, error))
+		wv_connection_fall_back(&connection->soft.base, FALLBACK_MPA_REVISION_1);
+	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
 		report(connection, CM_ON_TIMEOUT, CAUSE_OK);
 	else if (error && connection->phase == TCP_DIALLING)
 		report(connection, CM_ON_ERROR, tcp_dial_cause(error));
@@ -148,18 +157,26 @@ static void on_request(struct tcp_connection *connection)
 	soft_door_report_request(&connection->soft);
 }
 
+static void terminate_handshake(struct tcp_connection *connection, enum tcp_fault fault)
+{
+	complain(connection, tcp_fault_text(fault));
+	send_terminate(connection, fault, NULL);
+	report(connection, CM_ON_ABANDONED, CAUSE_OK);
+}
+
 static void on_reply(struct tcp_connection *connection)
 {
 	const struct mpa_frame reply = mpa_decode(connection->arrival);
+	const enum tcp_fault fault = tcp_fault_of_reply(&reply, &connection->request);
 	const char *problem = tcp_terms_take_reply(&connection->terms, &reply);
 
 	connection->soft.base.received = tcp_offer_of(&reply);
 	if (reply.rejects) {
 		report(connection, CM_ON_REJECTED, CAUSE_OK);
+	} else if (fault) {
+		terminate_handshake(connection, fault);
 	} else if (problem) {
 		complain(connection, problem);
-		if (reply.peer_to_peer && !reply.ready)
-			send_terminate(connection, FAULT_NO_READY_OPTION, NULL);
 		report(connection, CM_ON_ABANDONED, CAUSE_OK);
 	} else {
 		tcp_socket_start_probing(connection->socket);
@@ -178,13 +195,6 @@ static void on_reply_rejected(struct tcp_connection *connection, const struct fr
 	report(connection, CM_ON_REJECTED, CAUSE_OK);
 }
 
-static void refuse_first_frame(struct tcp_connection *connection, enum tcp_fault fault)
-{
-	complain(connection, tcp_fault_text(fault));
-	send_terminate(connection, fault, NULL);
-	report(connection, CM_ON_ABANDONED, CAUSE_OK);
-}
-
 static void on_first_frame(struct tcp_connection *connection)
 {
 	struct frame frame;
@@ -194,11 +204,11 @@ static void on_first_frame(struct tcp_connection *connection)
 			: frame_decode(connection->arrival, &frame);
 
 	if (fault) {
-		refuse_first_frame(connection, fault);
+		terminate_handshake(connection, fault);
 	} else if (frame.opcode == FRAME_TERMINATE) {
 		on_reply_rejected(connection, &frame);
 	} else if (!tcp_is_ready_frame(&connection->terms, &frame)) {
-		refuse_first_frame(connection, FAULT_NO_READY_OPTION);
+		terminate_handshake(connection, FAULT_NO_READY_OPTION);
 	} else {
 		if (frame.opcode == FRAME_READ)
 			send_frame(connection,
@@ -222,7 +232,7 @@ static void take_arrival(struct tcp_connection *connection)
 		if (arrival == ARRIVAL_WHOLE)
 			on_first_frame(connection);
 		else
-			refuse_first_frame(connection, FAULT_NO_READY_OPTION);
+			terminate_handshake(connection, FAULT_NO_READY_OPTION);
 	} else if (arrival == ARRIVAL_NONSENSE) {
 		complain(connection, "it does not speak MPA");
 		report(connection, CM_ON_ABANDONED, CAUSE_OK);
@@ -415,7 +425,8 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->soft.base.peer = attempt->peer;
 	connection->qp = to_soft_qp(attempt->qp);
 	connection->request = *attempt->offer;
-	connection->terms = tcp_terms_of_request(wants_crc(&connection->soft.base));
+	connection->terms = tcp_terms_of_request(wants_crc(&connection->soft.base),
+						 attempt->fallback == FALLBACK_MPA_REVISION_1);
 
 	/* On this host it has connected already. Sending now keeps the order of arrival. */
 	const int error = send_request(connection);

@@ -28,6 +28,7 @@ static int dial_from(const union wv_address *local, const union wv_address *peer
 	/* Or its time-wait would keep a listener from the port. */
 	soft_set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
 	soft_set_option(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+	soft_set_traffic_class(fd, peer->any.sa_family);
 	if (!bind(fd, &local->any, wv_address_size(local)) &&
 	    (!connect(fd, &peer->any, wv_address_size(peer)) || errno == EINPROGRESS)) {
 		*out = fd;

@@ -13,8 +13,10 @@
 #define EXTRA_INBOUND_READS 4096U
 #define EXTRA_OUTBOUND_READS 1U
 
-struct tcp_terms tcp_terms_of_request(bool wants_crc)
+struct tcp_terms tcp_terms_of_request(bool wants_crc, bool is_revision_1)
 {
+	if (is_revision_1)
+		return (struct tcp_terms){ .revision = 1, .has_crc = wants_crc };
 	return (struct tcp_terms){ .revision = REVISION,
 				   .is_enhanced = true,
 				   .has_crc = wants_crc,
@@ -41,6 +43,7 @@ static const char *take_frame(struct tcp_terms *terms, const struct mpa_frame *f
 		      : frame->is_enhanced && is_like_siw ? TCP_PEER_LIKE_SIW
 							  : TCP_PEER_STANDARD;
 	terms->peer_grant = frame->inbound_reads;
+	terms->peer_demand = frame->outbound_reads;
 	terms->has_crc |= frame->wants_crc;
 	if (!frame->revision)
 		return "it speaks MPA revision 0";
@@ -62,15 +65,22 @@ const char *tcp_terms_take_reply(struct tcp_terms *terms, const struct mpa_frame
 {
 	terms->ready = best_of(reply->ready);
 	/* The request's IRD exceeds the program's limit, and the peer's ORD may use that room. */
-	terms->inbound_reads =
-		reply->outbound_reads == MPA_ANY_LIMIT
-			? UINT8_MAX
-			: MIN(tcp_offer_of(reply).outbound_reads, EXTRA_INBOUND_READS);
-	if (reply->peer_to_peer && !reply->ready)
-		return "it takes no kind of ready message";
+	terms->inbound_reads = reply->outbound_reads == MPA_ANY_LIMIT
+				       ? UINT8_MAX
+				       : tcp_offer_of(reply).outbound_reads;
 	/* siw picks the Write as the ready message, and gives the CRC flag back as it got it. */
 	return take_frame(terms, reply,
 			  reply->ready == MPA_READY_WRITE && reply->wants_crc == terms->has_crc);
+}
+
+enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply, const struct wv_offer *request)
+{
+	if (reply->peer_to_peer && !reply->ready)
+		return FAULT_NO_READY_OPTION;
+	if (reply->outbound_reads != MPA_ANY_LIMIT &&
+	    reply->outbound_reads > request->inbound_reads + EXTRA_INBOUND_READS)
+		return FAULT_INSUFFICIENT_IRD;
+	return FAULT_NONE;
 }
 
 /* A peer that states no limit has only the one that the programs agreed on. */
@@ -108,6 +118,14 @@ struct mpa_frame tcp_terms_frame(const struct tcp_terms *terms, const struct wv_
 	} else if (terms->peer == TCP_PEER_STANDARD) {
 		outbound_reads = standard_read_slots(terms, outbound_reads);
 	}
+	/* A requester that is granted no Read could not send that ready message. */
+	if (terms->ready == MPA_READY_READ)
+		inbound_reads = MAX(inbound_reads, 1);
+	/* A limit that the request leaves to the programs is answered in kind (RFC 6581, 9.1). */
+	if (terms->peer_demand == MPA_ANY_LIMIT)
+		inbound_reads = MPA_ANY_LIMIT;
+	if (terms->peer_grant == MPA_ANY_LIMIT)
+		outbound_reads = MPA_ANY_LIMIT;
 	return (struct mpa_frame){
 		.revision = terms->revision,
 		.wants_crc = terms->has_crc,

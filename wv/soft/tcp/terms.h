@@ -32,15 +32,19 @@ struct tcp_terms {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
 	enum tcp_peer peer;
-	uint32_t peer_grant; /* the Reads that a standard peer says it takes, or MPA_ANY_LIMIT */
+	uint32_t peer_grant;  /* the Reads that a standard peer says it takes, or MPA_ANY_LIMIT */
+	uint32_t peer_demand; /* and those that it says it makes */
 };
 
 /* What this side asks for. */
-struct tcp_terms tcp_terms_of_request(bool wants_crc);
+struct tcp_terms tcp_terms_of_request(bool wants_crc, bool is_revision_1);
 
 /* Each narrows the terms by the peer's frame, and returns NULL or why they cannot be met. */
 const char *tcp_terms_take_request(struct tcp_terms *terms, const struct mpa_frame *request);
 const char *tcp_terms_take_reply(struct tcp_terms *terms, const struct mpa_frame *reply);
+
+/* What a Terminate has to say of a reply to the program's request, or FAULT_NONE (RFC 6581). */
+enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply, const struct wv_offer *request);
 
 /* The request or reply that states the terms, with the application's offer. */
 struct mpa_frame tcp_terms_frame(const struct tcp_terms *terms, const struct wv_offer *offer);
