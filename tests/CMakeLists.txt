@@ -12,11 +12,12 @@ add_library(test_base STATIC
 target_include_directories(test_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_base PUBLIC netdirect Threads::Threads)
 
-add_library(test_runner STATIC support/main.c)
-target_link_libraries(test_runner PUBLIC test_base PkgConfig::CHECK)
+add_library(test_runner STATIC support/device.c support/main.c)
+target_link_libraries(test_runner PUBLIC test_base PkgConfig::CHECK PkgConfig::RDMA)
 
 add_library(test_support STATIC
     support/expect.c
+    support/file_memory.c
     support/node.c
     support/objects.c
     support/pair.c
@@ -28,7 +29,7 @@ target_link_libraries(test_support PUBLIC test_runner)
 # Tests register themselves, so a file that was left off a list would go unnoticed.
 file(GLOB SUITE_SOURCES CONFIGURE_DEPENDS suite/*.c)
 add_executable(suite ${SUITE_SOURCES})
-target_link_libraries(suite PRIVATE test_support PkgConfig::RDMA)
+target_link_libraries(suite PRIVATE test_support)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndcat ndcheck ndping ndpingpong ndrping ndrpingpong)
 
@@ -76,6 +77,7 @@ add_subdirectory(fuzz)
 add_subdirectory(load)
 add_subdirectory(model)
 add_subdirectory(process)
+add_subdirectory(profiles)
 add_subdirectory(sessions)
 add_subdirectory(stress)
 add_subdirectory(sweep)

@@ -18,6 +18,8 @@ static const char *const cases[][2] = {
 	{ "ND_SHM_DIRECT", "off" },
 	{ "ND_TCP_CRC", "auto" },
 	{ "ND_LOG", "warn" },
+	{ "ND_TRAFFIC_CLASS", "dscp=26" },
+	{ "ND_ACK_TIMEOUT_MS", "100" },
 	{ NULL, "127.0.0.1:5000" },
 	{ NULL, "[fe80::1%1]:80" },
 };

@@ -36,7 +36,7 @@ TEST(three_steps_make_a_connection, "CM-6 CM-7 CM-11 CM-15 CM-18 DT-3")
 	STAYS_PENDING(&client.ov);
 	EXPECT(node_send(&server, 1, 0, 8, 0), ND_CONNECTION_INVALID);
 	fixture_reach(REPLY_HELD);
-	if (test_on_siw())
+	if (test_on_rnic())
 		AWAIT(&server.ov, ND_SUCCESS);
 	else
 		STAYS_PENDING(&server.ov);
@@ -153,7 +153,7 @@ TEST(the_requester_can_reject_the_reply_with_data, "CM-13 CM-20 CM-52")
 	fixture_reach(REPLY_HELD);
 	OK(IND2Connector_Reject(client.connector, "no thanks", 9));
 	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
-	if (test_on_siw())
+	if (test_on_rnic())
 		expect_private_data(&server, "", 0, REQUEST_DATA);
 	else
 		expect_private_data(&server, "no thanks", 9, REPLY_DATA);
@@ -176,31 +176,52 @@ static ULONG lowered(ULONG limit, ULONG most)
 	return limit == MOST ? most : limit;
 }
 
-TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limit_cases))
+/* A limit of 0 counts as 1, and an RNIC tells its peer so. */
+static ULONG as_sent(ULONG limit)
 {
-	const __typeof__(limit_cases[0]) *row = &limit_cases[run];
-	const ULONG most_in = client.info.MaxInboundReadLimit < client.info.MaxOutboundReadLimit
-				      ? client.info.MaxInboundReadLimit
-				      : client.info.MaxOutboundReadLimit;
-	const ULONG inbound = lowered(row->agreed_by_server[0], most_in);
-	const ULONG outbound = lowered(row->agreed_by_server[1], most_in);
+	return test_on_rnic() && !limit ? 1 : limit;
+}
 
+static ULONG least(ULONG first, ULONG second)
+{
+	return first < second ? first : second;
+}
+
+static void request_limits(const ULONG limits[2])
+{
 	fixture_reach(LISTENING);
 	OK(IND2Connector_Bind(client.connector, &client.address.any, sizeof(client.address)));
 	PENDS(IND2Connector_Connect(client.connector, (IUnknown *)client.qp, &listener_address.any,
-				    sizeof(listener_address), row->connect[0], row->connect[1],
-				    NULL, 0, &client.ov));
+				    sizeof(listener_address), limits[0], limits[1], NULL, 0,
+				    &client.ov));
 	fixture_reach(REQUEST_HELD);
-	expect_limits(&server, lowered(row->request_shows[0], most_in),
-		      lowered(row->request_shows[1], most_in));
 	OK(IND2Connector_GetReadLimits(server.connector, NULL, NULL));
+}
+
+TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limit_cases))
+{
+	const __typeof__(limit_cases[0]) *row = &limit_cases[run];
+	const ULONG most[] = { client.info.MaxInboundReadLimit, client.info.MaxOutboundReadLimit };
+	const ULONG both = least(most[0], most[1]);
+	ULONG asked[2];
+	ULONG shown[2];
+	ULONG agreed[2];
+
+	for (int i = 0; i < 2; i++) {
+		asked[i] = lowered(row->request_shows[i], both);
+		shown[i] = test_on_irdma_rnic() ? most[i] : as_sent(asked[i]);
+		agreed[i] = test_on_rnic() ? least(row->accept[i], shown[i])
+					   : lowered(row->agreed_by_server[i], both);
+	}
+	request_limits(row->connect);
+	expect_limits(&server, shown[0], shown[1]);
 	PENDS(IND2Connector_Accept(server.connector, (IUnknown *)server.qp, row->accept[0],
 				   row->accept[1], NULL, 0, &server.ov));
 	fixture_reach(CONNECTED);
-	expect_limits(&server, inbound, outbound);
+	expect_limits(&server, agreed[0], agreed[1]);
 	/* In the other side's terms. siw grants all the Reads that a requester asks to make. */
-	expect_limits(&client, lowered(row->agreed_by_server[1], most_in),
-		      test_on_siw() ? lowered(row->request_shows[0], most_in) : inbound);
+	expect_limits(&client, test_on_irdma_rnic() ? asked[1] : least(agreed[1], asked[1]),
+		      test_on_rnic() ? asked[0] : agreed[0]);
 	fixture_exchange();
 }
 

@@ -47,18 +47,20 @@ GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-2
 	PENDS(IND2CompletionQueue_Notify(client.cq, ND_CQ_NOTIFY_ANY, &pending[2]));
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ERRORS, &pending[3]));
 
-	IND2SharedReceiveQueue *srq;
+	IND2SharedReceiveQueue *srq = NULL;
 	IUnknown *window;
-	OK(IND2Adapter_CreateSharedReceiveQueue(server.adapter, &IID_IND2SharedReceiveQueue,
-						server.file, 1, 1, 0, 0, 0, (void **)&srq));
-	PENDS(IND2SharedReceiveQueue_Notify(srq, &pending[4]));
+	if (test_has(NEEDS_SRQ)) {
+		OK(IND2Adapter_CreateSharedReceiveQueue(server.adapter, &IID_IND2SharedReceiveQueue,
+							server.file, 1, 1, 0, 0, 0, (void **)&srq));
+		PENDS(IND2SharedReceiveQueue_Notify(srq, &pending[4]));
+	}
 	OK(IND2Adapter_CreateMemoryWindow(server.adapter, &IID_IUnknown, (void **)&window));
 	OK(IND2QueuePair_Bind(server.qp, NULL, (IUnknown *)server.region, window, server.buffer, 8,
 			      ND_OP_FLAG_SILENT_SUCCESS));
 
 	/* The kernel finishes the deletion only once the objects are released. */
 	const pid_t deleter = spawn(delete_device);
-	for (int i = 0; i < COUNT_OF(pending); i++)
+	for (int i = 0; i < COUNT_OF(pending) - !srq; i++)
 		AWAIT(&pending[i], ND_DEVICE_REMOVED);
 	RECEIVED(&client, 1, ND_CANCELED);
 	EXPECT(node_send(&client, 2, 0, 8, 0), ND_DEVICE_REMOVED);
@@ -67,7 +69,8 @@ GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-2
 	       ND_DEVICE_REMOVED);
 	OK(IND2Connector_CancelOverlappedRequests(client.connector));
 	COMPLETES(IND2MemoryRegion_Deregister(client.region, &client.ov), &client.ov, ND_SUCCESS);
-	EXPECT(IND2SharedReceiveQueue_Receive(srq, NULL, NULL, 0), ND_DEVICE_REMOVED);
+	if (srq)
+		EXPECT(IND2SharedReceiveQueue_Receive(srq, NULL, NULL, 0), ND_DEVICE_REMOVED);
 	RELEASE(srq);
 	RELEASE(window);
 	RELEASE(queued);
@@ -75,6 +78,38 @@ GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-2
 	expect_clean_exit(deleter);
 
 	open_spare_device();
+}
+
+static void add_twin(int number)
+{
+	shell("ip link add twin%d address 02:79:00:00:00:01 type dummy && "
+	      "ip address add 10.79.%d.1/24 dev twin%d && ip link set twin%d up && "
+	      "rdma link add twin%d0 type $GUEST_DRIVER netdev twin%d",
+	      number, number, number, number, number, number);
+}
+
+/* A device's GUID comes from its interface's address, and these two have the same one. */
+GUEST_TEST(devices_with_one_guid_are_separate_adapters, "OB-15")
+{
+	struct node first;
+	UINT64 id;
+
+	add_twin(1);
+	node_open(&first, address_of("10.79.1.1"));
+	add_twin(2);
+	fixture_open_at(address_of("10.79.2.1"), address_of("10.79.2.1"));
+	ck_assert_uint_ne(client.info.AdapterId, first.info.AdapterId);
+	fixture_reach(CONNECTED);
+	fixture_exchange();
+
+	/* The first has kept its ID. */
+	IND2Provider *provider;
+	OK(DllGetClassObject(&IID_IND2Provider, &IID_IND2Provider, (void **)&provider));
+	OK(IND2Provider_ResolveAddress(provider, &first.address.any, sizeof(first.address), &id));
+	ck_assert_uint_eq(id, first.info.AdapterId);
+	RELEASE(provider);
+	node_close(&first);
+	shell("ip address flush dev twin1 && ip address flush dev twin2");
 }
 
 GUEST_TEST(a_low_memlock_limit_is_named_in_the_log, "DT-35")

@@ -113,7 +113,7 @@ TEST(disconnect_works_after_a_flush_which_itself_tells_nobody, "CM-38 DT-29")
 	fixture_reach(CONNECTED);
 	PENDS(watch(&server, &watcher));
 	OK(IND2QueuePair_Flush(client.qp));
-	if (test_on_siw())
+	if (test_on_rnic())
 		AWAIT(&watcher, ND_SUCCESS);
 	else
 		STAYS_PENDING(&watcher);
@@ -193,7 +193,7 @@ static pid_t serve_frozen_child(void)
 	return child;
 }
 
-TEST_AT(on_siw_a_disconnect_awaits_no_answer, "CM-26", ON_SIW, 1)
+TEST_AT(on_iwarp_a_disconnect_awaits_no_answer, "CM-26", ON_RNIC, 1)
 {
 	const pid_t child = serve_frozen_child();
 
@@ -203,7 +203,7 @@ TEST_AT(on_siw_a_disconnect_awaits_no_answer, "CM-26", ON_SIW, 1)
 	kill_and_reap(child);
 }
 
-#define UNANSWERED_TEST(name, rules) TEST_AT(name, rules, NOT_ON_SIW, 1)
+#define UNANSWERED_TEST(name, rules) TEST_AT(name, rules, NOT_ON_RNIC, 1)
 
 UNANSWERED_TEST(an_unanswered_disconnect_times_out_softly_and_a_second_forces_it,
 		"CM-26 CM-27 CM-51 OV-6")
@@ -350,7 +350,7 @@ TEST(a_forked_child_neither_disturbs_nor_prolongs_a_connection, "CM-30 CM-46")
 }
 
 /* siw writes to its socket within the caller's post, and the kernel would raise SIGPIPE. */
-TEST_AT(posting_to_a_peer_that_has_just_closed_raises_no_signal, "", ON_SIW | ON_TCP, 1)
+TEST_AT(posting_to_a_peer_that_has_just_closed_raises_no_signal, "", ON_RNIC | ON_TCP, 1)
 {
 	for (int round = 0; round < 20; round++) {
 		node_renew(&client);

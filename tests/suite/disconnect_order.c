@@ -178,9 +178,9 @@ ORDER_TEST(data_that_came_before_the_disconnect_does_not_wait, "CM-66 DT-14", 1)
 	expect_no_result_for_a_while(&callee);
 }
 
-/* siw cannot wait for a receive, and WinVerbs chooses its own wait. */
+/* An RNIC cannot wait for a receive, and WinVerbs chooses its own wait. */
 TEST_WITH(a_disconnect_does_not_overtake_a_send_that_waits_for_its_receive, "DT-14 DT-28",
-	  NOT_ON_SIW, 2, NULL, pair_close)
+	  NOT_ON_RNIC, 2, NULL, pair_close)
 {
 	setenv("ND_DISCONNECT_TIMEOUT_MS", "600000", true);
 	setenv("ND_RNR_TIMEOUT_MS", "infinite", true);
@@ -304,8 +304,8 @@ ORDER_TEST(a_failure_ends_the_connection_after_polling_has_stopped, "DT-26", 1)
 	AWAIT(&callee.watch, ND_SUCCESS);
 }
 
-/* siw flushes a request that is refused, so there it has no status of its own. */
-TEST_WITH(a_real_failure_does_not_wait_but_what_it_flushes_does, "CM-66 DT-26", NOT_ON_SIW,
+/* An RNIC flushes a request that is refused, so there it has no status of its own. */
+TEST_WITH(a_real_failure_does_not_wait_but_what_it_flushes_does, "CM-66 DT-26", NOT_ON_RNIC,
 	  FACE_COUNT, NULL, pair_close)
 {
 	begin(run);
@@ -335,7 +335,7 @@ TEST_AT(a_failure_that_the_device_does_not_see_ends_the_connection, "DT-26 DT-42
 	RELEASE(window);
 }
 
-TEST(a_shared_receive_queue_keeps_its_receives, "CM-66 DT-32")
+TEST_AT(a_shared_receive_queue_keeps_its_receives, "CM-66 DT-32", ANYWHERE | NEEDS_SRQ, 1)
 {
 	IND2SharedReceiveQueue *srq;
 	OVERLAPPED watcher = { 0 };

@@ -111,11 +111,11 @@ FAULT_TEST(a_lost_reply_ends_both_sides, "CM-8 CM-33 CM-50")
 	be_patient(false);
 	COMPLETES(api->accept(&callee.end, &callee.ov), &callee.ov, api->accept_timed_out);
 	AWAIT(&caller.ov, ND_CONNECTION_REFUSED);
-	if (!test_on_siw())
+	if (!test_on_rnic())
 		expect_retry_works();
 }
 
-FAULT_TEST_AT(a_late_reply_finds_its_attempt_gone, "CM-10 CM-33 CM-36", NOT_ON_SIW)
+FAULT_TEST_AT(a_late_reply_finds_its_attempt_gone, "CM-10 CM-33 CM-36", NOT_ON_RNIC)
 {
 	begin(run, "delay-reply=300");
 	pair_dial("");
@@ -140,7 +140,7 @@ FAULT_TEST(holding_a_reply_outlasts_the_deadline, "CM-35")
 	pair_pass(&callee, &caller);
 }
 
-FAULT_TEST_AT(a_late_reply_can_still_be_rejected_or_cancelled, "CM-13 CM-14", NOT_ON_SIW)
+FAULT_TEST_AT(a_late_reply_can_still_be_rejected_or_cancelled, "CM-13 CM-14", NOT_ON_RNIC)
 {
 	begin(run, "delay-reply=10@all");
 	hold_reply();
@@ -162,10 +162,10 @@ FAULT_TEST(a_failed_accept_tells_the_peer, "CM-12")
 	hold_reply();
 	COMPLETES(api->complete(&caller.end, &caller.ov), &caller.ov, api->could_not_establish);
 	EXPECT(party_result(&caller, RECEIVE), ND_CANCELED);
-	AWAIT(&callee.ov, test_on_siw() ? ND_SUCCESS : ND_CONNECTION_REFUSED);
+	AWAIT(&callee.ov, test_on_rnic() ? ND_SUCCESS : ND_CONNECTION_REFUSED);
 }
 
-FAULT_TEST_AT(a_lost_ready_message_ends_as_a_disconnect, "CM-11 CM-23", NOT_ON_SIW)
+FAULT_TEST_AT(a_lost_ready_message_ends_as_a_disconnect, "CM-11 CM-23", NOT_ON_RNIC)
 {
 	begin(run, "lose-ready");
 	hold_reply();
@@ -189,9 +189,9 @@ FAULT_TEST(a_disconnect_stands_in_for_a_lost_ready_message, "CM-19")
 	COMPLETES(api->watch(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
 }
 
-/* On siw the flush at the deadline ends the connection. */
+/* On an RNIC the flush at the deadline ends the connection. */
 FAULT_TEST_AT(a_lost_disconnect_times_out_and_a_second_forces_it, "CM-26 CM-27 CM-51 OB-5",
-	      NOT_ON_SIW)
+	      NOT_ON_RNIC)
 {
 	begin(run, "lose-disconnect");
 	pair_connect();
@@ -298,7 +298,8 @@ FAULT_TEST(an_allocation_or_a_registration_fails_and_loses_nothing, "CM-59")
 	expect_retry_works();
 }
 
-TEST_WITH(a_lookup_has_one_outcome_whatever_befalls_it, "WV-28", ON_RXE, 1, NULL, pair_close)
+TEST_WITH(a_lookup_has_one_outcome_whatever_befalls_it, "WV-28",
+	  ON_ROCE | NEEDS_GUEST | NEEDS_DATAGRAMS, 1, NULL, pair_close)
 {
 	static const HRESULT outcomes[] = { WV_TIMEOUT, WV_CONNECTION_REFUSED, WV_DEVICE_REMOVED };
 	IWVDatagramEndpoint *endpoint;

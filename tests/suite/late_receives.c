@@ -1,4 +1,4 @@
-/* Sends that arrive before their receives are posted. siw cannot wait for those. */
+/* Sends that arrive before their receives are posted. An RNIC cannot wait for those. */
 #include "support/pair.h"
 
 #include <sys/param.h>
@@ -20,7 +20,7 @@ static void connect_with_timeout(int run, const char *timeout)
 }
 
 #define LATE_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, NOT_ON_SIW, runs, library_start, pair_close)
+	TEST_WITH(name, rules, NOT_ON_RNIC, runs, library_start, pair_close)
 
 LATE_TEST(a_send_waits_for_a_late_receive_in_either_direction, "DT-28", ND_FACES)
 {
@@ -71,7 +71,7 @@ LATE_TEST(the_wait_for_a_receive_can_be_endless, "DT-28", 1)
 }
 
 /* A card's pause between two retries is what a receive that is only just late costs. */
-TEST_AT(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", NOT_ON_SIW, 1)
+TEST_AT(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", NOT_ON_RNIC, 1)
 {
 	uint64_t shortest_ms = UINT64_MAX;
 
@@ -90,7 +90,7 @@ TEST_AT(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", NO
 }
 
 /* Such a program has one buffer, and can post its receive only when its own Send has ended. */
-TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", NOT_ON_SIW, 3)
+TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", NOT_ON_RNIC, 3)
 {
 	const ULONG size = (ULONG[]){ 8, 100000, test_on_verbs() ? 1 << 20 : 40 << 20 }[run];
 	uint8_t *from = malloc(size);
@@ -121,7 +121,7 @@ TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", 
 }
 
 /* On tcp, a long burst shares confirmations, and these lie behind the message that waits. */
-TEST_AT(a_message_that_waits_does_not_hold_up_the_sends_before_it, "DT-25 DT-28", NOT_ON_SIW, 1)
+TEST_AT(a_message_that_waits_does_not_hold_up_the_sends_before_it, "DT-25 DT-28", NOT_ON_RNIC, 1)
 {
 	library_set("ND_RNR_TIMEOUT_MS", "infinite");
 	fixture_reach(CONNECTED);

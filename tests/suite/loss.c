@@ -19,7 +19,7 @@ LOSS_TEST(a_lost_request_or_reply_times_out_and_is_retried, "CM-8 CM-33 CM-36 CM
 	if (run)
 		PENDS(node_accept(&server, NULL, 0));
 	AWAIT(&client.ov, ND_IO_TIMEOUT);
-	if (test_on_siw()) {
+	if (test_on_rnic()) {
 		RECEIVED(&client, 1, ND_CANCELED);
 		fixture_replace_spent_qp();
 		OK(node_receive(&client, 1, 0, 8));
@@ -65,11 +65,12 @@ static void lose_the_ready_message(void)
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 }
 
-/* siw waits neither for a ready message nor for the answer to a disconnect. */
+/* An RNIC waits neither for a ready message nor for the answer to a disconnect. */
 #define WAITING_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_NETWORK & ~ON_SIW, runs, network_open, network_close)
+	TEST_WITH(name, rules, ON_NETWORK & ~ON_RNIC, runs, network_open, network_close)
 
-TEST_WITH(on_siw_a_lost_disconnect_succeeds, "CM-26 CM-51", ON_SIW, 1, network_open, network_close)
+TEST_WITH(on_iwarp_a_lost_disconnect_succeeds, "CM-26 CM-51", ON_RNIC | NEEDS_GUEST, 1,
+	  network_open, network_close)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(CONNECTED);

@@ -353,7 +353,8 @@ MIXED_TEST(each_pair_sends_reads_and_writes_both_ways, "DT-16 DT-45 WV-19", APIS
 		AWAIT(sides[serves]->overlapped(serves), ND_SUCCESS);
 }
 
-TEST_WITH(v1_invalidates_a_window_of_v2, "DT-47", NOT_ON_SIW, 1, library_start, close_sides)
+TEST_WITH(v1_invalidates_a_window_of_v2, "DT-47", ANYWHERE | NEEDS_WINDOWS, 1, library_start,
+	  close_sides)
 {
 	connect_sides(V1, V2);
 
@@ -367,7 +368,7 @@ TEST_WITH(v1_invalidates_a_window_of_v2, "DT-47", NOT_ON_SIW, 1, library_start, 
 	COMPLETES(IND2MemoryRegion_Deregister(server.region, &server.ov), &server.ov, ND_SUCCESS);
 }
 
-TEST_WITH(nd_takes_immediate_data_as_a_plain_message, "DT-15 WV-19", NOT_ON_SIW, 1, library_start,
+TEST_WITH(nd_takes_immediate_data_as_a_plain_message, "DT-15 WV-19", NOT_ON_RNIC, 1, library_start,
 	  close_sides)
 {
 	connect_sides(WINVERBS, V2);

@@ -25,7 +25,8 @@ static HRESULT try_address(const char *text)
 	return NdCheckAddress(&address.any, sizeof(address));
 }
 
-TEST_WITH(each_api_connects, "OB-13 CM-11", NOT_ON_SIW | NOT_EMULATED, FACE_COUNT, NULL, pair_close)
+TEST_WITH(each_api_connects, "OB-13 CM-11", NOT_ON_RNIC | NOT_EMULATED, FACE_COUNT, NULL,
+	  pair_close)
 {
 	forbid_netlink();
 	library_start();

@@ -75,10 +75,7 @@ RECEIVING_TEST(solicited_waits_for_the_flag_or_a_failure, "DT-20 DT-21")
 {
 	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
 	deliver(0);
-	if (test_on_siw())
-		AWAIT(&waiters[0], ND_SUCCESS);
-	else
-		STAYS_PENDING(&waiters[0]);
+	expect_unsolicited_result_ignored(&waiters[0]);
 	deliver(ND_OP_FLAG_SEND_AND_SOLICIT_EVENT);
 	AWAIT(&waiters[0], ND_SUCCESS);
 
@@ -117,7 +114,7 @@ TEST_AT(a_failed_send_request_counts_as_solicited, "DT-20 DT-25", ANYWHERE, 1)
 	OK(IND2QueuePair_Read(server.qp, CONTEXT(1), &sge, 1, (uintptr_t)client.buffer, 0x1234, 0));
 	AWAIT(&waiters[0], ND_SUCCESS);
 	expect_result(HERE, &server, Nd2RequestTypeRead, 1,
-		      test_on_siw() ? ND_CANCELED : ND_ACCESS_VIOLATION);
+		      test_on_rnic() ? ND_CANCELED : ND_ACCESS_VIOLATION);
 }
 
 TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
@@ -139,7 +136,7 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 		if (next_result(client.cq).Status != ND_SUCCESS)
 			break;
 		/* There nothing else keeps the sender from running ahead. */
-		if (test_on_siw())
+		if (test_on_rnic())
 			sleep_ms(QUIET_MS / 10);
 	}
 	if (!run)
@@ -148,20 +145,24 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 	COMPLETES(notify(ND_CQ_NOTIFY_ANY, &waiters[0]), &waiters[0], ND_BUFFER_OVERFLOW);
 }
 
-TEST_AT(siw_cannot_resize_and_says_so, "DT-24 OB-19", ON_SIW, 1)
+TEST(the_flag_says_whether_a_cq_can_be_resized, "DT-24 OB-19")
 {
-	ck_assert(!(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED));
-	EXPECT(IND2CompletionQueue_Resize(server.cq, 1000), ND_NOT_SUPPORTED);
+	const bool resizes = test_has(NEEDS_CQ_RESIZE);
+
+	ck_assert(!(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED) == !resizes);
+	EXPECT(IND2CompletionQueue_Resize(server.cq, 1000),
+	       resizes ? ND_SUCCESS : ND_NOT_SUPPORTED);
 }
 
 #define RESIZING_TEST(name, rules) \
-	TEST_WITH(name, rules, NOT_ON_SIW, 1, open_receiving, fixture_close)
+	TEST_WITH(name, rules, ANYWHERE | NEEDS_CQ_RESIZE, 1, open_receiving, fixture_close)
 
 RESIZING_TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19")
 {
 	ck_assert(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED);
 	EXPECT(IND2CompletionQueue_Resize(server.cq, 0), ND_INVALID_PARAMETER);
-	EXPECT(IND2CompletionQueue_Resize(server.cq, server.info.MaxCompletionQueueDepth + 1),
+	EXPECT(IND2CompletionQueue_Resize(server.cq,
+					  too_much_for(server.info.MaxCompletionQueueDepth)),
 	       ND_INVALID_PARAMETER);
 	for (int i = 0; i < 6; i++)
 		deliver(0);

@@ -70,13 +70,13 @@ TEST(sizes_above_the_limits_name_their_argument, "DT-1 DT-18")
 	const ULONG most[] = { info->MaxReceiveQueueDepth, info->MaxInitiatorQueueDepth,
 			       info->MaxReceiveSge, info->MaxInitiatorSge,
 			       info->MaxInlineDataSize };
-	const ULONG depths[] = { 0, info->MaxCompletionQueueDepth + 1, UINT32_MAX };
+	const ULONG depths[] = { 0, too_much_for(info->MaxCompletionQueueDepth), UINT32_MAX };
 	void *out;
 
 	for (int i = 0; i < COUNT_OF(most); i++) {
 		ULONG asked[] = { 1, 1, 1, 1, 1 };
 
-		asked[i] = most[i] + 1;
+		asked[i] = too_much_for(most[i]);
 		EXPECT(IND2Adapter_CreateQueuePair(client.adapter, &IID_IND2QueuePair,
 						   (IUnknown *)client.cq, (IUnknown *)client.cq,
 						   NULL, asked[0], asked[1], asked[2], asked[3],

@@ -61,7 +61,8 @@ TARGET_TEST(lists_gather_and_scatter_and_may_be_empty, "DT-4 DT-6 DT-7 DT-10", 1
 	READ(4, ND_SUCCESS);
 }
 
-TARGET_TEST(writes_take_effect_before_later_sends_and_reads, "DT-8 DT-10 DT-11 DT-12", 1)
+TEST_WITH(writes_take_effect_before_later_sends_and_reads, "DT-8 DT-10 DT-11 DT-12",
+	  ANYWHERE | NEEDS_INLINE, 1, open_for_both, target_close)
 {
 	for (uint32_t lap = 0; lap < 20; lap++) {
 		uint8_t data[NODE_INLINE];
@@ -261,8 +262,8 @@ TARGET_TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", 1)
 	OK(read_from(4, target, 8, token, 0));
 	READ(1, ND_SUCCESS);
 	WROTE(2, ND_SUCCESS);
-	/* On siw it has succeeded by leaving, or is flushed when the connection ends. */
-	if (test_on_siw()) {
+	/* On an RNIC it has succeeded by leaving, or is flushed when the connection ends. */
+	if (test_on_rnic()) {
 		EXPECT(next_result(client.cq).Status, ND_CANCELED);
 		return;
 	}

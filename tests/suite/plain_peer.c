@@ -77,7 +77,8 @@ static void be_plain_server(void)
 
 	const struct rdma_conn_param *request = &id->event->param.conn;
 	ck_assert_str_eq(request->private_data, "nd");
-	ck_assert(request->responder_resources == 5 && request->initiator_depth == 4);
+	ck_assert(test_on_irdma_rnic() ||
+		  (request->responder_resources == 5 && request->initiator_depth == 4));
 	invert_one(id, rdma_accept);
 }
 
@@ -109,9 +110,14 @@ static void expect_plain_offer(const struct node *node)
 	EXPECT(IND2Connector_GetPrivateData(node->connector, greeting, &size), ND_BUFFER_OVERFLOW);
 	ck_assert_str_eq(greeting, "plain");
 	OK(IND2Connector_GetReadLimits(node->connector, &inbound, &outbound));
-	ck_assert_uint_eq(inbound, 3);
+	if (test_on_irdma_rnic() && node == &server) {
+		ck_assert_uint_eq(inbound, node->info.MaxInboundReadLimit);
+		ck_assert_uint_eq(outbound, node->info.MaxOutboundReadLimit);
+		return;
+	}
+	ck_assert_uint_eq(inbound, test_on_irdma_rnic() ? 4 : 3);
 	/* siw grants all the Reads that a requester asks to make. */
-	ck_assert_uint_eq(outbound, test_on_siw() && node == &client ? 5 : 2);
+	ck_assert_uint_eq(outbound, test_on_rnic() && node == &client ? 5 : 2);
 }
 
 static void trade_with(struct node *node, pid_t peer)
@@ -191,7 +197,8 @@ static void be_plain_reader_and_writer(void)
 					       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ |
 						       IBV_ACCESS_REMOTE_WRITE);
 	const struct grant own = { (uintptr_t)offered, htonl(open->rkey) };
-	struct ibv_mr *mr = rdma_reg_msgs(id, copy, SIZE);
+	/* To an iWARP card a Read's response is a Write. */
+	struct ibv_mr *mr = rdma_reg_write(id, copy, SIZE);
 
 	param.private_data = &own;
 	param.private_data_len = sizeof(own);
@@ -209,7 +216,8 @@ static void be_plain_reader_and_writer(void)
 	ck_assert_int_eq(rdma_disconnect(id), 0);
 }
 
-TEST_WITH(tokens_are_in_network_order_both_ways, "DT-16", ON_VERBS, 2, NULL, fixture_close)
+TEST_WITH(tokens_are_in_network_order_both_ways, "DT-16", ON_VERBS | NEEDS_INLINE, 2, NULL,
+	  fixture_close)
 {
 	const pid_t peer = start_peer(be_plain_reader_and_writer);
 	const ND2_SGE written = node_sge(&server, SIZE, SIZE);

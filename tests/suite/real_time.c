@@ -115,8 +115,8 @@ static uint64_t polling_ms(void)
 	ck_abort_msg("polled in vain for %s", #condition)
 
 /* A driver in software needs the processor for threads of the kernel's. */
-TEST_WITH(a_real_time_poller_gets_results_with_no_processor_to_spare, "", ON_SOFTWARE | ON_CARD,
-	  FACE_COUNT, library_start, pair_close)
+TEST_WITH(a_real_time_poller_gets_results_with_no_processor_to_spare, "",
+	  ANYWHERE | NEEDS_PROCESSOR_FREE, FACE_COUNT, library_start, pair_close)
 {
 	pair_open(faces[run]);
 	pair_connect();

@@ -85,7 +85,7 @@ TEST_AT(a_failed_connect_is_retried_with_its_receives,
 	OK(node_receive(&client, 1, 0, 100));
 	OK(node_receive(&client, 2, 100, 100));
 	failures[run]();
-	if (test_on_siw() && failures[run] != fail_with_no_listener) {
+	if (test_on_rnic() && failures[run] != fail_with_no_listener) {
 		RECEIVED(&client, 1, ND_CANCELED);
 		RECEIVED(&client, 2, ND_CANCELED);
 		fixture_replace_spent_qp();
@@ -173,8 +173,8 @@ TEST(a_request_that_timed_out_does_not_shadow_its_retry, "CM-8 CM-33 CM-45")
 	COMPLETES(node_connect(&client, &listener_address, "old", 4), &client.ov, ND_IO_TIMEOUT);
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
 	fixture_replace_spent_qp();
-	/* siw cannot take a request back. */
-	if (test_on_siw()) {
+	/* An RNIC cannot take a request back. */
+	if (test_on_rnic()) {
 		node_take_request(&server);
 		node_renew(&server);
 	}
@@ -199,7 +199,7 @@ TEST_AT(accept_is_aborted_if_the_requester_gave_up_first, "CM-10 CM-17 CM-30 CM-
 		OK(IND2Connector_CancelOverlappedRequests(client.connector));
 	EXPECT(status_of(&client.ov), ND_CANCELED);
 	sleep_ms(QUIET_MS);
-	if (test_on_siw()) {
+	if (test_on_rnic()) {
 		PENDS(node_accept(&server, NULL, 0));
 		fixture_expect_accept_fails(ND_CONNECTION_ABORTED);
 		return;
@@ -221,8 +221,8 @@ TEST(a_local_failure_over_the_reply_rejects_the_peer_at_once, "CM-12 CM-54")
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2QueuePair_Flush(client.qp));
-	/* On siw the flush ends the connection, and the call itself may know that. */
-	if (test_on_siw())
+	/* On an RNIC the flush ends the connection, and the call itself may know that. */
+	if (test_on_rnic())
 		EXPECT(final_status(node_complete(&client), &client.ov), ND_CONNECTION_ABORTED);
 	else
 		COMPLETES(node_complete(&client), &client.ov, ND_CONNECTION_ABORTED);
@@ -248,9 +248,9 @@ static void release(void)
 	EXPECT(status_of(&server.ov), ND_CANCELED);
 }
 
-/* On siw no Accept waits. */
+/* On an RNIC no Accept waits. */
 TEST_AT(an_accept_that_ends_early_tells_the_peer_and_flushes,
-	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", NOT_ON_SIW, 3)
+	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", NOT_ON_RNIC, 3)
 {
 	static void (*const endings[])(void) = { time_out, cancel, release };
 
@@ -294,7 +294,7 @@ TEST(cancel_at_any_moment_leaves_a_connector_that_can_retry, "CM-10 CM-14 CM-33 
 		OK(IND2Connector_CancelOverlappedRequests(client.connector));
 		EXPECT(status_of(&client.ov), ND_CANCELED);
 		/* Its QP is spent if the request had gone out. */
-		if (test_on_siw()) {
+		if (test_on_rnic()) {
 			node_resize(&client, NODE_DEPTH, NODE_DEPTH);
 			OK(node_receive(&client, 1, 0, 8));
 		}

@@ -42,7 +42,8 @@ static void close_all(void)
 	fixture_close();
 }
 
-#define SHARED_TEST(name, rules) TEST_WITH(name, rules, ANYWHERE, 1, open_all, close_all)
+#define SHARED_TEST(name, rules) \
+	TEST_WITH(name, rules, ANYWHERE | NEEDS_SRQ, 1, open_all, close_all)
 
 static HRESULT share(int context, ULONG size)
 {
@@ -66,15 +67,16 @@ static void deliver(int count)
 	}
 }
 
-TEST_WITH(sizes_above_the_limits_name_their_argument_too, "DT-1 DT-31 OB-8 OB-18 OB-20", ANYWHERE,
-	  1, fixture_open, close_all)
+TEST_WITH(sizes_above_the_limits_name_their_argument_too, "DT-1 DT-31 OB-8 OB-18 OB-20",
+	  ANYWHERE | NEEDS_SRQ, 1, fixture_open, close_all)
 {
 	const ND2_ADAPTER_INFO *info = &server.info;
 	KAFFINITY mask;
 	USHORT group;
 
 	EXPECT(create_srq(0, 1, 0), ND_INVALID_PARAMETER_3);
-	EXPECT(create_srq(info->MaxSharedReceiveQueueDepth + 1, 1, 0), ND_INVALID_PARAMETER_3);
+	EXPECT(create_srq(too_much_for(info->MaxSharedReceiveQueueDepth), 1, 0),
+	       ND_INVALID_PARAMETER_3);
 	EXPECT(create_srq(1, info->MaxReceiveSge + 1, 0), ND_INVALID_PARAMETER_4);
 	OK(create_srq(info->MaxSharedReceiveQueueDepth, info->MaxReceiveSge, 0));
 	OK(IND2SharedReceiveQueue_GetNotifyAffinity(srq, &group, &mask));
@@ -84,11 +86,11 @@ TEST_WITH(sizes_above_the_limits_name_their_argument_too, "DT-1 DT-31 OB-8 OB-18
 	RELEASE(server.qp);
 	EXPECT(create_sharer(&server, server.cq, 1, 1, 0), ND_INVALID_PARAMETER_4);
 	EXPECT(create_sharer(&server, NULL, 1, 1, 0), ND_INVALID_PARAMETER_4);
-	EXPECT(create_sharer(&server, srq, info->MaxInitiatorQueueDepth + 1, 1, 0),
+	EXPECT(create_sharer(&server, srq, too_much_for(info->MaxInitiatorQueueDepth), 1, 0),
 	       ND_INVALID_PARAMETER_6);
 	EXPECT(create_sharer(&server, srq, 1, info->MaxInitiatorSge + 1, 0),
 	       ND_INVALID_PARAMETER_7);
-	EXPECT(create_sharer(&server, srq, 1, 1, info->MaxInlineDataSize + 1),
+	EXPECT(create_sharer(&server, srq, 1, 1, too_much_for(info->MaxInlineDataSize)),
 	       ND_INVALID_PARAMETER_8);
 }
 
@@ -118,7 +120,7 @@ SHARED_TEST(posting_follows_the_rules_of_a_qp, "DT-4 DT-5 DT-6 DT-7 DT-31 OB-4")
 
 SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
 {
-	if (test_on_siw()) {
+	if (test_on_rnic()) {
 		OK(node_send(&client, 0, 0, 8, 0));
 		SEND_REFUSED(&client, 0, ND_IO_TIMEOUT);
 		return;
@@ -209,23 +211,28 @@ SHARED_TEST(notify_fires_below_the_threshold_with_nobody_polling, "DT-33 OV-21 O
 	EXPECT(status_of(&waiters[0]), ND_CANCELED);
 }
 
-TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE, 1, fixture_open, close_all)
+TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE | NEEDS_SRQ, 1,
+	  fixture_open, close_all)
 {
 	OK(create_srq(DEPTH, 1, 0));
 	connect_sharer();
 	PENDS(IND2SharedReceiveQueue_Notify(srq, &waiters[0]));
 	share_many(0, 4);
 	EXPECT(IND2SharedReceiveQueue_Modify(srq, 3, 100), ND_BUFFER_OVERFLOW);
-	EXPECT(IND2SharedReceiveQueue_Modify(srq, server.info.MaxSharedReceiveQueueDepth + 1, 0),
+	EXPECT(IND2SharedReceiveQueue_Modify(
+		       srq, too_much_for(server.info.MaxSharedReceiveQueueDepth), 0),
 	       ND_INVALID_PARAMETER);
 	OK(IND2SharedReceiveQueue_Modify(srq, 4, 0));
 	EXPECT(share(4, 8), ND_NO_MORE_ENTRIES);
-	if (test_on_siw()) {
-		EXPECT(IND2SharedReceiveQueue_Modify(srq, 100, 0), ND_NOT_SUPPORTED);
+
+	/* Of devices, only Soft-RoCE is known to grow one. */
+	const HRESULT grown = IND2SharedReceiveQueue_Modify(srq, 100, 0);
+	if (test_on_siw() || (test_on_card() && grown != ND_SUCCESS)) {
+		EXPECT(grown, ND_NOT_SUPPORTED);
 		RELEASE(srq);
 		return;
 	}
-	OK(IND2SharedReceiveQueue_Modify(srq, 100, 0));
+	OK(grown);
 	share_many(4, 96);
 	STAYS_PENDING(&waiters[0]);
 
@@ -237,4 +244,11 @@ TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE, 1, fixt
 		RECEIVED(&server, i, ND_SUCCESS);
 		deliver(i < 99);
 	}
+}
+
+TEST_WITH(a_device_has_shared_queues_or_says_that_it_has_none, "DT-31 OB-18", ON_VERBS, 1,
+	  fixture_open, close_all)
+{
+	ck_assert(!server.info.MaxSharedReceiveQueueDepth == !test_has(NEEDS_SRQ));
+	EXPECT(create_srq(1, 1, 0), test_has(NEEDS_SRQ) ? ND_SUCCESS : ND_NOT_SUPPORTED);
 }

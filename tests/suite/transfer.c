@@ -113,8 +113,10 @@ CONNECTED_TEST(empty_lists_are_legal, "DT-6")
 	}
 }
 
-CONNECTED_TEST(inline_data_is_copied_during_the_call, "DT-10")
+TEST_AT(inline_data_is_copied_during_the_call, "DT-10", ANYWHERE | NEEDS_INLINE, 1)
 {
+	fixture_reach(CONNECTED);
+
 	uint8_t data[NODE_INLINE + 1];
 	ND2_SGE pieces[NODE_INLINE + 1];
 
@@ -190,7 +192,7 @@ CONNECTED_TEST(a_send_with_no_receive_fails_and_the_receiver_sees_nothing, "DT-8
 {
 	OK(node_receive(&client, 3, 0, 8));
 	OK(node_send(&client, 1, 0, 8, ND_OP_FLAG_SILENT_SUCCESS));
-	if (test_on_siw())
+	if (test_on_rnic())
 		node_await_disconnect(&server);
 	else
 		SENT(&client, 1, ND_IO_TIMEOUT);
@@ -247,7 +249,7 @@ CONNECTED_TEST(a_receive_needs_local_write, "DT-25 DT-37")
 	OK(node_send(&client, 1, 0, 8, 0));
 	/* Soft-RoCE has one status for this and for a short receive. */
 	const HRESULT status = next_result(server.cq).Status;
-	if (status != ND_DATA_OVERRUN || !test_on_verbs())
+	if (status != ND_DATA_OVERRUN || !test_on_rxe())
 		EXPECT(status, test_on_siw() ? ND_INTERNAL_ERROR : ND_ACCESS_VIOLATION);
 	SEND_REFUSED(&client, 1, STATUS_DATA_ERROR);
 	ck_assert_uint_eq(server.buffer[0], 0);
@@ -258,10 +260,10 @@ CONNECTED_TEST(a_send_to_a_flushed_peer_times_out, "DT-25")
 {
 	OK(node_receive(&server, 2, 0, 8));
 	OK(IND2QueuePair_Flush(server.qp));
-	if (test_on_siw())
+	if (test_on_rnic())
 		node_await_disconnect(&client);
 	OK(node_send(&client, 1, 0, 8, 0));
-	if (test_on_siw())
+	if (test_on_rnic())
 		SENT(&client, 1, ND_CANCELED);
 	else
 		SEND_REFUSED(&client, 1, ND_IO_TIMEOUT);
@@ -304,11 +306,12 @@ CONNECTED_TEST(flush_does_not_report_a_silent_send_that_had_succeeded, "DT-8 DT-
 
 TEST(the_advertised_maxima_hold_together, "OB-18 DT-18")
 {
-	const ULONG depth = client.info.MaxReceiveQueueDepth;
+	const ULONG depth = client.info.MaxInitiatorQueueDepth;
 	struct node *nodes[] = { &client, &server };
 
 	ck_assert_uint_eq(depth % 2, 1);
-	ck_assert_uint_ge(client.info.MaxInitiatorQueueDepth, depth);
+	ck_assert_uint_eq(client.info.MaxReceiveQueueDepth % 2, 1);
+	ck_assert_uint_ge(client.info.MaxReceiveQueueDepth, depth);
 	for (int i = 0; i < 2; i++) {
 		const ND2_ADAPTER_INFO *info = &nodes[i]->info;
 
@@ -371,7 +374,7 @@ static void *poll_share(void *unused)
 	return unused;
 }
 
-TEST(threads_share_a_qp_and_a_cq, "OB-9")
+TEST_AT(threads_share_a_qp_and_a_cq, "OB-9", ANYWHERE | NEEDS_INLINE, 1)
 {
 	pthread_t threads[2][THREADS];
 
@@ -412,7 +415,7 @@ static struct burst post_burst(uint32_t round)
 		const int dice = rand_r(&seed);
 
 		burst.sizes[i] = dice % 8 ? 8 : (ULONG)dice / 8 % (PLACE + 1);
-		burst.flags[i] = (round % 2 ? ND_OP_FLAG_INLINE : 0) |
+		burst.flags[i] = (round % 2 && test_has(NEEDS_INLINE) ? ND_OP_FLAG_INLINE : 0) |
 				 (dice % 11 || i == BURST - 1 ? 0 : ND_OP_FLAG_SILENT_SUCCESS);
 		fill_pattern(client.buffer + (size_t)i * PLACE, PLACE, round * BURST + (uint32_t)i);
 	}

@@ -1,4 +1,5 @@
-/* A success means that the peer has the data, and what the peer has succeeds. siw keeps neither. */
+/* A success means that the peer has the data, and what the peer has succeeds. An RNIC keeps
+ * neither. */
 #include "support/target.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ static void open_target(void)
 	target_open(ND_MR_FLAG_ALLOW_REMOTE_WRITE);
 }
 
-TEST_WITH(a_write_that_has_succeeded_is_visible_at_once, "DT-25", NOT_ON_SIW, 1, open_target,
+TEST_WITH(a_write_that_has_succeeded_is_visible_at_once, "DT-25", NOT_ON_RNIC, 1, open_target,
 	  target_close)
 {
 	const UINT32 token = IND2MemoryRegion_GetRemoteToken(target_region);
@@ -71,7 +72,7 @@ static void send_long_messages_and_vanish(void)
 	_exit(0);
 }
 
-TEST_AT(sends_that_have_succeeded_outlive_a_sudden_exit, "DT-14 DT-25", NOT_ON_SIW, 1)
+TEST_AT(sends_that_have_succeeded_outlive_a_sudden_exit, "DT-14 DT-25", NOT_ON_RNIC, 1)
 {
 	uint8_t *data = calloc(1, LONG_SIZE);
 	IND2MemoryRegion *region =

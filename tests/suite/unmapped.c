@@ -234,8 +234,10 @@ TEST_AT(register_checks_every_page, "DT-35", ANYWHERE | NOT_EMULATED, 2)
 	target = mmap(NULL, 5 * page, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	fill_pattern(target, 5 * page, 1);
 	mprotect(target + 2 * page, page, PROT_NONE);
-	EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, 0, &client.ov),
-	       ND_ACCESS_VIOLATION);
+	/* For a card, such a page may be a GPU's, so the kernel decides, and Linux 6.1 pins it. */
+	if (!test_on_card())
+		EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, 0, &client.ov),
+		       ND_ACCESS_VIOLATION);
 	mprotect(target + 2 * page, page, PROT_READ);
 	EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, writable, &client.ov),
 	       ND_ACCESS_VIOLATION);

@@ -55,7 +55,7 @@ static void reject_the_reply(void)
 {
 	v1_reach(REPLY_HELD);
 	OK(INDConnector_Reject(v1_client.connector, NULL, 0));
-	AWAIT(&v1_server.ov, test_on_siw() ? ND_SUCCESS : ND_CONNECTION_REFUSED);
+	AWAIT(&v1_server.ov, test_on_rnic() ? ND_SUCCESS : ND_CONNECTION_REFUSED);
 }
 
 static void (*const failures[])(void) = { find_no_listener, time_out, be_rejected, cancel,
@@ -75,7 +75,7 @@ V1_TEST_AT(each_connect_starts_afresh_with_the_same_port_and_receives, "CM-36 CM
 	PENDS(v1_connect(&v1_client, &listener_address, local_port));
 	failures[run]();
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
-	if (test_on_siw() && failures[run] != find_no_listener) {
+	if (test_on_rnic() && failures[run] != find_no_listener) {
 		V1_RESULT(&v1_client, 1, ND_CANCELED);
 		v1_replace_endpoint(&v1_client, NODE_READS, NODE_READS);
 		OK(v1_receive(&v1_client, 1, 0, 100));
@@ -176,7 +176,7 @@ V1_TEST(connection_data_has_the_endpoints_limits, "CM-39 CM-40 CM-41 CM-42 CM-43
 	EXPECT(INDConnector_GetConnectionData(v1_server.connector, &inbound, &outbound, data,
 					      &size),
 	       ND_BUFFER_OVERFLOW);
-	ck_assert(inbound == 3 && outbound == 2 && size == 56);
+	ck_assert(size == 56 && (test_on_irdma_rnic() || (inbound == 3 && outbound == 2)));
 	ck_assert_str_eq(data, "cli");
 
 	EXPECT(INDConnector_Accept(v1_server.connector, v1_server.endpoint, data, sizeof(data),
@@ -184,13 +184,13 @@ V1_TEST(connection_data_has_the_endpoints_limits, "CM-39 CM-40 CM-41 CM-42 CM-43
 	       ND_INVALID_BUFFER_SIZE);
 	v1_reach(REPLY_HELD);
 	OK(INDConnector_GetConnectionData(v1_client.connector, &inbound, &outbound, NULL, NULL));
-	ck_assert(inbound == 2 && outbound == (test_on_siw() ? 3 : 1));
+	ck_assert(inbound == 2 && outbound == (test_on_rnic() ? 3 : 1));
 	size = sizeof(data);
 	OK(INDConnector_GetConnectionData(v1_client.connector, NULL, NULL, data, &size));
 	ck_assert(size == 148 && !strcmp(data, "server"));
 }
 
-V1_TEST_AT(an_accept_with_no_ready_message_is_aborted, "CM-20 CM-53", NOT_ON_SIW, 1)
+V1_TEST_AT(an_accept_with_no_ready_message_is_aborted, "CM-20 CM-53", NOT_ON_RNIC, 1)
 {
 	OK(v1_receive(&v1_server, 1, 0, 8));
 	v1_reach(REQUEST_HELD);
@@ -203,7 +203,7 @@ V1_TEST_AT(an_accept_with_no_ready_message_is_aborted, "CM-20 CM-53", NOT_ON_SIW
 }
 
 V1_TEST_AT(a_disconnect_waits_for_the_peers_application, "CM-22 CM-26 CM-27 CM-28 CM-51",
-	   NOT_ON_SIW, 1)
+	   NOT_ON_RNIC, 1)
 {
 	OVERLAPPED watchers[2] = { 0 };
 

@@ -124,16 +124,19 @@ V1_TEST(the_maxima_can_be_had_and_no_more, "DT-1 DT-18 DT-24 OB-18")
 	EXPECT(INDAdapter_CreateCompletionQueue(v1_client.adapter, (SIZE_T)1 << 32 | 8, &cq),
 	       ND_INVALID_PARAMETER);
 	OK(INDAdapter_CreateCompletionQueue(v1_client.adapter, info->MaxCqEntries, &cq));
-	EXPECT(INDCompletionQueue_Resize(cq, 10), test_on_siw() ? ND_NOT_SUPPORTED : ND_SUCCESS);
+	EXPECT(INDCompletionQueue_Resize(cq, 10),
+	       test_has(NEEDS_CQ_RESIZE) ? ND_SUCCESS : ND_NOT_SUPPORTED);
 	EXPECT(create_endpoint((INDCompletionQueue *[]){ v1_server.cq, cq }, sizes),
 	       ND_INVALID_PARAMETER_1);
 	EXPECT(create_endpoint((INDCompletionQueue *[]){ cq, NULL }, sizes),
 	       ND_INVALID_PARAMETER_2);
 	for (int i = 0; i < COUNT_OF(sizes); i++) {
-		sizes[i]++;
+		const SIZE_T most = sizes[i];
+
+		sizes[i] = too_much_for(most);
 		EXPECT(create_endpoint((INDCompletionQueue *[]){ cq, cq }, sizes),
 		       ND_INVALID_PARAMETER_3 + i);
-		sizes[i]--;
+		sizes[i] = most;
 	}
 	OK(create_endpoint((INDCompletionQueue *[]){ cq, cq }, sizes));
 	RELEASE(cq);

@@ -60,7 +60,8 @@ CONNECTED_TEST(results_are_the_callers_own_in_order, "DT-11 DT-19 DT-43 DT-46", 
 	}
 }
 
-CONNECTED_TEST(short_sends_go_inline_and_longer_ones_need_their_handle, "DT-25 DT-44 DT-46", 1)
+TEST_WITH(short_sends_go_inline_and_longer_ones_need_their_handle, "DT-25 DT-44 DT-46",
+	  ANYWHERE | NEEDS_INLINE, 1, open_connected, v1_fixture_close)
 {
 	uint8_t unregistered[1024];
 	ND_SGE sge = { unregistered, v1_client.inline_size, NULL };
@@ -131,19 +132,26 @@ CONNECTED_TEST(a_descriptor_is_big_endian_and_offsets_are_not, "DT-38 DT-42 DT-4
 				  0));
 	ck_assert_uint_eq(V1_RESULT(&v1_server, 3, ND_SUCCESS), 0);
 	OK(read_at(&window, 0, 8));
-	V1_RESULT(&v1_client, 1, test_on_siw() ? ND_CANCELED : ND_REMOTE_ERROR);
+	V1_RESULT(&v1_client, 1, test_on_rnic() ? ND_CANCELED : ND_REMOTE_ERROR);
 }
 
-TEST_WITH(siw_refuses_send_and_invalidate, "DT-47", ON_SIW, 1, open_connected, v1_fixture_close)
+TEST_WITH(send_and_invalidate_takes_real_windows, "DT-47", ON_VERBS, 1, open_connected,
+	  v1_fixture_close)
 {
 	const ND_MW_DESCRIPTOR window = v1_expose(&v1_server, 0, 8);
 
+	if (test_has(NEEDS_WINDOWS)) {
+		OK(v1_receive(&v1_server, 2, 0, 8));
+		OK(send_and_invalidate(&window, 8));
+		V1_RESULT(&v1_server, 2, ND_SUCCESS);
+		return;
+	}
 	EXPECT(send_and_invalidate(&window, 8), ND_NOT_SUPPORTED);
 	v1_exchange();
 }
 
 #define INVALIDATING_TEST(name, runs) \
-	TEST_WITH(name, "DT-47", NOT_ON_SIW, runs, open_connected, v1_fixture_close)
+	TEST_WITH(name, "DT-47", ANYWHERE | NEEDS_WINDOWS, runs, open_connected, v1_fixture_close)
 
 INVALIDATING_TEST(send_and_invalidate_closes_the_peers_window, 3)
 {
@@ -186,7 +194,7 @@ CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25 DT-26", 1)
 	OK(v1_send(&v1_client, 3, 0, 1000));
 	V1_RESULT(&v1_server, 1, ND_LOCAL_LENGTH);
 	V1_RESULT(&v1_server, 2, ND_CANCELED);
-	V1_RESULT(&v1_client, 3, test_on_siw() ? ND_SUCCESS : ND_REMOTE_ERROR);
+	V1_RESULT(&v1_client, 3, test_on_rnic() ? ND_SUCCESS : ND_REMOTE_ERROR);
 }
 
 CONNECTED_TEST(a_send_with_no_receive_fails_with_a_success_code, "DT-20 DT-25 DT-28 DT-30", 1)
@@ -197,7 +205,7 @@ CONNECTED_TEST(a_send_with_no_receive_fails_with_a_success_code, "DT-20 DT-25 DT
 	/* Soft-RoCE raises no event for it, so there it takes a poll. */
 	if (!test_on_rxe())
 		AWAIT(&v1_client.ov, ND_SUCCESS);
-	V1_RESULT(&v1_client, 1, test_on_siw() ? ND_SUCCESS : ND_TIMEOUT);
+	V1_RESULT(&v1_client, 1, test_on_rnic() ? ND_SUCCESS : ND_TIMEOUT);
 	V1_RESULT(&v1_client, 3, ND_CANCELED);
 	OK(status_of(&v1_client.ov));
 	OK(v1_send(&v1_client, 2, 0, 8));

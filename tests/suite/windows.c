@@ -49,7 +49,8 @@ static UINT32 open_window(ULONG flags)
 	return IND2MemoryWindow_GetRemoteToken(window);
 }
 
-WINDOW_TEST(a_send_behind_the_bind_can_carry_the_token, "DT-39 DT-40 OB-2", 1)
+TEST_WITH(a_send_behind_the_bind_can_carry_the_token, "DT-39 DT-40 OB-2", ANYWHERE | NEEDS_INLINE,
+	  1, open_all, close_all)
 {
 	void *same;
 	UINT32 token;
@@ -222,8 +223,39 @@ WINDOW_TEST(a_window_serves_only_its_own_qp, "DT-41", 2)
 	expect_readable(target + START, 8, token);
 	node_renew(&client);
 	fixture_retry(CONNECTED);
-	if (test_on_siw())
+	if (!test_has(NEEDS_WINDOWS))
 		expect_readable(target + START, 8, token);
 	else
 		expect_refused(Nd2RequestTypeRead, target + START, 8, token);
+}
+
+/* mlx5 lets only the QP that bound a window invalidate it. */
+WINDOW_TEST(any_qp_can_invalidate_a_window, "DT-42", 1)
+{
+	const UINT32 token = open_window(BOTH);
+	struct node binder = server;
+	struct node user = client;
+
+	server.qp = make_qp(&server, NODE_DEPTH, NODE_DEPTH);
+	server.connector = make_connector(&server);
+	client.qp = make_qp(&client, NODE_DEPTH, NODE_DEPTH);
+	client.connector = make_connector(&client);
+	client.is_bound = false;
+	PENDS(node_connect(&client, &listener_address, NULL, 0));
+	node_take_request(&server);
+	PENDS(node_accept(&server, NULL, 0));
+	AWAIT(&client.ov, ND_SUCCESS);
+	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
+	AWAIT(&server.ov, ND_SUCCESS);
+	OK(IND2QueuePair_Invalidate(server.qp, CONTEXT(2), (IUnknown *)window, 0));
+	INVALIDATED(ND_SUCCESS);
+	fixture_exchange();
+
+	RELEASE(client.connector);
+	RELEASE(client.qp);
+	RELEASE(server.connector);
+	RELEASE(server.qp);
+	client = user;
+	server = binder;
+	expect_refused(Nd2RequestTypeRead, target + START, 8, token);
 }

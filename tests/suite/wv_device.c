@@ -170,8 +170,8 @@ static void open_eventful_device(void)
 #define EVENT_TEST(name, rules) \
 	TEST_WITH(name, rules, IN_GUEST, 1, open_eventful_device, wv_fixture_close)
 
-TEST_WITH(on_siw_only_the_state_of_a_port_has_events, "WV-6", ON_SIW, 1, open_eventful_device,
-	  wv_fixture_close)
+TEST_WITH(on_iwarp_only_the_state_of_a_port_has_events, "WV-6", ON_RNIC | NEEDS_GUEST, 1,
+	  open_eventful_device, wv_fixture_close)
 {
 	DWORD events = 0;
 
@@ -183,7 +183,7 @@ TEST_WITH(on_siw_only_the_state_of_a_port_has_events, "WV-6", ON_SIW, 1, open_ev
 	ck_assert_uint_eq(events, WV_EVENT_STATE);
 }
 
-TEST_WITH(port_events_reach_all_waiters_or_are_kept, "WV-5 WV-6 WV-7", ON_RXE, 1,
+TEST_WITH(port_events_reach_all_waiters_or_are_kept, "WV-5 WV-6 WV-7", ON_ROCE | NEEDS_GUEST, 1,
 	  open_eventful_device, wv_fixture_close)
 {
 	struct wv_node added = { .address = address_of("10.80.0.2") };
@@ -251,7 +251,7 @@ EVENT_TEST(a_device_with_no_address_can_be_opened, "WV-2 WV-3")
 	wv_client.cq = wv_make_cq(&wv_client, 1);
 }
 
-WV_TEST(each_object_has_its_own_interface_and_its_bases, "OB-1 OB-2")
+WV_TEST_AT(each_object_has_its_own_interface_and_its_bases, "OB-1 OB-2", ANYWHERE | NEEDS_SRQ, 1)
 {
 	IWVSharedReceiveQueue *srq;
 	IWVMemoryWindow *window;

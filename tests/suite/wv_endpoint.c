@@ -44,7 +44,7 @@ static void cancel(void)
 	EXPECT(status_of(&wv_client.ov), WV_CANCELLED);
 	sleep_ms(QUIET_MS);
 	WV_ENDS(wv_accept(&wv_server), &wv_server.ov,
-		test_on_siw() ? WV_SUCCESS : WV_CONNECTION_ABORTED);
+		test_on_rnic() ? WV_SUCCESS : WV_CONNECTION_ABORTED);
 }
 
 static void reject_the_reply(void)
@@ -73,7 +73,7 @@ WV_TEST_AT(the_same_endpoint_connects_after_a_failure,
 	OK(wv_receive(&wv_client, 1, 0, 100));
 	failures[run]();
 
-	const bool is_spent = test_on_siw() && failures[run] != find_no_listener;
+	const bool is_spent = test_on_rnic() && failures[run] != find_no_listener;
 	if (is_spent) {
 		WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed);
 		wv_replace_qp(&wv_client, wv_qp_shape(&wv_client));
@@ -91,7 +91,7 @@ WV_TEST_AT(the_same_endpoint_connects_after_a_failure,
 	wv_exchange();
 }
 
-WV_TEST_AT(on_siw_a_disconnect_flushes_both_sides_at_once, "CM-22 CM-26", ON_SIW, 1)
+WV_TEST_AT(on_iwarp_a_disconnect_flushes_both_sides_at_once, "CM-22 CM-26", ON_RNIC, 1)
 {
 	wv_reach(CONNECTED);
 	OK(wv_receive(&wv_client, 1, 0, 8));
@@ -102,7 +102,7 @@ WV_TEST_AT(on_siw_a_disconnect_flushes_both_sides_at_once, "CM-22 CM-26", ON_SIW
 }
 
 WV_TEST_AT(an_unanswered_disconnect_times_out_and_a_second_forces_it,
-	   "CM-21 CM-22 CM-24 CM-26 CM-27 CM-28 CM-32", NOT_ON_SIW, 1)
+	   "CM-21 CM-22 CM-24 CM-26 CM-27 CM-28 CM-32", NOT_ON_RNIC, 1)
 {
 	OVERLAPPED watchers[2] = { 0 };
 
@@ -129,7 +129,7 @@ WV_TEST_AT(an_unanswered_disconnect_times_out_and_a_second_forces_it,
 	WV_RESULT(&wv_server, WvReceive, 2, WvWcFlushed);
 }
 
-WV_TEST_AT(a_second_disconnect_need_not_wait_for_the_first, "CM-27", NOT_ON_SIW, 1)
+WV_TEST_AT(a_second_disconnect_need_not_wait_for_the_first, "CM-27", NOT_ON_RNIC, 1)
 {
 	OVERLAPPED first = { 0 };
 
@@ -165,16 +165,16 @@ WV_TEST(a_local_failure_in_the_active_accept_rejects_the_peer, "CM-12 CM-21 CM-3
 {
 	wv_reach(REPLY_HELD);
 	OK(wv_move(&wv_client, WvQpStateError));
-	/* On siw that ends the connection, which may be known first. */
+	/* On an RNIC that ends the connection, which may be known first. */
 	const HRESULT status = wv_outcome(wv_accept(&wv_client), &wv_client.ov);
-	if (!test_on_siw() || status != WV_CONNECTION_ABORTED)
+	if (!test_on_rnic() || status != WV_CONNECTION_ABORTED)
 		EXPECT(status, WV_INSUFFICIENT_RESOURCES);
 	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
 	EXPECT(wv_connect(&wv_client, &listener_address), WV_NOT_SUPPORTED);
 	OK(watch(&wv_client, NULL));
 }
 
-WV_TEST_AT(an_accept_with_no_ready_message_fails, "CM-20", NOT_ON_SIW, 1)
+WV_TEST_AT(an_accept_with_no_ready_message_fails, "CM-20", NOT_ON_RNIC, 1)
 {
 	wv_reach(REQUEST_HELD);
 	library_set("ND_CONNECT_TIMEOUT_MS", "1000");
@@ -182,7 +182,7 @@ WV_TEST_AT(an_accept_with_no_ready_message_fails, "CM-20", NOT_ON_SIW, 1)
 	AWAIT(&wv_server.ov, WV_IO_TIMEOUT);
 }
 
-WV_TEST_AT(release_flushes_what_was_sent_before_an_accept_failed, "CM-30 CM-37", NOT_ON_SIW, 1)
+WV_TEST_AT(release_flushes_what_was_sent_before_an_accept_failed, "CM-30 CM-37", NOT_ON_RNIC, 1)
 {
 	wv_reach(REPLY_HELD);
 	OK(wv_send(&wv_server, 1, 0, 8, WV_SEND_SIGNALED));
@@ -375,7 +375,8 @@ WV_TEST(query_gives_the_peers_parameters_in_this_sides_terms, "CM-39 CM-40 CM-42
 	WV_CONNECT_PARAM param = wv_query(wv_server.endpoint).Param;
 	ck_assert(param.DataLength == 56 && has_pattern(param.Data, 56, 1));
 	ck_assert_uint_eq(param.ResponderResources, wv_server.limits.MaxQpResponderResources);
-	ck_assert_uint_eq(param.InitiatorDepth, 2);
+	ck_assert_uint_eq(param.InitiatorDepth,
+			  test_on_irdma_rnic() ? wv_server.limits.MaxQpInitiatorDepth : 2);
 	/* MPA has no place for them. */
 	ck_assert_uint_eq(param.RetryCount, test_on_iwarp() ? 0 : 5);
 	ck_assert_uint_eq(param.RnrRetryCount, test_on_iwarp() ? 0 : 3);
@@ -387,7 +388,7 @@ WV_TEST(query_gives_the_peers_parameters_in_this_sides_terms, "CM-39 CM-40 CM-42
 	ck_assert(param.DataLength == 56 && !strcmp((const char *)param.Data, "ab"));
 	ck_assert_uint_eq(param.ResponderResources, 2);
 	ck_assert_uint_eq(param.InitiatorDepth,
-			  test_on_siw() ? wv_client.limits.MaxQpInitiatorDepth : 3);
+			  test_on_rnic() ? wv_server.limits.MaxQpResponderResources : 3);
 	ck_assert_uint_eq(wv_query_qp(&wv_client).InitiatorDepth, param.InitiatorDepth);
 }
 

@@ -32,7 +32,9 @@ static void close_all(void)
 }
 
 #define FABRIC_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_CARD | ON_RXE, runs, wv_fixture_open, close_all)
+	TEST_WITH(name, rules, ON_ROCE, runs, wv_fixture_open, close_all)
+#define DATAGRAM_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, ON_ROCE | NEEDS_DATAGRAMS, runs, wv_fixture_open, close_all)
 
 static WV_ADDRESS_VECTOR path_between(const struct wv_node *from, const struct wv_node *to)
 {
@@ -119,17 +121,19 @@ FABRIC_TEST(a_window_does_not_keep_a_released_qp_receiving, "OB-4", 1)
 	RELEASE(window);
 }
 
-FABRIC_TEST(qps_connect_by_hand_and_again_after_a_reset, "WV-4 WV-15 WV-16 WV-17 WV-19", 2)
+/* Where a QP can be reset, it connects a second time. */
+static void connect_by_hand_and_check(bool is_uc)
 {
-	for (int round = 0; round < 2; round++) {
+	for (int round = 0; round < 1 + test_has(NEEDS_RESET); round++) {
 		for (int i = 0; i < 2; i++) {
 			struct wv_node *node = i ? &wv_server : &wv_client;
 			WV_QP_CREATE shape = wv_qp_shape(node);
 
-			shape.QpType = run ? WvQpTypeUc : WvQpTypeRc;
+			shape.QpType = is_uc ? WvQpTypeUc : WvQpTypeRc;
 			if (!round)
 				wv_replace_qp(node, shape);
-			OK(wv_move(node, WvQpStateReset));
+			else
+				OK(wv_move(node, WvQpStateReset));
 			OK(wv_move(node, WvQpStateInit));
 		}
 		connect_by_hand(&wv_client, &wv_server);
@@ -144,19 +148,29 @@ FABRIC_TEST(qps_connect_by_hand_and_again_after_a_reset, "WV-4 WV-15 WV-16 WV-17
 	ck_assert_mem_eq(&found.AddressVector.Route, &given.AddressVector.Route,
 			 sizeof(WV_NETWORK_ROUTE));
 	EXPECT(wv_connect(&wv_client, &listener_address),
-	       run ? WV_NOT_SUPPORTED : STATUS_INVALID_DEVICE_STATE);
+	       is_uc ? WV_NOT_SUPPORTED : STATUS_INVALID_DEVICE_STATE);
 
 	WV_SGE sge = wv_sge(&wv_client, 0, 2000);
 	fill_pattern(wv_server.buffer, 2000, 1);
 	EXPECT(IWVConnectQueuePair_Read(wv_client.qp, 1, &sge, 1, WV_SEND_SIGNALED,
 					wv_remote(&wv_server, 0), wv_server.keys.Rkey),
-	       run ? WV_NOT_SUPPORTED : WV_SUCCESS);
-	if (run)
+	       is_uc ? WV_NOT_SUPPORTED : WV_SUCCESS);
+	if (is_uc)
 		return;
 	WV_RESULT(&wv_client, WvRdmaRead, 1, WvWcSuccess);
 	ck_assert(has_pattern(wv_client.buffer, 2000, 1));
 	ck_assert(found.LocalAckTimeout == 19 && found.RnrNakTimeout == 12 &&
 		  found.SequenceErrorRetryCount == 5 && found.RnrRetryCount == 4);
+}
+
+FABRIC_TEST(qps_connect_by_hand_and_again_after_a_reset, "WV-4 WV-15 WV-16 WV-17 WV-19", 1)
+{
+	connect_by_hand_and_check(false);
+}
+
+TEST_WITH(so_do_uc_qps, "WV-15 WV-19", ON_ROCE | NEEDS_UC, 1, wv_fixture_open, close_all)
+{
+	connect_by_hand_and_check(true);
 }
 
 FABRIC_TEST(a_bad_move_changes_nothing_and_alternate_paths_go_to_the_device, "WV-9 WV-16 WV-23", 1)
@@ -239,7 +253,7 @@ static WV_COMPLETION expect_datagram(UINT64 id, UINT32 size)
 	return result;
 }
 
-FABRIC_TEST(a_datagram_needs_a_receive_the_qkey_and_one_mtu, "WV-9 WV-25 WV-26", 1)
+DATAGRAM_TEST(a_datagram_needs_a_receive_the_qkey_and_one_mtu, "WV-9 WV-25 WV-26", 1)
 {
 	WV_PORT_ATTRIBUTES port;
 
@@ -262,7 +276,7 @@ FABRIC_TEST(a_datagram_needs_a_receive_the_qkey_and_one_mtu, "WV-9 WV-25 WV-26",
 	EXPECT(send_to(receiver.qp_number, htonl(QKEY), 8), WV_INVALID_HANDLE);
 }
 
-FABRIC_TEST(datagrams_are_gathered_chained_and_flushed, "DT-29 WV-18 WV-19 WV-25", 1)
+DATAGRAM_TEST(datagrams_are_gathered_chained_and_flushed, "DT-29 WV-18 WV-19 WV-25", 1)
 {
 	open_qp(&sender, QKEY);
 	open_qp(&receiver, QKEY);
@@ -341,7 +355,7 @@ static void take_lookup(void)
 	ck_assert_uint_eq(request.Device.DeviceGuid, wv_server.place.DeviceGuid);
 }
 
-FABRIC_TEST(a_lookup_finds_where_to_send, "WV-27 WV-28 WV-29", 2)
+DATAGRAM_TEST(a_lookup_finds_where_to_send, "WV-27 WV-28 WV-29", 2)
 {
 	const UINT32 qkey = run ? QKEY : WV_CM_UDP_QKEY;
 	WV_DATAGRAM_PARAM answer = { .DataLength = 56, .Qkey = run ? htonl(qkey) : 0 };
@@ -372,7 +386,7 @@ FABRIC_TEST(a_lookup_finds_where_to_send, "WV-27 WV-28 WV-29", 2)
 	}
 }
 
-FABRIC_TEST(a_lookup_has_one_outcome_and_can_be_repeated, "WV-27 WV-28", 1)
+DATAGRAM_TEST(a_lookup_has_one_outcome_and_can_be_repeated, "WV-27 WV-28", 1)
 {
 	HANDLE port =
 		CreateIoCompletionPort(IWVProvider_GetFileHandle(wv_client.provider), NULL, 0, 0);
@@ -418,8 +432,8 @@ FABRIC_TEST(a_lookup_has_one_outcome_and_can_be_repeated, "WV-27 WV-28", 1)
 }
 
 /* In the guest alone, since a real network would carry the group's traffic. */
-TEST_WITH(a_group_delivers_to_the_qps_that_are_attached, "WV-29 WV-30 WV-31", ON_RXE, 1,
-	  wv_fixture_open, close_all)
+TEST_WITH(a_group_delivers_to_the_qps_that_are_attached, "WV-29 WV-30 WV-31",
+	  ON_ROCE | NEEDS_GUEST | NEEDS_MULTICAST, 1, wv_fixture_open, close_all)
 {
 	const union address group = address_of("239.77.0.1");
 	WV_DATAGRAM_ATTRIBUTES unjoined = { .PeerAddress.Sin = group.v4 };
@@ -469,7 +483,7 @@ TEST_WITH(a_group_delivers_to_the_qps_that_are_attached, "WV-29 WV-30 WV-31", ON
 }
 
 TEST_WITH(a_device_without_them_says_so,
-	  "WV-9 WV-15 WV-16 WV-25 WV-26 WV-27 WV-28 WV-29 WV-30 WV-31", ON_SOFTWARE | ON_SIW, 1,
+	  "WV-9 WV-15 WV-16 WV-25 WV-26 WV-27 WV-28 WV-29 WV-30 WV-31", ON_SOFTWARE | ON_RNIC, 1,
 	  wv_fixture_open, close_all)
 {
 	const union address group = address_of("239.77.0.1");

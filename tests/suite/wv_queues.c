@@ -26,12 +26,12 @@ WV_TEST(a_queue_says_its_real_size_and_holds_that_many, "DT-18 DT-24 WV-11 WV-12
 
 	SIZE_T smaller = depth - 1;
 	EXPECT(IWVCompletionQueue_Resize(wv_client.cq, &smaller),
-	       test_on_siw() ? WV_NOT_SUPPORTED : WV_BUFFER_OVERFLOW);
+	       test_has(NEEDS_CQ_RESIZE) ? WV_BUFFER_OVERFLOW : WV_NOT_SUPPORTED);
 	ck_assert_uint_eq(IWVCompletionQueue_Poll(wv_client.cq, results, COUNT_OF(results)), depth);
 	for (UINT64 i = 0; i < depth; i++)
 		ck_assert(results[i].WrId == i && results[i].Status == WvWcFlushed);
 	smaller = 3;
-	if (!test_on_siw()) {
+	if (test_has(NEEDS_CQ_RESIZE)) {
 		OK(IWVCompletionQueue_Resize(wv_client.cq, &smaller));
 		ck_assert(smaller >= 3 && smaller < depth);
 		depth = smaller;
@@ -74,10 +74,7 @@ WV_TEST(notify_waits_for_any_or_a_solicited_result, "DT-20 DT-21 WV-12")
 	EXPECT(IWVCompletionQueue_Notify(wv_server.cq, 3, NULL), WV_INVALID_PARAMETER);
 	WV_PENDS(IWVCompletionQueue_Notify(wv_server.cq, WvCqSolicited, &wv_server.ov));
 	send_one(1, 0);
-	if (test_on_siw())
-		AWAIT(&wv_server.ov, WV_SUCCESS);
-	else
-		STAYS_PENDING(&wv_server.ov);
+	expect_unsolicited_result_ignored(&wv_server.ov);
 	send_one(2, WV_SEND_SOLICITED | WV_SEND_SIGNALED);
 	AWAIT(&wv_server.ov, WV_SUCCESS);
 	OK(IWVCompletionQueue_Notify(wv_client.cq, WvCqNextCompletion, NULL));
@@ -101,7 +98,8 @@ static HRESULT post_shared(IWVSharedReceiveQueue *srq, UINT64 id)
 	return IWVSharedReceiveQueue_PostReceive(srq, id, &sge, 1);
 }
 
-WV_TEST(a_shared_queue_alerts_at_its_limit_and_when_a_qp_is_done, "DT-31 DT-32 DT-33 WV-14")
+WV_TEST_AT(a_shared_queue_alerts_at_its_limit_and_when_a_qp_is_done, "DT-31 DT-32 DT-33 WV-14",
+	   ANYWHERE | NEEDS_SRQ, 1)
 {
 	IWVSharedReceiveQueue *srq = share_receives(4, 3);
 	OVERLAPPED ov = { 0 };
@@ -137,16 +135,15 @@ WV_TEST(a_shared_queue_alerts_at_its_limit_and_when_a_qp_is_done, "DT-31 DT-32 D
 	EXPECT(status_of(&ov), WV_CANCELLED);
 }
 
-WV_TEST_AT(rnr_retries_say_how_long_the_peer_waits_for_a_receive, "DT-28 WV-22", ANYWHERE, 6)
-{
-	static const UINT8 retries[] = { 0, 2, 7 };
-	IWVSharedReceiveQueue *srq = run >= 3 ? share_receives(4, 0) : NULL;
+static const UINT8 retries[] = { 0, 2, 7 };
 
-	wv_server.param.RnrRetryCount = retries[run % 3];
+static void send_before_the_receive(int run, IWVSharedReceiveQueue *srq)
+{
+	wv_server.param.RnrRetryCount = retries[run];
 	wv_reach(CONNECTED);
 	fill_pattern(wv_client.buffer, 16, 1);
 	OK(wv_send(&wv_client, 1, 0, 8, WV_SEND_SIGNALED));
-	if (retries[run % 3] != 7 || test_on_siw()) {
+	if (retries[run] != 7 || test_on_rnic()) {
 		/* With nobody polling. */
 		OK(IWVCompletionQueue_Notify(wv_client.cq, WvCqNextCompletion, NULL));
 		WV_REFUSED(&wv_client, WvSend, 1, WvWcRnrRetryError);
@@ -164,6 +161,18 @@ WV_TEST_AT(rnr_retries_say_how_long_the_peer_waits_for_a_receive, "DT-28 WV-22",
 	RELEASE(srq);
 }
 
+WV_TEST_AT(rnr_retries_say_how_long_the_peer_waits_for_a_receive, "DT-28 WV-22", ANYWHERE,
+	   COUNT_OF(retries))
+{
+	send_before_the_receive(run, NULL);
+}
+
+WV_TEST_AT(rnr_retries_hold_for_a_shared_queue_too, "DT-28 WV-22", ANYWHERE | NEEDS_SRQ,
+	   COUNT_OF(retries))
+{
+	send_before_the_receive(run, share_receives(4, 0));
+}
+
 WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 {
 	WV_QP_ATTRIBUTES no_port = { .QpState = WvQpStateInit };
@@ -172,7 +181,7 @@ WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 	const WV_QP_ATTRIBUTES fresh = wv_query_qp(&wv_client);
 	ck_assert(fresh.QpState == WvQpStateReset && fresh.QpType == WvQpTypeRc && fresh.Qpn);
 	ck_assert(fresh.SendDepth == NODE_DEPTH && fresh.ReceiveSge == NODE_SGES &&
-		  fresh.MaxInlineSend == NODE_INLINE);
+		  fresh.MaxInlineSend == node_inline_size());
 	EXPECT(wv_receive(&wv_client, 1, 0, 8), WV_INVALID_PARAMETER);
 	EXPECT(wv_move(&wv_client, WvQpStateRtr), WV_UNSUCCESSFUL);
 	EXPECT(IWVConnectQueuePair_Modify(wv_client.qp, &no_port, 0, NULL),
@@ -194,8 +203,9 @@ WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 	EXPECT(wv_move(&wv_client, WvQpStateInit), WV_UNSUCCESSFUL);
 
 	/* Accept needs no more than Reset. */
-	EXPECT(wv_move(&wv_client, WvQpStateReset), test_on_siw() ? WV_NOT_SUPPORTED : WV_SUCCESS);
-	if (test_on_siw())
+	EXPECT(wv_move(&wv_client, WvQpStateReset),
+	       test_has(NEEDS_RESET) ? WV_SUCCESS : WV_NOT_SUPPORTED);
+	if (!test_has(NEEDS_RESET))
 		wv_replace_qp(&wv_client, wv_qp_shape(&wv_client));
 	wv_replace_qp(&wv_server, wv_qp_shape(&wv_server));
 	wv_reach(REQUEST_HELD);
@@ -207,7 +217,8 @@ WV_TEST(a_qp_starts_in_reset_and_moves_in_order, "WV-15 WV-16 WV-17")
 	wv_exchange();
 }
 
-WV_TEST_AT(reset_drops_requests_and_frees_the_qp_of_its_connection, "WV-15", NOT_ON_SIW, 1)
+WV_TEST_AT(reset_drops_requests_and_frees_the_qp_of_its_connection, "WV-15", ANYWHERE | NEEDS_RESET,
+	   1)
 {
 	wv_reach(CONNECTED);
 	for (UINT64 i = 0; i < NODE_DEPTH; i++)
@@ -251,9 +262,9 @@ WV_TEST(a_qp_needs_a_shape_that_the_device_has, "DT-1 OB-18")
 	most.MaxInlineSend = wv_client.limits.MaxInlineSend;
 
 	WV_QP_CREATE shapes[] = { most, most, most, most, most, most };
-	shapes[0].SendDepth++;
+	shapes[0].SendDepth = too_much_for(most.SendDepth);
 	shapes[1].ReceiveSge++;
-	shapes[2].MaxInlineSend++;
+	shapes[2].MaxInlineSend = too_much_for(most.MaxInlineSend);
 	shapes[3].pSendCq = NULL;
 	shapes[4].QpType = WvQpTypeUd;
 	shapes[5].pSharedReceiveQueue = (IWVSharedReceiveQueue *)wv_client.cq;

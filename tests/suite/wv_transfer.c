@@ -14,7 +14,9 @@ static void open_connected(void)
 
 /* Of RFC 7306's operations, which siw lacks. */
 #define EXTENSION_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, NOT_ON_SIW, runs, open_connected, wv_fixture_close)
+	TEST_WITH(name, rules, NOT_ON_RNIC, runs, open_connected, wv_fixture_close)
+#define ATOMIC_TEST(name, rules, runs) \
+	TEST_WITH(name, rules, ANYWHERE | NEEDS_ATOMICS, runs, open_connected, wv_fixture_close)
 
 static HRESULT write_with(size_t offset, UINT32 size, NET32 key, DWORD flags)
 {
@@ -114,19 +116,17 @@ CONNECTED_TEST(refused_posts_leave_the_qp_usable, "DT-4 DT-10 WV-19", 1)
 	EXPECT(wv_send(&wv_client, 1, 0, 8, 0x100), WV_INVALID_PARAMETER);
 	EXPECT(wv_send(&wv_client, 1, 0, NODE_INLINE + 1, WV_SEND_INLINE), WV_BUFFER_OVERFLOW);
 
-	const HRESULT refusal = test_on_siw() ? WV_NOT_SUPPORTED : WV_INVALID_PARAMETER;
+	const HRESULT refusal = test_has(NEEDS_ATOMICS) ? WV_INVALID_PARAMETER : WV_NOT_SUPPORTED;
 	EXPECT(IWVConnectQueuePair_FetchAdd(wv_client.qp, 1, sges, 0, 0, wv_remote(&wv_server, 0),
 					    wv_server.keys.Rkey),
 	       refusal);
 	EXPECT(add_with(4, 1, wv_server.keys.Rkey), refusal);
+	ck_assert((wv_client.limits.AtomicCapability != WvAtomicNone) == test_has(NEEDS_ATOMICS));
 	wv_exchange();
 }
 
-TEST_WITH(siw_refuses_immediate_data_and_atomics, "WV-19", ON_SIW, 1, open_connected,
-	  wv_fixture_close)
+TEST_WITH(an_rnic_refuses_immediate_data, "WV-19", ON_RNIC, 1, open_connected, wv_fixture_close)
 {
-	ck_assert_int_eq(wv_client.limits.AtomicCapability, WvAtomicNone);
-	EXPECT(add_with(0, 1, wv_server.keys.Rkey), WV_NOT_SUPPORTED);
 	EXPECT(wv_send(&wv_client, 1, 0, 8, WV_SEND_IMMEDIATE), WV_NOT_SUPPORTED);
 	EXPECT(write_with(0, 8, wv_server.keys.Rkey, WV_SEND_IMMEDIATE), WV_NOT_SUPPORTED);
 	wv_exchange();
@@ -169,7 +169,7 @@ EXTENSION_TEST(immediate_data_comes_with_a_send_or_a_write, "WV-13 WV-19", COUNT
 			  htonl(IMMEDIATE));
 }
 
-EXTENSION_TEST(atomics_take_network_order_and_give_the_old_value, "WV-19", 1)
+ATOMIC_TEST(atomics_take_network_order_and_give_the_old_value, "WV-19", 1)
 {
 	const UINT64 start = UINT64_C(0x01020304ffffffff);
 	WV_SGE sge = wv_sge(&wv_client, 0, 8);
@@ -198,7 +198,7 @@ EXTENSION_TEST(atomics_take_network_order_and_give_the_old_value, "WV-19", 1)
 	}
 }
 
-EXTENSION_TEST(atomics_and_reads_in_flight_keep_their_order, "DT-11 DT-13 WV-19", 1)
+ATOMIC_TEST(atomics_and_reads_in_flight_keep_their_order, "DT-11 DT-13 WV-19", 1)
 {
 	const size_t counter = NODE_BUFFER_SIZE - 8;
 
@@ -247,7 +247,7 @@ CONNECTED_TEST(a_read_and_a_write_each_need_their_right, "DT-25 DT-27 WV-8", 2)
 		expect_right_is_needed(WV_ACCESS_REMOTE_READ, WvRdmaRead);
 }
 
-EXTENSION_TEST(so_does_an_atomic, "DT-25 DT-27 WV-8", 1)
+ATOMIC_TEST(so_does_an_atomic, "DT-25 DT-27 WV-8", 1)
 {
 	expect_right_is_needed(WV_ACCESS_REMOTE_ATOMIC, WvFetchAdd);
 }
@@ -279,7 +279,7 @@ CONNECTED_TEST(a_key_works_only_in_its_own_domain_until_it_is_dropped, "DT-25 DT
 CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25", 1)
 {
 	OK(wv_receive(&wv_server, 1, 0, 8));
-	OK(wv_send(&wv_client, 2, 0, 9, test_on_siw() ? WV_SEND_SIGNALED : 0));
+	OK(wv_send(&wv_client, 2, 0, 9, test_on_rnic() ? WV_SEND_SIGNALED : 0));
 	WV_RESULT(&wv_server, WvReceive, 1, WvWcLocalLengthError);
 	/* Soft-RoCE calls it a fault of the operation. */
 	WV_REFUSED(&wv_client, WvSend, 2,

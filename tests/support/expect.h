@@ -28,7 +28,7 @@
 
 /* Waits until it holds. */
 #define EVENTUALLY(condition) \
-	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); nap()) \
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !(condition); nap_before(until)) \
 	expect_in_time(HERE, #condition, until)
 
 /* The same with no nap, for a body that works towards it. */

@@ -9,6 +9,7 @@
 
 #define TIMEOUT_S 90
 #define EXIT_SKIPPED 77
+#define MOST_FAILURES_SHOWN 20
 
 static struct test *tests;
 static struct test **last_test = &tests;
@@ -40,10 +41,8 @@ static enum test_place find_place(bool namespaces)
 {
 	const char *transport = getenv("ND_TRANSPORT");
 
-	if (namespaces)
-		unsetenv("ND_TEST_ADDRESS");
 	if (test_on_verbs())
-		return test_on_rxe() ? ON_RXE : test_on_siw() ? ON_SIW : ON_CARD;
+		return test_on_rnic() ? ON_RNIC : ON_ROCE;
 	if (!transport || strcmp(transport, "tcp") != 0)
 		return namespaces ? IN_SHM_NAMESPACE : ON_SHM;
 	setenv("ND_TEST_TCP", "1", true);
@@ -90,6 +89,21 @@ static int list_tests(const char *transport)
 	return EXIT_SUCCESS;
 }
 
+/* This is short, and can be pasted into a bug as it is. */
+static void report(SRunner *runner, int left_out)
+{
+	TestResult **failures = srunner_failures(runner);
+	const int failed = srunner_ntests_failed(runner);
+
+	printf("\n--- libnetdirect's suite ---\n%s", test_device.description);
+	printf("checks:  %d passed, %d failed, %d left out\n", srunner_ntests_run(runner) - failed,
+	       failed, left_out);
+	for (int i = 0; i < failed && i < MOST_FAILURES_SHOWN; i++)
+		printf("failed:  %s, at %s:%d: %.160s\n", tr_tcname(failures[i]),
+		       basename(tr_lfile(failures[i])), tr_lno(failures[i]), tr_msg(failures[i]));
+	free(failures);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 2 && !strcmp(argv[1], "--list"))
@@ -104,12 +118,22 @@ int main(int argc, char **argv)
 		return getenv("CI") ? EXIT_FAILURE : EXIT_SKIPPED;
 	}
 
+	if (namespaces)
+		unsetenv("ND_TEST_ADDRESS");
+	if (test_on_verbs() && !test_device_find())
+		return EXIT_FAILURE;
+
 	const enum test_place place = find_place(namespaces);
+	int left_out = 0;
 	SRunner *runner = srunner_create(NULL);
 	for (const struct test *test = tests; test; test = test->next) {
 		if (!(test->place & place) ||
 		    ((test->place & NOT_EMULATED) && getenv("ND_TEST_EMULATED")))
 			continue;
+		if (test_on_verbs() && (test->place & ALL_NEEDS & ~test_device.features)) {
+			left_out += test->runs;
+			continue;
+		}
 		if (strcmp(file, test->check.file) != 0) {
 			file = test->check.file;
 			suite = suite_create(stem(file, "."));
@@ -119,6 +143,9 @@ int main(int argc, char **argv)
 	}
 	srunner_set_fork_status(runner, CK_FORK);
 	srunner_run_all(runner, CK_ENV);
+
+	if (test_on_verbs())
+		report(runner, left_out);
 
 	const bool passed = srunner_ntests_run(runner) && !srunner_ntests_failed(runner);
 	srunner_free(runner);

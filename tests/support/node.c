@@ -55,7 +55,7 @@ IND2QueuePair *make_qp(struct node *node, ULONG receive_depth, ULONG send_depth)
 
 	OK(IND2Adapter_CreateQueuePair(node->adapter, &IID_IND2QueuePair, (IUnknown *)node->cq,
 				       (IUnknown *)node->cq, node, receive_depth, send_depth,
-				       NODE_SGES, NODE_SGES, NODE_INLINE, &qp));
+				       NODE_SGES, NODE_SGES, node_inline_size(), &qp));
 	return qp;
 }
 
@@ -253,7 +253,7 @@ void fixture_retry(enum stage stage)
 
 void fixture_replace_spent_qp(void)
 {
-	if (!test_on_siw())
+	if (!test_on_rnic())
 		return;
 	EXPECT(node_connect(&client, &listener_address, NULL, 0), ND_INVALID_DEVICE_STATE);
 	node_resize(&client, NODE_DEPTH, NODE_DEPTH);
@@ -261,8 +261,8 @@ void fixture_replace_spent_qp(void)
 
 void fixture_expect_accept_fails(HRESULT status)
 {
-	AWAIT(&server.ov, test_on_siw() ? ND_SUCCESS : status);
-	if (test_on_siw())
+	AWAIT(&server.ov, test_on_rnic() ? ND_SUCCESS : status);
+	if (test_on_rnic())
 		node_await_disconnect(&server);
 }
 
@@ -309,7 +309,7 @@ ND2_RESULT next_result(IND2CompletionQueue *cq)
 	ND2_RESULT result = { .Status = ND_PENDING };
 
 	while (!IND2CompletionQueue_GetResults(cq, &result, 1) && now_ms() < until)
-		nap();
+		nap_before(until);
 	return result;
 }
 
@@ -342,7 +342,7 @@ void node_await_arrival(const struct node *node)
 {
 	static uint8_t bytes[2];
 
-	if (!test_on_siw())
+	if (!test_on_rnic())
 		return;
 
 	IND2MemoryRegion *sink = make_region(node, &bytes[0], 1, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
@@ -357,6 +357,14 @@ void node_await_arrival(const struct node *node)
 	RELEASE(source);
 }
 
+void expect_unsolicited_result_ignored(const OVERLAPPED *notify)
+{
+	if (!test_has(NEEDS_SOLICITED))
+		AWAIT(notify, ND_SUCCESS);
+	else if (!test_on_rnic())
+		STAYS_PENDING(notify);
+}
+
 void node_await_disconnect(const struct node *node)
 {
 	OVERLAPPED watcher = { 0 };
@@ -367,20 +375,20 @@ void node_await_disconnect(const struct node *node)
 void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
 		    int context, HRESULT status)
 {
-	if (test_on_siw() && type != Nd2RequestTypeRead)
+	if (test_on_rnic() && type != Nd2RequestTypeRead)
 		expect_flushed_behind(node, context);
 	else
 		expect_result(file, line, node, type, context,
-			      test_on_siw() ? ND_CANCELED : status);
-	if (test_on_siw())
+			      test_on_rnic() ? ND_CANCELED : status);
+	if (test_on_rnic())
 		node_await_disconnect(node);
 }
 
 void expect_flushed_behind(const struct node *node, int context)
 {
 	const ND2_RESULT result = next_result(node->cq);
-	const bool had_left = test_on_siw() && result.Status == ND_SUCCESS;
-	const bool was_leaving = test_on_siw() && result.Status == ND_ACCESS_VIOLATION;
+	const bool had_left = test_on_rnic() && result.Status == ND_SUCCESS;
+	const bool was_leaving = test_on_rnic() && result.Status == ND_ACCESS_VIOLATION;
 
 	ck_assert(result.RequestContext == CONTEXT(context));
 	if (!had_left && !was_leaving)

@@ -10,6 +10,18 @@
 #define NODE_INLINE 64
 #define NODE_READS 4
 
+/* The inline size of the fixture's QPs. */
+static inline ULONG node_inline_size(void)
+{
+	return test_has(NEEDS_INLINE) ? NODE_INLINE : 0;
+}
+
+/* The least size that is sure to be refused. A card may grant more than is advertised (OB-18). */
+static inline ULONG too_much_for(SIZE_T advertised)
+{
+	return test_on_card() ? 1 << 20 : (ULONG)advertised + 1;
+}
+
 struct node {
 	union address address;
 	IND2Adapter *adapter;
@@ -59,12 +71,13 @@ void fixture_reach(enum stage stage);
 void fixture_retry(enum stage stage);
 
 /*
- * The client's attempt has failed, after its request went out. On siw that has spent its QP, which
- * refuses the next Connect: this gives it another.
+ * The client's attempt has failed, after its request went out. On an RNIC that has spent its QP,
+ * which refuses the next Connect: this gives it another.
  */
 void fixture_replace_spent_qp(void);
 
-/* The server's Accept fails so. On siw it has succeeded with the reply, and a disconnect follows.
+/* The server's Accept fails so. On an RNIC it has succeeded with the reply, and a disconnect
+ * follows.
  */
 void fixture_expect_accept_fails(HRESULT status);
 
@@ -129,14 +142,21 @@ ULONG expect_result(const char *file, int line, const struct node *node, ND2_REQ
 		    int context, HRESULT status);
 void expect_no_result(const char *file, int line, const struct node *node);
 
-/* On siw a result says only that a request has left. This waits until the peer has taken all. */
+/* On an RNIC a result says only that a request has left. This waits until the peer has taken all.
+ */
 void node_await_arrival(const struct node *node);
+
+/*
+ * An unsolicited result has come to a SOLICITED Notify. That goes on waiting, unless the device
+ * cannot tell the two kinds apart. The suite does not know whether an iWARP card can.
+ */
+void expect_unsolicited_result_ignored(const OVERLAPPED *notify);
 
 void node_await_disconnect(const struct node *node);
 
 /*
- * The peer refuses the node's next request, which gets that status. On siw a Send or a Write has
- * succeeded by then, and the connection ends.
+ * The peer refuses the node's next request, which gets that status. On an RNIC a Send or a Write
+ * has succeeded by then, and the connection ends.
  */
 #define SEND_REFUSED(node, context, status) \
 	expect_refusal(HERE, node, Nd2RequestTypeSend, context, status)
@@ -144,7 +164,7 @@ void node_await_disconnect(const struct node *node);
 void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
 		    int context, HRESULT status);
 
-/* The node's next request is behind one that was refused. On siw it may have left before. */
+/* The node's next request is behind one that was refused. On an RNIC it may have left before. */
 void expect_flushed_behind(const struct node *node, int context);
 
 #endif

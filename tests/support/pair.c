@@ -92,7 +92,7 @@ struct request *end_await(struct end *end)
 	struct request *request;
 
 	while (!(request = end->site->face->poll(end)) && now_ms() < until)
-		nap();
+		nap_before(until);
 	return request;
 }
 

@@ -21,6 +21,9 @@
 /* A sanitizer's, if there is one. */
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
 
+#define LONG_WAIT_MS 20
+#define LONG_NAP_MS 5
+
 void give_up(const char *file, int line, const char *what)
 {
 	fprintf(stderr, "%s:%d: process %d: this does not hold: %s\n", file, line, getpid(), what);
@@ -66,7 +69,7 @@ HRESULT await_status(const OVERLAPPED *overlapped)
 	const uint64_t until = now_ms() + PATIENCE_MS;
 
 	while (status_of(overlapped) == ND_PENDING && now_ms() < until)
-		nap();
+		nap_before(until);
 	return status_of(overlapped);
 }
 
@@ -86,6 +89,16 @@ void sleep_ms(uint32_t milliseconds)
 void nap(void)
 {
 	usleep(200);
+}
+
+/* In the guest each wake-up is dear, so on a device the naps of a long wait are longer. */
+void nap_before(uint64_t until)
+{
+	if (now_ms() + PATIENCE_MS > until + LONG_WAIT_MS && getenv("ND_TEST_ADDRESS") &&
+	    *getenv("ND_TEST_ADDRESS"))
+		sleep_ms(LONG_NAP_MS);
+	else
+		nap();
 }
 
 uint32_t random_below(uint64_t *state, uint32_t bound)

@@ -37,6 +37,9 @@ uint64_t now_ms(void);
 void sleep_ms(uint32_t milliseconds);
 void nap(void);
 
+/* This is for a wait of PATIENCE_MS that ends at `until`. */
+void nap_before(uint64_t until);
+
 /* A number below the bound, from a sequence that depends on the first state alone. */
 uint32_t random_below(uint64_t *state, uint32_t bound);
 

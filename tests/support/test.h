@@ -14,27 +14,57 @@
 extern "C" {
 #endif
 
-/* One run of the suite is in one of the first seven. */
+/* One run of the suite is in one of the first six. */
 enum test_place {
 	ON_SHM = 1 << 0,
 	ON_TCP = 1 << 1,
 	IN_SHM_NAMESPACE = 1 << 2, /* each test in a network namespace of its own */
 	IN_TCP_NAMESPACE = 1 << 3,
-	ON_CARD = 1 << 4,
-	ON_RXE = 1 << 5, /* in the guest, where a test may change the network and the devices */
-	ON_SIW = 1 << 6,
+	ON_ROCE = 1 << 4, /* or on InfiniBand */
+	ON_RNIC = 1 << 5, /* a device that speaks iWARP, be it a card or siw */
 
 	/* Added to a place: qemu-user lacks process_vm_writev, seccomp, madvise and MSG_CTRUNC. */
-	NOT_EMULATED = 1 << 7,
+	NOT_EMULATED = 1 << 6,
+
+	/* Added to a place: on verbs, the test is left out unless the device has all that it needs.
+	 */
+	NEEDS_GUEST = 1 << 7, /* where a test may change the network and the devices */
+	NEEDS_SIW = 1 << 8,
+	NEEDS_PROCESSOR_FREE = 1 << 9, /* the device moves data with no thread of the kernel's */
+	NEEDS_INLINE = 1 << 10,
+	NEEDS_SRQ = 1 << 11,
+	NEEDS_ATOMICS = 1 << 12,
+	NEEDS_WINDOWS = 1 << 13, /* of type 2 */
+	NEEDS_CQ_RESIZE = 1 << 14,
+	NEEDS_SOLICITED = 1 << 15,
+	NEEDS_RESET = 1 << 16,
+	NEEDS_UC = 1 << 17,
+	NEEDS_DATAGRAMS = 1 << 18,
+	NEEDS_MULTICAST = 1 << 19,
+	ALL_NEEDS = 2 * NEEDS_MULTICAST - NEEDS_GUEST,
 
 	ON_SOFTWARE = ON_SHM | ON_TCP,
 	IN_NAMESPACE = IN_SHM_NAMESPACE | IN_TCP_NAMESPACE,
-	IN_GUEST = ON_RXE | ON_SIW,
-	ON_VERBS = ON_CARD | IN_GUEST,
+	ON_VERBS = ON_ROCE | ON_RNIC,
+	ON_SIW = ON_RNIC | NEEDS_SIW,
+	IN_GUEST = ON_VERBS | NEEDS_GUEST,
 	ON_NETWORK = IN_GUEST | IN_TCP_NAMESPACE, /* see network.h */
 	ANYWHERE = ON_SOFTWARE | ON_VERBS,
-	NOT_ON_SIW = ANYWHERE & ~ON_SIW, /* another test then asserts what siw does instead */
+	NOT_ON_RNIC = ANYWHERE & ~ON_RNIC, /* another test then asserts what an RNIC does instead */
 };
+
+/* What the runner has found at ND_TEST_ADDRESS, by asking libibverbs. Zeroed if that is not set. */
+struct test_device {
+	uint32_t vendor_id;
+	bool is_rnic;
+	uint32_t features; /* the NEEDS_ flags that it meets */
+	char description[1024];
+};
+
+extern struct test_device test_device;
+
+/* Returns false, and says why, if the address has no device. */
+bool test_device_find(void);
 
 struct test {
 	TTest check;
@@ -55,35 +85,44 @@ static inline bool test_on_verbs(void)
 	return address && *address;
 }
 
-static inline bool test_on_driver(const char *name)
+static inline bool test_has(enum test_place need)
 {
-	const char *driver = getenv("GUEST_DRIVER");
+	return !test_on_verbs() || (test_device.features & need);
+}
 
-	return test_on_verbs() && driver && !strcmp(driver, name);
+static inline bool test_on_rnic(void)
+{
+	return test_device.is_rnic;
 }
 
 static inline bool test_on_rxe(void)
 {
-	return test_on_driver("rxe");
+	return test_device.vendor_id == 0xffffff;
 }
 
 static inline bool test_on_siw(void)
 {
-	return test_on_driver("siw");
+	return test_device.vendor_id == 0x626d74;
+}
+
+static inline bool test_on_card(void)
+{
+	return test_on_verbs() && !test_on_rxe() && !test_on_siw();
+}
+
+/* On iWARP, irdma tells a listener nothing of a request's read limits, and ignores Accept's. */
+static inline bool test_on_irdma_rnic(void)
+{
+	return test_on_rnic() && test_device.vendor_id == 0x8086;
 }
 
 static inline bool test_in_guest(void)
 {
-	return test_on_rxe() || test_on_siw();
+	return test_on_verbs() && test_has(NEEDS_GUEST);
 }
 
 /* Soft-RoCE in Linux 6.12 flushes a send whose local token is bad, where 6.1 gives the reason. */
-static inline bool test_flushes_bad_sends(void)
-{
-	const char *series = getenv("GUEST_KERNEL");
-
-	return test_on_rxe() && series && !strcmp(series, "6.12");
-}
+bool test_flushes_bad_sends(void);
 
 /* The runner sets this if it finds ND_TRANSPORT=tcp, which tests may change. */
 static inline bool test_on_tcp(void)
@@ -93,7 +132,7 @@ static inline bool test_on_tcp(void)
 
 static inline bool test_on_iwarp(void)
 {
-	return test_on_tcp() || test_on_siw();
+	return test_on_tcp() || test_on_rnic();
 }
 
 static inline const char *test_transport(void)

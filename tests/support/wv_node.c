@@ -40,7 +40,7 @@ WV_QP_CREATE wv_qp_shape(struct wv_node *node)
 			       .SendSge = NODE_SGES,
 			       .ReceiveDepth = NODE_DEPTH,
 			       .ReceiveSge = NODE_SGES,
-			       .MaxInlineSend = NODE_INLINE,
+			       .MaxInlineSend = node_inline_size(),
 			       .InitiatorDepth = NODE_READS,
 			       .ResponderResources = NODE_READS };
 }
@@ -221,8 +221,8 @@ void wv_retry(enum stage stage)
 
 void wv_expect_accept_fails(HRESULT status)
 {
-	AWAIT(&wv_server.ov, test_on_siw() ? WV_SUCCESS : status);
-	if (test_on_siw())
+	AWAIT(&wv_server.ov, test_on_rnic() ? WV_SUCCESS : status);
+	if (test_on_rnic())
 		OK(IWVConnectEndpoint_NotifyDisconnect(wv_server.endpoint, NULL));
 }
 
@@ -289,9 +289,9 @@ void wv_expect_refusal(const char *file, int line, const struct wv_node *node, W
 {
 	WV_COMPLETION result;
 
-	if (test_on_siw())
+	if (test_on_rnic())
 		OK(IWVConnectEndpoint_NotifyDisconnect(node->endpoint, NULL));
-	if (test_on_siw() && opcode == WvRdmaWrite) {
+	if (test_on_rnic() && opcode == WvRdmaWrite) {
 		/* It goes in two parts, and the second may be too late. */
 		EVENTUALLY(IWVCompletionQueue_Poll(node->cq, &result, 1))
 			;
@@ -299,7 +299,7 @@ void wv_expect_refusal(const char *file, int line, const struct wv_node *node, W
 						result.Status == WvWcLocalProtectionError));
 		return;
 	}
-	if (test_on_siw())
+	if (test_on_rnic())
 		status = opcode == WvSend ? WvWcSuccess : WvWcFlushed;
 	wv_expect_result(file, line, node, opcode, id, status);
 }

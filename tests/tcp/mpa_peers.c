@@ -115,6 +115,62 @@ TCP_TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", 1)
 	trade(&client, 2, 1, 1);
 }
 
+/* cxgb4 offers only a Read as the ready message, and would lower its ORD to what is granted. */
+TCP_TEST(a_reply_that_picks_a_read_grants_one, "CM-18 CM-39", 1)
+{
+	struct mpa_frame request = usual_offer;
+
+	request.ready = MPA_READY_READ;
+	request.outbound_reads = 0;
+	ck_assert_uint_eq(peer_get_reply(&request).inbound_reads, 1);
+	peer_send(&(struct frame){ FRAME_READ, true, .sequence = 1 });
+	AWAIT(&server.ov, ND_SUCCESS);
+	close(peer.socket);
+}
+
+TCP_TEST(a_limit_that_is_left_to_the_programs_is_echoed, "CM-39", 2)
+{
+	struct mpa_frame request = usual_offer;
+
+	*(run ? &request.inbound_reads : &request.outbound_reads) = MPA_ANY_LIMIT;
+
+	const struct mpa_frame reply = peer_get_reply(&request);
+	ck_assert_uint_eq(reply.inbound_reads, run ? NODE_READS : MPA_ANY_LIMIT);
+	ck_assert_uint_eq(reply.outbound_reads, run ? MPA_ANY_LIMIT : NODE_READS);
+	peer_send(&(struct frame){ FRAME_WRITE, true });
+	AWAIT(&server.ov, ND_SUCCESS);
+	trade(&server, 1, 1, 1);
+}
+
+/* The responder closes with the request read or unread, and in the last run on revision 1 too. */
+TCP_TEST(a_responder_that_closes_on_revision_2_is_dialled_once_more, "CM-7 CM-9", 3)
+{
+	const int port = peer_await_dial();
+
+	peer.socket = accept(port, NULL, NULL);
+	if (run)
+		ck_assert_uint_eq(peer_take_offer(MPA_REQUEST).revision, 2);
+	else
+		ck_assert_int_eq(recv(peer.socket, peer.bytes, 1, 0), 1);
+	close(peer.socket);
+
+	peer.socket = accept(port, NULL, NULL);
+
+	const struct mpa_frame request = peer_take_offer(MPA_REQUEST);
+	ck_assert(request.revision == 1 && !request.is_enhanced);
+	ck_assert_str_eq((const char *)request.data, "hi");
+	if (run == 2) {
+		close(peer.socket);
+		AWAIT(&client.ov, ND_CONNECTION_REFUSED);
+		ck_assert_int_eq(poll(&(struct pollfd){ port, POLLIN, 0 }, 1, QUIET_MS), 0);
+		return;
+	}
+	peer_send_offer(MPA_REPLY, &(struct mpa_frame){ .revision = 1 });
+	AWAIT(&client.ov, ND_SUCCESS);
+	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
+	trade(&client, 1, 1, 1);
+}
+
 static const struct {
 	const char *setting;
 	bool peer_asks, is_on;
@@ -145,19 +201,20 @@ TCP_TEST(a_request_for_markers_or_revision_0_is_rejected, "CM-9", 2)
 	expect_still_serving();
 }
 
-TCP_TEST(a_reply_that_cannot_be_met_refuses_the_connect, "CM-9 CM-36", 3)
+TCP_TEST(a_reply_that_cannot_be_met_refuses_the_connect, "CM-9 CM-36", 4)
 {
-	static const char *const logged[] = { "markers", "ready message", "does not speak MPA" };
+	static const char *const logged[] = { "markers", "ready message", "does not speak MPA",
+					      "exceeds the IRD" };
 	struct mpa_frame reply = usual_offer;
 
-	peer_take_request();
+	reply.outbound_reads = peer_take_request().inbound_reads + (run == 3);
 	reply.wants_markers = run == 0;
 	reply.ready = run == 1 ? 0 : reply.ready;
 	peer_send_offer(run == 2 ? MPA_REQUEST : MPA_REPLY, &reply);
 	AWAIT(&client.ov, ND_CONNECTION_REFUSED);
 	EXPECT_LOGGED(logged[run]);
-	if (run == 1)
-		peer_expect_terminate(FAULT_NO_READY_OPTION);
+	if (run % 2)
+		peer_expect_terminate(run == 1 ? FAULT_NO_READY_OPTION : FAULT_INSUFFICIENT_IRD);
 	else
 		expect_end(peer.socket);
 	expect_still_serving();

@@ -34,7 +34,7 @@ int dial_listener(void)
 	return fd;
 }
 
-struct mpa_frame peer_take_request(void)
+int peer_await_dial(void)
 {
 	union address address = address_of("127.0.0.1");
 	socklen_t size = sizeof(address.v4);
@@ -43,6 +43,13 @@ struct mpa_frame peer_take_request(void)
 	ck_assert(!bind(port, &address.any, size) && !listen(port, 1) &&
 		  !getsockname(port, &address.any, &size));
 	PENDS(node_connect(&client, &address, "hi", 3));
+	return port;
+}
+
+struct mpa_frame peer_take_request(void)
+{
+	const int port = peer_await_dial();
+
 	peer.socket = accept(port, NULL, NULL);
 	close(port);
 

@@ -20,7 +20,10 @@ extern const struct mpa_frame usual_offer;
 /* A socket that is connected to the listener. */
 int dial_listener(void);
 
-/* Listens in the listener's place, starts the client's Connect, and takes the request. */
+/* Listens in the listener's place, and starts the client's Connect. Returns the socket. */
+int peer_await_dial(void);
+
+/* The same, and takes the request. */
 struct mpa_frame peer_take_request(void);
 
 /* Dials, has the server accept, and takes the reply. */

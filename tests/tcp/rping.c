@@ -81,8 +81,8 @@ static void serve_naming(ND2_REQUEST_TYPE type)
 	send_naming(&server);
 }
 
-TEST_WITH(rping_validates_what_this_side_reads_and_writes, "DT-7 DT-16", ON_SIW, 4, library_start,
-	  fixture_close)
+TEST_WITH(rping_validates_what_this_side_reads_and_writes, "DT-7 DT-16", ON_SIW | NEEDS_GUEST, 4,
+	  library_start, fixture_close)
 {
 	open_on_tcp(run);
 
@@ -120,7 +120,8 @@ static HRESULT try_to_connect(void)
 	return await_status(&client.ov);
 }
 
-TEST_WITH(rping_reads_and_writes_this_side, "DT-13 DT-16", ON_SIW, 4, library_start, fixture_close)
+TEST_WITH(rping_reads_and_writes_this_side, "DT-13 DT-16", ON_SIW | NEEDS_GUEST, 4, library_start,
+	  fixture_close)
 {
 	/* The listener only finds a free port. */
 	open_on_tcp(run);

@@ -1,0 +1,5 @@
+add_executable(cards cards.c)
+target_link_libraries(cards PRIVATE test_support ${CMAKE_DL_LIBS})
+if(TARGET card-profile)
+  add_dependencies(cards card-profile)
+endif()
