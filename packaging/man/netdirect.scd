@@ -60,6 +60,14 @@ fails start-up, and the log names the variable.
 	For how long a peer's Send waits for a receive that this process is late to
 	post, from 0 to infinite. The default is 1000.
 
+*ND_ACK_TIMEOUT_MS*
+	On InfiniBand and RoCE, for how long a request waits for its
+	acknowledgement before it is sent again. The default is the kernel's.
+
+*ND_TRAFFIC_CLASS*
+	The traffic class of connections on verbs and tcp: a byte such as 106, a
+	DSCP such as dscp=26, or a name such as af31.
+
 *ND_CONNECT_SPIN_US*
 	For how long after a step of a connection its thread's waits spin before
 	they sleep. The default is 200, and 0 turns it off.
