@@ -88,8 +88,12 @@ static void add_twin(int number)
 	      number, number, number, number, number, number);
 }
 
-/* A device's GUID comes from its interface's address, and these two have the same one. */
-GUEST_TEST(devices_with_one_guid_are_separate_adapters, "OB-15")
+/*
+ * A device's GUID comes from its interface's address, and these two have the same one. The kernel
+ * itself cannot tell two such siw devices apart.
+ */
+TEST_WITH(devices_with_one_guid_are_separate_adapters, "OB-15", ON_ROCE | NEEDS_GUEST, 1,
+	  library_start, fixture_close)
 {
 	struct node first;
 	UINT64 id;

@@ -141,6 +141,7 @@ struct request {
 	struct qp *qp;
 	bool is_receive;
 	bool is_signalled;
+	bool is_split;	/* the program itself posts the last byte apart */
 	uint32_t parts; /* that the driver has yet to complete */
 	uint32_t position;
 	struct ibv_wc completion;

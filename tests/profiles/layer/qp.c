@@ -230,6 +230,19 @@ EXPORTED int ibv_modify_qp(struct ibv_qp *real, struct ibv_qp_attr *wanted, int 
 	return error;
 }
 
+/* siw in Linux 6.1 does not give the state. */
+EXPORTED int ibv_query_qp(struct ibv_qp *real, struct ibv_qp_attr *attributes, int mask,
+			  struct ibv_qp_init_attr *created)
+{
+	LOCKED;
+	const struct qp *qp = recall(real);
+	const int error = REAL(ibv_query_qp)(real, attributes, mask, created);
+
+	if (qp->has_failed)
+		attributes->qp_state = IBV_QPS_ERR;
+	return error;
+}
+
 EXPORTED struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *wanted)
 {
 	LOCKED;

@@ -97,7 +97,7 @@ static int issue(struct qp *qp, struct request *request)
 
 	struct ibv_send_wr tail = work;
 	request->parts = 1;
-	if (work.opcode == IBV_WR_RDMA_WRITE && size_of(&work) > 1) {
+	if (work.opcode == IBV_WR_RDMA_WRITE && size_of(&work) > 1 && !request->is_split) {
 		struct ibv_sge *last = &sges[work.num_sge - 1];
 
 		last_byte = (struct ibv_sge){ last->addr + last->length - 1, 1, last->lkey };
@@ -202,6 +202,8 @@ static struct request *copy_request(struct qp *qp, const struct ibv_send_wr *wor
 
 	request->qp = qp;
 	request->is_signalled = qp->signals_all || (work->send_flags & IBV_SEND_SIGNALED);
+	request->is_split =
+		work->opcode == IBV_WR_RDMA_WRITE && work->next && size_of(work->next) == 1;
 	request->work = *work;
 	request->work.next = NULL;
 	request->work.sg_list = request->sges;
@@ -229,10 +231,8 @@ static void count_request(const struct qp *qp, const struct ibv_send_wr *work)
 
 	profile_counts.dropped_fences += profile->fences_only_sends && !is_send &&
 					 (work->send_flags & IBV_SEND_FENCE) && qp->reads_issued;
-	if (work->opcode != IBV_WR_RDMA_WRITE)
-		return;
-	profile_counts.empty_writes_with_key_0 += !size_of(work) && !work->wr.rdma.rkey;
-	profile_counts.split_writes += work->next && size_of(work->next) == 1;
+	profile_counts.empty_writes_with_key_0 +=
+		work->opcode == IBV_WR_RDMA_WRITE && !size_of(work) && !work->wr.rdma.rkey;
 }
 
 static int post_one(struct qp *qp, const struct ibv_send_wr *work)
@@ -254,6 +254,7 @@ static int post_one(struct qp *qp, const struct ibv_send_wr *work)
 	    !are_keys_good(qp->real->pd, work->sg_list, work->num_sge, IBV_ACCESS_REMOTE_WRITE))
 		request->sges[0].lkey = 0;
 	count_request(qp, work);
+	profile_counts.split_writes += request->is_split;
 	request->position = qp->posted++;
 	STAILQ_INSERT_TAIL(&qp->held, request, entry);
 	return 0;
