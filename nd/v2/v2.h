@@ -128,7 +128,7 @@ HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth, struct wv_affi
 HRESULT nd2_region_create(const struct nd2_order *order);
 
 /* As Register does, for a region of nd2_region_class. */
-HRESULT nd2_region_register_file(IUnknown *region, const struct wv_file_range *range, ULONG flags,
+HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *range, ULONG flags,
 				 struct wv_keys *keys);
 extern const struct com_class nd2_region_class;
 HRESULT nd2_window_create(const struct nd2_order *order);

@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define MIB (1 << 20)
+#define MIB ((size_t)1 << 20)
 #define BOTH (ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE)
 
 enum {
@@ -300,7 +300,7 @@ CARD_TEST(the_librarys_empty_writes_name_a_key, "DT-29", 0)
 /* The guest has less memory, so the same pages are mapped again and again. */
 CARD_TEST(a_window_may_exceed_2_gib, "DT-39 OB-18", NEEDS_WINDOWS)
 {
-	const size_t piece = 16 * (size_t)MIB;
+	const size_t piece = 16 * MIB;
 	const size_t size = 129 * piece;
 	const int file = memfd_create("piece", 0);
 	uint8_t *start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -94,8 +94,9 @@ void nap(void)
 /* In the guest each wake-up is dear, so on a device the naps of a long wait are longer. */
 void nap_before(uint64_t until)
 {
-	if (now_ms() + PATIENCE_MS > until + LONG_WAIT_MS && getenv("ND_TEST_ADDRESS") &&
-	    *getenv("ND_TEST_ADDRESS"))
+	const char *address = getenv("ND_TEST_ADDRESS");
+
+	if (address && *address && now_ms() + PATIENCE_MS > until + LONG_WAIT_MS)
 		sleep_ms(LONG_NAP_MS);
 	else
 		nap();
