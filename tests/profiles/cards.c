@@ -150,7 +150,7 @@ TEST_WITH(a_refusal_names_its_limit, "DT-1 OB-18", ON_VERBS, 1, find_family, NUL
 CARD_TEST(the_device_decides_on_a_depth_beyond_the_advertised, "DT-1 OB-18", NEEDS_UC)
 {
 	RELEASE(client.connector);
-	OK(replace_qp(1, 8191, 1, 0));
+	OK(replace_qp(16383, 8191, 1, 0));
 	EXPECT(replace_qp(1, 8191, 16, 0), ND_INVALID_PARAMETER_6);
 	OK(replace_qp(1, 2047, 16, 512));
 	EXPECT(replace_qp(1, 4095, 16, 512), ND_INVALID_PARAMETER_9);

@@ -11,6 +11,7 @@ struct profile {
 	uint32_t vendor_id;
 
 	int requests;
+	int receives; /* if a queue takes more of them than is stated */
 	int sges;
 	int read_sges;
 	int inbound_reads;
@@ -42,6 +43,8 @@ struct profile {
 	bool scatters_to_cqe;
 	bool invalidates_only_on_binding_qp;
 	bool takes_reset_for_error;
+	bool refuses_reset_from_init;
+	bool refuses_without_errno;
 	bool hides_request_limits;
 	bool swaps_reply_limits;
 	bool fences_only_sends;

@@ -35,6 +35,8 @@ static const struct profile mlx5 = {
 	.has_multicast = true,
 	/* hw/mlx5/main.c, mlx5_ib_calc_max_qp_wr */
 	.requests = 8192,
+	/* providers/mlx5/verbs.c, mlx5_get_max_recv_wr; firmware */
+	.receives = 32768,
 	/* providers/mlx5/verbs.c, mlx5_calc_sq_size; firmware gives entries of 1 KiB in 2 MiB */
 	.size_send_entry = mlx5_send_entry,
 	.most_send_bytes = 2 << 20,
@@ -123,6 +125,7 @@ static const struct profile bnxt_re = {
 	.receive_element_size = 16,
 	.cq_entry_size = 32,
 	.has_ud = true,
+	.refuses_without_errno = true,
 	/* providers/bnxt_re/main.c, the table of operations */
 	.has_address_handles = true,
 	.resizes_cqs = true,
@@ -172,6 +175,8 @@ static const struct profile qedr = {
 	.receive_element_size = 16,
 	.cq_entry_size = 32,
 	.leaves_vendor_code_unset = true,
+	/* providers/qedr/qelr_verbs.c, qelr_update_qp_state */
+	.refuses_reset_from_init = true,
 	/* providers/qedr/qelr_main.c has no windows, address handles or resizing; hw/qedr no event
 	 */
 	.lacks_last_wqe_event = true,

@@ -43,12 +43,7 @@ static void connect_another_qp(void)
 {
 	server.connector = make_connector(&server);
 	server.qp = make_qp(&server, NODE_DEPTH, NODE_DEPTH);
-	PENDS(node_connect(&client, &listener_address, NULL, 0));
-	node_take_request(&server);
-	PENDS(node_accept(&server, NULL, 0));
-	AWAIT(&client.ov, ND_SUCCESS);
-	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
-	AWAIT(&server.ov, ND_SUCCESS);
+	fixture_connect_again();
 }
 
 /* All of it needs locks of the adapter, or the CQ, that the stuck connection has too. */

@@ -241,12 +241,7 @@ WINDOW_TEST(any_qp_can_invalidate_a_window, "DT-42", 1)
 	client.qp = make_qp(&client, NODE_DEPTH, NODE_DEPTH);
 	client.connector = make_connector(&client);
 	client.is_bound = false;
-	PENDS(node_connect(&client, &listener_address, NULL, 0));
-	node_take_request(&server);
-	PENDS(node_accept(&server, NULL, 0));
-	AWAIT(&client.ov, ND_SUCCESS);
-	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
-	AWAIT(&server.ov, ND_SUCCESS);
+	fixture_connect_again();
 	OK(IND2QueuePair_Invalidate(server.qp, CONTEXT(2), (IUnknown *)window, 0));
 	INVALIDATED(ND_SUCCESS);
 	fixture_exchange();

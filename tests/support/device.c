@@ -58,7 +58,7 @@ static uint32_t try_features(const struct rdma_cm_id *id, const struct ibv_devic
 	const unsigned int type_2 = IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B;
 	struct ibv_pd *pd = ibv_alloc_pd(id->verbs);
 	struct ibv_cq *cq = ibv_create_cq(id->verbs, 8, NULL, NULL, 0);
-	struct ibv_ah_attr path = { .port_num = id->port_num };
+	struct ibv_ah_attr path = { .port_num = 0 };
 
 	REQUIRE(pd && cq);
 
@@ -75,10 +75,15 @@ static uint32_t try_features(const struct rdma_cm_id *id, const struct ibv_devic
 	if (test_on_rnic())
 		return features;
 
+	errno = 0;
+
 	const bool has_datagrams =
 		make_qp(pd, cq, IBV_QPT_UD, 0) && (ibv_create_ah(pd, &path) || errno != EOPNOTSUPP);
 	return features |
-	       flag_if(starts_again(make_qp(pd, cq, IBV_QPT_RC, 0), id->port_num), NEEDS_RESET) |
+	       /* qedr can, but trying it on a QP that was never connected harms its driver. */
+	       flag_if(card->vendor_id == 0x1077 ||
+			       starts_again(make_qp(pd, cq, IBV_QPT_RC, 0), id->port_num),
+		       NEEDS_RESET) |
 	       flag_if(make_qp(pd, cq, IBV_QPT_UC, 0), NEEDS_UC) |
 	       flag_if(has_datagrams, NEEDS_DATAGRAMS) |
 	       flag_if(has_datagrams && card->max_mcast_grp, NEEDS_MULTICAST);

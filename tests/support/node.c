@@ -251,6 +251,12 @@ void fixture_retry(enum stage stage)
 	fixture_reach(stage);
 }
 
+void fixture_connect_again(void)
+{
+	reached = LISTENING;
+	fixture_reach(CONNECTED);
+}
+
 void fixture_replace_spent_qp(void)
 {
 	if (!test_on_rnic())

@@ -70,6 +70,9 @@ void fixture_reach(enum stage stage);
 /* With the client as it is, and a fresh connector and QP on the server. */
 void fixture_retry(enum stage stage);
 
+/* With the connectors and QPs that the test has put into both nodes. */
+void fixture_connect_again(void);
+
 /*
  * The client's attempt has failed, after its request went out. On an RNIC that has spent its QP,
  * which refuses the next Connect: this gives it another.

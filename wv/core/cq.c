@@ -21,16 +21,10 @@ static enum wv_cause refuse_depth(const struct wv_device *device)
 			 device->limits.advertised.cq_depth);
 }
 
-/*
- * A CQ holds a power of two of results, as devices do. A card keeps one entry to itself, so a deep
- * one is promised a result less, or the card would pin twice the memory.
- */
-static uint32_t granted_depth(const struct wv_device *device, uint32_t depth)
+/* A shallow CQ is rounded up, as devices do. A card needs the rest of a deep one for itself. */
+static uint32_t granted_depth(uint32_t depth)
 {
-	const uint32_t capacity = round_up_pow2(depth);
-
-	return MIN(capacity - (capacity > WV_SHALLOW_CQ_DEPTH && depth < capacity),
-		   device->limits.most.cq_depth);
+	return depth > WV_SHALLOW_CQ_DEPTH ? depth : round_up_pow2(depth);
 }
 
 enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_affinity affinity,
@@ -46,7 +40,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_a
 		return CAUSE_NO_MEMORY;
 	cq->device = device;
 	cq->statuses = statuses;
-	cq->depth = granted_depth(device, depth);
+	cq->depth = granted_depth(depth);
 	cq->capacity = round_up_pow2(depth);
 	cq->holds = 1;
 	spinlock_init(&cq->poll_lock, RANK_CQ_POLL);
@@ -126,7 +120,7 @@ static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_unr
 		for (uint32_t i = 0; i < unread; i++)
 			(*ring)[i] = *unread_entry(cq, i);
 		cq->ring = *ring;
-		cq->depth = granted_depth(cq->device, depth);
+		cq->depth = granted_depth(depth);
 		cq->capacity = *capacity;
 		cq->oldest = 0;
 		*ring = old_ring;
@@ -157,7 +151,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 	spin_lock(&cq->poll_lock);
 	device->transport->poll_cq(cq, NULL);
 	if (device->transport->grow_cq)
-		cause = device->transport->grow_cq(cq, granted_depth(device, depth));
+		cause = device->transport->grow_cq(cq, granted_depth(depth));
 	if (!cause)
 		cause = change_ring(cq, depth, &ring, &capacity);
 	spin_unlock(&cq->poll_lock);

@@ -121,6 +121,11 @@ struct ibv_context *verbs_open_context(uint64_t id)
 
 bool verbs_is_usable(uint64_t id)
 {
+	for (size_t i = 0; i < MIN(known_count, ARRAY_SIZE(known)); i++) {
+		if (known[i].id == id && known[i].rc == RC_WORKS)
+			return true;
+	}
+
 	struct ibv_context *context = verbs_open_context(id);
 	const bool is_usable = !context || verbs_makes_rc_qps(context);
 

@@ -85,6 +85,10 @@ static struct ibv_qp *make_qp(const struct trial *trial, enum ibv_qp_type type,
 	struct ibv_qp_init_attr attributes = {
 		.send_cq = trial->cq, .recv_cq = trial->cq, .qp_type = type, .cap = *capacity
 	};
+
+	/* bnxt_re's provider refuses without setting errno. */
+	errno = EINVAL;
+
 	struct ibv_qp *qp = ibv_create_qp(trial->pd, &attributes);
 
 	if (qp)
@@ -132,7 +136,13 @@ static uint32_t probe_inline_size(const struct trial *trial)
 	while (refused - granted > 1) {
 		const uint32_t size = (granted + refused) / 2;
 
-		*(grants_inline(trial, size) ? &granted : &refused) = size;
+		/* A driver may log each refusal, and most limits are round numbers. */
+		if (!grants_inline(trial, size))
+			refused = size;
+		else if (size + 1 < refused && grants_inline(trial, size + 1))
+			granted = size + 1;
+		else
+			return size;
 	}
 	return granted;
 }
@@ -163,6 +173,13 @@ static bool moves_to(struct ibv_qp *qp, enum ibv_qp_state state, uint8_t port)
 			      IBV_QP_STATE | (state == IBV_QPS_INIT ? for_init : 0));
 }
 
+/* irdma takes Reset for Error, and then refuses Init. */
+static bool starts_again(struct ibv_qp *qp, uint8_t port)
+{
+	return moves_to(qp, IBV_QPS_INIT, port) && moves_to(qp, IBV_QPS_RESET, port) &&
+	       moves_to(qp, IBV_QPS_INIT, port);
+}
+
 /* Returns 0 or an errno. */
 static int probe_rc(const struct trial *trial, uint8_t port)
 {
@@ -176,10 +193,10 @@ static int probe_rc(const struct trial *trial, uint8_t port)
 	device->splits_writes = device->quirks.is_software ||
 				(device->is_iwarp && !device->quirks.places_in_order &&
 				 ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_WRITE, 0) != 1);
-	/* An iWARP QP serves one connection. irdma takes Reset for Error, and then refuses Init. */
-	device->base.limits.resets_qps = !device->is_iwarp && moves_to(qp, IBV_QPS_INIT, port) &&
-					 moves_to(qp, IBV_QPS_RESET, port) &&
-					 moves_to(qp, IBV_QPS_INIT, port);
+	/* An iWARP QP serves one connection. */
+	device->base.limits.resets_qps =
+		!device->is_iwarp &&
+		(device->quirks.resets_only_from_error || starts_again(qp, port));
 	return ibv_destroy_qp(qp);
 }
 
@@ -193,16 +210,16 @@ static bool has_windows(const struct trial *trial, const struct ibv_device_attr 
 	return window && !ibv_dealloc_mw(window);
 }
 
-/* A provider that has address handles refuses this one for its attributes, if at all. */
-static bool has_address_handles(const struct trial *trial, uint8_t port)
+/* A provider that has address handles refuses port 0 before it looks for any neighbour. */
+static bool has_address_handles(const struct trial *trial)
 {
-	struct ibv_ah *path = ibv_create_ah(trial->pd, &(struct ibv_ah_attr){ .port_num = port });
+	errno = EINVAL;
 
+	struct ibv_ah *path = ibv_create_ah(trial->pd, &(struct ibv_ah_attr){ .port_num = 0 });
 	return path ? !ibv_destroy_ah(path) : errno != EOPNOTSUPP && errno != ENOSYS;
 }
 
-static void probe_features(const struct trial *trial, const struct ibv_device_attr *card,
-			   uint8_t port)
+static void probe_features(const struct trial *trial, const struct ibv_device_attr *card)
 {
 	struct verbs_device *device = trial->device;
 	struct wv_limits *limits = &device->base.limits;
@@ -217,7 +234,7 @@ static void probe_features(const struct trial *trial, const struct ibv_device_at
 		return;
 	limits->has_uc = !try_qp(trial, IBV_QPT_UC, least_capacity(1));
 	limits->has_datagrams =
-		!try_qp(trial, IBV_QPT_UD, least_capacity(1)) && has_address_handles(trial, port);
+		!try_qp(trial, IBV_QPT_UD, least_capacity(1)) && has_address_handles(trial);
 }
 
 /* Cards round a queue up to a power of two, and keep one entry of it to themselves. */
@@ -258,6 +275,8 @@ static void find_queue_limits(const struct trial *trial, const struct ibv_device
 	if (device->quirks.is_software)
 		return;
 
+	/* mlx5 states the depth of its send queues, and takes more receives. */
+	limits->most.receive_depth = WV_MAX_QUEUE_DEPTH;
 	advertised->inline_size = MIN(advertised->inline_size, CARD_INLINE_SIZE);
 	fit_memlock(&advertised->send_depth, parts * SEND_ENTRY_SIZE);
 	fit_memlock(&advertised->receive_depth, RECEIVE_ENTRY_SIZE);
@@ -314,7 +333,7 @@ enum wv_cause verbs_find_limits(struct verbs_device *device, uint8_t port)
 	if (!error)
 		error = probe_rc(&trial, port);
 	if (!error) {
-		probe_features(&trial, &card, port);
+		probe_features(&trial, &card);
 		find_queue_limits(&trial, &card);
 	}
 	end_trial(&trial);

@@ -45,6 +45,8 @@ struct ibv_qp *verbs_create_device_qp(struct ibv_pd *pd, struct ibv_qp_init_attr
 		.pd = pd,
 	};
 
+	/* bnxt_re's provider refuses without setting errno. */
+	errno = EINVAL;
 	return create_qp ? create_qp(pd->context, &attributes, &options)
 			 : ibv_create_qp(pd, wanted);
 }

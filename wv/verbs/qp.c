@@ -76,7 +76,7 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 		base->receives.express = verbs_express_receive;
 	qp->qp = verbs_create_device_qp(to_verbs_pd(base->pd)->pd, &attributes);
 	if (!qp->qp)
-		return verbs_pinning_cause("create a queue pair", errno);
+		return verbs_pinning_cause("create a queue pair", errno == E2BIG ? EINVAL : errno);
 	if (base->srq)
 		verbs_set_sharer(qp, true);
 	return CAUSE_OK;

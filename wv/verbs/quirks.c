@@ -34,11 +34,16 @@ static const struct {
 	/* cxgb4 swaps IRD and ORD in its reply event. Its provider gives only Sends a fence. */
 	{ 0x1425, IWARP, { .swaps_reply_limits = true, .fences_only_sends = true } },
 
-	/* qedr has no code for that event, and its provider never writes a completion's vendor_err.
+	/*
+	 * qedr has no code for the last-WQE event, and its provider never writes vendor_err. It
+	 * refuses a move from Init to Reset. One through Error must not be tried either, since for
+	 * a QP that was never connected the driver then frees its context's ID twice.
 	 */
 	{ 0x1077,
 	  INFINIBAND_OR_ROCE | IWARP,
-	  { .lacks_last_wqe_event = true, .lacks_vendor_codes = true } },
+	  { .lacks_last_wqe_event = true,
+	    .lacks_vendor_codes = true,
+	    .resets_only_from_error = true } },
 };
 
 struct verbs_quirks verbs_quirks_of(uint32_t vendor_id, bool is_iwarp)

@@ -78,6 +78,7 @@ struct verbs_quirks {
 	bool fences_only_sends;
 	bool lacks_last_wqe_event;
 	bool lacks_vendor_codes;
+	bool resets_only_from_error;
 };
 
 struct verbs_quirks verbs_quirks_of(uint32_t vendor_id, bool is_iwarp);
@@ -142,7 +143,7 @@ int verbs_try_rc(struct ibv_context *context);
 /* Whether an errno says that the device cannot do it, and not that something has run out. */
 static inline bool verbs_is_refusal(int error)
 {
-	return error == EINVAL || error == EOPNOTSUPP || error == ENOSYS;
+	return error == EINVAL || error == E2BIG || error == EOPNOTSUPP || error == ENOSYS;
 }
 
 /* For a call that pins memory: also logs RLIMIT_MEMLOCK where that may be the reason. */

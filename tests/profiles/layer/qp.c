@@ -39,7 +39,8 @@ static int check_shape(const struct ibv_qp_init_attr *wanted)
 
 	if (!has_type)
 		return EOPNOTSUPP;
-	if (MAX(shape->max_send_wr, shape->max_recv_wr) > (uint32_t)profile->requests ||
+	if (shape->max_send_wr > (uint32_t)profile->requests ||
+	    shape->max_recv_wr > (uint32_t)MAX(profile->requests, profile->receives) ||
 	    MAX(shape->max_send_sge, shape->max_recv_sge) > (uint32_t)profile->sges ||
 	    (shape->max_inline_data > profile->inline_size && !profile->ignores_inline) ||
 	    (profile->most_send_bytes && send_bytes(shape) > profile->most_send_bytes))
@@ -58,6 +59,8 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *want
 	struct ibv_qp_init_attr attributes = *wanted;
 	const int error = check_shape(wanted);
 
+	if (error && profile->refuses_without_errno)
+		return NULL;
 	if (error || !pin(pinned))
 		return refuse(error ? error : ENOMEM);
 	attributes.cap.max_send_wr = 2 * MIN(MAX(shape->max_send_wr, 1), MOST_ISSUED);
@@ -211,6 +214,9 @@ EXPORTED int ibv_modify_qp(struct ibv_qp *real, struct ibv_qp_attr *wanted, int 
 	struct ibv_qp_attr attributes = *wanted;
 	const bool moves = mask & IBV_QP_STATE;
 
+	if (moves && wanted->qp_state == IBV_QPS_RESET && real->state == IBV_QPS_INIT &&
+	    profile->refuses_reset_from_init)
+		return EINVAL;
 	if (moves && wanted->qp_state == IBV_QPS_RESET && profile->takes_reset_for_error &&
 	    real->state != IBV_QPS_RESET)
 		attributes.qp_state = IBV_QPS_ERR;

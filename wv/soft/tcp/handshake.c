@@ -35,10 +35,18 @@ static bool may_want_revision_1(const struct tcp_connection *connection, int err
 	       connection->terms.revision > 1 && (!error || error == ECONNRESET);
 }
 
+static void dial_with_revision_1(struct tcp_connection *connection)
+{
+	log_warn("%s closed without a reply; dialling once more with MPA revision 1, which has no "
+		 "read limits and no ready message",
+		 wv_address_text(&connection->soft.base.peer).text);
+	wv_connection_fall_back(&connection->soft.base, FALLBACK_MPA_REVISION_1);
+}
+
 static void report_end(struct tcp_connection *connection, int error)
 {
 	if (may_want_revision_1(connection, error))
-		wv_connection_fall_back(&connection->soft.base, FALLBACK_MPA_REVISION_1);
+		dial_with_revision_1(connection);
 	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
 		report(connection, CM_ON_TIMEOUT, CAUSE_OK);
 	else if (error && connection->phase == TCP_DIALLING)
