@@ -230,9 +230,9 @@ CARD_TEST(writes_are_in_order_and_split_only_where_they_must_be, "DT-17 OB-19", 
 
 CARD_TEST(notify_works, "DT-20", 0)
 {
-	OK(node_receive(&server, 1, 0, 8));
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_SOLICITED, &server.ov));
 	STAYS_PENDING(&server.ov);
+	OK(node_receive(&server, 1, 0, 8));
 	OK(node_send(&client, 1, 0, 8, ND_OP_FLAG_SEND_AND_SOLICIT_EVENT));
 	AWAIT(&server.ov, ND_SUCCESS);
 }
@@ -297,7 +297,10 @@ CARD_TEST(the_librarys_empty_writes_name_a_key, "DT-29", 0)
 	ck_assert_uint_eq(counts->empty_writes_with_key_0, 0);
 }
 
-/* The guest has less memory, so the same pages are mapped again and again. */
+/*
+ * The guest has less memory, so the same pages are mapped again and again. This needs Linux 6.1,
+ * since Soft-RoCE in 6.12 cannot register so much.
+ */
 CARD_TEST(a_window_may_exceed_2_gib, "DT-39 OB-18", NEEDS_WINDOWS)
 {
 	const size_t piece = 16 * MIB;

@@ -221,7 +221,7 @@ TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limi
 	expect_limits(&server, agreed[0], agreed[1]);
 	/* In the other side's terms. siw grants all the Reads that a requester asks to make. */
 	expect_limits(&client, test_on_irdma_rnic() ? asked[1] : least(agreed[1], asked[1]),
-		      test_on_rnic() ? asked[0] : agreed[0]);
+		      test_on_rnic() ? least(row->connect[1], most[1]) : agreed[0]);
 	fixture_exchange();
 }
 

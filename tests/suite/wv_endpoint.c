@@ -388,7 +388,7 @@ WV_TEST(query_gives_the_peers_parameters_in_this_sides_terms, "CM-39 CM-40 CM-42
 	ck_assert(param.DataLength == 56 && !strcmp((const char *)param.Data, "ab"));
 	ck_assert_uint_eq(param.ResponderResources, 2);
 	ck_assert_uint_eq(param.InitiatorDepth,
-			  test_on_rnic() ? wv_server.limits.MaxQpResponderResources : 3);
+			  test_on_rnic() ? wv_client.limits.MaxQpInitiatorDepth : 3);
 	ck_assert_uint_eq(wv_query_qp(&wv_client).InitiatorDepth, param.InitiatorDepth);
 }
 
