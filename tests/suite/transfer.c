@@ -208,10 +208,12 @@ CONNECTED_TEST(an_oversized_send_fails_both_sides, "DT-25 DT-26 DT-27")
 	OK(node_receive(&server, 2, 200, 100));
 	OK(node_send(&client, 3, 0, 100, 0));
 	OK(node_send(&client, 4, 0, 1, 0));
-	RECEIVED(&server, 1, ND_DATA_OVERRUN);
-	RECEIVED(&server, 2, ND_CANCELED);
+	/* The sender comes first: Soft-RoCE sends no NAK if the receiver is quick to fail its QP.
+	 */
 	SEND_REFUSED(&client, 3, STATUS_DATA_ERROR);
 	expect_flushed_behind(&client, 4);
+	RECEIVED(&server, 1, ND_DATA_OVERRUN);
+	RECEIVED(&server, 2, ND_CANCELED);
 	ck_assert_uint_eq(server.buffer[99], 0);
 }
 
@@ -247,11 +249,11 @@ CONNECTED_TEST(a_receive_needs_local_write, "DT-25 DT-37")
 	memset(client.buffer, 1, 8);
 	OK(IND2QueuePair_Receive(server.qp, CONTEXT(2), &sge, 1));
 	OK(node_send(&client, 1, 0, 8, 0));
+	SEND_REFUSED(&client, 1, STATUS_DATA_ERROR);
 	/* Soft-RoCE has one status for this and for a short receive. */
 	const HRESULT status = next_result(server.cq).Status;
 	if (status != ND_DATA_OVERRUN || !test_on_rxe())
 		EXPECT(status, test_on_siw() ? ND_INTERNAL_ERROR : ND_ACCESS_VIOLATION);
-	SEND_REFUSED(&client, 1, STATUS_DATA_ERROR);
 	ck_assert_uint_eq(server.buffer[0], 0);
 	RELEASE(read_only);
 }

@@ -192,9 +192,9 @@ CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25 DT-26", 1)
 	OK(v1_receive(&v1_server, 1, 0, 8));
 	OK(v1_receive(&v1_server, 2, 0, 8));
 	OK(v1_send(&v1_client, 3, 0, 1000));
+	V1_RESULT(&v1_client, 3, test_on_rnic() ? ND_SUCCESS : ND_REMOTE_ERROR);
 	V1_RESULT(&v1_server, 1, ND_LOCAL_LENGTH);
 	V1_RESULT(&v1_server, 2, ND_CANCELED);
-	V1_RESULT(&v1_client, 3, test_on_rnic() ? ND_SUCCESS : ND_REMOTE_ERROR);
 }
 
 CONNECTED_TEST(a_send_with_no_receive_fails_with_a_success_code, "DT-20 DT-25 DT-28 DT-30", 1)

@@ -280,10 +280,10 @@ CONNECTED_TEST(a_send_that_is_too_long_fails_both_sides, "DT-25", 1)
 {
 	OK(wv_receive(&wv_server, 1, 0, 8));
 	OK(wv_send(&wv_client, 2, 0, 9, test_on_rnic() ? WV_SEND_SIGNALED : 0));
-	WV_RESULT(&wv_server, WvReceive, 1, WvWcLocalLengthError);
 	/* Soft-RoCE calls it a fault of the operation. */
 	WV_REFUSED(&wv_client, WvSend, 2,
 		   test_on_rxe() ? WvWcRemoteOpError : WvWcRemoteInvalidRequest);
+	WV_RESULT(&wv_server, WvReceive, 1, WvWcLocalLengthError);
 }
 
 static HRESULT bind_window(IWVMemoryWindow *window, UINT32 local_key, NET32 *key)
