@@ -67,7 +67,7 @@ void world_set_policy(struct cm_policy machine, bool renews)
 	wv_config.connect_timeout_ms = wv_config.disconnect_timeout_ms = 1;
 	device = (struct wv_device){
 		.transport = &model_transport,
-		.limits = { .most = { 1, 1, CQ_DEPTH, 0, 0 }, .sges = 1, .transfer_size = 1 },
+		.limits = { .grantable = { 1, 1, CQ_DEPTH, 0, 0 }, .sges = 1, .transfer_size = 1 },
 		.holds = 1
 	};
 	file = ov_file_open(&handle);

@@ -289,19 +289,22 @@ void wv_expect_refusal(const char *file, int line, const struct wv_node *node, W
 {
 	WV_COMPLETION result;
 
-	if (test_on_rnic())
-		OK(IWVConnectEndpoint_NotifyDisconnect(node->endpoint, NULL));
-	if (test_on_rnic() && opcode == WvRdmaWrite) {
+	if (!test_on_rnic()) {
+		wv_expect_result(file, line, node, opcode, id, status);
+		return;
+	}
+	if (opcode == WvRdmaWrite) {
 		/* It goes in two parts, and the second may be too late. */
 		EVENTUALLY(IWVCompletionQueue_Poll(node->cq, &result, 1))
 			;
 		ck_assert(result.WrId == id && (!result.Status || result.Status == WvWcFlushed ||
 						result.Status == WvWcLocalProtectionError));
-		return;
+	} else {
+		wv_expect_result(file, line, node, opcode, id,
+				 opcode == WvSend ? WvWcSuccess : WvWcFlushed);
 	}
-	if (test_on_rnic())
-		status = opcode == WvSend ? WvWcSuccess : WvWcFlushed;
-	wv_expect_result(file, line, node, opcode, id, status);
+	/* This comes last, since a pending NotifyDisconnect holds flushed results back (CM-66). */
+	OK(IWVConnectEndpoint_NotifyDisconnect(node->endpoint, NULL));
 }
 
 SIZE_T wv_unread(const struct wv_node *node)

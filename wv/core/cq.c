@@ -32,7 +32,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_a
 {
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
-	if (!depth || depth > device->limits.most.cq_depth)
+	if (!depth || depth > device->limits.grantable.cq_depth)
 		return refuse_depth(device);
 
 	struct wv_cq *cq = calloc(1, device->transport->cq_size);
@@ -140,7 +140,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 		return CAUSE_DEVICE_REMOVED;
 	if (!device->limits.resizes_cqs)
 		return CAUSE_NOT_SUPPORTED;
-	if (!depth || depth > device->limits.most.cq_depth)
+	if (!depth || depth > device->limits.grantable.cq_depth)
 		return refuse_depth(device);
 
 	uint32_t capacity = round_up_pow2(depth);

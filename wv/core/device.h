@@ -33,7 +33,7 @@ struct wv_limits {
 	/* Programs are told the first, which hold together (OB-18). A card may grant up to the
 	 * second. */
 	struct wv_queue_limits advertised;
-	struct wv_queue_limits most;
+	struct wv_queue_limits grantable;
 	uint32_t sges;
 	uint32_t read_sges;
 	uint32_t inline_threshold;

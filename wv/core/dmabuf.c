@@ -1,7 +1,7 @@
 /*
  * Requests name memory by its address, so a file's region gets addresses of its own. A device that
  * can import the dma-buf takes those as its name, and they stay inaccessible. For any other device
- * the file is mapped there, and is then registered like all memory.
+ * the file is mapped, and that mapping is registered like all memory.
  */
 #include "wv/core/dmabuf.h"
 

@@ -102,7 +102,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
 	struct wv_device *device = pd->device;
 	enum wv_cause cause = CAUSE_NO_MEMORY;
 
-	*fault = find_fault(shape, &device->limits, &device->limits.most);
+	*fault = find_fault(shape, &device->limits, &device->limits.grantable);
 	if (*fault)
 		return CAUSE_INVALID_PARAMETER;
 	if (wv_device_is_removed(device))

@@ -15,7 +15,7 @@ static size_t receive_size(const struct wv_srq *srq)
 
 static size_t pool_size(const struct wv_srq *srq)
 {
-	return srq->pd->device->limits.most.srq_depth * receive_size(srq);
+	return srq->pd->device->limits.grantable.srq_depth * receive_size(srq);
 }
 
 static void free_srq(struct wv_srq *srq)
@@ -38,9 +38,9 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 
 	if (wv_device_is_removed(pd->device))
 		return CAUSE_DEVICE_REMOVED;
-	if (!limits->most.srq_depth)
+	if (!limits->grantable.srq_depth)
 		return EXPLAINED(CAUSE_NOT_SUPPORTED, "the device has no shared receive queues");
-	if (!shape->depth || shape->depth > limits->most.srq_depth)
+	if (!shape->depth || shape->depth > limits->grantable.srq_depth)
 		return refuse_depth(pd->device);
 	if (shape->sges > limits->sges)
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
@@ -137,7 +137,7 @@ static enum wv_cause change_depth(struct wv_srq *srq, uint32_t depth)
 	const struct wv_device *device = srq->pd->device;
 	enum wv_cause cause = CAUSE_OK;
 
-	if (depth > device->limits.most.srq_depth)
+	if (depth > device->limits.grantable.srq_depth)
 		return refuse_depth(device);
 	if (device->transport->grow_srq)
 		cause = device->transport->grow_srq(srq, depth);

@@ -43,7 +43,7 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 		.region_size = WV_MAX_REGION_SIZE,
 		.transfer_size = UINT32_C(1) << 30,
 		.advertised = queues,
-		.most = queues,
+		.grantable = queues,
 		.sges = WV_MAX_SGES,
 		.read_sges = WV_MAX_SGES,
 		.inline_threshold = SHM_SLOT_DATA,

@@ -326,6 +326,10 @@ static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 	case RDMA_CM_EVENT_DISCONNECTED:
 		/* So that closing answers, also if the ready message never came. */
 		connection->established = true;
+		/* An iWARP QP ends with its connection. siw loses a request that comes just then.
+		 */
+		if (connection->device->is_iwarp && connection->qp)
+			wv_qp_flush_unasked(&connection->qp->base);
 		wv_connection_report(&connection->base,
 				     event->status == -ETIMEDOUT && connection->drain_pause_ms
 					     ? CM_ON_TIMEOUT

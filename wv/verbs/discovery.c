@@ -59,7 +59,7 @@ static uint64_t id_from_name(const char *name)
 	return (hash | LOCAL_GUID_BIT) & ~GROUP_GUID_BIT;
 }
 
-static struct known_device *get_to_know(struct ibv_device *device)
+static struct known_device *find_or_add_device(struct ibv_device *device)
 {
 	const char *name = ibv_get_device_name(device);
 	const int index = ibv_get_device_index(device);
@@ -80,13 +80,13 @@ static struct known_device *get_to_know(struct ibv_device *device)
 
 uint64_t verbs_device_id(struct ibv_device *device)
 {
-	return get_to_know(device)->id;
+	return find_or_add_device(device)->id;
 }
 
 /* A lack of memory or descriptors decides nothing. Opening the device then says what is lacking. */
 bool verbs_makes_rc_qps(struct ibv_context *context)
 {
-	struct known_device *entry = get_to_know(context->device);
+	struct known_device *entry = find_or_add_device(context->device);
 	const int error = entry->rc == RC_UNTRIED ? verbs_try_rc(context) : EAGAIN;
 
 	if (!error)

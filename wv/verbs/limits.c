@@ -261,28 +261,28 @@ static void find_queue_limits(const struct trial *trial, const struct ibv_device
 	const uint32_t requests = MIN((uint32_t)card->max_qp_wr - 1, (uint32_t)card->max_cqe / 2);
 
 	device->most_cq_entries = (uint32_t)card->max_cqe;
-	limits->most = (struct wv_queue_limits){
+	limits->grantable = (struct wv_queue_limits){
 		.send_depth = odd_depth(MIN(requests, ((uint32_t)card->max_qp_wr - 1) / parts)),
 		.receive_depth = odd_depth(requests),
 		.cq_depth = MIN(device->most_cq_entries, WV_MAX_CQ_DEPTH),
 		.srq_depth = card->max_srq ? (uint32_t)MIN(card->max_srq_wr, WV_MAX_SRQ_DEPTH) : 0,
 		.inline_size = probe_inline_size(trial),
 	};
-	limits->inline_threshold = MIN(limits->most.inline_size, 128);
-	*advertised = limits->most;
+	limits->inline_threshold = MIN(limits->grantable.inline_size, 128);
+	*advertised = limits->grantable;
 	/* A software device pins no queue and trades nothing, and would clear megabytes to say so.
 	 */
 	if (device->quirks.is_software)
 		return;
 
 	/* mlx5 states the depth of its send queues, and takes more receives. */
-	limits->most.receive_depth = WV_MAX_QUEUE_DEPTH;
+	limits->grantable.receive_depth = WV_MAX_QUEUE_DEPTH;
 	advertised->inline_size = MIN(advertised->inline_size, CARD_INLINE_SIZE);
 	fit_memlock(&advertised->send_depth, parts * SEND_ENTRY_SIZE);
 	fit_memlock(&advertised->receive_depth, RECEIVE_ENTRY_SIZE);
 	fit_memlock(&advertised->cq_depth, parts * CQ_ENTRY_SIZE);
 	fit_memlock(&advertised->srq_depth, SHARED_ENTRY_SIZE);
-	if (advertised->cq_depth < limits->most.cq_depth)
+	if (advertised->cq_depth < limits->grantable.cq_depth)
 		log_info("RDMA device %s advertises shallower queues, to fit RLIMIT_MEMLOCK",
 			 ibv_get_device_name(device->context->device));
 	probe_depth(trial, true, &advertised->send_depth);

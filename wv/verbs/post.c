@@ -74,12 +74,6 @@ static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
 	return check_post(qp, verbs_post_send(qp, work));
 }
 
-static bool ends_in_silent_request(const struct wv_queue *sends)
-{
-	return sends->completed != sends->issued &&
-	       (wv_queue_request(sends, sends->issued - 1)->flags & REQUEST_SILENT);
-}
-
 /* It takes the place of an empty Write, which the peer of a hand-connected QP need not allow. */
 static bool complete_in_turn(struct verbs_qp *qp)
 {
@@ -100,7 +94,7 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 
 	if (binding && (!binding->is_ordered || binding->qp != &qp->base))
 		return false;
-	if (!binding && qp->is_by_hand && !ends_in_silent_request(&qp->base.sends))
+	if (!binding && qp->is_by_hand && !verbs_ends_in_silent_request(qp))
 		return complete_in_turn(qp);
 	describe_window_request(work, request, binding);
 	/* Closing the window waits for this request. The core drops the result. */

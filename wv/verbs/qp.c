@@ -144,9 +144,7 @@ static void confirm_silent_tail(struct verbs_qp *qp)
 				    .send_flags = IBV_SEND_SIGNALED,
 				    .wr.rdma.rkey = VERBS_EMPTY_WRITE_KEY };
 
-	if (qp->marker_posted || sends->completed == sends->issued ||
-	    verbs_siw_reads_under_way(qp) ||
-	    !(wv_queue_request(sends, sends->issued - 1)->flags & REQUEST_SILENT))
+	if (qp->marker_posted || verbs_siw_reads_under_way(qp) || !verbs_ends_in_silent_request(qp))
 		return;
 	/* A datagram QP has no Write, and nothing to wait for either. */
 	if (qp->base.type == WvQpTypeUd) {

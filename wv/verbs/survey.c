@@ -178,7 +178,8 @@ static void describe_connections(struct netdirect_port *port, struct rdma_cm_id 
 	} else {
 		port->protocol = "RoCE";
 		port->gid_type = roce_version(port, id->verbs, (uint32_t)attributes.gid_tbl_len);
-		port->traffic_class = default_roce_class(id);
+		if (!wv_config.has_traffic_class)
+			port->traffic_class = default_roce_class(id);
 	}
 	if (wv_config.has_traffic_class)
 		port->traffic_class = wv_config.traffic_class;

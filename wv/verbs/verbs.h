@@ -326,6 +326,14 @@ struct verbs_qp {
 	bool is_watched;	   /* failure_reminder is set */
 };
 
+static inline bool verbs_ends_in_silent_request(const struct verbs_qp *qp)
+{
+	const struct wv_queue *sends = &qp->base.sends;
+
+	return sends->completed != sends->issued &&
+	       (wv_queue_request(sends, sends->issued - 1)->flags & REQUEST_SILENT);
+}
+
 enum wv_cause verbs_init_qp(struct wv_qp *base);
 void verbs_destroy_qp(struct wv_qp *base);
 void verbs_flush_qp(struct wv_qp *base);

@@ -43,7 +43,7 @@ static const char *take_frame(struct tcp_terms *terms, const struct mpa_frame *f
 		      : frame->is_enhanced && is_like_siw ? TCP_PEER_LIKE_SIW
 							  : TCP_PEER_STANDARD;
 	terms->peer_grant = frame->inbound_reads;
-	terms->peer_demand = frame->outbound_reads;
+	terms->peer_ord = frame->outbound_reads;
 	terms->has_crc |= frame->wants_crc;
 	if (!frame->revision)
 		return "it speaks MPA revision 0";
@@ -122,7 +122,7 @@ struct mpa_frame tcp_terms_frame(const struct tcp_terms *terms, const struct wv_
 	if (terms->ready == MPA_READY_READ)
 		inbound_reads = MAX(inbound_reads, 1);
 	/* A limit that the request leaves to the programs is answered in kind (RFC 6581, 9.1). */
-	if (terms->peer_demand == MPA_ANY_LIMIT)
+	if (terms->peer_ord == MPA_ANY_LIMIT)
 		inbound_reads = MPA_ANY_LIMIT;
 	if (terms->peer_grant == MPA_ANY_LIMIT)
 		outbound_reads = MPA_ANY_LIMIT;

@@ -32,8 +32,8 @@ struct tcp_terms {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
 	enum tcp_peer peer;
-	uint32_t peer_grant;  /* the Reads that a standard peer says it takes, or MPA_ANY_LIMIT */
-	uint32_t peer_demand; /* and those that it says it makes */
+	uint32_t peer_grant; /* the Reads that a standard peer says it takes, or MPA_ANY_LIMIT */
+	uint32_t peer_ord;   /* and those that it says it makes */
 };
 
 /* What this side asks for. */
