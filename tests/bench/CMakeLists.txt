@@ -11,3 +11,7 @@ foreach(program bench_apis bench_bystanders bench_crowd bench_limits)
   # As tool_common is built.
   set_target_properties(${program} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${USE_IPO})
 endforeach()
+
+add_executable(bench_ordinary ordinary/main.c ordinary/peer.c)
+target_link_libraries(bench_ordinary PRIVATE netdirect Threads::Threads)
+target_include_directories(bench_ordinary PRIVATE ..)
