@@ -1,7 +1,6 @@
 library_sources(
     base.c
     checked.c
-    copy.c
     callback_pool.c
     cancellation.c
     com_audit.c

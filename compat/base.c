@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -15,6 +16,8 @@
 
 /* calloc clears recycled heap by writing to it, so anything larger gets its own mapping. */
 #define LAZY_THRESHOLD ((size_t)16 << 10)
+
+#define SHORTEST_SLICE_NS 100000
 
 uint64_t monotonic_ns(void)
 {
@@ -36,17 +39,6 @@ void nap_ns(uint64_t ns)
 
 	while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR)
 		continue;
-}
-
-bool prefetch_claims_lines(void)
-{
-#if defined(__x86_64__)
-	__builtin_cpu_init();
-	/* Zen 3 is of the same family. */
-	return !__builtin_cpu_is("amdfam19h") || !__builtin_cpu_supports("avx512f");
-#else
-	return true;
-#endif
 }
 
 uint32_t random_u32(void)
@@ -173,6 +165,29 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 	else
 		pthread_detach(started);
 	return true;
+}
+
+void thread_shorten_slice(void)
+{
+	/* This is the kernel's struct sched_attr, whose header clashes with <sched.h>. */
+	struct {
+		uint32_t size;
+		uint32_t policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns;
+		uint64_t deadline_ns;
+		uint64_t period_ns;
+	} attributes = { 0 };
+
+	/* A sandbox may kill the process for the call, as systemd's ~@resources does. */
+	if (prctl(PR_GET_SECCOMP) ||
+	    syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.slice_ns = SHORTEST_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 static sigset_t only_sigpipe(void)

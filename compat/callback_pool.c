@@ -91,3 +91,8 @@ void callback_pool_enqueue(struct packet *packet)
 	STAILQ_INSERT_TAIL(&pool.packets, packet, entry);
 	sync_wake(&pool, 1);
 }
+
+const void *callback_pool_key(void)
+{
+	return &pool;
+}

@@ -34,6 +34,17 @@ void key_queue_append(struct key_queues *queues, struct key_queue_entry *entry, 
 		LIST_INSERT_HEAD(&queues->buckets[bucket_of(key)], entry, in_bucket);
 }
 
+void key_queue_prepend(struct key_queues *queues, struct key_queue_entry *entry, const void *key)
+{
+	key_queue_append(queues, entry, key);
+	if (entry->is_oldest)
+		return;
+	entry->is_oldest = true;
+	entry->newer->is_oldest = false;
+	LIST_INSERT_AFTER(entry->newer, entry, in_bucket);
+	LIST_REMOVE(entry->newer, in_bucket);
+}
+
 void key_queue_remove(struct key_queues *queues, struct key_queue_entry *entry)
 {
 	queues->count--;

@@ -27,6 +27,9 @@ struct key_queues {
 };
 
 void key_queue_append(struct key_queues *queues, struct key_queue_entry *entry, const void *key);
+
+/* The entry then counts as the oldest. */
+void key_queue_prepend(struct key_queues *queues, struct key_queue_entry *entry, const void *key);
 void key_queue_remove(struct key_queues *queues, struct key_queue_entry *entry);
 
 /* These two give a key's entries from the oldest on, and then NULL. */

@@ -253,6 +253,19 @@ __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_
 	pthread_atfork(NULL, NULL, note_inherited_requests);
 }
 
+static void add_source(struct ov_request *request)
+{
+	const struct ov_file *file = request->file;
+	const void *packet_key = !file ? NULL : file->routine ? callback_pool_key() : file->port;
+	const void *keys[] = { request->packet.overlapped, request->event, packet_key };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (keys[i])
+			sync_add_source(&request->source_entries[request->source_entry_count++],
+					keys[i], request->source);
+	}
+}
+
 void ov_request_start(struct ov_request *request)
 {
 	sync_lock();
@@ -261,6 +274,8 @@ void ov_request_start(struct ov_request *request)
 	const char *rival = other && !other->packet.is_inherited ? other->method : NULL;
 	key_queue_append(&by_overlapped, &request->by_overlapped, request->packet.overlapped);
 	LIST_INSERT_HEAD(&own_requests, request, own_entry);
+	if (request->source)
+		add_source(request);
 	store_status(request->packet.overlapped, ND_PENDING);
 	if (request->event)
 		event_reset(request->event);
@@ -296,6 +311,8 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	sync_lock();
 	key_queue_remove(&by_overlapped, &request->by_overlapped);
 	LIST_REMOVE(request, own_entry);
+	while (request->source_entry_count)
+		sync_remove_source(&request->source_entries[--request->source_entry_count]);
 	overlapped->InternalHigh = 0;
 	store_status(overlapped, status);
 	/* The caller may have freed it by now (OV-3): from here on it is only an address. */

@@ -18,6 +18,12 @@ struct ov_request {
 	struct key_queue_entry by_overlapped;
 	LIST_ENTRY(ov_request) own_entry;
 
+	/* If this is set before the start, whoever waits for the request drives it. */
+	struct sync_source *source;
+	/* There is one for each way to wait: for the OVERLAPPED, the event, and the packet. */
+	struct sync_source_entry source_entries[3];
+	uint32_t source_entry_count;
+
 	/* For whoever keeps the request while it is pending */
 	TAILQ_ENTRY(ov_request) entry;
 	uint32_t kind;

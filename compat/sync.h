@@ -7,6 +7,7 @@
 #ifndef COMPAT_SYNC_H
 #define COMPAT_SYNC_H
 
+#include "compat/key_queue.h"
 #include "compat/lock.h"
 
 #include <netdirect/overlapped.h>
@@ -31,7 +32,10 @@ uint64_t sync_deadline(DWORD milliseconds);
 /* Sleeps, giving up the lock, until sync_wake names `key` (true) or the deadline passes. */
 bool sync_sleep(const void *key, uint64_t deadline);
 
-/* Wakes up to `limit` threads that sleep on `key`, longest sleeper first. */
+/*
+ * Wakes up to `limit` threads that sleep on `key`, longest sleeper first. One that has a source
+ * goes ahead of them, since it may still be running.
+ */
 void sync_wake(const void *key, uint32_t limit);
 
 /*
@@ -41,31 +45,44 @@ void sync_wake(const void *key, uint32_t limit);
 bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(void *context),
 			 void *context, uint64_t deadline);
 
-/* Around another lock that woken threads will want: their wake-ups wait until it is free. */
-void sync_hold_wakes(bool hold);
-
-/*
- * Work for this thread to do before each of its next sleeps, with no lock held; NULL for none. It
- * should return soon after `woken` turns true or the deadline passes.
- */
-typedef void sync_chore(const atomic_bool *woken, uint64_t deadline);
-void sync_set_chore(sync_chore *chore);
-
-/* What a bell's word holds while its thread sleeps. */
-#define SYNC_BELL_LISTENING 1U
-
-/* Lets another process wake a sleeping thread, to do work that would take a second thread. */
-struct sync_bell {
-	/* Both run with no lock held. Returns a futex in shared memory, or NULL for none. */
-	atomic_uint *(*listen)(struct sync_bell *bell);
-	/* After each sleep that had a futex, whatever ended it. */
-	void (*answer)(struct sync_bell *bell);
+enum sync_sleep_state {
+	SYNC_AWAKE,
+	SYNC_ON_FUTEX,
+	SYNC_ON_EVENTFD
 };
 
-/* For this thread's next sleeps, until `listen` returns NULL. */
-void sync_set_bell(struct sync_bell *bell);
+/* A thread within one of the sleeps above. */
+struct sync_sleeper {
+	uint64_t deadline;
+	atomic_bool woken;
+	/*
+	 * This is a futex, and not a private one: recent kernels hash a process's private futexes
+	 * into as few as 16 buckets, so that each wake-up would walk past a sixteenth of all its
+	 * sleepers.
+	 */
+	atomic_uint state;
+	/* In SYNC_ON_EVENTFD its waker writes here, under the sync lock. */
+	int eventfd;
+	bool (*claim)(void *context); /* may be NULL */
+	void *context;
+};
 
-/* For the other process, once it has changed the word. */
-void sync_ring_bell(atomic_uint *word);
+/* A source is whatever will complete a pending request, and can be driven by a waiting thread. */
+struct sync_source {
+	/*
+	 * This is entered with the sync lock, under which the source is alive, and releases it. It
+	 * returns once the sleeper is woken or its deadline has passed, or sooner.
+	 */
+	void (*make_progress)(struct sync_source *source, struct sync_sleeper *sleeper);
+};
+
+struct sync_source_entry {
+	struct key_queue_entry entry;
+	struct sync_source *source;
+};
+
+/* From the first call until the second, a sleep on the key begins by driving its newest source. */
+void sync_add_source(struct sync_source_entry *entry, const void *key, struct sync_source *source);
+void sync_remove_source(struct sync_source_entry *entry);
 
 #endif

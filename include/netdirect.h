@@ -3,6 +3,7 @@
 #define NETDIRECT_H
 
 #include <ndsupport.h>
+#include <netdirect/counters.h>
 #include <netdirect/ports.h>
 
 NETDIRECT_BEGIN_C
@@ -43,6 +44,13 @@ NETDIRECT_API void netdirect_visit_ports(netdirect_port_visitor *visit, void *co
  * never tried one, or is neither an ND connector nor a WinVerbs connect endpoint.
  */
 NETDIRECT_API const char *netdirect_connection_transport(IUnknown *connector);
+
+/*
+ * A counter of the queue pair of a connector's current or last connection, which tells how its data
+ * has travelled. It is 0 if there is no such queue pair or counter.
+ */
+NETDIRECT_API UINT64 netdirect_connection_counter(IUnknown *connector,
+						  enum netdirect_counter counter);
 
 /*
  * Copies the process's latest error-level log message, even if logging is off, and returns its

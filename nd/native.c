@@ -69,6 +69,13 @@ const char *netdirect_connection_transport(IUnknown *connector)
 	return info.transport_name;
 }
 
+UINT64 netdirect_connection_counter(IUnknown *connector, enum netdirect_counter counter)
+{
+	struct wv_endpoint *endpoint = endpoint_of(connector);
+
+	return endpoint ? wv_endpoint_counter(endpoint, counter) : 0;
+}
+
 static HRESULT register_file(IUnknown *owner, const struct wv_file_range *range, ULONG flags,
 			     struct wv_keys *keys)
 {

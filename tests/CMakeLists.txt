@@ -34,9 +34,7 @@ target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIR
 add_dependencies(suite ndcat ndcheck ndping ndpingpong ndrping ndrpingpong)
 
 add_library(unit_subjects OBJECT
-    ../wv/soft/shm/choice.c
     ../wv/soft/shm/restartable.c
-    ../wv/soft/trust.c
     ../compat/base.c
     ../compat/cancellation.c
     ../compat/key_queue.c
@@ -50,8 +48,7 @@ add_library(unit_subjects OBJECT
     ../compat/variable.c
     ../wv/core/cause.c
     ../wv/core/cm_machine.c
-    ../wv/core/progress.c
-    ../wv/core/stand_in.c)
+    ../wv/core/progress.c)
 target_link_libraries(unit_subjects PRIVATE test_runner)
 # The linter has them from the library, and loses track of va_start in a second pass.
 set_target_properties(unit_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -59,15 +56,14 @@ set_target_properties(unit_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(unit
     abi/from_c.c
     abi/from_cpp.cpp
-    unit/choice.c
     unit/key_queue.c
     unit/locks.c
     unit/machine.c
+    unit/protocol.c
     unit/registered.c
     unit/restartable.c
     unit/spinlock.c
-    unit/stand_in.c
-    unit/trust.c)
+    unit/take_over.c)
 target_link_libraries(unit PRIVATE test_runner unit_subjects)
 # The objects are C's, and have no run-time type information.
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

@@ -26,12 +26,11 @@ library_sources(
     core/query.c
     core/registry.c
     core/srq.c
-    core/stand_in.c
     core/survey.c
+    core/wait.c
     core/window.c
     core/withhold.c
     soft/attributes.c
-    soft/bell.c
     soft/connection.c
     soft/device.c
     soft/keys.c
@@ -39,12 +38,11 @@ library_sources(
     soft/memory.c
     soft/port.c
     soft/target.c
-    soft/trust.c
     soft/shm/allocation.c
     soft/shm/borrow.c
-    soft/shm/choice.c
     soft/shm/connection.c
     soft/shm/defer.c
+    soft/shm/doorbell.c
     soft/shm/kernel.c
     soft/shm/lend.c
     soft/shm/link.c
@@ -54,7 +52,6 @@ library_sources(
     soft/shm/ring_in.c
     soft/shm/ring_out.c
     soft/shm/socket.c
-    soft/shm/turn.c
     verbs/attributes.c
     verbs/channel.c
     verbs/clash.c

@@ -69,13 +69,12 @@ fails start-up, and the log names the variable.
 	DSCP such as dscp=26, or a name such as af31.
 
 *ND_CONNECT_SPIN_US*
-	For how long after a step of a connection its thread's waits spin before
-	they sleep. The default is 200, and 0 turns it off.
+	For how long a wait for a step of a connection spins before it
+	sleeps. The default is 200, and 0 turns it off.
 
 *ND_SHM_DIRECT*
-	on (the default), off or always. off keeps an shm peer from mapping or
-	copying this process's memory. always has the kernel copy long messages
-	without first timing that against the ring.
+	on (the default) or off; always means on. off keeps an shm peer from
+	mapping or copying this process's memory.
 
 *ND_TCP_CRC*
 	Whether tcp asks for CRC32C: on, off, or auto (the default), which asks

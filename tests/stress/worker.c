@@ -117,7 +117,7 @@ static void choose_settings(int round)
 	}
 	setenv("ND_FAULT", text, true);
 	setenv("ND_TRANSPORT", on_verbs ? "verbs" : one_in(2) ? "shm,tcp" : "tcp,shm", true);
-	setenv("ND_SHM_DIRECT", one_in(2) ? "always" : one_in(4) ? "off" : "on", true);
+	setenv("ND_SHM_DIRECT", one_in(4) ? "off" : "on", true);
 	setenv("ND_TCP_CRC", one_in(2) ? "on" : "off", true);
 	setenv("ND_CONNECT_TIMEOUT_MS", on_verbs ? "1000" : one_in(2) ? "20" : "500", true);
 	setenv("ND_DISCONNECT_TIMEOUT_MS", one_in(2) ? "5" : "100", true);

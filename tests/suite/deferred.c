@@ -34,8 +34,7 @@ static void open_arena(struct arena *arena, const struct node *node)
 
 static void open_all(void)
 {
-	capture_log("debug");
-	setenv("ND_SHM_DIRECT", "always", true);
+	capture_log("info");
 	/* Yama would keep a child out of its parent. */
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 	fixture_open();
@@ -181,7 +180,6 @@ enum setting {
 	SERVER_SLEEPS,
 	SERVER_POLLS,
 	SHARED_RECEIVES,
-	WAYS_TAKE_TURNS,
 	SETTINGS
 };
 
@@ -190,8 +188,6 @@ DEFERRED_TEST(any_mix_of_requests_lands_exactly_and_in_order, "DT-11 DT-12 DT-13
 	pthread_t poller;
 
 	dice = (uint64_t)run;
-	if (run == WAYS_TAKE_TURNS)
-		library_set("ND_SHM_DIRECT", "on");
 	if (run == SHARED_RECEIVES) {
 		OK(IND2Adapter_CreateSharedReceiveQueue(server.adapter, &IID_IND2SharedReceiveQueue,
 							server.file, BATCH, NODE_SGES, 0, 0, 0,
@@ -208,8 +204,8 @@ DEFERRED_TEST(any_mix_of_requests_lands_exactly_and_in_order, "DT-11 DT-12 DT-13
 	play_batches(150);
 	is_over = true;
 	pthread_join(poller, NULL);
-	ck_assert(!log_count("stay on the ring"));
-	ck_assert_int_eq(log_count("long messages through the kernel") > 0, run == WAYS_TAKE_TURNS);
+	ck_assert(COUNTER(&server, PULLED_BYTES) && COUNTER(&client, PULLED_BYTES));
+	ck_assert(!COUNTER(&server, BOUNCED_BYTES) && !COUNTER(&client, BOUNCED_BYTES));
 	RELEASE(srq);
 }
 
@@ -219,12 +215,12 @@ static void open_without_right_to_trace(void)
 	open_all();
 }
 
-TEST_WITH(with_no_right_to_trace_long_messages_take_the_ring, "DT-13", ON_SHM | NOT_EMULATED, 2,
+TEST_WITH(with_no_right_to_trace_long_messages_take_the_ring, "DT-13", ON_SHM | NOT_EMULATED, 1,
 	  open_without_right_to_trace, close_all)
 {
-	library_set("ND_SHM_DIRECT", run ? "on" : "always");
 	fixture_reach(CONNECTED);
 	play_batches(60);
+	ck_assert(!COUNTER(&server, PULLED_BYTES) && COUNTER(&client, BOUNCED_BYTES));
 	ck_assert(log_count("long shm messages stay on the ring"));
 }
 
@@ -234,7 +230,7 @@ DEFERRED_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
 	fixture_reach(CONNECTED);
 	forbid_kernel_copies();
 	fill_pattern(outbox.bytes, ARENA_SIZE, 1);
-	REPEAT_UNTIL(log_count("Operation not permitted")) {
+	REPEAT_UNTIL(COUNTER(&client, KERNEL_REFUSALS)) {
 		const ND2_SGE all = part_of(&outbox, 0, ARENA_SIZE);
 
 		memset(store.bytes, 0, ARENA_SIZE);
@@ -243,7 +239,7 @@ DEFERRED_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
 		await_success(1);
 		ck_assert(!memcmp(store.bytes, outbox.bytes, ARENA_SIZE));
 	}
-	ck_assert(!log_count("stay on the ring"));
+	ck_assert(!COUNTER(&client, PUSHED_BYTES) && !COUNTER(&client, BOUNCED_BYTES));
 }
 
 DEFERRED_TEST(a_write_does_not_spoil_the_read_before_it, "DT-12", 1)
@@ -299,7 +295,7 @@ static struct {
 	atomic_uint messages;
 } * common;
 
-static const char *receivers_setting = "always";
+static const char *receivers_setting = "on";
 
 /* Until one fails. It looks at a few bytes of each, so as to spend its time within copies. */
 static void be_receiver(void)
@@ -323,6 +319,7 @@ static void be_receiver(void)
 		common->messages += !result.Status;
 	}
 	ck_assert(!memchr(client.buffer, POISON, NODE_BUFFER_SIZE));
+	ck_assert(COUNTER(&client, PULLED_BYTES));
 }
 
 static pid_t accept_receiver(void)
@@ -354,7 +351,7 @@ DEFERRED_TEST(the_sender_copies_only_if_either_process_has_it_off, "DT-13", 3)
 	stop_child(child);
 	send_store();
 	OK(IND2QueuePair_Flush(server.qp));
-	ck_assert_int_eq(log_count("settling"), !run);
+	ck_assert_uint_eq(COUNTER(&server, BOUNCED_BYTES), run ? 0 : NODE_BUFFER_SIZE);
 	kill_and_reap(child);
 }
 
@@ -401,7 +398,8 @@ DEFERRED_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM-3
 		RELEASE(server.connector);
 
 	memset(store.bytes, POISON, NODE_BUFFER_SIZE);
-	ck_assert(fate != IS_STOPPED || log_count("settling"));
+	if (fate == IS_STOPPED && server.connector)
+		ck_assert(COUNTER(&server, BOUNCED_BYTES));
 	kill(child, SIGCONT);
 	sleep_ms(QUIET_MS);
 	RELEASE(server.connector);

@@ -12,20 +12,14 @@ static int fd;
 static uint32_t slots_sent;
 static uint8_t own[NODE_BUFFER_SIZE];
 
-static void open_with(const char *setting)
+static void open_all(void)
 {
-	capture_log("debug");
-	setenv("ND_SHM_DIRECT", setting, true);
+	capture_log("info");
 	fixture_open();
 	segment = fixture_accept_shm_peer(&fd);
 	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
 	segment->status[SHM_ACTIVE].guard = shm_peer_guard();
 	segment->status[SHM_ACTIVE].alertness = SHM_ALERT;
-}
-
-static void open_all(void)
-{
-	open_with("always");
 }
 
 static void close_all(void)
@@ -108,6 +102,7 @@ PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 	ck_assert_uint_eq(offer_share(server.buffer + start + shares[run].offset, shares[run].size,
 				      shares[run].count),
 			  run ? SHM_SHARE_FAILED : SHM_SHARE_DONE);
+	ck_assert_uint_eq(COUNTER(&server, PUSHED_BYTES), run ? 0 : shares[run].size);
 	ck_assert_ptr_eq(memchr(own, 0, sizeof(own)), own + (run ? 0 : shares[run].size));
 }
 
@@ -157,27 +152,6 @@ PEER_TEST(a_short_send_waits_for_a_read_that_may_be_deferred, "DT-12", 2)
 	OK(IND2QueuePair_Read(server.qp, NULL, &landing, 1, (uintptr_t)own, 1, 0));
 	OK(node_send(&server, 1, 0, 8, ND_OP_FLAG_INLINE));
 	ck_assert_uint_eq(segment->slots[SHM_PASSIVE][1].sequence, run ? 0 : 2);
-}
-
-static void open_on_the_ring(void)
-{
-	open_with("on");
-}
-
-TEST_WITH(reads_leave_their_way_open_unless_that_would_fence_a_mix, "DT-12", ON_SHM | NOT_EMULATED,
-	  2, open_on_the_ring, close_all)
-{
-	const struct shm_slot *reads = &segment->slots[SHM_PASSIVE][run];
-	const ND2_SGE landing = { server.buffer, SHM_FRAGMENT_SIZE,
-				  IND2MemoryRegion_GetLocalToken(server.region) };
-
-	if (run)
-		OK(node_send(&server, 1, 0, 8, ND_OP_FLAG_INLINE));
-	for (uint32_t i = 0; i < 2; i++) {
-		OK(IND2QueuePair_Read(server.qp, NULL, &landing, 1, (uintptr_t)own, 1, 0));
-		ck_assert(reads[i].sequence);
-		ck_assert_int_eq(!(reads[i].flags & SHM_SLOT_MAY_DEFER), run);
-	}
 }
 
 PEER_TEST(a_response_is_deferred_if_its_read_allows_and_its_reader_still_wants, "DT-12 DT-13", 4)

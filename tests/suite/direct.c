@@ -2,7 +2,6 @@
 #include "support/target.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -34,7 +33,7 @@ static size_t target_size;
 
 static void open_all(void)
 {
-	capture_log("debug");
+	capture_log("info");
 	target_size = TARGET_SIZE;
 	common = mmap(NULL, sizeof(*common), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
@@ -47,24 +46,28 @@ static void open_all(void)
 #define NATIVE_TEST(name, rules, runs) \
 	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, target_close)
 
-static bool has_borrowed(const char *verb, enum way through)
+/* An emulator lacks the restartable sequences that a copy through a mapping needs. */
+static UINT64 count_direct_requests(void)
 {
-	char part[64];
+	return way == BY_FILE && !getenv("ND_TEST_EMULATED") ? COUNTER(&client, MAPPED_REQUESTS)
+							     : COUNTER(&client, KERNEL_REQUESTS);
+}
 
-	/* An emulator lacks the restartable sequences that a copy through a mapping needs. */
-	if (through == BY_FILE && !getenv("ND_TEST_EMULATED"))
-		return log_count("to read and write through a file");
-	snprintf(part, sizeof(part), "to %s through the kernel", verb);
-	return log_count(part);
+/* Makes one request, and returns whether it left the ring, or would have if the kernel let it. */
+static bool goes_direct(ND2_REQUEST_TYPE type, const uint8_t *remote, UINT32 key)
+{
+	const UINT64 before = count_direct_requests();
+
+	OK((type == Nd2RequestTypeRead ? read_from : write_to)(1, remote, 8, key, 0));
+	expect_result(HERE, &client, type, 1, ND_SUCCESS);
+	return count_direct_requests() > before || COUNTER(&client, KERNEL_REFUSALS);
 }
 
 static void register_target(struct node *node, enum way through, ULONG rights)
 {
 	way = through;
-	if (way == BY_DEFERRAL) {
-		library_set("ND_SHM_DIRECT", "always");
+	if (way == BY_DEFERRAL)
 		target_size = NODE_BUFFER_SIZE;
-	}
 	target = way == BY_FILE ? netdirect_alloc(target_size) : calloc(1, target_size);
 	target_region = make_region(node, target, target_size, rights);
 	token = IND2MemoryRegion_GetRemoteToken(target_region);
@@ -72,12 +75,10 @@ static void register_target(struct node *node, enum way through, ULONG rights)
 
 static void use_until_lent(uint8_t *remote, UINT32 key)
 {
-	REPEAT_UNTIL(has_borrowed("write", way) && has_borrowed("read", way)) {
-		OK(write_to(1, remote, 8, key, 0));
-		WROTE(1, ND_SUCCESS);
-		OK(read_from(2, remote, 8, key, 0));
-		READ(2, ND_SUCCESS);
-	}
+	REPEAT_UNTIL(goes_direct(Nd2RequestTypeWrite, remote, key))
+		continue;
+	REPEAT_UNTIL(goes_direct(Nd2RequestTypeRead, remote, key))
+		continue;
 }
 
 static void lend_target(int through)
@@ -128,7 +129,8 @@ DIRECT_TEST(a_loan_to_read_allows_no_write, "DT-27", WAYS)
 	register_target(&server, (enum way)run,
 			ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ);
 	fixture_reach(CONNECTED);
-	REPEAT_UNTIL(has_borrowed("read", BY_KERNEL))
+	way = BY_KERNEL;
+	REPEAT_UNTIL(goes_direct(Nd2RequestTypeRead, target, token))
 		expect_readable(target, 8, token);
 	expect_refused(Nd2RequestTypeWrite, target, 8, token);
 }
@@ -200,27 +202,28 @@ DIRECT_TEST(a_peer_maps_nothing_for_a_part_or_for_one_right, "DT-27", 5)
 	target = (uint8_t *)netdirect_alloc(TARGET_SIZE) + tokens[run].offset;
 	target_region = make_region(&server, target, tokens[run].size, tokens[run].rights);
 	fixture_reach(CONNECTED);
-	/* A file would have been lent long before this. */
-	REPEAT_UNTIL(has_borrowed(reads ? "read" : "write", BY_KERNEL))
-		(reads ? expect_readable : expect_writable)(
-			target, 64, IND2MemoryRegion_GetRemoteToken(target_region));
-	ck_assert(!log_count("through a file"));
+	way = BY_KERNEL;
+	token = IND2MemoryRegion_GetRemoteToken(target_region);
+	REPEAT_UNTIL(goes_direct(reads ? Nd2RequestTypeRead : Nd2RequestTypeWrite, target, token))
+		continue;
+	(reads ? expect_readable : expect_writable)(target, 64, token);
+	ck_assert(!COUNTER(&client, MAPPED_REQUESTS));
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 1);
 }
 
-DIRECT_TEST(a_target_that_starts_polling_gets_the_ring_back, "DT-13", 1)
+NATIVE_TEST(the_ring_serves_a_target_for_as_long_as_it_polls, "DT-13", 1)
 {
 	ND2_RESULT result;
 
 	lend_target(BY_KERNEL);
 	/* The link comes to rest meanwhile. */
 	sleep_ms(QUIET_MS);
-	ck_assert(!log_count("gave back"));
-	REPEAT_UNTIL(log_count("gave back")) {
+	ck_assert(goes_direct(Nd2RequestTypeWrite, target, token));
+	REPEAT_UNTIL(!goes_direct(Nd2RequestTypeWrite, target, token)) {
 		for (int i = 0; i < 1000; i++)
-			ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 0);
-		expect_writable(target, 8, token);
+			REQUIRE(!IND2CompletionQueue_GetResults(server.cq, &result, 1));
 	}
+	ck_assert(goes_direct(Nd2RequestTypeWrite, target, token));
 }
 
 static void be_target(void)
@@ -430,7 +433,8 @@ DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
 	register_target(&server, (enum way)run, ALL_RIGHTS);
 	fixture_reach(CONNECTED);
 	use_often();
-	ck_assert(!log_count("borrow"));
+	ck_assert(!COUNTER(&client, MAPPED_REQUESTS) && !COUNTER(&client, KERNEL_REQUESTS));
+	ck_assert(!COUNTER(&client, PULLED_BYTES) && !COUNTER(&server, PULLED_BYTES));
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 0);
 }
 
@@ -439,6 +443,8 @@ NATIVE_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 	forbid_kernel_copies();
 	lend_target(BY_KERNEL);
 	use_often();
+	ck_assert_uint_eq(COUNTER(&client, KERNEL_REFUSALS), 1);
+	ck_assert(!COUNTER(&client, KERNEL_REQUESTS));
 	ck_assert(log_count("from an shm peer: Operation not permitted"));
 }
 

@@ -116,7 +116,7 @@ static IND2MemoryWindow *window;
  */
 static struct shm_segment *strand_borrower_of(ULONG rights, int *fd)
 {
-	const uint32_t uses = rights & ND_OP_FLAG_ALLOW_READ ? 4 : 32;
+	const uint32_t uses = 32;
 	struct shm_segment *segment = fixture_accept_shm_peer(fd);
 
 	target = netdirect_alloc(TARGET_SIZE);
@@ -186,27 +186,12 @@ BORROWER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM
 	close(fd);
 }
 
-BORROWER_TEST(a_loan_that_ends_only_for_speed_holds_back_no_result, "DT-13 DT-38", 1)
+BORROWER_TEST(a_flush_waits_for_a_borrowers_copy_through_the_kernel, "DT-38", 1)
 {
 	int fd;
 	struct shm_segment *segment = strand_borrower_of(ND_OP_FLAG_ALLOW_WRITE, &fd);
-	struct shm_slot *slot = &segment->slots[SHM_ACTIVE][32];
-	ND2_RESULT result;
 	pthread_t waiter;
 
-	OK(node_receive(&server, 2, 0, 8));
-	REPEAT_UNTIL(!segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1]) {
-		shm_peer_wake(fd);
-		for (int i = 0; i < 1000; i++)
-			ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 0);
-	}
-	slot->flags = SHM_SLOT_SEND;
-	slot->sequence = 33;
-	shm_peer_wake(fd);
-	sleep_ms(QUIET_MS);
-	ck_assert_uint_eq(IND2CompletionQueue_GetResults(server.cq, &result, 1), 1);
-
-	/* Whoever needs the memory back still waits for that copy. */
 	ending = FLUSH;
 	stuck_qp = server.qp;
 	pthread_create(&waiter, NULL, take_memory_back, NULL);
@@ -293,12 +278,9 @@ static void be_first_process(void)
 	EVENTUALLY(common->is_ready)
 		;
 	fixture_dial(&common->address);
-	REPEAT_UNTIL(log_count("write through the kernel") &&
-		     log_count("read through the kernel")) {
-		OK(write_to(1, target, 8, common->token, 0));
-		WROTE(1, ND_SUCCESS);
-		OK(read_from(2, target, 8, common->token, 0));
-		READ(2, ND_SUCCESS);
+	REPEAT_UNTIL(COUNTER(&client, KERNEL_REQUESTS)) {
+		OK((reads ? read_from : write_to)(1, target, 8, common->token, 0));
+		OK(next_result(client.cq).Status);
 	}
 	common->is_lent = true;
 	EVENTUALLY(common->has_passed_socket)
@@ -336,7 +318,7 @@ TEST_WITH(the_kernel_copies_nothing_for_a_dead_peers_successor, "DT-27", IN_SHM_
 	common = mmap(NULL, sizeof(*common), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
 	target = calloc(1, TARGET_SIZE);
-	capture_log("debug");
+	capture_log("info");
 	shell("ip link set lo up");
 	expect_clean_exit(spawn(enter_pid_namespace));
 	free(target);

@@ -117,6 +117,7 @@ static long resident_rings(void)
 
 TEST_AT(an_idle_connection_gives_back_the_pages_of_long_messages, "DT-11", ON_SHM | NOT_EMULATED, 1)
 {
+	library_set("ND_SHM_DIRECT", "off");
 	fixture_reach(CONNECTED);
 	for (uint32_t round = 0; round < 2; round++) {
 		fill_pattern(client.buffer, NODE_BUFFER_SIZE, round);

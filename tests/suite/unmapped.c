@@ -52,7 +52,7 @@ static void open_case(int run)
 	loss = run % LOSSES;
 	size = sizes[run / LOSSES / SETTINGS % COUNT_OF(sizes)];
 	setenv("ND_LOG", "off", true);
-	setenv("ND_SHM_DIRECT", setting == PULLED_OR_CHECKSUMMED ? "always" : "on", true);
+	setenv("ND_SHM_DIRECT", setting == PLAIN ? "off" : "on", true);
 	setenv("ND_TCP_CRC", setting == PULLED_OR_CHECKSUMMED ? "on" : "off", true);
 	if (setting == SANDBOXED)
 		forbid_kernel_copies();
@@ -104,9 +104,10 @@ TEST_WITH(a_read_of_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, ta
 
 TEST_WITH(a_loan_of_lost_memory_fails_too, "DT-27", ON_SHM | NOT_EMULATED, 2, NULL, target_close)
 {
-	open_case(0);
+	open_case(LOSSES * PULLED_OR_CHECKSUMMED);
 	for (int i = 0; i < 200; i++)
 		(run ? expect_readable : expect_writable)(target, size, token);
+	ck_assert(COUNTER(&client, KERNEL_REQUESTS));
 	lose_target();
 	OK((run ? read_from : write_to)(1, target, size, token, 0));
 	EXPECT(next_result(client.cq).Status, ND_ACCESS_VIOLATION);

@@ -98,6 +98,9 @@ void fixture_exchange(void);
 	TEST_WITH(name, rules, place, runs, fixture_open, fixture_close)
 #define TEST(name, rules) TEST_AT(name, rules, ANYWHERE, 1)
 
+#define COUNTER(node, name) \
+	netdirect_connection_counter((IUnknown *)(node)->connector, NETDIRECT_COUNTER_##name)
+
 #define CONTEXT(number) ((void *)(uintptr_t)(number))
 
 bool address_equal(const union address *a, const union address *b);

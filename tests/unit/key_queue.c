@@ -35,11 +35,16 @@ BARE_TEST(each_key_has_its_own_entries_from_the_oldest_on, "")
 		const uint32_t key = random_below(&dice, KEYS);
 		const uint32_t i = random_below(&dice, ENTRIES_PER_KEY);
 
-		if (joined_at[key][i])
+		if (joined_at[key][i]) {
 			key_queue_remove(&queues, &entries[key][i]);
-		else
+			joined_at[key][i] = 0;
+		} else if (random_below(&dice, 2)) {
 			key_queue_append(&queues, &entries[key][i], entries[key]);
-		joined_at[key][i] = joined_at[key][i] ? 0 : step;
+			joined_at[key][i] = STEPS + step;
+		} else {
+			key_queue_prepend(&queues, &entries[key][i], entries[key]);
+			joined_at[key][i] = STEPS + 1 - step;
+		}
 		if (!is_in_order(key) || !is_in_order(random_below(&dice, KEYS)))
 			ck_abort_msg("a queue is wrong after step %u", step);
 	}

@@ -16,7 +16,7 @@ static void count_one(void)
 	spin_lock(&lock);
 	const uint64_t before = counter;
 	cpu_relax();
-	counter = before + 1;
+	counter = before + spin_is_busy(&lock);
 	spin_unlock(&lock);
 }
 
@@ -39,6 +39,7 @@ BARE_TEST(the_favourite_and_the_others_exclude_each_other, "OB-9")
 	spinlock_init(&lock, RANK_QP);
 	for (; own < 10000; own++)
 		count_one();
+	ck_assert(spin_is_privileged(&lock) && !spin_is_busy(&lock));
 	for (int i = 0; i < INTRUDERS; i++)
 		pthread_create(&threads[i], NULL, intrude, NULL);
 	for (; intruders_left; own++)

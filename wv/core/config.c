@@ -184,15 +184,13 @@ bool wv_config_shm_direct_is_off(void)
 	return span_is_off(span_of_variable("ND_SHM_DIRECT"));
 }
 
-static bool read_direct(enum wv_direct *direct)
+static bool read_direct(bool *is_on)
 {
 	const struct span value = span_of_variable("ND_SHM_DIRECT");
 
-	*direct = wv_config_shm_direct_is_off()	  ? SHM_DIRECT_OFF
-		  : span_is_word(value, "always") ? SHM_DIRECT_ALWAYS
-						  : SHM_DIRECT_ON;
-	return *direct != SHM_DIRECT_ON || !value.length || span_is_on(value) ||
-	       refuse("ND_SHM_DIRECT", "use on, off or always");
+	*is_on = !wv_config_shm_direct_is_off();
+	return !*is_on || !value.length || span_is_on(value) || span_is_word(value, "always") ||
+	       refuse("ND_SHM_DIRECT", "use on or off");
 }
 
 static void add_transport(struct wv_config *config, const struct wv_transport *transport)

@@ -16,12 +16,6 @@ enum wv_crc {
 	CRC_OFF
 };
 
-enum wv_direct {
-	SHM_DIRECT_OFF,
-	SHM_DIRECT_ON,
-	SHM_DIRECT_ALWAYS /* even if the ring would be faster */
-};
-
 struct wv_config {
 	/* In order of preference, ending at the first NULL. */
 	const struct wv_transport *transports[WV_TRANSPORT_COUNT + 1];
@@ -30,7 +24,7 @@ struct wv_config {
 	bool uses_tcp;
 	bool prefers_shm;
 	bool names_link; /* ND_TRANSPORT says shm or tcp, rather than leaving them to auto */
-	enum wv_direct shm_direct;
+	bool shm_direct;
 	enum wv_crc tcp_crc;
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;

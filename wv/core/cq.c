@@ -4,6 +4,7 @@
 #include "compat/starvation.h"
 #include "wv/core/progress.h"
 #include "wv/core/transport.h"
+#include "wv/core/wait.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_a
 	cq->depth = granted_depth(depth);
 	cq->capacity = round_up_pow2(depth);
 	cq->holds = 1;
+	cq->source.make_progress = wv_wait_for_results;
 	spinlock_init(&cq->poll_lock, RANK_CQ_POLL);
 	spinlock_init(&cq->lock, RANK_CQ);
 	TAILQ_INIT(&cq->waiters);
@@ -87,7 +89,7 @@ static struct wv_unread *unread_entry(const struct wv_cq *cq, uint32_t index)
 	return &cq->ring[(cq->oldest + index) & (cq->capacity - 1)];
 }
 
-static void take(struct wv_cq *cq, struct wv_reader *reader)
+static out_of_line void take(struct wv_cq *cq, struct wv_reader *reader)
 {
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
@@ -182,7 +184,7 @@ uint32_t wv_cq_peek(struct wv_cq *cq)
 	return wv_cq_unread(cq);
 }
 
-void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader)
+hot_inline void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader)
 {
 	if (unlikely(wv_cq_unread(cq))) {
 		take(cq, reader);
@@ -303,6 +305,7 @@ enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_requ
 		return CAUSE_DEVICE_REMOVED;
 
 	request->kind = type;
+	request->source = type & NOTIFY_RESULTS ? &cq->source : NULL;
 	ov_request_start(request);
 	/* The request's callback may make the last Release (OV-7). */
 	wv_cq_get(cq);

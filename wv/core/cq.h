@@ -84,6 +84,10 @@ struct wv_cq {
 	/* The transport wants to hear of the next poll, even if the ring alone satisfies it. */
 	atomic_bool wants_poll;
 
+	struct sync_source source; /* of its Notify requests */
+	/* This thread polls it while it waits. The sync lock is needed to become that thread. */
+	_Atomic(const void *) spinner;
+
 	/* Covers all that follows. The atomics are also read without it. */
 	struct spinlock lock;
 	atomic_uint unread;

@@ -5,8 +5,8 @@
 #include "wv/core/config.h"
 #include "wv/core/explain.h"
 #include "wv/core/multicast.h"
-#include "wv/core/stand_in.h"
 #include "wv/core/transport.h"
+#include "wv/core/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -425,11 +425,10 @@ void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 {
 	assert_control_held();
 	request->kind = call == CM_WATCH ? KIND_WATCHER : KIND_OPERATION;
+	request->source = call == CM_WATCH ? NULL : &wv_connection_source;
 	ov_request_start(request);
 	TAILQ_INSERT_TAIL(&endpoint->requests, request, entry);
 	wv_endpoint_report(endpoint, call, CAUSE_OK);
-	if (call != CM_WATCH)
-		wv_stand_in_offer(wv_config.connect_spin_us);
 }
 
 enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,
@@ -518,6 +517,20 @@ enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint
 	const bool removed = endpoint->state == CM_REMOVED;
 	wv_control_unlock();
 	return removed ? CAUSE_DEVICE_REMOVED : CAUSE_OK;
+}
+
+uint64_t wv_endpoint_counter(struct wv_endpoint *endpoint, enum netdirect_counter counter)
+{
+	uint64_t value = 0;
+
+	wv_control_lock();
+	if (endpoint->qp && (unsigned int)counter < WV_COUNTERS) {
+		wv_qp_lock(endpoint->qp, NULL);
+		value = endpoint->qp->counters[counter];
+		wv_qp_unlock(endpoint->qp);
+	}
+	wv_control_unlock();
+	return value;
 }
 
 void wv_endpoint_cancel(struct wv_endpoint *endpoint)

@@ -90,6 +90,7 @@ void wv_endpoint_shut(struct wv_endpoint *endpoint);
 void wv_endpoint_destroy(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint_info *info);
+uint64_t wv_endpoint_counter(struct wv_endpoint *endpoint, enum netdirect_counter counter);
 void wv_endpoint_cancel(struct wv_endpoint *endpoint);
 
 /* Calls that succeed take over their request. Calls that fail change nothing. */

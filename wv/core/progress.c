@@ -2,19 +2,21 @@
 
 #include "compat/spinlock.h"
 #include "compat/starvation.h"
-#include "compat/sync.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/signalfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #define EVENTS_PER_WAKEUP 32
 #define NEAR_ALARM_NS (5 * NS_PER_MS)
+#define HAND_BACK_NAP_NS 50000
 
 struct descriptor {
 	struct wv_watch *watch;
@@ -32,7 +34,9 @@ static struct {
 	int epoll_fd;
 	/* An epoll set of only epoll_fd. The thread sleeps here, so that it can be left asleep. */
 	int gate_fd;
-	const struct wv_stand_in *stand_in;
+	/* A waiter that has taken over polls these two beside epoll_fd. */
+	int wake_fd;
+	int signal_fd;
 	int timer_fd;
 	int task_fd;
 	uint64_t alarm; /* what timer_fd is set to */
@@ -42,7 +46,12 @@ static struct {
 	/* By the bits of their length, and soonest first. So a new one nearly always goes last. */
 	TAILQ_HEAD(timer_list, wv_timer) lanes[32];
 	uint32_t busy_lanes;
-	TAILQ_HEAD(, wv_task) tasks; /* under task_mutex */
+
+	/* Under task_mutex */
+	TAILQ_HEAD(, wv_task) tasks;
+	atomic_bool takes_waiters;
+	atomic_bool is_taken_over;
+	atomic_bool is_wanted; /* by another waiter than the one that has it */
 } engine = { .tasks = TAILQ_HEAD_INITIALIZER(engine.tasks) };
 
 static _Thread_local bool has_posted_task;
@@ -68,7 +77,8 @@ static void in_child(void)
 		engine.descriptors[fd] = (struct descriptor){ 0 };
 	}
 	engine.users = 0;
-	engine.stand_in = NULL;
+	engine.takes_waiters = false;
+	engine.is_taken_over = false;
 	engine.busy_lanes = 0;
 	TAILQ_INIT(&engine.tasks);
 	mutex_init(&task_mutex, RANK_TASKS);
@@ -93,7 +103,6 @@ void wv_lifecycle_unlock(void)
 void wv_control_lock(void)
 {
 	mutex_lock(&control_mutex);
-	sync_hold_wakes(true);
 }
 
 /* A deadline of 0 turns it off. Setting it also clears an expiry, so it is never read. */
@@ -156,7 +165,6 @@ void wv_control_unlock(void)
 	mutex_unlock(&control_mutex);
 	if (has_posted_task)
 		announce_tasks();
-	sync_hold_wakes(false);
 }
 
 /* The table has a mapping of its own, for the fork handler's sake. */
@@ -231,18 +239,6 @@ void wv_fd_await(int fd, uint32_t events)
 	epoll_ctl(engine.epoll_fd, EPOLL_CTL_MOD, fd, &event);
 }
 
-void wv_fd_suspend(int fd)
-{
-	epoll_ctl(engine.epoll_fd, EPOLL_CTL_DEL, fd, NULL);
-}
-
-bool wv_fd_resume(int fd, uint32_t events)
-{
-	struct epoll_event event = { .events = events, .data.fd = fd };
-
-	return !epoll_ctl(engine.epoll_fd, EPOLL_CTL_ADD, fd, &event);
-}
-
 void wv_fd_unwatch(int fd)
 {
 	assert_control_held();
@@ -307,10 +303,15 @@ void wv_timer_stop(struct wv_timer *timer)
 
 void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds)
 {
+	wv_timer_start_us(timer, milliseconds * UINT64_C(1000));
+}
+
+void wv_timer_start_us(struct wv_timer *timer, uint64_t microseconds)
+{
 	assert_control_held();
 	wv_timer_stop(timer);
-	timer->deadline = monotonic_ns() + milliseconds * NS_PER_MS;
-	timer->lane = (uint32_t)__builtin_clz(milliseconds | 1);
+	timer->deadline = monotonic_ns() + microseconds * NS_PER_US;
+	timer->lane = (uint32_t)__builtin_clz((uint32_t)(microseconds / 1000) | 1);
 
 	struct timer_list *lane = &engine.lanes[timer->lane];
 	if (!(engine.busy_lanes & UINT32_C(1) << timer->lane))
@@ -355,7 +356,7 @@ static bool handle_events(void)
 }
 
 /* Waiting for the lock also gives the processor to a progress thread that was displaced with it. */
-static bool work_in_poller(void)
+static bool work_in_caller(void)
 {
 	wv_control_lock();
 	const bool had_work = engine.users && handle_events();
@@ -365,6 +366,7 @@ static bool work_in_poller(void)
 
 static void *run(void *unused)
 {
+	thread_shorten_slice();
 	for (bool goes_on = true; goes_on;) {
 		struct epoll_event event;
 
@@ -379,53 +381,99 @@ static void *run(void *unused)
 	return unused;
 }
 
-/* Changing an entry allocates nothing, and so cannot fail. */
-static void set_stand_in(const struct wv_stand_in *stand_in)
+/* Changing an entry allocates nothing, and so cannot fail. Returns whether it was changed. */
+static bool set_taken_over(bool is_taken_over)
 {
-	struct epoll_event event = { .events = stand_in ? 0 : EPOLLIN };
+	struct epoll_event event = { .events = is_taken_over ? 0 : EPOLLIN };
 
-	engine.stand_in = stand_in;
-	epoll_ctl(engine.gate_fd, EPOLL_CTL_MOD, engine.epoll_fd, &event);
+	mutex_lock(&task_mutex);
+	const bool changes = !is_taken_over || (engine.takes_waiters && !engine.is_taken_over);
+	if (changes) {
+		epoll_ctl(engine.gate_fd, EPOLL_CTL_MOD, engine.epoll_fd, &event);
+		engine.is_taken_over = is_taken_over;
+	}
+	engine.is_wanted = !changes;
+	mutex_unlock(&task_mutex);
+	return changes;
 }
 
-bool wv_progress_take_over(struct wv_stand_in *stand_in)
+/* These are all but those of faults, and SIGPIPE, which sigpipe_block would then leave pending. */
+static sigset_t deferred_signals(void)
 {
-	assert_no_lock_held();
-	wv_control_lock();
-	const bool is_free = engine.users && !engine.stand_in;
-	if (is_free)
-		set_stand_in(stand_in);
-	stand_in->epoll_fd = engine.epoll_fd;
-	wv_control_unlock();
-	return is_free;
+	static const int spared[] = { SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGSYS, SIGTRAP };
+	sigset_t signals;
+
+	sigfillset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(spared); i++)
+		sigdelset(&signals, spared[i]);
+	return signals;
 }
 
-/* The look takes no lock and consumes nothing. So it does no harm if the set has been closed. */
-void wv_progress_step(const struct wv_stand_in *stand_in)
+/* Returns whether the waiter may keep the loop. */
+static bool run_once(struct sync_sleeper *sleeper, uint64_t now, bool spins)
 {
-	struct pollfd events = { .fd = stand_in->epoll_fd, .events = POLLIN };
+	const struct timespec timeout = timespec_from_ns(spins ? 0 : sleeper->deadline - now);
+	struct pollfd fds[] = { { engine.epoll_fd, POLLIN, 0 },
+				{ engine.wake_fd, POLLIN, 0 },
+				{ engine.signal_fd, POLLIN, 0 } };
+	eventfd_t wakes;
+	int count = 0;
 
-	assert_no_lock_held();
-	if (poll(&events, 1, 0) <= 0)
-		return;
-	wv_control_lock();
-	if (engine.stand_in == stand_in)
-		handle_events();
-	wv_control_unlock();
+	sleeper->eventfd = engine.wake_fd;
+	sleeper->state = spins ? SYNC_AWAKE : SYNC_ON_EVENTFD;
+	if (!sleeper->woken)
+		count = ppoll(fds, ARRAY_SIZE(fds),
+			      spins || sleeper->deadline != SYNC_FOREVER ? &timeout : NULL, NULL);
+	sleeper->state = SYNC_AWAKE;
+	if (fds[1].revents)
+		eventfd_read(engine.wake_fd, &wakes);
+	/* What has come meanwhile would wake the progress thread at the hand-back, and cost 17%. */
+	if (fds[0].revents && !sleeper->woken && work_in_caller() && sleeper->woken)
+		work_in_caller();
+	/* A thread that has been woken for the work of others makes way for them. */
+	return count >= 0 && !fds[2].revents && engine.takes_waiters &&
+	       (spins || !engine.is_wanted);
 }
 
-void wv_progress_hand_back(const struct wv_stand_in *stand_in)
+bool wv_progress_take_over(struct sync_sleeper *sleeper, uint64_t spin_until)
 {
+	const sigset_t deferred = deferred_signals();
+	sigset_t before;
+
 	assert_no_lock_held();
-	wv_control_lock();
-	if (engine.stand_in == stand_in)
-		set_stand_in(NULL);
-	wv_control_unlock();
+	/* A signal's handler that blocks or exits must not leave the progress thread asleep. */
+	pthread_sigmask(SIG_BLOCK, &deferred, &before);
+
+	const bool has_loop = set_taken_over(true);
+	for (bool goes_on = has_loop; goes_on && !sleeper->woken;) {
+		const uint64_t now = monotonic_ns();
+
+		goes_on = now < sleeper->deadline && run_once(sleeper, now, now < spin_until);
+	}
+	if (has_loop)
+		set_taken_over(false);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return has_loop;
+}
+
+static void dismiss_waiter(void)
+{
+	mutex_lock(&task_mutex);
+	engine.takes_waiters = false;
+	mutex_unlock(&task_mutex);
+	eventfd_write(engine.wake_fd, 1);
+	while (engine.is_taken_over)
+		nap_ns(HAND_BACK_NAP_NS);
+	/* A thread that has been waking the waiter may still be about to write to wake_fd. */
+	sync_lock();
+	sync_unlock();
 }
 
 static void close_engine(void)
 {
 	assert_control_held();
+	wv_fd_close(engine.signal_fd);
+	wv_fd_close(engine.wake_fd);
 	wv_fd_close(engine.task_fd);
 	wv_fd_close(engine.timer_fd);
 	wv_fd_close(engine.gate_fd);
@@ -439,7 +487,12 @@ static enum wv_cause open_gate(void)
 	engine.gate_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));
 	if (engine.gate_fd < 0 || epoll_ctl(engine.gate_fd, EPOLL_CTL_ADD, engine.epoll_fd, &event))
 		return wv_cause_from_errno(errno);
-	return CAUSE_OK;
+
+	const sigset_t signals = deferred_signals();
+	engine.wake_fd = wv_fd_adopt(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+	if (engine.wake_fd >= 0)
+		engine.signal_fd = wv_fd_adopt(signalfd(-1, &signals, SFD_CLOEXEC));
+	return engine.signal_fd < 0 ? wv_cause_from_errno(errno) : CAUSE_OK;
 }
 
 static enum wv_cause watch_new(int fd, struct wv_watch *watch, int *out)
@@ -455,14 +508,14 @@ static enum wv_cause start_engine(void)
 
 	assert_control_held();
 	spinlocks_prepare();
-	starvation_set_work(work_in_poller);
+	starvation_set_work(work_in_caller);
 	engine.stopping = false;
 	engine.alarm = 0;
 	engine.epoll_fd = wv_fd_adopt(epoll_create1(EPOLL_CLOEXEC));
 	if (engine.epoll_fd < 0)
 		return wv_cause_from_errno(errno);
 
-	engine.timer_fd = engine.task_fd = -1;
+	engine.timer_fd = engine.task_fd = engine.wake_fd = engine.signal_fd = -1;
 	enum wv_cause cause = open_gate();
 	if (!cause)
 		cause = watch_new(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
@@ -474,6 +527,7 @@ static enum wv_cause start_engine(void)
 		cause = CAUSE_NO_RESOURCES;
 	if (cause)
 		close_engine();
+	engine.takes_waiters = !cause;
 	return cause;
 }
 
@@ -495,14 +549,13 @@ void wv_progress_put(void)
 	wv_control_lock();
 	const bool is_last = !--engine.users;
 	engine.stopping = is_last;
-	if (is_last) {
-		set_stand_in(NULL);
+	if (is_last)
 		set_alarm(1);
-	}
 	wv_control_unlock();
 	if (!is_last)
 		return;
 
+	dismiss_waiter();
 	pthread_join(engine.thread, NULL);
 
 	wv_control_lock();

@@ -4,12 +4,12 @@
  * docs/architecture.md has the order of all locks.
  *
  * The control lock covers every endpoint, connection, watch and timer. Handlers run with it held,
- * on the progress thread or on one that stands in for it.
+ * on the progress thread or on a waiting thread that has taken over its event loop.
  */
 #ifndef WV_CORE_PROGRESS_H
 #define WV_CORE_PROGRESS_H
 
-#include "compat/lock.h"
+#include "compat/sync.h"
 #include "wv/core/cause.h"
 
 #include <sys/queue.h>
@@ -52,16 +52,12 @@ enum wv_cause wv_progress_get(void);
 void wv_progress_put(void);
 
 /*
- * With no lock held. From taking over until handing back, handlers run in this thread's steps, and
- * the progress thread sleeps. Taking over fails if that thread does not run, or has a stand-in.
+ * With no lock held: runs the event loop in this thread, and leaves the progress thread asleep. The
+ * loop spins until that time, and then sleeps. This returns once the sleeper is woken or its
+ * deadline has passed, or sooner for a signal or for another waiter's sake. Returns false at once
+ * if another thread has the loop, or if no device is open.
  */
-struct wv_stand_in {
-	int epoll_fd;
-};
-
-bool wv_progress_take_over(struct wv_stand_in *stand_in);
-void wv_progress_step(const struct wv_stand_in *stand_in);
-void wv_progress_hand_back(const struct wv_stand_in *stand_in);
+bool wv_progress_take_over(struct sync_sleeper *sleeper, uint64_t spin_until);
 
 /* These two may be called under any lock, while the thread runs. */
 
@@ -70,10 +66,6 @@ void wv_task_post(struct wv_task *task);
 
 /* Changes the epoll events for which a watched descriptor's handler is called. */
 void wv_fd_await(int fd, uint32_t events);
-
-/* These take it out of the epoll set, and put it back. The second can fail, and sets errno. */
-void wv_fd_suspend(int fd);
-bool wv_fd_resume(int fd, uint32_t events);
 
 /* Everything below needs the control lock. */
 
@@ -97,6 +89,7 @@ void wv_fd_unwatch(int fd);
 void wv_task_cancel(struct wv_task *task);
 
 void wv_timer_start(struct wv_timer *timer, uint32_t milliseconds);
+void wv_timer_start_us(struct wv_timer *timer, uint64_t microseconds);
 void wv_timer_stop(struct wv_timer *timer);
 
 #endif

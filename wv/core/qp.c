@@ -217,6 +217,33 @@ void wv_queue_resume(struct wv_queue *queue)
 		queue->issued = ++position;
 }
 
+void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_result *result,
+		     const struct wv_detail *detail, bool solicited)
+{
+	if (wv_queue_reader_has_room(queue)) {
+		wv_reader_add(queue->qp->reader, result, detail);
+		wv_queue_release(queue, position);
+		return;
+	}
+
+	const struct wv_unread entry = { *result, queue, position,
+					 detail ? *detail : (struct wv_detail){ 0 }, 0 };
+	if (unlikely(wv_qp_withholds(queue->qp)))
+		wv_queue_withhold(queue, &entry, solicited);
+	else
+		wv_cq_push(queue->cq, &entry, solicited);
+	queue->needs_signal = true;
+}
+
+out_of_line void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes,
+					 const struct wv_detail *detail, bool solicited)
+{
+	const struct wv_result result = wv_result_of(wv_queue_request(queue, queue->completed - 1),
+						     queue->qp->context, 0, bytes);
+
+	wv_queue_report(queue, queue->completed, &result, detail, solicited);
+}
+
 static void mark_broken(struct wv_qp *qp)
 {
 	if (!qp->is_broken && qp->broken_task)

@@ -9,7 +9,10 @@
 #include "wv/core/cq.h"
 #include "wv/core/memory.h"
 
+#include <netdirect/counters.h>
 #include <netdirect/wv_types.h>
+
+#define WV_COUNTERS (NETDIRECT_COUNTER_CORKED_REQUESTS + 1)
 
 /* Numbered as in ND v2, as far as that goes. */
 enum wv_opcode {
@@ -177,6 +180,7 @@ struct wv_qp {
 	bool postpones_cancelled;
 	bool is_broken;		     /* it has failed, and not just through a flush */
 	struct wv_task *broken_task; /* its connection's, which is posted then; or NULL */
+	uint64_t counters[WV_COUNTERS];
 };
 
 struct wv_queue_shape {
@@ -413,20 +417,20 @@ static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)
 	atomic_store_explicit(&queue->released, position, memory_order_relaxed);
 }
 
-/* Whether the poll in progress could take the queue's results, but has no more room. */
-static inline bool wv_queue_reader_is_full(const struct wv_queue *queue)
-{
-	const struct wv_reader *reader = queue->qp->reader;
-
-	return reader && reader->next == reader->end && reader->cq == queue->cq;
-}
-
 /* The poll in progress, if the queue's results may go straight into it. */
 static hot_inline struct wv_reader *wv_queue_reader(const struct wv_queue *queue)
 {
 	struct wv_reader *reader = queue->qp->reader;
 
 	return reader && reader->cq == queue->cq ? reader : NULL;
+}
+
+/* Whether the poll in progress has room for a result of the queue. */
+static hot_inline bool wv_queue_reader_has_room(const struct wv_queue *queue)
+{
+	const struct wv_reader *reader = wv_queue_reader(queue);
+
+	return reader && reader->next != reader->end;
 }
 
 static hot_inline struct wv_result wv_result_of(const struct wv_request *request, void *qp_context,
@@ -455,26 +459,12 @@ static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_reader
 }
 
 /* Gives the queue's CQ a result. Reading it frees the slots before `position`. */
-static hot_inline void wv_queue_report(struct wv_queue *queue, uint32_t position,
-				       const struct wv_result *result,
-				       const struct wv_detail *detail, bool solicited)
-{
-	struct wv_reader *reader = wv_queue_reader(queue);
+void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_result *result,
+		     const struct wv_detail *detail, bool solicited);
 
-	if (likely(reader && reader->next != reader->end)) {
-		wv_reader_add(reader, result, detail);
-		wv_queue_release(queue, position);
-	} else {
-		const struct wv_unread entry = { *result, queue, position,
-						 detail ? *detail : (struct wv_detail){ 0 }, 0 };
-
-		if (unlikely(wv_qp_withholds(queue->qp)))
-			wv_queue_withhold(queue, &entry, solicited);
-		else
-			wv_cq_push(queue->cq, &entry, solicited);
-		queue->needs_signal = true;
-	}
-}
+/* The same for the success of the request that has just been retired. */
+void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes, const struct wv_detail *detail,
+			     bool solicited);
 
 /* Takes the oldest request off the queue, and returns it. */
 static hot_inline const struct wv_request *wv_queue_retire_oldest(struct wv_queue *queue)
@@ -501,10 +491,15 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 	}
 
 	const struct wv_request *request = wv_queue_retire_oldest(queue);
-	const struct wv_result result = wv_result_of(request, queue->qp->context, 0, bytes);
 
-	if (!(request->flags & REQUEST_SILENT))
-		wv_queue_report(queue, queue->completed, &result, detail, solicited);
+	if (request->flags & REQUEST_SILENT)
+		return;
+	if (detail || unlikely(!wv_queue_reader_has_room(queue))) {
+		wv_queue_report_success(queue, bytes, detail, solicited);
+		return;
+	}
+	*queue->qp->reader->next++ = wv_result_of(request, queue->qp->context, 0, bytes);
+	wv_queue_release(queue, queue->completed);
 }
 
 static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,

@@ -113,7 +113,10 @@ struct wv_transport {
 
 	/* Results, under the CQ's poll_lock. Requests go down through wv_queue.issue. */
 
-	/* Completes what is finished: all of it, or at least enough to fill the reader, if any. */
+	/*
+	 * Completes what is finished: all of it, or at least enough to fill the reader, if any.
+	 * What a reader has no room for from the start goes to the CQ.
+	 */
 	void (*poll_cq)(struct wv_cq *cq, struct wv_reader *reader);
 	/* From now on, results that the CQ's waiters want must arrive with nobody polling. */
 	void (*arm_cq)(struct wv_cq *cq);

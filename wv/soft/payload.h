@@ -4,15 +4,16 @@
  * The software device pins nothing, so the program may have unmapped a page that a region covers.
  * Work that the library does of its own accord runs under the control lock, and has the kernel
  * check each copy, which costs little in a thread that has just been woken. Only the program's own
- * calls, such as posts and polls, copy directly.
+ * calls copy directly: its posts, its polls, and the spin with which a wait begins.
  */
 #ifndef WV_SOFT_PAYLOAD_H
 #define WV_SOFT_PAYLOAD_H
 
 #include "compat/checked.h"
-#include "compat/copy.h"
 #include "compat/diagnosis.h"
 #include "wv/core/progress.h"
+
+#include <string.h>
 
 static inline bool payload_is_checked(void)
 {
@@ -29,7 +30,7 @@ static inline bool payload_copy(uint8_t *to, const uint8_t *from, size_t size)
 {
 	if (unlikely(payload_is_checked()))
 		return checked_copy(to, from, size) || payload_explain_fault();
-	copy_payload(to, from, size);
+	memcpy(to, from, size);
 	return true;
 }
 
@@ -47,7 +48,7 @@ static inline bool payload_place(uint8_t *to, const uint8_t *from, size_t size)
 	payload_order();
 	if (unlikely(payload_is_checked()))
 		return payload_copy(to, from, size);
-	copy_payload(to, from, size - 1);
+	memcpy(to, from, size - 1);
 	__atomic_store_n(&to[size - 1], from[size - 1], __ATOMIC_RELEASE);
 	return true;
 }

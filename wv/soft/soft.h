@@ -8,7 +8,6 @@
 #include "wv/soft/keys.h"
 #include "wv/soft/payload.h"
 #include "wv/soft/shm/revocation.h"
-#include "wv/soft/trust.h"
 
 #define SOFT_MAX_READS 128U
 
@@ -17,6 +16,11 @@
  * than the disconnect that usually follows, and programs count on seeing them flushed instead.
  */
 #define SOFT_PEER_GONE_MS 200
+
+#define SOFT_LEASE_US 4000U
+
+/* See polls_with_rma_wakeups. A wrong guess costs a lease at most once in this many polls. */
+#define SOFT_POLLS_WITH_RMA_WAKEUPS 32768
 
 struct soft_qp;
 
@@ -33,8 +37,13 @@ struct soft_link_ops {
 	void (*want_wakeups)(struct soft_qp *qp, bool wanted);
 	/* The QP has failed, and takes no more data. */
 	void (*failed)(struct soft_qp *qp);
+	/* A lease ends between one and two of these periods after the last poll. */
+	uint32_t lease_us;
 
 	/* The rest are optional. */
+
+	/* A Notify is pending: this wakes a peer that has stopped polling, and owes an answer. */
+	void (*wake_absent_peer)(struct soft_qp *qp);
 
 	/* Those that end the peer's access never wait for it: see wv_qp_withhold. */
 
@@ -52,11 +61,11 @@ struct soft_link_ops {
 
 struct soft_link {
 	const struct soft_link_ops *ops;
-	/* While it holds SYNC_BELL_LISTENING, the peer rings it for a wake-up. May be NULL. */
-	atomic_uint *bell;
 	/* The link sets this when it has moved a Write or a Read along. */
 	bool served_one_sided;
-	struct trust trust;
+	/* For this many more polls, a Write or a Read wakes the progress thread even under a lease.
+	 */
+	uint32_t polls_with_rma_wakeups;
 };
 
 struct soft_device {
@@ -64,6 +73,7 @@ struct soft_device {
 	/* Under the control lock. The timer runs only while a QP is active. */
 	LIST_HEAD(, soft_qp) active;
 	struct wv_timer lease_timer;
+	uint32_t lease_us; /* that the timer is running for */
 	struct shm_revocations revocations;
 };
 
@@ -81,8 +91,8 @@ struct soft_cq_member {
 struct soft_cq {
 	struct wv_cq base;
 	/* The QPs that a poll drives. Changed under both the control lock and poll_lock. */
-	LIST_HEAD(, soft_cq_member) active;
-	uint32_t linked_count; /* active or not; under the control lock */
+	LIST_HEAD(, soft_cq_member) members;
+	uint32_t linked_count; /* members or not; under the control lock */
 };
 
 enum key_use {
@@ -99,7 +109,8 @@ struct soft_qp {
 
 	/* Under the QP's lock */
 	struct soft_link *link;
-	bool leased;	   /* the application's polls drive the link, and nothing else does */
+	bool leased; /* the application's polls drive the link, and nothing else does */
+	uint32_t inactive_polls;
 	uint32_t received; /* bytes of the oldest receive */
 	uint32_t read;	   /* and of the oldest Read */
 	struct key_cache keys[KEY_USES];
@@ -112,8 +123,10 @@ struct soft_qp {
 
 	/* Under the control lock */
 	uint32_t number;
-	bool active;
-	struct soft_listener *listener; /* the thread that sleeps on its link's bell */
+	atomic_bool active; /* The lease timer looks at it. Polls read this without the lock. */
+	bool is_member;
+	uint32_t idle_us;
+	struct wv_task activation;
 	LIST_ENTRY(soft_qp) device_entry;
 	struct soft_cq_member members[2];
 };
@@ -167,12 +180,6 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader);
 void soft_arm_cq(struct wv_cq *cq);
 void soft_arm_srq(struct wv_srq *srq);
 void soft_feed_srq(struct wv_srq *srq);
-
-/* bell.c: has this thread's next sleeps listen for an active QP. Under its CQ's poll_lock. */
-void soft_bell_suggest(struct soft_qp *qp);
-
-/* Under the control lock, once the QP is no longer active, and before its link goes. */
-void soft_bell_forget(struct soft_qp *qp);
 
 static inline bool soft_has_sleepers(const struct wv_qp *qp)
 {

@@ -189,6 +189,8 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader)
 	int count;
 
 	assert_spin_held(&base->poll_lock);
+	if (reader && unlikely(!wv_reader_room(reader)))
+		reader = NULL;
 	do {
 		wanted = reader ? (int)MIN(wv_reader_room(reader), POLL_BATCH) : POLL_BATCH;
 		count = ibv_poll_cq(to_verbs_cq(base)->cq, wanted, completions);

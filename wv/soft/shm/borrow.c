@@ -1,5 +1,9 @@
-/* Reading and writing what the peer has lent: through a mapping, or else the kernel. */
-#include "compat/log.h"
+/*
+ * Reading and writing what the peer has lent: through a mapping, or else the kernel.
+ *
+ * A mapping makes a stream of long Writes four times as fast. The kernel's copy spares a target
+ * that does not poll its wake-up, which makes a short Write eleven times as fast.
+ */
 #include "wv/soft/shm/restartable.h"
 #include "wv/soft/shm/ring.h"
 
@@ -11,27 +15,13 @@
 /* A recall waits for no more than this. */
 #define PIECE_SIZE (UINT32_C(256) << 10)
 
-/* Above this, on some processors the ring's two copies beat the kernel's one, wake-up and all. */
-#define MAX_KERNEL_COPY (UINT32_C(128) << 10)
-
 /* With this many requests out, their poster is polling, and can wait for the ring to drain. */
 #define STREAM_REQUESTS 4
-
-/*
- * Requests that follow each other this closely are a stream, for which one wake-up is cheaper.
- * In a ping-pong the gap holds part of the peer's copy, and so can be down to half of our own.
- */
-#define STREAM_GAP_NS 1000
-#define COPY_TO_STREAM_GAP 4
-
-/* A lender's polls skip a link that is at rest, and so would never find that they can serve it. */
-#define COPIES_PER_WAKE_UP 1024
 
 static void give_back(struct shm_link *link, struct shm_borrowing *borrowing)
 {
 	if (!borrowing->terms.serial)
 		return;
-	log_debug("gave back %zu borrowed bytes", (size_t)borrowing->terms.size);
 	if (borrowing->mapping)
 		munmap(borrowing->mapping, borrowing->terms.size);
 	*borrowing = (struct shm_borrowing){ 0 };
@@ -70,10 +60,6 @@ void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
 	}
 	link->borrowings[terms->place] = borrowing;
 	link->borrowing_count++;
-	log_debug("borrowed %zu bytes to %s", (size_t)terms->size,
-		  terms->has_file	 ? "read and write through a file"
-		  : terms->is_for_writes ? "write through the kernel"
-					 : "read through the kernel");
 }
 
 /* One request, and how far it has got. */
@@ -86,7 +72,6 @@ struct copy {
 	uint64_t address;
 	uint32_t size;
 	uint32_t done;
-	uint64_t began_ns; /* for the kernel only */
 };
 
 static struct shm_borrowing *find_loan(const struct copy *copy, uint32_t key)
@@ -137,20 +122,13 @@ static bool copy_through_mapping(struct copy *copy)
 	return true;
 }
 
-static bool kernel_beats_ring(const struct soft_qp *qp, struct copy *copy)
+/* A target whose polls serve Reads and Writes answers sooner than the kernel copies. */
+static uint32_t protocols_allowed_by(const struct shm_link *link, const struct shm_borrowing *loan)
 {
-	const struct wv_queue *sends = &qp->base.sends;
-	struct shm_link *link = link_of(qp);
-
-	if (!link->peer_process || copy->size > MAX_KERNEL_COPY || !soft_is_oldest(qp))
-		return false;
-
-	const uint64_t now = monotonic_ns();
-	link->close_copies = now < link->stream_until_ns ? link->close_copies + 1 : 0;
-	copy->began_ns = now;
-	return (link->close_copies < STREAM_REQUESTS ||
-		sends->completed - load_once(sends->released) < STREAM_REQUESTS) &&
-	       shm_can_reach_peer(link, now);
+	/* A copy through a mapping is unchecked, so it is only for the program's own calls. */
+	if (loan->mapping)
+		return payload_is_checked() ? 0 : SHM_ALLOWS(SHM_MAPPED);
+	return load_once(link->peer_status->alertness) == SHM_ALERT ? 0 : SHM_ALLOWS(SHM_KERNEL);
 }
 
 /* A request must not overtake what is in the ring (DT-12). One too large for it waits anyway. */
@@ -177,7 +155,8 @@ static bool copy_through_kernel(const struct copy *copy)
 	uint32_t count;
 	size_t copied = 0;
 
-	if (!sges_map(copy->keys, copy->sges, 0, copy->size, near, &count))
+	if (!shm_can_reach_peer(link) ||
+	    !sges_map(copy->keys, copy->sges, 0, copy->size, near, &count))
 		return false;
 	store_once(far[0].start, copy->address);
 	store_once(far[0].size, head);
@@ -190,12 +169,6 @@ static bool copy_through_kernel(const struct copy *copy)
 					 head < copy->size ? 2 : 1);
 	if (!end_copy(link) && !copy->is_write)
 		copied = 0;
-	if (++link->kernel_copies % COPIES_PER_WAKE_UP == 0)
-		wake_peer(link, SHM_POLLING);
-
-	const uint64_t now = monotonic_ns();
-	link->stream_until_ns =
-		now + MIN((now - copy->began_ns) / COPY_TO_STREAM_GAP, STREAM_GAP_NS);
 	return copied == copy->size;
 }
 
@@ -211,25 +184,33 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 			     .size = request->size };
 
 	assert_spin_held(&qp->base.lock);
-	if ((!copy.is_write && request->opcode != OPCODE_READ) || !copy.size ||
+	if ((!copy.is_write && request->opcode != OPCODE_READ) ||
 	    (request->flags & REQUEST_IMMEDIATE) || copy.link->request_offset)
 		return DIRECT_NOT;
 	copy.borrowing = find_loan(&copy, operand->remote.key);
-	/* A copy through a mapping is unchecked, so it is only for the program's own calls. */
-	if (!copy.borrowing || (copy.borrowing->mapping && payload_is_checked()))
+	if (!copy.borrowing)
 		return DIRECT_NOT;
-	/* Behind a stream's first requests, looking would only disturb the peer. */
-	if (!soft_is_oldest(qp) &&
-	    (copy.borrowing->mapping || copy.link->close_copies < STREAM_REQUESTS))
+
+	const enum shm_protocol protocol =
+		shm_select_protocol(copy.is_write ? SHM_SLOT_WRITE : SHM_SLOT_READ, copy.size,
+				    protocols_allowed_by(copy.link, copy.borrowing));
+	const bool is_mapped = protocol == SHM_MAPPED;
+	if (!is_mapped && protocol != SHM_KERNEL)
+		return DIRECT_NOT;
+	if (!soft_is_oldest(qp))
 		shm_catch_up(qp);
-	if (copy.borrowing->mapping && should_wait_for_ring(qp, copy.size))
+	if (is_mapped && should_wait_for_ring(qp, copy.size))
 		return DIRECT_LATER;
-	if (copy.borrowing->mapping ? !soft_is_oldest(qp) : !kernel_beats_ring(qp, &copy))
+	if (!soft_is_oldest(qp))
 		return DIRECT_NOT;
 
 	if (!(request->flags & REQUEST_INLINE))
 		copy.keys = &qp->keys[copy.is_write ? KEYS_LOCAL_READ : KEYS_LOCAL_WRITE];
-	if (copy.borrowing->mapping ? copy_through_mapping(&copy) : copy_through_kernel(&copy)) {
+	if (is_mapped ? copy_through_mapping(&copy) : copy_through_kernel(&copy)) {
+		add_to_counter(copy.link,
+			       is_mapped ? NETDIRECT_COUNTER_MAPPED_REQUESTS
+					 : NETDIRECT_COUNTER_KERNEL_REQUESTS,
+			       1);
 		wv_queue_complete(&qp->base.sends, CAUSE_OK, copy.is_write ? 0 : copy.size, false);
 		return DIRECT_DONE;
 	}

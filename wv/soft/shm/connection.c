@@ -5,7 +5,7 @@
  */
 #include "compat/log.h"
 #include "wv/core/config.h"
-#include "wv/soft/shm/shm.h"
+#include "wv/soft/shm/ring.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -183,8 +183,7 @@ static bool has_waiting_message(struct shm_connection *connection)
 
 	wv_qp_lock(&connection->qp->base, NULL);
 	const bool waits = !connection->qp->base.failed && !link->fault && !link->peer_gone &&
-			   atomic_load(&link->in_slots[link->consumed % SHM_SLOTS].sequence) ==
-				   link->consumed + 1;
+			   has_incoming_slot(link);
 	wv_qp_unlock(&connection->qp->base);
 	return waits;
 }
@@ -413,11 +412,9 @@ static void shm_start(struct wv_connection *base)
 
 	connection->phase = ESTABLISHED;
 	connection->link.qp = connection->qp;
-	connection->link.goes_direct = wv_config.shm_direct != SHM_DIRECT_OFF;
+	connection->link.goes_direct = wv_config.shm_direct;
 	if (connection->link.goes_direct)
 		shm_enable_kernel_copies(&connection->link);
-	if (wv_config.shm_direct == SHM_DIRECT_ALWAYS)
-		shm_always_pull(&connection->link);
 	soft_qp_attach(connection->qp, &connection->link.base);
 }
 

@@ -4,7 +4,6 @@
  * Each has a room behind the bulk ring. So it can be *settled*, by copying it there after all, at
  * any time and with no help from the peer. From then on it is as if it had never been deferred.
  */
-#include "compat/log.h"
 #include "wv/soft/shm/ring.h"
 
 static struct shm_deferred *nth(struct shm_link *link, uint32_t index)
@@ -57,6 +56,7 @@ static void settle_oldest(struct shm_link *link)
 			  fragment->size))
 		atomic_fetch_or(flags, SHM_SLOT_LOST);
 	atomic_fetch_and(flags, ~(uint32_t)SHM_SLOT_DEFERRED);
+	add_to_counter(link, NETDIRECT_COUNTER_BOUNCED_BYTES, fragment->size);
 	link->deferred_count--;
 	link->oldest_deferred++;
 }
@@ -72,7 +72,6 @@ static struct shm_range copy_to_ring(struct shm_link *link)
 		forget_before(link, (uint32_t)atomic_load(&link->peer_status->receipt));
 	if (!link->deferred_count)
 		return range;
-	log_debug("settling %u deferred fragments", link->deferred_count);
 	while (link->deferred_count) {
 		shm_range_add(&range, (uintptr_t)nth(link, 0)->start, nth(link, 0)->size);
 		settle_oldest(link);
@@ -135,7 +134,10 @@ static bool push_share(struct shm_link *link, const struct shm_share *share)
 			return false;
 		total += near[i].iov_len;
 	}
-	return shm_kernel_copy(link, true, near, count, &share->destinations, count) == total;
+
+	const size_t copied = shm_kernel_copy(link, true, near, count, &share->destinations, count);
+	add_to_counter(link, NETDIRECT_COUNTER_PUSHED_BYTES, copied);
+	return copied == total;
 }
 
 static void help(struct shm_link *link)
@@ -143,7 +145,7 @@ static void help(struct shm_link *link)
 	struct shm_share *share = &link->peer_pull->share;
 	unsigned int open = SHM_SHARE_OPEN;
 
-	if (load_once(share->state) != open || !shm_can_reach_peer(link, monotonic_ns()))
+	if (load_once(share->state) != open || !shm_can_reach_peer(link))
 		return;
 
 	/* The permission is the list itself, which the receiver disarms. */
@@ -158,7 +160,7 @@ static void help(struct shm_link *link)
 	end_copy(link);
 }
 
-void shm_tend_deferred(struct shm_link *link)
+out_of_line void shm_tend_deferred(struct shm_link *link)
 {
 	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);

@@ -54,10 +54,14 @@ void shm_enable_kernel_copies(struct shm_link *link)
 	link->guard = (uintptr_t)own_guard();
 	store_once(link->own_status->guard, link->guard);
 	link->peer_process = shm_socket_peer_process(link->socket);
+	if (link->peer_process)
+		set_deferral(link, SHM_DEFERRAL_WANTED);
 }
 
-bool shm_can_reach_peer(struct shm_link *link, uint64_t now)
+bool shm_can_reach_peer(struct shm_link *link)
 {
+	const uint64_t now = monotonic_ns();
+
 	if (!link->peer_process)
 		return false;
 	if (now - link->peer_seen_ns < SEEN_FOR_NS)
@@ -84,6 +88,7 @@ size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec 
 		return (size_t)copied - sizeof(guard_byte);
 	if (copied < 0 && errno != EFAULT) {
 		log_info("the kernel may not copy to or from an shm peer: %s", strerror(errno));
+		add_to_counter(link, NETDIRECT_COUNTER_KERNEL_REFUSALS, 1);
 		link->peer_process = 0;
 	}
 	return 0;

@@ -11,7 +11,7 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 {
 	const struct shm_link *link = link_of(qp);
 	const enum shm_alertness leased =
-		trust_is_full(&link->base.trust) ? SHM_ALERT : SHM_POLLING;
+		link->base.polls_with_rma_wakeups ? SHM_POLLING : SHM_ALERT;
 
 	assert_spin_held(&qp->base.lock);
 	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
@@ -80,6 +80,8 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 		.progress = shm_progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
+		.lease_us = SOFT_LEASE_US,
+		.wake_absent_peer = shm_wake_absent_peer,
 		.let_go = let_go,
 		.revoke = revoke_key,
 		.rest = rest,
@@ -88,10 +90,8 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
 
 	link->base.ops = &ops;
-	link->base.bell = &segment->status[side].bell;
-	trust_init(&link->base.trust, 0);
+	link->base.polls_with_rma_wakeups = SOFT_POLLS_WITH_RMA_WAKEUPS;
 	link->trim_timer.expired = trim;
-	link->claims_by_store = !prefetch_claims_lines();
 	link->segment = segment;
 	link->own_status = &segment->status[side];
 	link->peer_status = &segment->status[peer];

@@ -2,9 +2,6 @@
 #include "compat/diagnosis.h"
 #include "wv/soft/shm/ring.h"
 
-#define STREAM_PAUSES 48
-#define BATCHED_STREAM_PAUSES 144 /* a writer that claims its lines in batches needs more lead */
-
 /* The part of a message that one slot brings. */
 struct part {
 	uint8_t *data; /* NULL if it is in place already */
@@ -13,7 +10,7 @@ struct part {
 };
 
 /* Both progress threads then see the end of the socket, and report a disconnect. */
-static bool end_for_violation(struct soft_qp *qp)
+static __attribute__((cold)) bool end_for_violation(struct soft_qp *qp)
 {
 	log_error("an shm peer broke the protocol; closing its connection");
 	soft_qp_fail(qp);
@@ -26,59 +23,38 @@ static bool is_acknowledged(const struct shm_link *link, const struct wv_request
 	return (int32_t)(link->acknowledged - request->end_slot) >= 0;
 }
 
-/* As far as they all have a result, and the poll has room for it. */
-static hot_inline void report_acknowledged(struct soft_qp *qp, struct wv_reader *reader)
-{
-	struct wv_queue *sends = &qp->base.sends;
-	const struct wv_request *requests = sends->requests;
-	const uint32_t acknowledged = link_of(qp)->acknowledged;
-	const uint32_t mask = sends->mask;
-	void *context = qp->base.context;
-	struct wv_result *next = reader->next;
-	uint32_t position = sends->completed;
-
-	for (const uint32_t end = position + MIN(sends->issued - position, wv_reader_room(reader));
-	     position != end; position++) {
-		const struct wv_request *request = &requests[position & mask];
-
-		if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_SILENT) ||
-		    (int32_t)(acknowledged - request->end_slot) < 0)
-			break;
-		*next++ = wv_result_of(request, context, 0, 0);
-	}
-	wv_queue_end_run(sends, reader, next, position);
-}
-
 /*
- * A Read ends with its response instead, and holds up those behind it. Unless `all`, what the poll
- * has no room for is left for the next, which spares it the way through the CQ's ring.
+ * A Read ends with its response instead, and holds up those behind it. Unless `all`, a result that
+ * this poll cannot take is left for the next, which spares it the way through the CQ's ring.
  */
-static void complete_acknowledged(struct soft_qp *qp, bool all)
+static hot_inline void complete_acknowledged(struct soft_qp *qp, bool all)
 {
 	struct wv_queue *sends = &qp->base.sends;
+	struct shm_link *link = link_of(qp);
 
-	link_of(qp)->has_results_left = false;
-	if (likely(wv_queue_reader(sends)))
-		report_acknowledged(qp, qp->base.reader);
+	link->has_results_left = false;
 	while (sends->completed != sends->issued) {
 		const struct wv_request *request = wv_queue_request(sends, sends->completed);
 
-		if (wv_opcode_has_response(request->opcode) ||
-		    !is_acknowledged(link_of(qp), request))
+		if (wv_opcode_has_response(request->opcode) || !is_acknowledged(link, request))
 			break;
-		if (!all && wv_queue_reader_is_full(sends)) {
-			link_of(qp)->has_results_left = true;
+		if (!wv_queue_reader_has_room(sends) && !all && qp->base.reader &&
+		    !(request->flags & REQUEST_SILENT)) {
+			link->has_results_left = true;
 			break;
 		}
 		wv_queue_complete(sends, CAUSE_OK, 0, false);
 	}
 }
 
-/* False if the peer claims the impossible. */
-static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed, bool all)
+static out_of_line void complete_all_acknowledged(struct soft_qp *qp)
 {
-	struct shm_link *link = link_of(qp);
+	complete_acknowledged(qp, true);
+}
 
+/* This completes nothing yet. Returns false if the peer claims the impossible. */
+static hot_inline bool acknowledge(struct shm_link *link, uint32_t consumed)
+{
 	/* The slots and the receipt both carry the count, so one of them may lag. */
 	if ((int32_t)(consumed - link->acknowledged) <= 0)
 		return true;
@@ -86,7 +62,9 @@ static hot_inline bool acknowledge(struct soft_qp *qp, uint32_t consumed, bool a
 		return false;
 	link->acknowledged = consumed;
 	link->bulk_tail = link->bulk_head_after[(consumed - 1) % SHM_SLOTS];
-	complete_acknowledged(qp, all);
+	link->has_results_left = true;
+	link->idle_polls = 0;
+	link->has_woken_peer = false;
 	return true;
 }
 
@@ -208,11 +186,9 @@ static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 static bool take_response(struct soft_qp *qp, struct part part)
 {
 	struct wv_queue *sends = &qp->base.sends;
-
 	/* The slot has acknowledged all that came before its Read, which is then the oldest. */
-	complete_acknowledged(qp, true);
-
 	const struct wv_request *request = wv_queue_request(sends, sends->completed);
+
 	if (sends->completed == sends->issued || !wv_opcode_has_response(request->opcode) ||
 	    part.remaining != request->size - qp->read)
 		return end_for_violation(qp);
@@ -228,7 +204,7 @@ static bool take_response(struct soft_qp *qp, struct part part)
 		wv_queue_complete(sends, CAUSE_OK, request->size, false);
 		if (!--link_of(qp)->own_reads)
 			link_of(qp)->reads_may_defer = false;
-		complete_acknowledged(qp, true);
+		complete_all_acknowledged(qp);
 	}
 	return true;
 }
@@ -317,7 +293,6 @@ static __attribute__((cold)) bool take_lost(struct soft_qp *qp, enum shm_slot_ki
 {
 	struct wv_queue *sends = &qp->base.sends;
 
-	complete_acknowledged(qp, true);
 	if (kind != SHM_SLOT_RESPONSE) {
 		if (!must_answer_first(link_of(qp)))
 			shm_refuse(link_of(qp), SHM_FAULT_LOST);
@@ -338,7 +313,7 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 	struct part part = { slot->data, remaining, remaining };
 	bool is_lost = false;
 
-	if (remaining > slot_capacity(kind) && !wants_response) {
+	if (remaining > shm_slot_capacity(kind) && !wants_response) {
 		const uint32_t offset = load_once(slot->fragment.offset);
 
 		part.size = load_once(slot->fragment.size);
@@ -349,8 +324,9 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 		part.data = is_placed ? NULL : link->in_bulk + offset;
 		is_lost = !is_placed && (load_once(slot->flags) & SHM_SLOT_LOST);
 	}
-	if (unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
+	if (unlikely(!acknowledge(link, load_once(slot->consumed))))
 		return end_for_violation(qp);
+	complete_all_acknowledged(qp);
 	if (unlikely(is_lost))
 		return take_lost(qp, kind);
 	if (unlikely(!take(qp, slot, flags, part)))
@@ -361,7 +337,6 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 	if (unlikely(wants_response)) {
 		shm_respond(qp);
 	} else if (unlikely(part.size == SHM_FRAGMENT_SIZE)) {
-		shm_time_fragment(link);
 		publish_receipt(link, kind == SHM_SLOT_SEND || part.size == remaining ? SHM_POLLING
 										      : SHM_ALERT);
 	}
@@ -372,10 +347,8 @@ static bool consume_deferred(struct soft_qp *qp, struct shm_slot *slot, uint32_t
 {
 	struct shm_link *link = link_of(qp);
 
-	/* These make the request that it fills the oldest of its queue. */
-	if (!acknowledge(qp, load_once(slot->consumed), true))
-		return end_for_violation(qp);
-	complete_acknowledged(qp, true);
+	/* This makes the request that it fills the oldest of its queue. */
+	complete_all_acknowledged(qp);
 	if ((flags & SHM_SLOT_KIND_MASK) == SHM_SLOT_SEND && !has_receive(qp))
 		return false;
 
@@ -383,7 +356,7 @@ static bool consume_deferred(struct soft_qp *qp, struct shm_slot *slot, uint32_t
 	if (!placed)
 		return consume_slot(qp, slot, flags, false);
 	for (; placed > 0 && !qp->base.failed; placed--) {
-		slot = &link->in_slots[link->consumed % SHM_SLOTS];
+		slot = next_in_slot(link);
 		if (!consume_slot(qp, slot, load_once(slot->flags), true))
 			break;
 	}
@@ -397,111 +370,84 @@ static out_of_line bool consume_any(struct soft_qp *qp, struct shm_slot *slot, u
 		       : consume_slot(qp, slot, flags, false);
 }
 
-/* The commonest slot, with nothing in its way: a whole Send that fits its receive's first element.
+/*
+ * This is the fast path for receiving: a whole Send that fits its receive's first element. It saves
+ * about 20% of the latency at 8 bytes.
  */
-static hot_inline bool consume_short_send(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+static hot_inline bool consume_whole_send(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
 {
 	struct wv_queue *queue = &qp->base.receives;
+	struct shm_link *link = link_of(qp);
 	const uint32_t position = queue->completed;
 	const struct wv_sge *sge = wv_queue_sges(queue, position);
 	const uint32_t size = load_once(slot->remaining);
 
-	if (unlikely((flags & SHM_SLOT_KIND_MASK) != SHM_SLOT_SEND || qp->received ||
-		     position == queue->posted ||
-		     !fits_first_element(&qp->keys[KEYS_LOCAL_WRITE],
-					 wv_queue_request(queue, position), sge, size)) ||
-	    unlikely(!acknowledge(qp, load_once(slot->consumed), true)))
+	if (unlikely((flags & ~(uint32_t)(SHM_SLOT_SOLICITED | SHM_SLOT_ALONE)) != SHM_SLOT_SEND ||
+		     (qp->received | link->shared_slots) || position == queue->posted ||
+		     !wv_queue_request(queue, position)->sge_count || size > sge->size ||
+		     !key_is_cached(&qp->keys[KEYS_LOCAL_WRITE], sge)))
 		return false;
-	copy_short(sge->start, slot->data, size);
+	if (size <= SHM_SLOT_DATA) {
+		copy_short(sge->start, slot->data, size);
+	} else {
+		const uint32_t offset = load_once(slot->fragment.offset);
+
+		if (unlikely(size != load_once(slot->fragment.size) || !fits_bulk(offset, size)))
+			return false;
+		memcpy(sge->start, link->in_bulk + offset, size);
+	}
 	wv_queue_complete(queue, CAUSE_OK, size, flags & SHM_SLOT_SOLICITED);
-	link_of(qp)->consumed++;
+	link->consumed++;
 	return true;
 }
 
-/* More of the same, as far as they acknowledge nothing new, and the poll has room. */
-static out_of_line void consume_run(struct soft_qp *qp, struct wv_reader *reader)
-{
-	struct wv_queue *queue = &qp->base.receives;
-	struct shm_link *link = link_of(qp);
-	const struct key_cache keys = qp->keys[KEYS_LOCAL_WRITE];
-	const struct shm_slot *slots = link->in_slots;
-	const uint32_t acknowledged = link->acknowledged;
-	struct wv_result *next = reader->next;
-	uint32_t position = queue->completed;
-	uint32_t consumed = link->consumed;
-
-	for (const uint32_t end = position + MIN(queue->posted - position, wv_reader_room(reader));
-	     position != end; position++, consumed++) {
-		const struct shm_slot *slot = &slots[consumed % SHM_SLOTS];
-		const struct wv_request *request = wv_queue_request(queue, position);
-		const struct wv_sge *sge = wv_queue_sges(queue, position);
-
-		if (atomic_load(&slot->sequence) != consumed + 1)
-			break;
-
-		const uint32_t size = load_once(slot->remaining);
-		if (load_once(slot->flags) != SHM_SLOT_SEND ||
-		    (int32_t)(load_once(slot->consumed) - acknowledged) > 0 ||
-		    !fits_first_element(&keys, request, sge, size))
-			break;
-		copy_short(sge->start, slot->data, size);
-		*next++ = wv_result_of(request, qp->base.context, 0, size);
-	}
-	link->streak += consumed - link->consumed;
-	link->consumed = consumed;
-	wv_queue_end_run(queue, reader, next, position);
-}
-
-/*
- * A reader that keeps up with a stream takes each line just before the writer needs it, and so
- * holds the writer to one message for each trip of a line. Hanging back lets it get ahead.
- */
-static void let_writer_get_ahead(struct shm_link *link)
-{
-	const uint32_t pauses = link->claims_by_store ? BATCHED_STREAM_PAUSES : STREAM_PAUSES;
-
-	link->streak = STREAM_SLOTS - 1;
-	for (uint32_t i = 0; i < pauses; i++)
-		cpu_relax();
-}
-
+/* There is a slot. A poll stops where it could take no further result. */
 static hot_inline void consume(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
-	const uint32_t first = link->consumed;
+	const struct wv_reader *reader = thorough ? NULL : qp->base.reader;
 	const bool is_checked = thorough && payload_is_checked();
+	const uint32_t first = link->consumed;
 
 	/* One lap takes all that was there on entry. Later slots bring their own wake-up. */
-	while (link->consumed - first < SHM_SLOTS && likely(!qp->base.failed && !link->fault)) {
-		struct shm_slot *slot = &link->in_slots[link->consumed % SHM_SLOTS];
+	while (likely(!qp->base.failed && !link->fault) && link->consumed - first < SHM_SLOTS) {
+		struct shm_slot *slot = next_in_slot(link);
+		const uint32_t flags = atomic_load_explicit(&slot->flags, memory_order_acquire);
 
-		if (atomic_load(&slot->sequence) != link->consumed + 1) {
-			if (unlikely(link->streak >= STREAM_SLOTS) && !thorough)
-				let_writer_get_ahead(link);
+		if (unlikely(!acknowledge(link, load_once(slot->consumed)))) {
+			end_for_violation(qp);
 			break;
 		}
+		/* As on a card, a Send's result comes before the answer to it. */
+		if (link->has_results_left) {
+			const uint32_t room = reader ? wv_reader_room(reader) : 0;
 
-		const uint32_t flags = load_once(slot->flags);
-		/* An answer is likely. Its line can travel while the application makes it. */
-		if (flags & SHM_SLOT_ALONE)
-			claim_by_prefetch(link, link->sent);
-		if (unlikely(is_checked || !consume_short_send(qp, slot, flags))) {
-			if (!consume_any(qp, slot, flags))
+			complete_acknowledged(qp, thorough);
+			if (reader && wv_reader_room(reader) != room &&
+			    !wv_queue_reader_has_room(&qp->base.receives))
 				break;
-		} else if (!(flags & SHM_SLOT_ALONE) && wv_queue_reader(&qp->base.receives)) {
-			consume_run(qp, qp->base.reader);
 		}
-		/* Only now, or the stores of the result would queue up behind it. */
-		if (link->claims_by_store && (flags & SHM_SLOT_ALONE) && has_slot(link))
-			claim_by_store(link, link->sent);
-		link->streak = flags & SHM_SLOT_ALONE ? 1 : link->streak + 1;
+		if (unlikely(is_checked || !consume_whole_send(qp, slot, flags)) &&
+		    !consume_any(qp, slot, flags))
+			break;
+		/*
+		 * An answer is likely, and its line can travel while the program makes it. That
+		 * saves up to 20% of the latency at 8 bytes.
+		 */
+		if ((flags & SHM_SLOT_ALONE) && has_slot(link))
+			claim_slot(link, link->sent);
 		/* After a lone one, the miss on the next slot can wait for the next poll. */
-		if (!thorough &&
-		    ((flags & SHM_SLOT_ALONE) || wv_queue_reader_is_full(&qp->base.receives)))
+		if (!thorough && ((flags & SHM_SLOT_ALONE) || (reader && !wv_reader_room(reader))))
+			break;
+		if (!has_incoming_slot(link))
 			break;
 	}
-	if (link->consumed != first)
+	if (link->consumed != first) {
+		link->has_received = true;
+		link->idle_polls = 0;
+		link->has_woken_peer = false;
 		publish_receipt(link, SHM_POLLING);
+	}
 }
 
 static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t fault)
@@ -509,8 +455,9 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 	struct wv_queue *sends = &qp->base.sends;
 
 	/* Responses that came before the fault still count. */
-	complete_acknowledged(qp, true);
-	consume(qp, true);
+	complete_all_acknowledged(qp);
+	if (has_incoming_slot(link_of(qp)))
+		consume(qp, true);
 	if (qp->base.failed)
 		return;
 
@@ -524,15 +471,18 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 									  : CAUSE_REMOTE_FAULT);
 }
 
-static void read_receipt(struct soft_qp *qp, bool thorough)
+static out_of_line void read_receipt(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const uint64_t receipt = atomic_load(&link->peer_status->receipt);
 
-	link->polls_since_receipt = 0;
-	if (unlikely(!acknowledge(qp, (uint32_t)receipt, thorough)))
+	if (unlikely(!acknowledge(link, (uint32_t)receipt))) {
 		end_for_violation(qp);
-	else if (unlikely(receipt >> 32 || link->peer_gone))
+		return;
+	}
+	if (link->has_results_left)
+		complete_acknowledged(qp, thorough);
+	if (unlikely(receipt >> 32 || link->peer_gone))
 		fail_outstanding(qp, receipt >> 32);
 }
 
@@ -541,11 +491,11 @@ void shm_catch_up(struct soft_qp *qp)
 	const uint64_t receipt = atomic_load(&link_of(qp)->peer_status->receipt);
 
 	assert_spin_held(&qp->base.lock);
-	if (!(receipt >> 32) && acknowledge(qp, (uint32_t)receipt, true))
-		complete_acknowledged(qp, true);
+	if (!(receipt >> 32) && acknowledge(link_of(qp), (uint32_t)receipt))
+		complete_all_acknowledged(qp);
 }
 
-void shm_send_disconnect_if_due(struct soft_qp *qp)
+out_of_line void shm_send_disconnect_if_due(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
@@ -571,36 +521,49 @@ static out_of_line void fill_ring(struct soft_qp *qp)
 		wv_queue_resume(&qp->base.sends);
 }
 
-/* Polls skip this unless has_chores, in turn.c, knows of the work. */
-out_of_line bool shm_progress_any(struct soft_qp *qp, bool thorough)
+static hot_inline bool progress(struct soft_qp *qp, bool thorough)
 {
 	struct shm_link *link = link_of(qp);
 	const struct wv_queue *sends = &qp->base.sends;
 	const uint32_t before = link->consumed + link->acknowledged;
 
 	assert_spin_held(&qp->base.lock);
-	if (link->owed_wake_up)
-		wake_peer(link, link->owed_wake_up);
-	if (link->has_results_left)
-		complete_acknowledged(qp, thorough);
-	consume(qp, thorough);
+	if (link->has_results_left) {
+		complete_acknowledged(qp, thorough || !wv_queue_reader(sends));
+		if (!thorough && wv_queue_reader(sends) && !wv_reader_room(qp->base.reader))
+			return true;
+	}
+	if (has_incoming_slot(link))
+		consume(qp, thorough);
 
-	const uint32_t in_flight = link->sent - link->acknowledged;
-	if (!(in_flight | link->own_reads))
-		link->polls_since_receipt = 0;
-	else if (likely(!qp->base.failed) && !link->has_results_left &&
-		 (thorough || wants_receipt(qp, in_flight)))
+	/*
+	 * Reading the receipt takes its line from the peer. While an answer is expected, that would
+	 * double the latency between cores that are far apart.
+	 */
+	if (((link->sent - link->acknowledged) | link->own_reads) && likely(!qp->base.failed) &&
+	    (thorough || (!link->expects_answer && !link->has_results_left)))
 		read_receipt(qp, thorough);
-
 	if (sends->issued != sends->posted || link->peer_reads)
 		fill_ring(qp);
 	if (unlikely(link->deferred_count))
 		shm_tend_deferred(link);
-	if (unlikely(link->polls_to_trial) && !--link->polls_to_trial)
-		shm_try_ring_again(link);
 	if (unlikely(link->disconnect_pending))
 		shm_send_disconnect_if_due(qp);
-	if (unlikely(thorough) && link->owed_wake_up)
+
+	const bool has_moved = link->consumed + link->acknowledged != before;
+	if (link->owed_wake_up && (thorough || !has_moved))
 		wake_peer(link, link->owed_wake_up);
-	return link->consumed + link->acknowledged != before;
+	if (!has_moved && awaits_peer(link))
+		shm_note_idle_poll(link);
+	return has_moved;
+}
+
+static out_of_line bool progress_thoroughly(struct soft_qp *qp)
+{
+	return progress(qp, true);
+}
+
+bool shm_progress(struct soft_qp *qp, bool thorough)
+{
+	return thorough ? progress_thoroughly(qp) : progress(qp, false);
 }

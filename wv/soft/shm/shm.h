@@ -3,8 +3,7 @@
 #define WV_SOFT_SHM_SHM_H
 
 #include "wv/soft/port.h"
-#include "wv/soft/shm/choice.h"
-#include "wv/soft/shm/wire.h"
+#include "wv/soft/shm/protocol.h"
 #include "wv/soft/soft.h"
 
 #include <sys/un.h>
@@ -33,7 +32,6 @@ struct shm_borrowing {
 struct shm_candidate {
 	uint32_t key;
 	uint32_t uses;
-	uint32_t score; /* of the link's trust, when that was last looked at */
 };
 
 struct shm_deferred {
@@ -63,7 +61,6 @@ struct shm_link {
 	bool peer_gone;		 /* nothing more will be acknowledged */
 	bool reads_may_defer;	 /* one of own_reads has allowed that */
 	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
-	bool claims_by_store;
 
 	struct shm_status *own_status;
 	struct shm_status *peer_status;
@@ -80,8 +77,9 @@ struct shm_link {
 	uint32_t request_offset; /* how much of the request being issued has been sent */
 	uint32_t message_left;	 /* of the one that is filling a receive */
 	uint32_t message_form;
-	uint32_t polls_since_receipt;
-	uint32_t streak; /* slots consumed since either side last waited for the other */
+	uint32_t idle_polls; /* in a row, that have waited for the peer in vain */
+	uint64_t idle_since_ns;
+	bool has_woken_peer; /* and nothing has moved since */
 	/* The peer may have fallen below this without seeing the latest store. */
 	enum shm_alertness owed_wake_up;
 	enum shm_fault fault; /* once there is one, nothing more is consumed */
@@ -90,7 +88,8 @@ struct shm_link {
 	uint32_t oldest_peer_read;
 	uint32_t deferred_count;
 	bool has_results_left; /* of requests that are acknowledged */
-	bool was_answered;     /* a slot came in between the last two that went out */
+	bool has_received;     /* a slot has come in since the last one went out */
+	bool expects_answer;   /* which would bring the acknowledgement */
 	bool requests_go_first;
 
 	/* Free-running counts of bulk bytes, and the head as of each slot in flight */
@@ -113,11 +112,6 @@ struct shm_link {
 	struct shm_revocation revocation;
 	void (*free_link)(
 		struct shm_link *link); /* under the control lock; set once it is closed */
-	uint64_t stream_until_ns;
-	uint32_t close_copies;	 /* that have followed each other with hardly a gap */
-	uint32_t polls_to_trial; /* 0 unless there is a loan for the kernel */
-	uint32_t trials;
-	uint32_t kernel_copies;
 	uint32_t last_serial;
 	uint32_t loan_count;
 	uint32_t borrowing_count;
@@ -129,13 +123,10 @@ struct shm_link {
 	struct shm_pull *own_pull;
 	struct shm_pull *peer_pull;
 	enum shm_deferral deferral;   /* what this side has said */
-	uint32_t fragments;	      /* of full size, that have come in */
 	uint32_t shared_slots;	      /* the next ones, of which the peer is pushing a share */
 	bool has_own_half;	      /* of those */
 	struct shm_range share_range; /* where the peer may push; empty once it may not */
 	bool share_is_of_write;
-	bool always_pulls;
-	struct choice choice;
 	uint32_t oldest_deferred;
 	struct shm_deferred deferred[SHM_MAX_DEFERRED];
 
@@ -156,9 +147,6 @@ wv_express_fn shm_express;
 void shm_note_access(struct soft_qp *qp, const struct key_cache *cache, bool is_write);
 void shm_recall_key(struct soft_qp *qp, uint32_t key);
 void shm_recall_all(struct shm_link *link);
-
-/* Ends the loans that have no file, to see whether polls now serve the ring well. */
-void shm_try_ring_again(struct shm_link *link);
 
 /* Ignores a loan that it cannot use. `file` may be -1. */
 void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file);
@@ -198,18 +186,12 @@ int32_t shm_pull(struct soft_qp *qp);
 /* Revokes the share that the peer is pushing, if any. */
 void shm_stop_share(struct shm_link *link);
 
-/* One of full size has come in, whichever way. */
-void shm_time_fragment(struct shm_link *link);
-
-/* Before the link is attached. Nothing is timed then. */
-void shm_always_pull(struct shm_link *link);
-
 /* kernel.c */
 
 /* Under the control lock, before the link is attached. */
 void shm_enable_kernel_copies(struct shm_link *link);
 
-bool shm_can_reach_peer(struct shm_link *link, uint64_t now);
+bool shm_can_reach_peer(struct shm_link *link);
 
 /* The counts are without the guard. Returns how many bytes were copied. */
 size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *near,

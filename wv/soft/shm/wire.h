@@ -13,7 +13,7 @@
 #include <stdatomic.h>
 
 #define SHM_MAGIC UINT32_C(0x6d73646e)
-#define SHM_VERSION 4
+#define SHM_VERSION 5
 
 enum shm_message_type {
 	SHM_REJECT = 1,
@@ -88,7 +88,7 @@ enum shm_slot_flag {
 	SHM_SLOT_IMMEDIATE = 1 << 5,
 	SHM_SLOT_INVALIDATE = 1 << 6,
 	SHM_SLOT_DEFERRED = 1 << 7,  /* its fragment is only at `source`, while this is set */
-	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response follows `deferral` */
+	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response may be deferred */
 	SHM_SLOT_LOST = 1 << 9,	     /* its fragment was deferred, and then its memory was gone */
 };
 
@@ -136,6 +136,7 @@ enum shm_alertness {
 	SHM_ASLEEP,
 	SHM_POLLING, /* it will find what gives it a result, but may be waiting for a Write */
 	SHM_ALERT,
+	SHM_WOKEN, /* its peer has set this, and sends it SHM_WAKE_UP */
 };
 
 /* What a receiver says of fragments that stay in the sender's memory. */
@@ -171,10 +172,8 @@ enum shm_copy_kind {
 
 /* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
 struct shm_status {
-	/* Whoever raises this to SHM_ALERT for the other side must send it SHM_WAKE_UP. */
+	/* Whoever raises this to SHM_WOKEN for the other side must send it SHM_WAKE_UP. */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint alertness;
-	/* Unless they can change this from SYNC_BELL_LISTENING; then they wake the futex. */
-	atomic_uint bell;
 	atomic_uint deferral;
 	/*
 	 * Only the passive side's is used. That side sets it before its program hears of the

@@ -1,26 +1,24 @@
 /*
  * Whether a request may wait in the buffer for those behind it, which saves its system call.
+ * That makes a stream of short Sends seven times as fast.
  *
- * The program's next post or poll sends it. If none comes, only the end of the lease does. So a
- * program has to earn it: each request of a burst that was followed at once is a gain, and each
- * one that was not is a loss of as long as it would have waited.
+ * The program's next poll sends it, or a later post. If neither comes, only the end of the lease
+ * does. So once a request has waited long, none is held back for a while.
  */
 #ifndef WV_SOFT_TCP_BURST_H
 #define WV_SOFT_TCP_BURST_H
 
 #include "compat/base.h"
 
-/* Zeroed, it holds nothing back. */
+/* Zeroed, it has had no post. */
 struct tcp_burst {
-	uint32_t posts;	    /* since the last poll */
-	int32_t balance;    /* in system calls */
-	uint64_t posted_ns; /* when the last post ended, if it could have waited */
-	uint64_t held_ns;   /* since when the buffer has been waiting */
+	uint32_t posts; /* since the last poll */
+	uint32_t posts_to_skip;
+	uint64_t held_ns; /* since when the buffer has been waiting, or 0 */
 };
 
-/* A post calls both, before and after its work. */
+/* Each post asks. If the answer is no, it sends all that has been waiting. */
 bool tcp_burst_may_wait(struct tcp_burst *burst);
-void tcp_burst_note_post(struct tcp_burst *burst);
 
 /* For a poll or the progress thread, which sends all. Returns whether anything may be waiting. */
 bool tcp_burst_end(struct tcp_burst *burst);

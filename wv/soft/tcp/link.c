@@ -7,11 +7,8 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-/*
- * Each arrival at a socket in an epoll set runs a callback, even if no event is asked for. Leaving
- * the set and joining it again cost more, so that is only for a program that keeps polling.
- */
-#define TURNS_BEFORE_SUSPENDING 1000
+/* A tcp peer cannot ask for a wake-up, so only the end of the lease gets it its answers. */
+#define LEASE_US 400
 
 /* A closing side sends its final acknowledgement, and drops the peer's unanswered Reads. */
 static void stop_answering(struct tcp_link *link)
@@ -86,21 +83,11 @@ static uint32_t wanted_events(const struct tcp_link *link)
 {
 	const uint32_t room = link->output.is_blocked && !link->output.is_shut ? EPOLLOUT : 0;
 
-	if (!link->wants_wakeups && trust_is_full(&link->base.trust))
+	if (!link->wants_wakeups && !link->base.polls_with_rma_wakeups)
 		return EPOLLONESHOT | (link->awaits_receive ? EPOLLRDHUP : 0);
 	if (reads_socket(link))
 		return EPOLLIN | room;
 	return room ? room : EPOLLRDHUP | EPOLLONESHOT;
-}
-
-static out_of_line void change_events(struct tcp_link *link, uint32_t events)
-{
-	if (link->quiet_turns < TURNS_BEFORE_SUSPENDING)
-		wv_fd_await(link->input.socket, events);
-	else if (!wv_fd_resume(link->input.socket, events))
-		tcp_link_abandon_input(link, errno);
-	link->events = events;
-	link->quiet_turns = 0;
 }
 
 void tcp_update_wakeups(struct soft_qp *qp)
@@ -110,11 +97,10 @@ void tcp_update_wakeups(struct soft_qp *qp)
 
 	assert_spin_held(&qp->base.lock);
 	atomic_store_explicit(&link->owes_answer, owes_answer(link), memory_order_relaxed);
-	if (unlikely(events != link->events))
-		change_events(link, events);
-	else if (events == EPOLLONESHOT && link->quiet_turns < TURNS_BEFORE_SUSPENDING &&
-		 ++link->quiet_turns == TURNS_BEFORE_SUSPENDING)
-		wv_fd_suspend(link->input.socket);
+	if (unlikely(events != link->events)) {
+		wv_fd_await(link->input.socket, events);
+		link->events = events;
+	}
 	if (unlikely(needs_attention(qp)))
 		wv_task_post(&link->attention);
 }
@@ -192,10 +178,6 @@ static bool progress(struct soft_qp *qp, bool thorough)
 		shut(link);
 	if (unlikely(link->awaits_receive) && link->output.is_shut)
 		skip_to_end(qp, thorough);
-
-	/* Here any frame wakes the thread, so any counts. */
-	if (took_frames && !thorough && !link->base.served_one_sided)
-		trust_reward(&link->base.trust, 1);
 	tcp_update_wakeups(qp);
 	return took_frames || has_work || was_holding;
 }
@@ -235,6 +217,7 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 		.progress = progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
+		.lease_us = LEASE_US,
 		.detach = detach,
 	};
 
@@ -242,7 +225,6 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 	link->input = (struct tcp_input){ .socket = socket, .has_crc = terms->has_crc };
 	link->output = (struct tcp_output){ .socket = socket, .has_crc = terms->has_crc };
 	link->wants_wakeups = true;
-	trust_init(&link->base.trust, TRUST_FULL_SCORE);
 	/* Programs that agree on no Reads make do with one. */
 	link->inbound_reads = MAX(terms->inbound_reads, 1);
 	link->outbound_reads = MAX(terms->outbound_reads, 1);

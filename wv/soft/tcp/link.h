@@ -97,8 +97,6 @@ struct tcp_link {
 	/* The progress thread's part */
 	struct wv_task attention;
 	uint32_t events; /* that wake it */
-	/* This counts the posts and polls since the thread stopped watching the socket. */
-	uint32_t quiet_turns;
 	bool wants_wakeups;
 	bool is_watched; /* for silence */
 	/* The connection's timer is running, and will send a Terminate for an ignored request. */

@@ -250,12 +250,16 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	if (!link->output.is_blocked)
 		tcp_output_begin_turn(&link->output);
 
-	const bool may_wait = tcp_burst_may_wait(&link->burst) && qp->leased;
+	const bool may_wait =
+		qp->leased && request->size < TCP_LONG_PAYLOAD && tcp_burst_may_wait(&link->burst);
 	const bool is_taken = take_request(qp, request, sges);
-	if (!may_wait || !is_taken || !tcp_buffer_size(&link->output.buffer))
+	if (!may_wait || !is_taken || !tcp_buffer_size(&link->output.buffer)) {
+		link->burst.held_ns = 0;
 		hand_over(qp, position + is_taken);
+	} else {
+		base->counters[NETDIRECT_COUNTER_CORKED_REQUESTS]++;
+	}
 	tcp_update_wakeups(qp);
-	tcp_burst_note_post(&link->burst);
 	return is_taken;
 }
 
