@@ -1,15 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # `run` sets scratch and port
-# How to run each contestant on processors 0 and 1. Each prints the microseconds per message.
-
-# ours TOOL SIZE COUNT [OPTION...]
-ours() {
-	taskset -c 0 "$1" -s "${@:4}" "127.0.0.1:$port" >"$scratch/server.out" 2>&1 &
-	# Not a pipe: jq's start-up would compete with the run for a processor.
-	taskset -c 1 "$1" -c --json --size "$2" --iterations "$3" "${@:4}" "127.0.0.1:$port" \
-		>"$scratch/client.out"
-	wait $!
-	jq -e '.rows[0].latency_us' "$scratch/client.out"
-}
+# How to run each peer on processors 0 and 1. Each prints the microseconds per message.
 
 await_server() {
 	local tries=200
@@ -19,20 +9,23 @@ await_server() {
 	done
 }
 
-# ucx PROGRAM TEST SIZE COUNT
+# ucx PROGRAM SIZE COUNT TEST [OPTION...]
 ucx() {
+	# It never writes its source, which on the heap would be the kernel's one page of zeros.
+	local -x UCX_ALLOC_PRIO=heap MALLOC_PERTURB_=165
+
 	"$1" -c 0 -p "$port" >"$scratch/server.out" 2>&1 &
 	await_server
-	"$1" 127.0.0.1 -c 1 -p "$port" -t "$2" -s "$3" -n "$4" -w 100 -f -v >"$scratch/client.out" \
-		2>"$scratch/ucx.err"
+	"$1" 127.0.0.1 -c 1 -p "$port" -s "$2" -n "$3" -w $(($3 / 10)) -f -v -t "${@:4}" \
+		>"$scratch/client.out" 2>"$scratch/ucx.err"
 	wait $!
 	# Its latency column has too few digits for the rates, so that is taken from the rate.
-	awk -F, -v test="$2" 'END { print test ~ /_lat/ ? $4 : 1e6 / $8 }' "$scratch/client.out"
+	awk -F, -v test="$4" 'END { print test ~ /_lat/ ? $2 : 1e6 / $8 }' "$scratch/client.out"
 }
 
-# libfabric FOLDER PROVIDER ENDPOINT COUNT
+# libfabric FOLDER PROVIDER SIZE ENDPOINT COUNT
 libfabric() {
-	local command=(env "LD_LIBRARY_PATH=$1" fi_pingpong -p "$2" -e "$3" -S 8 -I "$4")
+	local command=(env "LD_LIBRARY_PATH=$1" fi_pingpong -p "$2" -S "$3" -e "$4" -I "$5")
 
 	taskset -c 0 "${command[@]}" -B "$port" >"$scratch/server.out" 2>&1 &
 	await_server

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define SLOTS 256
-#define SLOTS_PER_RECEIPT 64
 #define MAX_SIZE (1 << 20)
 #define PIECE_SIZE (32 << 10)
 #define RING_PIECES 16
@@ -58,22 +57,6 @@ static void slot_take(int side, uint32_t turn)
 				    memory_order_acquire) != turn)
 		continue;
 	check(shared->slots[!side][turn % SLOTS].data == turn);
-}
-
-static void slot_stream(int side, uint32_t turn)
-{
-	static uint32_t consumed;
-
-	while (turn - consumed > SLOTS)
-		consumed = atomic_load_explicit(&shared->consumed, memory_order_acquire);
-	slot_put(side, turn);
-}
-
-static void slot_drain(int side, uint32_t turn)
-{
-	slot_take(side, turn);
-	if (turn % SLOTS_PER_RECEIPT == 0)
-		atomic_store_explicit(&shared->consumed, turn, memory_order_release);
 }
 
 static void copy_put(int side, uint32_t turn)
@@ -200,26 +183,6 @@ static void connect_take(int side, uint32_t turn)
 	close(stream);
 }
 
-/* The least that the contract asks: Connect waits for a reply, and Disconnect for an answer. */
-static void handshake_put(int side, uint32_t turn)
-{
-	dial();
-	tcp_put(side, turn);
-	check(recv(stream, own, size, MSG_WAITALL) == (ssize_t)size);
-	tcp_put(side, turn);
-	check(!shutdown(stream, SHUT_WR) && !recv(stream, own, size, 0));
-	close(stream);
-}
-
-static void handshake_take(int side, uint32_t turn)
-{
-	stream = accept(port, NULL, NULL);
-	check(recv(stream, own, size, MSG_WAITALL) == (ssize_t)size);
-	tcp_put(side, turn);
-	check(recv(stream, own, size + 1, MSG_WAITALL) == (ssize_t)size);
-	close(stream);
-}
-
 static const struct limit {
 	const char *name;
 	void (*put)(int side, uint32_t turn);
@@ -227,7 +190,6 @@ static const struct limit {
 	bool answers;
 } limits[] = {
 	{ "slot-latency", slot_put, slot_take, true },
-	{ "slot-stream", slot_stream, slot_drain, false },
 	{ "copy", copy_put, do_nothing, false },
 	{ "ring", ring_put, ring_take, false },
 	{ "kernel-stream", kernel_halve, kernel_halve, false },
@@ -236,7 +198,6 @@ static const struct limit {
 	{ "tcp-latency", tcp_put, tcp_take, true },
 	{ "tcp-stream", tcp_put, tcp_take, false },
 	{ "tcp-connect", connect_put, connect_take, false },
-	{ "tcp-handshake", handshake_put, handshake_take, false },
 }, *limit;
 
 /* Inline, so that the slots' rows are not timing two calls. */
@@ -256,8 +217,6 @@ static void play(int side)
 {
 	if (limit == &limits[0])
 		play_with(side, limits[0]);
-	else if (limit == &limits[1])
-		play_with(side, limits[1]);
 	else
 		play_with(side, *limit);
 }

@@ -1,27 +1,38 @@
-# Draws the report's rows of one plot as bars, each in the state that has most of its samples.
+# Draws the latency or the bandwidth of Sends over all sizes, on logarithmic axes: shm beside tcp.
 include "rows";
 
-def left: 220;
-def width: 380;
-def bar_height: 14;
-def group_height: 3 * bar_height + 14;
-def text($x; $y; $anchor): "<text x=\"\($x)\" y=\"\($y)\" text-anchor=\"\($anchor)\">\(@html)</text>";
+def width: 360;
+def height: 280;
+def top: 50;
+def contestants: {name: "libnetdirect", pattern: "netdirect\(if $plot == "latency" then "" else " many" end)", colour: "#1b6ca8"},
+  {name: "UCX", pattern: "UCX.*", colour: "#e08a1e"},
+  (select($plot == "latency") | {name: "libfabric", pattern: "libfabric.*", colour: "#777777"});
+def text($x; $y; $attributes): "<text x=\"\($x)\" y=\"\($y)\" \($attributes)>\(@html)</text>";
+def rule($x1; $y1; $x2; $y2): "<path d=\"M\($x1) \($y1)L\($x2) \($y2)\" stroke=\"#dddddd\"/>";
+def value: if $plot == "latency" then .us else .size / 1000 / .us end;
 
-[.rows[] | select(.plot == $plot)] as $all
-| [$all[].name] as $names
-| ($all | group_by(.name) | map(max_by(.ours.samples + .peer.samples)) | sort_by(.name as $name | $names | index($name))) as $rows
-| ([$rows[] | .ours, .peer, .limit // empty | .median] | max) as $most
-| def extent: width * (if $plot == "latency" then (. / 10 | log) / ($most / 10 | log) else . / $most end) | round;
-  (40 + ($rows | length) * group_height) as $height
-| "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"860\" height=\"\($height)\" font-family=\"sans-serif\" font-size=\"12\">",
-  "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>",
-  (if $plot == "latency" then "One-way latency, on a logarithmic scale from 10 ns: shorter is better"
-   else "Bandwidth: longer is better" end | text(left; 20; "start")),
-  ($rows | to_entries[] | (34 + .key * group_height) as $top | .value | .unit as $unit
-    | (.name | text(left - 10; $top + 25; "end")),
-      ([[.ours, "#1b6ca8"], [.peer, "#e08a1e"], [.limit, "#b0b0b0"]] | to_entries[]
-        | ($top + .key * bar_height) as $y | .value[1] as $colour | .value[0] // empty
-        | (.median | extent) as $extent
-        | "<rect x=\"\(left)\" y=\"\($y)\" width=\"\($extent)\" height=\"\(bar_height - 2)\" fill=\"\($colour)\"/>",
-          ("\(.median | digits) \($unit), \(.who)" | text(left + $extent + 6; $y + 10; "start")))),
-  "</svg>"
+def panel($link; $left):
+  [.medians[] | select(.work == "\($link) send-\(if $plot == "latency" then "latency" else "stream" end)")] as $all
+  | [contestants as $who | ("fast", "slow") as $state
+     | [$all[] | select(.state == $state and (.who | test("^(\($who.pattern))$")))]
+     | $who + {$state, points: (group_by(.size) | map(min_by(.us)))} | select(.points != [])] as $lines
+  | select($lines != [])
+  | [$lines[].points[] | value | log10] as $logs | ($logs | min | floor) as $low | ($logs | max | ceil) as $high
+  | def x: $left + width * (. / 8 | log2) / ([sizes] | max / 8 | log2) | round;
+    def y: top + height * ($high - log10) / ($high - $low) | round;
+    ("\($link): \(if $plot == "latency" then "one-way latency in µs" else "bandwidth in GB/s" end)"
+      | text($left; top - 10; "font-weight=\"bold\"")),
+    (pow(10; range($low; $high + 1)) | y as $y | rule($left; $y; $left + width; $y),
+      ("\(digits)" | text($left - 6; $y + 4; "text-anchor=\"end\""))),
+    (8, 64, 1024, 16384, 262144, 4194304 | x as $x | rule($x; top; $x; top + height),
+      (size_text | text($x; top + height + 18; "text-anchor=\"middle\""))),
+    ($lines[] | "<polyline fill=\"none\" stroke=\"\(.colour)\" stroke-width=\"2\"\(if .state == "slow"
+      then " stroke-dasharray=\"5 4\"" else "" end) points=\"\(.points | map("\(.size | x),\(value | y)") | join(" "))\"/>");
+
+"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"880\" height=\"360\" font-family=\"sans-serif\" font-size=\"12\">",
+"<rect width=\"100%\" height=\"100%\" fill=\"white\"/>",
+([contestants] | to_entries[] | .key as $i | .value | .colour as $colour | .name
+  | text(50 + 90 * $i; 18; "fill=\"\($colour)\" font-weight=\"bold\"")),
+("Solid: the cores are close together. Dashed: they are far apart." | text(490; 18; "")),
+panel("shm"; 50), panel("tcp"; 490),
+"</svg>"

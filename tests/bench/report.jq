@@ -13,29 +13,33 @@ def fastest($pattern): map(select(.who | test("^(\($pattern))$"))) | min_by(.us)
 | [$samples[] | .state = ([.line_ns[] > $border] | unique
     | if length > 1 then "mixed" elif .[0] then "slow" else "fast" end)] as $tagged
 
-| [rows[] as $row | ("fast", "slow") as $state
-  | [$tagged[] | select(.work == $row.work and .state == $state)] | select(length > 0)
-  | ([.[].line_ns[]] | median) as $line_ns
-  | [group_by(.who)[] | [.[].us | if $row.scale then $row.scale / . else . * 1000 end] as $all
-     | {who: .[0].who, us: ([.[].us] | median), median: ($all | median),
-        least: ($all | min), most: ($all | max), samples: length}
-     | select(.samples >= $least_samples)]
-  | $row + {$state, $line_ns, ours: fastest($row.ours), peer: fastest($row.peer), limit: fastest($row.limit)}
-  | select(.ours and .peer)
-  | .ratio = .ours.median / .peer.median
-  | .met = if .at_most then .ratio <= .at_most elif .at_least then .ratio >= .at_least else null end
-  | del(.scale, .size)] as $rows
+| [$tagged | group_by([.work, .size, .state, .who])[] | select(length >= $least_samples and .[0].state != "mixed")
+  | (.[0] | {work, size, state, who}) + {us: ([.[].us] | median), least_us: ([.[].us] | min),
+      most_us: ([.[].us] | max), line_ns: ([.[].line_ns[]] | median), samples: length}
+    + if .[0].p99_us then {p99_us: ([.[].p99_us] | median), p999_us: ([.[].p999_us] | median)} else {} end] as $medians
 
-| def figure($unit): "\(.median | digits) \($unit) (\(.least | digits)-\(.most | digits), n=\(.samples))";
-  def goal: (if .at_most then "<= \(.at_most)" elif .at_least then ">= \(.at_least)" else "" end)
+| [rows[] as $row | ("fast", "slow") as $state
+  | [$medians[] | select(.work == $row.work and .size == $row.size and .state == $state)]
+  | $row + {$state, ours: fastest($row.ours), peer: fastest($row.peer // ""), limit: fastest($row.limit)}
+  | select(.ours and (.peer or .p99_at_most))
+  | if .state == "slow" and .at_most_when_slow then .at_most = .at_most_when_slow else . end
+  | .ratio = if .peer | not then null elif .scale then .peer.us / .ours.us else .ours.us / .peer.us end
+  | .met = if .at_most then .ratio <= .at_most elif .at_least then .ratio >= .at_least
+           elif .p99_at_most then .ours.p99_us <= .p99_at_most else null end] as $rows
+
+| def shown($row): if $row.scale then $row.scale / . else . end | digits;
+  def figure($row): "\(.us | shown($row)) \($row.unit) (\([.least_us, .most_us | shown($row)] | "\(min)-\(max)"), n=\(.samples))";
+  def goal: (if .at_most then "<= \(.at_most)" elif .at_least then ">= \(.at_least)"
+             elif .p99_at_most then "99% <= \(.p99_at_most): \(.ours.p99_us | digits)" else "" end)
     + (if .met == false then " MISSED" else "" end);
-  def line: [., [35, 7, 33, 62, 9, 8, 0]] | transpose | map(.[1] as $width | .[0] | pad($width)) | add | sub(" +$"; "");
+  def line: [., [52, 6, 32, 8, 60, 9, 7, 0]] | transpose | map(.[1] as $width | .[0] // "" | pad($width)) | add | sub(" +$"; "");
   ($costs | add) as $cost
-| {rows: $rows, costs: $cost, samples: $tagged, text: [
+| {rows: $rows, medians: $medians, costs: $cost, samples: $tagged, text: [
     (select($rows != []) |
-      (["Work", "Line", "netdirect: median (range)", "Fastest peer", "Plain C", "Ratio", "Goal"] | line),
-      ($rows[] | .unit as $unit | [.name, (.line_ns | round), (.ours | figure($unit)),
-        (.peer | figure($unit) + " " + .who), (.limit.median | if . then digits else "" end), (.ratio | digits), goal] | line),
+      (["Work", "Line", "netdirect: median (range)", "99.9%", "Fastest peer", "Plain C", "Ratio", "Goal"] | line),
+      ($rows[] | . as $row | [.name, (.ours.line_ns | round), (.ours | figure($row)), (.ours.p999_us | if . then digits else null end),
+        (.peer | if . then figure($row) + " " + .who else null end), (.limit.us | if . then shown($row) else null end),
+        (.ratio | if . then digits else null end), goal] | line),
       "",
       "Samples left out because the cache line's speed changed: \([$tagged[] | select(.state == "mixed")] | length) of \($tagged | length)"),
     (select($cost.messages) |

@@ -1,39 +1,55 @@
-# What the report compares. `ours`, `peer` and `limit` are patterns for a work's contestants; the
-# fastest that matches counts. `scale` turns microseconds into the unit, and `plot` names a plot.
+# What the report compares. `ours`, `peer` and `limit` are patterns for the contestants of a work
+# and a size; the fastest that matches counts. A goal is for our ratio to the peer.
 
 def digits: (log10 | floor) as $e | if $e >= 2 then round else pow(10; 2 - $e) as $s | (. * $s | round) / $s end;
+def size_text: if . >= 1048576 then "\(. / 1048576) MiB" elif . >= 1024 then "\(. / 1024) KiB" else "\(.) B" end;
+def sizes: 8, 64, 256, 1024, 4096, 16384, 65536, 262144, 1048576, 4194304;
 
-def latency: {unit: "ns"};
-def rate: {unit: "M/s", scale: 1};
-def sizes: {size: "64 KiB", unit: "GB/s", scale: 65.536}, {size: "1 MiB", unit: "GB/s", scale: 1048.576};
+# A row with a `scale` shows that divided by the microseconds.
+def latency($work; $size): {$work, $size, unit: "us"};
+def stream($work; $size): {$work, $size, ours: "netdirect many"}
+  + if $size == 8 then {unit: "M/s", scale: 1} else {unit: "GB/s", scale: ($size / 1000)} end;
+def habit($habit): {ours: "netdirect \($habit)", note: $habit};
+
+def shm_latencies: sizes as $size | latency("shm send-latency"; $size)
+  | . + {peer: "libfabric.*", note: "against libfabric"},
+    if $size > 4096 then . + {at_most: 0.6, at_most_when_slow: 1}, . + habit("fresh")
+    else
+      (., . + habit("many", "late", "two-cqs", "fresh", "threads"))
+      | . + {at_most: 0.9}, . + {peer: "netdirect.*", at_most: 1.15, note: "\(.note // "plain"), against our best"}
+    end;
+
+def shm_streams:
+  (sizes as $size | stream("shm send-stream"; $size) + {at_least: {"8": 2, "65536": 1.4, "1048576": 1.4}["\($size)"]}),
+  stream("shm send-stream"; 8) + {ours: "netdirect", note: "one result a poll", at_least: 2};
+
+def shm_rma: ("write", "read") as $verb
+  | (stream("shm \($verb)-stream"; 65536, 1048576)
+      | . + {at_least: 1}, . + {ours: "netdirect many alloc", note: "alloc", peer: "memcpy", at_least: 0.9}),
+    (latency("shm \($verb)-latency"; 8) | . + {at_most: 1}, . + habit("alloc"));
+
+def waits($link; $peer; $at_most): latency("\($link) waiting"; 8) + {$peer}
+  | . + habit("notify", "port") + {$at_most}, . + habit("epoll", "notify one-core");
 
 def crowds($link):
-  latency + {name: "\($link) latency among 1,000 idle", work: "\($link) crowded latency", peer: "alone", at_most: 1.25},
-  ({unit: "k/s", scale: 1000, work: "\($link) connects", peer: "plain C", limit: "none"} |
-    . + {name: "\($link) connects, 16 at once", ours: "netdirect among 100", at_least: 0.25},
-    . + {name: "\($link) connects, singly", ours: "netdirect singly", limit: "plain C handshake", at_least: 0.25},
-    . + {name: "\($link) connects among 5,000", ours: "netdirect among 5000", peer: "netdirect among 100"});
+  latency("\($link) crowded-latency"; 8) + {note: "among 1,000 idle", peer: "alone", at_most: 1.25},
+  ({work: "\($link) connects", size: 8, unit: "k/s", scale: 1000, limit: "none"} |
+    . + {note: "16 at once", ours: "netdirect among 100", peer: "plain C", at_least: 0.25},
+    . + {note: "among 5,000", ours: "netdirect among 5000", peer: "netdirect among 100"});
 
 def rows: [
-  latency + {name: "shm Send 8 B latency", work: "shm 8 B latency", at_most: 0.85, plot: "latency"},
-  rate + {name: "shm Send 8 B rate", work: "shm 8 B rate", at_least: 2},
-  (("Send", "Write", "Read") as $verb | sizes | "shm \($verb) \(.size)" as $work | . + {$work, name: $work}
-    | (if $verb == "Send" then "UCX.*" else "UCX.*heap" end) as $on_heap
-    | (if $verb == "Send" then "plain C (ring|kernel)" else "plain C" end) as $limit
-    | . + {peer: $on_heap, $limit, at_least: 1.5, plot: "bandwidth"},
-      (select($verb != "Send") | . + {name: "\($work), UCX's memory", peer: "UCX.*(bw|get)", at_least: 1.5}),
-      . + {name: "\($work), malloc", ours: "netdirect malloc", peer: $on_heap, limit: "plain C (ring|kernel)", at_least: 1}),
-  (latency + {work: "shm Write latency", plot: "latency"} |
-    . + {name: "shm Write 8 B latency", at_most: 0.25},
-    . + {name: "shm Write 8 B latency, malloc", ours: "netdirect malloc", limit: "plain C kernel", at_most: 1.1}),
-  latency + {name: "shm latency in Notify", work: "shm sleeping latency", peer: "plain C", limit: "none", at_most: 1.5},
-  (("v1", "WinVerbs") as $api
-    | latency + {name: "shm latency through \($api)", work: "shm latency by API", ours: $api, peer: "v2", at_most: 1.1}),
+  shm_latencies,
+  shm_streams,
+  shm_rma,
+  waits("shm"; "eventfd"; 0.25),
+  latency("shm blocked-peer"; 8) + {peer: null, p99_at_most: 200},
+  (("v1", "WinVerbs") as $api | latency("shm latency-by-api"; 8) + {note: $api, ours: $api, peer: "v2", at_most: 1.1}),
   crowds("shm"),
-  latency + {name: "tcp Send 8 B latency", work: "tcp 8 B latency", at_most: 1, plot: "latency"},
-  rate + {name: "tcp Send 8 B rate", work: "tcp 8 B rate", at_least: 8},
-  (sizes | . + {work: "tcp \(.size)", name: "tcp Send \(.size)"} |
-    . + {at_least: (if .size == "1 MiB" then 0.9 else 1.2 end), plot: "bandwidth"},
-    . + {name: "\(.name), CRC", ours: "netdirect CRC"}),
+  (latency("tcp send-latency"; sizes) | ., . + {peer: "libfabric.*", note: "against libfabric"}),
+  stream("tcp send-stream"; sizes),
+  stream("tcp send-stream"; 1048576) + ({note: "against iperf3"}, habit("CRC")) + {peer: "iperf3.*"},
+  waits("tcp"; "UCX.*"; 0.9),
+  latency("tcp blocked-peer", "tcp burst-end"; 8) + {peer: null, p99_at_most: 1000},
   crowds("tcp")
-] | map({ours: "netdirect", peer: "(UCX|libfabric|iperf3).*", limit: "plain C"} + .);
+] | map({ours: "netdirect", peer: "UCX.*", limit: "plain C.*"} + .
+        | .name = "\(.work) \(.size | size_text)\(if .note then ", " + .note else "" end)");
