@@ -91,8 +91,3 @@ void callback_pool_enqueue(struct packet *packet)
 	STAILQ_INSERT_TAIL(&pool.packets, packet, entry);
 	sync_wake(&pool, 1);
 }
-
-const void *callback_pool_key(void)
-{
-	return &pool;
-}

@@ -11,7 +11,4 @@ void callback_pool_leave(void);
 /* Takes over the packet. */
 void callback_pool_enqueue(struct packet *packet);
 
-/* Its idle threads sleep on this key. */
-const void *callback_pool_key(void);
-
 #endif

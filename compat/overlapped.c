@@ -253,11 +253,11 @@ __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_
 	pthread_atfork(NULL, NULL, note_inherited_requests);
 }
 
+/* The callback threads drive no source, since a spin's copies are for the program's own calls. */
 static void add_source(struct ov_request *request)
 {
-	const struct ov_file *file = request->file;
-	const void *packet_key = !file ? NULL : file->routine ? callback_pool_key() : file->port;
-	const void *keys[] = { request->packet.overlapped, request->event, packet_key };
+	const void *keys[] = { request->packet.overlapped, request->event,
+			       request->file ? request->file->port : NULL };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		if (keys[i])

@@ -90,11 +90,17 @@ static bool can_take_over(void)
 	return wv_progress_take_over(&(struct sync_sleeper){ 0 }, 0);
 }
 
-WAITER_TEST(the_waiter_does_all_the_work_until_it_is_woken)
+WAITER_TEST(the_waiter_does_the_work_in_the_threads_place)
 {
 	for (int i = 0; i < 10; i++)
 		ck_assert(task_runs_on_waiter());
 	ck_assert(!has_left_loop);
+}
+
+WAITER_TEST(a_waiter_does_not_serve_the_process_for_long)
+{
+	for (int rounds = 0; task_runs_on_waiter(); rounds++)
+		ck_assert_int_lt(rounds, 100);
 }
 
 WAITER_TEST(a_waiter_that_works_for_others_makes_way_for_them)

@@ -18,6 +18,10 @@
 #define NEAR_ALARM_NS (5 * NS_PER_MS)
 #define HAND_BACK_NAP_NS 50000
 
+/* A waiter may have a low priority, so it serves the rest of the process only for so many rounds.
+ */
+#define MAX_ROUNDS_OF_WAITER 16
+
 struct descriptor {
 	struct wv_watch *watch;
 	bool tracked;
@@ -409,6 +413,15 @@ static sigset_t deferred_signals(void)
 	return signals;
 }
 
+sigset_t wv_defer_signals(void)
+{
+	const sigset_t deferred = deferred_signals();
+	sigset_t before;
+
+	pthread_sigmask(SIG_BLOCK, &deferred, &before);
+	return before;
+}
+
 /* Returns whether the waiter may keep the loop. */
 static bool run_once(struct sync_sleeper *sleeper, uint64_t now, bool spins)
 {
@@ -427,6 +440,8 @@ static bool run_once(struct sync_sleeper *sleeper, uint64_t now, bool spins)
 	sleeper->state = SYNC_AWAKE;
 	if (fds[1].revents)
 		eventfd_read(engine.wake_fd, &wakes);
+	if (fds[0].revents)
+		starvation_note_progress();
 	/* What has come meanwhile would wake the progress thread at the hand-back, and cost 17%. */
 	if (fds[0].revents && !sleeper->woken && work_in_caller() && sleeper->woken)
 		work_in_caller();
@@ -437,18 +452,18 @@ static bool run_once(struct sync_sleeper *sleeper, uint64_t now, bool spins)
 
 bool wv_progress_take_over(struct sync_sleeper *sleeper, uint64_t spin_until)
 {
-	const sigset_t deferred = deferred_signals();
-	sigset_t before;
+	const sigset_t before = wv_defer_signals();
+	const bool has_loop = set_taken_over(true);
+	uint32_t rounds = 0;
 
 	assert_no_lock_held();
-	/* A signal's handler that blocks or exits must not leave the progress thread asleep. */
-	pthread_sigmask(SIG_BLOCK, &deferred, &before);
-
-	const bool has_loop = set_taken_over(true);
 	for (bool goes_on = has_loop; goes_on && !sleeper->woken;) {
 		const uint64_t now = monotonic_ns();
+		const bool spins = now < spin_until;
 
-		goes_on = now < sleeper->deadline && run_once(sleeper, now, now < spin_until);
+		rounds += !spins;
+		goes_on = now < sleeper->deadline && rounds <= MAX_ROUNDS_OF_WAITER &&
+			  run_once(sleeper, now, spins);
 	}
 	if (has_loop)
 		set_taken_over(false);

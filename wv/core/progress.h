@@ -12,6 +12,7 @@
 #include "compat/sync.h"
 #include "wv/core/cause.h"
 
+#include <signal.h>
 #include <sys/queue.h>
 
 struct wv_watch {
@@ -54,10 +55,16 @@ void wv_progress_put(void);
 /*
  * With no lock held: runs the event loop in this thread, and leaves the progress thread asleep. The
  * loop spins until that time, and then sleeps. This returns once the sleeper is woken or its
- * deadline has passed, or sooner for a signal or for another waiter's sake. Returns false at once
- * if another thread has the loop, or if no device is open.
+ * deadline has passed, or sooner for a signal or once it finds itself working for others. Returns
+ * false at once if another thread has the loop, or if no device is open.
  */
 bool wv_progress_take_over(struct sync_sleeper *sleeper, uint64_t spin_until);
+
+/*
+ * Blocks the signals whose handlers must not run while a waiter makes progress, since a handler may
+ * block or exit. Returns the earlier mask.
+ */
+sigset_t wv_defer_signals(void);
 
 /* These two may be called under any lock, while the thread runs. */
 

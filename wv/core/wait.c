@@ -43,6 +43,7 @@ static void spin_on_cq(struct wv_cq *cq, const struct sync_sleeper *sleeper, uin
 {
 	const struct wv_transport *transport = cq->device->transport;
 	struct wv_reader reader = { .cq = cq };
+	const sigset_t before = wv_defer_signals();
 	bool goes_on = true;
 
 	while (goes_on) {
@@ -57,6 +58,7 @@ static void spin_on_cq(struct wv_cq *cq, const struct sync_sleeper *sleeper, uin
 		}
 		spin_unlock(&cq->poll_lock);
 	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void wv_wait_for_results(struct sync_source *source, struct sync_sleeper *sleeper)

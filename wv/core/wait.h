@@ -3,8 +3,8 @@
  * prompt peer answers sooner than a thread wakes up. Then it sleeps in the progress thread's place,
  * so that the peer wakes one thread and not two.
  *
- * With a prompt peer, spinning cuts the latency on shm from 30 us to 0.25. Where both sides share a
- * core, sleeping in the event loop saves 30 to 55%.
+ * With a prompt peer, spinning cuts the latency on shm from 30 us to under 1. Where both sides
+ * share a core, sleeping in the event loop saves 30 to 55%.
  */
 #ifndef WV_CORE_WAIT_H
 #define WV_CORE_WAIT_H

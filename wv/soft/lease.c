@@ -72,6 +72,14 @@ static out_of_line void poll_without_lease(struct soft_qp *qp, const struct wv_c
 	}
 }
 
+/* Only the lease timer notices that a message has waited long enough for a receive. */
+static out_of_line void collect_without_lease(struct soft_qp *qp)
+{
+	drive(qp, true);
+	if (qp->rnr_deadline && !qp->active)
+		wv_task_post(&qp->activation);
+}
+
 void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 {
 	const struct soft_cq_member *member;
@@ -91,10 +99,12 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 			    !--link->polls_with_rma_wakeups)
 				set_lease(qp, qp->leased);
 		}
-		if (likely(qp->leased || !reader))
+		if (likely(qp->leased))
 			drive(qp, !reader);
-		else
+		else if (reader)
 			poll_without_lease(qp, cq);
+		else
+			collect_without_lease(qp);
 		wv_qp_unlock(&qp->base);
 	}
 }

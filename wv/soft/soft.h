@@ -63,7 +63,7 @@ struct soft_link {
 	const struct soft_link_ops *ops;
 	/* The link sets this when it has moved a Write or a Read along. */
 	bool served_one_sided;
-	/* For this many more polls, a Write or a Read wakes the progress thread even under a lease.
+	/* For this many more polls, a Write or a Read wakes the event loop even under a lease.
 	 */
 	uint32_t polls_with_rma_wakeups;
 };

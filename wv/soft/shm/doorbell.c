@@ -32,12 +32,12 @@ static bool may_be_absent(const struct shm_link *link)
 	       !load_once(link->peer_status->copy);
 }
 
-/* The first two polls read the clock too, since a program may sleep between its polls. */
+/* Polls 1, 2, 4 and 8 read the clock too, since a program may sleep between its polls. */
 out_of_line void shm_note_idle_poll(struct shm_link *link)
 {
 	const uint32_t polls = ++link->idle_polls;
 
-	if (polls > 2 && polls % POLLS_PER_CLOCK_READING)
+	if ((polls & (polls - 1)) && polls % POLLS_PER_CLOCK_READING)
 		return;
 
 	const uint64_t now = monotonic_ns();
