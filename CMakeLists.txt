@@ -79,9 +79,7 @@ endfunction()
 
 add_subdirectory(compat)
 add_subdirectory(nd)
-add_subdirectory(nd/winsock)
 add_subdirectory(wv)
-add_subdirectory(wv/soft/tcp)
 
 set(VERSION_SCRIPT ${PROJECT_SOURCE_DIR}/packaging/netdirect.map)
 set_target_properties(netdirect PROPERTIES SOVERSION 1 VERSION 1.${PROJECT_VERSION}

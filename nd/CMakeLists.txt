@@ -1,25 +1,29 @@
 library_sources(
     factory.c
     framework.c
+    module.c
     native.c
-    output.c
-    status.c
+    common/output.c
+    common/status.c
     v1/adapter.c
-    v1/audit.c
     v1/connector.c
     v1/cq.c
     v1/endpoint.c
+    v1/guards.c
     v1/object.c
     v1/provider.c
     v2/adapter.c
-    v2/audit.c
     v2/connector.c
     v2/cq.c
     v2/endpoint.c
+    v2/guards.c
     v2/listener.c
     v2/object.c
     v2/provider.c
     v2/qp.c
     v2/region.c
     v2/srq.c
-    v2/window.c)
+    v2/window.c
+    winsock/catalog.c
+    winsock/socket_calls.c
+    winsock/winsock.c)

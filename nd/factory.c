@@ -1,8 +1,8 @@
 /* The entry points for programs that load a provider themselves, and the class factory (OB-14). */
-#include "compat/diagnosis.h"
+#include "compat/debug/trace.h"
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
-#include "wv/core/config.h"
+#include "wv/config.h"
 
 COM_DEFINE_IUNKNOWN(factory, IClassFactory)
 

@@ -1,9 +1,9 @@
 /* The Nd* functions, through which most programs reach an adapter. */
-#include "compat/com_audit.h"
-#include "nd/output.h"
+#include "compat/com/leaks.h"
+#include "nd/common/output.h"
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
-#include "wv/core/config.h"
+#include "wv/config.h"
 
 #include <netdirect.h>
 

@@ -1,11 +1,11 @@
 /* What <netdirect.h> adds to the Windows interfaces. */
-#include "compat/diagnosis.h"
-#include "compat/pollable.h"
-#include "compat/status.h"
+#include "compat/debug/status.h"
+#include "compat/debug/trace.h"
+#include "compat/object/pollable.h"
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
 #include "wv/api/api.h"
-#include "wv/core/survey.h"
+#include "wv/core/objects/probe.h"
 
 #include <netdirect.h>
 

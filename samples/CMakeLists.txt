@@ -3,17 +3,17 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${USE_IPO})
 
 add_library(tool_common STATIC
-    common/adapter.c
-    common/address.c
-    common/api_v1.c
-    common/api_v2.c
-    common/options.c
-    common/payload.c
-    common/report.c
-    common/schedule.c
-    common/session.c
-    common/timing.c
-    common/tool.c)
+    tools/common/adapter.c
+    tools/common/address.c
+    tools/common/api_v1.c
+    tools/common/api_v2.c
+    tools/common/options.c
+    tools/common/payload.c
+    tools/common/report.c
+    tools/common/schedule.c
+    tools/common/session.c
+    tools/common/timing.c
+    tools/common/tool.c)
 target_compile_options(tool_common PUBLIC ${STRICT_WARNINGS})
 target_link_libraries(tool_common PUBLIC netdirect Threads::Threads PkgConfig::JANSSON)
 
@@ -21,11 +21,11 @@ file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(TOOLS ndadapterinfo ndcat ndcheck ndmrlat ndmrrate ndping ndpingpong ndrping ndrpingpong wvping)
 foreach(tool ${TOOLS})
   if(tool STREQUAL ndcheck)
-    add_executable(ndcheck ndcheck/ndcheck.c ndcheck/fabric.c ndcheck/network.c ndcheck/self_test.c
-                           ndcheck/settings.c)
-    target_include_directories(ndcheck PRIVATE .)
+    add_executable(ndcheck tools/ndcheck/ndcheck.c tools/ndcheck/fabric.c tools/ndcheck/network.c
+                           tools/ndcheck/self_test.c tools/ndcheck/settings.c)
+    target_include_directories(ndcheck PRIVATE tools)
   else()
-    add_executable(${tool} ${tool}.c)
+    add_executable(${tool} tools/${tool}.c)
   endif()
   target_link_libraries(${tool} PRIVATE tool_common)
   set_target_properties(${tool} PROPERTIES INSTALL_RPATH $ORIGIN/${BIN_TO_LIB})
@@ -34,6 +34,6 @@ endforeach()
 set(TOOLS ${TOOLS} PARENT_SCOPE)
 
 # To be read and copied, so it is not installed.
-add_executable(ndecho ndecho.c)
+add_executable(ndecho tutorial/ndecho.c)
 target_compile_options(ndecho PRIVATE ${STRICT_WARNINGS})
 target_link_libraries(ndecho PRIVATE netdirect)

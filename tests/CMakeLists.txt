@@ -35,20 +35,20 @@ add_dependencies(suite ndcat ndcheck ndping ndpingpong ndrping ndrpingpong)
 
 add_library(unit_subjects OBJECT
     ../wv/soft/shm/restartable.c
-    ../compat/base.c
-    ../compat/cancellation.c
-    ../compat/key_queue.c
-    ../compat/lock.c
-    ../compat/log.c
-    ../compat/registered.c
-    ../compat/spinlock.c
-    ../compat/starvation.c
-    ../compat/sync.c
-    ../compat/sync_lock.c
-    ../compat/variable.c
-    ../wv/core/cause.c
-    ../wv/core/cm_machine.c
-    ../wv/core/progress.c)
+    ../compat/util/base.c
+    ../compat/util/cancellation.c
+    ../compat/util/key_queue.c
+    ../compat/util/lock.c
+    ../compat/util/log.c
+    ../compat/util/registered.c
+    ../compat/util/spinlock.c
+    ../compat/util/starvation.c
+    ../compat/util/sync.c
+    ../compat/util/sync_lock.c
+    ../compat/util/env.c
+    ../wv/core/common/cause.c
+    ../wv/core/cm/state.c
+    ../wv/core/loop/progress.c)
 target_link_libraries(unit_subjects PRIVATE test_runner)
 # The linter has them from the library, and loses track of va_start in a second pass.
 set_target_properties(unit_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

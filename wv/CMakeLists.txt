@@ -1,77 +1,106 @@
-add_subdirectory(api)
-
 library_sources(
-    core/address.c
-    core/cause.c
-    core/cm_machine.c
-    core/config.c
-    core/cq.c
-    core/datagram.c
-    core/device.c
-    core/dmabuf.c
-    core/endpoint.c
-    core/explain.c
-    core/handshake.c
-    core/host.c
-    core/listener.c
-    core/memory.c
-    core/mishap.c
-    core/monitor.c
-    core/multicast.c
-    core/port.c
-    core/post.c
-    core/progress.c
-    core/qp.c
-    core/qp_state.c
-    core/query.c
-    core/registry.c
-    core/srq.c
-    core/survey.c
-    core/wait.c
-    core/window.c
-    core/withhold.c
-    soft/attributes.c
-    soft/connection.c
+    config.c
+    api/connect_endpoint.c
+    api/connect_qp.c
+    api/cq.c
+    api/datagram_endpoint.c
+    api/datagram_qp.c
+    api/device.c
+    api/endpoint.c
+    api/guards.c
+    api/object.c
+    api/pd.c
+    api/provider.c
+    api/qp.c
+    api/srq.c
+    api/status.c
+    core/cm/bind.c
+    core/cm/connect.c
+    core/cm/endpoint.c
+    core/cm/fault.c
+    core/cm/listener.c
+    core/cm/multicast.c
+    core/cm/state.c
+    core/common/address.c
+    core/common/cause.c
+    core/common/route.c
+    core/debug/explain.c
+    core/loop/progress.c
+    core/objects/ah.c
+    core/objects/async_event.c
+    core/objects/cq.c
+    core/objects/device.c
+    core/objects/dmabuf.c
+    core/objects/mr.c
+    core/objects/mr_table.c
+    core/objects/mw.c
+    core/objects/post.c
+    core/objects/probe.c
+    core/objects/qp.c
+    core/objects/qp_state.c
+    core/objects/query.c
+    core/objects/srq.c
+    core/objects/wait.c
+    core/objects/withhold.c
+    soft/bind.c
+    soft/connect.c
     soft/device.c
-    soft/keys.c
-    soft/lease.c
-    soft/memory.c
-    soft/port.c
-    soft/target.c
+    soft/common/attributes.c
+    soft/common/key_table.c
+    soft/common/mr.c
+    soft/common/poll.c
+    soft/common/responder.c
     soft/shm/allocation.c
-    soft/shm/borrow.c
-    soft/shm/connection.c
-    soft/shm/defer.c
+    soft/shm/cm.c
+    soft/shm/cma.c
     soft/shm/doorbell.c
-    soft/shm/kernel.c
-    soft/shm/lend.c
+    soft/shm/export.c
+    soft/shm/import.c
     soft/shm/link.c
-    soft/shm/pull.c
+    soft/shm/rendezvous_rx.c
+    soft/shm/rendezvous_tx.c
     soft/shm/restartable.c
     soft/shm/revocation.c
-    soft/shm/ring_in.c
-    soft/shm/ring_out.c
+    soft/shm/rx.c
     soft/shm/socket.c
+    soft/shm/tx.c
+    soft/tcp/buffer.c
+    soft/tcp/cm.c
+    soft/tcp/completion.c
+    soft/tcp/cork.c
+    soft/tcp/established.c
+    soft/tcp/frame.c
+    soft/tcp/input.c
+    soft/tcp/linger.c
+    soft/tcp/link.c
+    soft/tcp/mpa.c
+    soft/tcp/negotiate.c
+    soft/tcp/output.c
+    soft/tcp/rx.c
+    soft/tcp/socket.c
+    soft/tcp/terminate.c
+    soft/tcp/tx.c
+    soft/tcp/unexpected.c
     verbs/attributes.c
+    verbs/bind.c
     verbs/channel.c
-    verbs/clash.c
-    verbs/connection.c
+    verbs/cm.c
     verbs/cq.c
     verbs/datagram.c
     verbs/device.c
     verbs/discovery.c
     verbs/elf.c
     verbs/limits.c
-    verbs/memory.c
     verbs/mlx5.c
-    verbs/port.c
+    verbs/mr.c
+    verbs/mw.c
     verbs/post.c
+    verbs/probe.c
     verbs/qp.c
     verbs/qp_state.c
     verbs/quirks.c
+    verbs/recheck.c
     verbs/rejection.c
-    verbs/reminder.c
     verbs/siw.c
     verbs/srq.c
-    verbs/survey.c
-    verbs/window.c)
+    verbs/symbol_clash.c)

@@ -6,7 +6,6 @@ library_sources(
     heap.c
     ip_helper.c
     message.c
-    module.c
     print.c
     scan.c
     secure_memory.c

@@ -1,5 +1,5 @@
 /* A recursive lock on a futex. A pthread mutex does not fit in 40 bytes on every processor. */
-#include "compat/base.h"
+#include "compat/util/base.h"
 #include "include/win32/ndkit/interlocked.h"
 #include "include/win32/ndkit/threads.h"
 
@@ -16,7 +16,7 @@ enum {
 	CONTENDED
 };
 
-/* It is not a private futex, for the reason that compat/sync.c gives. */
+/* It is not a private futex, for the reason that compat/util/sync.c gives. */
 static void futex(uint32_t *word, int operation, uint32_t value)
 {
 	syscall(SYS_futex, word, operation, value, NULL, NULL, 0);

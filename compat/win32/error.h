@@ -2,7 +2,7 @@
 #ifndef COMPAT_WIN32_ERROR_H
 #define COMPAT_WIN32_ERROR_H
 
-#include "compat/handle.h"
+#include "compat/object/handle.h"
 #include "include/win32/ndkit/errors.h"
 
 DWORD error_from_errno(int number);

@@ -5,7 +5,7 @@
  * malloc can free each other's blocks, as on Windows, where the C runtime uses that heap. A program
  * whose operator new calls HeapAlloc depends on that, since the C++ library calls free.
  */
-#include "compat/handle.h"
+#include "compat/object/handle.h"
 #include "compat/win32/secure_memory.h"
 #include "compat/win32/virtual.h"
 #include "include/win32/ndkit/memory.h"

@@ -1,5 +1,5 @@
 /* IP Helper's lists of addresses, from getifaddrs. */
-#include "compat/interfaces.h"
+#include "compat/util/netif.h"
 #include "compat/win32/error.h"
 #include "compat/win32/text.h"
 #include "include/win32/iphlpapi.h"

@@ -1,6 +1,6 @@
 #include "compat/win32/secure_memory.h"
 
-#include "compat/handle.h"
+#include "compat/object/handle.h"
 #include "include/win32/ndkit/memory.h"
 
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #ifndef COMPAT_WIN32_SECURE_MEMORY_H
 #define COMPAT_WIN32_SECURE_MEMORY_H
 
-#include "compat/registered.h"
+#include "compat/util/registered.h"
 
 /*
  * Runs every callback if a region overlaps the range, and returns whether one still does. A

@@ -1,5 +1,5 @@
 /* The string functions of Microsoft's C runtime. */
-#include "compat/base.h"
+#include "compat/util/base.h"
 #include "include/win32/ndkit/crt.h"
 
 #include <stdlib.h>

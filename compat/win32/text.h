@@ -2,7 +2,7 @@
 #ifndef COMPAT_WIN32_TEXT_H
 #define COMPAT_WIN32_TEXT_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 #include <stdio.h>
 #include <wchar.h>

@@ -1,5 +1,5 @@
 /* Win32 threads. A thread's handle is an event that its end sets. */
-#include "compat/event.h"
+#include "compat/object/event.h"
 #include "compat/win32/error.h"
 #include "include/win32/ndkit/threads.h"
 

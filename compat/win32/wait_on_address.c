@@ -1,5 +1,5 @@
 /* WaitOnAddress, and the calls that wake it. */
-#include "compat/handle.h"
+#include "compat/object/handle.h"
 #include "include/win32/ndkit/errors.h"
 #include "include/win32/ndkit/threads.h"
 

@@ -1,4 +1,4 @@
-#include "nd/output.h"
+#include "nd/common/output.h"
 #include "nd/v1/v1.h"
 
 ND1_DEFINE_OVERLAPPED(adapter, INDAdapter)

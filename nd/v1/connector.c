@@ -1,5 +1,5 @@
 /* Connectors, and the listeners that hand them requests. */
-#include "nd/output.h"
+#include "nd/common/output.h"
 #include "nd/v1/v1.h"
 
 static const struct wv_endpoint_policy policy = { .statuses = nd1_statuses };

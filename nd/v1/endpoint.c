@@ -1,6 +1,6 @@
 /* Endpoints, which are v1's queue pairs, and the windows that they bind. */
 #include "nd/v1/v1.h"
-#include "wv/core/post.h"
+#include "wv/core/objects/post.h"
 
 COM_DEFINE_IUNKNOWN(endpoint, INDEndpoint)
 COM_DEFINE_IUNKNOWN(window, INDMemoryWindow)

@@ -1,4 +1,4 @@
-#include "compat/diagnosis.h"
+#include "compat/debug/trace.h"
 #include "nd/v1/v1.h"
 
 HRESULT nd1_object_create(const struct com_class *class, struct nd1_adapter *adapter, void *out,

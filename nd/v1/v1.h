@@ -2,9 +2,9 @@
 #ifndef ND_V1_V1_H
 #define ND_V1_V1_H
 
-#include "compat/com_object.h"
-#include "nd/nd.h"
-#include "wv/core/registry.h"
+#include "compat/com/object.h"
+#include "nd/common/nd.h"
+#include "wv/core/objects/mr_table.h"
 
 struct nd1_adapter {
 	struct com_object com;

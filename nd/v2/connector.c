@@ -1,4 +1,4 @@
-#include "nd/output.h"
+#include "nd/common/output.h"
 #include "nd/v2/v2.h"
 
 ND2_DEFINE_OVERLAPPED(connector, IND2Connector)

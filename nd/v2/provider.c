@@ -1,4 +1,4 @@
-#include "nd/output.h"
+#include "nd/common/output.h"
 #include "nd/v2/v2.h"
 
 COM_DEFINE_IUNKNOWN(provider, IND2Provider)

@@ -1,5 +1,5 @@
 #include "nd/v2/v2.h"
-#include "wv/core/post.h"
+#include "wv/core/objects/post.h"
 
 #define SEND_FLAGS (ND_CORE_FLAGS | ND_OP_FLAG_INLINE)
 

@@ -2,10 +2,10 @@
 #ifndef ND_V2_V2_H
 #define ND_V2_V2_H
 
-#include "compat/com_object.h"
-#include "nd/nd.h"
-#include "wv/core/dmabuf.h"
-#include "wv/core/srq.h"
+#include "compat/com/object.h"
+#include "nd/common/nd.h"
+#include "wv/core/objects/dmabuf.h"
+#include "wv/core/objects/srq.h"
 
 /* The start of an adapter, and of everything made from one. */
 struct nd2_object {

@@ -1,8 +1,8 @@
 /* Winsock's catalogue, through which programs that do without NdOpenAdapter find a provider. */
 #include "compat/win32/error.h"
-#include "compat/win32/module.h"
 #include "compat/win32/text.h"
 #include "include/win32/ndkit/sockets.h"
+#include "nd/module.h"
 
 #include <nddef.h>
 #include <stdlib.h>

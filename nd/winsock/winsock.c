@@ -2,7 +2,7 @@
 #include "compat/win32/error.h"
 #include "compat/win32/text.h"
 #include "include/win32/ndkit/sockets.h"
-#include "wv/core/address.h"
+#include "wv/core/common/address.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

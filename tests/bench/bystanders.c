@@ -2,12 +2,12 @@
  * Whether an operation costs more beside many things that have nothing to do with it. Each row
  * prints a line of JSON. An argument selects the rows whose names start with it.
  */
-#include "compat/base.h"
+#include "compat/util/base.h"
 #include "connections.h"
 #include "include/win32/ndkit/threads.h"
 #include "machine.h"
-#include "samples/common/adapter.h"
-#include "samples/common/tool.h"
+#include "samples/tools/common/adapter.h"
+#include "samples/tools/common/tool.h"
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -5,9 +5,9 @@
  */
 #include "connections.h"
 
-#include "compat/base.h"
-#include "samples/common/adapter.h"
-#include "samples/common/tool.h"
+#include "compat/util/base.h"
+#include "samples/tools/common/adapter.h"
+#include "samples/tools/common/tool.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What other connections on the same CQ cost one, through ND v2. Prints microseconds. */
 #include "face.h"
 #include "pair.h"
-#include "samples/common/adapter.h"
+#include "samples/tools/common/adapter.h"
 
 #include <stdio.h>
 #include <stdlib.h>

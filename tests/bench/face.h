@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_FACE_H
 #define TESTS_BENCH_FACE_H
 
-#include "samples/common/adapter.h"
+#include "samples/tools/common/adapter.h"
 
 #define MESSAGE_SIZE 8
 #define DEPTH 16

@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_PAIR_H
 #define TESTS_BENCH_PAIR_H
 
-#include "samples/common/address.h"
+#include "samples/tools/common/address.h"
 
 /* Runs both to their ends, and returns an exit status. */
 int pair_run(void (*server)(void), void (*client)(void));

@@ -1,7 +1,7 @@
 #include "world.h"
 
-#include "wv/core/config.h"
-#include "wv/core/post.h"
+#include "wv/config.h"
+#include "wv/core/objects/post.h"
 
 #include <arpa/inet.h>
 #include <ndstatus.h>

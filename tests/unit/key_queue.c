@@ -1,5 +1,5 @@
 /* The queues in which threads sleep, against a plain array. */
-#include "compat/key_queue.h"
+#include "compat/util/key_queue.h"
 #include "support/test.h"
 
 /* There are more keys than buckets, so that some have to share one. */

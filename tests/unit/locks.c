@@ -1,7 +1,7 @@
 /* The checks of the locks' order, and what the log and a real-time thread may do under a lock. */
-#include "compat/log.h"
-#include "compat/spinlock.h"
-#include "compat/sync.h"
+#include "compat/util/log.h"
+#include "compat/util/spinlock.h"
+#include "compat/util/sync.h"
 #include "support/test.h"
 
 #include <signal.h>

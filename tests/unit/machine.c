@@ -1,6 +1,6 @@
 /* The endpoint's state machine with no I/O: every state, every input, the policy of each API. */
 #include "support/test.h"
-#include "wv/core/cm_machine.h"
+#include "wv/core/cm/state.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The record of registered ranges. It never touches the memory, so any addresses will do. */
-#include "compat/registered.h"
+#include "compat/util/registered.h"
 
 #include "support/test.h"
 

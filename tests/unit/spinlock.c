@@ -1,5 +1,5 @@
 /* The data path's lock, while its privilege is granted and ended over and over. */
-#include "compat/spinlock.h"
+#include "compat/util/spinlock.h"
 #include "support/test.h"
 
 #include <unistd.h>

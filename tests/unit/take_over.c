@@ -1,6 +1,6 @@
 /* A waiting thread that runs the event loop in the progress thread's place. */
 #include "support/test.h"
-#include "wv/core/progress.h"
+#include "wv/core/loop/progress.h"
 
 #include <signal.h>
 #include <sys/wait.h>

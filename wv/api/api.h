@@ -2,12 +2,12 @@
 #ifndef WV_API_API_H
 #define WV_API_API_H
 
-#include "compat/com_object.h"
-#include "wv/core/endpoint.h"
-#include "wv/core/monitor.h"
-#include "wv/core/query.h"
-#include "wv/core/registry.h"
-#include "wv/core/srq.h"
+#include "compat/com/object.h"
+#include "wv/core/cm/endpoint.h"
+#include "wv/core/objects/async_event.h"
+#include "wv/core/objects/mr_table.h"
+#include "wv/core/objects/query.h"
+#include "wv/core/objects/srq.h"
 
 #include <rdma/winverbs.h>
 

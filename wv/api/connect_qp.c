@@ -1,6 +1,6 @@
 /* Connected queue pairs. All that is remote comes in network order (WV-19). */
 #include "wv/api/api.h"
-#include "wv/core/post.h"
+#include "wv/core/objects/post.h"
 
 API_DEFINE_QUEUE_PAIR(qp, IWVConnectQueuePair)
 

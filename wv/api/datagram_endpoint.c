@@ -1,5 +1,5 @@
 #include "wv/api/api.h"
-#include "wv/core/multicast.h"
+#include "wv/core/cm/multicast.h"
 
 #include <string.h>
 

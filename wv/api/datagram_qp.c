@@ -1,7 +1,7 @@
 /* Datagram queue pairs, and the address handles that their sends name. */
 #include "wv/api/api.h"
-#include "wv/core/datagram.h"
-#include "wv/core/post.h"
+#include "wv/core/objects/ah.h"
+#include "wv/core/objects/post.h"
 
 #include <search.h>
 

@@ -1,6 +1,6 @@
-#include "compat/diagnosis.h"
+#include "compat/debug/trace.h"
 #include "wv/api/api.h"
-#include "wv/core/config.h"
+#include "wv/config.h"
 
 struct api_provider {
 	struct api_object base;

@@ -1,6 +1,6 @@
 /* What connected and datagram queue pairs share. */
 #include "wv/api/api.h"
-#include "wv/core/post.h"
+#include "wv/core/objects/post.h"
 
 _Static_assert(sizeof(WV_SGE) == sizeof(struct wv_sge) &&
 		       offsetof(WV_SGE, Length) == offsetof(struct wv_sge, size) &&

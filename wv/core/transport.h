@@ -9,12 +9,12 @@
 #ifndef WV_CORE_TRANSPORT_H
 #define WV_CORE_TRANSPORT_H
 
-#include "wv/core/connection.h"
-#include "wv/core/cq.h"
-#include "wv/core/device.h"
-#include "wv/core/memory.h"
-#include "wv/core/srq.h"
-#include "wv/core/window.h"
+#include "wv/core/cm/connection.h"
+#include "wv/core/objects/cq.h"
+#include "wv/core/objects/device.h"
+#include "wv/core/objects/mr.h"
+#include "wv/core/objects/mw.h"
+#include "wv/core/objects/srq.h"
 
 #include <netdirect/ports.h>
 

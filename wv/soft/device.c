@@ -1,5 +1,5 @@
 /* The software device's table, its limits, and the objects that need no link. */
-#include "wv/core/config.h"
+#include "wv/config.h"
 #include "wv/soft/shm/shm.h"
 
 static const char *soft_name(void)

@@ -1,5 +1,5 @@
 /* A device's attributes, tables and paths, in WinVerbs' terms. */
-#include "wv/core/query.h"
+#include "wv/core/objects/query.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* librdmacm's ids and events, and the calls on them that can block. */
-#include "wv/core/config.h"
+#include "wv/config.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

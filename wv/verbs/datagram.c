@@ -1,5 +1,5 @@
 /* Address handles and multicast. Lookups are in connection.c. */
-#include "wv/core/multicast.h"
+#include "wv/core/cm/multicast.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

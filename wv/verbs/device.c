@@ -1,7 +1,7 @@
 /* The verbs table: opening a device, and its events. */
-#include "compat/log.h"
-#include "wv/core/monitor.h"
-#include "wv/verbs/clash.h"
+#include "compat/util/log.h"
+#include "wv/core/objects/async_event.h"
+#include "wv/verbs/symbol_clash.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

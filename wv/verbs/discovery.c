@@ -1,6 +1,6 @@
 /* Which devices there are, what their IDs are, and which of them serves an address. */
-#include "compat/log.h"
-#include "wv/verbs/clash.h"
+#include "compat/util/log.h"
+#include "wv/verbs/symbol_clash.h"
 #include "wv/verbs/verbs.h"
 
 #include <endian.h>

@@ -2,7 +2,7 @@
 #ifndef WV_VERBS_ELF_H
 #define WV_VERBS_ELF_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 #include <link.h>
 

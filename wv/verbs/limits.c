@@ -2,7 +2,7 @@
  * What a device can do. Devices report less than they can and more than they can, and their maxima
  * need not hold together (OB-18). So whatever can be tried is tried.
  */
-#include "compat/log.h"
+#include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Turning the core's requests into a device's work requests. */
-#include "wv/core/post.h"
-#include "compat/log.h"
+#include "wv/core/objects/post.h"
+#include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
 
 /* Leaves out empty elements, which some cards read as 2 GiB. */

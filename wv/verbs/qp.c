@@ -1,5 +1,5 @@
 /* A device's queue pair. It belongs to the application, not to an id, and outlives attempts. */
-#include "compat/log.h"
+#include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

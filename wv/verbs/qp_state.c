@@ -1,6 +1,6 @@
 /* Moving a device's QP through its states: along an id's path, or by hand. */
-#include "wv/core/config.h"
-#include "wv/core/mishap.h"
+#include "wv/config.h"
+#include "wv/core/cm/fault.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

@@ -5,10 +5,10 @@
  */
 #include "wv/soft/shm/allocation.h"
 
-#include "compat/lock.h"
-#include "compat/log.h"
-#include "compat/registered.h"
-#include "wv/core/config.h"
+#include "compat/util/lock.h"
+#include "compat/util/log.h"
+#include "compat/util/registered.h"
+#include "wv/config.h"
 
 #include <errno.h>
 #include <fcntl.h>

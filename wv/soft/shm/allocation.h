@@ -2,7 +2,7 @@
 #ifndef WV_SOFT_SHM_ALLOCATION_H
 #define WV_SOFT_SHM_ALLOCATION_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 /*
  * If the range is one whole allocation that has a file, returns a new descriptor of that, for the

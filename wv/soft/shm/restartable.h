@@ -8,7 +8,7 @@
 #ifndef WV_SOFT_SHM_RESTARTABLE_H
 #define WV_SOFT_SHM_RESTARTABLE_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 #include <stdatomic.h>
 

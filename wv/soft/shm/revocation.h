@@ -8,7 +8,7 @@
 #ifndef WV_SOFT_SHM_REVOCATION_H
 #define WV_SOFT_SHM_REVOCATION_H
 
-#include "wv/core/progress.h"
+#include "wv/core/loop/progress.h"
 
 struct shm_far_list;
 struct shm_link;

@@ -2,9 +2,9 @@
 #ifndef WV_SOFT_SHM_SHM_H
 #define WV_SOFT_SHM_SHM_H
 
-#include "wv/soft/port.h"
+#include "wv/soft/common/listen.h"
+#include "wv/soft/common/soft.h"
 #include "wv/soft/shm/protocol.h"
-#include "wv/soft/soft.h"
 
 #include <sys/un.h>
 

@@ -1,6 +1,6 @@
 /* The shm link's dealings with the kernel: socket names, messages and the memory file. */
-#include "compat/log.h"
-#include "wv/core/config.h"
+#include "compat/util/log.h"
+#include "wv/config.h"
 #include "wv/soft/shm/shm.h"
 
 #include <errno.h>

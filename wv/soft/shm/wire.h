@@ -7,7 +7,7 @@
 #ifndef WV_SOFT_SHM_WIRE_H
 #define WV_SOFT_SHM_WIRE_H
 
-#include "wv/core/connection.h"
+#include "wv/core/cm/connection.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

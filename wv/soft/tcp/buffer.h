@@ -2,7 +2,7 @@
 #ifndef WV_SOFT_TCP_BUFFER_H
 #define WV_SOFT_TCP_BUFFER_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 /* Two of the largest frames that this side sends */
 #define TCP_BUFFER_SIZE (UINT32_C(128) << 10)

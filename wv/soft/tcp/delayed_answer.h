@@ -6,7 +6,7 @@
 #ifndef WV_SOFT_TCP_DELAYED_ANSWER_H
 #define WV_SOFT_TCP_DELAYED_ANSWER_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 /* This is how soon a post must follow to count as a reply. */
 #define TCP_REPLY_NS 50000

@@ -8,7 +8,7 @@
 #ifndef WV_SOFT_TCP_FRAME_H
 #define WV_SOFT_TCP_FRAME_H
 
-#include "wv/soft/tcp/fault.h"
+#include "wv/soft/tcp/terminate.h"
 
 #define FRAME_LENGTH_SIZE 2U
 #define FRAME_MAX_HEADER 72U

@@ -1,7 +1,7 @@
 #include "wv/soft/tcp/input.h"
 
-#include "compat/cancellation.h"
-#include "wv/soft/payload.h"
+#include "compat/util/cancellation.h"
+#include "wv/soft/common/payload.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "wv/soft/tcp/linger.h"
 
-#include "wv/core/config.h"
-#include "wv/core/progress.h"
+#include "wv/config.h"
+#include "wv/core/loop/progress.h"
 #include "wv/soft/tcp/socket.h"
 
 #include <stdlib.h>

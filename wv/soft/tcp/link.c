@@ -1,7 +1,7 @@
 /* Driving a tcp link, and ending it. */
 #include "wv/soft/tcp/link.h"
 
-#include "compat/diagnosis.h"
+#include "compat/debug/trace.h"
 
 #include <errno.h>
 #include <stdlib.h>

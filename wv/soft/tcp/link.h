@@ -5,13 +5,13 @@
 #ifndef WV_SOFT_TCP_LINK_H
 #define WV_SOFT_TCP_LINK_H
 
-#include "wv/soft/soft.h"
-#include "wv/soft/tcp/backlog.h"
-#include "wv/soft/tcp/burst.h"
+#include "wv/soft/common/soft.h"
+#include "wv/soft/tcp/cork.h"
 #include "wv/soft/tcp/delayed_answer.h"
 #include "wv/soft/tcp/input.h"
+#include "wv/soft/tcp/negotiate.h"
 #include "wv/soft/tcp/output.h"
-#include "wv/soft/tcp/terms.h"
+#include "wv/soft/tcp/unexpected.h"
 
 /*
  * RFC 7306 has immediate data only as a message of its own. Its first half is the application's.

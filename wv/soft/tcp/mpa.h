@@ -2,7 +2,7 @@
 #ifndef WV_SOFT_TCP_MPA_H
 #define WV_SOFT_TCP_MPA_H
 
-#include "compat/base.h"
+#include "compat/util/base.h"
 
 #define MPA_HEADER_SIZE 20U
 #define MPA_MAX_DATA 512U

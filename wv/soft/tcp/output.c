@@ -1,7 +1,7 @@
 #include "wv/soft/tcp/output.h"
 
-#include "compat/cancellation.h"
-#include "wv/soft/payload.h"
+#include "compat/util/cancellation.h"
+#include "wv/soft/common/payload.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>

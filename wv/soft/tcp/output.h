@@ -5,7 +5,7 @@
 #ifndef WV_SOFT_TCP_OUTPUT_H
 #define WV_SOFT_TCP_OUTPUT_H
 
-#include "wv/soft/keys.h"
+#include "wv/soft/common/key_table.h"
 #include "wv/soft/tcp/buffer.h"
 #include "wv/soft/tcp/frame.h"
 

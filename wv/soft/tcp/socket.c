@@ -1,6 +1,6 @@
 #include "wv/soft/tcp/socket.h"
 
-#include "wv/soft/port.h"
+#include "wv/soft/common/listen.h"
 
 #include <errno.h>
 #include <linux/sockios.h>

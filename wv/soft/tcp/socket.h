@@ -2,7 +2,7 @@
 #ifndef WV_SOFT_TCP_SOCKET_H
 #define WV_SOFT_TCP_SOCKET_H
 
-#include "wv/core/connection.h"
+#include "wv/core/cm/connection.h"
 
 /* Under the control lock. Starts to connect, and updates the port of `local`. */
 enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address *local, int *out);

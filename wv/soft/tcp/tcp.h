@@ -2,7 +2,7 @@
 #ifndef WV_SOFT_TCP_TCP_H
 #define WV_SOFT_TCP_TCP_H
 
-#include "wv/soft/port.h"
+#include "wv/soft/common/listen.h"
 
 /* Of one listener's sockets whose request has yet to come: how many, and for how long. */
 #define TCP_MAX_NEWCOMERS 128

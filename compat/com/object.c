@@ -1,0 +1,201 @@
+#include "compat/com/object.h"
+
+#include "compat/com/leaks.h"
+#include "compat/com/guards.h"
+#include "compat/debug/injection.h"
+#include "compat/util/sync.h"
+
+#include <ndstatus.h>
+#include <stdlib.h>
+
+static atomic_size_t live_objects;
+
+/* These are the dead objects that are never freed, oldest first. The sync lock covers the list. */
+static TAILQ_HEAD(, com_object) retired = TAILQ_HEAD_INITIALIZER(retired);
+
+HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out)
+{
+	if (!out)
+		return E_POINTER;
+	*out = NULL;
+	if (!iid)
+		return E_NOINTERFACE;
+	for (size_t i = 0; i < ARRAY_SIZE(class->base_iids); i++) {
+		if (class->base_iids[i] && IsEqualIID(iid, class->base_iids[i]))
+			return S_OK;
+	}
+	return IsEqualIID(iid, class->iid) || IsEqualIID(iid, &IID_IUnknown) ? S_OK : E_NOINTERFACE;
+}
+
+HRESULT com_clear_output(void *out)
+{
+	if (!out)
+		return E_POINTER;
+	memset(out, 0, sizeof(void *));
+	return S_OK;
+}
+
+static struct com_object *allocate(const struct com_class *class)
+{
+	struct com_object *object = NULL;
+
+	if (class->is_never_freed) {
+		sync_lock();
+		object = TAILQ_FIRST(&retired);
+		if (object)
+			TAILQ_REMOVE(&retired, object, audit_entry);
+		sync_unlock();
+	}
+	return object ? object : calloc(1, class->size);
+}
+
+static void dispose_of(struct com_object *object)
+{
+	if (!object->class->is_never_freed) {
+		free(object);
+		return;
+	}
+	sync_lock();
+	TAILQ_INSERT_TAIL(&retired, object, audit_entry);
+	sync_unlock();
+}
+
+void *com_object_create(const struct com_class *class)
+{
+	if (injection_strikes(&injection_fail_alloc, NULL))
+		return NULL;
+
+	const void *table = com_table_for(class, diagnosis_is_on());
+	struct com_object *object = table ? allocate(class) : NULL;
+
+	if (!object)
+		return NULL;
+	object->vtbl = table;
+	object->class = class;
+	object->references = 1;
+	object->holds = 1;
+	object->fork_depth = sync_fork_depth();
+	if (com_object_is_audited(object))
+		com_audit_add(object);
+	live_objects++;
+	return object;
+}
+
+HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void **out)
+{
+	const HRESULT status = com_class_check(class, iid, out);
+
+	if (status != S_OK)
+		return status;
+	*out = com_object_create(class);
+	return *out ? S_OK : ND_NO_MEMORY;
+}
+
+bool com_object_refuses(const void *object, const char *call)
+{
+	const struct com_object *com = object;
+
+	if (likely(com->fork_depth == sync_fork_depth()) || com->class->survives_fork)
+		return false;
+	inherited_complain(call);
+	return true;
+}
+
+void *com_object_cast(void *unknown, const struct com_class *class)
+{
+	if (!unknown || !com_table_is_of(*(const void *const *)unknown, class))
+		return NULL;
+	return com_object_refuses(unknown, class->audit->name) ? NULL : unknown;
+}
+
+HRESULT com_object_query(struct com_object *object, REFIID iid, void **out)
+{
+	const HRESULT status = com_class_check(object->class, iid, out);
+
+	if (status == S_OK) {
+		com_object_add_ref(object);
+		*out = object;
+	}
+	return status;
+}
+
+ULONG com_object_add_ref(struct com_object *object)
+{
+	const ULONG count = ++object->references;
+
+	/* A child can hand out a parent that the application had let go. */
+	if (count == 1)
+		com_object_hold(object);
+	return count;
+}
+
+ULONG com_object_release(struct com_object *object)
+{
+	ULONG count = object->references;
+
+	do {
+		if (!count)
+			return 0;
+	} while (!atomic_compare_exchange_weak(&object->references, &count, count - 1));
+
+	const ULONG left = count - 1;
+
+	/* A forked child's destructors must not tear down what still belongs to the parent. */
+	if (left || object->fork_depth != sync_fork_depth())
+		return left;
+	cancellation_hold();
+	if (object->class->cancel)
+		object->class->cancel(object);
+	com_object_unhold(object);
+	cancellation_release();
+	return 0;
+}
+
+void *com_object_hold(void *object)
+{
+	if (object)
+		((struct com_object *)object)->holds++;
+	return object;
+}
+
+void com_object_unhold(void *object)
+{
+	struct com_object *com = object;
+
+	if (!com || --com->holds)
+		return;
+	if (com->class->destroy)
+		com->class->destroy(com);
+	if (com_object_is_audited(com))
+		com_audit_remove(com);
+	dispose_of(com);
+	live_objects--;
+}
+
+/* The hold keeps the object even if the application releases the child's reference too. */
+void *com_object_hold_counted(void *object)
+{
+	com_object_add_ref(object);
+	return com_object_hold(object);
+}
+
+void com_object_unhold_counted(void *object)
+{
+	if (object)
+		com_object_release(object);
+	com_object_unhold(object);
+}
+
+HRESULT com_object_publish(void *object, void *out, HRESULT status)
+{
+	if (status == S_OK)
+		memcpy(out, &object, sizeof(object));
+	else
+		com_object_release(object);
+	return status;
+}
+
+bool com_objects_alive(void)
+{
+	return live_objects != 0;
+}

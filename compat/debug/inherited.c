@@ -1,0 +1,15 @@
+#include "compat/debug/inherited.h"
+
+#include "compat/debug/trace.h"
+#include "compat/util/sync.h"
+
+void inherited_complain(const char *call)
+{
+	static _Atomic uint32_t complained_at_depth;
+
+	diagnosis_explain("the object was made before fork");
+	if (atomic_exchange(&complained_at_depth, sync_fork_depth()) != sync_fork_depth())
+		log_error("%s: the object was made before fork, and works only in the parent; "
+			  "open the adapter after fork or daemon",
+			  call);
+}

@@ -1,0 +1,13 @@
+/* What a forked child is told when it uses an object or a request of its parent's. */
+#ifndef COMPAT_DEBUG_INHERITED_H
+#define COMPAT_DEBUG_INHERITED_H
+
+#include <ndstatus.h>
+
+/* All three APIs have it, and programs know that nothing but cleaning up works after it. */
+#define INHERITED_STATUS ND_DEVICE_REMOVED
+
+/* Logs an error that names the call and the fork. It does so once, since a child may poll. */
+void inherited_complain(const char *call) __attribute__((cold));
+
+#endif

@@ -1,0 +1,84 @@
+#include "compat/debug/trace.h"
+
+#include "compat/debug/status.h"
+
+#include <rdma/wvstatus.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local struct {
+	const char *method;
+	bool is_excused;
+	bool has_reason;
+	char reason[200];
+} current;
+
+static const char *name_for(const char *method, HRESULT status)
+{
+	const bool is_winverbs =
+		method && (!strncmp(method, "IWV", 3) || !strncmp(method, "Wv", 2));
+	const char *name = status_name(status, is_winverbs);
+
+	return name ? name : "an unknown status";
+}
+
+static void report(const char *method, const char *verb, HRESULT status)
+{
+	log_write(LOG_LEVEL_WARN, "%s %s with %s: %s", method, verb, name_for(method, status),
+		  current.has_reason ? current.reason : status_meaning(status));
+}
+
+void diagnosis_begin(const char *method)
+{
+	current.method = method;
+	current.is_excused = false;
+	current.has_reason = false;
+}
+
+HRESULT diagnosis_end(HRESULT status)
+{
+	if (FAILED(status) && status != WV_IO_PENDING && !current.is_excused && diagnosis_is_on())
+		report(current.method, "failed", status);
+	diagnosis_begin(NULL);
+	return status;
+}
+
+const char *diagnosis_method(void)
+{
+	return current.method;
+}
+
+void diagnosis_excuse(void)
+{
+	current.is_excused = true;
+}
+
+void diagnosis_set_reason(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(current.reason, sizeof(current.reason), format, arguments);
+	va_end(arguments);
+	current.has_reason = true;
+}
+
+const char *diagnosis_take_reason(const char *otherwise)
+{
+	const char *reason = current.has_reason ? current.reason : otherwise;
+
+	current.has_reason = false;
+	return reason;
+}
+
+const char *diagnosis_status_name(HRESULT status)
+{
+	return name_for(current.method, status);
+}
+
+void diagnosis_completed(const char *method, HRESULT status)
+{
+	if ((FAILED(status) || status == WV_TIMEOUT) && diagnosis_is_on())
+		report(method, "completed", status);
+}

@@ -1,0 +1,165 @@
+#include "compat/object/iocp.h"
+
+#include "compat/debug/inherited.h"
+#include "compat/util/starvation.h"
+
+#include <ndstatus.h>
+#include <stdlib.h>
+
+struct packet *packet_queue_pop(struct packet_queue *queue)
+{
+	struct packet *packet = STAILQ_FIRST(queue);
+
+	assert_sync_held();
+	if (packet)
+		STAILQ_REMOVE_HEAD(queue, entry);
+	return packet;
+}
+
+static void packet_free(struct packet *packet)
+{
+	if (!packet->is_inherited)
+		free(packet);
+}
+
+void packet_queue_clear(struct packet_queue *queue)
+{
+	assert_sync_held();
+	while (!STAILQ_EMPTY(queue))
+		packet_free(packet_queue_pop(queue));
+}
+
+static void port_close(struct handle_object *object)
+{
+	struct port *port = (struct port *)object;
+
+	port->closed = true;
+	packet_queue_clear(&port->packets);
+	sync_wake(port, UINT32_MAX);
+}
+
+static const struct handle_type port_type = { .close = port_close };
+
+struct port *port_create(HANDLE *handle)
+{
+	struct port *port = (struct port *)handle_create(&port_type, sizeof(*port), handle);
+
+	assert_sync_held();
+	if (port)
+		STAILQ_INIT(&port->packets);
+	return port;
+}
+
+struct port *port_lookup(HANDLE handle)
+{
+	assert_sync_held();
+	return (struct port *)handle_lookup(handle, &port_type);
+}
+
+void port_enqueue(struct port *port, struct packet *packet)
+{
+	assert_sync_held();
+	if (port->closed) {
+		packet_free(packet);
+		return;
+	}
+	STAILQ_INSERT_TAIL(&port->packets, packet, entry);
+	pollable_set(&port->object.pollable, true);
+	sync_wake(port, 1);
+}
+
+/* What Windows leaves for GetLastError when a request has failed with `status`. */
+static DWORD error_from_status(HRESULT status)
+{
+	switch (status) {
+	case ND_CANCELED:
+		return ERROR_OPERATION_ABORTED;
+	case ND_BUFFER_OVERFLOW:
+		return ERROR_MORE_DATA;
+	case ND_IO_TIMEOUT:
+		return ERROR_SEM_TIMEOUT;
+	case ND_CONNECTION_REFUSED:
+		return ERROR_CONNECTION_REFUSED;
+	case ND_CONNECTION_ABORTED:
+		return ERROR_CONNECTION_ABORTED;
+	case ND_NETWORK_UNREACHABLE:
+		return ERROR_NETWORK_UNREACHABLE;
+	case ND_HOST_UNREACHABLE:
+		return ERROR_HOST_UNREACHABLE;
+	case ND_NO_MEMORY:
+		return ERROR_NOT_ENOUGH_MEMORY;
+	case ND_INSUFFICIENT_RESOURCES:
+		return ERROR_NO_SYSTEM_RESOURCES;
+	case ND_DEVICE_REMOVED:
+		return ERROR_DEVICE_REMOVED;
+	case STATUS_BAD_NETWORK_NAME:
+		return ERROR_BAD_NET_NAME;
+	case STATUS_CONNECTION_DISCONNECTED:
+		return ERROR_NETNAME_DELETED;
+	default:
+		return FAILED(status) ? ERROR_GEN_FAILURE : ERROR_SUCCESS;
+	}
+}
+
+static DWORD wait_for_packet(struct port *port, uint64_t deadline, struct packet **packet)
+{
+	bool in_time = true;
+
+	handle_object_get(&port->object);
+	while (STAILQ_EMPTY(&port->packets) && !port->closed && in_time)
+		in_time = sync_sleep(port, deadline);
+	*packet = packet_queue_pop(&port->packets);
+	pollable_set(&port->object.pollable, !STAILQ_EMPTY(&port->packets));
+
+	const DWORD error = port->closed ? ERROR_ABANDONED_WAIT_0 : WAIT_TIMEOUT;
+	handle_object_put(&port->object);
+	return *packet ? error_from_status((*packet)->status) : error;
+}
+
+BOOL netdirect_GetQueuedCompletionStatus(HANDLE handle, DWORD *bytes, ULONG_PTR *key,
+					 OVERLAPPED **overlapped, DWORD milliseconds)
+{
+	const uint64_t deadline = sync_deadline(milliseconds);
+	struct packet *packet = NULL;
+
+	if (overlapped)
+		*overlapped = NULL;
+	if (!bytes || !key || !overlapped)
+		return win32_result(ERROR_INVALID_PARAMETER);
+
+	sync_lock();
+	struct port *port = port_lookup(handle);
+	const DWORD error = port ? wait_for_packet(port, deadline, &packet) : ERROR_INVALID_HANDLE;
+	sync_unlock();
+
+	if (packet) {
+		*bytes = packet->bytes;
+		*key = packet->key;
+		*overlapped = packet->overlapped;
+		if (packet->is_inherited)
+			inherited_complain("GetQueuedCompletionStatus");
+		packet_free(packet);
+	} else if (!milliseconds) {
+		starvation_note_poll();
+	}
+	return win32_result(error);
+}
+
+BOOL netdirect_PostQueuedCompletionStatus(HANDLE handle, DWORD bytes, ULONG_PTR key,
+					  OVERLAPPED *overlapped)
+{
+	struct packet *packet = malloc(sizeof(*packet));
+
+	if (!packet)
+		return win32_result(ERROR_NOT_ENOUGH_MEMORY);
+	*packet = (struct packet){ .overlapped = overlapped, .key = key, .bytes = bytes };
+
+	sync_lock();
+	struct port *port = port_lookup(handle);
+	if (port)
+		port_enqueue(port, packet);
+	else
+		free(packet);
+	sync_unlock();
+	return win32_result(port ? ERROR_SUCCESS : ERROR_INVALID_HANDLE);
+}

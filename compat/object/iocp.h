@@ -1,0 +1,37 @@
+/* Win32 completion ports. These calls need the sync lock. */
+#ifndef COMPAT_OBJECT_IOCP_H
+#define COMPAT_OBJECT_IOCP_H
+
+#include "compat/object/handle.h"
+
+#include <sys/queue.h>
+
+/* The start of a block from malloc, which whoever dequeues it frees. */
+struct packet {
+	STAILQ_ENTRY(packet) entry;
+	OVERLAPPED *overlapped;
+	ULONG_PTR key;
+	LPOVERLAPPED_COMPLETION_ROUTINE routine; /* for the callback pool only */
+	HRESULT status;
+	DWORD bytes;
+	bool is_inherited; /* its request was pending at a fork, and it is never freed */
+};
+
+STAILQ_HEAD(packet_queue, packet);
+
+struct port {
+	struct handle_object object;
+	struct packet_queue packets;
+	bool closed;
+};
+
+struct port *port_create(HANDLE *handle);
+struct port *port_lookup(HANDLE handle);
+
+/* Takes over the packet. */
+void port_enqueue(struct port *port, struct packet *packet);
+
+struct packet *packet_queue_pop(struct packet_queue *queue);
+void packet_queue_clear(struct packet_queue *queue);
+
+#endif

@@ -1,0 +1,417 @@
+#include "compat/object/overlapped.h"
+
+#include "compat/object/callback_pool.h"
+#include "compat/debug/trace.h"
+#include "compat/object/event.h"
+#include "compat/debug/inherited.h"
+#include "compat/debug/injection.h"
+#include "compat/util/starvation.h"
+
+#include <ndstatus.h>
+#include <stdlib.h>
+
+#define NO_PACKET_BIT ((uintptr_t)1)
+
+/* Tied, once, to a port or to a routine. */
+struct ov_file {
+	struct handle_object object;
+	struct port *port;
+	ULONG_PTR key;
+	LPOVERLAPPED_COMPLETION_ROUTINE routine;
+};
+
+/* This thread's latest ov_call. Its OVERLAPPED may be freed as soon as it completes. */
+static _Thread_local struct {
+	uint64_t number;
+	HRESULT status;
+} latest_call;
+
+/*
+ * The pending requests, under the sync lock. Those that were inherited through fork stay in the
+ * queues for good, and are not on the list.
+ */
+static struct key_queues by_overlapped;
+static LIST_HEAD(, ov_request) own_requests;
+static atomic_bool has_inherited_requests;
+
+static void file_destroy(struct handle_object *object)
+{
+	const struct ov_file *file = (struct ov_file *)object;
+
+	if (file->port)
+		handle_object_put(&file->port->object);
+	if (file->routine)
+		callback_pool_leave();
+}
+
+static const struct handle_type file_type = { .destroy = file_destroy };
+
+HANDLE ov_file_create(void)
+{
+	HANDLE handle = NULL;
+
+	sync_lock();
+	handle_create(&file_type, sizeof(struct ov_file), &handle);
+	sync_unlock();
+	return handle;
+}
+
+struct ov_file *ov_file_get(HANDLE handle)
+{
+	sync_lock();
+	struct handle_object *object = handle_lookup(handle, &file_type);
+	if (object)
+		handle_object_get(object);
+	sync_unlock();
+	return (struct ov_file *)object;
+}
+
+void ov_file_put(struct ov_file *file)
+{
+	sync_lock();
+	handle_object_put(&file->object);
+	sync_unlock();
+}
+
+struct ov_file *ov_file_open(HANDLE *handle)
+{
+	*handle = ov_file_create();
+	return *handle ? ov_file_get(*handle) : NULL;
+}
+
+void ov_file_close(struct ov_file *file, HANDLE handle)
+{
+	if (!file)
+		return;
+
+	/* If the application has closed it after all, the handle may be another's by now. */
+	struct ov_file *present = ov_file_get(handle);
+	if (present == file)
+		CloseHandle(handle);
+	if (present)
+		ov_file_put(present);
+	ov_file_put(file);
+}
+
+static DWORD find_untied_file(HANDLE handle, struct ov_file **file)
+{
+	*file = (struct ov_file *)handle_lookup(handle, &file_type);
+	if (!*file)
+		return ERROR_INVALID_HANDLE;
+	return (*file)->port || (*file)->routine ? ERROR_INVALID_PARAMETER : ERROR_SUCCESS;
+}
+
+static DWORD tie_to_port(HANDLE file_handle, HANDLE *port_handle, ULONG_PTR key)
+{
+	struct ov_file *file = NULL;
+
+	if (file_handle != INVALID_HANDLE_VALUE) {
+		const DWORD error = find_untied_file(file_handle, &file);
+
+		if (error)
+			return error;
+	} else if (*port_handle) {
+		return ERROR_INVALID_PARAMETER;
+	}
+
+	struct port *port = *port_handle ? port_lookup(*port_handle) : port_create(port_handle);
+	if (!port)
+		return *port_handle ? ERROR_INVALID_HANDLE : ERROR_NOT_ENOUGH_MEMORY;
+	if (file) {
+		file->port = (struct port *)handle_object_get(&port->object);
+		file->key = key;
+	}
+	return ERROR_SUCCESS;
+}
+
+HANDLE netdirect_CreateIoCompletionPort(HANDLE file_handle, HANDLE port_handle, ULONG_PTR key)
+{
+	sync_lock();
+	const DWORD error = tie_to_port(file_handle, &port_handle, key);
+	sync_unlock();
+	return win32_result(error) ? port_handle : NULL;
+}
+
+BOOL netdirect_BindIoCompletionCallback(HANDLE handle, LPOVERLAPPED_COMPLETION_ROUTINE routine,
+					ULONG flags)
+{
+	struct ov_file *file;
+
+	if (!routine || flags)
+		return win32_result(ERROR_INVALID_PARAMETER);
+
+	sync_lock();
+	DWORD error = find_untied_file(handle, &file);
+	if (!error && !callback_pool_join())
+		error = ERROR_NOT_ENOUGH_MEMORY;
+	if (!error)
+		file->routine = routine;
+	sync_unlock();
+	return win32_result(error);
+}
+
+HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out)
+{
+	if (!overlapped)
+		return EXPLAINED(ND_INVALID_PARAMETER, "the OVERLAPPED is NULL");
+	if (injection_strikes(&injection_fail_alloc, NULL))
+		return ND_NO_MEMORY;
+
+	const uintptr_t tagged = (uintptr_t)overlapped->hEvent;
+	struct ov_request *request = calloc(1, sizeof(*request));
+	HRESULT status = ND_SUCCESS;
+
+	if (!request)
+		return ND_NO_MEMORY;
+	request->packet.overlapped = overlapped;
+	request->method = diagnosis_method();
+
+	sync_lock();
+	request->event = event_lookup((HANDLE)tagged);
+	if (request->event)
+		handle_object_get(&request->event->object);
+	else if (tagged & ~NO_PACKET_BIT)
+		status = EXPLAINED(ND_INVALID_HANDLE, "hEvent is no event; clear a new OVERLAPPED");
+	if (status == ND_SUCCESS && !(tagged & NO_PACKET_BIT))
+		request->file = (struct ov_file *)handle_object_get(&file->object);
+	sync_unlock();
+
+	if (status == ND_SUCCESS)
+		*out = request;
+	else
+		free(request);
+	return status;
+}
+
+void ov_request_discard(struct ov_request *request)
+{
+	sync_lock();
+	if (request->event)
+		handle_object_put(&request->event->object);
+	if (request->file)
+		handle_object_put(&request->file->object);
+	sync_unlock();
+	free(request);
+}
+
+/* Programs read Internal themselves, with no lock. */
+static void store_status(OVERLAPPED *overlapped, HRESULT status)
+{
+	__atomic_store_n(&overlapped->Internal, (ULONG)status, __ATOMIC_RELEASE);
+}
+
+static HRESULT load_status(const OVERLAPPED *overlapped)
+{
+	return (HRESULT)__atomic_load_n(&overlapped->Internal, __ATOMIC_ACQUIRE);
+}
+
+/* The request of this process that is pending with the OVERLAPPED, or else an inherited one. */
+static const struct ov_request *find_pending(const OVERLAPPED *overlapped)
+{
+	const struct ov_request *found = NULL;
+
+	assert_sync_held();
+	for (struct key_queue_entry *entry = key_queue_first(&by_overlapped, overlapped);
+	     entry && (!found || found->packet.is_inherited); entry = key_queue_next(entry))
+		found = container_of(entry, struct ov_request, by_overlapped);
+	return found;
+}
+
+/*
+ * Nothing will complete the parent's requests in a child, so their events and ports report a
+ * failure. An OVERLAPPED may lie in memory that the child lacks, and is left alone.
+ */
+static void fail_inherited_requests(void)
+{
+	struct ov_request *request;
+
+	assert_sync_held();
+	LIST_FOREACH(request, &own_requests, own_entry) {
+		request->packet.is_inherited = true;
+		request->packet.status = INHERITED_STATUS;
+		if (request->event)
+			event_set(request->event);
+		if (request->file && request->file->port) {
+			request->packet.key = request->file->key;
+			port_enqueue(request->file->port, &request->packet);
+		}
+	}
+	LIST_INIT(&own_requests);
+}
+
+/* A child that never uses the library pays nothing for them. */
+static void note_inherited_requests(void)
+{
+	if (LIST_EMPTY(&own_requests))
+		return;
+	has_inherited_requests = true;
+	sync_leave_work(fail_inherited_requests);
+}
+
+__attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_handler(void)
+{
+	pthread_atfork(NULL, NULL, note_inherited_requests);
+}
+
+/* The callback threads drive no source, since a spin's copies are for the program's own calls. */
+static void add_source(struct ov_request *request)
+{
+	const void *keys[] = { request->packet.overlapped, request->event,
+			       request->file ? request->file->port : NULL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (keys[i])
+			sync_add_source(&request->source_entries[request->source_entry_count++],
+					keys[i], request->source);
+	}
+}
+
+void ov_request_start(struct ov_request *request)
+{
+	sync_lock();
+	const struct ov_request *other =
+		request->method ? find_pending(request->packet.overlapped) : NULL;
+	const char *rival = other && !other->packet.is_inherited ? other->method : NULL;
+	key_queue_append(&by_overlapped, &request->by_overlapped, request->packet.overlapped);
+	LIST_INSERT_HEAD(&own_requests, request, own_entry);
+	if (request->source)
+		add_source(request);
+	store_status(request->packet.overlapped, ND_PENDING);
+	if (request->event)
+		event_reset(request->event);
+	sync_unlock();
+	if (rival)
+		log_warn("%s was given OVERLAPPED %p, which is still pending in %s",
+			 request->method, (void *)request->packet.overlapped, rival);
+}
+
+static void deliver_packet(const struct ov_file *file, struct packet *packet)
+{
+	if (file && file->port) {
+		packet->key = file->key;
+		port_enqueue(file->port, packet);
+	} else if (file && file->routine) {
+		packet->routine = file->routine;
+		callback_pool_enqueue(packet);
+	} else {
+		free(packet);
+	}
+}
+
+void ov_request_complete(struct ov_request *request, HRESULT status)
+{
+	OVERLAPPED *overlapped = request->packet.overlapped;
+	struct ov_file *file = request->file;
+
+	request->packet.status = status;
+	if (request->call && request->call == latest_call.number)
+		latest_call.status = status;
+	if (request->method)
+		diagnosis_completed(request->method, status);
+	sync_lock();
+	key_queue_remove(&by_overlapped, &request->by_overlapped);
+	LIST_REMOVE(request, own_entry);
+	while (request->source_entry_count)
+		sync_remove_source(&request->source_entries[--request->source_entry_count]);
+	overlapped->InternalHigh = 0;
+	store_status(overlapped, status);
+	/* The caller may have freed it by now (OV-3): from here on it is only an address. */
+	sync_wake(overlapped, UINT32_MAX);
+	if (request->event) {
+		event_set(request->event);
+		handle_object_put(&request->event->object);
+	}
+	deliver_packet(file, &request->packet);
+	if (file)
+		handle_object_put(&file->object);
+	sync_unlock();
+}
+
+void ov_requests_complete(struct ov_request_list *list, uint32_t kinds, HRESULT status)
+{
+	struct ov_request *next;
+
+	for (struct ov_request *request = TAILQ_FIRST(list); request; request = next) {
+		next = TAILQ_NEXT(request, entry);
+		if (request->kind & kinds) {
+			TAILQ_REMOVE(list, request, entry);
+			ov_request_complete(request, status);
+		}
+	}
+}
+
+void ov_request_finish(struct ov_request *request, HRESULT status)
+{
+	ov_request_start(request);
+	ov_request_complete(request, status);
+}
+
+HRESULT ov_call_begin(struct ov_call *call, struct ov_file *file, OVERLAPPED *overlapped)
+{
+	static _Atomic uint64_t calls;
+
+	call->blocks = !overlapped;
+	call->own = (OVERLAPPED){ .hEvent = (HANDLE)NO_PACKET_BIT };
+
+	const HRESULT status =
+		ov_request_create(file, overlapped ? overlapped : &call->own, &call->request);
+	if (status != ND_SUCCESS)
+		return status;
+	call->request->call = ++calls;
+	latest_call.number = call->request->call;
+	latest_call.status = ND_PENDING;
+	return ND_SUCCESS;
+}
+
+HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
+{
+	if (refusal) {
+		ov_request_discard(call->request);
+		return refusal;
+	}
+	diagnosis_excuse();
+	if (call->blocks)
+		return ov_result(&call->own, true);
+	return SUCCEEDED(latest_call.status) ? latest_call.status : ND_PENDING;
+}
+
+HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal)
+{
+	if (!refusal)
+		ov_request_finish(call->request, ND_SUCCESS);
+	return ov_call_end(call, refusal);
+}
+
+static bool is_inherited(const OVERLAPPED *overlapped)
+{
+	sync_lock();
+	const struct ov_request *request = find_pending(overlapped);
+	const bool found =
+		request && request->packet.is_inherited && load_status(overlapped) == ND_PENDING;
+	sync_unlock();
+	return found;
+}
+
+HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)
+{
+	if (!overlapped)
+		return ND_INVALID_PARAMETER;
+
+	HRESULT status = load_status(overlapped);
+	if (status != ND_PENDING)
+		return status;
+	if (has_inherited_requests && is_inherited(overlapped)) {
+		inherited_complain("GetOverlappedResult");
+		return INHERITED_STATUS;
+	}
+	if (!wait) {
+		starvation_note_poll();
+		return status;
+	}
+
+	sync_lock();
+	while ((status = load_status(overlapped)) == ND_PENDING)
+		sync_sleep(overlapped, SYNC_FOREVER);
+	sync_unlock();
+	return status;
+}

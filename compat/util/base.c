@@ -1,0 +1,241 @@
+#include "compat/util/base.h"
+
+#include "compat/util/cancellation.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* calloc clears recycled heap by writing to it, so anything larger gets its own mapping. */
+#define LAZY_THRESHOLD ((size_t)16 << 10)
+
+#define SHORTEST_SLICE_NS 100000
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+struct timespec timespec_from_ns(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
+				  .tv_nsec = (long)(ns % NS_PER_S) };
+}
+
+void nap_ns(uint64_t ns)
+{
+	struct timespec left = timespec_from_ns(ns);
+
+	while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR)
+		continue;
+}
+
+uint32_t random_u32(void)
+{
+	uint32_t value;
+
+	if (uncancelled(getrandom(&value, sizeof(value), GRND_NONBLOCK)) == sizeof(value))
+		return value;
+	return (uint32_t)((monotonic_ns() * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
+}
+
+/* Linux supports up to 8,192 processors. */
+#define MAX_CPUS 8192
+
+struct placement {
+	bool has_cpus;
+	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+	int policy; /* -1 if it is not known */
+	struct sched_param priority;
+};
+
+static struct placement of_process = { .policy = -1 };
+
+static void get_placement(pid_t thread, struct placement *out)
+{
+	*out = (struct placement){ .policy = sched_getscheduler(thread) };
+	out->has_cpus = !sched_getaffinity(thread, sizeof(out->cpus), out->cpus);
+	sched_getparam(thread, &out->priority);
+}
+
+/* The priority puts it before the program's own constructors where it is linked statically. */
+__attribute__((constructor(101))) static void note_process_placement(void)
+{
+	get_placement(getpid(), &of_process);
+}
+
+static bool ask_for_process_policy(pthread_attr_t *attributes, const struct placement *own)
+{
+	const bool is_real_time = of_process.policy == SCHED_FIFO || of_process.policy == SCHED_RR;
+	const struct sched_param none = { 0 };
+
+	if (of_process.policy < 0 ||
+	    (own->policy == of_process.policy &&
+	     own->priority.sched_priority == of_process.priority.sched_priority))
+		return false;
+	/* Attributes can name no other policies than these three. */
+	pthread_attr_setschedpolicy(attributes, is_real_time ? of_process.policy : SCHED_OTHER);
+	pthread_attr_setschedparam(attributes, is_real_time ? &of_process.priority : &none);
+	return !pthread_attr_setinheritsched(attributes, PTHREAD_EXPLICIT_SCHED);
+}
+
+static bool ask_for_process_cpus(pthread_attr_t *attributes, const struct placement *own)
+{
+	return of_process.has_cpus && memcmp(own->cpus, of_process.cpus, sizeof(own->cpus)) != 0 &&
+	       !pthread_attr_setaffinity_np(attributes, sizeof(of_process.cpus), of_process.cpus);
+}
+
+/* It asks only for what differs, since a sandbox may forbid the calls that set either. */
+int thread_create(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
+		  void *argument)
+{
+	struct placement own;
+
+	get_placement(0, &own);
+
+	const bool sets_policy = ask_for_process_policy(attributes, &own);
+	const bool sets_cpus = ask_for_process_cpus(attributes, &own);
+	int error = pthread_create(thread, attributes, run, argument);
+
+	/* The process may have lost its right to the policy, or its cpuset those processors. */
+	if (error == EPERM && sets_policy) {
+		pthread_attr_setinheritsched(attributes, PTHREAD_INHERIT_SCHED);
+		error = pthread_create(thread, attributes, run, argument);
+	}
+	if (error && sets_cpus) {
+		pthread_attr_setaffinity_np(attributes, 0, own.cpus);
+		error = pthread_create(thread, attributes, run, argument);
+	}
+	return error;
+}
+
+struct launch {
+	void *(*run)(void *);
+	void *argument;
+	sem_t has_begun;
+};
+
+static void *begin(void *context)
+{
+	struct launch *launch = context;
+	void *(*run)(void *) = launch->run;
+	void *argument = launch->argument;
+
+	sem_post(&launch->has_begun);
+	return run(argument);
+}
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	struct launch launch = { .run = run, .argument = argument };
+	sigset_t all;
+	sigset_t before;
+	pthread_attr_t attributes;
+	pthread_t started;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	sem_init(&launch.has_begun, 0, 0);
+	pthread_attr_init(&attributes);
+
+	const int error = thread_create(&started, &attributes, begin, &launch);
+	pthread_attr_destroy(&attributes);
+	/* A fork while it starts would leave ASan's allocator locked in the child. */
+	while (!error && uncancelled(sem_wait(&launch.has_begun)))
+		continue;
+	sem_destroy(&launch.has_begun);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return false;
+
+	pthread_setname_np(started, name);
+	if (thread)
+		*thread = started;
+	else
+		pthread_detach(started);
+	return true;
+}
+
+void thread_shorten_slice(void)
+{
+	/* This is the kernel's struct sched_attr, whose header clashes with <sched.h>. */
+	struct {
+		uint32_t size;
+		uint32_t policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns;
+		uint64_t deadline_ns;
+		uint64_t period_ns;
+	} attributes = { 0 };
+
+	/* A sandbox may kill the process for the call, as systemd's ~@resources does. */
+	if (prctl(PR_GET_SECCOMP) ||
+	    syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
+	    attributes.policy != SCHED_OTHER)
+		return;
+	attributes.slice_ns = SHORTEST_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static sigset_t only_sigpipe(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGPIPE);
+	return set;
+}
+
+bool sigpipe_block(void)
+{
+	const sigset_t set = only_sigpipe();
+	sigset_t before;
+
+	pthread_sigmask(SIG_BLOCK, &set, &before);
+	return !sigismember(&before, SIGPIPE);
+}
+
+void sigpipe_drop(void)
+{
+	const sigset_t set = only_sigpipe();
+	const int error = errno;
+
+	uncancelled(sigtimedwait(&set, NULL, &(struct timespec){ 0 }));
+	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+	errno = error;
+}
+
+void *lazy_alloc(size_t size)
+{
+	if (size <= LAZY_THRESHOLD)
+		return calloc(1, size);
+
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (memory == MAP_FAILED)
+		return NULL;
+	/* Otherwise the first touch may cost 2 MiB. */
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	return memory;
+}
+
+void lazy_free(void *memory, size_t size)
+{
+	if (size <= LAZY_THRESHOLD)
+		free(memory);
+	else if (memory)
+		munmap(memory, size);
+}

@@ -1,0 +1,116 @@
+#include "compat/util/lock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+_Thread_local uint32_t held_ranks __attribute__((tls_model("initial-exec")));
+
+static const char *const rank_names[RANK_COUNT] = {
+	[RANK_REGION] = "region",
+	[RANK_WINDOWS] = "windows",
+	[RANK_SRQ_MODIFY] = "SRQ-modify",
+	[RANK_PATHS] = "paths",
+	[RANK_LIFECYCLE] = "lifecycle",
+	[RANK_CONTROL] = "control",
+	[RANK_CQ_POLL] = "CQ-poll",
+	[RANK_SOFT_PD] = "software-PD",
+	[RANK_LINGER] = "linger",
+	[RANK_QP] = "QP",
+	[RANK_SRQ] = "SRQ",
+	[RANK_CQ] = "CQ",
+	[RANK_TASKS] = "tasks",
+	[RANK_SYNC] = "sync",
+	[RANK_LEAF] = "leaf",
+	[RANK_LOG] = "log",
+};
+
+static _Noreturn void list_locks_and_abort(void)
+{
+	fputs(held_ranks ? "; the thread holds:" : "; the thread holds no lock", stderr);
+	for (enum lock_rank rank = 0; rank < RANK_COUNT; rank++) {
+		if (holds_rank(rank))
+			fprintf(stderr, " %s", rank_names[rank]);
+	}
+	fputc('\n', stderr);
+	abort();
+}
+
+void lock_check_failed(const char *function, const char *expectation)
+{
+	fprintf(stderr, "netdirect: %s %s", function, expectation);
+	list_locks_and_abort();
+}
+
+void lock_order_failed(enum lock_rank rank)
+{
+	fprintf(stderr, "netdirect: a %s lock is taken out of order", rank_names[rank]);
+	list_locks_and_abort();
+}
+
+void mutex_init(struct mutex *mutex, enum lock_rank rank)
+{
+	*mutex = (struct mutex)MUTEX_INITIALIZER(rank);
+}
+
+void mutex_lock(struct mutex *mutex)
+{
+	cancellation_hold();
+	lock_enter_rank(mutex->rank);
+	pthread_mutex_lock(&mutex->plain);
+	atomic_store_explicit(&mutex->holder, lock_self(), memory_order_relaxed);
+}
+
+bool mutex_lock_at_exit(struct mutex *mutex)
+{
+	const struct timespec soon = { .tv_sec = time(NULL) + 2 };
+
+	if (pthread_mutex_timedlock(&mutex->plain, &soon))
+		return false;
+	cancellation_hold();
+	held_ranks |= UINT32_C(1) << mutex->rank;
+	atomic_store_explicit(&mutex->holder, lock_self(), memory_order_relaxed);
+	return true;
+}
+
+void mutex_unlock(struct mutex *mutex)
+{
+	assert_mutex_held(mutex);
+	lock_leave_rank(mutex->rank);
+	atomic_store_explicit(&mutex->holder, NULL, memory_order_relaxed);
+	pthread_mutex_unlock(&mutex->plain);
+	cancellation_release();
+}
+
+void mutex_lock_for_fork(struct mutex *mutex)
+{
+	pthread_mutex_lock(&mutex->plain);
+}
+
+void mutex_unlock_after_fork(struct mutex *mutex)
+{
+	pthread_mutex_unlock(&mutex->plain);
+}
+
+void rwlock_init(struct rwlock *lock, enum lock_rank rank)
+{
+	*lock = (struct rwlock){ .plain = PTHREAD_RWLOCK_INITIALIZER, .rank = rank };
+}
+
+void rwlock_read(struct rwlock *lock)
+{
+	lock_enter_rank(lock->rank);
+	pthread_rwlock_rdlock(&lock->plain);
+}
+
+void rwlock_write(struct rwlock *lock)
+{
+	lock_enter_rank(lock->rank);
+	pthread_rwlock_wrlock(&lock->plain);
+}
+
+void rwlock_unlock(struct rwlock *lock)
+{
+	lock_leave_rank(lock->rank);
+	pthread_rwlock_unlock(&lock->plain);
+}

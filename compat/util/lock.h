@@ -1,0 +1,131 @@
+/*
+ * The library's mutexes, and the order of all its locks.
+ *
+ * A thread may only take a lock whose rank is later than that of each lock that it holds. Debug and
+ * sanitizer builds define LOCK_CHECKS as 1, and abort where that or an assertion below fails.
+ */
+#ifndef COMPAT_UTIL_LOCK_H
+#define COMPAT_UTIL_LOCK_H
+
+#include "compat/util/base.h"
+#include "compat/util/cancellation.h"
+
+#include <stdatomic.h>
+
+#ifndef LOCK_CHECKS
+#define LOCK_CHECKS 0
+#endif
+
+/* docs/architecture.md says what each lock covers. */
+enum lock_rank {
+	RANK_REGION, /* a v2 region's or a registry's */
+	RANK_WINDOWS,
+	RANK_SRQ_MODIFY,
+	RANK_PATHS,
+	RANK_LIFECYCLE,
+	RANK_CONTROL,
+	RANK_CQ_POLL,
+	RANK_SOFT_PD,
+	RANK_LINGER,
+	RANK_QP,
+	RANK_SRQ,
+	RANK_CQ,
+	RANK_TASKS,
+	RANK_SYNC,
+	RANK_LEAF, /* any lock under which no other is taken, but for the log's */
+	RANK_LOG,
+	RANK_COUNT
+};
+
+/*
+ * A bit for each rank that this thread holds. Spin locks count only with LOCK_CHECKS. The
+ * variable's address also names the thread.
+ */
+extern _Thread_local uint32_t held_ranks __attribute__((tls_model("initial-exec")));
+
+static inline const void *lock_self(void)
+{
+	return &held_ranks;
+}
+
+/* In all builds, for the rank of a mutex. */
+static inline bool holds_rank(enum lock_rank rank)
+{
+	return held_ranks & UINT32_C(1) << rank;
+}
+
+_Noreturn void lock_check_failed(const char *function, const char *expectation);
+
+#define lock_check(condition, expectation) \
+	(LOCK_CHECKS && !(condition) ? lock_check_failed(__func__, expectation) : (void)0)
+
+#define assert_mutex_held(mutex) lock_check(mutex_is_held(mutex), "needs " #mutex)
+#define assert_rank_held(rank) lock_check(holds_rank(rank), "needs a lock of " #rank)
+#define assert_no_lock_held() lock_check(!held_ranks, "needs to be called with no lock held")
+
+/* The thread holds no lock of this rank or of a later one, and so is free to take one. */
+#define assert_may_lock(rank) \
+	lock_check(!(held_ranks >> (rank)), "needs to be free to take a lock of " #rank)
+
+/* For the implementations of locks. */
+_Noreturn void lock_order_failed(enum lock_rank rank);
+
+static inline void lock_enter_rank(enum lock_rank rank)
+{
+	if (LOCK_CHECKS && held_ranks >> rank)
+		lock_order_failed(rank);
+	held_ranks |= UINT32_C(1) << rank;
+}
+
+static inline void lock_leave_rank(enum lock_rank rank)
+{
+	assert_rank_held(rank);
+	held_ranks &= ~(UINT32_C(1) << rank);
+}
+
+/* A thread cannot be cancelled while it holds one. */
+struct mutex {
+	pthread_mutex_t plain;
+	enum lock_rank rank;
+	_Atomic(const void *) holder;
+};
+
+#define MUTEX_INITIALIZER(its_rank) \
+	{ \
+		.plain = PTHREAD_MUTEX_INITIALIZER, .rank = (its_rank) \
+	}
+
+/* A mutex needs no destruction. */
+void mutex_init(struct mutex *mutex, enum lock_rank rank);
+void mutex_lock(struct mutex *mutex);
+void mutex_unlock(struct mutex *mutex);
+
+/*
+ * Gives up after a second or two. It is for `exit`, which a signal handler may call under any lock,
+ * so the order is not checked.
+ */
+bool mutex_lock_at_exit(struct mutex *mutex);
+
+/*
+ * For fork handlers. In between, the mutex does not count as held, since a handler of the program's
+ * may run there and call SetEvent.
+ */
+void mutex_lock_for_fork(struct mutex *mutex);
+void mutex_unlock_after_fork(struct mutex *mutex);
+
+static inline bool mutex_is_held(const struct mutex *mutex)
+{
+	return atomic_load_explicit(&mutex->holder, memory_order_relaxed) == lock_self();
+}
+
+struct rwlock {
+	pthread_rwlock_t plain;
+	enum lock_rank rank;
+};
+
+void rwlock_init(struct rwlock *lock, enum lock_rank rank);
+void rwlock_read(struct rwlock *lock);
+void rwlock_write(struct rwlock *lock);
+void rwlock_unlock(struct rwlock *lock);
+
+#endif

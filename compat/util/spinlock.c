@@ -1,0 +1,100 @@
+#include "compat/util/spinlock.h"
+
+#include <linux/membarrier.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SPINS_BEFORE_YIELD 128
+#define YIELDS_BEFORE_NAP 4
+#define FIRST_NAP_NS 20000
+#define LONGEST_NAP_NS NS_PER_MS
+
+/* Ending the privilege takes microseconds, so it has to be earned. */
+#define STREAK_FOR_PRIVILEGE 1024
+
+static atomic_bool has_membarrier;
+
+static bool membarrier(int command)
+{
+	return !syscall(SYS_membarrier, command, 0, 0);
+}
+
+void spinlocks_prepare(void)
+{
+	has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
+
+void spinlock_init(struct spinlock *lock, enum lock_rank rank)
+{
+	*lock = (struct spinlock){ .rank = (uint8_t)rank, .line = PTHREAD_MUTEX_INITIALIZER };
+}
+
+/*
+ * The holder may need this very processor, and a yield does not give it to a lower priority. Nor
+ * does a nap that is over before the switch of threads is, so the naps grow.
+ */
+static void wait_until_clear(const atomic_uint *flag)
+{
+	uint64_t pause_ns = FIRST_NAP_NS;
+
+	for (uint32_t spins = 0; atomic_load_explicit(flag, memory_order_acquire); spins++) {
+		if (spins > SPINS_BEFORE_YIELD + YIELDS_BEFORE_NAP) {
+			nap_ns(pause_ns);
+			pause_ns = MIN(pause_ns + pause_ns / 8, LONGEST_NAP_NS);
+		} else if (spins > SPINS_BEFORE_YIELD) {
+			sched_yield();
+		} else {
+			cpu_relax();
+		}
+	}
+}
+
+static bool try_lock(struct spinlock *lock)
+{
+	return !atomic_exchange_explicit(&lock->held, 1, memory_order_acquire);
+}
+
+static void wait_in_line(struct spinlock *lock)
+{
+	atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
+	pthread_mutex_lock(&lock->line);
+	do
+		wait_until_clear(&lock->held);
+	while (!try_lock(lock));
+	pthread_mutex_unlock(&lock->line);
+	atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
+}
+
+static void end_privilege(struct spinlock *lock)
+{
+	atomic_store(&lock->privileged, NULL);
+	/* If a sandbox has closed since, the scheduler's tick is a fence on every processor too. */
+	if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+		has_membarrier = false;
+		nap_ns(20 * NS_PER_MS);
+	}
+	wait_until_clear(&lock->favourite_inside);
+}
+
+void spin_lock_ordinary(struct spinlock *lock)
+{
+	const void *self = lock_self();
+
+	if (LOCK_CHECKS)
+		lock_enter_rank(lock->rank);
+	if (atomic_load_explicit(&lock->waiters, memory_order_relaxed) || !try_lock(lock))
+		wait_in_line(lock);
+	if (atomic_load_explicit(&lock->privileged, memory_order_relaxed))
+		end_privilege(lock);
+	lock->is_ordinary = true;
+
+	lock->streak = lock->last_holder == self ? lock->streak + 1 : 0;
+	lock->last_holder = self;
+	if (lock->streak == STREAK_FOR_PRIVILEGE && has_membarrier &&
+	    (!lock->favourite || lock->favourite == self)) {
+		lock->favourite = self;
+		atomic_store_explicit(&lock->privileged, self, memory_order_relaxed);
+	}
+}

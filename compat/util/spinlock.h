@@ -1,0 +1,108 @@
+/*
+ * The data path's lock.
+ *
+ * Nearly always one thread takes it, over and over. That thread becomes its favourite, and gets in
+ * with plain stores. Anyone else first ends that privilege, and pays for the fence of both with
+ * membarrier. A lock only ever has one favourite, so only one thread writes `favourite_inside`.
+ * The privilege saves a fifth of the latency of a short message on shm.
+ *
+ * A polling thread takes it again the moment it has left it, which would starve everyone else. So
+ * once somebody waits, newcomers line up behind them, asleep.
+ */
+#ifndef COMPAT_UTIL_SPINLOCK_H
+#define COMPAT_UTIL_SPINLOCK_H
+
+#include "compat/util/lock.h"
+
+struct spinlock {
+	_Atomic(const void *) privileged; /* the favourite, while it has the privilege */
+	atomic_uint favourite_inside;
+	atomic_uint held; /* by the ordinary way */
+	atomic_uint waiters;
+	uint8_t rank;
+
+	/* The holder's */
+	bool is_ordinary;
+	uint32_t streak;
+	const void *last_holder;
+	const void *favourite;
+
+	pthread_mutex_t line;
+};
+
+/* Lets locks have favourites. In a process that has threads already it takes milliseconds. */
+void spinlocks_prepare(void);
+
+void spinlock_init(struct spinlock *lock, enum lock_rank rank);
+void spin_lock_ordinary(struct spinlock *lock);
+
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+	__builtin_ia32_pause();
+#elif defined(__aarch64__)
+	__asm__ volatile("yield");
+#endif
+}
+
+static inline bool spin_is_privileged(const struct spinlock *lock)
+{
+	return atomic_load_explicit(&lock->privileged, memory_order_relaxed) == lock_self();
+}
+
+static hot_inline bool spin_lock_as_favourite(struct spinlock *lock)
+{
+	if (unlikely(!spin_is_privileged(lock)))
+		return false;
+	atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
+	/* The other side's membarrier makes this a real fence when it matters. */
+	atomic_signal_fence(memory_order_seq_cst);
+	if (likely(spin_is_privileged(lock))) {
+		if (LOCK_CHECKS)
+			lock_enter_rank(lock->rank);
+		return true;
+	}
+	atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+	return false;
+}
+
+static hot_inline void spin_lock(struct spinlock *lock)
+{
+	if (unlikely(!spin_lock_as_favourite(lock)))
+		spin_lock_ordinary(lock);
+}
+
+/* Whether any thread holds it, which may have changed by the time that this returns. */
+static inline bool spin_is_busy(const struct spinlock *lock)
+{
+	return atomic_load_explicit(&lock->favourite_inside, memory_order_relaxed) ||
+	       atomic_load_explicit(&lock->held, memory_order_relaxed);
+}
+
+/* Only for assertions: it needs LOCK_CHECKS, and races unless the answer is yes. */
+static inline bool spin_is_held(const struct spinlock *lock)
+{
+	if (!holds_rank(lock->rank))
+		return false;
+	if (lock->is_ordinary)
+		return lock->last_holder == lock_self();
+	return lock->favourite == lock_self() &&
+	       atomic_load_explicit(&lock->favourite_inside, memory_order_relaxed);
+}
+
+#define assert_spin_held(lock) lock_check(spin_is_held(lock), "needs " #lock)
+
+static hot_inline void spin_unlock(struct spinlock *lock)
+{
+	assert_spin_held(lock);
+	if (LOCK_CHECKS)
+		lock_leave_rank(lock->rank);
+	if (likely(!lock->is_ordinary)) {
+		atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+		return;
+	}
+	lock->is_ordinary = false;
+	atomic_store_explicit(&lock->held, 0, memory_order_release);
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* What the two versions of ND share. */
+#ifndef ND_COMMON_ND_H
+#define ND_COMMON_ND_H
+
+#include "wv/core/cm/endpoint.h"
+#include "wv/core/objects/mw.h"
+
+#include <ndspi.h>
+
+extern wv_status_table nd1_statuses;
+extern wv_status_table nd2_statuses;
+
+#define ND_ORDERING_FLAGS (ND_OP_FLAG_SILENT_SUCCESS | ND_OP_FLAG_READ_FENCE)
+#define ND_CORE_FLAGS (ND_ORDERING_FLAGS | ND_OP_FLAG_SEND_AND_SOLICIT_EVENT)
+
+_Static_assert(ND_OP_FLAG_SILENT_SUCCESS == REQUEST_SILENT &&
+		       ND_OP_FLAG_READ_FENCE == REQUEST_FENCE &&
+		       ND_OP_FLAG_SEND_AND_SOLICIT_EVENT == REQUEST_SOLICIT &&
+		       ND_OP_FLAG_INLINE == REQUEST_INLINE,
+	       "these flags go to the core as they are");
+
+/* 0 if it is not one. */
+static inline enum wv_notify nd_notify_type(ULONG type)
+{
+	static const enum wv_notify types[] = {
+		[ND_CQ_NOTIFY_ERRORS] = NOTIFY_ERRORS,
+		[ND_CQ_NOTIFY_ANY] = NOTIFY_ANY,
+		[ND_CQ_NOTIFY_SOLICITED] = NOTIFY_SOLICITED,
+	};
+
+	return type < ARRAY_SIZE(types) ? types[type] : 0;
+}
+
+static inline struct wv_window_range nd_window_range(const void *buffer, SIZE_T size, ULONG flags)
+{
+	return (struct wv_window_range){
+		.start = buffer,
+		.size = size,
+		.access = (flags & ND_OP_FLAG_ALLOW_READ ? ACCESS_REMOTE_READ : 0U) |
+			  (flags & ND_OP_FLAG_ALLOW_WRITE ? ACCESS_REMOTE_WRITE : 0U),
+	};
+}
+
+/* A Send waits a while for a late receive (DT-28), and without limit for an empty SRQ (DT-32). */
+static inline void nd_set_retries(struct wv_proposal *proposal, const struct wv_qp *qp)
+{
+	proposal->retries = 6;
+	proposal->rnr_retries = qp->srq ? WV_RETRY_FOR_EVER : WV_RNR_AS_CONFIGURED;
+}
+
+#endif

@@ -1,0 +1,182 @@
+/* An HMODULE is dlopen's handle, which in glibc is the library's link_map. */
+#include "nd/module.h"
+
+#include "compat/util/log.h"
+#include "compat/win32/error.h"
+#include "compat/win32/text.h"
+#include "include/win32/ndkit/memory.h"
+#include "include/win32/ndkit/modules.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+
+#define LAST_ORDINAL 0xFFFF
+
+/* Programs ask it for optional functions. Only its address is used. */
+static uint64_t kernel32;
+
+static struct link_map *module_at(const void *address)
+{
+	Dl_info info;
+	void *map = NULL;
+
+	return dladdr1(address, &info, &map, RTLD_DL_LINKMAP) ? map : NULL;
+}
+
+static struct link_map *own_module(void)
+{
+	return module_at(&kernel32);
+}
+
+char *module_own_path(void)
+{
+	const struct link_map *map = own_module();
+
+	return realpath(map && *map->l_name ? map->l_name : "/proc/self/exe", NULL);
+}
+
+/* Runs inside dl_iterate_phdr for the sake of its lock, which keeps the list still. */
+static int find_in_list(struct dl_phdr_info *info, size_t size, void *search)
+{
+	struct link_map **from_and_wanted = search;
+	const struct link_map *map = from_and_wanted[0];
+
+	(void)info;
+	(void)size;
+	while (map && map != from_and_wanted[1])
+		map = map->l_next;
+	return map ? 1 : -1;
+}
+
+static bool is_loaded(HMODULE module)
+{
+	struct link_map *from_and_wanted[] = { GetModuleHandleA(NULL), module };
+
+	return dl_iterate_phdr(find_in_list, from_and_wanted) > 0;
+}
+
+/* dlopen refuses a program's path, which is the provider's in a static link. */
+static bool is_program(const char *name)
+{
+	char *program = realpath("/proc/self/exe", NULL);
+	const bool same = program && !strcmp(name, program);
+
+	free(program);
+	return same;
+}
+
+static HMODULE open_module(const char *name, int flags)
+{
+	if (name && (!strcasecmp(name, "kernel32.dll") || !strcasecmp(name, "kernel32")))
+		return &kernel32;
+
+	HMODULE module =
+		name && !*name ? NULL : dlopen(name && !is_program(name) ? name : NULL, flags);
+	if (!module) {
+		const char *reason = dlerror();
+
+		log_info("cannot load \"%s\": %s", name, reason ? reason : "it is not loaded");
+		win32_result(ERROR_MOD_NOT_FOUND);
+	}
+	return module;
+}
+
+static _Thread_local bool load_is_refused;
+
+void netdirect_refuse_load(void)
+{
+	load_is_refused = true;
+}
+
+HMODULE LoadLibraryA(LPCSTR name)
+{
+	/* A DllMain may load a library itself. */
+	const bool outer_load_is_refused = load_is_refused;
+
+	if (!win32_result(name ? ERROR_SUCCESS : ERROR_INVALID_PARAMETER))
+		return NULL;
+	load_is_refused = false;
+
+	HMODULE module = open_module(name, RTLD_NOW);
+	if (module && load_is_refused) {
+		dlclose(module);
+		module = NULL;
+		win32_result(ERROR_DLL_INIT_FAILED);
+	}
+	load_is_refused = outer_load_is_refused;
+	return module;
+}
+
+HMODULE GetModuleHandleA(LPCSTR name)
+{
+	HMODULE module = open_module(name, RTLD_LAZY | RTLD_NOLOAD);
+
+	if (module && module != &kernel32)
+		dlclose(module);
+	return module;
+}
+
+static HMODULE with_narrow_name(HMODULE (*find)(LPCSTR), LPCWSTR name)
+{
+	char *narrow = text_narrow(name);
+	HMODULE module = NULL;
+
+	if (win32_result(name && !narrow ? ERROR_NOT_ENOUGH_MEMORY : ERROR_SUCCESS))
+		module = find(narrow);
+	free(narrow);
+	return module;
+}
+
+HMODULE LoadLibraryW(LPCWSTR name)
+{
+	return with_narrow_name(LoadLibraryA, name);
+}
+
+HMODULE GetModuleHandleW(LPCWSTR name)
+{
+	return with_narrow_name(GetModuleHandleA, name);
+}
+
+static FARPROC find_in_kernel32(const char *name)
+{
+	if (!strcmp(name, "AddSecureMemoryCacheCallback"))
+		return (FARPROC)AddSecureMemoryCacheCallback;
+	if (!strcmp(name, "RemoveSecureMemoryCacheCallback"))
+		return (FARPROC)RemoveSecureMemoryCacheCallback;
+	return NULL;
+}
+
+static FARPROC find_export(HMODULE module, const char *name)
+{
+	/* A program that is linked statically exports nothing. */
+	if (module == own_module() && !strcmp(name, "DllGetClassObject"))
+		return (FARPROC)DllGetClassObject;
+	if (module == own_module() && !strcmp(name, "DllCanUnloadNow"))
+		return (FARPROC)DllCanUnloadNow;
+
+	/* dlsym also searches what the module depends on, and Windows does not. */
+	void *symbol = dlsym(module, name);
+	return symbol && module_at(symbol) == module ? (FARPROC)symbol : NULL;
+}
+
+FARPROC GetProcAddress(HMODULE module, LPCSTR name)
+{
+	FARPROC function = NULL;
+
+	if (module != &kernel32 && !is_loaded(module)) {
+		win32_result(ERROR_INVALID_HANDLE);
+		return NULL;
+	}
+	if ((uintptr_t)name > LAST_ORDINAL)
+		function = module == &kernel32 ? find_in_kernel32(name) : find_export(module, name);
+	win32_result(function ? ERROR_SUCCESS : ERROR_PROC_NOT_FOUND);
+	return function;
+}
+
+BOOL FreeLibrary(HMODULE module)
+{
+	if (module == &kernel32 || (is_loaded(module) && !dlclose(module)))
+		return TRUE;
+	return win32_result(ERROR_INVALID_HANDLE);
+}

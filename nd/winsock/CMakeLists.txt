@@ -1,1 +1,0 @@
-library_sources(catalog.c socket_calls.c winsock.c)

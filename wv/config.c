@@ -1,0 +1,309 @@
+#include "wv/config.h"
+
+#include "compat/util/log.h"
+#include "compat/util/env.h"
+#include "wv/core/cm/fault.h"
+#include "wv/core/loop/progress.h"
+#include "wv/core/transport.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_CONNECT_TIMEOUT_MS 60000
+#define DEFAULT_DISCONNECT_TIMEOUT_MS 5000
+#define DEFAULT_PEER_TIMEOUT_MS 30000
+#define DEFAULT_RNR_TIMEOUT_MS 1000
+#define MAX_TIMEOUT_MS INT32_MAX
+#define DEFAULT_CONNECT_SPIN_US 200
+#define MAX_CONNECT_SPIN_US 1000000
+#define MAX_DSCP 63
+#define DSCP_EF 46
+
+/* InfiniBand's longest is 4.096 microseconds times 2 to the 31st. */
+#define MAX_ACK_TIMEOUT_MS 8796093
+
+/* The kernel probes an idle peer in whole seconds. */
+#define MIN_PEER_TIMEOUT_MS 3000
+
+struct wv_config wv_config;
+
+/* Changed under the lifecycle lock. */
+static atomic_uint keepers;
+
+static bool refuse(const char *name, const char *expected)
+{
+	const struct span value = span_of_variable(name);
+
+	log_error("%s=\"%.*s\" is invalid: %s", name, (int)MIN(value.length, 100), value.start,
+		  expected);
+	return false;
+}
+
+static bool read_log_level(void)
+{
+	static const char *const spellings[LOG_LEVEL_COUNT] = {
+		[LOG_LEVEL_OFF] = "quiet silent",
+		[LOG_LEVEL_ERROR] = "error errors err",
+		[LOG_LEVEL_WARN] = "warn warning warnings",
+		[LOG_LEVEL_INFO] = "info information",
+		[LOG_LEVEL_DEBUG] = "debug trace verbose all",
+	};
+	const struct span value = span_of_variable("ND_LOG");
+
+	/* Errors are logged unasked, so whoever switches the log on wants more than those. */
+	if (span_is_on(value) || span_is_off(value)) {
+		log_set_level(span_is_on(value) ? LOG_LEVEL_INFO : LOG_LEVEL_OFF);
+		return true;
+	}
+	log_set_level(LOG_LEVEL_ERROR);
+	for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++) {
+		if (span_is_any(value, spellings[level])) {
+			log_set_level(level);
+			return true;
+		}
+	}
+	return !value.length || refuse("ND_LOG", "use off, error, warn, info or debug");
+}
+
+static bool read_log_file(void)
+{
+	const struct span value = span_of_variable("ND_LOG_FILE");
+
+	if (!value.length || span_is_word(value, "stderr"))
+		return !log_set_file(NULL);
+
+	char *path = strndup(value.start, value.length);
+	const int error = path ? log_set_file(path) : ENOMEM;
+
+	free(path);
+	return !error || refuse("ND_LOG_FILE", strerror(error));
+}
+
+static bool read_time(const char *name, enum time_unit unit, uint32_t least, uint32_t most,
+		      uint32_t *time)
+{
+	const struct span value = span_of_variable(name);
+	char expected[80];
+	uint32_t number;
+
+	if (!value.length)
+		return true;
+	if (span_to_time(value, unit, &number) && number >= least && number <= most) {
+		*time = number;
+		return true;
+	}
+	snprintf(expected, sizeof(expected), "use a whole number of %s from %u to %u",
+		 unit == IN_MILLISECONDS ? "milliseconds" : "microseconds", least, most);
+	return refuse(name, expected);
+}
+
+static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
+{
+	return read_time(name, IN_MILLISECONDS, least, MAX_TIMEOUT_MS, milliseconds);
+}
+
+static bool read_rnr_timeout(uint32_t *milliseconds)
+{
+	const struct span value = span_of_variable("ND_RNR_TIMEOUT_MS");
+
+	if (span_is_any(value, "infinite infinity inf forever"))
+		*milliseconds = WV_NO_TIMEOUT;
+	else if (value.length && !span_to_time(value, IN_MILLISECONDS, milliseconds))
+		return refuse(
+			"ND_RNR_TIMEOUT_MS",
+			"use a whole number of milliseconds from 0 to 2147483647, or infinite");
+	return true;
+}
+
+/* DSCP n, or the name of a standard code point. */
+static bool to_dscp(struct span value, uint32_t *dscp)
+{
+	const size_t prefix = strlen("dscp");
+	char name[8];
+
+	if (value.length > prefix && !strncasecmp(value.start, "dscp", prefix)) {
+		const size_t skipped = prefix + !!strchr("=:", value.start[prefix]);
+
+		return span_to_count(span_trim(value.start + skipped, value.length - skipped),
+				     dscp) &&
+		       *dscp <= MAX_DSCP;
+	}
+	for (*dscp = 0; *dscp <= MAX_DSCP; *dscp += 2) {
+		const uint32_t class = *dscp / 8;
+		const uint32_t drop = *dscp % 8 / 2;
+
+		snprintf(name, sizeof(name), drop ? "af%u%u" : "cs%u", class, drop);
+		if (span_is_word(value, *dscp == DSCP_EF ? "ef" : name))
+			return !drop || (class >= 1 && class <= 4) || *dscp == DSCP_EF;
+	}
+	return false;
+}
+
+static bool to_byte(struct span value, uint32_t *byte)
+{
+	char *end;
+
+	if (strncasecmp(value.start, "0x", 2) != 0)
+		return span_to_count(value, byte) && *byte <= UINT8_MAX;
+	*byte = (uint32_t)MIN(strtoul(value.start, &end, 16), UINT32_MAX);
+	return end == value.start + value.length && *byte <= UINT8_MAX;
+}
+
+static bool read_traffic_class(struct wv_config *config)
+{
+	const struct span value = span_of_variable("ND_TRAFFIC_CLASS");
+	uint32_t number;
+
+	if (!value.length)
+		return true;
+	config->has_traffic_class = true;
+	if (to_dscp(value, &number))
+		config->traffic_class = (uint8_t)(number << 2);
+	else if (to_byte(value, &number))
+		config->traffic_class = (uint8_t)number;
+	else
+		return refuse(
+			"ND_TRAFFIC_CLASS",
+			"use a byte from 0 to 255, dscp=0 to dscp=63, or a name such as af31");
+	return true;
+}
+
+static bool read_crc(enum wv_crc *crc)
+{
+	const struct span value = span_of_variable("ND_TCP_CRC");
+
+	*crc = span_is_on(value) ? CRC_ON : span_is_off(value) ? CRC_OFF : CRC_AUTO;
+	return *crc != CRC_AUTO || !value.length || span_is_word(value, "auto") ||
+	       refuse("ND_TCP_CRC", "use auto, on or off");
+}
+
+bool wv_config_shm_direct_is_off(void)
+{
+	return span_is_off(span_of_variable("ND_SHM_DIRECT"));
+}
+
+static bool read_direct(bool *is_on)
+{
+	const struct span value = span_of_variable("ND_SHM_DIRECT");
+
+	*is_on = !wv_config_shm_direct_is_off();
+	return !*is_on || !value.length || span_is_on(value) || span_is_word(value, "always") ||
+	       refuse("ND_SHM_DIRECT", "use on or off");
+}
+
+static void add_transport(struct wv_config *config, const struct wv_transport *transport)
+{
+	const struct wv_transport **slot = config->transports;
+
+	while (*slot && *slot != transport)
+		slot++;
+	*slot = transport;
+}
+
+/* `auto` is all of them, in this order. */
+static bool add_transports(struct wv_config *config, struct span name)
+{
+	const bool verbs = span_is_word(name, "auto") || span_is_word(name, "verbs");
+	const bool shm = span_is_word(name, "auto") || span_is_word(name, "shm");
+	const bool tcp = span_is_word(name, "auto") || span_is_word(name, "tcp");
+
+	if (verbs)
+		add_transport(config, &wv_verbs_transport);
+	if (shm || tcp)
+		add_transport(config, &wv_soft_transport);
+	config->prefers_shm |= shm && !config->uses_tcp;
+	config->uses_shm |= shm;
+	config->uses_tcp |= tcp;
+	config->names_link |= (shm || tcp) && !span_is_word(name, "auto");
+	return verbs || shm || tcp;
+}
+
+static bool read_transports(struct wv_config *config)
+{
+	struct span rest = span_of_variable("ND_TRANSPORT");
+
+	if (!rest.length)
+		rest = span_trim("auto", strlen("auto"));
+	for (bool has_more = true; has_more;) {
+		struct span name;
+
+		has_more = span_split(&rest, ',', &name);
+		if (!add_transports(config, name))
+			return refuse("ND_TRANSPORT",
+				      "use auto, verbs, shm, tcp, or a comma list of them");
+	}
+	return true;
+}
+
+static bool read_faults(void)
+{
+	const char *problem =
+		injection_configure(span_of_variable("ND_FAULT"), wv_mishaps, MISHAP_COUNT);
+
+	return !problem || refuse("ND_FAULT", problem);
+}
+
+static enum wv_cause read_all(void)
+{
+	struct wv_config config = {
+		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
+		.disconnect_timeout_ms = DEFAULT_DISCONNECT_TIMEOUT_MS,
+		.peer_timeout_ms = DEFAULT_PEER_TIMEOUT_MS,
+		.rnr_timeout_ms = DEFAULT_RNR_TIMEOUT_MS,
+		.connect_spin_us = DEFAULT_CONNECT_SPIN_US,
+	};
+
+	if (!read_log_level() || !read_log_file() || !read_transports(&config) ||
+	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
+	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
+	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
+	    !read_time("ND_ACK_TIMEOUT_MS", IN_MILLISECONDS, 1, MAX_ACK_TIMEOUT_MS,
+		       &config.ack_timeout_ms) ||
+	    !read_traffic_class(&config) || !read_rnr_timeout(&config.rnr_timeout_ms) ||
+	    !read_time("ND_CONNECT_SPIN_US", IN_MICROSECONDS, 0, MAX_CONNECT_SPIN_US,
+		       &config.connect_spin_us) ||
+	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())
+		return CAUSE_INVALID_PARAMETER;
+
+	wv_control_lock();
+	wv_config = config;
+	wv_control_unlock();
+	return CAUSE_OK;
+}
+
+static enum wv_cause load(uint32_t more_keepers)
+{
+	wv_lifecycle_lock();
+	const enum wv_cause cause = keepers ? CAUSE_OK : read_all();
+	if (!cause)
+		keepers += more_keepers;
+	wv_lifecycle_unlock();
+	return cause;
+}
+
+enum wv_cause wv_config_load(void)
+{
+	return load(0);
+}
+
+enum wv_cause wv_config_keep(void)
+{
+	return load(1);
+}
+
+bool wv_config_release(void)
+{
+	wv_lifecycle_lock();
+	const bool was_kept = keepers;
+	if (was_kept)
+		keepers--;
+	wv_lifecycle_unlock();
+	return was_kept;
+}
+
+bool wv_config_is_kept(void)
+{
+	return keepers;
+}

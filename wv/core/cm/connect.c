@@ -1,0 +1,251 @@
+/* The calls that send a handshake message: their checks, and what the message offers. */
+#include "compat/debug/trace.h"
+#include "wv/config.h"
+#include "wv/core/cm/endpoint.h"
+#include "wv/core/transport.h"
+
+#include <string.h>
+
+static uint32_t rnr_timeout_of(const struct wv_proposal *proposal)
+{
+	if (proposal->rnr_retries == WV_RNR_AS_CONFIGURED)
+		return wv_config.rnr_timeout_ms;
+	return proposal->rnr_retries >= WV_RETRY_FOR_EVER
+		       ? WV_NO_TIMEOUT
+		       : (uint32_t)proposal->rnr_retries * WV_RNR_PAUSE_MS;
+}
+
+/* The most retries that a device can count make the pause between them the shortest. */
+static uint16_t rnr_retries_of(const struct wv_proposal *proposal)
+{
+	const uint32_t timeout_ms = rnr_timeout_of(proposal);
+
+	if (timeout_ms == WV_NO_TIMEOUT)
+		return WV_RETRY_FOR_EVER;
+	if (proposal->rnr_retries != WV_RNR_AS_CONFIGURED)
+		return (uint16_t)proposal->rnr_retries;
+	return timeout_ms ? WV_RETRY_FOR_EVER - 1 : 0;
+}
+
+/* Limits that are too high are lowered, never refused (CM-39). */
+static void set_offer(struct wv_endpoint *endpoint, const struct wv_proposal *proposal,
+		      uint32_t most_inbound, uint32_t most_outbound)
+{
+	endpoint->offer = (struct wv_offer){
+		.inbound_reads = MIN(proposal->inbound_reads, most_inbound),
+		.outbound_reads = MIN(proposal->outbound_reads, most_outbound),
+		.retries = MIN(proposal->retries, WV_RETRY_FOR_EVER),
+		.rnr_retries = rnr_retries_of(proposal),
+		.data_size = (uint32_t)proposal->data_size,
+	};
+	if (proposal->data_size)
+		memcpy(endpoint->offer.data, proposal->data, proposal->data_size);
+}
+
+static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_input call,
+				   const struct wv_proposal *proposal)
+{
+	const bool is_request = call == CM_CONNECT || call == CM_RENEW || call == CM_LOOKUP;
+	const size_t limit = is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA;
+	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
+
+	if (!proposal->data && proposal->data_size)
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "the private data has a size, but is NULL");
+	if (cause || proposal->data_size <= limit)
+		return cause;
+	return EXPLAINED(CAUSE_PRIVATE_DATA_TOO_LONG,
+			 "the private data has %zu bytes, and the limit is %zu",
+			 proposal->data_size, limit);
+}
+
+/* CM-36 */
+static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *qp)
+{
+	if (!qp || !wv_endpoint_covers(endpoint, qp->device))
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "it needs a queue pair of its own device");
+	if (wv_device_is_removed(qp->device))
+		return CAUSE_DEVICE_REMOVED;
+	if (qp->type != WvQpTypeRc)
+		return CAUSE_NOT_SUPPORTED;
+	if (qp->user)
+		return EXPLAINED(CAUSE_CONNECTION_ACTIVE,
+				 "the queue pair is in another attempt or connection");
+	if (wv_qp_state(qp) > WvQpStateInit)
+		return EXPLAINED(
+			CAUSE_INVALID_STATE,
+			"the queue pair has been connected or flushed before; make a new one");
+	return CAUSE_OK;
+}
+
+static enum wv_cause check_destination(const union wv_address *local, const union wv_address *peer)
+{
+	if (peer->any.sa_family != local->any.sa_family)
+		return EXPLAINED(CAUSE_INVALID_ADDRESS,
+				 "one of the two addresses is IPv4, and the other IPv6");
+	if (wv_address_needs_scope(peer) && !peer->v6.sin6_scope_id)
+		return EXPLAINED(CAUSE_INVALID_ADDRESS, "a link-local address needs its scope");
+	return CAUSE_OK;
+}
+
+/* Returns the QP of the attempt before, to be put once the control lock is free. */
+static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
+			    const struct wv_proposal *proposal)
+{
+	struct wv_qp *earlier = endpoint->qp;
+
+	endpoint->qp = wv_qp_get(qp);
+	endpoint->qp_resets = qp->resets;
+	endpoint->owes_flush = false;
+	qp->user = endpoint;
+	qp->attempt_outcome = CAUSE_OK;
+	qp->rnr_timeout_ms = rnr_timeout_of(proposal);
+	qp->rnr_retries = endpoint->offer.rnr_retries;
+	return earlier;
+}
+
+static void start_attempt(struct wv_endpoint *endpoint, enum cm_input call,
+			  const union wv_address *peer, struct ov_request *request)
+{
+	endpoint->info = (struct wv_endpoint_info){ .local = endpoint->bound, .peer = *peer };
+	wv_endpoint_add_request(endpoint, call, request);
+}
+
+enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *route)
+{
+	wv_control_lock();
+	const enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_ROUTE);
+	if (!cause) {
+		memcpy(endpoint->route, route, sizeof(endpoint->route));
+		endpoint->has_route = true;
+		wv_endpoint_report(endpoint, CM_ROUTE, CAUSE_OK);
+	}
+	wv_control_unlock();
+	return cause;
+}
+
+static enum wv_cause renew(struct wv_endpoint *endpoint, const union wv_address *local)
+{
+	wv_endpoint_report(endpoint, CM_RENEW, CAUSE_OK);
+	return wv_endpoint_bind_locked(endpoint, local, wv_address_port(local));
+}
+
+/* With no `local`, from where it is bound. */
+enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union wv_address *local,
+				       struct wv_qp *qp, const union wv_address *peer,
+				       const struct wv_proposal *proposal,
+				       struct ov_request *request)
+{
+	struct wv_qp *earlier = NULL;
+
+	wv_control_lock();
+	enum wv_cause cause = check_message(endpoint, local ? CM_RENEW : CM_CONNECT, proposal);
+	if (!cause)
+		cause = check_qp(endpoint, qp);
+	if (!cause)
+		cause = check_destination(local ? local : &endpoint->bound, peer);
+	if (!cause && local)
+		cause = renew(endpoint, local);
+	if (!cause) {
+		const struct wv_limits *limits = &qp->device->limits;
+
+		set_offer(endpoint, proposal, limits->inbound_reads, limits->outbound_reads);
+		earlier = use_qp(endpoint, qp, proposal);
+		start_attempt(endpoint, CM_CONNECT, peer, request);
+	}
+	wv_control_unlock();
+
+	if (earlier)
+		wv_qp_put(earlier);
+	return cause;
+}
+
+enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp,
+				  const union wv_address *peer, const struct wv_proposal *proposal,
+				  struct ov_request *request)
+{
+	return wv_endpoint_connect_from(endpoint, NULL, qp, peer, proposal, request);
+}
+
+enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
+				 const struct wv_proposal *proposal, struct ov_request *request)
+{
+	struct wv_offer *agreed = &endpoint->info.received;
+	struct wv_qp *earlier = NULL;
+
+	wv_control_lock();
+	/* Finding out now spares the QP, which a failed Accept would spoil. */
+	if (endpoint->state == CM_REQ_RCVD &&
+	    endpoint->device->transport->is_abandoned(endpoint->connection))
+		wv_endpoint_report(endpoint, CM_ON_ABANDONED, CAUSE_OK);
+
+	enum wv_cause cause = check_message(endpoint, CM_ACCEPT, proposal);
+	if (!cause)
+		cause = check_qp(endpoint, qp);
+	if (!cause) {
+		set_offer(endpoint, proposal, agreed->inbound_reads, agreed->outbound_reads);
+		earlier = use_qp(endpoint, qp, proposal);
+		agreed->inbound_reads = endpoint->offer.inbound_reads;
+		agreed->outbound_reads = endpoint->offer.outbound_reads;
+		wv_endpoint_add_request(endpoint, CM_ACCEPT, request);
+	}
+	wv_control_unlock();
+
+	if (earlier)
+		wv_qp_put(earlier);
+	return cause;
+}
+
+bool wv_endpoint_is_active(struct wv_endpoint *endpoint)
+{
+	wv_control_lock();
+	const bool is_active = endpoint->bound.any.sa_family;
+	wv_control_unlock();
+	return is_active;
+}
+
+enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data, size_t data_size)
+{
+	const struct wv_proposal proposal = { .data = data, .data_size = data_size };
+
+	wv_control_lock();
+	const enum wv_cause cause = check_message(endpoint, CM_REJECT, &proposal);
+	if (!cause) {
+		set_offer(endpoint, &proposal, 0, 0);
+		wv_endpoint_report(endpoint, CM_REJECT, CAUSE_OK);
+	}
+	wv_control_unlock();
+	return cause;
+}
+
+enum wv_cause wv_endpoint_look_up(struct wv_endpoint *endpoint, const union wv_address *peer,
+				  const struct wv_proposal *proposal, struct ov_request *request)
+{
+	wv_control_lock();
+	enum wv_cause cause = check_message(endpoint, CM_LOOKUP, proposal);
+	if (!cause)
+		cause = check_destination(&endpoint->bound, peer);
+	if (!cause) {
+		set_offer(endpoint, proposal, 0, 0);
+		start_attempt(endpoint, CM_LOOKUP, peer, request);
+	}
+	wv_control_unlock();
+	return cause;
+}
+
+enum wv_cause wv_endpoint_answer(struct wv_endpoint *endpoint, const struct wv_destination *answer,
+				 const struct wv_proposal *proposal, struct ov_request *request)
+{
+	wv_control_lock();
+	enum wv_cause cause = check_message(endpoint, CM_ANSWER, proposal);
+	if (!cause) {
+		set_offer(endpoint, proposal, 0, 0);
+		cause = endpoint->device->transport->datagrams->answer(endpoint->connection, answer,
+								       &endpoint->offer);
+	}
+	if (!cause)
+		wv_endpoint_add_request(endpoint, CM_ANSWER, request);
+	wv_control_unlock();
+	return cause;
+}

@@ -1,0 +1,553 @@
+/* An endpoint's life, and carrying out what its state machine decides. */
+#include "wv/core/cm/endpoint.h"
+
+#include "compat/debug/trace.h"
+#include "wv/config.h"
+#include "wv/core/debug/explain.h"
+#include "wv/core/cm/multicast.h"
+#include "wv/core/transport.h"
+#include "wv/core/objects/wait.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define WITHHELD_RECHECK_MS 1
+
+enum request_kind {
+	KIND_OPERATION = 1 << 0,
+	KIND_WATCHER = 1 << 1
+};
+
+/* What the machine is told next. `input` is CM_INPUT_COUNT if there is nothing. */
+struct event {
+	enum cm_input input;
+	enum wv_cause error;
+};
+
+static const struct event no_event = { .input = CM_INPUT_COUNT };
+
+static LIST_HEAD(, wv_endpoint) endpoints;
+
+static struct event event_from(enum wv_cause cause)
+{
+	return cause ? (struct event){ CM_ON_ERROR, cause } : no_event;
+}
+
+static void attach(struct wv_endpoint *endpoint, struct wv_connection *connection)
+{
+	connection->endpoint = endpoint;
+	endpoint->connection = connection;
+	endpoint->info.transport_name = connection->transport_name;
+	endpoint->info.local = connection->local;
+	endpoint->info.peer = connection->peer;
+}
+
+static void close_connection(struct wv_endpoint *endpoint)
+{
+	wv_mishap_clear(endpoint);
+	if (endpoint->connection)
+		endpoint->device->transport->close(endpoint->connection);
+	endpoint->connection = NULL;
+	if (endpoint->qp && endpoint->qp->user == endpoint) {
+		endpoint->qp->user = NULL;
+		wv_qp_set_broken_task(endpoint->qp, NULL);
+		wv_task_cancel(&endpoint->broken_task);
+	}
+}
+
+/* The receiver always sees the full size, whatever was sent (CM-42). */
+static void note_data(struct wv_endpoint *endpoint, const struct wv_offer *offer, uint32_t size)
+{
+	struct wv_offer *received = &endpoint->info.received;
+
+	memset(received->data, 0, sizeof(received->data));
+	if (offer)
+		memcpy(received->data, offer->data, MIN(offer->data_size, size));
+	received->data_size = size;
+	if (offer)
+		log_debug("endpoint %p: the peer's data is %s", (void *)endpoint,
+			  log_quote(received->data, size).text);
+}
+
+static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *offer,
+			uint32_t most_inbound, uint32_t most_outbound)
+{
+	endpoint->info.has_limits = true;
+	endpoint->info.received.inbound_reads = MIN(offer->outbound_reads, most_inbound);
+	endpoint->info.received.outbound_reads = MIN(offer->inbound_reads, most_outbound);
+	endpoint->info.received.retries = MIN(offer->retries, WV_RETRY_FOR_EVER);
+	endpoint->info.received.rnr_retries = MIN(offer->rnr_retries, WV_RETRY_FOR_EVER);
+}
+
+static struct event send_request(struct wv_endpoint *endpoint, enum wv_fallback fallback)
+{
+	struct wv_connection *connection;
+	struct wv_attempt attempt = {
+		.device = endpoint->qp ? endpoint->qp->device : NULL,
+		.qp = endpoint->qp,
+		.local = endpoint->bound,
+		.peer = endpoint->info.peer,
+		.fallback = fallback,
+		.route = endpoint->has_route ? endpoint->route : NULL,
+		.offer = &endpoint->offer,
+	};
+
+	endpoint->rejection_reason = NULL;
+	if (wv_address_is_wildcard(&attempt.peer))
+		return event_from(CAUSE_NULL_DESTINATION);
+
+	enum wv_cause cause = wv_endpoint_route(endpoint, &attempt);
+	if (cause)
+		return event_from(cause);
+	endpoint->device = attempt.device;
+
+	cause = endpoint->device->transport->connect(&attempt, &connection);
+	if (cause)
+		return event_from(cause);
+	connection->device = endpoint->device;
+	attach(endpoint, connection);
+	return no_event;
+}
+
+static enum wv_cause establish(struct wv_endpoint *endpoint)
+{
+	if (wv_qp_has_failed(endpoint->qp))
+		return CAUSE_INVALID_STATE;
+	return endpoint->device->transport->establish(endpoint->connection,
+						      &endpoint->info.received);
+}
+
+static void set_deadline(struct wv_endpoint *endpoint)
+{
+	if (endpoint->state == CM_REQ_SENT || endpoint->state == CM_REP_SENT ||
+	    endpoint->state == CM_LOOKING_UP)
+		wv_timer_start(&endpoint->deadline, wv_config.connect_timeout_ms);
+	else if (endpoint->state == CM_CLOSING ||
+		 (endpoint->state == CM_PEER_CLOSED && endpoint->postpones))
+		wv_timer_start(&endpoint->deadline, wv_config.disconnect_timeout_ms);
+	else
+		wv_timer_stop(&endpoint->deadline);
+}
+
+/* A QP that has been reset may be in another endpoint's connection by now. */
+static bool still_has_qp(const struct wv_endpoint *endpoint)
+{
+	return endpoint->qp_resets == endpoint->qp->resets;
+}
+
+static void flush_qp(struct wv_endpoint *endpoint)
+{
+	endpoint->owes_flush = false;
+	if (!still_has_qp(endpoint))
+		return;
+	if (endpoint->postpones)
+		wv_qp_flush_unasked(endpoint->qp);
+	else
+		wv_qp_flush(endpoint->qp);
+}
+
+static void postpone(struct wv_endpoint *endpoint)
+{
+	endpoint->postpones = true;
+	wv_qp_postpone_cancelled(endpoint->qp);
+}
+
+static void stop_postponing(struct wv_endpoint *endpoint)
+{
+	if (endpoint->postpones && still_has_qp(endpoint))
+		wv_qp_stop_postponing(endpoint->qp);
+	endpoint->postpones = false;
+}
+
+static void open_qp(struct wv_endpoint *endpoint)
+{
+	endpoint->owes_flush = true;
+	endpoint->qp->inbound_reads = endpoint->info.received.inbound_reads;
+	endpoint->qp->outbound_reads = endpoint->info.received.outbound_reads;
+	wv_qp_set_stage(endpoint->qp, WvQpStateRts);
+}
+
+static void start_qp(struct wv_endpoint *endpoint)
+{
+	wv_mishap_set_fuse(endpoint);
+	wv_qp_set_broken_task(endpoint->qp, &endpoint->broken_task);
+	endpoint->device->transport->start(endpoint->connection);
+}
+
+static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, uint32_t actions)
+{
+	static const struct wv_offer no_data;
+
+	if ((actions & CM_SEND_REJECT) && endpoint->connection)
+		endpoint->device->transport->reject(
+			endpoint->connection, input == CM_REJECT ? &endpoint->offer : &no_data);
+	if (actions & CM_CLOSE)
+		close_connection(endpoint);
+	if (actions & CM_LEAVE_LISTENER)
+		TAILQ_REMOVE(&endpoint->listener->queued, endpoint, queue_entry);
+	if (actions & CM_FREE_PORTS)
+		wv_endpoint_free_ports(endpoint);
+	if (actions & CM_POSTPONE)
+		postpone(endpoint);
+	if (actions & CM_STOP_POSTPONING)
+		stop_postponing(endpoint);
+	if ((actions & CM_FLUSH) || (input == CM_RELEASE && endpoint->owes_flush))
+		flush_qp(endpoint);
+	if (actions & (CM_START_QP | CM_SEND_REPLY))
+		open_qp(endpoint);
+	if ((actions & CM_START_QP) && endpoint->mishap.held != CM_SEND_READY)
+		start_qp(endpoint);
+}
+
+static void complete_withheld(struct wv_endpoint *endpoint)
+{
+	wv_timer_stop(&endpoint->withheld_timer);
+	while (!TAILQ_EMPTY(&endpoint->withheld)) {
+		struct ov_request *request = TAILQ_FIRST(&endpoint->withheld);
+
+		TAILQ_REMOVE(&endpoint->withheld, request, entry);
+		ov_request_complete(request, request->status);
+	}
+}
+
+static void complete_unless_withheld(struct wv_endpoint *endpoint)
+{
+	if (endpoint->qp && wv_qp_withholds(endpoint->qp))
+		wv_timer_start(&endpoint->withheld_timer, WITHHELD_RECHECK_MS);
+	else
+		complete_withheld(endpoint);
+}
+
+static void recheck_withheld(struct wv_timer *timer)
+{
+	complete_unless_withheld(container_of(timer, struct wv_endpoint, withheld_timer));
+}
+
+static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *step)
+{
+	struct ov_request *next;
+
+	/* A refusal has data to read even if it came with none (CM-9). */
+	if (step->outcome == CAUSE_REFUSED && !endpoint->info.received.data_size)
+		note_data(endpoint, NULL, WV_MAX_REPLY_DATA);
+
+	/* One pass keeps them oldest first (OV-21). */
+	const uint32_t kinds = (step->actions & CM_FINISH ? KIND_OPERATION : 0) |
+			       (step->actions & CM_FINISH_WATCHERS ? KIND_WATCHER : 0);
+	if (!kinds)
+		return;
+	wv_explain_outcome(endpoint, step->outcome);
+	for (struct ov_request *request = TAILQ_FIRST(&endpoint->requests); request;
+	     request = next) {
+		next = TAILQ_NEXT(request, entry);
+		if (!(request->kind & kinds))
+			continue;
+		request->status = endpoint->policy->statuses[step->outcome];
+		TAILQ_REMOVE(&endpoint->requests, request, entry);
+		TAILQ_INSERT_TAIL(&endpoint->withheld, request, entry);
+	}
+	complete_unless_withheld(endpoint);
+	diagnosis_take_reason(NULL);
+}
+
+static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
+{
+	const struct wv_device *device = endpoint->device;
+
+	if (action == CM_SEND_REQUEST)
+		return send_request(endpoint, FALLBACK_NONE);
+	if (action == CM_SEND_READY)
+		return event_from(establish(endpoint));
+	if (action == CM_SEND_REPLY)
+		return event_from(device->transport->accept(endpoint->connection, endpoint->qp,
+							    &endpoint->offer));
+	device->transport->disconnect(endpoint->connection);
+	return no_event;
+}
+
+static bool is_nothing(struct event event)
+{
+	return event.input == no_event.input;
+}
+
+static struct event transmit_held(struct wv_endpoint *endpoint)
+{
+	const uint32_t action = endpoint->mishap.held;
+
+	endpoint->mishap.held = 0;
+	wv_timer_stop(&endpoint->mishap.delay);
+
+	const struct event event = transmit(endpoint, action);
+	if (action == CM_SEND_READY && is_nothing(event))
+		start_qp(endpoint);
+	return event;
+}
+
+static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
+{
+	/* A disconnect says "ready" too (CM-19). */
+	struct event event = endpoint->mishap.held ? transmit_held(endpoint) : no_event;
+
+	if (!is_nothing(event))
+		return event;
+
+	const enum wv_fate fate = wv_mishap_befall(endpoint, action);
+	if (fate == FATE_REFUSED)
+		return (struct event){ .input = CM_ON_REJECTED };
+	if (fate == FATE_FAILED)
+		return event_from(CAUSE_NO_RESOURCES);
+	if (fate == FATE_SENT)
+		event = transmit(endpoint, action);
+	return action == CM_SEND_READY && is_nothing(event) ? (struct event){ .input = CM_ON_READY }
+							    : event;
+}
+
+static struct cm_step take_step(struct wv_endpoint *endpoint, struct event event)
+{
+	const struct cm_step step =
+		cm_next(&endpoint->policy->machine, endpoint->state, event.input, event.error);
+	const bool has_peer = endpoint->info.peer.any.sa_family;
+
+	log_debug("endpoint %p: %s + %s -> %s%s%s", (void *)endpoint,
+		  cm_state_name(endpoint->state), cm_input_name(event.input),
+		  cm_state_name(step.next), has_peer ? ", with " : "",
+		  has_peer ? wv_address_text(&endpoint->info.peer).text : "");
+	if ((step.actions & CM_FINISH) && endpoint->qp && endpoint->qp->user == endpoint &&
+	    endpoint->state < CM_CONNECTED)
+		endpoint->qp->attempt_outcome = step.outcome;
+	if (step.next != endpoint->state) {
+		endpoint->state = step.next;
+		set_deadline(endpoint);
+	}
+	change_resources(endpoint, event.input, step.actions);
+	finish_requests(endpoint, &step);
+	return step;
+}
+
+void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum wv_cause error)
+{
+	struct event event = { input, error };
+
+	assert_control_held();
+	while (!is_nothing(event)) {
+		const struct cm_step step = take_step(endpoint, event);
+
+		while ((step.actions & CM_DEQUEUE_ALL) && !TAILQ_EMPTY(&endpoint->queued))
+			take_step(TAILQ_FIRST(&endpoint->queued),
+				  (struct event){ CM_ON_DEQUEUED, step.outcome });
+		event = step.actions & CM_SENDS ? send_message(endpoint, step.actions & CM_SENDS)
+						: no_event;
+	}
+}
+
+void wv_endpoint_send_held(struct wv_endpoint *endpoint)
+{
+	const struct event event = transmit_held(endpoint);
+
+	assert_control_held();
+	wv_endpoint_report(endpoint, event.input, event.error);
+}
+
+void wv_connection_report(struct wv_connection *connection, enum cm_input event,
+			  enum wv_cause error)
+{
+	struct wv_endpoint *endpoint = connection->endpoint;
+
+	assert_control_held();
+	if (endpoint->state == CM_LISTENING) {
+		wv_listener_drop_request(endpoint, connection);
+		return;
+	}
+	if (event == CM_ON_REPLY && endpoint->state == CM_REQ_SENT) {
+		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		note_limits(endpoint, &connection->received, endpoint->offer.inbound_reads,
+			    endpoint->offer.outbound_reads);
+	} else if (event == CM_ON_REPLY && endpoint->state == CM_LOOKING_UP) {
+		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		endpoint->info.found = connection->found;
+	} else if (event == CM_ON_REJECTED && endpoint->state < CM_CONNECTED) {
+		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		endpoint->rejection_reason = connection->rejection_reason;
+	}
+	wv_endpoint_report(endpoint, event, error);
+}
+
+void wv_connection_fall_back(struct wv_connection *connection, enum wv_fallback fallback)
+{
+	struct wv_endpoint *endpoint = connection->endpoint;
+
+	assert_control_held();
+	endpoint->device->transport->close(connection);
+	endpoint->connection = NULL;
+
+	const struct event event = send_request(endpoint, fallback);
+	wv_endpoint_report(endpoint, event.input, event.error);
+}
+
+void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection)
+{
+	const struct wv_limits *limits = &connection->device->limits;
+
+	assert_control_held();
+	if (!endpoint->device)
+		endpoint->device = wv_device_get(connection->device);
+	attach(endpoint, connection);
+	note_data(endpoint, &connection->received, WV_MAX_REQUEST_DATA);
+	note_limits(endpoint, &connection->received, limits->inbound_reads, limits->outbound_reads);
+	wv_endpoint_report(endpoint, CM_ON_REQUEST, CAUSE_OK);
+}
+
+static void deadline_passed(struct wv_timer *timer)
+{
+	wv_endpoint_report(container_of(timer, struct wv_endpoint, deadline), CM_ON_TIMEOUT,
+			   CAUSE_OK);
+}
+
+static void report_broken_qp(struct wv_task *task)
+{
+	wv_endpoint_report(container_of(task, struct wv_endpoint, broken_task), CM_ON_BROKEN,
+			   CAUSE_OK);
+}
+
+enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_input call)
+{
+	const enum wv_cause cause =
+		cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).refusal;
+
+	assert_control_held();
+	if (cause)
+		wv_explain_refusal(endpoint);
+	return cause;
+}
+
+void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
+			     struct ov_request *request)
+{
+	assert_control_held();
+	request->kind = call == CM_WATCH ? KIND_WATCHER : KIND_OPERATION;
+	request->source = call == CM_WATCH ? NULL : &wv_connection_source;
+	ov_request_start(request);
+	TAILQ_INSERT_TAIL(&endpoint->requests, request, entry);
+	wv_endpoint_report(endpoint, call, CAUSE_OK);
+}
+
+enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,
+				 struct wv_endpoint **out)
+{
+	struct wv_endpoint *endpoint = calloc(1, sizeof(*endpoint));
+
+	if (!endpoint)
+		return CAUSE_NO_MEMORY;
+	endpoint->device = device;
+	endpoint->policy = policy;
+	endpoint->deadline.expired = deadline_passed;
+	endpoint->broken_task.run = report_broken_qp;
+	endpoint->withheld_timer.expired = recheck_withheld;
+	TAILQ_INIT(&endpoint->requests);
+	TAILQ_INIT(&endpoint->withheld);
+	TAILQ_INIT(&endpoint->queued);
+	TAILQ_INIT(&endpoint->waiting);
+	TAILQ_INIT(&endpoint->groups);
+
+	wv_control_lock();
+	const bool removed = device && wv_device_is_removed(device);
+	if (!removed)
+		LIST_INSERT_HEAD(&endpoints, endpoint, entry);
+	wv_control_unlock();
+	if (removed) {
+		free(endpoint);
+		return CAUSE_DEVICE_REMOVED;
+	}
+	if (device)
+		wv_device_get(device);
+	*out = endpoint;
+	return CAUSE_OK;
+}
+
+void wv_endpoint_shut(struct wv_endpoint *endpoint)
+{
+	wv_control_lock();
+	wv_endpoint_report(endpoint, CM_RELEASE, CAUSE_OK);
+	wv_groups_leave(endpoint, CAUSE_CANCELLED);
+	/* Release returns only once the peer has left the QP's memory, and all requests are over.
+	 */
+	if (endpoint->qp && wv_qp_withholds(endpoint->qp)) {
+		wv_control_unlock();
+		wv_qp_await_memory(endpoint->qp);
+		wv_control_lock();
+	}
+	complete_withheld(endpoint);
+	wv_control_unlock();
+}
+
+void wv_endpoint_destroy(struct wv_endpoint *endpoint)
+{
+	wv_endpoint_shut(endpoint);
+	wv_control_lock();
+	LIST_REMOVE(endpoint, entry);
+	wv_control_unlock();
+
+	if (endpoint->qp)
+		wv_qp_put(endpoint->qp);
+	if (endpoint->device && !endpoint->covered.count)
+		wv_device_put(endpoint->device);
+	wv_device_set_close(&endpoint->covered);
+	free(endpoint);
+}
+
+/* A listener on a wildcard ends too: the removal cannot finish while it holds the device. */
+void wv_endpoints_report_removal(const struct wv_device *device)
+{
+	struct wv_endpoint *endpoint;
+
+	assert_control_held();
+	LIST_FOREACH(endpoint, &endpoints, entry) {
+		if (endpoint->device ? endpoint->device != device
+				     : !wv_endpoint_covers(endpoint, device))
+			continue;
+		wv_endpoint_report(endpoint, CM_ON_REMOVED, CAUSE_OK);
+		wv_groups_leave(endpoint, CAUSE_DEVICE_REMOVED);
+	}
+}
+
+enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint_info *info)
+{
+	wv_control_lock();
+	*info = endpoint->info;
+	const bool removed = endpoint->state == CM_REMOVED;
+	wv_control_unlock();
+	return removed ? CAUSE_DEVICE_REMOVED : CAUSE_OK;
+}
+
+uint64_t wv_endpoint_counter(struct wv_endpoint *endpoint, enum netdirect_counter counter)
+{
+	uint64_t value = 0;
+
+	wv_control_lock();
+	if (endpoint->qp && (unsigned int)counter < WV_COUNTERS) {
+		wv_qp_lock(endpoint->qp, NULL);
+		value = endpoint->qp->counters[counter];
+		wv_qp_unlock(endpoint->qp);
+	}
+	wv_control_unlock();
+	return value;
+}
+
+void wv_endpoint_cancel(struct wv_endpoint *endpoint)
+{
+	wv_control_lock();
+	wv_endpoint_report(endpoint, CM_CANCEL, CAUSE_OK);
+	wv_groups_cancel(endpoint);
+	wv_control_unlock();
+}
+
+enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
+			       struct ov_request *request)
+{
+	wv_control_lock();
+	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
+	if (!cause)
+		wv_endpoint_add_request(endpoint, call, request);
+	wv_control_unlock();
+	return cause;
+}

@@ -1,0 +1,66 @@
+/* IP addresses, and what this host knows of them. */
+#ifndef WV_CORE_COMMON_ADDRESS_H
+#define WV_CORE_COMMON_ADDRESS_H
+
+#include "compat/util/base.h"
+#include "wv/core/common/cause.h"
+
+/* Zeroed, it is no address. */
+union wv_address {
+	struct sockaddr_in6 v6; /* first, so that an initialiser covers every byte */
+	struct sockaddr_in v4;
+	struct sockaddr any;
+};
+
+/* A struct, so that wv_address_text(...).text can be an argument. */
+struct wv_address_text {
+	char text[INET6_ADDRSTRLEN + sizeof("[%4294967295]:65535")];
+};
+
+struct wv_address_list {
+	union wv_address *addresses; /* from malloc */
+	size_t count;
+};
+
+/*
+ * Copies an application's address. A short one is CAUSE_INVALID_PARAMETER, one of another family
+ * CAUSE_INVALID_ADDRESS. An IPv4-mapped IPv6 address becomes the IPv4 address (OB-25).
+ */
+enum wv_cause wv_address_import(union wv_address *out, const void *address, size_t size);
+
+socklen_t wv_address_size(const union wv_address *address);
+uint16_t wv_address_port(const union wv_address *address);
+void wv_address_set_port(union wv_address *address, uint16_t port);
+union wv_address wv_address_wildcard(const union wv_address *address);
+bool wv_address_is_wildcard(const union wv_address *address);
+bool wv_address_is_loopback(const union wv_address *address);
+bool wv_address_is_multicast(const union wv_address *address);
+bool wv_address_needs_scope(const union wv_address *address);
+
+/* Compares the address bytes alone, not port or scope. */
+bool wv_address_same_host(const union wv_address *a, const union wv_address *b);
+
+/* The port is left out if it is 0. */
+struct wv_address_text wv_address_text(const union wv_address *address);
+
+/* The cause of an errno from binding a port. */
+enum wv_cause wv_bind_cause(const union wv_address *address, int error);
+
+/* In host.c */
+
+/* The addresses of all interfaces that are up. */
+enum wv_cause wv_host_addresses(struct wv_address_list *list);
+
+/*
+ * Succeeds if the address is one of those, and then gives it its interface's scope. All of
+ * 127.0.0.0/8 counts, as it does for the kernel.
+ */
+enum wv_cause wv_host_find(union wv_address *address);
+
+/* Whether any TCP socket has the address's port, be it only in time-wait. */
+bool wv_host_uses_port(const union wv_address *address);
+
+/* The source address, with port 0, of the route to `remote`. Sends nothing. */
+enum wv_cause wv_host_route(const union wv_address *remote, union wv_address *local);
+
+#endif

@@ -1,0 +1,24 @@
+/*
+ * The count that keeps a core object working. The COM object has one hold, and so has each
+ * child, which is why the application may release objects in any order (OB-4).
+ */
+#ifndef WV_CORE_COMMON_REFCOUNT_H
+#define WV_CORE_COMMON_REFCOUNT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+typedef atomic_uint wv_holds;
+
+static inline void wv_hold(wv_holds *holds)
+{
+	atomic_fetch_add_explicit(holds, 1, memory_order_relaxed);
+}
+
+/* True for the last one. */
+static inline bool wv_unhold(wv_holds *holds)
+{
+	return atomic_fetch_sub_explicit(holds, 1, memory_order_acq_rel) == 1;
+}
+
+#endif

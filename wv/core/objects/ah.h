@@ -1,0 +1,13 @@
+/* Datagrams' paths, and a QP's multicast groups. */
+#ifndef WV_CORE_OBJECTS_AH_H
+#define WV_CORE_OBJECTS_AH_H
+
+#include "wv/core/objects/qp.h"
+
+enum wv_cause wv_path_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);
+void wv_path_destroy(struct wv_pd *pd, void *path);
+
+/* For a datagram QP (WV-31). */
+enum wv_cause wv_qp_set_attached(struct wv_qp *qp, const WV_GID *gid, NET16 lid, bool attached);
+
+#endif

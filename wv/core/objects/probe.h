@@ -1,0 +1,20 @@
+/* RDMA devices that the host has, whether or not they can be used. */
+#ifndef WV_CORE_OBJECTS_PROBE_H
+#define WV_CORE_OBJECTS_PROBE_H
+
+#include <netdirect/ports.h>
+
+/* None of these is for use under the control lock. */
+void wv_survey(netdirect_port_visitor *visit, void *context);
+
+struct wv_survey_text {
+	char text[400];
+};
+
+/* Which device does not serve, why, and the fix. Empty if all is well. */
+struct wv_survey_text wv_survey_trouble(void);
+
+/* Before software stands in: logs, once in a process, why a device does not serve. */
+void wv_survey_complain(void);
+
+#endif

@@ -1,0 +1,511 @@
+/*
+ * Queue pairs. The core keeps every posted request in a ring, because verbs does not say what a
+ * failed request was, and may never flush a late one. The ring is also the software device's
+ * work queue.
+ */
+#ifndef WV_CORE_OBJECTS_QP_H
+#define WV_CORE_OBJECTS_QP_H
+
+#include "wv/core/objects/cq.h"
+#include "wv/core/objects/mr.h"
+
+#include <netdirect/counters.h>
+#include <netdirect/wv_types.h>
+
+#define WV_COUNTERS (NETDIRECT_COUNTER_CORKED_REQUESTS + 1)
+
+/* Numbered as in ND v2, as far as that goes. */
+enum wv_opcode {
+	OPCODE_RECEIVE,
+	OPCODE_SEND,
+	OPCODE_BIND,
+	OPCODE_INVALIDATE,
+	OPCODE_READ,
+	OPCODE_WRITE,
+	OPCODE_COMPARE_SWAP,
+	OPCODE_FETCH_ADD,
+	OPCODE_DATAGRAM,
+};
+
+enum wv_request_flag {
+	REQUEST_SILENT = 1 << 0,
+	REQUEST_FENCE = 1 << 1,
+	REQUEST_SOLICIT = 1 << 2,
+	REQUEST_IMMEDIATE = 1 << 3, /* of a Send, Write or datagram */
+	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail in its turn (DT-42) */
+	REQUEST_INLINE = 1 << 5,
+	REQUEST_INVALIDATE = 1 << 6, /* a Send that closes the peer's window of remote.key */
+};
+
+#define REQUEST_MARKS (REQUEST_IMMEDIATE | REQUEST_INVALIDATE)
+#define WV_ATOMIC_SIZE 8
+
+/* Laid out as the APIs' own elements are, so that a list needs no conversion. */
+struct __attribute__((may_alias)) wv_sge {
+	void *start;
+	uint32_t size;
+	uint32_t key;
+};
+
+struct wv_binding;
+struct wv_fuse;
+struct wv_srq;
+struct wv_task;
+struct wv_withheld;
+
+/* What a request acts on, if it is more than a receive or a plain Send. */
+union wv_operand {
+	struct {
+		uint32_t immediate; /* in network order */
+		uint32_t key;
+		uint64_t address;
+		uint64_t operand; /* what an atomic compares with, or adds */
+		uint64_t swap;
+	} remote;
+	struct {
+		uint32_t immediate;
+		uint32_t qkey;
+		uint32_t qp_number;
+		void *path;
+	} datagram;
+	struct wv_binding *binding; /* NULL if the device has nothing to do */
+};
+
+/* A request as it is posted. */
+struct wv_work {
+	void *context;
+	const struct wv_sge *sges;
+	uint32_t sge_count;
+	uint8_t opcode;
+	uint8_t flags;
+	union wv_operand operand;
+};
+
+/* A request in the ring. */
+struct wv_request {
+	void *context;
+	uint32_t size;
+	uint8_t flags;
+	uint8_t opcode;
+	uint8_t sge_count;
+	union { /* the transport's */
+		struct wv_queue *queue;
+		uint32_t end_slot;
+		bool has_confirmation;
+	};
+};
+
+/*
+ * Hands a request to the device, under the QP's lock. If it returns false, the core saves the
+ * elements and offers the request again at wv_queue_resume. It may complete the oldest at once.
+ */
+typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const struct wv_sge *sges);
+
+/*
+ * Posts a request of one element, and returns its status. It is entered with the QP's spin lock
+ * held, but its reader not set, and leaves it free. See post.h.
+ */
+typedef HRESULT wv_express_fn(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+			      uint32_t form, uint64_t address, uint32_t key);
+
+struct wv_queue {
+	struct wv_qp *qp;
+	struct wv_cq *cq;   /* held */
+	wv_issue_fn *issue; /* NULL while requests have to wait in the core */
+	wv_express_fn *express;
+	struct wv_request *requests;
+	struct wv_sge *saved; /* for each request its elements, or one and the inline data */
+	uint32_t saved_stride;
+	uint32_t mask;
+	uint32_t depth;
+	uint32_t max_sges;
+
+	/* Free-running positions: released <= completed <= issued <= posted. */
+	uint32_t posted;
+	uint32_t issued;
+	uint32_t completed;
+	atomic_uint released; /* moved by whoever reads a result, with no lock of the QP */
+
+	bool is_open; /* to posts */
+	bool flushed;
+	bool needs_signal;
+
+	/* Under the CQ's lock: its `queued` as of this queue's last result there, or 0. */
+	uint64_t last_queued;
+
+	STAILQ_HEAD(, wv_withheld) postponed; /* see wv_qp_postpone_cancelled */
+};
+
+struct wv_qp {
+	struct wv_pd *pd; /* held */
+	struct wv_device *device;
+	struct wv_srq *srq; /* held; NULL if it has receives of its own */
+	void *context;
+	WV_QP_TYPE type;
+	uint32_t inline_size;
+	uint32_t transfer_size; /* the device's */
+	wv_holds holds;
+
+	/* Under the control lock */
+	LIST_ENTRY(wv_qp) entry;
+	struct wv_endpoint *user; /* during an attempt or a connection */
+	uint32_t resets;
+	uint32_t inbound_reads; /* as created, and then as agreed */
+	uint32_t outbound_reads;
+	/* A message waits this long for a receive. It does not change while there is a link. */
+	uint32_t rnr_timeout_ms;
+	uint32_t rnr_retries; /* that the peer is to spread over that time */
+
+	/* Under its SRQ's lock */
+	bool is_starving;
+	TAILQ_ENTRY(wv_qp) starving_entry;
+
+	/* Covers all that follows. Use wv_qp_lock. */
+	struct spinlock lock;
+	struct wv_reader *reader; /* of the poll that holds the lock, if it takes results */
+	WV_QP_STATE stage;	  /* its state, but for `failed` */
+	bool failed;
+	bool is_drained;	    /* it has failed, and its SRQ knows */
+	bool is_resetting;	    /* what is flushed gives no result */
+	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
+	atomic_uint withholds;	    /* see wv_qp_withhold; also read without the lock */
+	struct wv_queue sends;
+	struct wv_queue receives;
+	STAILQ_HEAD(, wv_withheld) withheld;
+	union wv_operand *operands;		/* one for each place of sends.requests */
+	TAILQ_HEAD(, wv_binding) bindings;	/* that the peer may invalidate, oldest first */
+	atomic_uint datagram_size;		/* the most that fits its port's MTU */
+	struct wv_fuse *fuse;			/* NULL unless ND_FAULT is to end its connection */
+	_Atomic(enum wv_cause) attempt_outcome; /* of its last Connect or Accept, for the log */
+	bool postpones_cancelled;
+	bool is_broken;		     /* it has failed, and not just through a flush */
+	struct wv_task *broken_task; /* its connection's, which is posted then; or NULL */
+	uint64_t counters[WV_COUNTERS];
+};
+
+struct wv_queue_shape {
+	struct wv_cq *cq;
+	uint32_t depth;
+	uint32_t sges;
+};
+
+struct wv_qp_shape {
+	void *context;
+	struct wv_queue_shape sends;
+	struct wv_queue_shape receives; /* with an SRQ, only the CQ counts */
+	struct wv_srq *srq;
+	uint32_t inline_size;
+	uint32_t inbound_reads; /* these two are lowered to the device's */
+	uint32_t outbound_reads;
+	WV_QP_TYPE type;
+	bool starts_in_reset; /* and takes no receives until it is moved on */
+};
+
+/* The first thing that is missing, or above the device's limit. */
+enum wv_shape_fault {
+	SHAPE_FINE,
+	SHAPE_RECEIVE_CQ,
+	SHAPE_SEND_CQ,
+	SHAPE_RECEIVE_DEPTH,
+	SHAPE_SEND_DEPTH,
+	SHAPE_RECEIVE_SGES,
+	SHAPE_SEND_SGES,
+	SHAPE_INLINE_SIZE,
+	SHAPE_FAULTS
+};
+
+/* If the shape is to blame for CAUSE_INVALID_PARAMETER, `fault` says which part of it. */
+enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
+			   enum wv_shape_fault *fault, struct wv_qp **out);
+struct wv_qp *wv_qp_get(struct wv_qp *qp);
+
+/* Not under the control lock. */
+void wv_qp_put(struct wv_qp *qp);
+
+/* It never waits for the peer, so its results may be withheld for a while. */
+void wv_qp_flush(struct wv_qp *qp);
+
+/* This is the flush for a connection that ends unasked, whose results may be postponed. */
+void wv_qp_flush_unasked(struct wv_qp *qp);
+
+/* Has the task posted once the QP is broken, or now if it is. NULL ends that. */
+void wv_qp_set_broken_task(struct wv_qp *qp, struct wv_task *task);
+
+/* With no lock held: the program's own Flush, which returns once its results can be read. */
+void wv_qp_flush_and_wait(struct wv_qp *qp);
+
+/* A flush that gives no results. */
+void wv_qp_drop_requests(struct wv_qp *qp);
+
+bool wv_qp_has_failed(struct wv_qp *qp);
+
+/* In qp_state.c. The attributes' objects and flags are left to the caller. */
+enum wv_cause wv_qp_modify(struct wv_qp *qp, const WV_QP_ATTRIBUTES *attributes, uint32_t options);
+enum wv_cause wv_qp_query(struct wv_qp *qp, WV_QP_ATTRIBUTES *attributes);
+WV_QP_STATE wv_qp_state(struct wv_qp *qp);
+
+/* Opens the queues that the stage allows. */
+void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage);
+
+/* For transports, with the QP locked. */
+
+/* Offers the waiting requests to the device, until it declines one. */
+void wv_queue_resume(struct wv_queue *queue);
+
+/* Completes what is left in one queue as flushed, as it will all later posts. */
+void wv_queue_flush(struct wv_queue *queue);
+
+/* Sets `failed`. Unless a flush is the reason, the QP's connection then ends (DT-26). */
+void wv_qp_mark_failed(struct wv_qp *qp);
+
+/* Marks the QP as failed, and flushes both queues. */
+void wv_qp_fail(struct wv_qp *qp);
+
+void wv_qp_unlock_and_signal(struct wv_qp *qp);
+
+/*
+ * In withhold.c. A result gives memory back to the program. So while a peer may still be within a
+ * copy whose permission has ended, its transport has the QP withhold all results. Only the calls
+ * that need the memory back then wait, and they hold no lock meanwhile.
+ */
+
+/* With the QP locked. Each call of the first needs one of the second, from any thread. */
+void wv_qp_withhold(struct wv_qp *qp);
+void wv_qp_end_withholding(struct wv_qp *qp);
+void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bool solicited)
+	__attribute__((cold));
+
+/* With the QP locked: like wv_cq_forget, for the results that are withheld. */
+void wv_qp_forget_withheld(struct wv_qp *qp);
+
+/* Returns once the QP withholds nothing. */
+void wv_qp_await_memory(struct wv_qp *qp);
+
+/*
+ * Also in withhold.c. A program that waits in NotifyDisconnect must hear of the end before it sees
+ * a cancelled result (CM-66). A device may flush the QP before it reports the disconnect, so the
+ * postponing starts with the wait. The requests end as usual, and only their results are kept.
+ */
+
+/* These two take the QP's lock. The first does nothing to a QP that has been flushed. */
+void wv_qp_postpone_cancelled(struct wv_qp *qp);
+void wv_qp_stop_postponing(struct wv_qp *qp);
+
+/* With the QP locked. The first returns false if the result has to be reported now. */
+bool wv_queue_postpone(struct wv_queue *queue, const struct wv_unread *entry);
+void wv_queue_report_postponed(struct wv_queue *queue);
+
+static inline bool wv_qp_has_postponed(const struct wv_qp *qp)
+{
+	return !STAILQ_EMPTY(&qp->sends.postponed) || !STAILQ_EMPTY(&qp->receives.postponed);
+}
+
+static inline uint32_t wv_qp_withholds(const struct wv_qp *qp)
+{
+	return atomic_load_explicit(&qp->withholds, memory_order_relaxed);
+}
+
+/* In explain.c: what the log says of a post that is refused, and of results that fail. */
+void wv_explain_post(const struct wv_queue *queue, const struct wv_work *work, enum wv_cause cause)
+	__attribute__((cold));
+void wv_log_result(const struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
+void wv_log_flush(const struct wv_queue *queue) __attribute__((cold));
+
+static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
+{
+	spin_lock(&qp->lock);
+	/* Results may skip the CQ's ring only if they overtake nothing and have nobody to wake. */
+	if (reader && unlikely(wv_cq_unread(reader->cq) | reader->cq->fault | wv_qp_withholds(qp) |
+			       (wv_cq_awaited(reader->cq) & ~(uint32_t)NOTIFY_ERRORS)))
+		reader = NULL;
+	qp->reader = reader;
+}
+
+/* Also wakes those who wait for the new results: only now, so that they find the lock free. */
+static inline void wv_qp_unlock(struct wv_qp *qp)
+{
+	if (unlikely(qp->sends.needs_signal || qp->receives.needs_signal))
+		wv_qp_unlock_and_signal(qp);
+	else
+		spin_unlock(&qp->lock);
+}
+
+static inline struct wv_request *wv_queue_request(const struct wv_queue *queue, uint32_t position)
+{
+	return &queue->requests[position & queue->mask];
+}
+
+static inline struct wv_sge *wv_queue_sges(const struct wv_queue *queue, uint32_t position)
+{
+	return &queue->saved[(size_t)(position & queue->mask) * queue->saved_stride];
+}
+
+static inline union wv_operand *wv_qp_operand(const struct wv_qp *qp,
+					      const struct wv_request *request)
+{
+	return &qp->operands[request - qp->sends.requests];
+}
+
+/* Field by field: a wide load of what the caller has just stored would stall. */
+static hot_inline void wv_sges_copy(struct wv_sge *to, const struct wv_sge *from, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		const volatile struct wv_sge *sge = &from[i];
+
+		to[i] = (struct wv_sge){ sge->start, sge->size, sge->key };
+	}
+}
+
+/* For a transport that needs an issued request's list later. */
+static inline void wv_queue_keep_sges(struct wv_queue *queue, const struct wv_request *request,
+				      const struct wv_sge *sges)
+{
+	wv_sges_copy(wv_queue_sges(queue, (uint32_t)(request - queue->requests)), sges,
+		     request->sge_count);
+}
+
+/* What a request moved: nothing if it failed. */
+static inline uint32_t wv_result_size(const struct wv_result *result)
+{
+	return result->opcode == OPCODE_RECEIVE || result->status ? result->bytes
+								  : result->posted_size;
+}
+
+static inline bool wv_opcode_is_for_window(uint8_t opcode)
+{
+	return opcode == OPCODE_BIND || opcode == OPCODE_INVALIDATE;
+}
+
+static inline bool wv_opcode_is_atomic(uint8_t opcode)
+{
+	return opcode == OPCODE_COMPARE_SWAP || opcode == OPCODE_FETCH_ADD;
+}
+
+/* Whether the peer sends data back. */
+static inline bool wv_opcode_has_response(uint8_t opcode)
+{
+	return opcode == OPCODE_READ || wv_opcode_is_atomic(opcode);
+}
+
+/* Checks a list against its limits (DT-4, DT-10), and adds it up. */
+static hot_inline enum wv_cause wv_work_measure(const struct wv_work *work,
+						const struct wv_device *device, uint32_t max_sges,
+						uint32_t inline_size, uint32_t *size)
+{
+	const bool is_inline = work->flags & REQUEST_INLINE;
+	uint64_t total = 0;
+
+	if (unlikely(wv_device_is_removed(device)))
+		return CAUSE_DEVICE_REMOVED;
+	if (unlikely(work->sge_count > max_sges && !is_inline) ||
+	    unlikely(work->opcode == OPCODE_READ && work->sge_count > device->limits.read_sges))
+		return CAUSE_TOO_MANY_SGES;
+	for (uint32_t i = 0; i < work->sge_count; i++) {
+		/* No key guards inline data, so catch at least this. */
+		if (unlikely(is_inline && !work->sges[i].start && work->sges[i].size))
+			return CAUSE_INACCESSIBLE_BUFFER;
+		total += work->sges[i].size;
+	}
+	if (unlikely(total > (is_inline ? inline_size : device->limits.transfer_size)))
+		return CAUSE_TRANSFER_TOO_LONG;
+	*size = (uint32_t)total;
+	return CAUSE_OK;
+}
+
+static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)
+{
+	atomic_store_explicit(&queue->released, position, memory_order_relaxed);
+}
+
+/* The poll in progress, if the queue's results may go straight into it. */
+static hot_inline struct wv_reader *wv_queue_reader(const struct wv_queue *queue)
+{
+	struct wv_reader *reader = queue->qp->reader;
+
+	return reader && reader->cq == queue->cq ? reader : NULL;
+}
+
+/* Whether the poll in progress has room for a result of the queue. */
+static hot_inline bool wv_queue_reader_has_room(const struct wv_queue *queue)
+{
+	const struct wv_reader *reader = wv_queue_reader(queue);
+
+	return reader && reader->next != reader->end;
+}
+
+static hot_inline struct wv_result wv_result_of(const struct wv_request *request, void *qp_context,
+						HRESULT status, uint32_t bytes)
+{
+	return (struct wv_result){ .status = status,
+				   .bytes = bytes,
+				   .qp_context = qp_context,
+				   .context = request->context,
+				   .opcode = request->opcode,
+				   .posted_size = request->size };
+}
+
+/* For a run of results that has filled the reader up to `next`, the last being before `position`.
+ */
+static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_reader *reader,
+					struct wv_result *next, uint32_t position)
+{
+	if (next == reader->next)
+		return;
+	reader->next = next;
+	if ((int32_t)(position - queue->issued) > 0)
+		queue->issued = position;
+	queue->completed = position;
+	wv_queue_release(queue, position);
+}
+
+/* Gives the queue's CQ a result. Reading it frees the slots before `position`. */
+void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_result *result,
+		     const struct wv_detail *detail, bool solicited);
+
+/* The same for the success of the request that has just been retired. */
+void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes, const struct wv_detail *detail,
+			     bool solicited);
+
+/* Takes the oldest request off the queue, and returns it. */
+static hot_inline const struct wv_request *wv_queue_retire_oldest(struct wv_queue *queue)
+{
+	const uint32_t position = queue->completed;
+
+	if (queue->issued == position)
+		queue->issued = position + 1;
+	queue->completed = position + 1;
+	return wv_queue_request(queue, position);
+}
+
+void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
+			  const struct wv_detail *detail) __attribute__((cold));
+
+/* Completes the queue's oldest request. `detail` may be NULL. */
+static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
+					      uint32_t bytes, bool solicited,
+					      const struct wv_detail *detail)
+{
+	if (unlikely(cause)) {
+		wv_queue_fail_oldest(queue, cause, bytes, detail);
+		return;
+	}
+
+	const struct wv_request *request = wv_queue_retire_oldest(queue);
+
+	if (request->flags & REQUEST_SILENT)
+		return;
+	if (detail || unlikely(!wv_queue_reader_has_room(queue))) {
+		wv_queue_report_success(queue, bytes, detail, solicited);
+		return;
+	}
+	*queue->qp->reader->next++ = wv_result_of(request, queue->qp->context, 0, bytes);
+	wv_queue_release(queue, queue->completed);
+}
+
+static hot_inline void wv_queue_complete(struct wv_queue *queue, enum wv_cause cause,
+					 uint32_t bytes, bool solicited)
+{
+	wv_queue_complete_with(queue, cause, bytes, solicited, NULL);
+}
+
+#endif

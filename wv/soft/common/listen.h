@@ -1,0 +1,93 @@
+/* The software device's ports, and its connections on either link. All under the control lock. */
+#ifndef WV_SOFT_COMMON_LISTEN_H
+#define WV_SOFT_COMMON_LISTEN_H
+
+#include "wv/core/cm/connection.h"
+#include "wv/core/loop/progress.h"
+
+struct soft_port;
+
+/* A link's part of the transport's table. */
+struct soft_connection_ops {
+	bool (*is_abandoned)(struct wv_connection *connection);
+	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
+				const struct wv_offer *offer);
+	enum wv_cause (*establish)(struct wv_connection *connection, const struct wv_offer *agreed);
+	void (*start)(struct wv_connection *connection);
+	void (*reject)(struct wv_connection *connection, const struct wv_offer *offer);
+	void (*disconnect)(struct wv_connection *connection);
+	void (*close)(struct wv_connection *connection);
+};
+
+struct soft_connection {
+	struct wv_connection base;
+	const struct soft_connection_ops *ops;
+	struct soft_door *door; /* while it is a newcomer */
+	TAILQ_ENTRY(soft_connection) door_entry;
+};
+
+/* Where one link's peers come in. */
+struct soft_door {
+	struct soft_port *port;
+	int socket;
+	/* Takes over an accepted socket. NULL if the link is not in use. */
+	void (*greet)(struct soft_door *door, int socket);
+	uint32_t
+		max_waiting; /* requests of the listener, beyond which sockets stay in the kernel */
+	bool is_open;
+	struct wv_watch watch;
+	struct wv_timer pause;
+	/* Accepted, but their request has yet to come. Oldest first. */
+	TAILQ_HEAD(, soft_connection) newcomers;
+	uint32_t newcomer_count;
+};
+
+struct soft_port {
+	struct wv_port base;
+	union wv_address address;
+	struct soft_door tcp; /* its socket claims the port, whichever links are in use */
+	struct soft_door shm;
+};
+
+/* port.c */
+
+enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *local,
+			     struct wv_port **out);
+enum wv_cause soft_listen(struct wv_port *base);
+void soft_close_port(struct wv_port *base);
+
+/* Whether a socket may bind the port too, to dial from it. Ignores NULL. */
+void soft_port_share(struct wv_port *base, bool is_shared);
+
+void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection);
+
+/* Closes the oldest beyond the limit, so that idle sockets cannot keep a real client out. */
+void soft_door_make_room(struct soft_door *door, uint32_t limit);
+
+/* Does nothing unless it is a newcomer. */
+void soft_door_forget(struct soft_connection *connection);
+
+/* Hands a newcomer to the listener, which may close it. */
+void soft_door_report_request(struct soft_connection *connection);
+
+void soft_set_option(int socket, int level, int option, int value);
+
+/* Under the control lock. The sockets that a listener accepts inherit it. */
+void soft_set_traffic_class(int socket, sa_family_t family);
+bool soft_peer_has_closed(int socket);
+
+/* connection.c */
+
+bool soft_is_this_host(const union wv_address *own, const union wv_address *peer);
+
+enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out);
+bool soft_is_abandoned(struct wv_connection *connection);
+enum wv_cause soft_accept(struct wv_connection *connection, struct wv_qp *qp,
+			  const struct wv_offer *offer);
+enum wv_cause soft_establish(struct wv_connection *connection, const struct wv_offer *agreed);
+void soft_start(struct wv_connection *connection);
+void soft_reject(struct wv_connection *connection, const struct wv_offer *offer);
+void soft_disconnect(struct wv_connection *connection);
+void soft_close(struct wv_connection *connection);
+
+#endif

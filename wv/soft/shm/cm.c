@@ -1,0 +1,527 @@
+/*
+ * The shm handshake. The request carries the memory file, so both sides have mapped it before the
+ * listening program hears of the attempt. Whatever fails until then, the attempt can start again
+ * over tcp, and that program still sees it only once.
+ */
+#include "compat/util/log.h"
+#include "wv/config.h"
+#include "wv/soft/shm/ring.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define REDIAL_MS 10
+#define WAITING_MESSAGE_RECHECK_MS 2
+
+/* How long an attempt waits for its user's descriptors in flight to drain, if it can use tcp. */
+#define IN_FLIGHT_PATIENCE_MS 3000U
+
+/* Of one listener's sockets whose request has yet to come. */
+#define MAX_NEWCOMERS 512
+
+enum phase {
+	DIALLING,
+	AWAITING_REQUEST,
+	AWAITING_REPLY,
+	HOLDING,
+	AWAITING_READY,
+	ESTABLISHED
+};
+
+struct shm_connection {
+	struct soft_connection soft;
+	enum phase phase;
+	struct wv_watch watch;
+	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for SOFT_PEER_GONE_MS */
+	struct wv_timer disconnect_timer; /* see report_disconnect_in_turn */
+	bool is_closing;		  /* this side has asked to disconnect */
+	struct wv_offer request;
+	uint64_t patience_ends_ns; /* see IN_FLIGHT_PATIENCE_MS; 0 until it has had to wait */
+	bool has_logged_wait;
+	struct soft_qp *qp;
+	struct shm_link link;
+};
+
+/*
+ * Until this time no attempt of the process dials, because one has found too many descriptors in
+ * flight. If all kept trying, their empty sockets would keep the listeners from the real requests.
+ */
+static uint64_t flight_is_full_until_ns;
+
+static struct shm_connection *to_shm(struct wv_connection *connection)
+{
+	return container_of(connection, struct shm_connection, soft.base);
+}
+
+static void shm_close(struct wv_connection *base);
+
+static void report(struct shm_connection *connection, enum cm_input event, enum wv_cause error)
+{
+	if (connection->phase == AWAITING_REQUEST)
+		shm_close(&connection->soft.base);
+	else
+		wv_connection_report(&connection->soft.base, event, error);
+}
+
+/* Returns 0 or an errno. */
+static int send_offer(const struct shm_connection *connection, enum shm_message_type type,
+		      const struct wv_offer *offer, int file)
+{
+	struct shm_message message = {
+		.offer = *offer,
+		.source = connection->soft.base.local,
+		.destination = connection->soft.base.peer,
+	};
+
+	return shm_send_message(connection->link.socket, type, &message, file);
+}
+
+/* Returns 0 or an errno. */
+static int map_segment(struct shm_connection *connection, int file, enum shm_side side)
+{
+	struct shm_segment *segment = shm_file_map(file, sizeof(*segment));
+
+	if (!segment)
+		return errno;
+	shm_link_init(&connection->link, segment, side);
+	return 0;
+}
+
+/* Succeeds for only one of the two sides. */
+static bool claim_request(const struct shm_connection *connection)
+{
+	return !atomic_exchange(&connection->link.segment->status[SHM_PASSIVE].request_is_claimed,
+				true);
+}
+
+static void on_request(struct shm_connection *connection, const struct shm_message *message,
+		       int file)
+{
+	const struct soft_port *port = connection->soft.door->port;
+	union wv_address *local = &connection->soft.base.local;
+
+	if (wv_address_import(local, &message->destination, sizeof(*local)) ||
+	    wv_address_import(&connection->soft.base.peer, &message->source, sizeof(*local)) ||
+	    local->any.sa_family != port->address.any.sa_family ||
+	    connection->soft.base.peer.any.sa_family != port->address.any.sa_family) {
+		shm_close(&connection->soft.base);
+		return;
+	}
+	/* The request is believed only where the port cannot tell. */
+	if (wv_address_is_wildcard(&port->address))
+		wv_address_set_port(local, wv_address_port(&port->address));
+	else
+		*local = port->address;
+
+	/* The kernel drops a descriptor for which the process has no room. */
+	const int error = file < 0 ? EMFILE : map_segment(connection, file, SHM_PASSIVE);
+	if (error)
+		shm_setup_failed(&connection->soft.base.peer, "map the peer's memory file", error);
+	if (error || !claim_request(connection)) {
+		shm_close(&connection->soft.base);
+		return;
+	}
+	wv_timer_stop(&connection->timer);
+	connection->phase = HOLDING;
+	soft_door_report_request(&connection->soft);
+}
+
+/* Ends an attempt of which the listening program has not heard, or passes it on to tcp. */
+static void fall_back(struct shm_connection *connection, enum wv_cause cause)
+{
+	if (wv_config.uses_tcp)
+		wv_connection_fall_back(&connection->soft.base, FALLBACK_TCP);
+	else
+		report(connection, CM_ON_ERROR, cause);
+}
+
+static enum wv_cause explain_dropped_request(const struct shm_connection *connection)
+{
+	log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+		  "the listener on %s dropped an shm request: it has closed, or its log says why",
+		  wv_address_text(&connection->soft.base.peer).text);
+	return CAUSE_REFUSED;
+}
+
+static void expect_silence(struct shm_connection *connection)
+{
+	if (connection->phase == ESTABLISHED && !connection->timer.deadline)
+		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
+}
+
+/* With no message, the peer is gone, and all its loans with it. */
+static void change_loans(struct shm_connection *connection, const struct shm_message *message,
+			 int file)
+{
+	wv_qp_lock(&connection->qp->base, NULL);
+	if (message && message->header.type == SHM_LOAN)
+		shm_borrow(&connection->link, &message->loan, file);
+	else
+		shm_return_loans(&connection->link, !message);
+	wv_qp_unlock(&connection->qp->base);
+}
+
+static void on_end(struct shm_connection *connection)
+{
+	if (connection->phase == AWAITING_REPLY && claim_request(connection)) {
+		fall_back(connection, explain_dropped_request(connection));
+		return;
+	}
+	/* The end may be of this side's making, and its program need not close at once. */
+	shutdown(connection->link.socket, SHUT_RDWR);
+	wv_fd_unwatch(connection->link.socket);
+	if (connection->phase == ESTABLISHED)
+		change_loans(connection, NULL, -1);
+	expect_silence(connection);
+	report(connection, connection->phase == ESTABLISHED ? CM_ON_DISCONNECTED : CM_ON_ABANDONED,
+	       CAUSE_OK);
+}
+
+static bool has_waiting_message(struct shm_connection *connection)
+{
+	const struct shm_link *link = &connection->link;
+
+	wv_qp_lock(&connection->qp->base, NULL);
+	const bool waits = !connection->qp->base.failed && !link->fault && !link->peer_gone &&
+			   has_incoming_slot(link);
+	wv_qp_unlock(&connection->qp->base);
+	return waits;
+}
+
+/*
+ * The peer's disconnect travels through the socket, and must not overtake a message that waits in
+ * the ring for a late receive (DT-14). That no longer matters once this side closes too, or once
+ * the peer's QP has failed, which is when the other timer runs.
+ */
+static void report_disconnect_in_turn(struct wv_timer *timer)
+{
+	struct shm_connection *connection =
+		container_of(timer, struct shm_connection, disconnect_timer);
+
+	soft_qp_wake(connection->qp);
+	if (!connection->is_closing && !connection->timer.deadline &&
+	    has_waiting_message(connection))
+		wv_timer_start(timer, WAITING_MESSAGE_RECHECK_MS);
+	else
+		report(connection, CM_ON_DISCONNECTED, CAUSE_OK);
+}
+
+static void on_message(struct shm_connection *connection, const struct shm_message *message,
+		       int file)
+{
+	const enum phase phase = connection->phase;
+	const uint16_t type = message->header.type;
+
+	if (type < SHM_READY)
+		connection->soft.base.received = message->offer;
+	if (type == SHM_WAKE_UP && phase == ESTABLISHED) {
+		soft_qp_wake(connection->qp);
+	} else if (type == SHM_REQUEST && phase == AWAITING_REQUEST) {
+		on_request(connection, message, file);
+	} else if (type == SHM_REPLY && phase == AWAITING_REPLY) {
+		connection->phase = HOLDING;
+		report(connection, CM_ON_REPLY, CAUSE_OK);
+	} else if (type == SHM_READY && phase == AWAITING_READY) {
+		report(connection, CM_ON_READY, CAUSE_OK);
+	} else if (type == SHM_REJECT) {
+		report(connection, CM_ON_REJECTED, CAUSE_OK);
+	} else if (type == SHM_DISCONNECT && phase == ESTABLISHED) {
+		report_disconnect_in_turn(&connection->disconnect_timer);
+	} else if (type == SHM_QP_FAILED && phase == ESTABLISHED) {
+		expect_silence(connection);
+	} else if ((type == SHM_LOAN || type == SHM_RECALLED) && phase == ESTABLISHED) {
+		change_loans(connection, message, file);
+	} else {
+		on_end(connection);
+	}
+}
+
+/* One message at a time, since any may close the connection. */
+static void on_readable(struct wv_watch *watch)
+{
+	struct shm_connection *connection = container_of(watch, struct shm_connection, watch);
+	struct shm_message message;
+	int file;
+
+	switch (shm_receive_message(connection->link.socket, &message, &file)) {
+	case SHM_GOT_MESSAGE:
+		on_message(connection, &message, file);
+		break;
+	case SHM_GOT_END:
+		on_end(connection);
+		break;
+	case SHM_GOT_NOTHING:
+		break;
+	}
+	wv_fd_close(file);
+}
+
+static int connect_to(int socket, const union wv_address *address)
+{
+	struct sockaddr_un name;
+	const socklen_t size = shm_socket_name(address, &name);
+
+	return connect(socket, (struct sockaddr *)&name, size) ? errno : 0;
+}
+
+/* An attempt holds nothing while it waits, neither here nor at the listener. */
+static enum wv_cause redial_later(struct shm_connection *connection)
+{
+	wv_fd_close(connection->link.socket);
+	connection->link.socket = -1;
+	shm_segment_unmap(connection->link.segment);
+	connection->link.segment = NULL;
+	wv_timer_start(&connection->timer, REDIAL_MS);
+	return CAUSE_OK;
+}
+
+/*
+ * The kernel counts the unread descriptors of all of a user's processes against the sender's
+ * RLIMIT_NOFILE. A big job exceeds that as it starts, but only until its listeners have run.
+ */
+static enum wv_cause await_room_in_flight(struct shm_connection *connection)
+{
+	const uint32_t patience_ms = MIN(IN_FLIGHT_PATIENCE_MS, wv_config.connect_timeout_ms / 2);
+	const uint64_t now = monotonic_ns();
+
+	if (!connection->patience_ends_ns)
+		connection->patience_ends_ns = now + patience_ms * NS_PER_MS;
+	if (now < connection->patience_ends_ns)
+		return redial_later(connection);
+	if (wv_config.uses_tcp)
+		return shm_setup_failed(&connection->soft.base.peer, "send its memory file",
+					ETOOMANYREFS);
+	if (!connection->has_logged_wait)
+		log_error("the shm request to %s is held up: this user has too many descriptors in "
+			  "flight; raise the limit with ulimit -n",
+			  wv_address_text(&connection->soft.base.peer).text);
+	connection->has_logged_wait = true;
+	return redial_later(connection);
+}
+
+/* Sending is the last step, so that no listener has the request if this fails. */
+static enum wv_cause send_request(struct shm_connection *connection, int file)
+{
+	const union wv_address *peer = &connection->soft.base.peer;
+	const union wv_address wildcard = wv_address_wildcard(peer);
+	const int socket = connection->link.socket;
+	int error = connect_to(socket, peer);
+
+	if (error == ECONNREFUSED)
+		error = connect_to(socket, &wildcard);
+	if (error == ECONNREFUSED)
+		return CAUSE_REFUSED;
+	/* A busy listener is no refusal (CM-34). */
+	if (error == EAGAIN)
+		return redial_later(connection);
+	if (error)
+		return shm_setup_failed(peer, "connect its socket", error);
+	if (!shm_socket_peer_is_trusted(socket)) {
+		log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+			  "the listener on %s may belong to another user, and shm serves only one",
+			  wv_address_text(peer).text);
+		return CAUSE_REFUSED;
+	}
+
+	error = map_segment(connection, file, SHM_ACTIVE);
+	if (error)
+		return shm_setup_failed(peer, "map its memory file", error);
+	if (wv_fd_watch(socket, &connection->watch))
+		return shm_setup_failed(peer, "watch its socket", errno);
+
+	error = send_offer(connection, SHM_REQUEST, &connection->request, file);
+	if (error == ETOOMANYREFS) {
+		flight_is_full_until_ns = monotonic_ns() + REDIAL_MS * NS_PER_MS;
+		return await_room_in_flight(connection);
+	}
+	if (error == EPIPE || error == ECONNRESET)
+		return explain_dropped_request(connection);
+	if (error)
+		return shm_setup_failed(peer, "send its memory file", error);
+	connection->phase = AWAITING_REPLY;
+	return CAUSE_OK;
+}
+
+static enum wv_cause dial(struct shm_connection *connection)
+{
+	const union wv_address *peer = &connection->soft.base.peer;
+
+	if (monotonic_ns() < flight_is_full_until_ns)
+		return await_room_in_flight(connection);
+	connection->link.socket = shm_socket_open();
+	if (connection->link.socket < 0)
+		return shm_setup_failed(peer, "open a Unix socket", errno);
+
+	const int file = shm_segment_create();
+	if (file < 0)
+		return shm_setup_failed(peer, "make its memory file", errno);
+
+	const enum wv_cause cause = send_request(connection, file);
+	wv_fd_close(file);
+	return cause;
+}
+
+static void on_timer(struct wv_timer *timer)
+{
+	struct shm_connection *connection = container_of(timer, struct shm_connection, timer);
+
+	if (connection->phase == DIALLING) {
+		const enum wv_cause cause = dial(connection);
+
+		if (cause)
+			fall_back(connection, cause);
+	} else if (connection->phase == AWAITING_REQUEST) {
+		shm_close(&connection->soft.base);
+	} else {
+		wv_qp_lock(&connection->qp->base, NULL);
+		connection->link.peer_gone = true;
+		connection->link.base.ops->progress(connection->qp, true);
+		wv_qp_unlock(&connection->qp->base);
+	}
+}
+
+static bool shm_is_abandoned(struct wv_connection *base)
+{
+	return soft_peer_has_closed(to_shm(base)->link.socket);
+}
+
+static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
+				const struct wv_offer *offer)
+{
+	struct shm_connection *connection = to_shm(base);
+	const int error = send_offer(connection, SHM_REPLY, offer, -1);
+
+	if (error)
+		return wv_cause_from_errno(error);
+	shm_segment_prepare(connection->link.segment);
+	connection->qp = to_soft_qp(qp);
+	connection->phase = AWAITING_READY;
+	return CAUSE_OK;
+}
+
+static enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed)
+{
+	const int error = send_offer(to_shm(base), SHM_READY, agreed, -1);
+
+	return error ? wv_cause_from_errno(error) : CAUSE_OK;
+}
+
+static void shm_start(struct wv_connection *base)
+{
+	struct shm_connection *connection = to_shm(base);
+
+	connection->phase = ESTABLISHED;
+	connection->link.qp = connection->qp;
+	connection->link.goes_direct = wv_config.shm_direct;
+	if (connection->link.goes_direct)
+		shm_enable_kernel_copies(&connection->link);
+	soft_qp_attach(connection->qp, &connection->link.base);
+}
+
+static void shm_reject(struct wv_connection *base, const struct wv_offer *offer)
+{
+	if (to_shm(base)->phase != DIALLING)
+		send_offer(to_shm(base), SHM_REJECT, offer, -1);
+}
+
+static void shm_disconnect(struct wv_connection *base)
+{
+	struct shm_connection *connection = to_shm(base);
+
+	connection->is_closing = true;
+	wv_qp_lock(&connection->qp->base, NULL);
+	connection->link.disconnect_pending = true;
+	connection->link.base.ops->progress(connection->qp, true);
+	wv_qp_unlock(&connection->qp->base);
+}
+
+static void free_link(struct shm_link *link)
+{
+	shm_segment_unmap(link->segment);
+	free(container_of(link, struct shm_connection, link));
+}
+
+static void shm_close(struct wv_connection *base)
+{
+	struct shm_connection *connection = to_shm(base);
+
+	if (connection->phase == ESTABLISHED)
+		soft_qp_detach(connection->qp);
+	soft_door_forget(&connection->soft);
+	wv_timer_stop(&connection->timer);
+	wv_timer_stop(&connection->disconnect_timer);
+	/* The peer may be waiting for the close, and unmapping is slow. */
+	wv_fd_close(connection->link.socket);
+	shm_free_link_when_idle(&connection->link, free_link);
+}
+
+/* Takes over the socket, which may be -1, even if it fails. */
+static struct shm_connection *create(int socket, enum phase phase)
+{
+	static const struct soft_connection_ops ops = {
+		.is_abandoned = shm_is_abandoned,
+		.accept = shm_accept,
+		.establish = shm_establish,
+		.start = shm_start,
+		.reject = shm_reject,
+		.disconnect = shm_disconnect,
+		.close = shm_close,
+	};
+	struct shm_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection) {
+		wv_fd_close(socket);
+		return NULL;
+	}
+	connection->soft.base.transport_name = "shm";
+	connection->soft.ops = &ops;
+	connection->phase = phase;
+	connection->watch.readable = on_readable;
+	connection->timer.expired = on_timer;
+	connection->disconnect_timer.expired = report_disconnect_in_turn;
+	connection->link.socket = socket;
+	return connection;
+}
+
+void shm_greet(struct soft_door *door, int socket)
+{
+	assert_control_held();
+	if (!shm_socket_peer_is_trusted(socket)) {
+		log_warn("refused an shm connection to %s that may be another user's",
+			 wv_address_text(&door->port->address).text);
+		wv_fd_close(socket);
+		return;
+	}
+
+	struct shm_connection *connection = create(socket, AWAITING_REQUEST);
+	if (!connection)
+		return;
+	soft_door_add_newcomer(door, &connection->soft);
+	wv_timer_start(&connection->timer, wv_config.connect_timeout_ms);
+	/* The request is usually there already. Reading it now keeps the order of arrival. */
+	if (wv_fd_watch(socket, &connection->watch))
+		shm_close(&connection->soft.base);
+	else
+		on_readable(&connection->watch);
+	soft_door_make_room(door, MAX_NEWCOMERS);
+}
+
+enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+{
+	struct shm_connection *connection = create(-1, DIALLING);
+
+	assert_control_held();
+	if (!connection)
+		return CAUSE_NO_MEMORY;
+	connection->soft.base.local = attempt->local;
+	connection->soft.base.peer = attempt->peer;
+	connection->qp = to_soft_qp(attempt->qp);
+	connection->request = *attempt->offer;
+
+	const enum wv_cause cause = dial(connection);
+	if (cause)
+		shm_close(&connection->soft.base);
+	else
+		*out = &connection->soft.base;
+	return cause;
+}

@@ -1,0 +1,466 @@
+/*
+ * The tcp handshake: MPA's request and reply, and the first frame as the ready message. Only the
+ * bytes of the frame that is due are read, so that the link finds all that follow. Each frame is
+ * sent to a socket that is all but empty, and so goes whole.
+ */
+#include "compat/util/log.h"
+#include "wv/config.h"
+#include "wv/soft/tcp/connection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+enum arrival {
+	ARRIVAL_PARTIAL,
+	ARRIVAL_WHOLE,
+	ARRIVAL_NONSENSE,
+	ARRIVAL_END /* errno says why, or is 0 */
+};
+
+static void close_connection(struct wv_connection *base);
+
+static void report(struct tcp_connection *connection, enum cm_input event, enum wv_cause error)
+{
+	if (connection->phase == TCP_AWAITING_REQUEST)
+		close_connection(&connection->soft.base);
+	else
+		wv_connection_report(&connection->soft.base, event, error);
+}
+
+/* A responder that has only revision 1 closes on revision 2, and says nothing (RFC 6581, 10). */
+static bool may_want_revision_1(const struct tcp_connection *connection, int error)
+{
+	return connection->phase == TCP_AWAITING_REPLY && !connection->arrived &&
+	       connection->terms.revision > 1 && (!error || error == ECONNRESET);
+}
+
+static void dial_with_revision_1(struct tcp_connection *connection)
+{
+	log_warn("%s closed without a reply; dialling once more with MPA revision 1, which has no "
+		 "read limits and no ready message",
+		 wv_address_text(&connection->soft.base.peer).text);
+	wv_connection_fall_back(&connection->soft.base, FALLBACK_MPA_REVISION_1);
+}
+
+static void report_end(struct tcp_connection *connection, int error)
+{
+	if (may_want_revision_1(connection, error))
+		dial_with_revision_1(connection);
+	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
+		report(connection, CM_ON_TIMEOUT, CAUSE_OK);
+	else if (error && connection->phase == TCP_DIALLING)
+		report(connection, CM_ON_ERROR, tcp_dial_cause(error));
+	else
+		report(connection, CM_ON_ABANDONED, CAUSE_OK);
+}
+
+/* Anybody can dial a listener, so that is no error of this process. */
+static void complain(const struct tcp_connection *connection, const char *problem)
+{
+	log_write(connection->is_active ? LOG_LEVEL_ERROR : LOG_LEVEL_WARN,
+		  "no connection with %s: %s", wv_address_text(&connection->soft.base.peer).text,
+		  problem);
+}
+
+/* While the application holds a request or a reply, only the peer's end is of interest. */
+static void enter(struct tcp_connection *connection, enum tcp_phase phase)
+{
+	connection->phase = phase;
+	connection->arrived = 0;
+	wv_timer_stop(&connection->timer);
+	wv_fd_await(connection->socket, phase == TCP_DIALLING  ? EPOLLOUT
+					: phase == TCP_HOLDING ? EPOLLRDHUP
+							       : EPOLLIN);
+}
+
+static bool send_bytes(const struct tcp_connection *connection, const uint8_t *bytes, size_t size)
+{
+	errno = EPIPE;
+	return send(connection->socket, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+static bool send_offer(const struct tcp_connection *connection, const struct wv_offer *offer,
+		       bool rejects)
+{
+	struct mpa_frame frame = tcp_terms_frame(&connection->terms, offer);
+	uint8_t bytes[MPA_MAX_SIZE];
+
+	frame.rejects = rejects;
+	return send_bytes(
+		connection, bytes,
+		mpa_encode(connection->is_active ? MPA_REQUEST : MPA_REPLY, &frame, bytes));
+}
+
+static bool send_frame(const struct tcp_connection *connection, const struct frame *frame)
+{
+	uint8_t bytes[FRAME_MAX_HEADER + FRAME_MAX_TRAILER];
+
+	frame_encode(frame, bytes);
+	return send_bytes(connection, bytes, frame_seal(bytes, connection->terms.has_crc));
+}
+
+/* MPA cannot reject a reply. A Terminate does, with the application's data behind its fields. */
+static void send_terminate(const struct tcp_connection *connection, enum tcp_fault fault,
+			   const struct wv_offer *offer)
+{
+	struct frame frame = { .opcode = FRAME_TERMINATE, .is_last = true, .sequence = 1 };
+	uint8_t bytes[MPA_MAX_SIZE];
+	uint8_t *payload = bytes + frame_header_size(FRAME_TERMINATE);
+
+	frame.size = frame_encode_terminate(fault, NULL, payload);
+	if (offer) {
+		memcpy(payload + frame.size, offer->data, offer->data_size);
+		frame.size += offer->data_size;
+	}
+	frame_encode(&frame, bytes);
+	send_bytes(connection, bytes, frame_seal(bytes, connection->terms.has_crc));
+}
+
+static size_t measure_arrival(const struct tcp_connection *connection)
+{
+	if (connection->phase != TCP_AWAITING_READY)
+		return mpa_measure(connection->is_active ? MPA_REPLY : MPA_REQUEST,
+				   connection->arrival, connection->arrived);
+	return connection->arrived < FRAME_LENGTH_SIZE ? FRAME_LENGTH_SIZE
+						       : frame_measure(connection->arrival);
+}
+
+static enum arrival read_arrival(struct tcp_connection *connection)
+{
+	for (;;) {
+		const size_t size = measure_arrival(connection);
+
+		if (!size || size > sizeof(connection->arrival))
+			return ARRIVAL_NONSENSE;
+		if (size == connection->arrived)
+			return ARRIVAL_WHOLE;
+		errno = 0;
+
+		const ssize_t got =
+			recv(connection->socket, connection->arrival + connection->arrived,
+			     size - connection->arrived, 0);
+		if (got <= 0)
+			return errno == EAGAIN ? ARRIVAL_PARTIAL : ARRIVAL_END;
+		connection->arrived += (uint32_t)got;
+	}
+}
+
+static void on_request(struct tcp_connection *connection)
+{
+	static const struct wv_offer no_data;
+	const struct mpa_frame request = mpa_decode(connection->arrival);
+	const char *problem = tcp_terms_take_request(&connection->terms, &request);
+
+	if (problem) {
+		complain(connection, problem);
+		send_offer(connection, &no_data, true);
+		close_connection(&connection->soft.base);
+		return;
+	}
+	connection->soft.base.received = tcp_offer_of(&request);
+	tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
+	tcp_socket_start_probing(connection->socket);
+	enter(connection, TCP_HOLDING);
+	soft_door_report_request(&connection->soft);
+}
+
+static void terminate_handshake(struct tcp_connection *connection, enum tcp_fault fault)
+{
+	complain(connection, tcp_fault_text(fault));
+	send_terminate(connection, fault, NULL);
+	report(connection, CM_ON_ABANDONED, CAUSE_OK);
+}
+
+static void on_reply(struct tcp_connection *connection)
+{
+	const struct mpa_frame reply = mpa_decode(connection->arrival);
+	const enum tcp_fault fault = tcp_fault_of_reply(&reply, &connection->request);
+	const char *problem = tcp_terms_take_reply(&connection->terms, &reply);
+
+	connection->soft.base.received = tcp_offer_of(&reply);
+	if (reply.rejects) {
+		report(connection, CM_ON_REJECTED, CAUSE_OK);
+	} else if (fault) {
+		terminate_handshake(connection, fault);
+	} else if (problem) {
+		complain(connection, problem);
+		report(connection, CM_ON_ABANDONED, CAUSE_OK);
+	} else {
+		tcp_socket_start_probing(connection->socket);
+		enter(connection, TCP_HOLDING);
+		report(connection, CM_ON_REPLY, CAUSE_OK);
+	}
+}
+
+static void on_reply_rejected(struct tcp_connection *connection, const struct frame *frame)
+{
+	const uint8_t *payload = connection->arrival + frame_header_size(FRAME_TERMINATE);
+	const uint32_t fields = frame_decode_terminate(payload, frame->size).size;
+
+	connection->soft.base.received = tcp_offer_of(
+		&(struct mpa_frame){ .data = payload + fields, .data_size = frame->size - fields });
+	report(connection, CM_ON_REJECTED, CAUSE_OK);
+}
+
+static void on_first_frame(struct tcp_connection *connection)
+{
+	struct frame frame;
+	const enum tcp_fault fault =
+		connection->terms.has_crc && !frame_has_good_crc(connection->arrival)
+			? FAULT_CRC
+			: frame_decode(connection->arrival, &frame);
+
+	if (fault) {
+		terminate_handshake(connection, fault);
+	} else if (frame.opcode == FRAME_TERMINATE) {
+		on_reply_rejected(connection, &frame);
+	} else if (!tcp_is_ready_frame(&connection->terms, &frame)) {
+		terminate_handshake(connection, FAULT_NO_READY_OPTION);
+	} else {
+		if (frame.opcode == FRAME_READ)
+			send_frame(connection,
+				   &(struct frame){ .opcode = FRAME_READ_RESPONSE,
+						    .is_last = true,
+						    .key = frame.read.sink.key,
+						    .offset = frame.read.sink.address });
+		report(connection, CM_ON_READY, CAUSE_OK);
+	}
+}
+
+static void take_arrival(struct tcp_connection *connection)
+{
+	const enum arrival arrival = read_arrival(connection);
+
+	if (arrival == ARRIVAL_PARTIAL)
+		return;
+	if (arrival == ARRIVAL_END) {
+		report_end(connection, errno);
+	} else if (connection->phase == TCP_AWAITING_READY) {
+		if (arrival == ARRIVAL_WHOLE)
+			on_first_frame(connection);
+		else
+			terminate_handshake(connection, FAULT_NO_READY_OPTION);
+	} else if (arrival == ARRIVAL_NONSENSE) {
+		complain(connection, "it does not speak MPA");
+		report(connection, CM_ON_ABANDONED, CAUSE_OK);
+	} else {
+		(connection->is_active ? on_reply : on_request)(connection);
+	}
+}
+
+/* Returns 0, also while the socket is still connecting, or an errno. */
+static int send_request(struct tcp_connection *connection)
+{
+	if (send_offer(connection, &connection->request, false)) {
+		/* While the request travels, this delays nothing. */
+		tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
+		enter(connection, TCP_AWAITING_REPLY);
+		return 0;
+	}
+	if (errno != EAGAIN)
+		return errno;
+	enter(connection, TCP_DIALLING);
+	return 0;
+}
+
+static bool is_abandoned(struct wv_connection *base)
+{
+	return soft_peer_has_closed(to_tcp(base)->socket);
+}
+
+static void on_event(struct wv_watch *watch)
+{
+	struct tcp_connection *connection = container_of(watch, struct tcp_connection, watch);
+
+	if (connection->phase == TCP_DIALLING) {
+		const int error = send_request(connection);
+
+		if (error)
+			report_end(connection, error);
+	} else if (connection->phase == TCP_HOLDING) {
+		if (is_abandoned(&connection->soft.base))
+			report_end(connection, 0);
+	} else if (connection->phase == TCP_AWAITING_READY && !connection->terms.ready) {
+		report(connection, CM_ON_READY, CAUSE_OK);
+	} else {
+		take_arrival(connection);
+	}
+}
+
+/* A newcomer's time is up, or a requester's grace. */
+static void on_timer(struct wv_timer *timer)
+{
+	struct tcp_connection *connection = container_of(timer, struct tcp_connection, timer);
+
+	if (connection->phase == TCP_AWAITING_REQUEST)
+		complain(connection, "it sent no request in time");
+	report(connection, CM_ON_READY, CAUSE_OK);
+}
+
+/* TCP's own checksum is weak, but nothing corrupts what stays on this host. */
+static bool wants_crc(const struct wv_connection *connection)
+{
+	if (wv_config.tcp_crc != CRC_AUTO)
+		return wv_config.tcp_crc == CRC_ON;
+	return !wv_address_is_loopback(&connection->peer) &&
+	       !soft_is_this_host(&connection->local, &connection->peer);
+}
+
+/* What can fail is done before the peer is told that the connection stands. */
+static enum wv_cause prepare_link(struct tcp_connection *connection, const struct wv_offer *agreed)
+{
+	struct tcp_terms *terms = &connection->terms;
+
+	/* A peer that ignores this side's limit is believed, as far as there is room. */
+	terms->inbound_reads = MAX(terms->inbound_reads, agreed->inbound_reads);
+	terms->outbound_reads = agreed->outbound_reads;
+	if (tcp_link_init(&connection->link, connection->socket, terms, connection->is_active))
+		connection->linger =
+			tcp_linger_create(connection->socket, &connection->link.owes_answer);
+	return connection->linger ? CAUSE_OK : CAUSE_NO_MEMORY;
+}
+
+static enum wv_cause accept_request(struct wv_connection *base, struct wv_qp *qp,
+				    const struct wv_offer *offer)
+{
+	struct tcp_connection *connection = to_tcp(base);
+
+	connection->terms.has_crc |= wants_crc(base);
+
+	const enum wv_cause cause = prepare_link(connection, offer);
+	if (cause)
+		return cause;
+	connection->qp = to_soft_qp(qp);
+	enter(connection, TCP_AWAITING_READY);
+	if (!connection->terms.ready)
+		wv_timer_start(&connection->timer, WV_READY_GRACE_MS);
+	return send_offer(connection, offer, false) ? CAUSE_OK : CAUSE_ABORTED;
+}
+
+static enum wv_cause establish(struct wv_connection *base, const struct wv_offer *agreed)
+{
+	struct tcp_connection *connection = to_tcp(base);
+	const struct frame ready = tcp_ready_frame(&connection->terms);
+	const enum wv_cause cause = prepare_link(connection, agreed);
+
+	if (cause || !connection->terms.ready)
+		return cause;
+	return send_frame(connection, &ready) ? CAUSE_OK : CAUSE_ABORTED;
+}
+
+/* In the other phases, closing says all that can be said. */
+static void reject(struct wv_connection *base, const struct wv_offer *offer)
+{
+	const struct tcp_connection *connection = to_tcp(base);
+
+	if (connection->phase != TCP_HOLDING)
+		return;
+	if (connection->is_active)
+		send_terminate(connection, FAULT_DECLINED, offer);
+	else
+		send_offer(connection, offer, true);
+}
+
+static void close_connection(struct wv_connection *base)
+{
+	struct tcp_connection *connection = to_tcp(base);
+
+	soft_door_forget(&connection->soft);
+	wv_timer_stop(&connection->timer);
+	if (connection->phase == TCP_STARTED)
+		tcp_stop(connection);
+	/* Or the kernel would go on sending a request that nobody stands behind. */
+	else if (connection->phase == TCP_AWAITING_REPLY &&
+		 tcp_socket_unacknowledged(connection->socket))
+		tcp_socket_abort(connection->socket);
+
+	if (connection->linger) {
+		wv_fd_unwatch(connection->socket);
+		tcp_linger_close(connection->linger, &connection->link.output.buffer);
+	} else {
+		tcp_socket_discard_input(connection->socket);
+		wv_fd_close(connection->socket);
+	}
+	tcp_link_destroy(&connection->link);
+	free(connection);
+}
+
+/* Takes over the socket, even if it fails. */
+static struct tcp_connection *create(int socket, enum tcp_phase phase)
+{
+	static const struct soft_connection_ops ops = {
+		.is_abandoned = is_abandoned,
+		.accept = accept_request,
+		.establish = establish,
+		.start = tcp_start,
+		.reject = reject,
+		.disconnect = tcp_disconnect,
+		.close = close_connection,
+	};
+	struct tcp_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection || wv_fd_watch(socket, &connection->watch)) {
+		wv_fd_close(socket);
+		free(connection);
+		return NULL;
+	}
+	connection->soft.base.transport_name = "tcp";
+	connection->soft.ops = &ops;
+	connection->phase = phase;
+	connection->is_active = phase == TCP_DIALLING;
+	connection->socket = socket;
+	connection->watch.readable = on_event;
+	connection->timer.expired = on_timer;
+	connection->peer_timeout_ms = wv_config.peer_timeout_ms;
+	return connection;
+}
+
+enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+{
+	union wv_address local;
+	int socket;
+	const enum wv_cause cause = tcp_socket_dial(attempt, &local, &socket);
+
+	assert_control_held();
+	if (cause)
+		return cause;
+
+	struct tcp_connection *connection = create(socket, TCP_DIALLING);
+	if (!connection)
+		return CAUSE_NO_RESOURCES;
+	connection->soft.base.local = local;
+	connection->soft.base.peer = attempt->peer;
+	connection->qp = to_soft_qp(attempt->qp);
+	connection->request = *attempt->offer;
+	connection->terms = tcp_terms_of_request(wants_crc(&connection->soft.base),
+						 attempt->fallback == FALLBACK_MPA_REVISION_1);
+
+	/* On this host it has connected already. Sending now keeps the order of arrival. */
+	const int error = send_request(connection);
+	if (error) {
+		close_connection(&connection->soft.base);
+		return tcp_dial_cause(error);
+	}
+	*out = &connection->soft.base;
+	return CAUSE_OK;
+}
+
+void tcp_greet(struct soft_door *door, int socket)
+{
+	struct tcp_connection *connection = create(socket, TCP_AWAITING_REQUEST);
+	socklen_t sizes[] = { sizeof(union wv_address), sizeof(union wv_address) };
+
+	assert_control_held();
+	if (!connection)
+		return;
+	connection->terms.revision = 1;
+	soft_door_add_newcomer(door, &connection->soft);
+	wv_timer_start(&connection->timer, MIN(TCP_NEWCOMER_MS, wv_config.connect_timeout_ms));
+	if (getsockname(socket, &connection->soft.base.local.any, &sizes[0]) ||
+	    getpeername(socket, &connection->soft.base.peer.any, &sizes[1]))
+		close_connection(&connection->soft.base);
+	else
+		take_arrival(connection);
+	soft_door_make_room(door, TCP_MAX_NEWCOMERS);
+}

@@ -1,0 +1,180 @@
+/* The progress thread's part in a tcp connection that has started: waking it, and seeing it end. */
+#include "compat/util/log.h"
+#include "wv/soft/tcp/connection.h"
+
+#include <errno.h>
+
+/*
+ * The kernel probes only an idle peer. While it has data for one, the watchdog looks this many
+ * times within the peer's timeout. It may notice a sign of life one look late, and silence another.
+ */
+#define LOOKS 16U
+#define SILENT_LOOKS (LOOKS - 3)
+
+static void start_watchdog(struct tcp_connection *connection)
+{
+	wv_timer_start(&connection->watchdog, connection->peer_timeout_ms / LOOKS);
+}
+
+static void watch_for_silence(struct tcp_connection *connection)
+{
+	connection->link.is_watched = true;
+	connection->hearing = (struct tcp_hearing){ 0 };
+	start_watchdog(connection);
+}
+
+/* With the QP locked. */
+static void give_up(struct tcp_connection *connection)
+{
+	tcp_socket_abort(connection->socket);
+	tcp_link_abandon_input(&connection->link, ETIMEDOUT);
+	wv_task_post(&connection->link.attention);
+}
+
+static void on_watchdog(struct wv_timer *timer)
+{
+	struct tcp_connection *connection = container_of(timer, struct tcp_connection, watchdog);
+	struct tcp_link *link = &connection->link;
+
+	wv_qp_lock(&connection->qp->base, NULL);
+	const bool is_waiting = tcp_socket_unacknowledged(connection->socket) &&
+				!tcp_socket_is_dead(connection->socket);
+	const uint64_t silence_ms = tcp_socket_silence_ms(connection->socket, &connection->hearing);
+
+	if (is_waiting &&
+	    silence_ms >= (uint64_t)connection->peer_timeout_ms / LOOKS * SILENT_LOOKS)
+		give_up(connection);
+	else if (is_waiting || link->output.has_sent)
+		start_watchdog(connection);
+	else
+		link->is_watched = false;
+	link->output.has_sent = false;
+	wv_qp_unlock(&connection->qp->base);
+}
+
+/* With the QP locked. The peer's end lies behind a message that has no receive yet (DT-14). */
+static void check_waiting_message(struct tcp_connection *connection)
+{
+	if (!connection->link.awaits_receive || !soft_peer_has_closed(connection->socket))
+		return;
+	if (connection->link.disconnect_pending)
+		tcp_link_abandon_input(&connection->link, 0);
+	else if (!connection->timer.deadline)
+		wv_timer_start(&connection->timer, connection->peer_timeout_ms);
+}
+
+static void log_end(const struct tcp_link *link)
+{
+	const int error = link->output.error == ETIMEDOUT ? ETIMEDOUT : link->input.error;
+
+	if (error)
+		log_write(error == ECONNRESET ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+			  "lost the connection with %s: %s", wv_address_text(link->peer).text,
+			  strerror(error));
+	else if (!link->is_terminated && tcp_buffer_size(&link->input.buffer))
+		log_warn("%s closed within a frame", wv_address_text(link->peer).text);
+}
+
+static void attend(struct tcp_connection *connection)
+{
+	struct tcp_link *link = &connection->link;
+
+	soft_qp_wake(connection->qp);
+	wv_qp_lock(&connection->qp->base, NULL);
+	if (link->output.has_sent && !link->is_watched)
+		watch_for_silence(connection);
+	check_waiting_message(connection);
+	if (link->has_ignored_request && !link->is_to_terminate) {
+		link->is_to_terminate = true;
+		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
+	}
+
+	const bool has_just_ended = tcp_link_has_ended(link) && !link->end_is_known;
+	if (has_just_ended) {
+		link->end_is_known = true;
+		connection->qp->rnr_deadline = 0;
+		log_end(link);
+		/* The error may be this side's own, and its program need not close at once. */
+		if (link->input.error)
+			shutdown(connection->socket, SHUT_RDWR);
+		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
+	}
+	wv_qp_unlock(&connection->qp->base);
+	if (has_just_ended)
+		wv_connection_report(&connection->soft.base, CM_ON_DISCONNECTED, CAUSE_OK);
+}
+
+static void on_event(struct wv_watch *watch)
+{
+	attend(container_of(watch, struct tcp_connection, watch));
+}
+
+static void on_task(struct wv_task *task)
+{
+	attend(container_of(task, struct tcp_connection, link.attention));
+}
+
+static void on_timer(struct wv_timer *timer)
+{
+	struct tcp_connection *connection = container_of(timer, struct tcp_connection, timer);
+	struct tcp_link *link = &connection->link;
+
+	wv_qp_lock(&connection->qp->base, NULL);
+	if (link->end_is_known)
+		link->peer_gone = true;
+	else if (link->has_ignored_request)
+		tcp_terminate(connection->qp, FAULT_LOCAL, NULL);
+	else if (link->awaits_receive)
+		tcp_link_abandon_input(link, 0);
+	wv_qp_unlock(&connection->qp->base);
+	attend(connection);
+}
+
+void tcp_start(struct wv_connection *base)
+{
+	struct tcp_connection *connection = to_tcp(base);
+	struct tcp_link *link = &connection->link;
+
+	assert_control_held();
+	connection->phase = TCP_STARTED;
+	wv_timer_stop(&connection->timer);
+	connection->watch.readable = on_event;
+	connection->timer.expired = on_timer;
+	connection->watchdog.expired = on_watchdog;
+
+	link->peer = &base->peer;
+	link->attention.run = on_task;
+	/* The handshake's last frame may not be acknowledged yet. */
+	link->output.has_sent = true;
+	watch_for_silence(connection);
+	log_info("connected to %s by MPA revision %u, with%s CRC", wv_address_text(link->peer).text,
+		 connection->terms.revision, connection->terms.has_crc ? "" : "out");
+	if (!link->confirmation_limit)
+		log_warn("Sends and Writes to %s succeed once they have left, since %s",
+			 wv_address_text(link->peer).text,
+			 connection->terms.peer == TCP_PEER_LIKE_SIW
+				 ? "it may be siw, which an empty Read would upset"
+				 : "it grants no Reads to confirm them with");
+	soft_qp_attach(connection->qp, &link->base);
+}
+
+void tcp_disconnect(struct wv_connection *base)
+{
+	struct tcp_connection *connection = to_tcp(base);
+
+	assert_control_held();
+	wv_qp_lock(&connection->qp->base, NULL);
+	connection->link.disconnect_pending = true;
+	connection->link.base.ops->progress(connection->qp, true);
+	if (connection->link.awaits_receive)
+		wv_task_post(&connection->link.attention);
+	wv_qp_unlock(&connection->qp->base);
+}
+
+void tcp_stop(struct tcp_connection *connection)
+{
+	assert_control_held();
+	soft_qp_detach(connection->qp);
+	wv_task_cancel(&connection->link.attention);
+	wv_timer_stop(&connection->watchdog);
+}

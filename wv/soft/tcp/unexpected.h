@@ -1,0 +1,31 @@
+/*
+ * Frames that have been taken off the socket behind a message that waits for a receive.
+ *
+ * TCP has one stream, so the responses to this side's own requests lie behind such a message. A
+ * program may well post its receive only after one of those requests has completed.
+ */
+#ifndef WV_SOFT_TCP_UNEXPECTED_H
+#define WV_SOFT_TCP_UNEXPECTED_H
+
+#include "wv/soft/tcp/input.h"
+
+/* Zeroed, it is empty. */
+struct tcp_backlog {
+	struct tcp_input frames; /* These are whole and checked, so it needs no socket. */
+	uint32_t capacity;
+};
+
+/* Moves the input's next frame here. Returns false if that is not whole yet, or has no room. */
+bool tcp_backlog_add(struct tcp_backlog *backlog, struct tcp_input *input);
+
+bool tcp_backlog_is_full(const struct tcp_backlog *backlog);
+
+/* Drops the frames, and gives their memory back. */
+void tcp_backlog_clear(struct tcp_backlog *backlog);
+
+static inline bool tcp_backlog_has_frames(const struct tcp_backlog *backlog)
+{
+	return tcp_buffer_size(&backlog->frames.buffer);
+}
+
+#endif
