@@ -13,18 +13,22 @@ library_sources(
     object/overlapped.c
     object/pollable.c
     object/wait.c
-    util/base.c
+    util/alloc.c
     util/cancellation.c
     util/checked_copy.c
+    util/clock.c
     util/env.c
     util/key_queue.c
     util/lock.c
     util/log.c
     util/netif.c
+    util/random.c
     util/registered.c
+    util/sigpipe.c
     util/spinlock.c
     util/starvation.c
     util/sync.c
-    util/sync_lock.c)
+    util/sync_lock.c
+    util/thread.c)
 
 add_subdirectory(win32)

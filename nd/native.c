@@ -5,7 +5,7 @@
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
 #include "wv/api/api.h"
-#include "wv/core/objects/probe.h"
+#include "wv/config.h"
 
 #include <netdirect.h>
 
@@ -32,7 +32,7 @@ int netdirect_handle_descriptor(HANDLE handle)
 void netdirect_visit_ports(netdirect_port_visitor *visit, void *context)
 {
 	if (visit)
-		uncancelled(wv_survey(visit, context));
+		uncancelled(wv_visit_ports(visit, context));
 }
 
 const char *netdirect_adapter_transport(IUnknown *adapter)

@@ -35,7 +35,9 @@ add_dependencies(suite ndcat ndcheck ndping ndpingpong ndrping ndrpingpong)
 
 add_library(unit_subjects OBJECT
     ../wv/soft/shm/restartable.c
-    ../compat/util/base.c
+    ../compat/util/clock.c
+    ../compat/util/sigpipe.c
+    ../compat/util/thread.c
     ../compat/util/cancellation.c
     ../compat/util/key_queue.c
     ../compat/util/lock.c
@@ -48,7 +50,10 @@ add_library(unit_subjects OBJECT
     ../compat/util/env.c
     ../wv/core/common/cause.c
     ../wv/core/cm/state.c
-    ../wv/core/loop/progress.c)
+    ../wv/core/loop/fd.c
+    ../wv/core/loop/progress.c
+    ../wv/core/loop/task.c
+    ../wv/core/loop/timer.c)
 target_link_libraries(unit_subjects PRIVATE test_runner)
 # The linter has them from the library, and loses track of va_start in a second pass.
 set_target_properties(unit_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -82,7 +87,7 @@ set(HERE ${CMAKE_CURRENT_SOURCE_DIR})
 set(BIN ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME unit COMMAND unit)
 add_test(NAME rules COMMAND ${HERE}/rules $<TARGET_FILE:suite>)
-add_test(NAME layers COMMAND ${HERE}/layers)
+add_test(NAME layers COMMAND ${HERE}/layers $<TARGET_OBJECTS:netdirect_static> COMMAND_EXPAND_LISTS)
 add_test(NAME suite COMMAND suite)
 add_test(NAME namespaces COMMAND suite --namespaces)
 add_test(NAME tools COMMAND ${HERE}/tools/run ${BIN})

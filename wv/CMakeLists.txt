@@ -24,8 +24,13 @@ library_sources(
     core/common/address.c
     core/common/cause.c
     core/common/route.c
+    core/common/settings.c
     core/debug/explain.c
+    core/debug/faults.c
+    core/loop/fd.c
     core/loop/progress.c
+    core/loop/task.c
+    core/loop/timer.c
     core/objects/ah.c
     core/objects/async_event.c
     core/objects/cq.c
@@ -47,9 +52,12 @@ library_sources(
     soft/device.c
     soft/common/attributes.c
     soft/common/key_table.c
+    soft/common/listen.c
     soft/common/mr.c
     soft/common/poll.c
+    soft/common/qp.c
     soft/common/responder.c
+    soft/common/settings.c
     soft/shm/allocation.c
     soft/shm/cm.c
     soft/shm/cma.c

@@ -1,10 +1,14 @@
 #include "wv/config.h"
 
-#include "compat/util/log.h"
 #include "compat/util/env.h"
-#include "wv/core/cm/fault.h"
+#include "compat/util/log.h"
+#include "wv/core/common/settings.h"
+#include "wv/core/debug/faults.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
+#include "wv/soft/common/settings.h"
+#include "wv/soft/device.h"
+#include "wv/verbs/device.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,8 +30,6 @@
 
 /* The kernel probes an idle peer in whole seconds. */
 #define MIN_PEER_TIMEOUT_MS 3000
-
-struct wv_config wv_config;
 
 /* Changed under the lifecycle lock. */
 static atomic_uint keepers;
@@ -151,7 +153,7 @@ static bool to_byte(struct span value, uint32_t *byte)
 	return end == value.start + value.length && *byte <= UINT8_MAX;
 }
 
-static bool read_traffic_class(struct wv_config *config)
+static bool read_traffic_class(struct wv_settings *config)
 {
 	const struct span value = span_of_variable("ND_TRAFFIC_CLASS");
 	uint32_t number;
@@ -170,7 +172,7 @@ static bool read_traffic_class(struct wv_config *config)
 	return true;
 }
 
-static bool read_crc(enum wv_crc *crc)
+static bool read_crc(enum soft_crc *crc)
 {
 	const struct span value = span_of_variable("ND_TCP_CRC");
 
@@ -179,21 +181,16 @@ static bool read_crc(enum wv_crc *crc)
 	       refuse("ND_TCP_CRC", "use auto, on or off");
 }
 
-bool wv_config_shm_direct_is_off(void)
-{
-	return span_is_off(span_of_variable("ND_SHM_DIRECT"));
-}
-
 static bool read_direct(bool *is_on)
 {
 	const struct span value = span_of_variable("ND_SHM_DIRECT");
 
-	*is_on = !wv_config_shm_direct_is_off();
+	*is_on = !soft_shm_direct_is_off();
 	return !*is_on || !value.length || span_is_on(value) || span_is_word(value, "always") ||
 	       refuse("ND_SHM_DIRECT", "use on or off");
 }
 
-static void add_transport(struct wv_config *config, const struct wv_transport *transport)
+static void add_transport(struct wv_settings *config, const struct wv_transport *transport)
 {
 	const struct wv_transport **slot = config->transports;
 
@@ -203,7 +200,7 @@ static void add_transport(struct wv_config *config, const struct wv_transport *t
 }
 
 /* `auto` is all of them, in this order. */
-static bool add_transports(struct wv_config *config, struct span name)
+static bool add_transports(struct wv_settings *config, struct soft_settings *soft, struct span name)
 {
 	const bool verbs = span_is_word(name, "auto") || span_is_word(name, "verbs");
 	const bool shm = span_is_word(name, "auto") || span_is_word(name, "shm");
@@ -213,14 +210,14 @@ static bool add_transports(struct wv_config *config, struct span name)
 		add_transport(config, &wv_verbs_transport);
 	if (shm || tcp)
 		add_transport(config, &wv_soft_transport);
-	config->prefers_shm |= shm && !config->uses_tcp;
-	config->uses_shm |= shm;
-	config->uses_tcp |= tcp;
-	config->names_link |= (shm || tcp) && !span_is_word(name, "auto");
+	soft->prefers_shm |= shm && !soft->uses_tcp;
+	soft->uses_shm |= shm;
+	soft->uses_tcp |= tcp;
+	config->names_software |= (shm || tcp) && !span_is_word(name, "auto");
 	return verbs || shm || tcp;
 }
 
-static bool read_transports(struct wv_config *config)
+static bool read_transports(struct wv_settings *config, struct soft_settings *soft)
 {
 	struct span rest = span_of_variable("ND_TRANSPORT");
 
@@ -230,7 +227,7 @@ static bool read_transports(struct wv_config *config)
 		struct span name;
 
 		has_more = span_split(&rest, ',', &name);
-		if (!add_transports(config, name))
+		if (!add_transports(config, soft, name))
 			return refuse("ND_TRANSPORT",
 				      "use auto, verbs, shm, tcp, or a comma list of them");
 	}
@@ -247,15 +244,16 @@ static bool read_faults(void)
 
 static enum wv_cause read_all(void)
 {
-	struct wv_config config = {
+	struct wv_settings config = {
 		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
 		.disconnect_timeout_ms = DEFAULT_DISCONNECT_TIMEOUT_MS,
 		.peer_timeout_ms = DEFAULT_PEER_TIMEOUT_MS,
 		.rnr_timeout_ms = DEFAULT_RNR_TIMEOUT_MS,
 		.connect_spin_us = DEFAULT_CONNECT_SPIN_US,
 	};
+	struct soft_settings soft = { 0 };
 
-	if (!read_log_level() || !read_log_file() || !read_transports(&config) ||
+	if (!read_log_level() || !read_log_file() || !read_transports(&config, &soft) ||
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||
 	    !read_timeout("ND_PEER_TIMEOUT_MS", MIN_PEER_TIMEOUT_MS, &config.peer_timeout_ms) ||
@@ -264,11 +262,12 @@ static enum wv_cause read_all(void)
 	    !read_traffic_class(&config) || !read_rnr_timeout(&config.rnr_timeout_ms) ||
 	    !read_time("ND_CONNECT_SPIN_US", IN_MICROSECONDS, 0, MAX_CONNECT_SPIN_US,
 		       &config.connect_spin_us) ||
-	    !read_crc(&config.tcp_crc) || !read_direct(&config.shm_direct) || !read_faults())
+	    !read_crc(&soft.tcp_crc) || !read_direct(&soft.shm_direct) || !read_faults())
 		return CAUSE_INVALID_PARAMETER;
 
 	wv_control_lock();
-	wv_config = config;
+	wv_settings = config;
+	soft_settings = soft;
 	wv_control_unlock();
 	return CAUSE_OK;
 }
@@ -306,4 +305,10 @@ bool wv_config_release(void)
 bool wv_config_is_kept(void)
 {
 	return keepers;
+}
+
+void wv_visit_ports(netdirect_port_visitor *visit, void *context)
+{
+	assert_may_lock(RANK_CONTROL);
+	wv_verbs_transport.survey(visit, context);
 }

@@ -1,5 +1,7 @@
 #include "compat/object/callback_pool.h"
 
+#include "compat/util/thread.h"
+
 #include <stdlib.h>
 
 #define MAX_THREADS 64

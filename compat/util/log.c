@@ -1,6 +1,7 @@
 #include "compat/util/log.h"
 
 #include "compat/util/lock.h"
+#include "compat/util/sigpipe.h"
 
 #include <errno.h>
 #include <fcntl.h>

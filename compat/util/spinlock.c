@@ -1,5 +1,7 @@
 #include "compat/util/spinlock.h"
 
+#include "compat/util/clock.h"
+
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/syscall.h>

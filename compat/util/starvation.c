@@ -1,5 +1,6 @@
 #include "compat/util/starvation.h"
 
+#include "compat/util/clock.h"
 #include "compat/util/lock.h"
 
 #include <errno.h>

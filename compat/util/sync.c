@@ -1,5 +1,6 @@
 #include "compat/util/sync.h"
 
+#include "compat/util/clock.h"
 #include "compat/util/sync_lock.h"
 
 #include <errno.h>

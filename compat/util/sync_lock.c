@@ -10,6 +10,7 @@
  */
 #include "compat/util/sync_lock.h"
 
+#include "compat/util/clock.h"
 #include "compat/util/sync.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 /* Clocks, and facts about the machine. */
 #include "include/win32/ndkit/system.h"
 
+#include "compat/util/clock.h"
 #include "compat/win32/address_space.h"
 #include "compat/win32/error.h"
 #include "compat/win32/filetime.h"

@@ -1,5 +1,7 @@
 /* Win32 threads. A thread's handle is an event that its end sets. */
+#include "compat/util/thread.h"
 #include "compat/object/event.h"
+#include "compat/util/clock.h"
 #include "compat/win32/error.h"
 #include "include/win32/ndkit/threads.h"
 

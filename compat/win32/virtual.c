@@ -6,6 +6,7 @@
  */
 #include "compat/win32/virtual.h"
 
+#include "compat/util/alloc.h"
 #include "compat/win32/address_space.h"
 #include "compat/win32/error.h"
 #include "compat/win32/secure_memory.h"

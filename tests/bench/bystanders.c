@@ -3,6 +3,7 @@
  * prints a line of JSON. An argument selects the rows whose names start with it.
  */
 #include "compat/util/base.h"
+#include "compat/util/clock.h"
 #include "connections.h"
 #include "include/win32/ndkit/threads.h"
 #include "machine.h"

@@ -1,6 +1,7 @@
 #include "world.h"
 
 #include "wv/config.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/objects/post.h"
 
 #include <arpa/inet.h>
@@ -63,8 +64,8 @@ void world_set_policy(struct cm_policy machine, bool renews)
 	address.v4 = (struct sockaddr_in){
 		AF_INET, htons(LISTENER_PORT), { htonl(INADDR_LOOPBACK) }, { 0 }
 	};
-	wv_config.transports[0] = &model_transport;
-	wv_config.connect_timeout_ms = wv_config.disconnect_timeout_ms = 1;
+	wv_settings.transports[0] = &model_transport;
+	wv_settings.connect_timeout_ms = wv_settings.disconnect_timeout_ms = 1;
 	device = (struct wv_device){
 		.transport = &model_transport,
 		.limits = { .grantable = { 1, 1, CQ_DEPTH, 0, 0 }, .sges = 1, .transfer_size = 1 },

@@ -162,7 +162,4 @@ struct wv_transport {
 	void (*close)(struct wv_connection *connection);
 };
 
-extern const struct wv_transport wv_verbs_transport;
-extern const struct wv_transport wv_soft_transport;
-
 #endif

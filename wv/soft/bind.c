@@ -1,50 +1,17 @@
 /* A port of the software device, with a door for each link. */
-#include "wv/soft/common/listen.h"
+#include "wv/soft/bind.h"
 
 #include "compat/util/log.h"
-#include "wv/config.h"
+#include "wv/soft/common/settings.h"
+#include "wv/soft/connect.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/socket.h"
 #include "wv/soft/tcp/tcp.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #define PAUSE_MS 50
-
-static struct soft_port *to_soft_port(struct wv_port *port)
-{
-	return container_of(port, struct soft_port, base);
-}
-
-void soft_set_option(int socket, int level, int option, int value)
-{
-	setsockopt(socket, level, option, &value, sizeof(value));
-}
-
-void soft_set_traffic_class(int socket, sa_family_t family)
-{
-	assert_control_held();
-	if (wv_config.has_traffic_class)
-		soft_set_option(socket, family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6,
-				family == AF_INET ? IP_TOS : IPV6_TCLASS, wv_config.traffic_class);
-}
-
-bool soft_peer_has_closed(int socket)
-{
-	struct pollfd state = { .fd = socket, .events = POLLRDHUP };
-
-	return uncancelled(poll(&state, 1, 0)) > 0;
-}
-
-void soft_port_share(struct wv_port *base, bool is_shared)
-{
-	assert_control_held();
-	if (base)
-		soft_set_option(to_soft_port(base)->tcp.socket, SOL_SOCKET, SO_REUSEADDR,
-				is_shared);
-}
 
 /* The kernel knows who owns a port, how wildcards overlap, and which ports need privileges. */
 static int claim_tcp_port(struct soft_port *port)
@@ -165,8 +132,8 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 	port->address = *local;
 	init_door(&port->tcp, port, TCP_MAX_WAITING);
 	init_door(&port->shm, port, SHM_MAX_WAITING);
-	port->tcp.greet = wv_config.uses_tcp ? tcp_greet : NULL;
-	port->shm.greet = wv_config.uses_shm ? shm_greet : NULL;
+	port->tcp.greet = soft_settings.uses_tcp ? tcp_greet : NULL;
+	port->shm.greet = soft_settings.uses_shm ? shm_greet : NULL;
 
 	const int error = claim_tcp_port(port);
 	enum wv_cause cause = error ? wv_bind_cause(local, error) : CAUSE_OK;
@@ -219,43 +186,4 @@ void soft_close_port(struct wv_port *base)
 	close_door(&port->shm);
 	close_door(&port->tcp);
 	free(port);
-}
-
-void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection)
-{
-	assert_control_held();
-	connection->door = door;
-	TAILQ_INSERT_TAIL(&door->newcomers, connection, door_entry);
-	door->newcomer_count++;
-}
-
-void soft_door_make_room(struct soft_door *door, uint32_t limit)
-{
-	assert_control_held();
-	if (door->newcomer_count <= limit)
-		return;
-	log_warn("dropped a connection to %s: too many others have yet to send their request",
-		 wv_address_text(&door->port->address).text);
-	soft_close(&TAILQ_FIRST(&door->newcomers)->base);
-}
-
-void soft_door_forget(struct soft_connection *connection)
-{
-	struct soft_door *door = connection->door;
-
-	assert_control_held();
-	if (!door)
-		return;
-	TAILQ_REMOVE(&door->newcomers, connection, door_entry);
-	door->newcomer_count--;
-	connection->door = NULL;
-}
-
-void soft_door_report_request(struct soft_connection *connection)
-{
-	struct soft_port *port = connection->door->port;
-
-	assert_control_held();
-	soft_door_forget(connection);
-	wv_port_report_request(&port->base, &connection->base);
 }

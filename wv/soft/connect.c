@@ -1,18 +1,9 @@
 /* Picking the link of each connection, and passing the core's calls on to it. */
+#include "wv/soft/connect.h"
 #include "compat/util/log.h"
-#include "wv/config.h"
+#include "wv/soft/common/settings.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/tcp.h"
-
-bool soft_is_this_host(const union wv_address *own, const union wv_address *peer)
-{
-	/* Listing the host's addresses is a good part of what a connection costs. */
-	const bool is_own = wv_address_same_host(own, peer) && !wv_address_needs_scope(peer);
-	union wv_address local = *peer;
-
-	return (is_own || !wv_host_find(&local)) &&
-	       local.v6.sin6_scope_id == peer->v6.sin6_scope_id;
-}
 
 static enum wv_cause refuse_other_host(const union wv_address *peer)
 {
@@ -30,12 +21,12 @@ static enum wv_cause refuse_other_host(const union wv_address *peer)
 enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
 	assert_control_held();
-	if (!wv_config.uses_tcp)
+	if (!soft_settings.uses_tcp)
 		return soft_is_this_host(&attempt->local, &attempt->peer)
 			       ? shm_connect(attempt, out)
 			       : refuse_other_host(&attempt->peer);
 
-	if (wv_config.prefers_shm && !attempt->fallback &&
+	if (soft_settings.prefers_shm && !attempt->fallback &&
 	    soft_is_this_host(&attempt->local, &attempt->peer) && !shm_connect(attempt, out))
 		return CAUSE_OK;
 	return tcp_connect(attempt, out);

@@ -1,13 +1,16 @@
 /* The software device's table, its limits, and the objects that need no link. */
-#include "wv/config.h"
+#include "wv/soft/device.h"
+#include "wv/soft/bind.h"
+#include "wv/soft/common/settings.h"
+#include "wv/soft/connect.h"
 #include "wv/soft/shm/shm.h"
 
 static const char *soft_name(void)
 {
 	assert_control_held();
-	if (wv_config.uses_shm && wv_config.uses_tcp)
-		return wv_config.prefers_shm ? "shm,tcp" : "tcp,shm";
-	return wv_config.uses_shm ? "shm" : "tcp";
+	if (soft_settings.uses_shm && soft_settings.uses_tcp)
+		return soft_settings.prefers_shm ? "shm,tcp" : "tcp,shm";
+	return soft_settings.uses_shm ? "shm" : "tcp";
 }
 
 static const char *soft_locate(const union wv_address *local, struct wv_location *found)
@@ -38,7 +41,7 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 
 	assert_control_held();
 	(void)local;
-	shm_revocations_init(&to_soft_device(device)->revocations);
+	shm_revocations_init(shm_revocations_of(device));
 	device->limits = (struct wv_limits){
 		.region_size = WV_MAX_REGION_SIZE,
 		.transfer_size = UINT32_C(1) << 30,
@@ -62,85 +65,19 @@ static enum wv_cause soft_open_device(struct wv_device *device, const union wv_a
 
 static void soft_close_device(struct wv_device *device)
 {
-	shm_revocations_destroy(&to_soft_device(device)->revocations);
+	shm_revocations_destroy(shm_revocations_of(device));
 }
 
-static void let_go(struct soft_qp *qp)
+/* An shm peer may still be within a copy of the region's memory. */
+static void deregister_and_wait(struct wv_region *region)
 {
-	if (qp->link && qp->link->ops->let_go)
-		qp->link->ops->let_go(qp);
-}
-
-void soft_qp_fail(struct soft_qp *qp)
-{
-	const bool first = !qp->base.failed;
-
-	assert_spin_held(&qp->base.lock);
-	let_go(qp);
-	qp->rnr_deadline = 0;
-	wv_qp_fail(&qp->base);
-	wv_srq_note_drained(&qp->base);
-	if (first && qp->link)
-		qp->link->ops->failed(qp);
-}
-
-void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
-{
-	assert_spin_held(&queue->qp->lock);
-	let_go(to_soft_qp(queue->qp));
-	wv_queue_complete(queue, cause, 0, false);
-	soft_qp_fail(to_soft_qp(queue->qp));
-}
-
-static void soft_fail_qp(struct wv_qp *base)
-{
-	soft_qp_fail(to_soft_qp(base));
-}
-
-static void soft_flush_qp(struct wv_qp *base)
-{
-	struct soft_qp *qp = to_soft_qp(base);
-	/* The program may have freed its buffers first, and this lock makes all copies checked. */
-	const bool takes_control = !wv_holds_control();
-
-	if (takes_control)
-		wv_control_lock();
-	wv_qp_lock(base, NULL);
-	/* On a card, what has reached the QP would have completed by now. */
-	base->sends.issue = NULL;
-	if (qp->link)
-		qp->link->ops->progress(qp, true);
-	soft_qp_fail(qp);
-	wv_qp_unlock(base);
-	if (takes_control)
-		wv_control_unlock();
-}
-
-/* It has no paths, and so nothing to set. */
-static enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from,
-				  const WV_QP_ATTRIBUTES *attributes, uint32_t options)
-{
-	assert_control_held();
-	(void)qp, (void)from, (void)attributes;
-	return options & (WV_QP_ATTR_ALTERNATE_AV | WV_QP_ATTR_PATH_MIG_STATE) ? CAUSE_NOT_SUPPORTED
-									       : CAUSE_OK;
-}
-
-static enum wv_cause soft_reset_qp(struct wv_qp *base)
-{
-	struct soft_qp *qp = to_soft_qp(base);
-
-	assert_control_held();
-	wv_qp_lock(base, NULL);
-	qp->received = 0;
-	qp->read = 0;
-	wv_qp_unlock(base);
-	return CAUSE_OK;
+	soft_deregister_region(region);
+	shm_revocations_await(shm_revocations_of(region->pd->device), region->start, region->size);
 }
 
 const struct wv_transport wv_soft_transport = {
 	.emulated = true,
-	.device_size = sizeof(struct soft_device),
+	.device_size = sizeof(struct shm_device),
 	.pd_size = sizeof(struct soft_pd),
 	.cq_size = sizeof(struct soft_cq),
 	.srq_size = sizeof(struct wv_srq),
@@ -158,7 +95,7 @@ const struct wv_transport wv_soft_transport = {
 	.init_pd = soft_init_pd,
 	.destroy_pd = soft_destroy_pd,
 	.register_region = soft_register_region,
-	.deregister_region = soft_deregister_region,
+	.deregister_region = deregister_and_wait,
 	.open_window = soft_open_window,
 	.close_window = soft_close_window,
 	.arm_srq = soft_arm_srq,

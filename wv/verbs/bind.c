@@ -1,4 +1,5 @@
 /* Ports over librdmacm, and the requests that come to them. */
+#include "compat/util/sigpipe.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>

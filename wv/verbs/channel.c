@@ -1,5 +1,7 @@
 /* librdmacm's ids and events, and the calls on them that can block. */
-#include "wv/config.h"
+#include "compat/util/clock.h"
+#include "compat/util/thread.h"
+#include "wv/core/common/settings.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -121,11 +123,11 @@ void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struc
 	owner->id = id;
 	owner->channel = channel;
 	id->context = owner;
-	if (wv_config.has_traffic_class)
-		set_byte(id, RDMA_OPTION_ID_TOS, wv_config.traffic_class);
-	if (wv_config.ack_timeout_ms)
+	if (wv_settings.has_traffic_class)
+		set_byte(id, RDMA_OPTION_ID_TOS, wv_settings.traffic_class);
+	if (wv_settings.ack_timeout_ms)
 		set_byte(id, RDMA_OPTION_ID_ACK_TIMEOUT,
-			 ack_timeout_code(wv_config.ack_timeout_ms));
+			 ack_timeout_code(wv_settings.ack_timeout_ms));
 }
 
 static void turn_on(struct rdma_cm_id *id, int option)

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An attempt whose own port is taken is made again from any port. */
+#define FALLBACK_ANY_PORT 1
+
 #define RESOLVE_TIMEOUT_MS 4000
 #define STALE_RETRY_MS 250
 #define MAX_DRAIN_PAUSE_MS 32

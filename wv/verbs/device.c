@@ -1,4 +1,5 @@
 /* The verbs table: opening a device, and its events. */
+#include "wv/verbs/device.h"
 #include "compat/util/log.h"
 #include "wv/core/objects/async_event.h"
 #include "wv/verbs/symbol_clash.h"

@@ -3,7 +3,7 @@
  * librdmacm do not show a device that they cannot use. Where sysfs is not mounted, libibverbs
  * still finds the others, through netlink.
  */
-#include "wv/config.h"
+#include "wv/core/common/settings.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -178,11 +178,11 @@ static void describe_connections(struct netdirect_port *port, struct rdma_cm_id 
 	} else {
 		port->protocol = "RoCE";
 		port->gid_type = roce_version(port, id->verbs, (uint32_t)attributes.gid_tbl_len);
-		if (!wv_config.has_traffic_class)
+		if (!wv_settings.has_traffic_class)
 			port->traffic_class = default_roce_class(id);
 	}
-	if (wv_config.has_traffic_class)
-		port->traffic_class = wv_config.traffic_class;
+	if (wv_settings.has_traffic_class)
+		port->traffic_class = wv_settings.traffic_class;
 }
 
 static void check_address(struct netdirect_port *port)

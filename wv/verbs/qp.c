@@ -1,4 +1,5 @@
 /* A device's queue pair. It belongs to the application, not to an id, and outlives attempts. */
+#include "compat/util/clock.h"
 #include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
 

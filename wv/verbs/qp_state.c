@@ -1,6 +1,5 @@
 /* Moving a device's QP through its states: along an id's path, or by hand. */
-#include "wv/config.h"
-#include "wv/core/cm/fault.h"
+#include "wv/core/common/settings.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -123,9 +122,9 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 	}
 	attributes.min_rnr_timer = rnr_timer_code(&qp->base);
 	/* The passive side would follow the request, which may be of a peer that sets no class. */
-	if ((mask & IBV_QP_AV) && wv_config.has_traffic_class &&
+	if ((mask & IBV_QP_AV) && wv_settings.has_traffic_class &&
 	    !verbs_is_infiniband(id->verbs, id->port_num))
-		attributes.ah_attr.grh.traffic_class = wv_config.traffic_class;
+		attributes.ah_attr.grh.traffic_class = wv_settings.traffic_class;
 
 	const int error = modify(qp, &attributes, mask);
 	if (error)

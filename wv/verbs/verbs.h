@@ -2,6 +2,7 @@
 #ifndef WV_VERBS_VERBS_H
 #define WV_VERBS_VERBS_H
 
+#include "compat/util/sigpipe.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 

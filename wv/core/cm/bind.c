@@ -1,4 +1,5 @@
 /* An endpoint's local address: the devices that it covers, and its claims on a port. */
+#include "compat/util/random.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/transport.h"
 

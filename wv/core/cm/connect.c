@@ -1,7 +1,7 @@
 /* The calls that send a handshake message: their checks, and what the message offers. */
 #include "compat/debug/trace.h"
-#include "wv/config.h"
 #include "wv/core/cm/endpoint.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/transport.h"
 
 #include <string.h>
@@ -9,7 +9,7 @@
 static uint32_t rnr_timeout_of(const struct wv_proposal *proposal)
 {
 	if (proposal->rnr_retries == WV_RNR_AS_CONFIGURED)
-		return wv_config.rnr_timeout_ms;
+		return wv_settings.rnr_timeout_ms;
 	return proposal->rnr_retries >= WV_RETRY_FOR_EVER
 		       ? WV_NO_TIMEOUT
 		       : (uint32_t)proposal->rnr_retries * WV_RNR_PAUSE_MS;
@@ -89,6 +89,11 @@ static enum wv_cause check_destination(const union wv_address *local, const unio
 	return CAUSE_OK;
 }
 
+static void abort_for_reset(struct wv_endpoint *endpoint)
+{
+	wv_endpoint_report(endpoint, CM_ON_ERROR, CAUSE_ABORTED);
+}
+
 /* Returns the QP of the attempt before, to be put once the control lock is free. */
 static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
 			    const struct wv_proposal *proposal)
@@ -99,6 +104,7 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	endpoint->qp_resets = qp->resets;
 	endpoint->owes_flush = false;
 	qp->user = endpoint;
+	qp->abort_user = abort_for_reset;
 	qp->attempt_outcome = CAUSE_OK;
 	qp->rnr_timeout_ms = rnr_timeout_of(proposal);
 	qp->rnr_retries = endpoint->offer.rnr_retries;

@@ -2,8 +2,8 @@
 #ifndef WV_CORE_CM_CONNECTION_H
 #define WV_CORE_CM_CONNECTION_H
 
-#include "wv/core/common/address.h"
 #include "wv/core/cm/state.h"
+#include "wv/core/common/address.h"
 
 #include <netdirect/wv_types.h>
 #include <sys/queue.h>
@@ -43,20 +43,12 @@ struct wv_destination {
 	uint32_t qkey;
 };
 
-/* The other way in which an attempt is carried; see wv_connection_fall_back. */
-enum wv_fallback {
-	FALLBACK_NONE,
-	FALLBACK_ANY_PORT,
-	FALLBACK_TCP,
-	FALLBACK_MPA_REVISION_1,
-};
-
 struct wv_attempt {
 	struct wv_device *device;
 	struct wv_qp *qp; /* NULL for a lookup */
 	union wv_address local;
 	union wv_address peer;
-	enum wv_fallback fallback;
+	uint32_t fallback;    /* 0, or what the transport passed to wv_connection_fall_back */
 	struct wv_port *port; /* its claim on that port, if it has one */
 	const uint8_t *route; /* the application's, or NULL */
 	const struct wv_offer *offer;
@@ -113,6 +105,6 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
  * has heard. Closes the connection, and calls the transport's connect again under the same
  * deadline.
  */
-void wv_connection_fall_back(struct wv_connection *connection, enum wv_fallback fallback);
+void wv_connection_fall_back(struct wv_connection *connection, uint32_t fallback);
 
 #endif

@@ -2,11 +2,11 @@
 #include "wv/core/cm/endpoint.h"
 
 #include "compat/debug/trace.h"
-#include "wv/config.h"
-#include "wv/core/debug/explain.h"
 #include "wv/core/cm/multicast.h"
-#include "wv/core/transport.h"
+#include "wv/core/common/settings.h"
+#include "wv/core/debug/explain.h"
 #include "wv/core/objects/wait.h"
+#include "wv/core/transport.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +79,7 @@ static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *off
 	endpoint->info.received.rnr_retries = MIN(offer->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
-static struct event send_request(struct wv_endpoint *endpoint, enum wv_fallback fallback)
+static struct event send_request(struct wv_endpoint *endpoint, uint32_t fallback)
 {
 	struct wv_connection *connection;
 	struct wv_attempt attempt = {
@@ -121,10 +121,10 @@ static void set_deadline(struct wv_endpoint *endpoint)
 {
 	if (endpoint->state == CM_REQ_SENT || endpoint->state == CM_REP_SENT ||
 	    endpoint->state == CM_LOOKING_UP)
-		wv_timer_start(&endpoint->deadline, wv_config.connect_timeout_ms);
+		wv_timer_start(&endpoint->deadline, wv_settings.connect_timeout_ms);
 	else if (endpoint->state == CM_CLOSING ||
 		 (endpoint->state == CM_PEER_CLOSED && endpoint->postpones))
-		wv_timer_start(&endpoint->deadline, wv_config.disconnect_timeout_ms);
+		wv_timer_start(&endpoint->deadline, wv_settings.disconnect_timeout_ms);
 	else
 		wv_timer_stop(&endpoint->deadline);
 }
@@ -255,7 +255,7 @@ static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
 	const struct wv_device *device = endpoint->device;
 
 	if (action == CM_SEND_REQUEST)
-		return send_request(endpoint, FALLBACK_NONE);
+		return send_request(endpoint, 0);
 	if (action == CM_SEND_READY)
 		return event_from(establish(endpoint));
 	if (action == CM_SEND_REPLY)
@@ -372,7 +372,7 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 	wv_endpoint_report(endpoint, event, error);
 }
 
-void wv_connection_fall_back(struct wv_connection *connection, enum wv_fallback fallback)
+void wv_connection_fall_back(struct wv_connection *connection, uint32_t fallback)
 {
 	struct wv_endpoint *endpoint = connection->endpoint;
 
@@ -431,6 +431,21 @@ void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 	wv_endpoint_report(endpoint, call, CAUSE_OK);
 }
 
+/* A listener on a wildcard ends too: the removal cannot finish while it holds the device. */
+static void report_removal(const struct wv_device *device)
+{
+	struct wv_endpoint *endpoint;
+
+	assert_control_held();
+	LIST_FOREACH(endpoint, &endpoints, entry) {
+		if (endpoint->device ? endpoint->device != device
+				     : !wv_endpoint_covers(endpoint, device))
+			continue;
+		wv_endpoint_report(endpoint, CM_ON_REMOVED, CAUSE_OK);
+		wv_groups_leave(endpoint, CAUSE_DEVICE_REMOVED);
+	}
+}
+
 enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,
 				 struct wv_endpoint **out)
 {
@@ -450,6 +465,7 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	TAILQ_INIT(&endpoint->groups);
 
 	wv_control_lock();
+	wv_device_set_removal_handler(report_removal);
 	const bool removed = device && wv_device_is_removed(device);
 	if (!removed)
 		LIST_INSERT_HEAD(&endpoints, endpoint, entry);
@@ -493,21 +509,6 @@ void wv_endpoint_destroy(struct wv_endpoint *endpoint)
 		wv_device_put(endpoint->device);
 	wv_device_set_close(&endpoint->covered);
 	free(endpoint);
-}
-
-/* A listener on a wildcard ends too: the removal cannot finish while it holds the device. */
-void wv_endpoints_report_removal(const struct wv_device *device)
-{
-	struct wv_endpoint *endpoint;
-
-	assert_control_held();
-	LIST_FOREACH(endpoint, &endpoints, entry) {
-		if (endpoint->device ? endpoint->device != device
-				     : !wv_endpoint_covers(endpoint, device))
-			continue;
-		wv_endpoint_report(endpoint, CM_ON_REMOVED, CAUSE_OK);
-		wv_groups_leave(endpoint, CAUSE_DEVICE_REMOVED);
-	}
 }
 
 enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint_info *info)

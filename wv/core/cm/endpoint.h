@@ -4,8 +4,8 @@
 
 #include "compat/object/overlapped.h"
 #include "wv/core/cm/connection.h"
-#include "wv/core/objects/device.h"
 #include "wv/core/cm/fault.h"
+#include "wv/core/objects/device.h"
 
 struct wv_endpoint_policy {
 	struct cm_policy machine;
@@ -146,7 +146,6 @@ void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request);
 void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection);
 void wv_endpoint_send_held(struct wv_endpoint *endpoint);
-void wv_endpoints_report_removal(const struct wv_device *device);
 
 enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union wv_address *local,
 				      bool claims_port);

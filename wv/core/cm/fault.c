@@ -1,29 +1,11 @@
 #include "wv/core/cm/fault.h"
 
-#include "wv/config.h"
+#include "compat/util/clock.h"
 #include "wv/core/cm/endpoint.h"
+#include "wv/core/common/settings.h"
+#include "wv/core/debug/faults.h"
 
 #define LOOK_AGAIN_MS 1
-
-struct injection wv_mishaps[MISHAP_COUNT] = {
-	[MISHAP_LOSE_REQUEST] = { .name = "lose-request" },
-	[MISHAP_DELAY_REQUEST] = { .name = "delay-request", .unit = "ms" },
-	[MISHAP_REMOVE_AT_REQUEST] = { .name = "remove-at-request" },
-	[MISHAP_LOSE_REPLY] = { .name = "lose-reply" },
-	[MISHAP_DELAY_REPLY] = { .name = "delay-reply", .unit = "ms" },
-	[MISHAP_REMOVE_AT_REPLY] = { .name = "remove-at-reply" },
-	[MISHAP_LOSE_READY] = { .name = "lose-ready" },
-	[MISHAP_DELAY_READY] = { .name = "delay-ready", .unit = "ms" },
-	[MISHAP_REMOVE_AT_READY] = { .name = "remove-at-ready" },
-	[MISHAP_LOSE_DISCONNECT] = { .name = "lose-disconnect" },
-	[MISHAP_DELAY_DISCONNECT] = { .name = "delay-disconnect", .unit = "ms" },
-	[MISHAP_REMOVE_AT_DISCONNECT] = { .name = "remove-at-disconnect" },
-	[MISHAP_REFUSE] = { .name = "refuse" },
-	[MISHAP_FAIL_ACCEPT] = { .name = "fail-accept" },
-	[MISHAP_BREAK] = { .name = "break", .unit = "" },
-	[MISHAP_REMOVE] = { .name = "remove", .unit = "" },
-	[MISHAP_FAIL_REGISTER] = { .name = "fail-register" },
-};
 
 static void end_delay(struct wv_timer *timer)
 {
@@ -74,7 +56,7 @@ enum wv_fate wv_mishap_befall(struct wv_endpoint *endpoint, uint32_t action)
 static bool issue_through_fuse(struct wv_qp *qp, struct wv_request *request,
 			       const struct wv_sge *sges)
 {
-	struct wv_fuse *fuse = qp->fuse;
+	struct wv_fuse *fuse = container_of(qp->send_filter, struct wv_fuse, filter);
 	const bool counts = !wv_opcode_is_for_window(request->opcode);
 
 	if (counts && !fuse->left) {
@@ -83,20 +65,10 @@ static bool issue_through_fuse(struct wv_qp *qp, struct wv_request *request,
 		fuse->has_blown = true;
 		return false;
 	}
-	if (!fuse->issue(qp, request, sges))
+	if (!fuse->filter.next(qp, request, sges))
 		return false;
 	fuse->left -= counts;
 	return true;
-}
-
-void wv_queue_connect(struct wv_queue *queue, wv_issue_fn *issue)
-{
-	struct wv_fuse *fuse = queue == &queue->qp->sends ? queue->qp->fuse : NULL;
-
-	assert_spin_held(&queue->qp->lock);
-	if (fuse)
-		fuse->issue = issue;
-	queue->issue = fuse ? issue_through_fuse : issue;
 }
 
 static bool owes_results(struct wv_qp *qp)
@@ -132,7 +104,7 @@ static void begin_to_blow(struct wv_task *task)
 {
 	struct wv_fuse *fuse = container_of(task, struct wv_fuse, task);
 
-	fuse->deadline = monotonic_ns() + wv_config.disconnect_timeout_ms * NS_PER_MS;
+	fuse->deadline = monotonic_ns() + wv_settings.disconnect_timeout_ms * NS_PER_MS;
 	blow(&fuse->timer);
 }
 
@@ -146,13 +118,14 @@ void wv_mishap_set_fuse(struct wv_endpoint *endpoint)
 	assert_control_held();
 	if (!breaks && !removes)
 		return;
-	endpoint->mishap.fuse = (struct wv_fuse){ .left = MIN(to_break, to_removal),
+	endpoint->mishap.fuse = (struct wv_fuse){ .filter.issue = issue_through_fuse,
+						  .left = MIN(to_break, to_removal),
 						  .is_set = true,
 						  .removes_device = to_removal <= to_break,
 						  .task.run = begin_to_blow,
 						  .timer.expired = blow };
 	wv_qp_lock(endpoint->qp, NULL);
-	endpoint->qp->fuse = &endpoint->mishap.fuse;
+	endpoint->qp->send_filter = &endpoint->mishap.fuse.filter;
 	wv_qp_unlock(endpoint->qp);
 }
 
@@ -170,7 +143,7 @@ void wv_mishap_clear(struct wv_endpoint *endpoint)
 	wv_qp_lock(qp, NULL);
 	if (qp->sends.issue == issue_through_fuse)
 		qp->sends.issue = NULL;
-	qp->fuse = NULL;
+	qp->send_filter = NULL;
 	wv_qp_unlock(qp);
 	wv_task_cancel(&fuse->task);
 	wv_timer_stop(&fuse->timer);

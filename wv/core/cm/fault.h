@@ -2,38 +2,13 @@
 #ifndef WV_CORE_CM_FAULT_H
 #define WV_CORE_CM_FAULT_H
 
-#include "compat/debug/injection.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/objects/qp.h"
-
-/* Each message has the same three, in the same order. */
-enum wv_mishap_kind {
-	MISHAP_LOSE_REQUEST,
-	MISHAP_DELAY_REQUEST,
-	MISHAP_REMOVE_AT_REQUEST,
-	MISHAP_LOSE_REPLY,
-	MISHAP_DELAY_REPLY,
-	MISHAP_REMOVE_AT_REPLY,
-	MISHAP_LOSE_READY,
-	MISHAP_DELAY_READY,
-	MISHAP_REMOVE_AT_READY,
-	MISHAP_LOSE_DISCONNECT,
-	MISHAP_DELAY_DISCONNECT,
-	MISHAP_REMOVE_AT_DISCONNECT,
-	MISHAP_REFUSE,
-	MISHAP_FAIL_ACCEPT,
-	MISHAP_BREAK,
-	MISHAP_REMOVE,
-	MISHAP_FAIL_REGISTER,
-	MISHAP_COUNT
-};
-
-extern struct injection wv_mishaps[MISHAP_COUNT];
 
 /* Lets a number of requests through a QP's send queue, and ends its connection at the next. */
 struct wv_fuse {
 	/* Under the QP's lock */
-	wv_issue_fn *issue; /* the transport's */
+	struct wv_issue_filter filter;
 	uint32_t left;
 	bool has_blown;
 
@@ -70,8 +45,5 @@ void wv_mishap_set_fuse(struct wv_endpoint *endpoint);
 
 /* As the attempt or the connection ends. */
 void wv_mishap_clear(struct wv_endpoint *endpoint);
-
-/* For transports, with the QP locked: gives a queue its way to the device. */
-void wv_queue_connect(struct wv_queue *queue, wv_issue_fn *issue);
 
 #endif

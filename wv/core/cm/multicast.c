@@ -1,6 +1,6 @@
 #include "wv/core/cm/multicast.h"
 
-#include "wv/config.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/transport.h"
 
 void wv_group_report(struct wv_group *group, enum wv_cause cause)
@@ -66,7 +66,7 @@ enum wv_cause wv_group_join(struct wv_endpoint *endpoint, const union wv_address
 		group->deadline.expired = deadline_passed;
 		TAILQ_INSERT_TAIL(&endpoint->groups, group, entry);
 		ov_request_start(request);
-		wv_timer_start(&group->deadline, wv_config.connect_timeout_ms);
+		wv_timer_start(&group->deadline, wv_settings.connect_timeout_ms);
 	}
 	wv_control_unlock();
 	return cause;

@@ -1,4 +1,5 @@
 /* What this host knows of addresses. address.h declares it. */
+#include "compat/util/clock.h"
 #include "wv/core/common/address.h"
 
 #include "compat/util/netif.h"

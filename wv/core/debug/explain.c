@@ -1,8 +1,9 @@
 #include "wv/core/debug/explain.h"
 
-#include "compat/debug/trace.h"
 #include "compat/debug/status.h"
-#include "wv/config.h"
+#include "compat/debug/trace.h"
+#include "wv/core/cm/endpoint.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/objects/post.h"
 
 #include <inttypes.h>
@@ -163,8 +164,8 @@ void wv_explain_outcome(const struct wv_endpoint *endpoint, enum wv_cause outcom
 	if (outcome == CAUSE_CONNECT_TIMEOUT || outcome == CAUSE_ACCEPT_TIMEOUT || is_closing)
 		diagnosis_explain("%s did not answer; %s is %u%s", wv_address_text(peer).text,
 				  is_closing ? "ND_DISCONNECT_TIMEOUT_MS" : "ND_CONNECT_TIMEOUT_MS",
-				  is_closing ? wv_config.disconnect_timeout_ms
-					     : wv_config.connect_timeout_ms,
+				  is_closing ? wv_settings.disconnect_timeout_ms
+					     : wv_settings.connect_timeout_ms,
 				  SUCCEEDED(endpoint->policy->statuses[outcome])
 					  ? ", and this is a success code"
 					  : "");

@@ -1,10 +1,11 @@
 #include "wv/core/objects/cq.h"
 
 #include "compat/debug/trace.h"
+#include "compat/util/alloc.h"
 #include "compat/util/starvation.h"
 #include "wv/core/loop/progress.h"
-#include "wv/core/transport.h"
 #include "wv/core/objects/wait.h"
+#include "wv/core/transport.h"
 
 #include <stdlib.h>
 

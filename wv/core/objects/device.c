@@ -2,16 +2,16 @@
 
 #include "compat/debug/trace.h"
 #include "compat/util/sync.h"
-#include "wv/config.h"
-#include "wv/core/cm/endpoint.h"
-#include "wv/core/objects/async_event.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/loop/progress.h"
+#include "wv/core/objects/async_event.h"
 #include "wv/core/objects/probe.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
 
 static LIST_HEAD(, wv_device) open_devices;
+static wv_removal_fn *removal_handler;
 
 /* The first transport that can serve a local address owns it. */
 const char *wv_device_locate(const union wv_address *local, struct wv_location *found)
@@ -19,8 +19,8 @@ const char *wv_device_locate(const union wv_address *local, struct wv_location *
 	const char *reason = "no transport is enabled";
 
 	assert_control_held();
-	for (size_t i = 0; reason && wv_config.transports[i]; i++) {
-		found->transport = wv_config.transports[i];
+	for (size_t i = 0; reason && wv_settings.transports[i]; i++) {
+		found->transport = wv_settings.transports[i];
 		reason = found->transport->locate(local, found);
 	}
 	return reason;
@@ -91,8 +91,8 @@ static enum address_rank rank_of(const union wv_address *address,
 {
 	if (wv_address_is_loopback(address))
 		return LOOPBACK_RANK;
-	return location->transport->emulated && !wv_config.names_link ? UNASKED_SOFTWARE_RANK
-								      : WANTED_RANK;
+	return location->transport->emulated && !wv_settings.names_software ? UNASKED_SOFTWARE_RANK
+									    : WANTED_RANK;
 }
 
 static enum wv_cause list_addresses(const uint64_t *id, uint32_t filters,
@@ -175,8 +175,8 @@ size_t wv_device_list(uint64_t ids[WV_MAX_DEVICES])
 	size_t count = 0;
 
 	wv_control_lock();
-	for (size_t i = 0; wv_config.transports[i]; i++) {
-		const struct wv_transport *transport = wv_config.transports[i];
+	for (size_t i = 0; wv_settings.transports[i]; i++) {
+		const struct wv_transport *transport = wv_settings.transports[i];
 		const size_t end =
 			count + transport->list_devices(ids + count, WV_MAX_DEVICES - count);
 
@@ -193,12 +193,12 @@ static const struct wv_transport *transport_of(uint64_t id)
 {
 	uint64_t ids[WV_MAX_DEVICES];
 
-	for (size_t i = 0; wv_config.transports[i]; i++) {
-		size_t count = wv_config.transports[i]->list_devices(ids, WV_MAX_DEVICES);
+	for (size_t i = 0; wv_settings.transports[i]; i++) {
+		size_t count = wv_settings.transports[i]->list_devices(ids, WV_MAX_DEVICES);
 
 		while (count--) {
 			if (ids[count] == id)
-				return wv_config.transports[i];
+				return wv_settings.transports[i];
 		}
 	}
 	return NULL;
@@ -352,6 +352,12 @@ void wv_device_set_close(struct wv_device_set *set)
 	free(set->devices);
 }
 
+void wv_device_set_removal_handler(wv_removal_fn *handler)
+{
+	assert_control_held();
+	removal_handler = handler;
+}
+
 void wv_device_report_removal(struct wv_device *device)
 {
 	struct wv_cq *cq;
@@ -369,6 +375,7 @@ void wv_device_report_removal(struct wv_device *device)
 		wv_srq_complete_waiters(srq, CAUSE_DEVICE_REMOVED);
 	LIST_FOREACH(qp, &device->qps, entry)
 		wv_qp_flush(qp);
-	wv_endpoints_report_removal(device);
+	if (removal_handler)
+		removal_handler(device);
 	wv_monitors_report_removal(device);
 }

@@ -126,6 +126,10 @@ enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_ad
 enum wv_cause wv_device_pick_source(const struct wv_device *device, const union wv_address *peer,
 				    union wv_address *source);
 
+/* Connection management hears of each device's removal through this handler. */
+typedef void wv_removal_fn(const struct wv_device *device);
+void wv_device_set_removal_handler(wv_removal_fn *handler);
+
 /* For transports: ends everything that is pending on the device (OB-10, CM-31). */
 void wv_device_report_removal(struct wv_device *device);
 

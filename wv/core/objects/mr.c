@@ -1,8 +1,8 @@
 #include "wv/core/objects/mr.h"
 
 #include "compat/debug/trace.h"
+#include "wv/core/debug/faults.h"
 #include "wv/core/objects/dmabuf.h"
-#include "wv/core/cm/fault.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "wv/core/objects/post.h"
 
 #include "compat/debug/trace.h"
+#include "wv/core/debug/explain.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "wv/core/objects/probe.h"
 
 #include "compat/util/log.h"
-#include "wv/config.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 
@@ -12,12 +12,6 @@ struct findings {
 	bool has_inaccessible;
 	struct wv_survey_text trouble;
 };
-
-void wv_survey(netdirect_port_visitor *visit, void *context)
-{
-	assert_may_lock(RANK_CONTROL);
-	wv_verbs_transport.survey(visit, context);
-}
 
 static void note_port(const struct netdirect_port *port, void *context)
 {
@@ -38,10 +32,10 @@ struct wv_survey_text wv_survey_trouble(void)
 
 	assert_may_lock(RANK_CONTROL);
 	wv_control_lock();
-	const bool wants_devices = !wv_config.transports[0]->emulated;
+	const struct wv_transport *preferred = wv_settings.transports[0];
 	wv_control_unlock();
-	if (wants_devices)
-		wv_survey(note_port, &findings);
+	if (preferred->survey)
+		preferred->survey(note_port, &findings);
 	/* A spare port beside one that works is nobody's mistake. */
 	if (findings.has_usable && !findings.has_inaccessible)
 		*findings.trouble.text = '\0';

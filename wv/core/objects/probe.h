@@ -2,10 +2,7 @@
 #ifndef WV_CORE_OBJECTS_PROBE_H
 #define WV_CORE_OBJECTS_PROBE_H
 
-#include <netdirect/ports.h>
-
 /* None of these is for use under the control lock. */
-void wv_survey(netdirect_port_visitor *visit, void *context);
 
 struct wv_survey_text {
 	char text[400];

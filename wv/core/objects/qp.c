@@ -1,8 +1,10 @@
 #include "wv/core/objects/qp.h"
 
 #include "compat/debug/trace.h"
-#include "wv/core/objects/post.h"
+#include "compat/util/alloc.h"
+#include "wv/core/debug/explain.h"
 #include "wv/core/loop/progress.h"
+#include "wv/core/objects/post.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>
@@ -205,6 +207,16 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 			wv_cq_put(cqs[i]);
 		}
 	}
+}
+
+void wv_queue_connect(struct wv_queue *queue, wv_issue_fn *issue)
+{
+	struct wv_issue_filter *filter = queue == &queue->qp->sends ? queue->qp->send_filter : NULL;
+
+	assert_spin_held(&queue->qp->lock);
+	if (filter)
+		filter->next = issue;
+	queue->issue = filter ? filter->issue : issue;
 }
 
 void wv_queue_resume(struct wv_queue *queue)

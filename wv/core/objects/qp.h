@@ -48,7 +48,6 @@ struct __attribute__((may_alias)) wv_sge {
 };
 
 struct wv_binding;
-struct wv_fuse;
 struct wv_srq;
 struct wv_task;
 struct wv_withheld;
@@ -108,6 +107,12 @@ typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const str
 typedef HRESULT wv_express_fn(struct wv_qp *qp, void *context, const struct wv_sge *sge,
 			      uint32_t form, uint64_t address, uint32_t key);
 
+/* A filter stands between a send queue and its transport, and sees each request first. */
+struct wv_issue_filter {
+	wv_issue_fn *issue;
+	wv_issue_fn *next; /* the transport's */
+};
+
 struct wv_queue {
 	struct wv_qp *qp;
 	struct wv_cq *cq;   /* held */
@@ -149,6 +154,8 @@ struct wv_qp {
 	/* Under the control lock */
 	LIST_ENTRY(wv_qp) entry;
 	struct wv_endpoint *user; /* during an attempt or a connection */
+	void (*abort_user)(
+		struct wv_endpoint *user); /* A reset calls this to end the connection. */
 	uint32_t resets;
 	uint32_t inbound_reads; /* as created, and then as agreed */
 	uint32_t outbound_reads;
@@ -175,7 +182,7 @@ struct wv_qp {
 	union wv_operand *operands;		/* one for each place of sends.requests */
 	TAILQ_HEAD(, wv_binding) bindings;	/* that the peer may invalidate, oldest first */
 	atomic_uint datagram_size;		/* the most that fits its port's MTU */
-	struct wv_fuse *fuse;			/* NULL unless ND_FAULT is to end its connection */
+	struct wv_issue_filter *send_filter;	/* NULL unless ND_FAULT is to end its connection */
 	_Atomic(enum wv_cause) attempt_outcome; /* of its last Connect or Accept, for the log */
 	bool postpones_cancelled;
 	bool is_broken;		     /* it has failed, and not just through a flush */
@@ -249,6 +256,9 @@ void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage);
 
 /* For transports, with the QP locked. */
 
+/* Gives a queue its way to the device. */
+void wv_queue_connect(struct wv_queue *queue, wv_issue_fn *issue);
+
 /* Offers the waiting requests to the device, until it declines one. */
 void wv_queue_resume(struct wv_queue *queue);
 
@@ -304,12 +314,6 @@ static inline uint32_t wv_qp_withholds(const struct wv_qp *qp)
 {
 	return atomic_load_explicit(&qp->withholds, memory_order_relaxed);
 }
-
-/* In explain.c: what the log says of a post that is refused, and of results that fail. */
-void wv_explain_post(const struct wv_queue *queue, const struct wv_work *work, enum wv_cause cause)
-	__attribute__((cold));
-void wv_log_result(const struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
-void wv_log_flush(const struct wv_queue *queue) __attribute__((cold));
 
 static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
 {

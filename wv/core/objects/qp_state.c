@@ -1,5 +1,5 @@
 /* A QP's states, and moving it through them by hand (WV-15 to WV-17). */
-#include "wv/core/cm/endpoint.h"
+#include "wv/core/loop/lock.h"
 #include "wv/core/transport.h"
 
 WV_QP_STATE wv_qp_state(struct wv_qp *qp)
@@ -34,7 +34,7 @@ static enum wv_cause reset(struct wv_qp *qp)
 		return wv_qp_state(qp) == WvQpStateReset ? CAUSE_OK : CAUSE_NOT_SUPPORTED;
 	wv_qp_drop_requests(qp);
 	if (qp->user)
-		wv_endpoint_report(qp->user, CM_ON_ERROR, CAUSE_ABORTED);
+		qp->abort_user(qp->user);
 	qp->resets++;
 
 	const enum wv_cause cause = qp->device->transport->reset_qp(qp);

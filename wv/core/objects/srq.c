@@ -1,6 +1,7 @@
 #include "wv/core/objects/srq.h"
 
 #include "compat/debug/trace.h"
+#include "compat/util/alloc.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 

@@ -1,6 +1,7 @@
 #include "wv/core/objects/wait.h"
 
-#include "wv/config.h"
+#include "compat/util/clock.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 
@@ -79,7 +80,7 @@ void wv_wait_for_results(struct sync_source *source, struct sync_sleeper *sleepe
 
 static void wait_for_step(struct sync_source *source, struct sync_sleeper *sleeper)
 {
-	const uint64_t spin_until = plan_spin(wv_config.connect_spin_us);
+	const uint64_t spin_until = plan_spin(wv_settings.connect_spin_us);
 
 	(void)source;
 	sync_unlock();

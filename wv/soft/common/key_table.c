@@ -1,6 +1,7 @@
 #include "wv/soft/common/key_table.h"
 
 #include "compat/debug/trace.h"
+#include "compat/util/random.h"
 #include "wv/soft/common/payload.h"
 
 #include <inttypes.h>

@@ -7,6 +7,12 @@
 
 struct soft_port;
 
+/* These are the ways in which an attempt is made again: see wv_connection_fall_back. */
+enum soft_fallback {
+	FALLBACK_TCP = 1,
+	FALLBACK_MPA_REVISION_1,
+};
+
 /* A link's part of the transport's table. */
 struct soft_connection_ops {
 	bool (*is_abandoned)(struct wv_connection *connection);
@@ -49,12 +55,10 @@ struct soft_port {
 	struct soft_door shm;
 };
 
-/* port.c */
-
-enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *local,
-			     struct wv_port **out);
-enum wv_cause soft_listen(struct wv_port *base);
-void soft_close_port(struct wv_port *base);
+static inline struct soft_port *to_soft_port(struct wv_port *port)
+{
+	return container_of(port, struct soft_port, base);
+}
 
 /* Whether a socket may bind the port too, to dial from it. Ignores NULL. */
 void soft_port_share(struct wv_port *base, bool is_shared);
@@ -76,18 +80,6 @@ void soft_set_option(int socket, int level, int option, int value);
 void soft_set_traffic_class(int socket, sa_family_t family);
 bool soft_peer_has_closed(int socket);
 
-/* connection.c */
-
 bool soft_is_this_host(const union wv_address *own, const union wv_address *peer);
-
-enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out);
-bool soft_is_abandoned(struct wv_connection *connection);
-enum wv_cause soft_accept(struct wv_connection *connection, struct wv_qp *qp,
-			  const struct wv_offer *offer);
-enum wv_cause soft_establish(struct wv_connection *connection, const struct wv_offer *agreed);
-void soft_start(struct wv_connection *connection);
-void soft_reject(struct wv_connection *connection, const struct wv_offer *offer);
-void soft_disconnect(struct wv_connection *connection);
-void soft_close(struct wv_connection *connection);
 
 #endif

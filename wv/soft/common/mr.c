@@ -1,13 +1,8 @@
 /* The software device's protection domains: their keys, and the QPs that cache them. */
 #include "compat/debug/trace.h"
-#include "wv/core/objects/post.h"
-#include "wv/soft/shm/shm.h"
+#include "wv/soft/common/soft.h"
 
 #include <unistd.h>
-
-/* 24 bits, without those that InfiniBand reserves. */
-#define FIRST_QP_NUMBER 2
-#define QP_NUMBERS ((1 << 24) - 3)
 
 enum wv_cause soft_init_pd(struct wv_pd *base)
 {
@@ -109,8 +104,6 @@ void soft_deregister_region(struct wv_region *region)
 	while ((user = key_find_lender(&pd->keys, region->registration)))
 		forget_key(user, region->remote_key);
 	mutex_unlock(&pd->mutex);
-	shm_revocations_await(&to_soft_device(region->pd->device)->revocations, region->start,
-			      region->size);
 }
 
 enum wv_cause soft_open_window(struct wv_binding *binding)
@@ -145,41 +138,4 @@ void soft_disable_window(const struct wv_binding *binding)
 	assert_rank_held(RANK_QP);
 	((struct key_entry *)binding->registration)->key = 0;
 	forget_key_locked(to_soft_qp(binding->qp), binding->key);
-}
-
-enum wv_cause soft_init_qp(struct wv_qp *base)
-{
-	static atomic_uint qps_made;
-	static const enum wv_access needs[KEY_USES] = {
-		[KEYS_LOCAL_READ] = ACCESS_LOCAL_READ,
-		[KEYS_LOCAL_WRITE] = ACCESS_LOCAL_WRITE,
-		[KEYS_REMOTE_READ] = ACCESS_REMOTE_READ,
-		[KEYS_REMOTE_WRITE] = ACCESS_REMOTE_WRITE,
-		[KEYS_REMOTE_ATOMIC] = ACCESS_REMOTE_ATOMIC,
-	};
-	struct soft_pd *pd = to_soft_pd(base->pd);
-	struct soft_qp *qp = to_soft_qp(base);
-
-	assert_may_lock(RANK_LIFECYCLE);
-	base->sends.express = shm_express;
-	if (!base->srq)
-		base->receives.express = wv_express_keep;
-	qp->number = FIRST_QP_NUMBER + qps_made++ % QP_NUMBERS;
-	qp->key_user = (struct key_user){ .table = &pd->keys, .qp = base };
-	for (size_t i = 0; i < KEY_USES; i++)
-		qp->keys[i] = (struct key_cache){ .user = &qp->key_user,
-						  .key = KEY_NONE,
-						  .access = needs[i] };
-	return CAUSE_OK;
-}
-
-/* Its link is gone already: a connection holds its QP. */
-void soft_destroy_qp(struct wv_qp *base)
-{
-	struct soft_pd *pd = to_soft_pd(base->pd);
-
-	assert_may_lock(RANK_LIFECYCLE);
-	mutex_lock(&pd->mutex);
-	key_unlist_user(&to_soft_qp(base)->key_user);
-	mutex_unlock(&pd->mutex);
 }

@@ -9,7 +9,7 @@
  * Only an active QP can be leased, which is one that the timer looks at. So an idle QP costs
  * nothing.
  */
-#include "wv/core/cm/fault.h"
+#include "wv/core/objects/post.h"
 #include "wv/soft/common/soft.h"
 
 /* On a CQ with no more links than this, polling the idle ones costs less than their wake-ups. */
@@ -290,6 +290,7 @@ void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 	qp->activation.run = activate;
 	wv_qp_lock(&qp->base, NULL);
 	qp->link = link;
+	qp->base.sends.express = link->ops->express ? link->ops->express : wv_express_any;
 	if (qp->base.failed)
 		link->ops->failed(qp);
 	else

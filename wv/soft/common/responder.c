@@ -1,5 +1,6 @@
 /* What a peer's requests do to a QP, whichever link brings them. */
-#include "wv/config.h"
+#include "compat/util/clock.h"
+#include "wv/core/common/settings.h"
 #include "wv/soft/common/soft.h"
 
 static bool resume_with_receive(struct wv_qp *base, struct wv_request *request,

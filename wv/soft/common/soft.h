@@ -7,7 +7,6 @@
 #include "wv/core/transport.h"
 #include "wv/soft/common/key_table.h"
 #include "wv/soft/common/payload.h"
-#include "wv/soft/shm/revocation.h"
 
 #define SOFT_MAX_READS 128U
 
@@ -42,6 +41,8 @@ struct soft_link_ops {
 
 	/* The rest are optional. */
 
+	wv_express_fn *express;
+
 	/* A Notify is pending: this wakes a peer that has stopped polling, and owes an answer. */
 	void (*wake_absent_peer)(struct soft_qp *qp);
 
@@ -74,7 +75,6 @@ struct soft_device {
 	LIST_HEAD(, soft_qp) active;
 	struct wv_timer lease_timer;
 	uint32_t lease_us; /* that the timer is running for */
-	struct shm_revocations revocations;
 };
 
 struct soft_pd {
@@ -164,8 +164,6 @@ enum wv_cause soft_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes);
 
 enum wv_cause soft_init_pd(struct wv_pd *base);
 void soft_destroy_pd(struct wv_pd *base);
-enum wv_cause soft_init_qp(struct wv_qp *base);
-void soft_destroy_qp(struct wv_qp *base);
 enum wv_cause soft_register_region(struct wv_region *region);
 void soft_deregister_region(struct wv_region *region);
 enum wv_cause soft_open_window(struct wv_binding *binding);
@@ -173,6 +171,16 @@ void soft_close_window(struct wv_binding *binding);
 
 /* With its QP locked: the window's key stops working, ahead of soft_close_window. */
 void soft_disable_window(const struct wv_binding *binding);
+
+/* qp.c: the transport's entries for a QP. */
+
+enum wv_cause soft_init_qp(struct wv_qp *base);
+void soft_destroy_qp(struct wv_qp *base);
+void soft_fail_qp(struct wv_qp *base);
+void soft_flush_qp(struct wv_qp *base);
+enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
+			   uint32_t options);
+enum wv_cause soft_reset_qp(struct wv_qp *base);
 
 /* lease.c: who drives a link. */
 

@@ -8,7 +8,7 @@
 #include "compat/util/lock.h"
 #include "compat/util/log.h"
 #include "compat/util/registered.h"
-#include "wv/config.h"
+#include "wv/soft/common/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,7 +140,7 @@ static bool map_pages(struct allocation *allocation)
 	if (pages == MAP_FAILED)
 		return false;
 	allocation->range.start = pages;
-	if (!wv_config_shm_direct_is_off() && is_within_limits(size))
+	if (!soft_shm_direct_is_off() && is_within_limits(size))
 		back_with_file(allocation);
 	return !madvise((void *)allocation->range.start, size, MADV_DONTFORK);
 }

@@ -3,8 +3,10 @@
  * listening program hears of the attempt. Whatever fails until then, the attempt can start again
  * over tcp, and that program still sees it only once.
  */
+#include "compat/util/clock.h"
 #include "compat/util/log.h"
-#include "wv/config.h"
+#include "wv/core/common/settings.h"
+#include "wv/soft/common/settings.h"
 #include "wv/soft/shm/ring.h"
 
 #include <errno.h>
@@ -129,7 +131,7 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 /* Ends an attempt of which the listening program has not heard, or passes it on to tcp. */
 static void fall_back(struct shm_connection *connection, enum wv_cause cause)
 {
-	if (wv_config.uses_tcp)
+	if (soft_settings.uses_tcp)
 		wv_connection_fall_back(&connection->soft.base, FALLBACK_TCP);
 	else
 		report(connection, CM_ON_ERROR, cause);
@@ -137,7 +139,7 @@ static void fall_back(struct shm_connection *connection, enum wv_cause cause)
 
 static enum wv_cause explain_dropped_request(const struct shm_connection *connection)
 {
-	log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+	log_write(soft_settings.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
 		  "the listener on %s dropped an shm request: it has closed, or its log says why",
 		  wv_address_text(&connection->soft.base.peer).text);
 	return CAUSE_REFUSED;
@@ -281,14 +283,14 @@ static enum wv_cause redial_later(struct shm_connection *connection)
  */
 static enum wv_cause await_room_in_flight(struct shm_connection *connection)
 {
-	const uint32_t patience_ms = MIN(IN_FLIGHT_PATIENCE_MS, wv_config.connect_timeout_ms / 2);
+	const uint32_t patience_ms = MIN(IN_FLIGHT_PATIENCE_MS, wv_settings.connect_timeout_ms / 2);
 	const uint64_t now = monotonic_ns();
 
 	if (!connection->patience_ends_ns)
 		connection->patience_ends_ns = now + patience_ms * NS_PER_MS;
 	if (now < connection->patience_ends_ns)
 		return redial_later(connection);
-	if (wv_config.uses_tcp)
+	if (soft_settings.uses_tcp)
 		return shm_setup_failed(&connection->soft.base.peer, "send its memory file",
 					ETOOMANYREFS);
 	if (!connection->has_logged_wait)
@@ -317,7 +319,7 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 	if (error)
 		return shm_setup_failed(peer, "connect its socket", error);
 	if (!shm_socket_peer_is_trusted(socket)) {
-		log_write(wv_config.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+		log_write(soft_settings.uses_tcp ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
 			  "the listener on %s may belong to another user, and shm serves only one",
 			  wv_address_text(peer).text);
 		return CAUSE_REFUSED;
@@ -412,7 +414,7 @@ static void shm_start(struct wv_connection *base)
 
 	connection->phase = ESTABLISHED;
 	connection->link.qp = connection->qp;
-	connection->link.goes_direct = wv_config.shm_direct;
+	connection->link.goes_direct = soft_settings.shm_direct;
 	if (connection->link.goes_direct)
 		shm_enable_kernel_copies(&connection->link);
 	soft_qp_attach(connection->qp, &connection->link.base);
@@ -497,7 +499,7 @@ void shm_greet(struct soft_door *door, int socket)
 	if (!connection)
 		return;
 	soft_door_add_newcomer(door, &connection->soft);
-	wv_timer_start(&connection->timer, wv_config.connect_timeout_ms);
+	wv_timer_start(&connection->timer, wv_settings.connect_timeout_ms);
 	/* The request is usually there already. Reading it now keeps the order of arrival. */
 	if (wv_fd_watch(socket, &connection->watch))
 		shm_close(&connection->soft.base);

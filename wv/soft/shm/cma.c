@@ -6,7 +6,9 @@
  * a random address where processes have nothing else. In any other process that byte faults, and
  * the kernel stops there, before it has touched anything.
  */
+#include "compat/util/clock.h"
 #include "compat/util/log.h"
+#include "compat/util/random.h"
 #include "compat/util/sync.h"
 #include "wv/soft/shm/ring.h"
 

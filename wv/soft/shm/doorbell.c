@@ -5,6 +5,7 @@
  * else. So a side that waits for it in vain wakes it after all, and does not sit out that lease.
  * Its result then takes about 80 us instead of 4 ms.
  */
+#include "compat/util/clock.h"
 #include "wv/soft/shm/ring.h"
 
 /* A peer that polls answers within this time. */

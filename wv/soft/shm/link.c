@@ -81,6 +81,7 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 		.want_wakeups = want_wakeups,
 		.failed = failed,
 		.lease_us = SOFT_LEASE_US,
+		.express = shm_express,
 		.wake_absent_peer = shm_wake_absent_peer,
 		.let_go = let_go,
 		.revoke = revoke_key,

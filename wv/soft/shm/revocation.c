@@ -1,5 +1,6 @@
 #include "wv/soft/shm/revocation.h"
 
+#include "compat/util/clock.h"
 #include "wv/soft/shm/ring.h"
 
 #include <errno.h>
@@ -25,7 +26,7 @@ static struct shm_link *link_with(struct shm_revocation *revocation)
 
 static struct shm_revocations *revocations_of(const struct shm_link *link)
 {
-	return &to_soft_device(link->qp->base.device)->revocations;
+	return shm_revocations_of(link->qp->base.device);
 }
 
 void shm_revoke(struct shm_link *link, struct shm_far_list *list, struct shm_range range)

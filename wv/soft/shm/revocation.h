@@ -8,7 +8,7 @@
 #ifndef WV_SOFT_SHM_REVOCATION_H
 #define WV_SOFT_SHM_REVOCATION_H
 
-#include "wv/core/loop/progress.h"
+#include "wv/soft/common/soft.h"
 
 struct shm_far_list;
 struct shm_link;
@@ -44,6 +44,17 @@ struct shm_revocations {
 	struct wv_task task;
 	struct wv_timer timer;
 };
+
+/* The software device is allocated as this. */
+struct shm_device {
+	struct soft_device soft;
+	struct shm_revocations revocations;
+};
+
+static inline struct shm_revocations *shm_revocations_of(struct wv_device *device)
+{
+	return &container_of(device, struct shm_device, soft.base)->revocations;
+}
 
 /* Under the control lock. */
 void shm_revocations_init(struct shm_revocations *all);

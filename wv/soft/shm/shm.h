@@ -5,6 +5,7 @@
 #include "wv/soft/common/listen.h"
 #include "wv/soft/common/soft.h"
 #include "wv/soft/shm/protocol.h"
+#include "wv/soft/shm/revocation.h"
 
 #include <sys/un.h>
 
@@ -138,7 +139,7 @@ struct shm_link {
 
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);
 
-/* For any QP of the software device, whatever its link. */
+/* This is the fast path for posting. It stays installed when the link has gone. */
 wv_express_fn shm_express;
 
 /* lend.c and borrow.c: Reads and Writes that need nothing of the target. With the QP locked. */

@@ -1,6 +1,6 @@
 /* The shm link's dealings with the kernel: socket names, messages and the memory file. */
 #include "compat/util/log.h"
-#include "wv/config.h"
+#include "wv/soft/common/settings.h"
 #include "wv/soft/shm/shm.h"
 
 #include <errno.h>
@@ -40,10 +40,10 @@ static const char *describe_error(int error)
 
 enum wv_cause shm_setup_failed(const union wv_address *address, const char *step, int error)
 {
-	log_write(wv_config.uses_tcp ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR,
+	log_write(soft_settings.uses_tcp ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR,
 		  "%s for %s, because shm cannot %s: %s",
-		  wv_config.uses_tcp ? "using tcp" : "no transport", wv_address_text(address).text,
-		  step, describe_error(error));
+		  soft_settings.uses_tcp ? "using tcp" : "no transport",
+		  wv_address_text(address).text, step, describe_error(error));
 
 	switch (error) {
 	case EADDRINUSE:

@@ -1,5 +1,7 @@
 #include "wv/soft/tcp/buffer.h"
 
+#include "compat/util/alloc.h"
+
 #include <stdatomic.h>
 #include <string.h>
 

@@ -4,7 +4,8 @@
  * sent to a socket that is all but empty, and so goes whole.
  */
 #include "compat/util/log.h"
-#include "wv/config.h"
+#include "wv/core/common/settings.h"
+#include "wv/soft/common/settings.h"
 #include "wv/soft/tcp/connection.h"
 
 #include <errno.h>
@@ -301,8 +302,8 @@ static void on_timer(struct wv_timer *timer)
 /* TCP's own checksum is weak, but nothing corrupts what stays on this host. */
 static bool wants_crc(const struct wv_connection *connection)
 {
-	if (wv_config.tcp_crc != CRC_AUTO)
-		return wv_config.tcp_crc == CRC_ON;
+	if (soft_settings.tcp_crc != CRC_AUTO)
+		return soft_settings.tcp_crc == CRC_ON;
 	return !wv_address_is_loopback(&connection->peer) &&
 	       !soft_is_this_host(&connection->local, &connection->peer);
 }
@@ -412,7 +413,7 @@ static struct tcp_connection *create(int socket, enum tcp_phase phase)
 	connection->socket = socket;
 	connection->watch.readable = on_event;
 	connection->timer.expired = on_timer;
-	connection->peer_timeout_ms = wv_config.peer_timeout_ms;
+	connection->peer_timeout_ms = wv_settings.peer_timeout_ms;
 	return connection;
 }
 
@@ -456,7 +457,7 @@ void tcp_greet(struct soft_door *door, int socket)
 		return;
 	connection->terms.revision = 1;
 	soft_door_add_newcomer(door, &connection->soft);
-	wv_timer_start(&connection->timer, MIN(TCP_NEWCOMER_MS, wv_config.connect_timeout_ms));
+	wv_timer_start(&connection->timer, MIN(TCP_NEWCOMER_MS, wv_settings.connect_timeout_ms));
 	if (getsockname(socket, &connection->soft.base.local.any, &sizes[0]) ||
 	    getpeername(socket, &connection->soft.base.peer.any, &sizes[1]))
 		close_connection(&connection->soft.base);

@@ -1,5 +1,7 @@
 #include "wv/soft/tcp/cork.h"
 
+#include "compat/util/clock.h"
+
 /* A header and its data, or a Write and its flag, are no burst. */
 #define UNDELAYED_POSTS 2
 

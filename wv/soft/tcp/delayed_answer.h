@@ -7,6 +7,7 @@
 #define WV_SOFT_TCP_DELAYED_ANSWER_H
 
 #include "compat/util/base.h"
+#include "compat/util/clock.h"
 
 /* This is how soon a post must follow to count as a reply. */
 #define TCP_REPLY_NS 50000

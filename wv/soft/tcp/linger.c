@@ -1,6 +1,8 @@
 #include "wv/soft/tcp/linger.h"
 
-#include "wv/config.h"
+#include "compat/util/clock.h"
+#include "compat/util/thread.h"
+#include "wv/core/common/settings.h"
 #include "wv/core/loop/progress.h"
 #include "wv/soft/tcp/socket.h"
 
@@ -122,7 +124,7 @@ struct tcp_linger *tcp_linger_create(int socket, const atomic_bool *owes_answer)
 		return NULL;
 	linger->socket = socket;
 	linger->owes_answer = owes_answer;
-	linger->patience_ns = wv_config.disconnect_timeout_ms * NS_PER_MS;
+	linger->patience_ns = wv_settings.disconnect_timeout_ms * NS_PER_MS;
 	mutex_lock(&mutex);
 	LIST_INSERT_HEAD(&open_ones, linger, entry);
 	mutex_unlock(&mutex);
@@ -135,7 +137,7 @@ void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent)
 	mutex_lock(&mutex);
 	LIST_REMOVE(linger, entry);
 	LIST_INSERT_HEAD(&closing, linger, entry);
-	linger->deadline = monotonic_ns() + wv_config.disconnect_timeout_ms * NS_PER_MS;
+	linger->deadline = monotonic_ns() + wv_settings.disconnect_timeout_ms * NS_PER_MS;
 	linger->unsent = *unsent;
 	*unsent = (struct tcp_buffer){ 0 };
 	if (advance(linger) && !has_thread) {

@@ -1,5 +1,6 @@
 #include "wv/soft/tcp/socket.h"
 
+#include "compat/util/clock.h"
 #include "wv/soft/common/listen.h"
 
 #include <errno.h>

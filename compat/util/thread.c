@@ -1,54 +1,16 @@
-#include "compat/util/base.h"
+#include "compat/util/thread.h"
 
 #include "compat/util/cancellation.h"
 
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-/* calloc clears recycled heap by writing to it, so anything larger gets its own mapping. */
-#define LAZY_THRESHOLD ((size_t)16 << 10)
-
 #define SHORTEST_SLICE_NS 100000
-
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
-struct timespec timespec_from_ns(uint64_t ns)
-{
-	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
-				  .tv_nsec = (long)(ns % NS_PER_S) };
-}
-
-void nap_ns(uint64_t ns)
-{
-	struct timespec left = timespec_from_ns(ns);
-
-	while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR)
-		continue;
-}
-
-uint32_t random_u32(void)
-{
-	uint32_t value;
-
-	if (uncancelled(getrandom(&value, sizeof(value), GRND_NONBLOCK)) == sizeof(value))
-		return value;
-	return (uint32_t)((monotonic_ns() * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
-}
 
 /* Linux supports up to 8,192 processors. */
 #define MAX_CPUS 8192
@@ -188,54 +150,4 @@ void thread_shorten_slice(void)
 		return;
 	attributes.slice_ns = SHORTEST_SLICE_NS;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
-static sigset_t only_sigpipe(void)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGPIPE);
-	return set;
-}
-
-bool sigpipe_block(void)
-{
-	const sigset_t set = only_sigpipe();
-	sigset_t before;
-
-	pthread_sigmask(SIG_BLOCK, &set, &before);
-	return !sigismember(&before, SIGPIPE);
-}
-
-void sigpipe_drop(void)
-{
-	const sigset_t set = only_sigpipe();
-	const int error = errno;
-
-	uncancelled(sigtimedwait(&set, NULL, &(struct timespec){ 0 }));
-	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-	errno = error;
-}
-
-void *lazy_alloc(size_t size)
-{
-	if (size <= LAZY_THRESHOLD)
-		return calloc(1, size);
-
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (memory == MAP_FAILED)
-		return NULL;
-	/* Otherwise the first touch may cost 2 MiB. */
-	madvise(memory, size, MADV_NOHUGEPAGE);
-	return memory;
-}
-
-void lazy_free(void *memory, size_t size)
-{
-	if (size <= LAZY_THRESHOLD)
-		free(memory);
-	else if (memory)
-		munmap(memory, size);
 }

@@ -1,0 +1,31 @@
+/* The faults that ND_FAULT can name, beside that of compat. */
+#ifndef WV_CORE_DEBUG_FAULTS_H
+#define WV_CORE_DEBUG_FAULTS_H
+
+#include "compat/debug/injection.h"
+
+/* Each message has the same three, in the same order. */
+enum wv_mishap_kind {
+	MISHAP_LOSE_REQUEST,
+	MISHAP_DELAY_REQUEST,
+	MISHAP_REMOVE_AT_REQUEST,
+	MISHAP_LOSE_REPLY,
+	MISHAP_DELAY_REPLY,
+	MISHAP_REMOVE_AT_REPLY,
+	MISHAP_LOSE_READY,
+	MISHAP_DELAY_READY,
+	MISHAP_REMOVE_AT_READY,
+	MISHAP_LOSE_DISCONNECT,
+	MISHAP_DELAY_DISCONNECT,
+	MISHAP_REMOVE_AT_DISCONNECT,
+	MISHAP_REFUSE,
+	MISHAP_FAIL_ACCEPT,
+	MISHAP_BREAK,
+	MISHAP_REMOVE,
+	MISHAP_FAIL_REGISTER,
+	MISHAP_COUNT
+};
+
+extern struct injection wv_mishaps[MISHAP_COUNT];
+
+#endif

@@ -1,0 +1,86 @@
+#include "wv/soft/common/listen.h"
+
+#include "compat/util/log.h"
+#include "wv/core/common/settings.h"
+
+#include <poll.h>
+
+bool soft_is_this_host(const union wv_address *own, const union wv_address *peer)
+{
+	/* Listing the host's addresses is a good part of what a connection costs. */
+	const bool is_own = wv_address_same_host(own, peer) && !wv_address_needs_scope(peer);
+	union wv_address local = *peer;
+
+	return (is_own || !wv_host_find(&local)) &&
+	       local.v6.sin6_scope_id == peer->v6.sin6_scope_id;
+}
+
+void soft_set_option(int socket, int level, int option, int value)
+{
+	setsockopt(socket, level, option, &value, sizeof(value));
+}
+
+void soft_set_traffic_class(int socket, sa_family_t family)
+{
+	assert_control_held();
+	if (wv_settings.has_traffic_class)
+		soft_set_option(socket, family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6,
+				family == AF_INET ? IP_TOS : IPV6_TCLASS,
+				wv_settings.traffic_class);
+}
+
+bool soft_peer_has_closed(int socket)
+{
+	struct pollfd state = { .fd = socket, .events = POLLRDHUP };
+
+	return uncancelled(poll(&state, 1, 0)) > 0;
+}
+
+void soft_port_share(struct wv_port *base, bool is_shared)
+{
+	assert_control_held();
+	if (base)
+		soft_set_option(to_soft_port(base)->tcp.socket, SOL_SOCKET, SO_REUSEADDR,
+				is_shared);
+}
+
+void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection)
+{
+	assert_control_held();
+	connection->door = door;
+	TAILQ_INSERT_TAIL(&door->newcomers, connection, door_entry);
+	door->newcomer_count++;
+}
+
+void soft_door_make_room(struct soft_door *door, uint32_t limit)
+{
+	assert_control_held();
+	if (door->newcomer_count <= limit)
+		return;
+	log_warn("dropped a connection to %s: too many others have yet to send their request",
+		 wv_address_text(&door->port->address).text);
+
+	struct soft_connection *oldest = TAILQ_FIRST(&door->newcomers);
+	oldest->ops->close(&oldest->base);
+}
+
+void soft_door_forget(struct soft_connection *connection)
+{
+	struct soft_door *door = connection->door;
+
+	assert_control_held();
+	if (!door)
+		return;
+	TAILQ_REMOVE(&door->newcomers, connection, door_entry);
+	door->newcomer_count--;
+	connection->door = NULL;
+}
+
+void soft_door_report_request(struct soft_connection *connection)
+{
+	struct soft_port *port = connection->door->port;
+
+	assert_control_held();
+	soft_door_forget(connection);
+	wv_port_report_request(&port->base, &connection->base);
+}

@@ -1,0 +1,116 @@
+/* A software QP's life: from its creation, through failure and reset, to its end. */
+#include "wv/core/objects/post.h"
+#include "wv/soft/common/soft.h"
+
+/* 24 bits, without those that InfiniBand reserves. */
+#define FIRST_QP_NUMBER 2
+#define QP_NUMBERS ((1 << 24) - 3)
+
+enum wv_cause soft_init_qp(struct wv_qp *base)
+{
+	static atomic_uint qps_made;
+	static const enum wv_access needs[KEY_USES] = {
+		[KEYS_LOCAL_READ] = ACCESS_LOCAL_READ,
+		[KEYS_LOCAL_WRITE] = ACCESS_LOCAL_WRITE,
+		[KEYS_REMOTE_READ] = ACCESS_REMOTE_READ,
+		[KEYS_REMOTE_WRITE] = ACCESS_REMOTE_WRITE,
+		[KEYS_REMOTE_ATOMIC] = ACCESS_REMOTE_ATOMIC,
+	};
+	struct soft_pd *pd = to_soft_pd(base->pd);
+	struct soft_qp *qp = to_soft_qp(base);
+
+	assert_may_lock(RANK_LIFECYCLE);
+	if (!base->srq)
+		base->receives.express = wv_express_keep;
+	qp->number = FIRST_QP_NUMBER + qps_made++ % QP_NUMBERS;
+	qp->key_user = (struct key_user){ .table = &pd->keys, .qp = base };
+	for (size_t i = 0; i < KEY_USES; i++)
+		qp->keys[i] = (struct key_cache){ .user = &qp->key_user,
+						  .key = KEY_NONE,
+						  .access = needs[i] };
+	return CAUSE_OK;
+}
+
+/* Its link is gone already: a connection holds its QP. */
+void soft_destroy_qp(struct wv_qp *base)
+{
+	struct soft_pd *pd = to_soft_pd(base->pd);
+
+	assert_may_lock(RANK_LIFECYCLE);
+	mutex_lock(&pd->mutex);
+	key_unlist_user(&to_soft_qp(base)->key_user);
+	mutex_unlock(&pd->mutex);
+}
+
+static void let_go(struct soft_qp *qp)
+{
+	if (qp->link && qp->link->ops->let_go)
+		qp->link->ops->let_go(qp);
+}
+
+void soft_qp_fail(struct soft_qp *qp)
+{
+	const bool first = !qp->base.failed;
+
+	assert_spin_held(&qp->base.lock);
+	let_go(qp);
+	qp->rnr_deadline = 0;
+	wv_qp_fail(&qp->base);
+	wv_srq_note_drained(&qp->base);
+	if (first && qp->link)
+		qp->link->ops->failed(qp);
+}
+
+void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
+{
+	assert_spin_held(&queue->qp->lock);
+	let_go(to_soft_qp(queue->qp));
+	wv_queue_complete(queue, cause, 0, false);
+	soft_qp_fail(to_soft_qp(queue->qp));
+}
+
+void soft_fail_qp(struct wv_qp *base)
+{
+	soft_qp_fail(to_soft_qp(base));
+}
+
+void soft_flush_qp(struct wv_qp *base)
+{
+	struct soft_qp *qp = to_soft_qp(base);
+	/* The program may have freed its buffers first, and this lock makes all copies checked. */
+	const bool takes_control = !wv_holds_control();
+
+	if (takes_control)
+		wv_control_lock();
+	wv_qp_lock(base, NULL);
+	/* On a card, what has reached the QP would have completed by now. */
+	base->sends.issue = NULL;
+	if (qp->link)
+		qp->link->ops->progress(qp, true);
+	soft_qp_fail(qp);
+	wv_qp_unlock(base);
+	if (takes_control)
+		wv_control_unlock();
+}
+
+/* It has no paths, and so nothing to set. */
+enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
+			   uint32_t options)
+{
+	assert_control_held();
+	(void)qp, (void)from, (void)attributes;
+	return options & (WV_QP_ATTR_ALTERNATE_AV | WV_QP_ATTR_PATH_MIG_STATE) ? CAUSE_NOT_SUPPORTED
+									       : CAUSE_OK;
+}
+
+enum wv_cause soft_reset_qp(struct wv_qp *base)
+{
+	struct soft_qp *qp = to_soft_qp(base);
+
+	assert_control_held();
+	wv_qp_lock(base, NULL);
+	qp->received = 0;
+	qp->read = 0;
+	wv_qp_unlock(base);
+	return CAUSE_OK;
+}

@@ -1,0 +1,10 @@
+#include "wv/soft/common/settings.h"
+
+#include "compat/util/env.h"
+
+struct soft_settings soft_settings;
+
+bool soft_shm_direct_is_off(void)
+{
+	return span_is_off(span_of_variable("ND_SHM_DIRECT"));
+}
