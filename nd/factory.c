@@ -47,7 +47,7 @@ static const IClassFactoryVtbl factory_vtbl = {
 
 static const struct com_class factory_class = {
 	.vtbl = &factory_vtbl,
-	.audit = &audit_IClassFactory,
+	.interface = &interface_IClassFactory,
 	.iid = &IID_IClassFactory,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,
@@ -68,7 +68,7 @@ HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
 	(void)rclsid;
 	if (ppv)
 		*ppv = NULL;
-	return cause ? nd2_statuses[cause] : DIAGNOSED(__func__, get_class_object(riid, ppv));
+	return cause ? nd2_statuses[cause] : TRACED(__func__, get_class_object(riid, ppv));
 }
 
 HRESULT DllCanUnloadNow(void)

@@ -85,10 +85,10 @@ static HRESULT register_file(IUnknown *owner, const struct wv_file_range *range,
 	if (com_object_cast(owner, &nd2_region_class))
 		return nd2_region_register_file(owner, range, flags, keys);
 	if (v1)
-		return nd1_statuses[wv_registry_add_file(&v1->memory, range, ACCESS_LOCAL_WRITE,
+		return nd1_statuses[wv_mr_table_add_file(&v1->memory, range, ACCESS_LOCAL_WRITE,
 							 keys)];
 	if (pd)
-		return api_statuses[wv_registry_add_file(&pd->memory, range,
+		return api_statuses[wv_mr_table_add_file(&pd->memory, range,
 							 api_region_access(flags), keys)];
 	return EXPLAINED(ND_INVALID_PARAMETER_1,
 			 "it takes an IND2MemoryRegion, an INDAdapter or an IWVProtectionDomain");
@@ -99,9 +99,9 @@ HRESULT netdirect_register_dmabuf(IUnknown *owner, int descriptor, UINT64 offset
 {
 	const struct wv_file_range range = { descriptor, offset, size };
 	struct wv_keys keys = { 0 };
-	const HRESULT status = DIAGNOSED("netdirect_register_dmabuf",
-					 registration ? register_file(owner, &range, flags, &keys)
-						      : ND_INVALID_PARAMETER_6);
+	const HRESULT status = TRACED("netdirect_register_dmabuf",
+				      registration ? register_file(owner, &range, flags, &keys)
+						   : ND_INVALID_PARAMETER_6);
 
 	if (status == ND_SUCCESS)
 		*registration =

@@ -32,7 +32,7 @@
 #define MIN_PEER_TIMEOUT_MS 3000
 
 /* Changed under the lifecycle lock. */
-static atomic_uint keepers;
+static atomic_uint startups;
 
 static bool refuse(const char *name, const char *expected)
 {
@@ -237,7 +237,7 @@ static bool read_transports(struct wv_settings *config, struct soft_settings *so
 static bool read_faults(void)
 {
 	const char *problem =
-		injection_configure(span_of_variable("ND_FAULT"), wv_mishaps, MISHAP_COUNT);
+		injection_configure(span_of_variable("ND_FAULT"), wv_faults, INJECT_COUNT);
 
 	return !problem || refuse("ND_FAULT", problem);
 }
@@ -272,12 +272,12 @@ static enum wv_cause read_all(void)
 	return CAUSE_OK;
 }
 
-static enum wv_cause load(uint32_t more_keepers)
+static enum wv_cause load(uint32_t more_startups)
 {
 	wv_lifecycle_lock();
-	const enum wv_cause cause = keepers ? CAUSE_OK : read_all();
+	const enum wv_cause cause = startups ? CAUSE_OK : read_all();
 	if (!cause)
-		keepers += more_keepers;
+		startups += more_startups;
 	wv_lifecycle_unlock();
 	return cause;
 }
@@ -295,20 +295,20 @@ enum wv_cause wv_config_keep(void)
 bool wv_config_release(void)
 {
 	wv_lifecycle_lock();
-	const bool was_kept = keepers;
+	const bool was_kept = startups;
 	if (was_kept)
-		keepers--;
+		startups--;
 	wv_lifecycle_unlock();
 	return was_kept;
 }
 
 bool wv_config_is_kept(void)
 {
-	return keepers;
+	return startups;
 }
 
 void wv_visit_ports(netdirect_port_visitor *visit, void *context)
 {
 	assert_may_lock(RANK_CONTROL);
-	wv_verbs_transport.survey(visit, context);
+	wv_verbs_transport.probe_ports(visit, context);
 }

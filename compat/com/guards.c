@@ -10,7 +10,7 @@ typedef void slot_fn(void);
 /* It has a mapping of its own, for the fork handler's sake, and is never freed. */
 struct com_table {
 	struct com_table *older;
-	const struct com_audit *interface;
+	const struct com_interface *interface;
 	uint32_t fork_depth;
 	slot_fn *slots[];
 };
@@ -31,7 +31,7 @@ __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_
 
 static void fill_empty_slots(void *table, const struct com_class *class)
 {
-	for (size_t offset = 0; offset < class->audit->vtbl_size; offset += sizeof(slot_fn *)) {
+	for (size_t offset = 0; offset < class->interface->vtbl_size; offset += sizeof(slot_fn *)) {
 		char *place = (char *)table + offset;
 		slot_fn *slot;
 
@@ -43,7 +43,7 @@ static void fill_empty_slots(void *table, const struct com_class *class)
 
 static struct com_table *make_working_table(const struct com_class *class)
 {
-	const struct com_audit *interface = class->audit;
+	const struct com_interface *interface = class->interface;
 	struct com_table *table = mmap(NULL, sizeof(*table) + interface->vtbl_size,
 				       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -60,9 +60,9 @@ static struct com_table *make_working_table(const struct com_class *class)
 	return table;
 }
 
-const void *com_table_for(const struct com_class *class, bool is_audited)
+const void *com_table_for(const struct com_class *class, bool is_traced)
 {
-	struct com_audit *interface = class->audit;
+	struct com_interface *interface = class->interface;
 
 	sync_lock();
 	struct com_table *table = interface->working;
@@ -71,18 +71,18 @@ const void *com_table_for(const struct com_class *class, bool is_audited)
 	sync_unlock();
 	if (!table)
 		return NULL;
-	return is_audited ? interface->guards : table->slots;
+	return is_traced ? interface->guards : table->slots;
 }
 
 bool com_table_is_of(const void *table, const struct com_class *class)
 {
-	const struct com_table *working = class->audit->working;
+	const struct com_table *working = class->interface->working;
 
-	if (table == class->audit->guards || (working && table == working->slots))
+	if (table == class->interface->guards || (working && table == working->slots))
 		return true;
 	for (working = tables; working; working = working->older) {
 		if (table == working->slots)
-			return working->interface == class->audit;
+			return working->interface == class->interface;
 	}
 	return false;
 }
@@ -90,15 +90,15 @@ bool com_table_is_of(const void *table, const struct com_class *class)
 bool com_guard_enter(void *object, const char *method)
 {
 	cancellation_hold();
-	if (com_object_is_audited(object))
-		diagnosis_begin(method);
+	if (com_object_is_traced(object))
+		trace_begin(method);
 	return !com_object_refuses(object, method);
 }
 
 HRESULT com_guard_leave(HRESULT status)
 {
-	if (diagnosis_method())
-		diagnosis_end(status);
+	if (trace_method())
+		trace_end(status);
 	cancellation_release();
 	return status;
 }

@@ -13,11 +13,11 @@
 #define COMPAT_COM_GUARDS_H
 
 #include "compat/com/object.h"
-#include "compat/debug/trace.h"
 #include "compat/debug/inherited.h"
+#include "compat/debug/trace.h"
 
 /* The table for a new object. NULL if memory ran out. */
-const void *com_table_for(const struct com_class *class, bool is_audited);
+const void *com_table_for(const struct com_class *class, bool is_traced);
 
 /* Whether objects of the class point to this table, here or in a process that forked this one. */
 bool com_table_is_of(const void *table, const struct com_class *class);
@@ -88,15 +88,15 @@ HRESULT com_guard_leave(HRESULT status);
 #define COM_SLOW_POLL(...)
 
 /*
- * Defines audit_Interface. `METHODS(X, Interface)` lists all that touch the core, with their types,
+ * Defines interface_Interface. `METHODS(X, Interface)` lists all that touch the core, with their types,
  * by X##_METHOD; by X##_BARE if they take no arguments; and on the data path by X##_POST or X##_POLL.
  */
-#define COM_AUDIT(Interface, METHODS) \
+#define COM_DEFINE_GUARDS(Interface, METHODS) \
 	METHODS(COM_GUARD, Interface) \
 	static Interface##Vtbl Interface##_guards = { .Release = NULL, METHODS(COM_ALL, Interface) }; \
 	static const Interface##Vtbl Interface##_slow_guards = { .Release = NULL, \
 								 METHODS(COM_SLOW, Interface) }; \
-	struct com_audit audit_##Interface = { .name = #Interface, \
+	struct com_interface interface_##Interface = { .name = #Interface, \
 					       .guards = &Interface##_guards, \
 					       .slow_guards = &Interface##_slow_guards, \
 					       .vtbl_size = sizeof(Interface##Vtbl) }

@@ -9,21 +9,21 @@
 /* Under the sync lock, and oldest first. */
 static TAILQ_HEAD(, com_object) objects = TAILQ_HEAD_INITIALIZER(objects);
 
-void com_audit_add(struct com_object *object)
+void com_leaks_add(struct com_object *object)
 {
 	sync_lock();
-	TAILQ_INSERT_TAIL(&objects, object, audit_entry);
+	TAILQ_INSERT_TAIL(&objects, object, list_entry);
 	sync_unlock();
 }
 
-void com_audit_remove(struct com_object *object)
+void com_leaks_remove(struct com_object *object)
 {
 	sync_lock();
-	TAILQ_REMOVE(&objects, object, audit_entry);
+	TAILQ_REMOVE(&objects, object, list_entry);
 	sync_unlock();
 }
 
-void com_audit_list(const char *prefix, const char *occasion)
+void com_leaks_report(const char *prefix, const char *occasion)
 {
 	struct survivor {
 		const char *name;
@@ -36,8 +36,8 @@ void com_audit_list(const char *prefix, const char *occasion)
 
 	/* The lines come from a copy, so that no event waits for a slow log. */
 	sync_lock();
-	TAILQ_FOREACH(object, &objects, audit_entry) {
-		const struct survivor found = { object->class->audit->name, object,
+	TAILQ_FOREACH(object, &objects, list_entry) {
+		const struct survivor found = { object->class->interface->name, object,
 						object->references };
 
 		if (!found.references || object->fork_depth != fork_depth ||

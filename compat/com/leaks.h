@@ -5,10 +5,10 @@
 #include "compat/com/object.h"
 #include "compat/debug/trace.h"
 
-void com_audit_add(struct com_object *object);
-void com_audit_remove(struct com_object *object);
+void com_leaks_add(struct com_object *object);
+void com_leaks_remove(struct com_object *object);
 
 /* Logs the objects that the application has yet to release, of interfaces that start so. */
-void com_audit_list(const char *prefix, const char *occasion);
+void com_leaks_report(const char *prefix, const char *occasion);
 
 #endif

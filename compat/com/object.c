@@ -1,7 +1,7 @@
 #include "compat/com/object.h"
 
-#include "compat/com/leaks.h"
 #include "compat/com/guards.h"
+#include "compat/com/leaks.h"
 #include "compat/debug/injection.h"
 #include "compat/util/sync.h"
 
@@ -43,7 +43,7 @@ static struct com_object *allocate(const struct com_class *class)
 		sync_lock();
 		object = TAILQ_FIRST(&retired);
 		if (object)
-			TAILQ_REMOVE(&retired, object, audit_entry);
+			TAILQ_REMOVE(&retired, object, list_entry);
 		sync_unlock();
 	}
 	return object ? object : calloc(1, class->size);
@@ -56,16 +56,16 @@ static void dispose_of(struct com_object *object)
 		return;
 	}
 	sync_lock();
-	TAILQ_INSERT_TAIL(&retired, object, audit_entry);
+	TAILQ_INSERT_TAIL(&retired, object, list_entry);
 	sync_unlock();
 }
 
 void *com_object_create(const struct com_class *class)
 {
-	if (injection_strikes(&injection_fail_alloc, NULL))
+	if (injection_fires(&injection_fail_alloc, NULL))
 		return NULL;
 
-	const void *table = com_table_for(class, diagnosis_is_on());
+	const void *table = com_table_for(class, trace_is_on());
 	struct com_object *object = table ? allocate(class) : NULL;
 
 	if (!object)
@@ -75,8 +75,8 @@ void *com_object_create(const struct com_class *class)
 	object->references = 1;
 	object->holds = 1;
 	object->fork_depth = sync_fork_depth();
-	if (com_object_is_audited(object))
-		com_audit_add(object);
+	if (com_object_is_traced(object))
+		com_leaks_add(object);
 	live_objects++;
 	return object;
 }
@@ -97,7 +97,7 @@ bool com_object_refuses(const void *object, const char *call)
 
 	if (likely(com->fork_depth == sync_fork_depth()) || com->class->survives_fork)
 		return false;
-	inherited_complain(call);
+	inherited_warn_once(call);
 	return true;
 }
 
@@ -105,7 +105,7 @@ void *com_object_cast(void *unknown, const struct com_class *class)
 {
 	if (!unknown || !com_table_is_of(*(const void *const *)unknown, class))
 		return NULL;
-	return com_object_refuses(unknown, class->audit->name) ? NULL : unknown;
+	return com_object_refuses(unknown, class->interface->name) ? NULL : unknown;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out)
@@ -166,8 +166,8 @@ void com_object_unhold(void *object)
 		return;
 	if (com->class->destroy)
 		com->class->destroy(com);
-	if (com_object_is_audited(com))
-		com_audit_remove(com);
+	if (com_object_is_traced(com))
+		com_leaks_remove(com);
 	dispose_of(com);
 	live_objects--;
 }

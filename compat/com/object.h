@@ -12,7 +12,7 @@ struct com_object;
 struct com_table;
 
 /* An interface's tables of methods. See com_table.h. */
-struct com_audit {
+struct com_interface {
 	const char *name;
 	void *guards;
 	const void *slow_guards; /* only of the methods that are not on the data path */
@@ -22,7 +22,7 @@ struct com_audit {
 
 struct com_class {
 	const void *vtbl;
-	struct com_audit *audit;
+	struct com_interface *interface;
 	const IID *iid;
 	const IID *base_iids[2]; /* besides IUnknown; may be NULL */
 	size_t size;
@@ -46,7 +46,7 @@ struct com_object {
 	_Atomic ULONG references;
 	atomic_uint holds; /* one for all the references, and one for each child (OB-4) */
 	uint32_t fork_depth;
-	TAILQ_ENTRY(com_object) audit_entry; /* a dead object that is never freed uses it too */
+	TAILQ_ENTRY(com_object) list_entry; /* a dead object that is never freed uses it too */
 };
 
 /* Checks what a Create method is asked for, as QueryInterface would (OB-3), and clears *out. */
@@ -67,9 +67,9 @@ void *com_object_cast(void *unknown, const struct com_class *class);
 /* Whether the object was inherited through fork and cannot serve the call. It logs if so. */
 bool com_object_refuses(const void *object, const char *call);
 
-static inline bool com_object_is_audited(const struct com_object *object)
+static inline bool com_object_is_traced(const struct com_object *object)
 {
-	return object->vtbl == object->class->audit->guards;
+	return object->vtbl == object->class->interface->guards;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);

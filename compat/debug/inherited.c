@@ -3,11 +3,11 @@
 #include "compat/debug/trace.h"
 #include "compat/util/sync.h"
 
-void inherited_complain(const char *call)
+void inherited_warn_once(const char *call)
 {
 	static _Atomic uint32_t complained_at_depth;
 
-	diagnosis_explain("the object was made before fork");
+	trace_explain("the object was made before fork");
 	if (atomic_exchange(&complained_at_depth, sync_fork_depth()) != sync_fork_depth())
 		log_error("%s: the object was made before fork, and works only in the parent; "
 			  "open the adapter after fork or daemon",

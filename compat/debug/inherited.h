@@ -8,6 +8,6 @@
 #define INHERITED_STATUS ND_DEVICE_REMOVED
 
 /* Logs an error that names the call and the fork. It does so once, since a child may poll. */
-void inherited_complain(const char *call) __attribute__((cold));
+void inherited_warn_once(const char *call) __attribute__((cold));
 
 #endif

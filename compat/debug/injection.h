@@ -26,7 +26,7 @@ const char *injection_configure(struct span text, struct injection *others, size
 bool injection_count_occasion(struct injection *fault, uint32_t *amount);
 
 /* Call it once for each occasion. `amount` may be NULL. */
-static inline bool injection_strikes(struct injection *fault, uint32_t *amount)
+static inline bool injection_fires(struct injection *fault, uint32_t *amount)
 {
 	return unlikely(atomic_load_explicit(&injection_has_rules, memory_order_relaxed)) &&
 	       injection_count_occasion(fault, amount);

@@ -9,7 +9,7 @@
 
 static _Thread_local struct {
 	const char *method;
-	bool is_excused;
+	bool is_suppressed;
 	bool has_reason;
 	char reason[200];
 } current;
@@ -29,32 +29,32 @@ static void report(const char *method, const char *verb, HRESULT status)
 		  current.has_reason ? current.reason : status_meaning(status));
 }
 
-void diagnosis_begin(const char *method)
+void trace_begin(const char *method)
 {
 	current.method = method;
-	current.is_excused = false;
+	current.is_suppressed = false;
 	current.has_reason = false;
 }
 
-HRESULT diagnosis_end(HRESULT status)
+HRESULT trace_end(HRESULT status)
 {
-	if (FAILED(status) && status != WV_IO_PENDING && !current.is_excused && diagnosis_is_on())
+	if (FAILED(status) && status != WV_IO_PENDING && !current.is_suppressed && trace_is_on())
 		report(current.method, "failed", status);
-	diagnosis_begin(NULL);
+	trace_begin(NULL);
 	return status;
 }
 
-const char *diagnosis_method(void)
+const char *trace_method(void)
 {
 	return current.method;
 }
 
-void diagnosis_excuse(void)
+void trace_suppress(void)
 {
-	current.is_excused = true;
+	current.is_suppressed = true;
 }
 
-void diagnosis_set_reason(const char *format, ...)
+void trace_set_reason(const char *format, ...)
 {
 	va_list arguments;
 
@@ -64,7 +64,7 @@ void diagnosis_set_reason(const char *format, ...)
 	current.has_reason = true;
 }
 
-const char *diagnosis_take_reason(const char *otherwise)
+const char *trace_take_reason(const char *otherwise)
 {
 	const char *reason = current.has_reason ? current.reason : otherwise;
 
@@ -72,13 +72,13 @@ const char *diagnosis_take_reason(const char *otherwise)
 	return reason;
 }
 
-const char *diagnosis_status_name(HRESULT status)
+const char *trace_status_name(HRESULT status)
 {
 	return name_for(current.method, status);
 }
 
-void diagnosis_completed(const char *method, HRESULT status)
+void trace_completed(const char *method, HRESULT status)
 {
-	if ((FAILED(status) || status == WV_TIMEOUT) && diagnosis_is_on())
+	if ((FAILED(status) || status == WV_TIMEOUT) && trace_is_on())
 		report(method, "completed", status);
 }

@@ -31,7 +31,7 @@ void packet_queue_clear(struct packet_queue *queue)
 
 static void port_close(struct handle_object *object)
 {
-	struct port *port = (struct port *)object;
+	struct iocp *port = (struct iocp *)object;
 
 	port->closed = true;
 	packet_queue_clear(&port->packets);
@@ -40,9 +40,9 @@ static void port_close(struct handle_object *object)
 
 static const struct handle_type port_type = { .close = port_close };
 
-struct port *port_create(HANDLE *handle)
+struct iocp *iocp_create(HANDLE *handle)
 {
-	struct port *port = (struct port *)handle_create(&port_type, sizeof(*port), handle);
+	struct iocp *port = (struct iocp *)handle_create(&port_type, sizeof(*port), handle);
 
 	assert_sync_held();
 	if (port)
@@ -50,13 +50,13 @@ struct port *port_create(HANDLE *handle)
 	return port;
 }
 
-struct port *port_lookup(HANDLE handle)
+struct iocp *iocp_lookup(HANDLE handle)
 {
 	assert_sync_held();
-	return (struct port *)handle_lookup(handle, &port_type);
+	return (struct iocp *)handle_lookup(handle, &port_type);
 }
 
-void port_enqueue(struct port *port, struct packet *packet)
+void iocp_enqueue(struct iocp *port, struct packet *packet)
 {
 	assert_sync_held();
 	if (port->closed) {
@@ -101,7 +101,7 @@ static DWORD error_from_status(HRESULT status)
 	}
 }
 
-static DWORD wait_for_packet(struct port *port, uint64_t deadline, struct packet **packet)
+static DWORD wait_for_packet(struct iocp *port, uint64_t deadline, struct packet **packet)
 {
 	bool in_time = true;
 
@@ -128,7 +128,7 @@ BOOL netdirect_GetQueuedCompletionStatus(HANDLE handle, DWORD *bytes, ULONG_PTR 
 		return win32_result(ERROR_INVALID_PARAMETER);
 
 	sync_lock();
-	struct port *port = port_lookup(handle);
+	struct iocp *port = iocp_lookup(handle);
 	const DWORD error = port ? wait_for_packet(port, deadline, &packet) : ERROR_INVALID_HANDLE;
 	sync_unlock();
 
@@ -137,7 +137,7 @@ BOOL netdirect_GetQueuedCompletionStatus(HANDLE handle, DWORD *bytes, ULONG_PTR 
 		*key = packet->key;
 		*overlapped = packet->overlapped;
 		if (packet->is_inherited)
-			inherited_complain("GetQueuedCompletionStatus");
+			inherited_warn_once("GetQueuedCompletionStatus");
 		packet_free(packet);
 	} else if (!milliseconds) {
 		starvation_note_poll();
@@ -155,9 +155,9 @@ BOOL netdirect_PostQueuedCompletionStatus(HANDLE handle, DWORD bytes, ULONG_PTR 
 	*packet = (struct packet){ .overlapped = overlapped, .key = key, .bytes = bytes };
 
 	sync_lock();
-	struct port *port = port_lookup(handle);
+	struct iocp *port = iocp_lookup(handle);
 	if (port)
-		port_enqueue(port, packet);
+		iocp_enqueue(port, packet);
 	else
 		free(packet);
 	sync_unlock();

@@ -19,17 +19,17 @@ struct packet {
 
 STAILQ_HEAD(packet_queue, packet);
 
-struct port {
+struct iocp {
 	struct handle_object object;
 	struct packet_queue packets;
 	bool closed;
 };
 
-struct port *port_create(HANDLE *handle);
-struct port *port_lookup(HANDLE handle);
+struct iocp *iocp_create(HANDLE *handle);
+struct iocp *iocp_lookup(HANDLE handle);
 
 /* Takes over the packet. */
-void port_enqueue(struct port *port, struct packet *packet);
+void iocp_enqueue(struct iocp *port, struct packet *packet);
 
 struct packet *packet_queue_pop(struct packet_queue *queue);
 void packet_queue_clear(struct packet_queue *queue);

@@ -1,10 +1,10 @@
 #include "compat/object/overlapped.h"
 
-#include "compat/object/callback_pool.h"
-#include "compat/debug/trace.h"
-#include "compat/object/event.h"
 #include "compat/debug/inherited.h"
 #include "compat/debug/injection.h"
+#include "compat/debug/trace.h"
+#include "compat/object/callback_pool.h"
+#include "compat/object/event.h"
 #include "compat/util/starvation.h"
 
 #include <ndstatus.h>
@@ -15,7 +15,7 @@
 /* Tied, once, to a port or to a routine. */
 struct ov_file {
 	struct handle_object object;
-	struct port *port;
+	struct iocp *port;
 	ULONG_PTR key;
 	LPOVERLAPPED_COMPLETION_ROUTINE routine;
 };
@@ -114,11 +114,11 @@ static DWORD tie_to_port(HANDLE file_handle, HANDLE *port_handle, ULONG_PTR key)
 		return ERROR_INVALID_PARAMETER;
 	}
 
-	struct port *port = *port_handle ? port_lookup(*port_handle) : port_create(port_handle);
+	struct iocp *port = *port_handle ? iocp_lookup(*port_handle) : iocp_create(port_handle);
 	if (!port)
 		return *port_handle ? ERROR_INVALID_HANDLE : ERROR_NOT_ENOUGH_MEMORY;
 	if (file) {
-		file->port = (struct port *)handle_object_get(&port->object);
+		file->port = (struct iocp *)handle_object_get(&port->object);
 		file->key = key;
 	}
 	return ERROR_SUCCESS;
@@ -154,7 +154,7 @@ HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct o
 {
 	if (!overlapped)
 		return EXPLAINED(ND_INVALID_PARAMETER, "the OVERLAPPED is NULL");
-	if (injection_strikes(&injection_fail_alloc, NULL))
+	if (injection_fires(&injection_fail_alloc, NULL))
 		return ND_NO_MEMORY;
 
 	const uintptr_t tagged = (uintptr_t)overlapped->hEvent;
@@ -164,7 +164,7 @@ HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct o
 	if (!request)
 		return ND_NO_MEMORY;
 	request->packet.overlapped = overlapped;
-	request->method = diagnosis_method();
+	request->method = trace_method();
 
 	sync_lock();
 	request->event = event_lookup((HANDLE)tagged);
@@ -233,7 +233,7 @@ static void fail_inherited_requests(void)
 			event_set(request->event);
 		if (request->file && request->file->port) {
 			request->packet.key = request->file->key;
-			port_enqueue(request->file->port, &request->packet);
+			iocp_enqueue(request->file->port, &request->packet);
 		}
 	}
 	LIST_INIT(&own_requests);
@@ -289,7 +289,7 @@ static void deliver_packet(const struct ov_file *file, struct packet *packet)
 {
 	if (file && file->port) {
 		packet->key = file->key;
-		port_enqueue(file->port, packet);
+		iocp_enqueue(file->port, packet);
 	} else if (file && file->routine) {
 		packet->routine = file->routine;
 		callback_pool_enqueue(packet);
@@ -307,7 +307,7 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	if (request->call && request->call == latest_call.number)
 		latest_call.status = status;
 	if (request->method)
-		diagnosis_completed(request->method, status);
+		trace_completed(request->method, status);
 	sync_lock();
 	key_queue_remove(&by_overlapped, &request->by_overlapped);
 	LIST_REMOVE(request, own_entry);
@@ -369,7 +369,7 @@ HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
 		ov_request_discard(call->request);
 		return refusal;
 	}
-	diagnosis_excuse();
+	trace_suppress();
 	if (call->blocks)
 		return ov_result(&call->own, true);
 	return SUCCEEDED(latest_call.status) ? latest_call.status : ND_PENDING;
@@ -401,7 +401,7 @@ HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)
 	if (status != ND_PENDING)
 		return status;
 	if (has_inherited_requests && is_inherited(overlapped)) {
-		inherited_complain("GetOverlappedResult");
+		inherited_warn_once("GetOverlappedResult");
 		return INHERITED_STATUS;
 	}
 	if (!wait) {

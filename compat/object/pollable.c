@@ -50,7 +50,7 @@ int pollable_descriptor(HANDLE handle)
 {
 	sync_lock();
 	struct handle_object *object = handle_lookup_any(handle);
-	const bool is_pollable = object && (object->type->waitable || port_lookup(handle));
+	const bool is_pollable = object && (object->type->waitable || iocp_lookup(handle));
 	const int descriptor = is_pollable ? open_descriptor(&object->pollable) : -1;
 	const int error = is_pollable ? errno : EBADF;
 	sync_unlock();

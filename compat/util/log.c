@@ -129,10 +129,10 @@ static void put_line(const char *path, enum log_level level, const char *message
 	const int length = snprintf(line, sizeof(line), "netdirect[%d] %s: %s\n", getpid(),
 				    level_names[level], message);
 	const int fd = path[0] ? open_log(path) : -1;
-	const bool is_hushed = sigpipe_block();
+	const bool has_blocked_sigpipe = sigpipe_block();
 
 	write_within_limit(fd >= 0 ? fd : STDERR_FILENO, line, (size_t)length);
-	if (is_hushed)
+	if (has_blocked_sigpipe)
 		sigpipe_drop();
 	if (fd >= 0)
 		close(fd);

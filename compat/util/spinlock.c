@@ -14,7 +14,7 @@
 #define LONGEST_NAP_NS NS_PER_MS
 
 /* Ending the privilege takes microseconds, so it has to be earned. */
-#define STREAK_FOR_PRIVILEGE 1024
+#define STREAK_FOR_BIAS 1024
 
 static atomic_bool has_membarrier;
 
@@ -69,18 +69,18 @@ static void wait_in_line(struct spinlock *lock)
 	atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
 }
 
-static void end_privilege(struct spinlock *lock)
+static void revoke_bias(struct spinlock *lock)
 {
-	atomic_store(&lock->privileged, NULL);
+	atomic_store(&lock->biased_to, NULL);
 	/* If a sandbox has closed since, the scheduler's tick is a fence on every processor too. */
 	if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
 		has_membarrier = false;
 		nap_ns(20 * NS_PER_MS);
 	}
-	wait_until_clear(&lock->favourite_inside);
+	wait_until_clear(&lock->owner_is_inside);
 }
 
-void spin_lock_ordinary(struct spinlock *lock)
+void spin_lock_unbiased(struct spinlock *lock)
 {
 	const void *self = lock_self();
 
@@ -88,15 +88,15 @@ void spin_lock_ordinary(struct spinlock *lock)
 		lock_enter_rank(lock->rank);
 	if (atomic_load_explicit(&lock->waiters, memory_order_relaxed) || !try_lock(lock))
 		wait_in_line(lock);
-	if (atomic_load_explicit(&lock->privileged, memory_order_relaxed))
-		end_privilege(lock);
-	lock->is_ordinary = true;
+	if (atomic_load_explicit(&lock->biased_to, memory_order_relaxed))
+		revoke_bias(lock);
+	lock->is_unbiased = true;
 
 	lock->streak = lock->last_holder == self ? lock->streak + 1 : 0;
 	lock->last_holder = self;
-	if (lock->streak == STREAK_FOR_PRIVILEGE && has_membarrier &&
-	    (!lock->favourite || lock->favourite == self)) {
-		lock->favourite = self;
-		atomic_store_explicit(&lock->privileged, self, memory_order_relaxed);
+	if (lock->streak == STREAK_FOR_BIAS && has_membarrier &&
+	    (!lock->owner || lock->owner == self)) {
+		lock->owner = self;
+		atomic_store_explicit(&lock->biased_to, self, memory_order_relaxed);
 	}
 }

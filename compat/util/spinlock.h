@@ -3,7 +3,7 @@
  *
  * Nearly always one thread takes it, over and over. That thread becomes its favourite, and gets in
  * with plain stores. Anyone else first ends that privilege, and pays for the fence of both with
- * membarrier. A lock only ever has one favourite, so only one thread writes `favourite_inside`.
+ * membarrier. A lock only ever has one favourite, so only one thread writes `owner_is_inside`.
  * The privilege saves a fifth of the latency of a short message on shm.
  *
  * A polling thread takes it again the moment it has left it, which would starve everyone else. So
@@ -15,17 +15,17 @@
 #include "compat/util/lock.h"
 
 struct spinlock {
-	_Atomic(const void *) privileged; /* the favourite, while it has the privilege */
-	atomic_uint favourite_inside;
+	_Atomic(const void *) biased_to; /* the favourite, while it has the privilege */
+	atomic_uint owner_is_inside;
 	atomic_uint held; /* by the ordinary way */
 	atomic_uint waiters;
 	uint8_t rank;
 
 	/* The holder's */
-	bool is_ordinary;
+	bool is_unbiased;
 	uint32_t streak;
 	const void *last_holder;
-	const void *favourite;
+	const void *owner;
 
 	pthread_mutex_t line;
 };
@@ -34,7 +34,7 @@ struct spinlock {
 void spinlocks_prepare(void);
 
 void spinlock_init(struct spinlock *lock, enum lock_rank rank);
-void spin_lock_ordinary(struct spinlock *lock);
+void spin_lock_unbiased(struct spinlock *lock);
 
 static inline void cpu_relax(void)
 {
@@ -45,37 +45,37 @@ static inline void cpu_relax(void)
 #endif
 }
 
-static inline bool spin_is_privileged(const struct spinlock *lock)
+static inline bool spin_is_biased_to_self(const struct spinlock *lock)
 {
-	return atomic_load_explicit(&lock->privileged, memory_order_relaxed) == lock_self();
+	return atomic_load_explicit(&lock->biased_to, memory_order_relaxed) == lock_self();
 }
 
-static hot_inline bool spin_lock_as_favourite(struct spinlock *lock)
+static hot_inline bool spin_lock_biased(struct spinlock *lock)
 {
-	if (unlikely(!spin_is_privileged(lock)))
+	if (unlikely(!spin_is_biased_to_self(lock)))
 		return false;
-	atomic_store_explicit(&lock->favourite_inside, 1, memory_order_relaxed);
+	atomic_store_explicit(&lock->owner_is_inside, 1, memory_order_relaxed);
 	/* The other side's membarrier makes this a real fence when it matters. */
 	atomic_signal_fence(memory_order_seq_cst);
-	if (likely(spin_is_privileged(lock))) {
+	if (likely(spin_is_biased_to_self(lock))) {
 		if (LOCK_CHECKS)
 			lock_enter_rank(lock->rank);
 		return true;
 	}
-	atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+	atomic_store_explicit(&lock->owner_is_inside, 0, memory_order_release);
 	return false;
 }
 
 static hot_inline void spin_lock(struct spinlock *lock)
 {
-	if (unlikely(!spin_lock_as_favourite(lock)))
-		spin_lock_ordinary(lock);
+	if (unlikely(!spin_lock_biased(lock)))
+		spin_lock_unbiased(lock);
 }
 
 /* Whether any thread holds it, which may have changed by the time that this returns. */
 static inline bool spin_is_busy(const struct spinlock *lock)
 {
-	return atomic_load_explicit(&lock->favourite_inside, memory_order_relaxed) ||
+	return atomic_load_explicit(&lock->owner_is_inside, memory_order_relaxed) ||
 	       atomic_load_explicit(&lock->held, memory_order_relaxed);
 }
 
@@ -84,10 +84,10 @@ static inline bool spin_is_held(const struct spinlock *lock)
 {
 	if (!holds_rank(lock->rank))
 		return false;
-	if (lock->is_ordinary)
+	if (lock->is_unbiased)
 		return lock->last_holder == lock_self();
-	return lock->favourite == lock_self() &&
-	       atomic_load_explicit(&lock->favourite_inside, memory_order_relaxed);
+	return lock->owner == lock_self() &&
+	       atomic_load_explicit(&lock->owner_is_inside, memory_order_relaxed);
 }
 
 #define assert_spin_held(lock) lock_check(spin_is_held(lock), "needs " #lock)
@@ -97,11 +97,11 @@ static hot_inline void spin_unlock(struct spinlock *lock)
 	assert_spin_held(lock);
 	if (LOCK_CHECKS)
 		lock_leave_rank(lock->rank);
-	if (likely(!lock->is_ordinary)) {
-		atomic_store_explicit(&lock->favourite_inside, 0, memory_order_release);
+	if (likely(!lock->is_unbiased)) {
+		atomic_store_explicit(&lock->owner_is_inside, 0, memory_order_release);
 		return;
 	}
-	lock->is_ordinary = false;
+	lock->is_unbiased = false;
 	atomic_store_explicit(&lock->held, 0, memory_order_release);
 }
 

@@ -42,10 +42,10 @@ static inline struct wv_window_range nd_window_range(const void *buffer, SIZE_T 
 }
 
 /* A Send waits a while for a late receive (DT-28), and without limit for an empty SRQ (DT-32). */
-static inline void nd_set_retries(struct wv_proposal *proposal, const struct wv_qp *qp)
+static inline void nd_set_retries(struct wv_conn_args *args, const struct wv_qp *qp)
 {
-	proposal->retries = 6;
-	proposal->rnr_retries = qp->srq ? WV_RETRY_FOR_EVER : WV_RNR_AS_CONFIGURED;
+	args->retries = 6;
+	args->rnr_retries = qp->srq ? WV_RETRY_FOR_EVER : WV_RNR_AS_CONFIGURED;
 }
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t room_of(const void *buffer, struct nd_size size)
+static size_t bounce_offset_of(const void *buffer, struct nd_size size)
 {
 	if (!buffer)
 		return 0;
@@ -17,7 +17,7 @@ static size_t room_of(const void *buffer, struct nd_size size)
 
 HRESULT nd_output_reserve(const void *buffer, struct nd_size size, size_t needed)
 {
-	const size_t room = room_of(buffer, size);
+	const size_t room = bounce_offset_of(buffer, size);
 
 	if (size.narrow)
 		*size.narrow = (ULONG)needed;
@@ -29,7 +29,7 @@ HRESULT nd_output_reserve(const void *buffer, struct nd_size size, size_t needed
 		return ND_SUCCESS;
 	/* That is how to ask for the size. */
 	if (!room)
-		diagnosis_excuse();
+		trace_suppress();
 	return EXPLAINED(ND_BUFFER_OVERFLOW, "the buffer has %zu bytes, and needs %zu", room,
 			 needed);
 }
@@ -64,7 +64,8 @@ static void write_list(const struct wv_address_list *list, size_t count,
 HRESULT nd_output_filtered_list(const struct wv_device *device, uint32_t filters, size_t copies,
 				SOCKET_ADDRESS_LIST *buffer, struct nd_size size)
 {
-	const bool has_room_for_count = room_of(buffer, size) >= sizeof(buffer->iAddressCount);
+	const bool has_room_for_count =
+		bounce_offset_of(buffer, size) >= sizeof(buffer->iAddressCount);
 	struct wv_address_list list;
 	const enum wv_cause cause = wv_device_addresses(device, filters, &list);
 
@@ -102,11 +103,13 @@ HRESULT nd_output_connector_address(struct wv_endpoint *endpoint, bool of_peer,
 	return nd_output_address(address, buffer, size);
 }
 
-HRESULT nd_output_private_data(const struct wv_offer *received, void *buffer, struct nd_size size)
+HRESULT nd_output_private_data(const struct wv_conn_param *received, void *buffer,
+			       struct nd_size size)
 {
 	if (!received->data_size)
 		return ND_CONNECTION_INVALID;
 	if (buffer)
-		memcpy(buffer, received->data, MIN(room_of(buffer, size), received->data_size));
+		memcpy(buffer, received->data,
+		       MIN(bounce_offset_of(buffer, size), received->data_size));
 	return nd_output_reserve(buffer, size, received->data_size);
 }

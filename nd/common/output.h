@@ -31,6 +31,7 @@ HRESULT nd_output_connector_address(struct wv_endpoint *endpoint, bool of_peer,
 				    struct sockaddr *buffer, struct nd_size size);
 
 /* Unlike the others, it fills a short buffer as far as it goes (CM-43). */
-HRESULT nd_output_private_data(const struct wv_offer *received, void *buffer, struct nd_size size);
+HRESULT nd_output_private_data(const struct wv_conn_param *received, void *buffer,
+			       struct nd_size size);
 
 #endif

@@ -89,7 +89,7 @@ static HRESULT adapter_RegisterMemory(INDAdapter *iface, const void *buffer, SIZ
 		return status;
 
 	const enum wv_cause cause =
-		wv_registry_add(&adapter->memory, buffer, size, ACCESS_LOCAL_WRITE, &keys);
+		wv_mr_table_add(&adapter->memory, buffer, size, ACCESS_LOCAL_WRITE, &keys);
 	if (!cause)
 		*handle = nd1_handle_of(keys.local);
 	return ov_call_finish(&call, nd1_statuses[cause]);
@@ -105,7 +105,7 @@ static HRESULT adapter_DeregisterMemory(INDAdapter *iface, ND_MR_HANDLE handle,
 	if (status != ND_SUCCESS)
 		return status;
 	return ov_call_finish(
-		&call, nd1_statuses[wv_registry_remove(&adapter->memory, nd1_key_of(handle))]);
+		&call, nd1_statuses[wv_mr_table_remove(&adapter->memory, nd1_key_of(handle))]);
 }
 
 static HRESULT adapter_CreateMemoryWindow(INDAdapter *iface, ND_RESULT *invalidation,
@@ -159,13 +159,13 @@ static void adapter_destroy(struct com_object *com)
 {
 	struct nd1_adapter *adapter = (struct nd1_adapter *)com;
 
-	wv_registry_close(&adapter->memory);
+	wv_mr_table_close(&adapter->memory);
 	ov_file_close(adapter->file, adapter->file_handle);
 }
 
 const struct com_class nd1_adapter_class = {
 	.vtbl = &adapter_vtbl,
-	.audit = &audit_INDAdapter,
+	.interface = &interface_INDAdapter,
 	.iid = &IID_INDAdapter,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_adapter),
@@ -183,7 +183,7 @@ static enum wv_cause open_device(struct nd1_adapter *adapter)
 		cause = wv_device_open(found.id, &device);
 	if (cause)
 		return cause;
-	cause = wv_registry_open(&adapter->memory, device);
+	cause = wv_mr_table_open(&adapter->memory, device);
 	wv_device_put(device);
 	return cause;
 }

@@ -18,13 +18,13 @@ static HRESULT connector_CancelOverlappedRequests(INDConnector *iface)
 	return ND_SUCCESS;
 }
 
-static struct wv_queue_shape queue_shape(const struct nd1_adapter *adapter,
-					 INDCompletionQueue *argument, SIZE_T depth, SIZE_T sges)
+static struct wv_queue_attr queue_attr(const struct nd1_adapter *adapter,
+				       INDCompletionQueue *argument, SIZE_T depth, SIZE_T sges)
 {
 	const struct nd1_cq *cq = nd1_object_argument(argument, &nd1_cq_class, adapter);
 
-	return (struct wv_queue_shape){ cq ? cq->core : NULL, saturate_u32(depth),
-					saturate_u32(sges) };
+	return (struct wv_queue_attr){ cq ? cq->core : NULL, saturate_u32(depth),
+				       saturate_u32(sges) };
 }
 
 static HRESULT connector_CreateEndpoint(INDConnector *iface, INDCompletionQueue *inbound_cq,
@@ -35,13 +35,13 @@ static HRESULT connector_CreateEndpoint(INDConnector *iface, INDCompletionQueue 
 					INDEndpoint **out)
 {
 	struct nd1_adapter *adapter = to_connector(iface)->base.adapter;
-	const struct wv_qp_shape shape = {
-		.receives = queue_shape(adapter, inbound_cq, inbound_depth, inbound_sges),
-		.sends = queue_shape(adapter, outbound_cq, outbound_depth, outbound_sges),
+	const struct wv_qp_init_attr attr = {
+		.receives = queue_attr(adapter, inbound_cq, inbound_depth, inbound_sges),
+		.sends = queue_attr(adapter, outbound_cq, outbound_depth, outbound_sges),
 		.inbound_reads = saturate_u32(inbound_reads),
 		.outbound_reads = saturate_u32(outbound_reads),
 	};
-	const HRESULT status = nd1_endpoint_create(adapter, shape, out);
+	const HRESULT status = nd1_endpoint_create(adapter, attr, out);
 
 	if (status == ND_SUCCESS && inline_size)
 		*inline_size = nd1_inline_size(&adapter->memory.pd->device->limits);
@@ -55,8 +55,7 @@ struct route {
 
 /* Connect, or with no `route`, Accept. */
 static HRESULT propose(const struct nd1_connector *connector, INDEndpoint *argument,
-		       const struct route *route, struct wv_proposal proposal,
-		       OVERLAPPED *overlapped)
+		       const struct route *route, struct wv_conn_args args, OVERLAPPED *overlapped)
 {
 	const struct nd1_endpoint *endpoint =
 		nd1_object_argument(argument, &nd1_endpoint_class, connector->base.adapter);
@@ -64,9 +63,9 @@ static HRESULT propose(const struct nd1_connector *connector, INDEndpoint *argum
 
 	if (!endpoint)
 		return ND_INVALID_PARAMETER_1;
-	proposal.inbound_reads = endpoint->inbound_reads;
-	proposal.outbound_reads = endpoint->outbound_reads;
-	nd_set_retries(&proposal, endpoint->core);
+	args.inbound_reads = endpoint->inbound_reads;
+	args.outbound_reads = endpoint->outbound_reads;
+	nd_set_retries(&args, endpoint->core);
 
 	const HRESULT status = nd1_call_begin(&call, connector->base.adapter, overlapped);
 	if (status != ND_SUCCESS)
@@ -74,9 +73,8 @@ static HRESULT propose(const struct nd1_connector *connector, INDEndpoint *argum
 
 	const enum wv_cause cause =
 		route ? wv_endpoint_connect_from(connector->core, &route->local, endpoint->core,
-						 &route->peer, &proposal, call.request)
-		      : wv_endpoint_accept(connector->core, endpoint->core, &proposal,
-					   call.request);
+						 &route->peer, &args, call.request)
+		      : wv_endpoint_accept(connector->core, endpoint->core, &args, call.request);
 	return ov_call_end(&call, nd1_statuses[cause]);
 }
 
@@ -93,14 +91,14 @@ static HRESULT connector_Connect(INDConnector *iface, INDEndpoint *endpoint,
 		return ND_INVALID_ADDRESS;
 	wv_address_set_port(&route.local, ntohs(local_port));
 	return propose(to_connector(iface), endpoint, &route,
-		       (struct wv_proposal){ .data = data, .data_size = data_size }, overlapped);
+		       (struct wv_conn_args){ .data = data, .data_size = data_size }, overlapped);
 }
 
 static HRESULT connector_Accept(INDConnector *iface, INDEndpoint *endpoint, const void *data,
 				SIZE_T data_size, OVERLAPPED *overlapped)
 {
 	return propose(to_connector(iface), endpoint, NULL,
-		       (struct wv_proposal){ .data = data, .data_size = data_size }, overlapped);
+		       (struct wv_conn_args){ .data = data, .data_size = data_size }, overlapped);
 }
 
 static HRESULT call_with(INDConnector *iface, enum cm_input input, OVERLAPPED *overlapped)
@@ -186,7 +184,7 @@ static void destroy(struct com_object *com)
 
 const struct com_class nd1_connector_class = {
 	.vtbl = &connector_vtbl,
-	.audit = &audit_INDConnector,
+	.interface = &interface_INDConnector,
 	.iid = &IID_INDConnector,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),
@@ -239,7 +237,7 @@ static const INDListenVtbl listener_vtbl = {
 
 static const struct com_class listener_class = {
 	.vtbl = &listener_vtbl,
-	.audit = &audit_INDListen,
+	.interface = &interface_INDListen,
 	.iid = &IID_INDListen,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),

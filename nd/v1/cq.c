@@ -82,7 +82,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class nd1_cq_class = {
 	.vtbl = &cq_vtbl,
-	.audit = &audit_INDCompletionQueue,
+	.interface = &interface_INDCompletionQueue,
 	.iid = &IID_INDCompletionQueue,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_cq),

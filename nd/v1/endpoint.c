@@ -17,7 +17,7 @@ static void window_destroy(struct com_object *com)
 
 static const struct com_class window_class = {
 	.vtbl = &window_vtbl,
-	.audit = &audit_INDMemoryWindow,
+	.interface = &interface_INDMemoryWindow,
 	.iid = &IID_INDMemoryWindow,
 	.size = sizeof(struct nd1_window),
 	.destroy = window_destroy,
@@ -68,7 +68,7 @@ static hot_inline uint8_t inline_flag(const struct wv_qp *qp, uint8_t opcode, SI
 		       : 0;
 }
 
-static struct wv_registry *memory_of(INDEndpoint *iface)
+static struct wv_mr_table *memory_of(INDEndpoint *iface)
 {
 	return &to_endpoint(iface)->base.adapter->memory;
 }
@@ -93,7 +93,7 @@ static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const N
 			return ND_BUFFER_OVERFLOW;
 		list[i] = convert(&sges[i]);
 		total += sges[i].Length;
-		is_device_memory |= wv_registry_is_device_memory(memory_of(iface), &list[i]);
+		is_device_memory |= wv_mr_table_is_device_memory(memory_of(iface), &list[i]);
 	}
 	if (!is_device_memory)
 		work.flags |= inline_flag(qp, work.opcode, total);
@@ -124,7 +124,7 @@ static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode
 	struct wv_qp *qp = to_endpoint(iface)->core;
 
 	if (unlikely(count != 1 || !result || !sges || sges->Length > UINT32_MAX) ||
-	    (opcode == OPCODE_SEND && unlikely(wv_registry_has_device_memory(memory_of(iface)))))
+	    (opcode == OPCODE_SEND && unlikely(wv_mr_table_has_device_memory(memory_of(iface)))))
 		return post_list(iface, opcode, result, sges, count, flags);
 
 	const struct wv_sge sge = convert(sges);
@@ -196,7 +196,7 @@ static HRESULT endpoint_Bind(INDEndpoint *iface, ND_RESULT *result, ND_MR_HANDLE
 	if (!descriptor)
 		return ND_INVALID_PARAMETER_7;
 
-	const enum wv_cause cause = wv_registry_bind(
+	const enum wv_cause cause = wv_mr_table_bind(
 		&adapter->memory, nd1_key_of(handle), &window->core, endpoint->core,
 		nd_window_range(buffer, size, flags), work_of(OPCODE_BIND, result, flags));
 	if (!cause)
@@ -254,38 +254,38 @@ static void endpoint_destroy(struct com_object *com)
 
 const struct com_class nd1_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
-	.audit = &audit_INDEndpoint,
+	.interface = &interface_INDEndpoint,
 	.iid = &IID_INDEndpoint,
 	.size = sizeof(struct nd1_endpoint),
 	.cancel = endpoint_cancel,
 	.destroy = endpoint_destroy,
 };
 
-HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_shape shape,
+HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_init_attr attr,
 			    INDEndpoint **out)
 {
 	/* By the positions of CreateEndpoint's arguments */
-	static const HRESULT faults[SHAPE_FAULTS] = {
-		[SHAPE_RECEIVE_CQ] = ND_INVALID_PARAMETER_1,
-		[SHAPE_SEND_CQ] = ND_INVALID_PARAMETER_2,
-		[SHAPE_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_3,
-		[SHAPE_SEND_DEPTH] = ND_INVALID_PARAMETER_4,
-		[SHAPE_RECEIVE_SGES] = ND_INVALID_PARAMETER_5,
-		[SHAPE_SEND_SGES] = ND_INVALID_PARAMETER_6,
+	static const HRESULT faults[INIT_ATTR_COUNT] = {
+		[INIT_ATTR_RECEIVE_CQ] = ND_INVALID_PARAMETER_1,
+		[INIT_ATTR_SEND_CQ] = ND_INVALID_PARAMETER_2,
+		[INIT_ATTR_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_3,
+		[INIT_ATTR_SEND_DEPTH] = ND_INVALID_PARAMETER_4,
+		[INIT_ATTR_RECEIVE_SGES] = ND_INVALID_PARAMETER_5,
+		[INIT_ATTR_SEND_SGES] = ND_INVALID_PARAMETER_6,
 	};
 	struct wv_pd *pd = adapter->memory.pd;
 	struct nd1_object *object;
-	enum wv_shape_fault fault;
+	enum wv_bad_init_attr fault;
 	const HRESULT status = nd1_object_create(&nd1_endpoint_class, adapter, out, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
 
 	struct nd1_endpoint *endpoint = (struct nd1_endpoint *)object;
-	endpoint->inbound_reads = shape.inbound_reads;
-	endpoint->outbound_reads = shape.outbound_reads;
-	shape.inline_size = nd1_inline_size(&pd->device->limits);
+	endpoint->inbound_reads = attr.inbound_reads;
+	endpoint->outbound_reads = attr.outbound_reads;
+	attr.inline_size = nd1_inline_size(&pd->device->limits);
 
-	const enum wv_cause cause = wv_qp_create(pd, &shape, &fault, &endpoint->core);
+	const enum wv_cause cause = wv_qp_create(pd, &attr, &fault, &endpoint->core);
 	return com_object_publish(object, out, faults[fault] ? faults[fault] : nd1_statuses[cause]);
 }

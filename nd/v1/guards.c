@@ -8,9 +8,9 @@
 	X##_POLL(I, GetResults, ND_RESULT **, SIZE_T) \
 	X##_METHOD(I, Resize, SIZE_T) \
 	X##_METHOD(I, Notify, DWORD, OVERLAPPED *)
-COM_AUDIT(INDCompletionQueue, COMPLETION_QUEUE_METHODS);
+COM_DEFINE_GUARDS(INDCompletionQueue, COMPLETION_QUEUE_METHODS);
 
-COM_AUDIT(INDMemoryWindow, COM_NO_METHODS);
+COM_DEFINE_GUARDS(INDMemoryWindow, COM_NO_METHODS);
 
 #define ENDPOINT_METHODS(X, I) \
 	X##_BARE(I, Flush) \
@@ -25,7 +25,7 @@ COM_AUDIT(INDMemoryWindow, COM_NO_METHODS);
 		ULONGLONG, DWORD) \
 	X##_POST(I, Write, ND_RESULT *, const ND_SGE *, SIZE_T, const ND_MW_DESCRIPTOR *, \
 		ULONGLONG, DWORD)
-COM_AUDIT(INDEndpoint, ENDPOINT_METHODS);
+COM_DEFINE_GUARDS(INDEndpoint, ENDPOINT_METHODS);
 
 #define CONNECTOR_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -41,12 +41,12 @@ COM_AUDIT(INDEndpoint, ENDPOINT_METHODS);
 	X##_METHOD(I, GetPeerAddress, struct sockaddr *, SIZE_T *) \
 	X##_METHOD(I, NotifyDisconnect, OVERLAPPED *) \
 	X##_METHOD(I, Disconnect, OVERLAPPED *)
-COM_AUDIT(INDConnector, CONNECTOR_METHODS);
+COM_DEFINE_GUARDS(INDConnector, CONNECTOR_METHODS);
 
 #define LISTEN_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
 	X##_METHOD(I, GetConnectionRequest, INDConnector *, OVERLAPPED *)
-COM_AUDIT(INDListen, LISTEN_METHODS);
+COM_DEFINE_GUARDS(INDListen, LISTEN_METHODS);
 
 #define ADAPTER_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -59,15 +59,15 @@ COM_AUDIT(INDListen, LISTEN_METHODS);
 	X##_METHOD(I, CreateMemoryWindow, ND_RESULT *, INDMemoryWindow **) \
 	X##_METHOD(I, CreateConnector, INDConnector **) \
 	X##_METHOD(I, Listen, SIZE_T, INT, USHORT, USHORT *, INDListen **)
-COM_AUDIT(INDAdapter, ADAPTER_METHODS);
+COM_DEFINE_GUARDS(INDAdapter, ADAPTER_METHODS);
 
 #define PROVIDER_METHODS(X, I) \
 	X##_METHOD(I, QueryAddressList, SOCKET_ADDRESS_LIST *, SIZE_T *) \
 	X##_METHOD(I, OpenAdapter, const struct sockaddr *, SIZE_T, INDAdapter **)
-COM_AUDIT(INDProvider, PROVIDER_METHODS);
+COM_DEFINE_GUARDS(INDProvider, PROVIDER_METHODS);
 
 #define CLASS_FACTORY_METHODS(X, I) \
 	X##_METHOD(I, CreateInstance, IUnknown *, REFIID, void **) \
 	X##_METHOD(I, LockServer, BOOL)
-COM_AUDIT(IClassFactory, CLASS_FACTORY_METHODS);
+COM_DEFINE_GUARDS(IClassFactory, CLASS_FACTORY_METHODS);
 /* clang-format on */

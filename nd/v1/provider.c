@@ -34,7 +34,7 @@ static const INDProviderVtbl provider_vtbl = {
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
-	.audit = &audit_INDProvider,
+	.interface = &interface_INDProvider,
 	.iid = &IID_INDProvider,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,

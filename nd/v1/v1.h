@@ -12,7 +12,7 @@ struct nd1_adapter {
 	union wv_address address;    /* the source of all its connections (OB-16) */
 	HANDLE file_handle;
 	struct ov_file *file; /* held */
-	struct wv_registry memory;
+	struct wv_mr_table memory;
 };
 
 /* The start of everything made from an adapter. */
@@ -52,9 +52,9 @@ extern const struct com_class nd1_connector_class;
 
 /* audit.c */
 
-extern struct com_audit audit_INDCompletionQueue, audit_INDMemoryWindow, audit_INDEndpoint,
-	audit_INDConnector, audit_INDListen, audit_INDAdapter, audit_INDProvider,
-	audit_IClassFactory;
+extern struct com_interface interface_INDCompletionQueue, interface_INDMemoryWindow,
+	interface_INDEndpoint, interface_INDConnector, interface_INDListen, interface_INDAdapter,
+	interface_INDProvider, interface_IClassFactory;
 
 /* object.c */
 
@@ -116,7 +116,7 @@ HRESULT nd1_listener_create(struct nd1_adapter *adapter, SIZE_T backlog, USHORT 
 			    INDListen **out);
 
 /* The shape's inline size is filled in here. */
-HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_shape shape,
+HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_init_attr attr,
 			    INDEndpoint **out);
 
 #endif

@@ -70,18 +70,18 @@ static HRESULT adapter_CreateCompletionQueue(IND2Adapter *iface, REFIID iid, HAN
 					     ULONG depth, USHORT group, KAFFINITY affinity,
 					     void **out)
 {
-	return nd2_cq_create(&(struct nd2_order){ pd_of(iface), iid, file, out }, depth,
+	return nd2_cq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out }, depth,
 			     (struct wv_affinity){ group, affinity });
 }
 
 static HRESULT adapter_CreateMemoryRegion(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
 {
-	return nd2_region_create(&(struct nd2_order){ pd_of(iface), iid, file, out });
+	return nd2_region_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out });
 }
 
 static HRESULT adapter_CreateMemoryWindow(IND2Adapter *iface, REFIID iid, void **out)
 {
-	return nd2_window_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out });
+	return nd2_window_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out });
 }
 
 static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
@@ -90,8 +90,8 @@ static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, 
 {
 	/* A shared queue has no completion vector that an affinity could choose (OB-20). */
 	(void)group, (void)affinity;
-	return nd2_srq_create(&(struct nd2_order){ pd_of(iface), iid, file, out },
-			      (struct wv_srq_shape){ depth, sges, threshold, false });
+	return nd2_srq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out },
+			      (struct wv_srq_attr){ depth, sges, threshold, false });
 }
 
 static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -99,15 +99,15 @@ static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown 
 				       ULONG initiator_depth, ULONG receive_sges,
 				       ULONG initiator_sges, ULONG inline_size, void **out)
 {
-	const struct wv_qp_shape shape = {
+	const struct wv_qp_init_attr attr = {
 		.context = context,
 		.sends = { .depth = initiator_depth, .sges = initiator_sges },
 		.receives = { .depth = receive_depth, .sges = receive_sges },
 		.inline_size = inline_size,
 	};
 
-	return nd2_qp_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out }, receive_cq,
-			     initiator_cq, NULL, shape);
+	return nd2_qp_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out }, receive_cq,
+			     initiator_cq, NULL, attr);
 }
 
 static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -115,26 +115,26 @@ static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IU
 					      ULONG depth, ULONG sges, ULONG inline_size,
 					      void **out)
 {
-	const struct wv_qp_shape shape = {
+	const struct wv_qp_init_attr attr = {
 		.context = context,
 		.sends = { .depth = depth, .sges = sges },
 		.inline_size = inline_size,
 	};
 
-	return nd2_qp_create(&(struct nd2_order){ pd_of(iface), iid, NULL, out }, receive_cq,
-			     initiator_cq, &srq, shape);
+	return nd2_qp_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out }, receive_cq,
+			     initiator_cq, &srq, attr);
 }
 
 static HRESULT adapter_CreateConnector(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
 {
 	return nd2_endpoint_create(&nd2_connector_class,
-				   &(struct nd2_order){ pd_of(iface), iid, file, out });
+				   &(struct nd2_create_args){ pd_of(iface), iid, file, out });
 }
 
 static HRESULT adapter_CreateListener(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
 {
 	return nd2_endpoint_create(&nd2_listener_class,
-				   &(struct nd2_order){ pd_of(iface), iid, file, out });
+				   &(struct nd2_create_args){ pd_of(iface), iid, file, out });
 }
 
 static const IND2AdapterVtbl adapter_vtbl = {
@@ -159,7 +159,7 @@ static void adapter_cancel(struct com_object *com)
 
 const struct com_class nd2_adapter_class = {
 	.vtbl = &adapter_vtbl,
-	.audit = &audit_IND2Adapter,
+	.interface = &interface_IND2Adapter,
 	.iid = &IID_IND2Adapter,
 	.size = sizeof(struct nd2_adapter),
 	.cancel = adapter_cancel,

@@ -21,7 +21,7 @@ static HRESULT connector_Bind(IND2Connector *iface, const struct sockaddr *addre
 
 /* Connect, or with no `peer`, Accept. */
 static HRESULT propose(const struct nd2_endpoint *connector, IUnknown *argument,
-		       const union wv_address *peer, struct wv_proposal *proposal,
+		       const union wv_address *peer, struct wv_conn_args *args,
 		       OVERLAPPED *overlapped)
 {
 	const struct nd2_qp *qp = nd2_object_argument(argument, &nd2_qp_class, connector->base.pd);
@@ -29,36 +29,35 @@ static HRESULT propose(const struct nd2_endpoint *connector, IUnknown *argument,
 
 	if (!qp)
 		return ND_INVALID_PARAMETER_1;
-	nd_set_retries(proposal, qp->core);
+	nd_set_retries(args, qp->core);
 
 	const HRESULT status = ov_request_create(connector->base.file, overlapped, &request);
 	if (status != ND_SUCCESS)
 		return status;
 	return nd2_request_status(
-		request,
-		peer ? wv_endpoint_connect(connector->core, qp->core, peer, proposal, request)
-		     : wv_endpoint_accept(connector->core, qp->core, proposal, request));
+		request, peer ? wv_endpoint_connect(connector->core, qp->core, peer, args, request)
+			      : wv_endpoint_accept(connector->core, qp->core, args, request));
 }
 
 static HRESULT connector_Connect(IND2Connector *iface, IUnknown *qp, const struct sockaddr *address,
 				 ULONG address_size, ULONG inbound_reads, ULONG outbound_reads,
 				 const void *data, ULONG data_size, OVERLAPPED *overlapped)
 {
-	struct wv_proposal proposal = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
+	struct wv_conn_args args = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
 	union wv_address peer;
 
 	if (wv_address_import(&peer, address, address_size))
 		return ND_INVALID_ADDRESS;
-	return propose(to_connector(iface), qp, &peer, &proposal, overlapped);
+	return propose(to_connector(iface), qp, &peer, &args, overlapped);
 }
 
 static HRESULT connector_Accept(IND2Connector *iface, IUnknown *qp, ULONG inbound_reads,
 				ULONG outbound_reads, const void *data, ULONG data_size,
 				OVERLAPPED *overlapped)
 {
-	struct wv_proposal proposal = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
+	struct wv_conn_args args = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
 
-	return propose(to_connector(iface), qp, NULL, &proposal, overlapped);
+	return propose(to_connector(iface), qp, NULL, &args, overlapped);
 }
 
 static HRESULT call(IND2Connector *iface, enum cm_input input, OVERLAPPED *overlapped)
@@ -152,7 +151,7 @@ static const IND2ConnectorVtbl connector_vtbl = {
 
 const struct com_class nd2_connector_class = {
 	.vtbl = &connector_vtbl,
-	.audit = &audit_IND2Connector,
+	.interface = &interface_IND2Connector,
 	.iid = &IID_IND2Connector,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),

@@ -91,18 +91,19 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class nd2_cq_class = {
 	.vtbl = &cq_vtbl,
-	.audit = &audit_IND2CompletionQueue,
+	.interface = &interface_IND2CompletionQueue,
 	.iid = &IID_IND2CompletionQueue,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_cq),
 	.destroy = cq_destroy,
 };
 
-HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth, struct wv_affinity affinity)
+HRESULT nd2_cq_create(const struct nd2_create_args *create, ULONG depth,
+		      struct wv_affinity affinity)
 {
-	struct wv_device *device = order->pd->device;
+	struct wv_device *device = create->pd->device;
 	struct nd2_object *object;
-	HRESULT status = nd2_object_create(&nd2_cq_class, order, &object);
+	HRESULT status = nd2_object_create(&nd2_cq_class, create, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
@@ -110,5 +111,5 @@ HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth, struct wv_affi
 	const enum wv_cause cause = wv_cq_create(device, depth, affinity, nd2_statuses,
 						 &((struct nd2_cq *)object)->core);
 	status = cause == CAUSE_INVALID_PARAMETER ? ND_INVALID_PARAMETER_3 : nd2_statuses[cause];
-	return com_object_publish(object, order->out, status);
+	return com_object_publish(object, create->out, status);
 }

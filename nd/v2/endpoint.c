@@ -6,17 +6,17 @@ static const struct wv_endpoint_policy policy = {
 	.statuses = nd2_statuses,
 };
 
-HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_order *order)
+HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_create_args *create)
 {
 	struct nd2_object *object;
-	const HRESULT status = nd2_object_create(class, order, &object);
+	const HRESULT status = nd2_object_create(class, create, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
 
-	const enum wv_cause cause = wv_endpoint_create(order->pd->device, &policy,
+	const enum wv_cause cause = wv_endpoint_create(create->pd->device, &policy,
 						       &((struct nd2_endpoint *)object)->core);
-	return com_object_publish(object, order->out, nd2_statuses[cause]);
+	return com_object_publish(object, create->out, nd2_statuses[cause]);
 }
 
 void nd2_endpoint_destroy(struct com_object *com)

@@ -9,7 +9,7 @@
 	X##_METHOD(I, GetNotifyAffinity, USHORT *, KAFFINITY *) \
 	X##_METHOD(I, Resize, ULONG) \
 	X##_METHOD(I, Notify, ULONG, OVERLAPPED *)
-COM_AUDIT(IND2CompletionQueue, COMPLETION_QUEUE_METHODS);
+COM_DEFINE_GUARDS(IND2CompletionQueue, COMPLETION_QUEUE_METHODS);
 
 #define SHARED_RECEIVE_QUEUE_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -17,15 +17,15 @@ COM_AUDIT(IND2CompletionQueue, COMPLETION_QUEUE_METHODS);
 	X##_METHOD(I, Modify, ULONG, ULONG) \
 	X##_METHOD(I, Notify, OVERLAPPED *) \
 	X##_POST(I, Receive, void *, const ND2_SGE *, ULONG)
-COM_AUDIT(IND2SharedReceiveQueue, SHARED_RECEIVE_QUEUE_METHODS);
+COM_DEFINE_GUARDS(IND2SharedReceiveQueue, SHARED_RECEIVE_QUEUE_METHODS);
 
-COM_AUDIT(IND2MemoryWindow, COM_NO_METHODS);
+COM_DEFINE_GUARDS(IND2MemoryWindow, COM_NO_METHODS);
 
 #define MEMORY_REGION_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
 	X##_METHOD(I, Register, const void *, SIZE_T, ULONG, OVERLAPPED *) \
 	X##_METHOD(I, Deregister, OVERLAPPED *)
-COM_AUDIT(IND2MemoryRegion, MEMORY_REGION_METHODS);
+COM_DEFINE_GUARDS(IND2MemoryRegion, MEMORY_REGION_METHODS);
 
 #define QUEUE_PAIR_METHODS(X, I) \
 	X##_BARE(I, Flush) \
@@ -35,7 +35,7 @@ COM_AUDIT(IND2MemoryRegion, MEMORY_REGION_METHODS);
 	X##_METHOD(I, Invalidate, void *, IUnknown *, ULONG) \
 	X##_POST(I, Read, void *, const ND2_SGE *, ULONG, UINT64, UINT32, ULONG) \
 	X##_POST(I, Write, void *, const ND2_SGE *, ULONG, UINT64, UINT32, ULONG)
-COM_AUDIT(IND2QueuePair, QUEUE_PAIR_METHODS);
+COM_DEFINE_GUARDS(IND2QueuePair, QUEUE_PAIR_METHODS);
 
 #define CONNECTOR_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -51,7 +51,7 @@ COM_AUDIT(IND2QueuePair, QUEUE_PAIR_METHODS);
 	X##_METHOD(I, GetPeerAddress, struct sockaddr *, ULONG *) \
 	X##_METHOD(I, NotifyDisconnect, OVERLAPPED *) \
 	X##_METHOD(I, Disconnect, OVERLAPPED *)
-COM_AUDIT(IND2Connector, CONNECTOR_METHODS);
+COM_DEFINE_GUARDS(IND2Connector, CONNECTOR_METHODS);
 
 #define LISTENER_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -59,7 +59,7 @@ COM_AUDIT(IND2Connector, CONNECTOR_METHODS);
 	X##_METHOD(I, Listen, ULONG) \
 	X##_METHOD(I, GetLocalAddress, struct sockaddr *, ULONG *) \
 	X##_METHOD(I, GetConnectionRequest, IUnknown *, OVERLAPPED *)
-COM_AUDIT(IND2Listener, LISTENER_METHODS);
+COM_DEFINE_GUARDS(IND2Listener, LISTENER_METHODS);
 
 #define ADAPTER_METHODS(X, I) \
 	X##_METHOD(I, CreateOverlappedFile, HANDLE *) \
@@ -76,11 +76,11 @@ COM_AUDIT(IND2Listener, LISTENER_METHODS);
 		ULONG, ULONG, ULONG, void **) \
 	X##_METHOD(I, CreateConnector, REFIID, HANDLE, void **) \
 	X##_METHOD(I, CreateListener, REFIID, HANDLE, void **)
-COM_AUDIT(IND2Adapter, ADAPTER_METHODS);
+COM_DEFINE_GUARDS(IND2Adapter, ADAPTER_METHODS);
 
 #define PROVIDER_METHODS(X, I) \
 	X##_METHOD(I, QueryAddressList, SOCKET_ADDRESS_LIST *, ULONG *) \
 	X##_METHOD(I, ResolveAddress, const struct sockaddr *, ULONG, UINT64 *) \
 	X##_METHOD(I, OpenAdapter, REFIID, UINT64, void **)
-COM_AUDIT(IND2Provider, PROVIDER_METHODS);
+COM_DEFINE_GUARDS(IND2Provider, PROVIDER_METHODS);
 /* clang-format on */

@@ -64,7 +64,7 @@ static const IND2ListenerVtbl listener_vtbl = {
 
 const struct com_class nd2_listener_class = {
 	.vtbl = &listener_vtbl,
-	.audit = &audit_IND2Listener,
+	.interface = &interface_IND2Listener,
 	.iid = &IID_IND2Listener,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),

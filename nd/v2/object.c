@@ -1,24 +1,24 @@
 #include "nd/v2/v2.h"
 
-HRESULT nd2_object_create(const struct com_class *class, const struct nd2_order *order,
+HRESULT nd2_object_create(const struct com_class *class, const struct nd2_create_args *create,
 			  struct nd2_object **object)
 {
-	const HRESULT status = com_class_check(class, order->iid, order->out);
+	const HRESULT status = com_class_check(class, create->iid, create->out);
 
 	if (status != S_OK)
 		return status;
-	if (wv_device_is_removed(order->pd->device))
+	if (wv_device_is_removed(create->pd->device))
 		return ND_DEVICE_REMOVED;
 
 	*object = com_object_create(class);
 	if (!*object)
 		return ND_NO_MEMORY;
-	(*object)->pd = wv_pd_get(order->pd);
+	(*object)->pd = wv_pd_get(create->pd);
 	if (!class->base_iids[0])
 		return ND_SUCCESS;
-	(*object)->file = ov_file_get(order->file);
+	(*object)->file = ov_file_get(create->file);
 	return (*object)->file ? ND_SUCCESS
-			       : com_object_publish(*object, order->out, ND_INVALID_HANDLE);
+			       : com_object_publish(*object, create->out, ND_INVALID_HANDLE);
 }
 
 void nd2_object_destroy(struct com_object *com)

@@ -46,7 +46,7 @@ static const IND2ProviderVtbl provider_vtbl = {
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
-	.audit = &audit_IND2Provider,
+	.interface = &interface_IND2Provider,
 	.iid = &IID_IND2Provider,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,

@@ -22,22 +22,24 @@ static HRESULT qp_Flush(IND2QueuePair *iface)
 }
 
 static out_of_line HRESULT post_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
-				     ULONG count, uint32_t form, const union wv_operand *operand)
+				     ULONG count, uint32_t opcode_flags,
+				     const union wv_operand *operand)
 {
-	struct wv_work work = nd2_work(form >> 8, context, sges, count, 0);
+	struct wv_work work = nd2_work(opcode_flags >> 8, context, sges, count, 0);
 
 	if (!sges && count)
 		return ND_INVALID_PARAMETER_2;
-	work.flags = (uint8_t)form;
+	work.flags = (uint8_t)opcode_flags;
 	if (operand)
 		work.operand = *operand;
 	return nd2_statuses[wv_qp_post(core_of(iface), &work)];
 }
 
 static out_of_line HRESULT access_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
-				       ULONG count, uint32_t form, UINT64 address, uint32_t key)
+				       ULONG count, uint32_t opcode_flags, UINT64 address,
+				       uint32_t key)
 {
-	return post_list(iface, context, sges, count, form,
+	return post_list(iface, context, sges, count, opcode_flags,
 			 &(union wv_operand){ .remote = { .key = key, .address = address } });
 }
 
@@ -51,8 +53,9 @@ static hot_inline HRESULT post(IND2QueuePair *iface, enum wv_opcode opcode, void
 		return wv_qp_post_one(core_of(iface), context, (const struct wv_sge *)sges, opcode,
 				      own_flags, address, ntohl(token));
 	if (opcode <= OPCODE_SEND)
-		return post_list(iface, context, sges, count, wv_form(opcode, own_flags), NULL);
-	return access_list(iface, context, sges, count, wv_form(opcode, own_flags), address,
+		return post_list(iface, context, sges, count, wv_opcode_flags(opcode, own_flags),
+				 NULL);
+	return access_list(iface, context, sges, count, wv_opcode_flags(opcode, own_flags), address,
 			   ntohl(token));
 }
 
@@ -130,7 +133,7 @@ static void qp_destroy(struct com_object *com)
 
 const struct com_class nd2_qp_class = {
 	.vtbl = &qp_vtbl,
-	.audit = &audit_IND2QueuePair,
+	.interface = &interface_IND2QueuePair,
 	.iid = &IID_IND2QueuePair,
 	.size = sizeof(struct nd2_qp),
 	.cancel = qp_cancel,
@@ -145,44 +148,45 @@ static struct wv_cq *cq_argument(IUnknown *argument, const struct wv_pd *pd)
 }
 
 /* Each status names the position of its argument (DT-1). */
-static HRESULT open_core(struct nd2_qp *qp, struct wv_pd *pd, const struct wv_qp_shape *shape,
+static HRESULT open_core(struct nd2_qp *qp, struct wv_pd *pd, const struct wv_qp_init_attr *attr,
 			 bool wants_srq)
 {
-	const HRESULT faults[SHAPE_FAULTS] = {
-		[SHAPE_RECEIVE_CQ] = ND_INVALID_PARAMETER_2,
-		[SHAPE_SEND_CQ] = ND_INVALID_PARAMETER_3,
-		[SHAPE_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_5,
-		[SHAPE_SEND_DEPTH] = ND_INVALID_PARAMETER_6,
-		[SHAPE_RECEIVE_SGES] = ND_INVALID_PARAMETER_7,
-		[SHAPE_SEND_SGES] = wants_srq ? ND_INVALID_PARAMETER_7 : ND_INVALID_PARAMETER_8,
-		[SHAPE_INLINE_SIZE] = wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9,
+	const HRESULT faults[INIT_ATTR_COUNT] = {
+		[INIT_ATTR_RECEIVE_CQ] = ND_INVALID_PARAMETER_2,
+		[INIT_ATTR_SEND_CQ] = ND_INVALID_PARAMETER_3,
+		[INIT_ATTR_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_5,
+		[INIT_ATTR_SEND_DEPTH] = ND_INVALID_PARAMETER_6,
+		[INIT_ATTR_RECEIVE_SGES] = ND_INVALID_PARAMETER_7,
+		[INIT_ATTR_SEND_SGES] = wants_srq ? ND_INVALID_PARAMETER_7 : ND_INVALID_PARAMETER_8,
+		[INIT_ATTR_INLINE_SIZE] =
+			wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9,
 	};
-	enum wv_shape_fault fault;
+	enum wv_bad_init_attr fault;
 
-	if (wants_srq && !shape->srq && shape->receives.cq && shape->sends.cq)
+	if (wants_srq && !attr->srq && attr->receives.cq && attr->sends.cq)
 		return ND_INVALID_PARAMETER_4;
 
-	const enum wv_cause cause = wv_qp_create(pd, shape, &fault, &qp->core);
+	const enum wv_cause cause = wv_qp_create(pd, attr, &fault, &qp->core);
 	return fault ? faults[fault] : nd2_statuses[cause];
 }
 
-HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
-		      IUnknown *const *srq, struct wv_qp_shape shape)
+HRESULT nd2_qp_create(const struct nd2_create_args *create, IUnknown *receive_cq,
+		      IUnknown *initiator_cq, IUnknown *const *srq, struct wv_qp_init_attr attr)
 {
 	const struct nd2_srq *shared =
-		srq ? nd2_object_argument(*srq, &nd2_srq_class, order->pd) : NULL;
-	const struct wv_limits *limits = &order->pd->device->limits;
+		srq ? nd2_object_argument(*srq, &nd2_srq_class, create->pd) : NULL;
+	const struct wv_limits *limits = &create->pd->device->limits;
 	struct nd2_object *object;
-	HRESULT status = nd2_object_create(&nd2_qp_class, order, &object);
+	HRESULT status = nd2_object_create(&nd2_qp_class, create, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
-	shape.receives.cq = cq_argument(receive_cq, order->pd);
-	shape.sends.cq = cq_argument(initiator_cq, order->pd);
-	shape.srq = shared ? shared->core : NULL;
+	attr.receives.cq = cq_argument(receive_cq, create->pd);
+	attr.sends.cq = cq_argument(initiator_cq, create->pd);
+	attr.srq = shared ? shared->core : NULL;
 	/* Programs ask for one element and post two (DT-2). */
-	shape.sends.sges = MAX(shape.sends.sges, MIN(2, limits->sges));
+	attr.sends.sges = MAX(attr.sends.sges, MIN(2, limits->sges));
 
-	status = open_core((struct nd2_qp *)object, order->pd, &shape, srq);
-	return com_object_publish(object, order->out, status);
+	status = open_core((struct nd2_qp *)object, create->pd, &attr, srq);
+	return com_object_publish(object, create->out, status);
 }

@@ -142,22 +142,22 @@ static void region_destroy(struct com_object *com)
 
 const struct com_class nd2_region_class = {
 	.vtbl = &region_vtbl,
-	.audit = &audit_IND2MemoryRegion,
+	.interface = &interface_IND2MemoryRegion,
 	.iid = &IID_IND2MemoryRegion,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_region),
 	.destroy = region_destroy,
 };
 
-HRESULT nd2_region_create(const struct nd2_order *order)
+HRESULT nd2_region_create(const struct nd2_create_args *create)
 {
 	struct nd2_object *object;
-	const HRESULT status = nd2_object_create(&nd2_region_class, order, &object);
+	const HRESULT status = nd2_object_create(&nd2_region_class, create, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
 	mutex_init(&((struct nd2_region *)object)->mutex, RANK_REGION);
-	return com_object_publish(object, order->out, ND_SUCCESS);
+	return com_object_publish(object, create->out, ND_SUCCESS);
 }
 
 HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,

@@ -66,29 +66,28 @@ static void srq_destroy(struct com_object *com)
 
 const struct com_class nd2_srq_class = {
 	.vtbl = &srq_vtbl,
-	.audit = &audit_IND2SharedReceiveQueue,
+	.interface = &interface_IND2SharedReceiveQueue,
 	.iid = &IID_IND2SharedReceiveQueue,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_srq),
 	.destroy = srq_destroy,
 };
 
-HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape)
+HRESULT nd2_srq_create(const struct nd2_create_args *create, struct wv_srq_attr attr)
 {
 	struct nd2_object *object;
-	HRESULT status = nd2_object_create(&nd2_srq_class, order, &object);
+	HRESULT status = nd2_object_create(&nd2_srq_class, create, &object);
 
 	if (status != ND_SUCCESS)
 		return status;
 
 	const enum wv_cause cause =
-		wv_srq_create(order->pd, &shape, nd2_statuses, &((struct nd2_srq *)object)->core);
+		wv_srq_create(create->pd, &attr, nd2_statuses, &((struct nd2_srq *)object)->core);
 	status = nd2_statuses[cause];
 	/* DT-31 */
 	if (cause == CAUSE_INVALID_PARAMETER)
-		status =
-			shape.depth && shape.depth <= order->pd->device->limits.advertised.srq_depth
-				? ND_INVALID_PARAMETER_4
-				: ND_INVALID_PARAMETER_3;
-	return com_object_publish(object, order->out, status);
+		status = attr.depth && attr.depth <= create->pd->device->limits.advertised.srq_depth
+				 ? ND_INVALID_PARAMETER_4
+				 : ND_INVALID_PARAMETER_3;
+	return com_object_publish(object, create->out, status);
 }

@@ -55,14 +55,15 @@ extern const struct com_class nd2_listener_class;
 
 /* audit.c */
 
-extern struct com_audit audit_IND2CompletionQueue, audit_IND2SharedReceiveQueue,
-	audit_IND2MemoryWindow, audit_IND2MemoryRegion, audit_IND2QueuePair, audit_IND2Connector,
-	audit_IND2Listener, audit_IND2Adapter, audit_IND2Provider;
+extern struct com_interface interface_IND2CompletionQueue, interface_IND2SharedReceiveQueue,
+	interface_IND2MemoryWindow, interface_IND2MemoryRegion, interface_IND2QueuePair,
+	interface_IND2Connector, interface_IND2Listener, interface_IND2Adapter,
+	interface_IND2Provider;
 
 /* object.c */
 
 /* What every Create method is given. */
-struct nd2_order {
+struct nd2_create_args {
 	struct wv_pd *pd;
 	const IID *iid;
 	HANDLE file; /* only for classes that derive from IND2Overlapped */
@@ -70,7 +71,7 @@ struct nd2_order {
 };
 
 /* Makes a zeroed object that holds the PD and the file. Pass it to com_object_publish. */
-HRESULT nd2_object_create(const struct com_class *class, const struct nd2_order *order,
+HRESULT nd2_object_create(const struct com_class *class, const struct nd2_create_args *create,
 			  struct nd2_object **object);
 
 /* The last step of every class's destroy. */
@@ -115,7 +116,7 @@ static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, cons
 
 /* endpoint.c: what connectors and listeners share */
 
-HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_order *order);
+HRESULT nd2_endpoint_create(const struct com_class *class, const struct nd2_create_args *create);
 void nd2_endpoint_destroy(struct com_object *com);
 HRESULT nd2_endpoint_bind(struct nd2_endpoint *endpoint, const struct sockaddr *address, ULONG size,
 			  enum wv_cause (*bind)(struct wv_endpoint *, const union wv_address *));
@@ -124,19 +125,20 @@ HRESULT nd2_endpoint_bind(struct nd2_endpoint *endpoint, const struct sockaddr *
 
 HRESULT nd2_provider_create(REFIID iid, void **out);
 HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out);
-HRESULT nd2_cq_create(const struct nd2_order *order, ULONG depth, struct wv_affinity affinity);
-HRESULT nd2_region_create(const struct nd2_order *order);
+HRESULT nd2_cq_create(const struct nd2_create_args *create, ULONG depth,
+		      struct wv_affinity affinity);
+HRESULT nd2_region_create(const struct nd2_create_args *create);
 
 /* As Register does, for a region of nd2_region_class. */
 HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *range, ULONG flags,
 				 struct wv_keys *keys);
 extern const struct com_class nd2_region_class;
-HRESULT nd2_window_create(const struct nd2_order *order);
-HRESULT nd2_srq_create(const struct nd2_order *order, struct wv_srq_shape shape);
+HRESULT nd2_window_create(const struct nd2_create_args *create);
+HRESULT nd2_srq_create(const struct nd2_create_args *create, struct wv_srq_attr attr);
 
 /* `srq` points to the argument of CreateQueuePairWithSrq, and is NULL for CreateQueuePair. */
-HRESULT nd2_qp_create(const struct nd2_order *order, IUnknown *receive_cq, IUnknown *initiator_cq,
-		      IUnknown *const *srq, struct wv_qp_shape shape);
+HRESULT nd2_qp_create(const struct nd2_create_args *create, IUnknown *receive_cq,
+		      IUnknown *initiator_cq, IUnknown *const *srq, struct wv_qp_init_attr attr);
 
 /* QP's Bind, from its second argument on. The region fills in range.region. */
 HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,

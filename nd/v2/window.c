@@ -22,16 +22,16 @@ static void window_destroy(struct com_object *com)
 
 const struct com_class nd2_window_class = {
 	.vtbl = &window_vtbl,
-	.audit = &audit_IND2MemoryWindow,
+	.interface = &interface_IND2MemoryWindow,
 	.iid = &IID_IND2MemoryWindow,
 	.size = sizeof(struct nd2_window),
 	.destroy = window_destroy,
 };
 
-HRESULT nd2_window_create(const struct nd2_order *order)
+HRESULT nd2_window_create(const struct nd2_create_args *create)
 {
 	struct nd2_object *object;
-	const HRESULT status = nd2_object_create(&nd2_window_class, order, &object);
+	const HRESULT status = nd2_object_create(&nd2_window_class, create, &object);
 
-	return status == ND_SUCCESS ? com_object_publish(object, order->out, status) : status;
+	return status == ND_SUCCESS ? com_object_publish(object, create->out, status) : status;
 }

@@ -28,14 +28,14 @@ static void add_message(struct shm_message message, int copies)
 
 static void add_seed(bool victim_dials, enum shm_message_type last)
 {
-	struct shm_message loan = shm_peer_message(SHM_LOAN);
+	struct shm_message loan = shm_peer_message(SHM_EXPORT);
 
 	seed_begin(victim_dials);
 	add_message(shm_peer_message(victim_dials ? SHM_REPLY : SHM_REQUEST), !victim_dials);
 	if (!victim_dials)
 		add_message(shm_peer_message(SHM_READY), 0);
 	for (uint16_t i = 0; i < 2; i++) {
-		loan.loan = (struct shm_terms){
+		loan.export = (struct shm_export_info){
 			i,	    1, REGION_MARK, i, victim_dials, (uintptr_t)victim_site.buffer,
 			VICTIM_SIZE
 		};
@@ -52,7 +52,7 @@ void prepare(void)
 	port = shm_peer_listen(&own_address);
 	for (enum peer_file kind = 0; kind < PEER_FILES; kind++)
 		files[kind] = shm_peer_make_file(kind);
-	for (enum shm_message_type last = SHM_REJECT; last <= SHM_RECALLED; last++)
+	for (enum shm_message_type last = SHM_REJECT; last <= SHM_EXPORT_REVOKED; last++)
 		add_seed(last % 2, last);
 }
 
@@ -82,7 +82,7 @@ static void stand_by_loans(struct shm_segment *segment)
 {
 	REQUIRE(segment != MAP_FAILED);
 	memset(segment, 0, offsetof(struct shm_segment, gap));
-	for (int i = 0; i < 2 * SHM_LOANS; i++)
+	for (int i = 0; i < 2 * SHM_EXPORTS; i++)
 		segment->status[i % 2].serials[i / 2] = 1;
 	munmap(segment, sizeof(*segment));
 }

@@ -41,7 +41,7 @@ void prepare(void)
 	};
 	static const uint8_t ending[] = { POLL,	  RECEIPT,	    3,	      0, 0,
 					  0,	  SHM_FAULT_ACCESS, 0,	      0, 0,
-					  SIGNAL, SHM_WAKE_UP,	    SCRIBBLE, 0, 0 };
+					  SIGNAL, SHM_DOORBELL,	    SCRIBBLE, 0, 0 };
 
 	victim_prepare("shm");
 	for (uint32_t kind = SHM_SLOT_SEND; kind <= SHM_SLOT_FETCH_ADD; kind++) {
@@ -56,8 +56,8 @@ void prepare(void)
 
 		seed_begin(POLL);
 		seed_add(deferring, sizeof(deferring));
-		add_slot(kind | SHM_SLOT_DEFERRED, 100, 0, REGION_MARK);
-		add_slot(kind | SHM_SLOT_DEFERRED | SHM_SLOT_MAY_DEFER, SHM_FRAGMENT_SIZE, 0,
+		add_slot(kind | SHM_SLOT_RENDEZVOUS, 100, 0, REGION_MARK);
+		add_slot(kind | SHM_SLOT_RENDEZVOUS | SHM_SLOT_MAY_RENDEZVOUS, SHM_FRAGMENT_SIZE, 0,
 			 REGION_MARK);
 		seed_add(ending, sizeof(ending));
 	}
@@ -83,7 +83,7 @@ static uint16_t take_short(struct input *input)
 	return value;
 }
 
-static void offer_share(struct shm_share *share, struct input *input)
+static void offer_share(struct shm_push *share, struct input *input)
 {
 	share->sources[0] = (uintptr_t)victim_site.buffer + take_short(input);
 	share->destinations.guard.start = shm_peer_guard();
@@ -91,7 +91,7 @@ static void offer_share(struct shm_share *share, struct input *input)
 	share->destinations.parts[0].start = (uintptr_t)own;
 	share->destinations.parts[0].size = take_short(input);
 	share->count = take_byte(input);
-	share->state = SHM_SHARE_OPEN;
+	share->state = SHM_PUSH_OPEN;
 }
 
 static void take_step(enum step step, int fd, struct shm_segment *segment, struct input *input)
@@ -103,9 +103,9 @@ static void take_step(enum step step, int fd, struct shm_segment *segment, struc
 
 		take_bytes(input, (uint8_t *)segment + offset, sizeof(uint64_t));
 	} else if (step == SHARE) {
-		offer_share(&segment->pulls[SHM_ACTIVE].share, input);
+		offer_share(&segment->pulls[SHM_ACTIVE].push, input);
 	} else if (step == RECEIPT) {
-		take_bytes(input, &segment->status[SHM_ACTIVE].receipt, sizeof(uint64_t));
+		take_bytes(input, &segment->status[SHM_ACTIVE].ack, sizeof(uint64_t));
 	} else if (step == POST) {
 		const ND2_REQUEST_TYPE type = take_byte(input) % (Nd2RequestTypeWrite + 1);
 
@@ -129,7 +129,7 @@ void try_input(struct input input)
 	struct shm_segment *segment = shm_peer_request(fd);
 	REQUIRE(victim_accept(fd));
 	segment->status[SHM_ACTIVE].guard = shm_peer_guard();
-	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
+	segment->status[SHM_ACTIVE].rendezvous_mode = SHM_RENDEZVOUS_WANTED;
 	shm_peer_complete(fd);
 	REQUIRE(victim_is_connected());
 	while (input.size) {

@@ -80,9 +80,9 @@ static enum wv_cause init_qp(struct wv_qp *qp)
 	return CAUSE_OK;
 }
 
-static void poll_cq(struct wv_cq *cq, struct wv_reader *reader)
+static void poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
-	(void)cq, (void)reader;
+	(void)cq, (void)poll_ctx;
 }
 
 static void flush_qp(struct wv_qp *qp)
@@ -133,15 +133,15 @@ static bool is_abandoned(struct wv_connection *connection)
 }
 
 static enum wv_cause reply(struct wv_connection *connection, struct wv_qp *qp,
-			   const struct wv_offer *offer)
+			   const struct wv_conn_param *param)
 {
-	(void)qp, (void)offer;
+	(void)qp, (void)param;
 	end_at(index_of(connection))->has_replied = true;
 	send_from(index_of(connection), OPENING);
 	return CAUSE_OK;
 }
 
-static enum wv_cause establish(struct wv_connection *connection, const struct wv_offer *agreed)
+static enum wv_cause establish(struct wv_connection *connection, const struct wv_conn_param *agreed)
 {
 	(void)agreed;
 	send_from(index_of(connection), READY);
@@ -157,9 +157,9 @@ static void start(struct wv_connection *connection)
 	end->is_started = true;
 }
 
-static void reject(struct wv_connection *connection, const struct wv_offer *offer)
+static void reject(struct wv_connection *connection, const struct wv_conn_param *param)
 {
-	(void)offer;
+	(void)param;
 	send_from(index_of(connection), REJECTION);
 }
 

@@ -69,7 +69,7 @@ void world_set_policy(struct cm_policy machine, bool renews)
 	device = (struct wv_device){
 		.transport = &model_transport,
 		.limits = { .grantable = { 1, 1, CQ_DEPTH, 0, 0 }, .sges = 1, .transfer_size = 1 },
-		.holds = 1
+		.refs = 1
 	};
 	file = ov_file_open(&handle);
 	port = CreateIoCompletionPort(handle, NULL, 0, 0);
@@ -78,14 +78,14 @@ void world_set_policy(struct cm_policy machine, bool renews)
 
 static void open_party(enum side side)
 {
-	const struct wv_qp_shape shape = { .sends = { cq, 1, 1 }, .receives = { cq, 1, 1 } };
+	const struct wv_qp_init_attr attr = { .sends = { cq, 1, 1 }, .receives = { cq, 1, 1 } };
 	struct party *party = &parties[side];
 	const struct wv_work receive = { .context = party, .opcode = OPCODE_RECEIVE };
-	enum wv_shape_fault fault;
+	enum wv_bad_init_attr fault;
 
 	*party = (struct party){ 0 };
 	promise(!wv_endpoint_create(&device, &policy, &party->endpoint) &&
-			!wv_qp_create(pd, &shape, &fault, &party->qp) &&
+			!wv_qp_create(pd, &attr, &fault, &party->qp) &&
 			!wv_qp_post(party->qp, &receive) &&
 			(side == PASSIVE || connect_renews ||
 			 !wv_endpoint_bind(party->endpoint, &address)),
@@ -145,18 +145,18 @@ static void take_completions(void)
 
 static enum wv_cause call(enum side side, enum deed deed, struct ov_request *request)
 {
-	static const struct wv_proposal proposal;
+	static const struct wv_conn_args args;
 	const struct party *party = &parties[side];
 	union wv_address local = address;
 
 	local.v4.sin_port = 0;
 	if (deed == BEGIN && side == ACTIVE)
 		return wv_endpoint_connect_from(party->endpoint, connect_renews ? &local : NULL,
-						party->qp, &address, &proposal, request);
+						party->qp, &address, &args, request);
 	if (deed == BEGIN)
 		return wv_listener_get_request(listener, party->endpoint, request);
 	if (deed == AGREE && side == PASSIVE)
-		return wv_endpoint_accept(party->endpoint, party->qp, &proposal, request);
+		return wv_endpoint_accept(party->endpoint, party->qp, &args, request);
 	return wv_endpoint_call(party->endpoint,
 				deed == AGREE	? CM_COMPLETE
 				: deed == WATCH ? CM_WATCH
@@ -197,7 +197,7 @@ static bool make_request(enum side side, enum deed deed)
 static bool break_qp(enum side side)
 {
 	struct party *party = &parties[side];
-	struct wv_task *task = party->qp->broken_task;
+	struct wv_task *task = party->qp->qp_error_task;
 
 	if (world_state(side) != CM_CONNECTED || party->qp->failed)
 		return false;
@@ -214,9 +214,9 @@ static bool break_qp(enum side side)
 
 static bool notice(enum side side)
 {
-	struct wv_task *task = parties[side].qp->broken_task;
+	struct wv_task *task = parties[side].qp->qp_error_task;
 
-	if (!task || !parties[side].qp->is_broken)
+	if (!task || !parties[side].qp->has_error)
 		return false;
 	wv_control_lock();
 	task->run(task);
@@ -371,7 +371,7 @@ uint64_t world_key(void)
 				       endpoint->owes_flush,
 				       endpoint->postpones,
 				       end && end->is_started,
-				       party->qp->is_broken && party->qp->broken_task,
+				       party->qp->has_error && party->qp->qp_error_task,
 				       party->awaits_close,
 				       party->qp->failed,
 				       party->qp->stage == WvQpStateRts,
@@ -395,7 +395,7 @@ void world_end(void)
 	close_party(PASSIVE);
 	wv_cq_put(cq);
 	promise(!receives_out, "a receive never completed");
-	promise(device.holds == 2, "an object was left");
+	promise(device.refs == 2, "an object was left");
 	for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++)
 		promise(!network.ends[attempt][ACTIVE].is_open &&
 				!network.ends[attempt][PASSIVE].is_open,

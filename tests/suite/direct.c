@@ -14,7 +14,7 @@ enum way {
 	BY_FILE,
 	BY_KERNEL,
 	WAYS,
-	BY_DEFERRAL = WAYS, /* which needs no loan */
+	BY_RENDEZVOUS = WAYS, /* which needs no loan */
 	ALL_WAYS
 };
 
@@ -66,7 +66,7 @@ static bool goes_direct(ND2_REQUEST_TYPE type, const uint8_t *remote, UINT32 key
 static void register_target(struct node *node, enum way through, ULONG rights)
 {
 	way = through;
-	if (way == BY_DEFERRAL)
+	if (way == BY_RENDEZVOUS)
 		target_size = NODE_BUFFER_SIZE;
 	target = way == BY_FILE ? netdirect_alloc(target_size) : calloc(1, target_size);
 	target_region = make_region(node, target, target_size, rights);
@@ -312,7 +312,7 @@ static void be_writer(void)
 	fixture_dial(&listener_address);
 	EVENTUALLY(common->is_ready)
 		;
-	if (way != BY_DEFERRAL)
+	if (way != BY_RENDEZVOUS)
 		use_until_lent(target, common->token);
 	while (result.Status == ND_SUCCESS) {
 		if (common->writes++ % 16 == 0)

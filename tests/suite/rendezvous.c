@@ -51,7 +51,7 @@ static void close_all(void)
 	fixture_close();
 }
 
-#define DEFERRED_TEST(name, rules, runs) \
+#define RENDEZVOUS_TEST(name, rules, runs) \
 	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, close_all)
 
 static ND2_SGE part_of(const struct arena *arena, uint32_t offset, uint32_t size)
@@ -109,7 +109,7 @@ static void post_random(ND2_REQUEST_TYPE type, ULONG flags)
 	ND2_SGE near[NODE_SGES];
 	ND2_SGE far[NODE_SGES];
 	const uint32_t count = scatter(is_read ? &inbox : &outbox, size, near, NODE_SGES);
-	const uint32_t far_count =
+	const uint32_t remote_count =
 		scatter(&store, size, far, type == Nd2RequestTypeSend ? NODE_SGES : 1);
 
 	move_in_model(is_read ? far : near, is_read ? near : far, size);
@@ -119,8 +119,8 @@ static void post_random(ND2_REQUEST_TYPE type, ULONG flags)
 		return;
 	}
 	bytes_owed += size;
-	OK(srq ? IND2SharedReceiveQueue_Receive(srq, NULL, far, far_count)
-	       : IND2QueuePair_Receive(server.qp, NULL, far, far_count));
+	OK(srq ? IND2SharedReceiveQueue_Receive(srq, NULL, far, remote_count)
+	       : IND2QueuePair_Receive(server.qp, NULL, far, remote_count));
 	OK(IND2QueuePair_Send(client.qp, NULL, near, count, flags));
 }
 
@@ -183,7 +183,7 @@ enum setting {
 	SETTINGS
 };
 
-DEFERRED_TEST(any_mix_of_requests_lands_exactly_and_in_order, "DT-11 DT-12 DT-13", SETTINGS)
+RENDEZVOUS_TEST(any_mix_of_requests_lands_exactly_and_in_order, "DT-11 DT-12 DT-13", SETTINGS)
 {
 	pthread_t poller;
 
@@ -225,7 +225,7 @@ TEST_WITH(with_no_right_to_trace_long_messages_take_the_ring, "DT-13", ON_SHM | 
 }
 
 /* Only this thread, which is the sender. */
-DEFERRED_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
+RENDEZVOUS_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
 {
 	fixture_reach(CONNECTED);
 	forbid_kernel_copies();
@@ -242,7 +242,7 @@ DEFERRED_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
 	ck_assert(!COUNTER(&client, PUSHED_BYTES) && !COUNTER(&client, BOUNCED_BYTES));
 }
 
-DEFERRED_TEST(a_write_does_not_spoil_the_read_before_it, "DT-12", 1)
+RENDEZVOUS_TEST(a_write_does_not_spoil_the_read_before_it, "DT-12", 1)
 {
 	const UINT32 key = IND2MemoryRegion_GetRemoteToken(store.region);
 	const ND2_SGE landing = part_of(&inbox, 0, 4 * FRAGMENT + 1);
@@ -266,7 +266,8 @@ enum mistake {
 	MISTAKES
 };
 
-DEFERRED_TEST(a_refused_message_gets_its_usual_status_and_changes_nothing, "DT-25 DT-27", MISTAKES)
+RENDEZVOUS_TEST(a_refused_message_gets_its_usual_status_and_changes_nothing, "DT-25 DT-27",
+		MISTAKES)
 {
 	static const HRESULT statuses[MISTAKES] = { ND_IO_TIMEOUT, STATUS_DATA_ERROR,
 						    STATUS_DATA_ERROR, ND_ACCESS_VIOLATION };
@@ -340,7 +341,7 @@ static void send_store(void)
 	OK(IND2QueuePair_Send(server.qp, NULL, &message, 1, 0));
 }
 
-DEFERRED_TEST(the_sender_copies_only_if_either_process_has_it_off, "DT-13", 3)
+RENDEZVOUS_TEST(the_sender_copies_only_if_either_process_has_it_off, "DT-13", 3)
 {
 	if (run == 1)
 		receivers_setting = "off";
@@ -363,8 +364,8 @@ enum ending {
 	ENDINGS
 };
 
-DEFERRED_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM-30",
-	      (ENDINGS * FATES))
+RENDEZVOUS_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM-30",
+		(ENDINGS * FATES))
 {
 	const enum ending ending = run % ENDINGS;
 	const enum fate fate = run / ENDINGS;

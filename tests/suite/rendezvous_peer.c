@@ -17,9 +17,9 @@ static void open_all(void)
 	capture_log("info");
 	fixture_open();
 	segment = fixture_accept_shm_peer(&fd);
-	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
+	segment->status[SHM_ACTIVE].rendezvous_mode = SHM_RENDEZVOUS_WANTED;
 	segment->status[SHM_ACTIVE].guard = shm_peer_guard();
-	segment->status[SHM_ACTIVE].alertness = SHM_ALERT;
+	segment->status[SHM_ACTIVE].notify_level = SHM_DISARMED;
 }
 
 static void close_all(void)
@@ -36,7 +36,7 @@ static void defer_message(uintptr_t source, uint32_t fragments)
 	for (uint32_t i = fragments; i--;) {
 		struct shm_slot *slot = &segment->slots[SHM_ACTIVE][(slots_sent + i) % SHM_SLOTS];
 
-		slot->flags = SHM_SLOT_SEND | SHM_SLOT_DEFERRED;
+		slot->flags = SHM_SLOT_SEND | SHM_SLOT_RENDEZVOUS;
 		slot->remaining = (fragments - i) * SHM_FRAGMENT_SIZE;
 		slot->fragment.offset = i * SHM_FRAGMENT_SIZE;
 		slot->fragment.size = SHM_FRAGMENT_SIZE;
@@ -56,7 +56,7 @@ PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
 {
 	OK(node_receive(&server, 1, 0, SHM_FRAGMENT_SIZE));
 	defer_message(8, 1);
-	EVENTUALLY(segment->status[SHM_PASSIVE].deferral == SHM_DEFERRAL_REFUSED)
+	EVENTUALLY(segment->status[SHM_PASSIVE].rendezvous_mode == SHM_RENDEZVOUS_REFUSED)
 		;
 	NO_RESULT(&server);
 
@@ -70,7 +70,7 @@ PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
 /* Returns how it ends. */
 static uint32_t offer_share(const uint8_t *source, uint64_t size, uint32_t count)
 {
-	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
+	struct shm_push *share = &segment->pulls[SHM_ACTIVE].push;
 
 	share->sources[0] = (uintptr_t)source;
 	share->destinations.guard.start = shm_peer_guard();
@@ -78,8 +78,8 @@ static uint32_t offer_share(const uint8_t *source, uint64_t size, uint32_t count
 	share->destinations.parts[0].start = (uintptr_t)own;
 	share->destinations.parts[0].size = size;
 	share->count = count;
-	share->state = SHM_SHARE_OPEN;
-	REPEAT_UNTIL(share->state > SHM_SHARE_TAKEN)
+	share->state = SHM_PUSH_OPEN;
+	REPEAT_UNTIL(share->state > SHM_PUSH_TAKEN)
 		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
 	return share->state;
 }
@@ -101,14 +101,14 @@ PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 	OK(node_send(&server, 1, start, 2 * SHM_FRAGMENT_SIZE, 0));
 	ck_assert_uint_eq(offer_share(server.buffer + start + shares[run].offset, shares[run].size,
 				      shares[run].count),
-			  run ? SHM_SHARE_FAILED : SHM_SHARE_DONE);
+			  run ? SHM_PUSH_FAILED : SHM_PUSH_DONE);
 	ck_assert_uint_eq(COUNTER(&server, PUSHED_BYTES), run ? 0 : shares[run].size);
 	ck_assert_ptr_eq(memchr(own, 0, sizeof(own)), own + (run ? 0 : shares[run].size));
 }
 
 PEER_TEST(a_share_of_a_settled_message_gets_nothing_of_the_next, "DT-38", 1)
 {
-	struct shm_share *share = &segment->pulls[SHM_ACTIVE].share;
+	struct shm_push *share = &segment->pulls[SHM_ACTIVE].push;
 	IND2MemoryRegion *region = make_region(&server, server.buffer, SHM_FRAGMENT_SIZE, 0);
 	const ND2_SGE first = { server.buffer, SHM_FRAGMENT_SIZE,
 				IND2MemoryRegion_GetLocalToken(region) };
@@ -117,10 +117,10 @@ PEER_TEST(a_share_of_a_settled_message_gets_nothing_of_the_next, "DT-38", 1)
 	RELEASE(region);
 	memset(server.buffer, 1, SHM_FRAGMENT_SIZE);
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
-	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_SHARE_FAILED);
+	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_FAILED);
 	ck_assert(!own[0]);
 	share->position = 1;
-	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_SHARE_DONE);
+	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_DONE);
 }
 
 PEER_TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", 1)
@@ -163,8 +163,8 @@ PEER_TEST(a_response_is_deferred_if_its_read_allows_and_its_reader_still_wants, 
 	IND2MemoryRegion *region = make_region(&server, own, sizeof(own), ALL_RIGHTS);
 
 	if (!is_wanted)
-		segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_UNWANTED;
-	read->flags = SHM_SLOT_READ | (is_allowed ? SHM_SLOT_MAY_DEFER : 0);
+		segment->status[SHM_ACTIVE].rendezvous_mode = SHM_RENDEZVOUS_UNWANTED;
+	read->flags = SHM_SLOT_READ | (is_allowed ? SHM_SLOT_MAY_RENDEZVOUS : 0);
 	read->remaining = SHM_FRAGMENT_SIZE;
 	read->address = (uintptr_t)own;
 	read->key = ntohl(IND2MemoryRegion_GetRemoteToken(region));
@@ -172,26 +172,26 @@ PEER_TEST(a_response_is_deferred_if_its_read_allows_and_its_reader_still_wants, 
 	shm_peer_wake(fd);
 	EVENTUALLY(response->sequence)
 		;
-	ck_assert_int_eq(!!(response->flags & SHM_SLOT_DEFERRED), is_allowed && is_wanted);
+	ck_assert_int_eq(!!(response->flags & SHM_SLOT_RENDEZVOUS), is_allowed && is_wanted);
 	RELEASE(region);
 }
 
 PEER_TEST(what_the_peer_has_taken_is_not_read_again, "DT-38", 1)
 {
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
-	segment->status[SHM_ACTIVE].receipt = 1;
+	segment->status[SHM_ACTIVE].ack = 1;
 	deregister();
-	ck_assert(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_DEFERRED);
+	ck_assert(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_RENDEZVOUS);
 }
 
 PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
 {
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
-	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_REFUSED;
-	REPEAT_UNTIL(!(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_DEFERRED))
+	segment->status[SHM_ACTIVE].rendezvous_mode = SHM_RENDEZVOUS_REFUSED;
+	REPEAT_UNTIL(!(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_RENDEZVOUS))
 		IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
-	segment->status[SHM_ACTIVE].receipt = 1;
+	segment->status[SHM_ACTIVE].ack = 1;
 	shm_peer_wake(fd);
 	SENT(&server, 1, ND_SUCCESS);
 	/* Giving up on the copy would have cleared its mark. */
@@ -205,24 +205,24 @@ PEER_TEST(a_settled_fragment_keeps_its_room_until_it_is_taken, "DT-7 DT-38", 1)
 	const ND2_SGE sge = { own, SHM_FRAGMENT_SIZE, IND2MemoryRegion_GetLocalToken(region) };
 
 	memset(own, 1, SHM_FRAGMENT_SIZE);
-	for (int i = 0; i < SHM_MAX_DEFERRED; i++)
+	for (int i = 0; i < SHM_MAX_RENDEZVOUS; i++)
 		OK(IND2QueuePair_Send(server.qp, CONTEXT(i), &sge, 1, 0));
 	COMPLETES(IND2MemoryRegion_Deregister(region, &server.ov), &server.ov, ND_SUCCESS);
 	RELEASE(region);
-	OK(node_send(&server, SHM_MAX_DEFERRED, 0, SHM_FRAGMENT_SIZE, 0));
+	OK(node_send(&server, SHM_MAX_RENDEZVOUS, 0, SHM_FRAGMENT_SIZE, 0));
 	NO_RESULT(&server);
-	ck_assert(!slots[SHM_MAX_DEFERRED].sequence);
+	ck_assert(!slots[SHM_MAX_RENDEZVOUS].sequence);
 
-	segment->status[SHM_ACTIVE].receipt = 1;
+	segment->status[SHM_ACTIVE].ack = 1;
 	shm_peer_wake(fd);
 	SENT(&server, 0, ND_SUCCESS);
-	ck_assert(slots[SHM_MAX_DEFERRED].flags & SHM_SLOT_DEFERRED);
-	ck_assert_uint_eq(slots[SHM_MAX_DEFERRED].fragment.offset, slots[0].fragment.offset);
+	ck_assert(slots[SHM_MAX_RENDEZVOUS].flags & SHM_SLOT_RENDEZVOUS);
+	ck_assert_uint_eq(slots[SHM_MAX_RENDEZVOUS].fragment.offset, slots[0].fragment.offset);
 
 	/* Once the link is idle, the rooms give their pages back. */
 	const volatile uint8_t *room = segment->bulk[SHM_PASSIVE] + slots[1].fragment.offset;
 	ck_assert(*room);
-	segment->status[SHM_ACTIVE].receipt = SHM_MAX_DEFERRED + 1;
+	segment->status[SHM_ACTIVE].ack = SHM_MAX_RENDEZVOUS + 1;
 	shm_peer_wake(fd);
 	SENT(&server, 1, ND_SUCCESS);
 	EVENTUALLY(!*room)
@@ -236,28 +236,28 @@ PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
 
 	fill_pattern(server.buffer, SHM_FRAGMENT_SIZE, 1);
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
-	ck_assert(slot->flags & SHM_SLOT_DEFERRED);
+	ck_assert(slot->flags & SHM_SLOT_RENDEZVOUS);
 	pull->sources.guard.start = segment->status[SHM_PASSIVE].guard;
 	ck_assert(pull->sources.guard.start);
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	deregister();
 	ck_assert(!pull->sources.guard.start && !segment->status[SHM_ACTIVE].copy &&
-		  !(slot->flags & SHM_SLOT_DEFERRED));
+		  !(slot->flags & SHM_SLOT_RENDEZVOUS));
 	ck_assert(has_pattern(segment->bulk[SHM_PASSIVE] + slot->fragment.offset, SHM_FRAGMENT_SIZE,
 			      1));
 }
 
 /* The offer stands only while the server copies its own half. */
-static bool take_share(struct shm_share *share)
+static bool take_share(struct shm_push *share)
 {
 	OK(node_receive(&server, 1, 0, NODE_BUFFER_SIZE));
 	defer_message((uintptr_t)own, FRAGMENTS);
 	for (const uint64_t until = now_ms() + PATIENCE_MS; now_ms() < until;) {
-		unsigned int open = SHM_SHARE_OPEN;
+		unsigned int open = SHM_PUSH_OPEN;
 
-		if (atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_TAKEN))
+		if (atomic_compare_exchange_strong(&share->state, &open, SHM_PUSH_TAKEN))
 			return true;
-		if (segment->status[SHM_PASSIVE].receipt == slots_sent)
+		if (segment->status[SHM_PASSIVE].ack == slots_sent)
 			break;
 	}
 	RECEIVED(&server, 1, ND_SUCCESS);
@@ -266,7 +266,7 @@ static bool take_share(struct shm_share *share)
 
 PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38", 2)
 {
-	struct shm_share *share = &segment->pulls[SHM_PASSIVE].share;
+	struct shm_push *share = &segment->pulls[SHM_PASSIVE].push;
 
 	fill_pattern(own, sizeof(own), 1);
 	REPEAT_UNTIL(take_share(share))
@@ -277,7 +277,7 @@ PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38",
 		deregister();
 		ck_assert(!share->destinations.guard.start);
 	} else {
-		share->state = SHM_SHARE_FAILED;
+		share->state = SHM_PUSH_FAILED;
 		shm_peer_wake(fd);
 		RECEIVED(&server, 1, ND_SUCCESS);
 		ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 1));
@@ -287,7 +287,7 @@ PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38",
 static void *fail_share_late(void *unused)
 {
 	sleep_ms(QUIET_MS);
-	segment->pulls[SHM_PASSIVE].share.state = SHM_SHARE_FAILED;
+	segment->pulls[SHM_PASSIVE].push.state = SHM_PUSH_FAILED;
 	segment->status[SHM_ACTIVE].copy = 0;
 	return unused;
 }
@@ -297,12 +297,12 @@ PEER_TEST(a_flush_completes_a_message_that_is_being_shared, "DT-14", 1)
 	pthread_t sender;
 
 	fill_pattern(own, sizeof(own), 1);
-	REPEAT_UNTIL(take_share(&segment->pulls[SHM_PASSIVE].share))
+	REPEAT_UNTIL(take_share(&segment->pulls[SHM_PASSIVE].push))
 		memset(server.buffer, 0, NODE_BUFFER_SIZE);
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	pthread_create(&sender, NULL, fail_share_late, NULL);
 	OK(IND2QueuePair_Flush(server.qp));
-	ck_assert_uint_eq(segment->pulls[SHM_PASSIVE].share.state, SHM_SHARE_FAILED);
+	ck_assert_uint_eq(segment->pulls[SHM_PASSIVE].push.state, SHM_PUSH_FAILED);
 	pthread_join(sender, NULL);
 	RECEIVED(&server, 1, ND_SUCCESS);
 	ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 1));

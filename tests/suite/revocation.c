@@ -76,18 +76,18 @@ TEST_AT(only_the_call_that_needs_the_memory_back_waits, "DT-29 DT-38 CM-30", ON_
 	ending = run;
 	target = calloc(1, SHM_FRAGMENT_SIZE);
 	target_region = make_region(&server, target, SHM_FRAGMENT_SIZE, 0);
-	segment->status[SHM_ACTIVE].deferral = SHM_DEFERRAL_WANTED;
+	segment->status[SHM_ACTIVE].rendezvous_mode = SHM_RENDEZVOUS_WANTED;
 	OK(IND2QueuePair_Send(server.qp, CONTEXT(1),
 			      &(ND2_SGE){ target, SHM_FRAGMENT_SIZE,
 					  IND2MemoryRegion_GetLocalToken(target_region) },
 			      1, 0));
-	ck_assert(slot->flags & SHM_SLOT_DEFERRED);
+	ck_assert(slot->flags & SHM_SLOT_RENDEZVOUS);
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	stuck_connector = server.connector;
 	stuck_qp = server.qp;
 
 	pthread_create(&waiter, NULL, take_memory_back, NULL);
-	EVENTUALLY(!(slot->flags & SHM_SLOT_DEFERRED))
+	EVENTUALLY(!(slot->flags & SHM_SLOT_RENDEZVOUS))
 		;
 	do_other_work();
 	NO_RESULT(&server);
@@ -135,7 +135,7 @@ static struct shm_segment *strand_borrower_of(ULONG rights, int *fd)
 		slot->sequence = i + 1;
 	}
 	shm_peer_wake(*fd);
-	EVENTUALLY(segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1])
+	EVENTUALLY(segment->status[SHM_PASSIVE].serials[SHM_EXPORTS - 1])
 		;
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
 	return segment;
@@ -170,7 +170,7 @@ BORROWER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM
 		PENDS(node_disconnect(&server));
 	else
 		OK(IND2QueuePair_Send(server.qp, CONTEXT(2), &(ND2_SGE){ target, 8, 0 }, 1, 0));
-	EVENTUALLY(!segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1])
+	EVENTUALLY(!segment->status[SHM_PASSIVE].serials[SHM_EXPORTS - 1])
 		;
 	NO_RESULT(&server);
 	if (run)
@@ -221,7 +221,7 @@ BORROWER_TEST(an_invalidate_on_any_qp_completes_after_the_copy, "DT-42", 2)
 		connect_another_qp();
 	}
 	pthread_create(&poster, NULL, invalidate_window, NULL);
-	EVENTUALLY(!segment->status[SHM_PASSIVE].serials[SHM_LOANS - 1])
+	EVENTUALLY(!segment->status[SHM_PASSIVE].serials[SHM_EXPORTS - 1])
 		;
 	NO_RESULT(&server);
 	segment->status[SHM_ACTIVE].copy = 0;

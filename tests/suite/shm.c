@@ -187,7 +187,7 @@ SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
 	close(accept(port, NULL, NULL));
 	ck_assert_int_eq(recv(accept(port, NULL, NULL), &request, sizeof(request), 0),
 			 sizeof(request));
-	ck_assert_str_eq((char *)request.offer.data, "hi");
+	ck_assert_str_eq((char *)request.param.data, "hi");
 }
 
 TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 7)
@@ -198,7 +198,7 @@ TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 7)
 
 	struct shm_message request = shm_peer_message(run == 0 ? SHM_READY : SHM_REQUEST);
 	request.header.magic ^= run == 1;
-	request.offer.data_size = run == 2 ? 1000 : 0;
+	request.param.data_size = run == 2 ? 1000 : 0;
 	request.source.any.sa_family = run == 3 ? AF_UNIX : AF_INET;
 	request.header.version ^= run == 5;
 

@@ -139,7 +139,7 @@ TEST_AT(a_peer_that_has_stopped_polling_is_woken_once, "DT-13", ON_SHM, 2)
 {
 	int fd;
 
-	fixture_accept_shm_peer(&fd)->status[SHM_ACTIVE].alertness = SHM_ALERT;
+	fixture_accept_shm_peer(&fd)->status[SHM_ACTIVE].notify_level = SHM_DISARMED;
 	OK(node_send(&server, 1, 0, 8, 0));
 	ck_assert(!COUNTER(&server, DOORBELLS));
 	if (run) {

@@ -79,7 +79,7 @@ bool shm_peer_send(int socket, const void *bytes, size_t size, int file, int cop
 
 void shm_peer_wake(int socket)
 {
-	const struct shm_header signal = { SHM_MAGIC, SHM_VERSION, SHM_WAKE_UP };
+	const struct shm_header signal = { SHM_MAGIC, SHM_VERSION, SHM_DOORBELL };
 
 	shm_peer_send(socket, &signal, sizeof(signal), -1, 0);
 }

@@ -39,7 +39,7 @@ BARE_TEST(the_favourite_and_the_others_exclude_each_other, "OB-9")
 	spinlock_init(&lock, RANK_QP);
 	for (; own < 10000; own++)
 		count_one();
-	ck_assert(spin_is_privileged(&lock) && !spin_is_busy(&lock));
+	ck_assert(spin_is_biased_to_self(&lock) && !spin_is_busy(&lock));
 	for (int i = 0; i < INTRUDERS; i++)
 		pthread_create(&threads[i], NULL, intrude, NULL);
 	for (; intruders_left; own++)

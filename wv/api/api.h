@@ -29,7 +29,7 @@ struct api_device {
 
 struct api_pd {
 	struct api_object base;
-	struct wv_registry memory;
+	struct wv_mr_table memory;
 	/* Its address handles by key. A send has the lock until the device has taken the path. */
 	struct rwlock paths_lock;
 	void *paths;
@@ -79,10 +79,10 @@ extern const struct com_class api_datagram_endpoint_class;
 
 /* audit.c */
 
-extern struct com_audit audit_IWVCompletionQueue, audit_IWVMemoryWindow, audit_IWVAddressHandle,
-	audit_IWVSharedReceiveQueue, audit_IWVConnectQueuePair, audit_IWVDatagramQueuePair,
-	audit_IWVProtectionDomain, audit_IWVConnectEndpoint, audit_IWVDatagramEndpoint,
-	audit_IWVDevice, audit_IWVProvider;
+extern struct com_interface interface_IWVCompletionQueue, interface_IWVMemoryWindow,
+	interface_IWVAddressHandle, interface_IWVSharedReceiveQueue, interface_IWVConnectQueuePair,
+	interface_IWVDatagramQueuePair, interface_IWVProtectionDomain, interface_IWVConnectEndpoint,
+	interface_IWVDatagramEndpoint, interface_IWVDevice, interface_IWVProvider;
 
 /* object.c */
 
@@ -251,7 +251,7 @@ HRESULT api_device_open(struct api_object *provider, NET64 guid, IWVDevice **out
 HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out);
 uint32_t api_region_access(DWORD flags);
 HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQueue **out);
-HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_shape shape, IWVSharedReceiveQueue **out);
+HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_attr attr, IWVSharedReceiveQueue **out);
 HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
 			ULONG_PTR *key);
 

@@ -9,9 +9,9 @@ static struct api_endpoint *to_endpoint(IWVConnectEndpoint *iface)
 	return (struct api_endpoint *)iface;
 }
 
-static struct wv_proposal proposal_of(const WV_CONNECT_PARAM *param)
+static struct wv_conn_args conn_args_of(const WV_CONNECT_PARAM *param)
 {
-	return (struct wv_proposal){
+	return (struct wv_conn_args){
 		.inbound_reads = saturate_u32(param->ResponderResources),
 		.outbound_reads = saturate_u32(param->InitiatorDepth),
 		.data = param->Data,
@@ -43,10 +43,10 @@ static HRESULT propose(struct api_endpoint *endpoint, IWVConnectQueuePair *argum
 	com_object_hold(endpoint);
 	com_object_hold(qp);
 
-	const struct wv_proposal proposal = proposal_of(param);
+	const struct wv_conn_args args = conn_args_of(param);
 	const enum wv_cause cause =
-		peer ? wv_endpoint_connect(endpoint->core, core, peer, &proposal, call.request)
-		     : wv_endpoint_accept(endpoint->core, core, &proposal, call.request);
+		peer ? wv_endpoint_connect(endpoint->core, core, peer, &args, call.request)
+		     : wv_endpoint_accept(endpoint->core, core, &args, call.request);
 	com_object_unhold(cause ? qp : atomic_exchange(&endpoint->qp, qp));
 	com_object_unhold(endpoint);
 	return api_call_end(&call, cause);
@@ -124,7 +124,7 @@ static const IWVConnectEndpointVtbl endpoint_vtbl = {
 
 const struct com_class api_connect_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
-	.audit = &audit_IWVConnectEndpoint,
+	.interface = &interface_IWVConnectEndpoint,
 	.iid = &IID_IWVConnectEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),

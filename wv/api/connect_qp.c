@@ -140,7 +140,7 @@ static HRESULT qp_BindMemoryWindow(IWVConnectQueuePair *iface, IWVMemoryWindow *
 	work.flags = api_request_flags(qp, flags & API_ORDERING_FLAGS);
 
 	const enum wv_cause cause =
-		wv_registry_bind(&pd->memory, local_key, &window->core, qp->core, range, work);
+		wv_mr_table_bind(&pd->memory, local_key, &window->core, qp->core, range, work);
 	if (!cause)
 		*remote_key = htonl(window->core.key);
 	return api_statuses[cause];
@@ -167,7 +167,7 @@ static void qp_cancel(struct com_object *com)
 
 const struct com_class api_connect_qp_class = {
 	.vtbl = &qp_vtbl,
-	.audit = &audit_IWVConnectQueuePair,
+	.interface = &interface_IWVConnectQueuePair,
 	.iid = &IID_IWVConnectQueuePair,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
 	.size = sizeof(struct api_qp),

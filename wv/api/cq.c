@@ -85,34 +85,34 @@ static hot_inline void convert(WV_COMPLETION *completion, const struct wv_result
 	completion->Status = (WV_WC_STATUS)result->status;
 }
 
-static out_of_line void add_detail(WV_COMPLETION *completion, const struct wv_detail *detail)
+static out_of_line void add_result_ext(WV_COMPLETION *completion, const struct wv_result_ext *ext)
 {
-	if (detail->flags & DETAIL_WRITTEN)
+	if (ext->flags & RESULT_EXT_WRITTEN)
 		completion->Opcode = WvReceiveRdmaWrite;
-	completion->VendorCode = detail->vendor_code;
-	completion->Flags = (detail->flags & DETAIL_IMMEDIATE ? WV_WC_IMMEDIATE : 0U) |
-			    (detail->flags & DETAIL_ROUTE_HEADER ? WV_WC_GRH_VALID : 0U);
-	completion->ImmediateData = detail->immediate;
-	completion->SourceQpn = htonl(detail->source_qp);
-	completion->PkeyIndex = detail->pkey_index;
-	completion->SLid = htons(detail->source_lid);
-	completion->SL = detail->service_level;
-	completion->DLidPathBits = detail->path_bits;
+	completion->VendorCode = ext->vendor_code;
+	completion->Flags = (ext->flags & RESULT_EXT_IMMEDIATE ? WV_WC_IMMEDIATE : 0U) |
+			    (ext->flags & RESULT_EXT_ROUTE_HEADER ? WV_WC_GRH_VALID : 0U);
+	completion->ImmediateData = ext->immediate;
+	completion->SourceQpn = htonl(ext->source_qp);
+	completion->PkeyIndex = ext->pkey_index;
+	completion->SLid = htons(ext->source_lid);
+	completion->SL = ext->service_level;
+	completion->DLidPathBits = ext->path_bits;
 }
 
 static hot_inline uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completions,
 				      uint32_t capacity)
 {
 	struct wv_result results[POLL_BATCH];
-	struct wv_detail details[POLL_BATCH];
-	struct wv_reader reader = { cq, results, results + capacity, details };
+	struct wv_result_ext exts[POLL_BATCH];
+	struct wv_poll_ctx poll_ctx = { cq, results, results + capacity, exts };
 
-	wv_cq_read(cq, &reader);
-	for (const struct wv_result *result = results; result != reader.next; result++)
+	wv_cq_read(cq, &poll_ctx);
+	for (const struct wv_result *result = results; result != poll_ctx.next; result++)
 		convert(&completions[result - results], result);
-	for (const struct wv_detail *detail = details; detail != reader.details; detail++)
-		add_detail(&completions[capacity - detail->room], detail);
-	return (uint32_t)(reader.next - results);
+	for (const struct wv_result_ext *ext = exts; ext != poll_ctx.exts; ext++)
+		add_result_ext(&completions[capacity - ext->room], ext);
+	return (uint32_t)(poll_ctx.next - results);
 }
 
 static SIZE_T cq_Poll(IWVCompletionQueue *iface, WV_COMPLETION *completions, SIZE_T capacity)
@@ -142,7 +142,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class api_cq_class = {
 	.vtbl = &cq_vtbl,
-	.audit = &audit_IWVCompletionQueue,
+	.interface = &interface_IWVCompletionQueue,
 	.iid = &IID_IWVCompletionQueue,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_cq),

@@ -20,15 +20,14 @@ static HRESULT begin_with(struct ov_call *call, IWVDatagramEndpoint *iface, unio
 static HRESULT endpoint_Lookup(IWVDatagramEndpoint *iface, const SOCKADDR *address,
 			       const void *data, SIZE_T size, OVERLAPPED *overlapped)
 {
-	const struct wv_proposal proposal = { .data = data, .data_size = size };
+	const struct wv_conn_args args = { .data = data, .data_size = size };
 	union wv_address peer;
 	struct ov_call call;
 	const HRESULT status = begin_with(&call, iface, &peer, address, overlapped);
 
 	if (status != WV_SUCCESS)
 		return status;
-	return api_call_end(&call,
-			    wv_endpoint_look_up(core_of(iface), &peer, &proposal, call.request));
+	return api_call_end(&call, wv_endpoint_look_up(core_of(iface), &peer, &args, call.request));
 }
 
 static HRESULT endpoint_Accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *param,
@@ -41,7 +40,7 @@ static HRESULT endpoint_Accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *pa
 	if (param->DataLength > API_MAX_DATA)
 		return STATUS_INVALID_BUFFER_SIZE;
 
-	const struct wv_proposal proposal = { .data = param->Data, .data_size = param->DataLength };
+	const struct wv_conn_args args = { .data = param->Data, .data_size = param->DataLength };
 	const struct wv_destination answer = {
 		.qp_number = ntohl(param->Qpn),
 		.qkey = param->Qkey ? ntohl(param->Qkey) : WV_CM_UDP_QKEY,
@@ -50,7 +49,7 @@ static HRESULT endpoint_Accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *pa
 	if (status != WV_SUCCESS)
 		return status;
 	return api_call_end(&call,
-			    wv_endpoint_answer(core_of(iface), &answer, &proposal, call.request));
+			    wv_endpoint_answer(core_of(iface), &answer, &args, call.request));
 }
 
 static HRESULT endpoint_JoinMulticast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
@@ -115,7 +114,7 @@ static const IWVDatagramEndpointVtbl endpoint_vtbl = {
 
 const struct com_class api_datagram_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
-	.audit = &audit_IWVDatagramEndpoint,
+	.interface = &interface_IWVDatagramEndpoint,
 	.iid = &IID_IWVDatagramEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),

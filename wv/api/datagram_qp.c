@@ -39,7 +39,7 @@ static const IWVAddressHandleVtbl path_vtbl = { COM_IUNKNOWN_SLOTS(path) };
 
 static const struct com_class path_class = {
 	.vtbl = &path_vtbl,
-	.audit = &audit_IWVAddressHandle,
+	.interface = &interface_IWVAddressHandle,
 	.iid = &IID_IWVAddressHandle,
 	.size = sizeof(struct api_path),
 	.destroy = path_destroy,
@@ -175,7 +175,7 @@ static const IWVDatagramQueuePairVtbl qp_vtbl = {
 
 const struct com_class api_datagram_qp_class = {
 	.vtbl = &qp_vtbl,
-	.audit = &audit_IWVDatagramQueuePair,
+	.interface = &interface_IWVDatagramQueuePair,
 	.iid = &IID_IWVDatagramQueuePair,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
 	.size = sizeof(struct api_qp),

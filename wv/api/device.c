@@ -106,7 +106,7 @@ static void device_destroy(struct com_object *com)
 
 const struct com_class api_device_class = {
 	.vtbl = &device_vtbl,
-	.audit = &audit_IWVDevice,
+	.interface = &interface_IWVDevice,
 	.iid = &IID_IWVDevice,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_device),

@@ -10,11 +10,11 @@
 	X##_METHOD(I, Peek, SIZE_T *) \
 	X##_METHOD(I, Notify, WV_CQ_NOTIFY_TYPE, OVERLAPPED *) \
 	X##_METHOD(I, BatchNotify, SIZE_T, OVERLAPPED *)
-COM_AUDIT(IWVCompletionQueue, COMPLETION_QUEUE_METHODS);
+COM_DEFINE_GUARDS(IWVCompletionQueue, COMPLETION_QUEUE_METHODS);
 
-COM_AUDIT(IWVMemoryWindow, COM_NO_METHODS);
+COM_DEFINE_GUARDS(IWVMemoryWindow, COM_NO_METHODS);
 
-COM_AUDIT(IWVAddressHandle, COM_NO_METHODS);
+COM_DEFINE_GUARDS(IWVAddressHandle, COM_NO_METHODS);
 
 #define SHARED_RECEIVE_QUEUE_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -22,7 +22,7 @@ COM_AUDIT(IWVAddressHandle, COM_NO_METHODS);
 	X##_METHOD(I, Modify, SIZE_T, SIZE_T) \
 	X##_POST(I, PostReceive, UINT64, WV_SGE *, SIZE_T) \
 	X##_METHOD(I, Notify, OVERLAPPED *)
-COM_AUDIT(IWVSharedReceiveQueue, SHARED_RECEIVE_QUEUE_METHODS);
+COM_DEFINE_GUARDS(IWVSharedReceiveQueue, SHARED_RECEIVE_QUEUE_METHODS);
 
 #define QUEUE_PAIR_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -40,7 +40,7 @@ COM_AUDIT(IWVSharedReceiveQueue, SHARED_RECEIVE_QUEUE_METHODS);
 	X##_POST(I, FetchAdd, UINT64, WV_SGE *, DWORD, NET64, NET64, NET32) \
 	X##_METHOD(I, BindMemoryWindow, IWVMemoryWindow *, UINT64, UINT32, DWORD, DWORD, \
 		const void *, SIZE_T, NET32 *)
-COM_AUDIT(IWVConnectQueuePair, CONNECT_QUEUE_PAIR_METHODS);
+COM_DEFINE_GUARDS(IWVConnectQueuePair, CONNECT_QUEUE_PAIR_METHODS);
 
 #define DATAGRAM_QUEUE_PAIR_METHODS(X, I) \
 	QUEUE_PAIR_METHODS(X, I) \
@@ -48,7 +48,7 @@ COM_AUDIT(IWVConnectQueuePair, CONNECT_QUEUE_PAIR_METHODS);
 	X##_POST(I, SendMessage, WV_SEND_DATAGRAM *) \
 	X##_METHOD(I, AttachMulticast, WV_GID *, NET16, OVERLAPPED *) \
 	X##_METHOD(I, DetachMulticast, WV_GID *, NET16, OVERLAPPED *)
-COM_AUDIT(IWVDatagramQueuePair, DATAGRAM_QUEUE_PAIR_METHODS);
+COM_DEFINE_GUARDS(IWVDatagramQueuePair, DATAGRAM_QUEUE_PAIR_METHODS);
 
 #define PROTECTION_DOMAIN_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -60,7 +60,7 @@ COM_AUDIT(IWVDatagramQueuePair, DATAGRAM_QUEUE_PAIR_METHODS);
 	X##_METHOD(I, DeregisterMemory, UINT32, OVERLAPPED *) \
 	X##_METHOD(I, AllocateMemoryWindow, IWVMemoryWindow **) \
 	X##_METHOD(I, CreateAddressHandle, WV_ADDRESS_VECTOR *, IWVAddressHandle **, ULONG_PTR *)
-COM_AUDIT(IWVProtectionDomain, PROTECTION_DOMAIN_METHODS);
+COM_DEFINE_GUARDS(IWVProtectionDomain, PROTECTION_DOMAIN_METHODS);
 
 #define ENDPOINT_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -78,7 +78,7 @@ COM_AUDIT(IWVProtectionDomain, PROTECTION_DOMAIN_METHODS);
 	X##_METHOD(I, Disconnect, OVERLAPPED *) \
 	X##_METHOD(I, NotifyDisconnect, OVERLAPPED *) \
 	X##_METHOD(I, Query, WV_CONNECT_ATTRIBUTES *)
-COM_AUDIT(IWVConnectEndpoint, CONNECT_ENDPOINT_METHODS);
+COM_DEFINE_GUARDS(IWVConnectEndpoint, CONNECT_ENDPOINT_METHODS);
 
 #define DATAGRAM_ENDPOINT_METHODS(X, I) \
 	ENDPOINT_METHODS(X, I) \
@@ -88,7 +88,7 @@ COM_AUDIT(IWVConnectEndpoint, CONNECT_ENDPOINT_METHODS);
 	X##_METHOD(I, JoinMulticast, const SOCKADDR *, OVERLAPPED *) \
 	X##_METHOD(I, LeaveMulticast, const SOCKADDR *, OVERLAPPED *) \
 	X##_METHOD(I, Query, WV_DATAGRAM_ATTRIBUTES *)
-COM_AUDIT(IWVDatagramEndpoint, DATAGRAM_ENDPOINT_METHODS);
+COM_DEFINE_GUARDS(IWVDatagramEndpoint, DATAGRAM_ENDPOINT_METHODS);
 
 #define DEVICE_METHODS(X, I) \
 	X##_BARE(I, CancelOverlappedRequests) \
@@ -101,7 +101,7 @@ COM_AUDIT(IWVDatagramEndpoint, DATAGRAM_ENDPOINT_METHODS);
 	X##_METHOD(I, CreateCompletionQueue, SIZE_T *, IWVCompletionQueue **) \
 	X##_METHOD(I, AllocateProtectionDomain, IWVProtectionDomain **) \
 	X##_METHOD(I, Notify, UINT8, OVERLAPPED *, DWORD *)
-COM_AUDIT(IWVDevice, DEVICE_METHODS);
+COM_DEFINE_GUARDS(IWVDevice, DEVICE_METHODS);
 
 #define PROVIDER_METHODS(X, I) \
 	X##_METHOD(I, QueryDeviceList, NET64 *, SIZE_T *) \
@@ -110,5 +110,5 @@ COM_AUDIT(IWVDevice, DEVICE_METHODS);
 	X##_METHOD(I, OpenDevice, NET64, IWVDevice **) \
 	X##_METHOD(I, CreateConnectEndpoint, IWVConnectEndpoint **) \
 	X##_METHOD(I, CreateDatagramEndpoint, IWVDatagramEndpoint **)
-COM_AUDIT(IWVProvider, PROVIDER_METHODS);
+COM_DEFINE_GUARDS(IWVProvider, PROVIDER_METHODS);
 /* clang-format on */

@@ -21,7 +21,7 @@ static void window_destroy(struct com_object *com)
 
 const struct com_class api_window_class = {
 	.vtbl = &window_vtbl,
-	.audit = &audit_IWVMemoryWindow,
+	.interface = &interface_IWVMemoryWindow,
 	.iid = &IID_IWVMemoryWindow,
 	.size = sizeof(struct api_window),
 	.destroy = window_destroy,
@@ -30,10 +30,10 @@ const struct com_class api_window_class = {
 static HRESULT pd_CreateSharedReceiveQueue(IWVProtectionDomain *iface, SIZE_T depth, SIZE_T sges,
 					   SIZE_T limit, IWVSharedReceiveQueue **out)
 {
-	const struct wv_srq_shape shape = { saturate_u32(depth), saturate_u32(sges),
-					    saturate_u32(limit), true };
+	const struct wv_srq_attr attr = { saturate_u32(depth), saturate_u32(sges),
+					  saturate_u32(limit), true };
 
-	return api_srq_create(to_pd(iface), shape, out);
+	return api_srq_create(to_pd(iface), attr, out);
 }
 
 static HRESULT pd_CreateConnectQueuePair(IWVProtectionDomain *iface, WV_QP_CREATE *attributes,
@@ -66,7 +66,7 @@ static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer,
 	if (status != WV_SUCCESS)
 		return status;
 
-	const enum wv_cause cause = wv_registry_add(&to_pd(iface)->memory, buffer, size,
+	const enum wv_cause cause = wv_mr_table_add(&to_pd(iface)->memory, buffer, size,
 						    api_region_access(flags), &keys);
 	if (!cause)
 		*out = (WV_MEMORY_KEYS){ keys.local, htonl(keys.remote) };
@@ -80,7 +80,7 @@ static HRESULT pd_DeregisterMemory(IWVProtectionDomain *iface, UINT32 key, OVERL
 
 	if (status != WV_SUCCESS)
 		return status;
-	return api_call_finish(&call, wv_registry_remove(&to_pd(iface)->memory, key));
+	return api_call_finish(&call, wv_mr_table_remove(&to_pd(iface)->memory, key));
 }
 
 static HRESULT pd_AllocateMemoryWindow(IWVProtectionDomain *iface, IWVMemoryWindow **out)
@@ -113,13 +113,13 @@ static const IWVProtectionDomainVtbl pd_vtbl = {
 
 static void pd_destroy(struct com_object *com)
 {
-	wv_registry_close(&to_pd(com)->memory);
+	wv_mr_table_close(&to_pd(com)->memory);
 	api_object_destroy(com);
 }
 
 const struct com_class api_pd_class = {
 	.vtbl = &pd_vtbl,
-	.audit = &audit_IWVProtectionDomain,
+	.interface = &interface_IWVProtectionDomain,
 	.iid = &IID_IWVProtectionDomain,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_pd),
@@ -135,5 +135,5 @@ HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out)
 		return status;
 	rwlock_init(&to_pd(object)->paths_lock, RANK_PATHS);
 	return com_object_publish(
-		object, out, api_statuses[wv_registry_open(&to_pd(object)->memory, device->core)]);
+		object, out, api_statuses[wv_mr_table_open(&to_pd(object)->memory, device->core)]);
 }

@@ -94,7 +94,7 @@ static void provider_destroy(struct com_object *com)
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
-	.audit = &audit_IWVProvider,
+	.interface = &interface_IWVProvider,
 	.iid = &IID_IWVProvider,
 	.size = sizeof(struct api_provider),
 	.survives_fork = true,
@@ -112,7 +112,7 @@ static HRESULT get_object(REFIID iid, void **out)
 	if (!iid || !IsEqualIID(iid, &IID_IWVProvider))
 		return E_NOINTERFACE;
 	if (cause) {
-		diagnosis_excuse();
+		trace_suppress();
 		return api_statuses[cause];
 	}
 
@@ -125,5 +125,5 @@ static HRESULT get_object(REFIID iid, void **out)
 
 HRESULT WvGetObject(REFIID riid, void **ppvObj)
 {
-	return DIAGNOSED(__func__, get_object(riid, ppvObj));
+	return TRACED(__func__, get_object(riid, ppvObj));
 }

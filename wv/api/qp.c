@@ -15,10 +15,10 @@ static struct api_cq *cq_argument(IWVCompletionQueue *argument, const struct api
 	return cq && cq->core->device == pd->memory.pd->device ? cq : NULL;
 }
 
-static struct wv_queue_shape queue_shape(const struct api_cq *cq, SIZE_T depth, SIZE_T sges)
+static struct wv_queue_attr queue_attr(const struct api_cq *cq, SIZE_T depth, SIZE_T sges)
 {
-	return (struct wv_queue_shape){ cq ? cq->core : NULL, saturate_u32(depth),
-					saturate_u32(sges) };
+	return (struct wv_queue_attr){ cq ? cq->core : NULL, saturate_u32(depth),
+				       saturate_u32(sges) };
 }
 
 static enum wv_cause open_core(struct api_qp *qp, struct api_pd *pd, const WV_QP_CREATE *attributes)
@@ -32,12 +32,12 @@ static enum wv_cause open_core(struct api_qp *qp, struct api_pd *pd, const WV_QP
 	qp->srq = com_object_hold(
 		api_object_argument(attributes->pSharedReceiveQueue, &api_srq_class, pd));
 
-	const struct wv_qp_shape shape = {
+	const struct wv_qp_init_attr attr = {
 		.context = attributes->Context,
-		.sends = queue_shape(qp->send_cq, attributes->SendDepth, attributes->SendSge),
-		.receives = qp->srq ? queue_shape(qp->receive_cq, 0, 0)
-				    : queue_shape(qp->receive_cq, attributes->ReceiveDepth,
-						  attributes->ReceiveSge),
+		.sends = queue_attr(qp->send_cq, attributes->SendDepth, attributes->SendSge),
+		.receives = qp->srq ? queue_attr(qp->receive_cq, 0, 0)
+				    : queue_attr(qp->receive_cq, attributes->ReceiveDepth,
+						 attributes->ReceiveSge),
 		.srq = qp->srq ? qp->srq->core : NULL,
 		.inline_size = saturate_u32(attributes->MaxInlineSend),
 		.inbound_reads = saturate_u32(attributes->ResponderResources),
@@ -45,13 +45,13 @@ static enum wv_cause open_core(struct api_qp *qp, struct api_pd *pd, const WV_QP
 		.type = attributes->QpType,
 		.starts_in_reset = true,
 	};
-	const bool type_fits = is_datagram ? shape.type == WvQpTypeUd
-					   : shape.type == WvQpTypeRc || shape.type == WvQpTypeUc;
-	enum wv_shape_fault fault;
+	const bool type_fits = is_datagram ? attr.type == WvQpTypeUd
+					   : attr.type == WvQpTypeRc || attr.type == WvQpTypeUc;
+	enum wv_bad_init_attr fault;
 
 	if (!type_fits || (attributes->pSharedReceiveQueue && !qp->srq))
 		return CAUSE_INVALID_PARAMETER;
-	return wv_qp_create(pd->memory.pd, &shape, &fault, &qp->core);
+	return wv_qp_create(pd->memory.pd, &attr, &fault, &qp->core);
 }
 
 HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,
@@ -73,7 +73,7 @@ void api_qp_destroy(struct com_object *com)
 	const struct api_qp *qp = (struct api_qp *)com;
 
 	/* A window that it has bound keeps it, but must not keep it working. */
-	if (qp->core && qp->core->holds > 1) {
+	if (qp->core && qp->core->refs > 1) {
 		wv_qp_drop_requests(qp->core);
 		wv_qp_await_memory(qp->core);
 	}

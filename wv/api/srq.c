@@ -15,13 +15,13 @@ API_DEFINE_OVERLAPPED(srq, IWVSharedReceiveQueue, srq_cancel)
 
 static HRESULT srq_Query(IWVSharedReceiveQueue *iface, SIZE_T *depth, SIZE_T *sges, SIZE_T *limit)
 {
-	const struct wv_srq_shape shape = wv_srq_query(core_of(iface));
+	const struct wv_srq_attr attr = wv_srq_query(core_of(iface));
 
 	if (!depth || !sges || !limit)
 		return WV_INVALID_PARAMETER;
-	*depth = shape.depth;
-	*sges = shape.sges;
-	*limit = shape.threshold;
+	*depth = attr.depth;
+	*sges = attr.sges;
+	*limit = attr.threshold;
 	return WV_SUCCESS;
 }
 
@@ -67,7 +67,7 @@ static void srq_destroy(struct com_object *com)
 
 const struct com_class api_srq_class = {
 	.vtbl = &srq_vtbl,
-	.audit = &audit_IWVSharedReceiveQueue,
+	.interface = &interface_IWVSharedReceiveQueue,
 	.iid = &IID_IWVSharedReceiveQueue,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_srq),
@@ -75,7 +75,7 @@ const struct com_class api_srq_class = {
 	.destroy = srq_destroy,
 };
 
-HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_shape shape, IWVSharedReceiveQueue **out)
+HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_attr attr, IWVSharedReceiveQueue **out)
 {
 	struct api_object *object;
 	const HRESULT status = api_object_create(&api_srq_class, pd, out, &object);
@@ -83,6 +83,6 @@ HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_shape shape, IWVSharedRe
 	if (status != WV_SUCCESS)
 		return status;
 	return com_object_publish(object, out,
-				  api_statuses[wv_srq_create(pd->memory.pd, &shape, api_statuses,
+				  api_statuses[wv_srq_create(pd->memory.pd, &attr, api_statuses,
 							     &((struct api_srq *)object)->core)]);
 }

@@ -34,7 +34,8 @@ struct wv_datagram_ops {
 				   struct wv_port **out);
 	/* Of `answer`, the path does not count. */
 	enum wv_cause (*answer)(struct wv_connection *connection,
-				const struct wv_destination *answer, const struct wv_offer *offer);
+				const struct wv_destination *answer,
+				const struct wv_conn_param *param);
 	/* Starts joining attempt->peer. */
 	enum wv_cause (*join)(const struct wv_attempt *attempt, struct wv_group **out);
 	void (*leave)(struct wv_group *group);
@@ -51,7 +52,7 @@ struct wv_transport {
 
 	/* Optional, with no lock held: the ports of all devices, also of those that are unusable.
 	 */
-	void (*survey)(netdirect_port_visitor *visit, void *context);
+	void (*probe_ports)(netdirect_port_visitor *visit, void *context);
 
 	/* Devices, under the control lock. */
 
@@ -117,7 +118,7 @@ struct wv_transport {
 	 * Completes what is finished: all of it, or at least enough to fill the reader, if any.
 	 * What a reader has no room for from the start goes to the CQ.
 	 */
-	void (*poll_cq)(struct wv_cq *cq, struct wv_reader *reader);
+	void (*poll_cq)(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx);
 	/* From now on, results that the CQ's waiters want must arrive with nobody polling. */
 	void (*arm_cq)(struct wv_cq *cq);
 
@@ -150,12 +151,13 @@ struct wv_transport {
 	bool (*is_abandoned)(struct wv_connection *connection);
 	/* Replies to a request. The QP can receive from here on. */
 	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
-				const struct wv_offer *offer);
+				const struct wv_conn_param *param);
 	/* Answers a reply with the ready message. Of `agreed`, only the limits count. */
-	enum wv_cause (*establish)(struct wv_connection *connection, const struct wv_offer *agreed);
+	enum wv_cause (*establish)(struct wv_connection *connection,
+				   const struct wv_conn_param *agreed);
 	/* On either side, once established: the QP's sends may go. */
 	void (*start)(struct wv_connection *connection);
-	void (*reject)(struct wv_connection *connection, const struct wv_offer *offer);
+	void (*reject)(struct wv_connection *connection, const struct wv_conn_param *param);
 	/* Asks the peer to close, behind the sends that are posted (DT-14). */
 	void (*disconnect)(struct wv_connection *connection);
 	/* Frees it, never waiting. The peer sees its handshake abandoned, or a disconnect. */

@@ -39,22 +39,22 @@ static int claim_tcp_port(struct soft_port *port)
 	return 0;
 }
 
-static void close_door(struct soft_door *door)
+static void close_listener(struct soft_listener *listener)
 {
-	while (!TAILQ_EMPTY(&door->newcomers))
-		soft_close(&TAILQ_FIRST(&door->newcomers)->base);
-	wv_timer_stop(&door->pause);
-	wv_fd_close(door->socket);
-	door->socket = -1;
-	door->greet = NULL;
+	while (!TAILQ_EMPTY(&listener->pending))
+		soft_close(&TAILQ_FIRST(&listener->pending)->base);
+	wv_timer_stop(&listener->pause);
+	wv_fd_close(listener->socket);
+	listener->socket = -1;
+	listener->on_accept = NULL;
 }
 
 /* A port that has tcp does without shm: peers that find no name there dial the TCP port. */
 static enum wv_cause do_without_shm(struct soft_port *port, enum wv_cause cause)
 {
-	if (!port->tcp.greet)
+	if (!port->tcp.on_accept)
 		return cause;
-	close_door(&port->shm);
+	close_listener(&port->shm);
 	return CAUSE_OK;
 }
 
@@ -71,53 +71,55 @@ static enum wv_cause claim_name(struct soft_port *port)
 }
 
 /* The requests can wait in the kernel, in their order. Trying again at once would spin. */
-static void pause_door(struct soft_door *door)
+static void pause_listener(struct soft_listener *listener)
 {
-	wv_fd_unwatch(door->socket);
-	wv_timer_start(&door->pause, PAUSE_MS);
+	wv_fd_unwatch(listener->socket);
+	wv_timer_start(&listener->pause, PAUSE_MS);
 }
 
-static void accept_newcomer(struct wv_watch *watch)
+static void accept_socket(struct wv_watch *watch)
 {
-	struct soft_door *door = container_of(watch, struct soft_door, watch);
-	struct soft_port *port = door->port;
+	struct soft_listener *listener = container_of(watch, struct soft_listener, watch);
+	struct soft_port *port = listener->port;
 
-	if (wv_port_waiting_requests(&port->base) >= door->max_waiting) {
-		pause_door(door);
+	if (wv_port_waiting_requests(&port->base) >= listener->max_waiting) {
+		pause_listener(listener);
 		return;
 	}
 
 	const int socket =
-		wv_fd_adopt(accept4(door->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+		wv_fd_adopt(accept4(listener->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 	if (socket >= 0) {
-		door->greet(door, socket);
-	} else if (door == &port->shm && port->tcp.greet && (errno == EACCES || errno == EPERM)) {
+		listener->on_accept(listener, socket);
+	} else if (listener == &port->shm && port->tcp.on_accept &&
+		   (errno == EACCES || errno == EPERM)) {
 		/* Unlike a shortage, a security policy does not pass. */
 		shm_setup_failed(&port->address, "accept on its socket", errno);
-		close_door(door);
+		close_listener(listener);
 	} else if (errno != EAGAIN && errno != ECONNABORTED) {
 		log_warn("cannot take a connection on %s: %s", wv_address_text(&port->address).text,
 			 strerror(errno));
-		pause_door(door);
+		pause_listener(listener);
 	}
 }
 
 static void end_pause(struct wv_timer *timer)
 {
-	struct soft_door *door = container_of(timer, struct soft_door, pause);
+	struct soft_listener *listener = container_of(timer, struct soft_listener, pause);
 
-	if (wv_fd_watch(door->socket, &door->watch))
+	if (wv_fd_watch(listener->socket, &listener->watch))
 		wv_timer_start(timer, PAUSE_MS);
 }
 
-static void init_door(struct soft_door *door, struct soft_port *port, uint32_t max_waiting)
+static void init_listener(struct soft_listener *listener, struct soft_port *port,
+			  uint32_t max_waiting)
 {
-	door->port = port;
-	door->max_waiting = max_waiting;
-	door->socket = -1;
-	door->watch.readable = accept_newcomer;
-	door->pause.expired = end_pause;
-	TAILQ_INIT(&door->newcomers);
+	listener->port = port;
+	listener->max_waiting = max_waiting;
+	listener->socket = -1;
+	listener->watch.readable = accept_socket;
+	listener->pause.expired = end_pause;
+	TAILQ_INIT(&listener->pending);
 }
 
 enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *local,
@@ -130,15 +132,15 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 	if (!port)
 		return CAUSE_NO_MEMORY;
 	port->address = *local;
-	init_door(&port->tcp, port, TCP_MAX_WAITING);
-	init_door(&port->shm, port, SHM_MAX_WAITING);
-	port->tcp.greet = soft_settings.uses_tcp ? tcp_greet : NULL;
-	port->shm.greet = soft_settings.uses_shm ? shm_greet : NULL;
+	init_listener(&port->tcp, port, TCP_MAX_WAITING);
+	init_listener(&port->shm, port, SHM_MAX_WAITING);
+	port->tcp.on_accept = soft_settings.uses_tcp ? tcp_on_accept : NULL;
+	port->shm.on_accept = soft_settings.uses_shm ? shm_on_accept : NULL;
 
 	const int error = claim_tcp_port(port);
 	enum wv_cause cause = error ? wv_bind_cause(local, error) : CAUSE_OK;
 
-	if (!cause && port->shm.greet)
+	if (!cause && port->shm.on_accept)
 		cause = claim_name(port);
 	if (cause)
 		soft_close_port(&port->base);
@@ -147,17 +149,17 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 	return cause;
 }
 
-static enum wv_cause open_door(struct soft_door *door)
+static enum wv_cause start_listener(struct soft_listener *listener)
 {
-	if (!door->greet || door->is_open)
+	if (!listener->on_accept || listener->is_open)
 		return CAUSE_OK;
-	if (listen(door->socket, INT_MAX))
-		return door == &door->port->shm
-			       ? shm_setup_failed(&door->port->address, "listen", errno)
+	if (listen(listener->socket, INT_MAX))
+		return listener == &listener->port->shm
+			       ? shm_setup_failed(&listener->port->address, "listen", errno)
 			       : wv_cause_from_errno(errno);
 
-	const enum wv_cause cause = wv_fd_watch(door->socket, &door->watch);
-	door->is_open = !cause;
+	const enum wv_cause cause = wv_fd_watch(listener->socket, &listener->watch);
+	listener->is_open = !cause;
 	return cause;
 }
 
@@ -165,17 +167,17 @@ static enum wv_cause open_door(struct soft_door *door)
 enum wv_cause soft_listen(struct wv_port *base)
 {
 	struct soft_port *port = to_soft_port(base);
-	enum wv_cause cause = open_door(&port->shm);
+	enum wv_cause cause = start_listener(&port->shm);
 
 	assert_control_held();
 	if (cause)
 		cause = do_without_shm(port, cause);
-	if (cause || !port->tcp.greet)
+	if (cause || !port->tcp.on_accept)
 		return cause;
 	/* Accepted sockets inherit it, and so leave the port to the next listener. */
 	soft_port_share(base, true);
 	tcp_socket_defer_accept(port->tcp.socket);
-	return open_door(&port->tcp);
+	return start_listener(&port->tcp);
 }
 
 void soft_close_port(struct wv_port *base)
@@ -183,7 +185,7 @@ void soft_close_port(struct wv_port *base)
 	struct soft_port *port = to_soft_port(base);
 
 	assert_control_held();
-	close_door(&port->shm);
-	close_door(&port->tcp);
+	close_listener(&port->shm);
+	close_listener(&port->tcp);
 	free(port);
 }

@@ -44,13 +44,13 @@ bool soft_is_abandoned(struct wv_connection *connection)
 }
 
 enum wv_cause soft_accept(struct wv_connection *connection, struct wv_qp *qp,
-			  const struct wv_offer *offer)
+			  const struct wv_conn_param *param)
 {
 	assert_control_held();
-	return ops_of(connection)->accept(connection, qp, offer);
+	return ops_of(connection)->accept(connection, qp, param);
 }
 
-enum wv_cause soft_establish(struct wv_connection *connection, const struct wv_offer *agreed)
+enum wv_cause soft_establish(struct wv_connection *connection, const struct wv_conn_param *agreed)
 {
 	assert_control_held();
 	return ops_of(connection)->establish(connection, agreed);
@@ -62,10 +62,10 @@ void soft_start(struct wv_connection *connection)
 	ops_of(connection)->start(connection);
 }
 
-void soft_reject(struct wv_connection *connection, const struct wv_offer *offer)
+void soft_reject(struct wv_connection *connection, const struct wv_conn_param *param)
 {
 	assert_control_held();
-	ops_of(connection)->reject(connection, offer);
+	ops_of(connection)->reject(connection, param);
 }
 
 void soft_disconnect(struct wv_connection *connection)

@@ -31,10 +31,10 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 		return;
 	}
 
-	/* Not verbs_hush, since the request may be of another device. */
-	const bool is_hushed = sigpipe_block();
+	/* Not verbs_block_sigpipe, since the request may be of another device. */
+	const bool has_blocked_sigpipe = sigpipe_block();
 	rdma_destroy_id(event->id);
-	if (is_hushed)
+	if (has_blocked_sigpipe)
 		sigpipe_drop();
 }
 
@@ -87,10 +87,10 @@ enum wv_cause verbs_listen(struct wv_port *base)
 
 void verbs_close_port(struct wv_port *base)
 {
-	const bool is_hushed = verbs_hush(to_verbs_port(base)->device);
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_port(base)->device);
 
 	assert_control_held();
 	verbs_id_close(&to_verbs_port(base)->owner);
-	verbs_unhush(is_hushed);
+	verbs_unhush(has_blocked_sigpipe);
 	free(to_verbs_port(base));
 }

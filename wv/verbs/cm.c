@@ -34,7 +34,7 @@ struct verbs_connection {
 	struct verbs_device *device;
 	struct verbs_id owner;
 	struct verbs_qp *qp;
-	struct wv_offer offer; /* what this side sends */
+	struct wv_conn_param param; /* what this side sends */
 	uint32_t id_options;
 	bool has_route;
 	struct ibv_path_record route;
@@ -43,8 +43,8 @@ struct verbs_connection {
 			  */
 	bool established;
 	bool has_reply;
-	bool spends_qp;	       /* on iWARP, from when the request may have gone out */
-	struct wv_timer timer; /* to start over, or to look at the sends again before closing */
+	bool leaves_qp_unusable; /* on iWARP, from when the request may have gone out */
+	struct wv_timer timer;	 /* to start over, or to look at the sends again before closing */
 	uint32_t drain_pause_ms;
 	struct wv_timer grace;
 };
@@ -70,36 +70,36 @@ static void copy_addresses(struct verbs_connection *connection)
 		connection->base.peer.v6.sin6_scope_id = connection->base.local.v6.sin6_scope_id;
 }
 
-static void note_offer(struct verbs_connection *connection, const struct rdma_conn_param *param)
+static void note_param(struct verbs_connection *connection, const struct rdma_conn_param *cm_param)
 {
 	const struct verbs_device *device = connection->device;
-	struct wv_offer *offer = &connection->base.received;
+	struct wv_conn_param *param = &connection->base.received;
 	/* The kernel gives the limits in this side's terms, except in an iWARP reply. */
 	const bool in_peer_terms =
 		device->is_iwarp && connection->is_active && !device->quirks.swaps_reply_limits;
 
-	*offer = (struct wv_offer){
+	*param = (struct wv_conn_param){
 		.inbound_reads =
-			in_peer_terms ? param->responder_resources : param->initiator_depth,
+			in_peer_terms ? cm_param->responder_resources : cm_param->initiator_depth,
 		.outbound_reads =
-			in_peer_terms ? param->initiator_depth : param->responder_resources,
-		.retries = param->retry_count,
-		.rnr_retries = param->rnr_retry_count,
-		.data_size = MIN(param->private_data_len, WV_MAX_REPLY_DATA),
+			in_peer_terms ? cm_param->initiator_depth : cm_param->responder_resources,
+		.retries = cm_param->retry_count,
+		.rnr_retries = cm_param->rnr_retry_count,
+		.data_size = MIN(cm_param->private_data_len, WV_MAX_REPLY_DATA),
 	};
 	/* The core lowers limits that are not known to the device's own. */
 	if (device->quirks.hides_request_limits && !connection->is_active)
-		offer->inbound_reads = offer->outbound_reads = UINT8_MAX;
-	if (offer->data_size)
-		memcpy(offer->data, param->private_data, offer->data_size);
+		param->inbound_reads = param->outbound_reads = UINT8_MAX;
+	if (param->data_size)
+		memcpy(param->data, cm_param->private_data, param->data_size);
 }
 
 static void note_datagram_data(struct verbs_connection *connection,
-			       const struct rdma_ud_param *param)
+			       const struct rdma_ud_param *cm_param)
 {
-	note_offer(connection,
-		   &(struct rdma_conn_param){ .private_data = param->private_data,
-					      .private_data_len = param->private_data_len });
+	note_param(connection,
+		   &(struct rdma_conn_param){ .private_data = cm_param->private_data,
+					      .private_data_len = cm_param->private_data_len });
 }
 
 static struct rdma_conn_param make_param(const struct verbs_connection *connection)
@@ -110,13 +110,13 @@ static struct rdma_conn_param make_param(const struct verbs_connection *connecti
 	const uint32_t least_reads = connection->device->is_iwarp;
 
 	return (struct rdma_conn_param){
-		.private_data = connection->offer.data,
-		.private_data_len = (uint8_t)connection->offer.data_size,
-		.responder_resources = (uint8_t)MAX(connection->offer.inbound_reads, least_reads),
-		.initiator_depth = (uint8_t)MAX(connection->offer.outbound_reads, least_reads),
+		.private_data = connection->param.data,
+		.private_data_len = (uint8_t)connection->param.data_size,
+		.responder_resources = (uint8_t)MAX(connection->param.inbound_reads, least_reads),
+		.initiator_depth = (uint8_t)MAX(connection->param.outbound_reads, least_reads),
 		.flow_control = 1,
-		.retry_count = (uint8_t)MIN(connection->offer.retries, most_retries),
-		.rnr_retry_count = (uint8_t)connection->offer.rnr_retries,
+		.retry_count = (uint8_t)MIN(connection->param.retries, most_retries),
+		.rnr_retry_count = (uint8_t)connection->param.rnr_retries,
 		.srq = qp && qp->base.srq,
 		.qp_num = qp ? qp->qp->qp_num : 0,
 	};
@@ -190,7 +190,7 @@ static enum wv_cause resolve_address(struct verbs_connection *connection)
 
 static enum wv_cause send_request(struct verbs_connection *connection)
 {
-	const struct rdma_conn_param param = make_param(connection);
+	const struct rdma_conn_param cm_param = make_param(connection);
 	const enum wv_cause cause =
 		connection->qp
 			? verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_INIT, NULL)
@@ -202,8 +202,8 @@ static enum wv_cause send_request(struct verbs_connection *connection)
 	connection->owner.qp = connection->qp ? &connection->qp->base : NULL;
 
 	const int error =
-		verbs_id_connect(&connection->owner, &param, connection->device->is_iwarp);
-	connection->spends_qp = connection->device->is_iwarp && !error;
+		verbs_id_connect(&connection->owner, &cm_param, connection->device->is_iwarp);
+	connection->leaves_qp_unusable = connection->device->is_iwarp && !error;
 	return error ? wv_cause_from_errno(error) : CAUSE_OK;
 }
 
@@ -226,7 +226,7 @@ static void on_rejected(struct verbs_connection *connection, const struct rdma_c
 		wv_timer_start(&connection->timer, STALE_RETRY_MS);
 		return;
 	}
-	note_offer(connection, &event->param.conn);
+	note_param(connection, &event->param.conn);
 	connection->base.rejection_reason = verbs_rejection_reason(event->status);
 	wv_connection_report(&connection->base,
 			     event->status == REJECT_TIMEOUT ? CM_ON_ABANDONED : CM_ON_REJECTED,
@@ -238,7 +238,7 @@ static void on_reply(struct verbs_connection *connection, const struct rdma_cm_e
 	connection->has_reply = true;
 	/* iWARP has no third step. */
 	connection->established = connection->device->is_iwarp;
-	note_offer(connection, &event->param.conn);
+	note_param(connection, &event->param.conn);
 	wv_connection_report(&connection->base, CM_ON_REPLY, CAUSE_OK);
 }
 
@@ -248,7 +248,7 @@ static void on_ready(struct verbs_connection *connection)
 	verbs_qp_await_ready(connection->qp, NULL);
 	/* If the peer has closed already this fails, and its disconnect comes next (CM-19). */
 	if (!connection->device->is_iwarp &&
-	    verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_RTS, &connection->offer))
+	    verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_RTS, &connection->param))
 		wv_qp_flush(&connection->qp->base);
 	wv_connection_report(&connection->base, CM_ON_READY, CAUSE_OK);
 }
@@ -260,7 +260,7 @@ static void on_failure(struct verbs_connection *connection, int error)
 	/* No TCP connection has come about. An iWARP device finds only now that a port is taken. */
 	if (error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH ||
 	    cause == CAUSE_ADDRESS_IN_USE)
-		connection->spends_qp = false;
+		connection->leaves_qp_unusable = false;
 	if (error == ETIMEDOUT)
 		wv_connection_report(&connection->base, CM_ON_TIMEOUT, CAUSE_OK);
 	else
@@ -351,10 +351,10 @@ static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 static void disconnect_when_drained(struct verbs_connection *connection)
 {
 	if (verbs_qp_drain_sends(connection->qp)) {
-		const bool is_hushed = verbs_hush(connection->device);
+		const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
 
 		rdma_disconnect(connection->owner.id);
-		verbs_unhush(is_hushed);
+		verbs_unhush(has_blocked_sigpipe);
 		return;
 	}
 	wv_timer_start(&connection->timer, connection->drain_pause_ms);
@@ -409,10 +409,10 @@ enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connecti
 	connection->has_route = attempt->route;
 	if (attempt->route)
 		memcpy(&connection->route, attempt->route, WV_ROUTE_SIZE);
-	connection->offer = *attempt->offer;
+	connection->param = *attempt->param;
 	connection->base.local = attempt->local;
 	connection->base.peer = attempt->peer;
-	connection->wants_port = !attempt->fallback && !wv_attempt_dials_own_port(attempt);
+	connection->wants_port = !attempt->fallback && !wv_attempt_targets_own_port(attempt);
 
 	enum wv_cause cause =
 		connection->wants_port ? resolve_address(connection) : CAUSE_ADDRESS_IN_USE;
@@ -439,53 +439,53 @@ bool verbs_is_abandoned(struct wv_connection *base)
 }
 
 enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
-			   const struct wv_offer *offer)
+			   const struct wv_conn_param *param)
 {
 	struct verbs_connection *connection = to_verbs(base);
 	struct rdma_cm_id *id = connection->owner.id;
 
 	assert_control_held();
 	connection->qp = to_verbs_qp(qp);
-	connection->offer = *offer;
+	connection->param = *param;
 
 	enum wv_cause cause = verbs_qp_advance(connection->qp, id, IBV_QPS_INIT, NULL);
 	if (!cause)
-		cause = verbs_qp_advance(connection->qp, id, IBV_QPS_RTR, offer);
+		cause = verbs_qp_advance(connection->qp, id, IBV_QPS_RTR, param);
 	if (cause)
 		return cause;
 	if (!connection->device->is_iwarp)
 		verbs_qp_await_ready(connection->qp, id);
 
-	struct rdma_conn_param param = make_param(connection);
-	const bool is_hushed = verbs_hush(connection->device);
-	const bool has_failed = rdma_accept(id, &param);
+	struct rdma_conn_param cm_param = make_param(connection);
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
+	const bool has_failed = rdma_accept(id, &cm_param);
 
-	verbs_unhush(is_hushed);
+	verbs_unhush(has_blocked_sigpipe);
 	if (has_failed)
 		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
 	return CAUSE_OK;
 }
 
 enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
-			   const struct wv_offer *offer)
+			   const struct wv_conn_param *param)
 {
 	struct verbs_connection *connection = to_verbs(base);
 	struct qkey_note note = { .qkey = htonl(answer->qkey) };
 
 	assert_control_held();
-	connection->offer = *offer;
+	connection->param = *param;
 	if (answer->qkey != RDMA_UDP_QKEY) {
 		memcpy(note.tag, qkey_tag, sizeof(qkey_tag));
-		memcpy(connection->offer.data + WV_MAX_REQUEST_DATA, &note, sizeof(note));
-		connection->offer.data_size = WV_MAX_REQUEST_DATA + sizeof(note);
+		memcpy(connection->param.data + WV_MAX_REQUEST_DATA, &note, sizeof(note));
+		connection->param.data_size = WV_MAX_REQUEST_DATA + sizeof(note);
 	}
 
-	struct rdma_conn_param param = make_param(connection);
-	param.qp_num = answer->qp_number;
-	return rdma_accept(connection->owner.id, &param) ? wv_cause_from_errno(errno) : CAUSE_OK;
+	struct rdma_conn_param cm_param = make_param(connection);
+	cm_param.qp_num = answer->qp_number;
+	return rdma_accept(connection->owner.id, &cm_param) ? wv_cause_from_errno(errno) : CAUSE_OK;
 }
 
-enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer *agreed)
+enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_conn_param *agreed)
 {
 	static const enum ibv_qp_state steps[] = { IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS };
 	struct verbs_connection *connection = to_verbs(base);
@@ -511,7 +511,7 @@ void verbs_start(struct wv_connection *base)
 	struct verbs_connection *connection = to_verbs(base);
 
 	assert_control_held();
-	connection->spends_qp = false;
+	connection->leaves_qp_unusable = false;
 	if (connection->is_active || !verbs_is_siw(connection->device)) {
 		verbs_qp_start(connection->qp);
 		return;
@@ -520,10 +520,10 @@ void verbs_start(struct wv_connection *base)
 	wv_timer_start(&connection->grace, WV_READY_GRACE_MS);
 }
 
-void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
+void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
 {
 	const struct verbs_connection *connection = to_verbs(base);
-	const bool is_hushed = verbs_hush(connection->device);
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
 
 	assert_control_held();
 	/*
@@ -531,8 +531,8 @@ void verbs_reject(struct wv_connection *base, const struct wv_offer *offer)
 	 * repeating the reply, and destroying the id would wait a minute for that to end.
 	 */
 	if (connection->is_active ? connection->has_reply : !connection->qp)
-		rdma_reject(connection->owner.id, offer->data, (uint8_t)offer->data_size);
-	verbs_unhush(is_hushed);
+		rdma_reject(connection->owner.id, param->data, (uint8_t)param->data_size);
+	verbs_unhush(has_blocked_sigpipe);
 }
 
 void verbs_disconnect(struct wv_connection *base)
@@ -545,7 +545,7 @@ void verbs_disconnect(struct wv_connection *base)
 void verbs_close(struct wv_connection *base)
 {
 	struct verbs_connection *connection = to_verbs(base);
-	const bool is_hushed = verbs_hush(connection->device);
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
 
 	assert_control_held();
 	if (connection->qp)
@@ -555,9 +555,9 @@ void verbs_close(struct wv_connection *base)
 	wv_timer_stop(&connection->timer);
 	wv_timer_stop(&connection->grace);
 	verbs_id_close(&connection->owner);
-	verbs_unhush(is_hushed);
+	verbs_unhush(has_blocked_sigpipe);
 	/* The kernel does so too, but in its own time, and the next Connect has to know. */
-	if (connection->spends_qp)
+	if (connection->leaves_qp_unusable)
 		wv_qp_flush(&connection->qp->base);
 	free(connection);
 }
@@ -575,6 +575,6 @@ struct wv_connection *verbs_take_request(struct verbs_device *device,
 	if (event->id->ps == RDMA_PS_UDP)
 		note_datagram_data(connection, &event->param.ud);
 	else
-		note_offer(connection, &event->param.conn);
+		note_param(connection, &event->param.conn);
 	return &connection->base;
 }

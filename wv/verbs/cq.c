@@ -55,12 +55,12 @@ static void watch_for_failures(struct verbs_cq *cq)
 {
 	if (verbs_is_rxe(to_verbs_device(cq->base.device)) &&
 	    (wv_cq_awaited(&cq->base) & NOTIFY_SOLICITED))
-		verbs_reminder_set(&cq->failure_reminder);
+		verbs_recheck_set(&cq->failure_recheck);
 }
 
 static void poll_for_failures(struct wv_timer *timer)
 {
-	struct verbs_cq *cq = container_of(timer, struct verbs_cq, failure_reminder.timer);
+	struct verbs_cq *cq = container_of(timer, struct verbs_cq, failure_recheck.timer);
 
 	spin_lock(&cq->base.poll_lock);
 	verbs_poll_cq(&cq->base, NULL);
@@ -87,7 +87,7 @@ enum wv_cause verbs_init_cq(struct wv_cq *base, struct wv_affinity affinity)
 	if (!cq->cq)
 		return verbs_pinning_cause("create a completion queue", errno);
 
-	verbs_reminder_init(&cq->failure_reminder, VERBS_FAILURE_POLL_MS, poll_for_failures);
+	verbs_recheck_init(&cq->failure_recheck, VERBS_FAILURE_POLL_MS, poll_for_failures);
 	spin_lock(&base->poll_lock);
 	cq->watches_solicited = !arm(cq, true);
 	spin_unlock(&base->poll_lock);
@@ -107,33 +107,33 @@ enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t depth)
 void verbs_destroy_cq(struct wv_cq *base)
 {
 	assert_may_lock(RANK_LIFECYCLE);
-	verbs_reminder_cancel(&to_verbs_cq(base)->failure_reminder);
+	verbs_recheck_cancel(&to_verbs_cq(base)->failure_recheck);
 	ibv_destroy_cq(to_verbs_cq(base)->cq);
 }
 
 static struct verbs_qp_bucket *bucket_of(struct wv_cq *cq, uint32_t qp_number)
 {
-	return &to_verbs_cq(cq)->sharers[qp_number % VERBS_QP_BUCKETS];
+	return &to_verbs_cq(cq)->srq_qps[qp_number % VERBS_QP_BUCKETS];
 }
 
-void verbs_set_sharer(struct verbs_qp *qp, bool present)
+void verbs_set_srq_qp(struct verbs_qp *qp, bool present)
 {
 	struct wv_cq *cq = qp->base.receives.cq;
 
 	spin_lock(&cq->poll_lock);
 	if (present)
-		LIST_INSERT_HEAD(bucket_of(cq, qp->qp->qp_num), qp, sharer_entry);
+		LIST_INSERT_HEAD(bucket_of(cq, qp->qp->qp_num), qp, srq_qp_entry);
 	else
-		LIST_REMOVE(qp, sharer_entry);
+		LIST_REMOVE(qp, srq_qp_entry);
 	spin_unlock(&cq->poll_lock);
 }
 
 /* NULL if the QP is gone. */
-static struct wv_qp *find_sharer(struct wv_cq *cq, uint32_t qp_number)
+static struct wv_qp *find_srq_qp(struct wv_cq *cq, uint32_t qp_number)
 {
 	struct verbs_qp *qp;
 
-	LIST_FOREACH(qp, bucket_of(cq, qp_number), sharer_entry) {
+	LIST_FOREACH(qp, bucket_of(cq, qp_number), srq_qp_entry) {
 		if (qp->qp->qp_num == qp_number)
 			return &qp->base;
 	}
@@ -142,7 +142,7 @@ static struct wv_qp *find_sharer(struct wv_cq *cq, uint32_t qp_number)
 
 /* Takes each QP's lock once for a run of its completions. */
 static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int count,
-		     struct wv_reader *reader)
+		     struct wv_poll_ctx *poll_ctx)
 {
 	struct wv_qp *locked = NULL;
 
@@ -150,13 +150,13 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 		const struct ibv_wc *completion = &completions[i];
 		const bool is_shared = completion->wr_id & VERBS_SHARED_BIT;
 		void *request = (void *)(uintptr_t)(completion->wr_id & ~ID_BITS);
-		struct wv_qp *qp = is_shared ? find_sharer(cq, completion->qp_num)
+		struct wv_qp *qp = is_shared ? find_srq_qp(cq, completion->qp_num)
 					     : ((struct wv_request *)request)->queue->qp;
 
 		if (qp && qp != locked) {
 			if (locked)
 				wv_qp_unlock(locked);
-			wv_qp_lock(qp, reader);
+			wv_qp_lock(qp, poll_ctx);
 			locked = qp;
 		}
 		if (!is_shared) {
@@ -182,20 +182,20 @@ static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int cou
 		wv_qp_unlock(locked);
 }
 
-void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader)
+void verbs_poll_cq(struct wv_cq *base, struct wv_poll_ctx *poll_ctx)
 {
 	struct ibv_wc completions[POLL_BATCH];
 	int wanted;
 	int count;
 
 	assert_spin_held(&base->poll_lock);
-	if (reader && unlikely(!wv_reader_room(reader)))
-		reader = NULL;
+	if (poll_ctx && unlikely(!wv_poll_room(poll_ctx)))
+		poll_ctx = NULL;
 	do {
-		wanted = reader ? (int)MIN(wv_reader_room(reader), POLL_BATCH) : POLL_BATCH;
+		wanted = poll_ctx ? (int)MIN(wv_poll_room(poll_ctx), POLL_BATCH) : POLL_BATCH;
 		count = ibv_poll_cq(to_verbs_cq(base)->cq, wanted, completions);
-		dispatch(base, completions, count, reader);
-	} while (count == wanted && (!reader || wv_cq_unread(base) < wv_reader_room(reader)));
+		dispatch(base, completions, count, poll_ctx);
+	} while (count == wanted && (!poll_ctx || wv_cq_unread(base) < wv_poll_room(poll_ctx)));
 
 	if (unlikely(count < 0))
 		wv_cq_report_fault(base, CAUSE_QUEUE_FAULT);
@@ -253,8 +253,8 @@ void verbs_on_completion_event(struct wv_watch *watch)
 	to_verbs_cq(base)->watches_solicited = false;
 	if (wv_cq_awaited(base) & NOTIFY_RESULTS)
 		verbs_arm_cq(base);
-	else if (base->holds) /* A queue that is being destroyed has cancelled its reminder. */
-		verbs_reminder_set(&to_verbs_cq(base)->failure_reminder);
+	else if (base->refs) /* A queue that is being destroyed has cancelled its reminder. */
+		verbs_recheck_set(&to_verbs_cq(base)->failure_recheck);
 	spin_unlock(&base->poll_lock);
 	/* Last, since destroying the queue waits for it. */
 	ibv_ack_cq_events(source, 1);

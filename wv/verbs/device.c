@@ -15,13 +15,13 @@ static const char *verbs_name(void)
 	return "verbs";
 }
 
-static void survey_unless_clashing(netdirect_port_visitor *visit, void *context)
+static void probe_unless_clashing(netdirect_port_visitor *visit, void *context)
 {
 	wv_control_lock();
 	const char *clash = verbs_settle_clashes();
 	wv_control_unlock();
 	if (!clash)
-		verbs_survey(visit, context);
+		verbs_probe_ports(visit, context);
 }
 
 static void lose_device(struct verbs_device *device)
@@ -217,7 +217,7 @@ const struct wv_transport wv_verbs_transport = {
 	.datagrams = &verbs_datagram_ops,
 
 	.name = verbs_name,
-	.survey = survey_unless_clashing,
+	.probe_ports = probe_unless_clashing,
 	.locate = verbs_locate,
 	.list_devices = verbs_list_devices,
 	.is_usable = verbs_is_usable,

@@ -61,11 +61,11 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 		qp->trailing_reads =
 			work->opcode == IBV_WR_RDMA_READ ? verbs_siw_reads_under_way(qp) + 1 : 0;
 
-	const bool is_hushed = verbs_hush(device);
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(device);
 	const int error = device->quirks.posts_in_kernel
 				  ? uncancelled(ibv_post_send(qp->qp, work, &refused))
 				  : ibv_post_send(qp->qp, work, &refused);
-	verbs_unhush(is_hushed);
+	verbs_unhush(has_blocked_sigpipe);
 	return error;
 }
 
@@ -75,12 +75,12 @@ static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
 }
 
 /* It takes the place of an empty Write, which the peer of a hand-connected QP need not allow. */
-static bool complete_in_turn(struct verbs_qp *qp)
+static bool complete_in_order(struct verbs_qp *qp)
 {
 	struct wv_queue *sends = &qp->base.sends;
 
 	if (sends->completed != sends->issued) {
-		verbs_reminder_set(&qp->retry_reminder);
+		verbs_recheck_set(&qp->retry_recheck);
 		return false;
 	}
 	wv_queue_complete(sends, CAUSE_OK, 0, false);
@@ -95,7 +95,7 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 	if (binding && (!binding->is_ordered || binding->qp != &qp->base))
 		return false;
 	if (!binding && qp->is_by_hand && !verbs_ends_in_silent_request(qp))
-		return complete_in_turn(qp);
+		return complete_in_order(qp);
 	describe_window_request(work, request, binding);
 	/* Closing the window waits for this request. The core drops the result. */
 	if (qp->is_by_hand)
@@ -228,7 +228,7 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 		list[work.num_sge++] = (struct ibv_sge){ 0 };
 	if (wv_opcode_is_for_window(request->opcode))
 		return post_for_window(qp, request, &work);
-	if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_MARKS))
+	if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_IMM_OR_INV))
 		describe_operand(&work, request, wv_qp_operand(base, request));
 	/* Not with immediate data, whose receive must report the whole length. */
 	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > qp->unsplit_sizes[OPCODE_WRITE])
@@ -264,37 +264,37 @@ bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const s
 	return check_post(to_verbs_qp(base), ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
 }
 
-static out_of_line __attribute__((cold)) HRESULT end_refused_express(struct wv_queue *queue,
-								     int error)
+static out_of_line __attribute__((cold)) HRESULT end_refused_fast_post(struct wv_queue *queue,
+								       int error)
 {
-	queue->qp->reader = NULL;
+	queue->qp->poll_ctx = NULL;
 	check_post(to_verbs_qp(queue->qp), error);
 	wv_qp_unlock(queue->qp);
 	return 0;
 }
 
-static hot_inline HRESULT end_express(struct wv_qp *base, struct wv_queue *queue, int error)
+static hot_inline HRESULT end_fast_post(struct wv_qp *base, struct wv_queue *queue, int error)
 {
 	if (unlikely(error))
-		return end_refused_express(queue, error);
+		return end_refused_fast_post(queue, error);
 	queue->issued++;
 	spin_unlock(&base->lock);
 	return 0;
 }
 
-static hot_inline uint64_t begin_express(struct wv_queue *queue, void *context,
-					 const struct wv_sge *sge, uint32_t form,
-					 struct ibv_sge *element)
+static hot_inline uint64_t begin_fast_post(struct wv_queue *queue, void *context,
+					   const struct wv_sge *sge, uint32_t opcode_flags,
+					   struct ibv_sge *ibv_sge)
 {
-	struct wv_request *request = wv_queue_add(queue, context, sge->size, form, 1);
+	struct wv_request *request = wv_queue_add(queue, context, sge->size, opcode_flags, 1);
 
 	request->queue = queue;
-	*element = (struct ibv_sge){ (uintptr_t)sge->start, sge->size, sge->key };
+	*ibv_sge = (struct ibv_sge){ (uintptr_t)sge->start, sge->size, sge->key };
 	return (uintptr_t)request;
 }
 
-HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sge *sge,
-			   uint32_t form, uint64_t address, uint32_t key)
+HRESULT verbs_post_send_fast(struct wv_qp *base, void *context, const struct wv_sge *sge,
+			     uint32_t opcode_flags, uint64_t address, uint32_t key)
 {
 	static const uint8_t opcodes[] = { [OPCODE_SEND] = IBV_WR_SEND,
 					   [OPCODE_READ] = IBV_WR_RDMA_READ,
@@ -302,52 +302,55 @@ HRESULT verbs_express_send(struct wv_qp *base, void *context, const struct wv_sg
 	const struct verbs_qp *qp = to_verbs_qp(base);
 	const uint32_t size = sge->size;
 	struct ibv_send_wr *refused;
-	struct ibv_sge element;
+	struct ibv_sge ibv_sge;
 	/* A device reads only the fields that the opcode has. */
 	struct ibv_send_wr work;
 
 	assert_spin_held(&base->lock);
 	if (unlikely(!wv_queue_is_clear(&base->sends, verbs_issue_send) ||
-		     size - 1 >= qp->unsplit_sizes[form >> 8]) ||
-	    (unlikely(form & REQUEST_INLINE) && unlikely(size > base->inline_size || !sge->start)))
-		return wv_express_any(base, context, sge, form, address, key);
+		     size - 1 >= qp->unsplit_sizes[opcode_flags >> 8]) ||
+	    (unlikely(opcode_flags & REQUEST_INLINE) &&
+	     unlikely(size > base->inline_size || !sge->start)))
+		return wv_post_general(base, context, sge, opcode_flags, address, key);
 	work.wr.rdma.remote_addr = address;
 	work.wr.rdma.rkey = key;
-	work.wr_id = begin_express(&base->sends, context, sge, form, &element);
+	work.wr_id = begin_fast_post(&base->sends, context, sge, opcode_flags, &ibv_sge);
 	work.next = NULL;
-	work.sg_list = &element;
+	work.sg_list = &ibv_sge;
 	work.num_sge = 1;
-	work.opcode = opcodes[form >> 8];
-	work.send_flags = send_flags_of(form);
-	return end_express(base, &base->sends, ibv_post_send(qp->qp, &work, &refused));
+	work.opcode = opcodes[opcode_flags >> 8];
+	work.send_flags = send_flags_of(opcode_flags);
+	return end_fast_post(base, &base->sends, ibv_post_send(qp->qp, &work, &refused));
 }
 
-HRESULT verbs_express_send_with_quirks(struct wv_qp *base, void *context, const struct wv_sge *sge,
-				       uint32_t form, uint64_t address, uint32_t key)
+HRESULT verbs_post_send_fast_with_quirks(struct wv_qp *base, void *context,
+					 const struct wv_sge *sge, uint32_t opcode_flags,
+					 uint64_t address, uint32_t key)
 {
 	assert_spin_held(&base->lock);
-	if (unlikely(form & REQUEST_FENCE))
-		return wv_express_any(base, context, sge, form, address, key);
+	if (unlikely(opcode_flags & REQUEST_FENCE))
+		return wv_post_general(base, context, sge, opcode_flags, address, key);
 	verbs_qp_watch_sends(to_verbs_qp(base));
-	return uncancelled(verbs_express_send(base, context, sge, form, address, key));
+	return uncancelled(verbs_post_send_fast(base, context, sge, opcode_flags, address, key));
 }
 
-HRESULT verbs_express_receive(struct wv_qp *base, void *context, const struct wv_sge *sge,
-			      uint32_t form, uint64_t address, uint32_t key)
+HRESULT verbs_post_receive_fast(struct wv_qp *base, void *context, const struct wv_sge *sge,
+				uint32_t opcode_flags, uint64_t address, uint32_t key)
 {
 	struct wv_queue *queue = &base->receives;
 	struct ibv_recv_wr *refused;
-	struct ibv_sge element;
+	struct ibv_sge ibv_sge;
 
 	assert_spin_held(&base->lock);
 	if (unlikely(!wv_queue_is_clear(queue, verbs_issue_receive) ||
 		     sge->size - 1 >= base->transfer_size))
-		return wv_express_any(base, context, sge, form, address, key);
+		return wv_post_general(base, context, sge, opcode_flags, address, key);
 
 	struct ibv_recv_wr work = {
-		.wr_id = begin_express(queue, context, sge, wv_form(OPCODE_RECEIVE, 0), &element),
-		.sg_list = &element,
+		.wr_id = begin_fast_post(queue, context, sge, wv_opcode_flags(OPCODE_RECEIVE, 0),
+					 &ibv_sge),
+		.sg_list = &ibv_sge,
 		.num_sge = 1,
 	};
-	return end_express(base, queue, ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
+	return end_fast_post(base, queue, ibv_post_recv(to_verbs_qp(base)->qp, &work, &refused));
 }

@@ -298,7 +298,7 @@ static bool ask_libibverbs(struct ibv_device *device, uint32_t number, struct fo
 	return number < attributes.phys_port_cnt;
 }
 
-static void survey_without_sysfs(netdirect_port_visitor *visit, void *context)
+static void probe_without_sysfs(netdirect_port_visitor *visit, void *context)
 {
 	wv_control_lock();
 	struct ibv_device **list = ibv_get_device_list(NULL);
@@ -318,13 +318,13 @@ static void survey_without_sysfs(netdirect_port_visitor *visit, void *context)
 		ibv_free_device_list(list);
 }
 
-void verbs_survey(netdirect_port_visitor *visit, void *context)
+void verbs_probe_ports(netdirect_port_visitor *visit, void *context)
 {
 	assert_no_lock_held();
 	glob_t ports;
 
 	if (access("/sys/class/net", F_OK)) {
-		survey_without_sysfs(visit, context);
+		probe_without_sysfs(visit, context);
 		return;
 	}
 	if (glob(DEVICES "*/ports/*", 0, NULL, &ports))

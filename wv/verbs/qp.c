@@ -25,12 +25,12 @@ void verbs_qp_watch_sends(struct verbs_qp *qp)
 	    !(qp->expects_failure || verbs_is_rxe(to_verbs_device(qp->base.device))))
 		return;
 	qp->is_watched = true;
-	verbs_reminder_set(&qp->failure_reminder);
+	verbs_recheck_set(&qp->failure_recheck);
 }
 
 static void poll_sends(struct wv_timer *timer)
 {
-	struct verbs_qp *qp = container_of(timer, struct verbs_qp, failure_reminder.timer);
+	struct verbs_qp *qp = container_of(timer, struct verbs_qp, failure_recheck.timer);
 
 	verbs_collect(&qp->base);
 	wv_qp_lock(&qp->base, NULL);
@@ -63,23 +63,23 @@ enum wv_cause verbs_init_qp(struct wv_qp *base)
 	assert_may_lock(RANK_LIFECYCLE);
 	qp->marker.queue = &base->sends;
 	verbs_siw_init(qp);
-	verbs_reminder_init(&qp->failure_reminder, VERBS_FAILURE_POLL_MS, poll_sends);
+	verbs_recheck_init(&qp->failure_recheck, VERBS_FAILURE_POLL_MS, poll_sends);
 	for (size_t i = 0; i < ARRAY_SIZE(qp->unsplit_sizes); i++)
 		qp->unsplit_sizes[i] = base->transfer_size;
 	if (device->splits_writes)
 		qp->unsplit_sizes[OPCODE_WRITE] = 1;
 	if (base->type == WvQpTypeRc && !verbs_is_siw(device))
-		base->sends.express =
+		base->sends.post_fast =
 			device->quirks.posts_in_kernel || device->quirks.fences_only_sends
-				? verbs_express_send_with_quirks
-				: verbs_express_send;
+				? verbs_post_send_fast_with_quirks
+				: verbs_post_send_fast;
 	if (!base->srq)
-		base->receives.express = verbs_express_receive;
+		base->receives.post_fast = verbs_post_receive_fast;
 	qp->qp = verbs_create_device_qp(to_verbs_pd(base->pd)->pd, &attributes);
 	if (!qp->qp)
 		return verbs_pinning_cause("create a queue pair", errno == E2BIG ? EINVAL : errno);
 	if (base->srq)
-		verbs_set_sharer(qp, true);
+		verbs_set_srq_qp(qp, true);
 	return CAUSE_OK;
 }
 
@@ -90,7 +90,7 @@ void verbs_destroy_qp(struct wv_qp *base)
 	/* Others need the room of its shared receives, whose completions a driver may drop. */
 	if (base->srq) {
 		verbs_flush_qp(base);
-		verbs_set_sharer(to_verbs_qp(base), false);
+		verbs_set_srq_qp(to_verbs_qp(base), false);
 	}
 	wv_qp_lock(base, NULL);
 	base->failed = true;
@@ -98,12 +98,12 @@ void verbs_destroy_qp(struct wv_qp *base)
 	base->sends.flushed = true;
 	base->receives.flushed = true;
 	wv_qp_unlock(base);
-	verbs_reminder_cancel(&to_verbs_qp(base)->retry_reminder);
-	verbs_reminder_cancel(&to_verbs_qp(base)->failure_reminder);
+	verbs_recheck_cancel(&to_verbs_qp(base)->retry_recheck);
+	verbs_recheck_cancel(&to_verbs_qp(base)->failure_recheck);
 
-	const bool is_hushed = verbs_hush(to_verbs_device(base->device));
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
-	verbs_unhush(is_hushed);
+	verbs_unhush(has_blocked_sigpipe);
 	/* Some drivers leave its completions behind, and those point into its rings. */
 	verbs_collect(base);
 
@@ -169,7 +169,7 @@ bool verbs_qp_admits_fence(struct verbs_qp *qp)
 	if (end == sends->completed && !qp->marker_posted)
 		return true;
 	confirm_silent_tail(qp);
-	verbs_reminder_set(&qp->retry_reminder);
+	verbs_recheck_set(&qp->retry_recheck);
 	return false;
 }
 
@@ -193,10 +193,10 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	qp->base.receives.issue = NULL;
 	confirm_silent_tail(qp);
 
-	const bool is_hushed = verbs_hush(to_verbs_device(qp->base.device));
+	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_device(qp->base.device));
 	/* Also if it is in error already: that makes Soft-RoCE flush a receive that came late. */
 	uncancelled(ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE));
-	verbs_unhush(is_hushed);
+	verbs_unhush(has_blocked_sigpipe);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);
 	/* Other devices say when they have stopped taking shared receives. */
@@ -247,30 +247,30 @@ static uint32_t vendor_code_of(const struct wv_qp *qp, const struct ibv_wc *comp
 	return to_verbs_device(qp->device)->quirks.lacks_vendor_codes ? 0 : completion->vendor_err;
 }
 
-static out_of_line void complete_with_detail(struct wv_queue *queue, enum wv_cause cause,
-					     const struct ibv_wc *completion)
+static out_of_line void complete_with_ext(struct wv_queue *queue, enum wv_cause cause,
+					  const struct ibv_wc *completion)
 {
 	const bool is_receive = queue == &queue->qp->receives && !cause;
 	/* Of a failure, only the status and the vendor's code are defined. */
 	const unsigned int flags = is_receive ? completion->wc_flags : 0;
-	struct wv_detail detail = {
+	struct wv_result_ext ext = {
 		.immediate = flags & IBV_WC_WITH_IMM ? completion->imm_data : 0,
 		.vendor_code = cause ? vendor_code_of(queue->qp, completion) : 0,
-		.flags = DETAIL_PRESENT | (flags & IBV_WC_WITH_IMM ? DETAIL_IMMEDIATE : 0) |
+		.flags = RESULT_EXT_PRESENT | (flags & IBV_WC_WITH_IMM ? RESULT_EXT_IMMEDIATE : 0) |
 			 (is_receive && completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM
-				  ? DETAIL_WRITTEN
+				  ? RESULT_EXT_WRITTEN
 				  : 0),
 	};
 
 	if (is_receive && queue->qp->type == WvQpTypeUd) {
-		detail.flags |= flags & IBV_WC_GRH ? DETAIL_ROUTE_HEADER : 0;
-		detail.source_qp = completion->src_qp;
-		detail.source_lid = completion->slid;
-		detail.pkey_index = completion->pkey_index;
-		detail.service_level = completion->sl;
-		detail.path_bits = completion->dlid_path_bits;
+		ext.flags |= flags & IBV_WC_GRH ? RESULT_EXT_ROUTE_HEADER : 0;
+		ext.source_qp = completion->src_qp;
+		ext.source_lid = completion->slid;
+		ext.pkey_index = completion->pkey_index;
+		ext.service_level = completion->sl;
+		ext.path_bits = completion->dlid_path_bits;
 	}
-	wv_queue_complete_with(queue, cause, is_receive ? completion->byte_len : 0, false, &detail);
+	wv_queue_complete_with(queue, cause, is_receive ? completion->byte_len : 0, false, &ext);
 
 	struct wv_binding *binding =
 		flags & INVALIDATED ? wv_binding_find(queue->qp, completion->invalidated_rkey)
@@ -287,7 +287,7 @@ static void complete_oldest(struct wv_queue *queue, enum wv_cause cause,
 	if (unlikely(cause ||
 		     (is_receive && ((completion->wc_flags & (IBV_WC_WITH_IMM | INVALIDATED)) ||
 				     queue->qp->type == WvQpTypeUd))))
-		complete_with_detail(queue, cause, completion);
+		complete_with_ext(queue, cause, completion);
 	else
 		wv_queue_complete(queue, CAUSE_OK, is_receive ? completion->byte_len : 0, false);
 }
@@ -295,17 +295,17 @@ static void complete_oldest(struct wv_queue *queue, enum wv_cause cause,
 int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completions, int count)
 {
 	const struct verbs_qp *qp = to_verbs_qp(queue->qp);
-	struct wv_reader *reader = wv_queue_reader(queue);
+	struct wv_poll_ctx *poll_ctx = wv_queue_poll_ctx(queue);
 
 	assert_spin_held(&queue->qp->lock);
-	if (!reader || qp->base.failed || awaits_first_data(qp) || qp->base.type == WvQpTypeUd)
+	if (!poll_ctx || qp->base.failed || awaits_first_data(qp) || qp->base.type == WvQpTypeUd)
 		return 0;
 
 	const uint32_t receive_mask = queue == &qp->base.receives ? UINT32_MAX : 0;
 	const uint32_t first = queue->completed;
 	const uint32_t end =
-		first + MIN(MIN(queue->issued - first, (uint32_t)count), wv_reader_room(reader));
-	struct wv_result *next = reader->next;
+		first + MIN(MIN(queue->issued - first, (uint32_t)count), wv_poll_room(poll_ctx));
+	struct wv_result *next = poll_ctx->next;
 	uint32_t position = first;
 
 	for (; position != end; position++, completions++) {
@@ -318,7 +318,7 @@ int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completio
 		*next++ = wv_result_of(request, qp->base.context, 0,
 				       completions->byte_len & receive_mask);
 	}
-	wv_queue_end_run(queue, reader, next, position);
+	wv_queue_end_run(queue, poll_ctx, next, position);
 	return (int)(position - first);
 }
 

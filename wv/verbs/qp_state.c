@@ -103,7 +103,7 @@ static uint8_t rnr_timer_code(const struct wv_qp *qp)
 }
 
 enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
-			       const struct wv_offer *agreed)
+			       const struct wv_conn_param *agreed)
 {
 	struct ibv_qp_attr attributes = { .qp_state = state };
 	int mask;

@@ -3,30 +3,30 @@
 
 static void start_timer(struct wv_task *task)
 {
-	struct verbs_reminder *reminder = container_of(task, struct verbs_reminder, task);
+	struct verbs_recheck *recheck = container_of(task, struct verbs_recheck, task);
 
-	if (!reminder->timer.deadline)
-		wv_timer_start(&reminder->timer, reminder->delay_ms);
+	if (!recheck->timer.deadline)
+		wv_timer_start(&recheck->timer, recheck->delay_ms);
 }
 
-void verbs_reminder_init(struct verbs_reminder *reminder, uint32_t delay_ms,
-			 void (*expired)(struct wv_timer *timer))
+void verbs_recheck_init(struct verbs_recheck *recheck, uint32_t delay_ms,
+			void (*expired)(struct wv_timer *timer))
 {
-	*reminder = (struct verbs_reminder){ .task.run = start_timer,
-					     .timer.expired = expired,
-					     .delay_ms = delay_ms };
+	*recheck = (struct verbs_recheck){ .task.run = start_timer,
+					   .timer.expired = expired,
+					   .delay_ms = delay_ms };
 }
 
 /* A timer needs the control lock, which ranks above the locks of the data path. */
-void verbs_reminder_set(struct verbs_reminder *reminder)
+void verbs_recheck_set(struct verbs_recheck *recheck)
 {
-	wv_task_post(&reminder->task);
+	wv_task_post(&recheck->task);
 }
 
-void verbs_reminder_cancel(struct verbs_reminder *reminder)
+void verbs_recheck_cancel(struct verbs_recheck *recheck)
 {
 	wv_control_lock();
-	wv_task_cancel(&reminder->task);
-	wv_timer_stop(&reminder->timer);
+	wv_task_cancel(&recheck->task);
+	wv_timer_stop(&recheck->timer);
 	wv_control_unlock();
 }

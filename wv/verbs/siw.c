@@ -25,7 +25,7 @@
 /* The program may neither poll nor wait, and its requests must go out all the same. */
 static void retry(struct wv_timer *timer)
 {
-	struct verbs_qp *qp = container_of(timer, struct verbs_qp, retry_reminder.timer);
+	struct verbs_qp *qp = container_of(timer, struct verbs_qp, retry_recheck.timer);
 
 	verbs_collect(&qp->base);
 	wv_qp_lock(&qp->base, NULL);
@@ -35,7 +35,7 @@ static void retry(struct wv_timer *timer)
 
 void verbs_siw_init(struct verbs_qp *qp)
 {
-	verbs_reminder_init(&qp->retry_reminder, RETRY_MS, retry);
+	verbs_recheck_init(&qp->retry_recheck, RETRY_MS, retry);
 }
 
 static bool take_room(struct verbs_qp *qp)
@@ -71,7 +71,7 @@ bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request)
 
 	if (verbs_siw_reads_under_way(qp) < (may_overlap ? qp->read_limit : 1))
 		return true;
-	verbs_reminder_set(&qp->retry_reminder);
+	verbs_recheck_set(&qp->retry_recheck);
 	return false;
 }
 
@@ -85,7 +85,7 @@ bool verbs_extras_add(struct verbs_qp *qp, const struct wv_request *request,
 		return true;
 	if (request->flags & REQUEST_SILENT) {
 		if (!take_room(qp)) {
-			verbs_reminder_set(&qp->retry_reminder);
+			verbs_recheck_set(&qp->retry_recheck);
 			return false;
 		}
 		work->wr_id |= VERBS_SILENT_BIT;

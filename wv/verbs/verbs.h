@@ -41,7 +41,8 @@ void verbs_id_share_port(const struct verbs_id *owner);
 int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
 		  const union wv_address *local, uint32_t options);
 /* A failure of a call that `may_block` arrives as RDMA_CM_EVENT_CONNECT_ERROR. */
-int verbs_id_connect(struct verbs_id *owner, const struct rdma_conn_param *param, bool may_block);
+int verbs_id_connect(struct verbs_id *owner, const struct rdma_conn_param *cm_param,
+		     bool may_block);
 
 void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struct rdma_cm_id *id);
 
@@ -53,20 +54,20 @@ enum wv_cause verbs_watch(int fd, struct wv_watch *watch);
 
 /* reminder.c */
 
-struct verbs_reminder {
+struct verbs_recheck {
 	struct wv_task task;
 	struct wv_timer timer;
 	uint32_t delay_ms;
 };
 
-void verbs_reminder_init(struct verbs_reminder *reminder, uint32_t delay_ms,
-			 void (*expired)(struct wv_timer *timer));
+void verbs_recheck_init(struct verbs_recheck *recheck, uint32_t delay_ms,
+			void (*expired)(struct wv_timer *timer));
 
 /* It may be set under any lock, and expires once, however often it is set until then. */
-void verbs_reminder_set(struct verbs_reminder *reminder);
+void verbs_recheck_set(struct verbs_recheck *recheck);
 
 /* This takes the control lock, so the handler has finished when it returns. */
-void verbs_reminder_cancel(struct verbs_reminder *reminder);
+void verbs_recheck_cancel(struct verbs_recheck *recheck);
 
 /* quirks.c */
 
@@ -231,18 +232,18 @@ struct verbs_cq {
 	struct wv_cq base;
 	struct ibv_cq *cq;
 	atomic_uint silent_extras; /* the sum of its QPs' */
-	struct verbs_reminder failure_reminder;
+	struct verbs_recheck failure_recheck;
 
 	/* Under poll_lock */
 	bool watches_solicited; /* no solicited result can have passed unseen */
 	/* The QPs whose shared receives come here, by number */
-	LIST_HEAD(verbs_qp_bucket, verbs_qp) sharers[VERBS_QP_BUCKETS];
+	LIST_HEAD(verbs_qp_bucket, verbs_qp) srq_qps[VERBS_QP_BUCKETS];
 };
 
 enum wv_cause verbs_init_cq(struct wv_cq *base, struct wv_affinity affinity);
 enum wv_cause verbs_grow_cq(struct wv_cq *base, uint32_t depth);
 void verbs_destroy_cq(struct wv_cq *base);
-void verbs_poll_cq(struct wv_cq *base, struct wv_reader *reader);
+void verbs_poll_cq(struct wv_cq *base, struct wv_poll_ctx *poll_ctx);
 void verbs_arm_cq(struct wv_cq *base);
 void verbs_on_completion_event(struct wv_watch *watch);
 
@@ -250,7 +251,7 @@ void verbs_on_completion_event(struct wv_watch *watch);
 void verbs_collect(struct wv_qp *qp);
 
 /* For a QP that has an SRQ. */
-void verbs_set_sharer(struct verbs_qp *qp, bool present);
+void verbs_set_srq_qp(struct verbs_qp *qp, bool present);
 
 /* post.c, with the QP locked */
 
@@ -261,9 +262,9 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work);
 bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 bool verbs_issue_receive(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
-wv_express_fn verbs_express_send;
-wv_express_fn verbs_express_send_with_quirks;
-wv_express_fn verbs_express_receive;
+wv_post_fn verbs_post_send_fast;
+wv_post_fn verbs_post_send_fast_with_quirks;
+wv_post_fn verbs_post_receive_fast;
 
 /* `list` has room for WV_MAX_SGES. */
 struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
@@ -307,10 +308,10 @@ struct verbs_qp {
 	struct wv_qp base;
 	struct ibv_qp *qp;
 	uint32_t unsplit_sizes[OPCODE_WRITE + 1]; /* the most that one work request takes */
-	LIST_ENTRY(verbs_qp) sharer_entry;
+	LIST_ENTRY(verbs_qp) srq_qp_entry;
 	LIST_HEAD(, verbs_attachment) groups; /* under the control lock */
-	struct verbs_reminder retry_reminder;
-	struct verbs_reminder failure_reminder;
+	struct verbs_recheck retry_recheck;
+	struct verbs_recheck failure_recheck;
 
 	/* Under the QP's lock */
 	uint32_t silent_extras;	 /* completions of silent requests that are yet to be polled */
@@ -324,7 +325,7 @@ struct verbs_qp {
 	bool is_by_hand;	   /* so the peer may not allow the marker */
 	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
 	bool expects_failure;	   /* of a request that the device will take for a success */
-	bool is_watched;	   /* failure_reminder is set */
+	bool is_watched;	   /* failure_recheck is set */
 };
 
 static inline bool verbs_ends_in_silent_request(const struct verbs_qp *qp)
@@ -361,7 +362,7 @@ void verbs_qp_begin_failure(struct verbs_qp *qp);
 
 /* Moves the QP to INIT, RTR or RTS along the id's path. `agreed` is needed beyond INIT. */
 enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum ibv_qp_state state,
-			       const struct wv_offer *agreed);
+			       const struct wv_conn_param *agreed);
 void verbs_qp_start(struct verbs_qp *qp);
 
 /* In place of that: it starts when data comes, or when the hold is ended. */
@@ -380,7 +381,7 @@ extern const struct wv_datagram_ops verbs_datagram_ops;
 
 void verbs_detach_all(struct verbs_qp *qp);
 struct wv_destination verbs_export_destination(struct wv_device *device,
-					       const struct rdma_ud_param *param);
+					       const struct rdma_ud_param *cm_param);
 
 /* port.c */
 
@@ -400,14 +401,14 @@ void verbs_share_port(struct wv_port *base);
 struct wv_connection *verbs_take_request(struct verbs_device *device,
 					 const struct rdma_cm_event *event);
 enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
-			   const struct wv_offer *offer);
+			   const struct wv_conn_param *param);
 enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out);
 bool verbs_is_abandoned(struct wv_connection *base);
 enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
-			   const struct wv_offer *offer);
-enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_offer *agreed);
+			   const struct wv_conn_param *param);
+enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_conn_param *agreed);
 void verbs_start(struct wv_connection *base);
-void verbs_reject(struct wv_connection *base, const struct wv_offer *offer);
+void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param);
 void verbs_disconnect(struct wv_connection *base);
 void verbs_close(struct wv_connection *base);
 
@@ -430,20 +431,20 @@ static inline bool verbs_is_rxe(const struct verbs_device *device)
  * Around a call in which siw may write to its socket. If the peer has closed, the kernel sends the
  * calling thread SIGPIPE, which would end the program.
  */
-static inline bool verbs_hush(const struct verbs_device *device)
+static inline bool verbs_block_sigpipe(const struct verbs_device *device)
 {
 	return unlikely(verbs_is_siw(device)) && sigpipe_block();
 }
 
-static inline void verbs_unhush(bool is_hushed)
+static inline void verbs_unhush(bool has_blocked_sigpipe)
 {
-	if (unlikely(is_hushed))
+	if (unlikely(has_blocked_sigpipe))
 		sigpipe_drop();
 }
 
 /* survey.c */
 
-void verbs_survey(netdirect_port_visitor *visit, void *context);
+void verbs_probe_ports(netdirect_port_visitor *visit, void *context);
 
 static inline struct verbs_pd *to_verbs_pd(struct wv_pd *pd)
 {

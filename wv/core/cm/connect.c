@@ -6,57 +6,57 @@
 
 #include <string.h>
 
-static uint32_t rnr_timeout_of(const struct wv_proposal *proposal)
+static uint32_t rnr_timeout_of(const struct wv_conn_args *args)
 {
-	if (proposal->rnr_retries == WV_RNR_AS_CONFIGURED)
+	if (args->rnr_retries == WV_RNR_AS_CONFIGURED)
 		return wv_settings.rnr_timeout_ms;
-	return proposal->rnr_retries >= WV_RETRY_FOR_EVER
+	return args->rnr_retries >= WV_RETRY_FOR_EVER
 		       ? WV_NO_TIMEOUT
-		       : (uint32_t)proposal->rnr_retries * WV_RNR_PAUSE_MS;
+		       : (uint32_t)args->rnr_retries * WV_RNR_PAUSE_MS;
 }
 
 /* The most retries that a device can count make the pause between them the shortest. */
-static uint16_t rnr_retries_of(const struct wv_proposal *proposal)
+static uint16_t rnr_retries_of(const struct wv_conn_args *args)
 {
-	const uint32_t timeout_ms = rnr_timeout_of(proposal);
+	const uint32_t timeout_ms = rnr_timeout_of(args);
 
 	if (timeout_ms == WV_NO_TIMEOUT)
 		return WV_RETRY_FOR_EVER;
-	if (proposal->rnr_retries != WV_RNR_AS_CONFIGURED)
-		return (uint16_t)proposal->rnr_retries;
+	if (args->rnr_retries != WV_RNR_AS_CONFIGURED)
+		return (uint16_t)args->rnr_retries;
 	return timeout_ms ? WV_RETRY_FOR_EVER - 1 : 0;
 }
 
 /* Limits that are too high are lowered, never refused (CM-39). */
-static void set_offer(struct wv_endpoint *endpoint, const struct wv_proposal *proposal,
+static void set_param(struct wv_endpoint *endpoint, const struct wv_conn_args *args,
 		      uint32_t most_inbound, uint32_t most_outbound)
 {
-	endpoint->offer = (struct wv_offer){
-		.inbound_reads = MIN(proposal->inbound_reads, most_inbound),
-		.outbound_reads = MIN(proposal->outbound_reads, most_outbound),
-		.retries = MIN(proposal->retries, WV_RETRY_FOR_EVER),
-		.rnr_retries = rnr_retries_of(proposal),
-		.data_size = (uint32_t)proposal->data_size,
+	endpoint->param = (struct wv_conn_param){
+		.inbound_reads = MIN(args->inbound_reads, most_inbound),
+		.outbound_reads = MIN(args->outbound_reads, most_outbound),
+		.retries = MIN(args->retries, WV_RETRY_FOR_EVER),
+		.rnr_retries = rnr_retries_of(args),
+		.data_size = (uint32_t)args->data_size,
 	};
-	if (proposal->data_size)
-		memcpy(endpoint->offer.data, proposal->data, proposal->data_size);
+	if (args->data_size)
+		memcpy(endpoint->param.data, args->data, args->data_size);
 }
 
 static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_input call,
-				   const struct wv_proposal *proposal)
+				   const struct wv_conn_args *args)
 {
 	const bool is_request = call == CM_CONNECT || call == CM_RENEW || call == CM_LOOKUP;
 	const size_t limit = is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA;
 	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
 
-	if (!proposal->data && proposal->data_size)
+	if (!args->data && args->data_size)
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
 				 "the private data has a size, but is NULL");
-	if (cause || proposal->data_size <= limit)
+	if (cause || args->data_size <= limit)
 		return cause;
 	return EXPLAINED(CAUSE_PRIVATE_DATA_TOO_LONG,
-			 "the private data has %zu bytes, and the limit is %zu",
-			 proposal->data_size, limit);
+			 "the private data has %zu bytes, and the limit is %zu", args->data_size,
+			 limit);
 }
 
 /* CM-36 */
@@ -96,7 +96,7 @@ static void abort_for_reset(struct wv_endpoint *endpoint)
 
 /* Returns the QP of the attempt before, to be put once the control lock is free. */
 static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
-			    const struct wv_proposal *proposal)
+			    const struct wv_conn_args *args)
 {
 	struct wv_qp *earlier = endpoint->qp;
 
@@ -106,8 +106,8 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	qp->user = endpoint;
 	qp->abort_user = abort_for_reset;
 	qp->attempt_outcome = CAUSE_OK;
-	qp->rnr_timeout_ms = rnr_timeout_of(proposal);
-	qp->rnr_retries = endpoint->offer.rnr_retries;
+	qp->rnr_timeout_ms = rnr_timeout_of(args);
+	qp->rnr_retries = endpoint->param.rnr_retries;
 	return earlier;
 }
 
@@ -140,13 +140,12 @@ static enum wv_cause renew(struct wv_endpoint *endpoint, const union wv_address 
 /* With no `local`, from where it is bound. */
 enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union wv_address *local,
 				       struct wv_qp *qp, const union wv_address *peer,
-				       const struct wv_proposal *proposal,
-				       struct ov_request *request)
+				       const struct wv_conn_args *args, struct ov_request *request)
 {
 	struct wv_qp *earlier = NULL;
 
 	wv_control_lock();
-	enum wv_cause cause = check_message(endpoint, local ? CM_RENEW : CM_CONNECT, proposal);
+	enum wv_cause cause = check_message(endpoint, local ? CM_RENEW : CM_CONNECT, args);
 	if (!cause)
 		cause = check_qp(endpoint, qp);
 	if (!cause)
@@ -156,8 +155,8 @@ enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union
 	if (!cause) {
 		const struct wv_limits *limits = &qp->device->limits;
 
-		set_offer(endpoint, proposal, limits->inbound_reads, limits->outbound_reads);
-		earlier = use_qp(endpoint, qp, proposal);
+		set_param(endpoint, args, limits->inbound_reads, limits->outbound_reads);
+		earlier = use_qp(endpoint, qp, args);
 		start_attempt(endpoint, CM_CONNECT, peer, request);
 	}
 	wv_control_unlock();
@@ -168,16 +167,16 @@ enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union
 }
 
 enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				  const union wv_address *peer, const struct wv_proposal *proposal,
+				  const union wv_address *peer, const struct wv_conn_args *args,
 				  struct ov_request *request)
 {
-	return wv_endpoint_connect_from(endpoint, NULL, qp, peer, proposal, request);
+	return wv_endpoint_connect_from(endpoint, NULL, qp, peer, args, request);
 }
 
 enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				 const struct wv_proposal *proposal, struct ov_request *request)
+				 const struct wv_conn_args *args, struct ov_request *request)
 {
-	struct wv_offer *agreed = &endpoint->info.received;
+	struct wv_conn_param *agreed = &endpoint->info.received;
 	struct wv_qp *earlier = NULL;
 
 	wv_control_lock();
@@ -186,14 +185,14 @@ enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	    endpoint->device->transport->is_abandoned(endpoint->connection))
 		wv_endpoint_report(endpoint, CM_ON_ABANDONED, CAUSE_OK);
 
-	enum wv_cause cause = check_message(endpoint, CM_ACCEPT, proposal);
+	enum wv_cause cause = check_message(endpoint, CM_ACCEPT, args);
 	if (!cause)
 		cause = check_qp(endpoint, qp);
 	if (!cause) {
-		set_offer(endpoint, proposal, agreed->inbound_reads, agreed->outbound_reads);
-		earlier = use_qp(endpoint, qp, proposal);
-		agreed->inbound_reads = endpoint->offer.inbound_reads;
-		agreed->outbound_reads = endpoint->offer.outbound_reads;
+		set_param(endpoint, args, agreed->inbound_reads, agreed->outbound_reads);
+		earlier = use_qp(endpoint, qp, args);
+		agreed->inbound_reads = endpoint->param.inbound_reads;
+		agreed->outbound_reads = endpoint->param.outbound_reads;
 		wv_endpoint_add_request(endpoint, CM_ACCEPT, request);
 	}
 	wv_control_unlock();
@@ -213,12 +212,12 @@ bool wv_endpoint_is_active(struct wv_endpoint *endpoint)
 
 enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data, size_t data_size)
 {
-	const struct wv_proposal proposal = { .data = data, .data_size = data_size };
+	const struct wv_conn_args args = { .data = data, .data_size = data_size };
 
 	wv_control_lock();
-	const enum wv_cause cause = check_message(endpoint, CM_REJECT, &proposal);
+	const enum wv_cause cause = check_message(endpoint, CM_REJECT, &args);
 	if (!cause) {
-		set_offer(endpoint, &proposal, 0, 0);
+		set_param(endpoint, &args, 0, 0);
 		wv_endpoint_report(endpoint, CM_REJECT, CAUSE_OK);
 	}
 	wv_control_unlock();
@@ -226,14 +225,14 @@ enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data,
 }
 
 enum wv_cause wv_endpoint_look_up(struct wv_endpoint *endpoint, const union wv_address *peer,
-				  const struct wv_proposal *proposal, struct ov_request *request)
+				  const struct wv_conn_args *args, struct ov_request *request)
 {
 	wv_control_lock();
-	enum wv_cause cause = check_message(endpoint, CM_LOOKUP, proposal);
+	enum wv_cause cause = check_message(endpoint, CM_LOOKUP, args);
 	if (!cause)
 		cause = check_destination(&endpoint->bound, peer);
 	if (!cause) {
-		set_offer(endpoint, proposal, 0, 0);
+		set_param(endpoint, args, 0, 0);
 		start_attempt(endpoint, CM_LOOKUP, peer, request);
 	}
 	wv_control_unlock();
@@ -241,14 +240,14 @@ enum wv_cause wv_endpoint_look_up(struct wv_endpoint *endpoint, const union wv_a
 }
 
 enum wv_cause wv_endpoint_answer(struct wv_endpoint *endpoint, const struct wv_destination *answer,
-				 const struct wv_proposal *proposal, struct ov_request *request)
+				 const struct wv_conn_args *args, struct ov_request *request)
 {
 	wv_control_lock();
-	enum wv_cause cause = check_message(endpoint, CM_ANSWER, proposal);
+	enum wv_cause cause = check_message(endpoint, CM_ANSWER, args);
 	if (!cause) {
-		set_offer(endpoint, proposal, 0, 0);
+		set_param(endpoint, args, 0, 0);
 		cause = endpoint->device->transport->datagrams->answer(endpoint->connection, answer,
-								       &endpoint->offer);
+								       &endpoint->param);
 	}
 	if (!cause)
 		wv_endpoint_add_request(endpoint, CM_ANSWER, request);

@@ -27,7 +27,7 @@ struct wv_endpoint;
 struct wv_qp;
 
 /* What a request, reply or rejection carries. The limits are in its sender's terms. */
-struct wv_offer {
+struct wv_conn_param {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
 	uint16_t retries;     /* of a packet that is lost; only a request has them */
@@ -51,14 +51,14 @@ struct wv_attempt {
 	uint32_t fallback;    /* 0, or what the transport passed to wv_connection_fall_back */
 	struct wv_port *port; /* its claim on that port, if it has one */
 	const uint8_t *route; /* the application's, or NULL */
-	const struct wv_offer *offer;
+	const struct wv_conn_param *param;
 };
 
 /*
  * Whether an attempt names its own address and port as its peer. The port is then the listener's,
  * and if that is not there yet, TCP would connect the socket to itself.
  */
-static inline bool wv_attempt_dials_own_port(const struct wv_attempt *attempt)
+static inline bool wv_attempt_targets_own_port(const struct wv_attempt *attempt)
 {
 	return wv_address_same_host(&attempt->local, &attempt->peer) &&
 	       wv_address_port(&attempt->local) == wv_address_port(&attempt->peer);
@@ -69,9 +69,9 @@ struct wv_connection {
 	const char *transport_name;
 	union wv_address local;
 	union wv_address peer;
-	struct wv_offer received;     /* set before a request, reply or rejection is reported */
-	struct wv_destination found;  /* and before the reply to a lookup */
-	const char *rejection_reason; /* static text, if the protocol gives one */
+	struct wv_conn_param received; /* set before a request, reply or rejection is reported */
+	struct wv_destination found;   /* and before the reply to a lookup */
+	const char *rejection_reason;  /* static text, if the protocol gives one */
 
 	/* The core's */
 	struct wv_device *device;

@@ -44,39 +44,40 @@ static void attach(struct wv_endpoint *endpoint, struct wv_connection *connectio
 
 static void close_connection(struct wv_endpoint *endpoint)
 {
-	wv_mishap_clear(endpoint);
+	wv_fault_clear(endpoint);
 	if (endpoint->connection)
 		endpoint->device->transport->close(endpoint->connection);
 	endpoint->connection = NULL;
 	if (endpoint->qp && endpoint->qp->user == endpoint) {
 		endpoint->qp->user = NULL;
-		wv_qp_set_broken_task(endpoint->qp, NULL);
-		wv_task_cancel(&endpoint->broken_task);
+		wv_qp_set_error_task(endpoint->qp, NULL);
+		wv_task_cancel(&endpoint->qp_error_task);
 	}
 }
 
 /* The receiver always sees the full size, whatever was sent (CM-42). */
-static void note_data(struct wv_endpoint *endpoint, const struct wv_offer *offer, uint32_t size)
+static void note_data(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
+		      uint32_t size)
 {
-	struct wv_offer *received = &endpoint->info.received;
+	struct wv_conn_param *received = &endpoint->info.received;
 
 	memset(received->data, 0, sizeof(received->data));
-	if (offer)
-		memcpy(received->data, offer->data, MIN(offer->data_size, size));
+	if (param)
+		memcpy(received->data, param->data, MIN(param->data_size, size));
 	received->data_size = size;
-	if (offer)
+	if (param)
 		log_debug("endpoint %p: the peer's data is %s", (void *)endpoint,
 			  log_quote(received->data, size).text);
 }
 
-static void note_limits(struct wv_endpoint *endpoint, const struct wv_offer *offer,
+static void note_limits(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
 			uint32_t most_inbound, uint32_t most_outbound)
 {
 	endpoint->info.has_limits = true;
-	endpoint->info.received.inbound_reads = MIN(offer->outbound_reads, most_inbound);
-	endpoint->info.received.outbound_reads = MIN(offer->inbound_reads, most_outbound);
-	endpoint->info.received.retries = MIN(offer->retries, WV_RETRY_FOR_EVER);
-	endpoint->info.received.rnr_retries = MIN(offer->rnr_retries, WV_RETRY_FOR_EVER);
+	endpoint->info.received.inbound_reads = MIN(param->outbound_reads, most_inbound);
+	endpoint->info.received.outbound_reads = MIN(param->inbound_reads, most_outbound);
+	endpoint->info.received.retries = MIN(param->retries, WV_RETRY_FOR_EVER);
+	endpoint->info.received.rnr_retries = MIN(param->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
 static struct event send_request(struct wv_endpoint *endpoint, uint32_t fallback)
@@ -89,7 +90,7 @@ static struct event send_request(struct wv_endpoint *endpoint, uint32_t fallback
 		.peer = endpoint->info.peer,
 		.fallback = fallback,
 		.route = endpoint->has_route ? endpoint->route : NULL,
-		.offer = &endpoint->offer,
+		.param = &endpoint->param,
 	};
 
 	endpoint->rejection_reason = NULL;
@@ -169,18 +170,18 @@ static void open_qp(struct wv_endpoint *endpoint)
 
 static void start_qp(struct wv_endpoint *endpoint)
 {
-	wv_mishap_set_fuse(endpoint);
-	wv_qp_set_broken_task(endpoint->qp, &endpoint->broken_task);
+	wv_fault_start_countdown(endpoint);
+	wv_qp_set_error_task(endpoint->qp, &endpoint->qp_error_task);
 	endpoint->device->transport->start(endpoint->connection);
 }
 
 static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, uint32_t actions)
 {
-	static const struct wv_offer no_data;
+	static const struct wv_conn_param no_data;
 
 	if ((actions & CM_SEND_REJECT) && endpoint->connection)
 		endpoint->device->transport->reject(
-			endpoint->connection, input == CM_REJECT ? &endpoint->offer : &no_data);
+			endpoint->connection, input == CM_REJECT ? &endpoint->param : &no_data);
 	if (actions & CM_CLOSE)
 		close_connection(endpoint);
 	if (actions & CM_LEAVE_LISTENER)
@@ -195,7 +196,7 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 		flush_qp(endpoint);
 	if (actions & (CM_START_QP | CM_SEND_REPLY))
 		open_qp(endpoint);
-	if ((actions & CM_START_QP) && endpoint->mishap.held != CM_SEND_READY)
+	if ((actions & CM_START_QP) && endpoint->fault.held != CM_SEND_READY)
 		start_qp(endpoint);
 }
 
@@ -247,7 +248,7 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 		TAILQ_INSERT_TAIL(&endpoint->withheld, request, entry);
 	}
 	complete_unless_withheld(endpoint);
-	diagnosis_take_reason(NULL);
+	trace_take_reason(NULL);
 }
 
 static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
@@ -260,7 +261,7 @@ static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
 		return event_from(establish(endpoint));
 	if (action == CM_SEND_REPLY)
 		return event_from(device->transport->accept(endpoint->connection, endpoint->qp,
-							    &endpoint->offer));
+							    &endpoint->param));
 	device->transport->disconnect(endpoint->connection);
 	return no_event;
 }
@@ -272,10 +273,10 @@ static bool is_nothing(struct event event)
 
 static struct event transmit_held(struct wv_endpoint *endpoint)
 {
-	const uint32_t action = endpoint->mishap.held;
+	const uint32_t action = endpoint->fault.held;
 
-	endpoint->mishap.held = 0;
-	wv_timer_stop(&endpoint->mishap.delay);
+	endpoint->fault.held = 0;
+	wv_timer_stop(&endpoint->fault.delay);
 
 	const struct event event = transmit(endpoint, action);
 	if (action == CM_SEND_READY && is_nothing(event))
@@ -286,17 +287,17 @@ static struct event transmit_held(struct wv_endpoint *endpoint)
 static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
 {
 	/* A disconnect says "ready" too (CM-19). */
-	struct event event = endpoint->mishap.held ? transmit_held(endpoint) : no_event;
+	struct event event = endpoint->fault.held ? transmit_held(endpoint) : no_event;
 
 	if (!is_nothing(event))
 		return event;
 
-	const enum wv_fate fate = wv_mishap_befall(endpoint, action);
-	if (fate == FATE_REFUSED)
+	const enum wv_fault_action outcome = wv_fault_inject(endpoint, action);
+	if (outcome == FAULT_ACTION_REFUSED)
 		return (struct event){ .input = CM_ON_REJECTED };
-	if (fate == FATE_FAILED)
+	if (outcome == FAULT_ACTION_FAILED)
 		return event_from(CAUSE_NO_RESOURCES);
-	if (fate == FATE_SENT)
+	if (outcome == FAULT_ACTION_SENT)
 		event = transmit(endpoint, action);
 	return action == CM_SEND_READY && is_nothing(event) ? (struct event){ .input = CM_ON_READY }
 							    : event;
@@ -360,8 +361,8 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 	}
 	if (event == CM_ON_REPLY && endpoint->state == CM_REQ_SENT) {
 		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
-		note_limits(endpoint, &connection->received, endpoint->offer.inbound_reads,
-			    endpoint->offer.outbound_reads);
+		note_limits(endpoint, &connection->received, endpoint->param.inbound_reads,
+			    endpoint->param.outbound_reads);
 	} else if (event == CM_ON_REPLY && endpoint->state == CM_LOOKING_UP) {
 		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		endpoint->info.found = connection->found;
@@ -403,9 +404,9 @@ static void deadline_passed(struct wv_timer *timer)
 			   CAUSE_OK);
 }
 
-static void report_broken_qp(struct wv_task *task)
+static void report_qp_error(struct wv_task *task)
 {
-	wv_endpoint_report(container_of(task, struct wv_endpoint, broken_task), CM_ON_BROKEN,
+	wv_endpoint_report(container_of(task, struct wv_endpoint, qp_error_task), CM_ON_QP_ERROR,
 			   CAUSE_OK);
 }
 
@@ -456,7 +457,7 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 	endpoint->device = device;
 	endpoint->policy = policy;
 	endpoint->deadline.expired = deadline_passed;
-	endpoint->broken_task.run = report_broken_qp;
+	endpoint->qp_error_task.run = report_qp_error;
 	endpoint->withheld_timer.expired = recheck_withheld;
 	TAILQ_INIT(&endpoint->requests);
 	TAILQ_INIT(&endpoint->withheld);

@@ -19,7 +19,8 @@ struct wv_endpoint_info {
 	union wv_address local;
 	union wv_address peer;
 	bool has_limits;
-	struct wv_offer received;    /* with the limits lowered, and in this side's terms (CM-40) */
+	struct wv_conn_param
+		received;	     /* with the limits lowered, and in this side's terms (CM-40) */
 	struct wv_destination found; /* by the last lookup */
 };
 
@@ -47,13 +48,13 @@ struct wv_endpoint {
 	uint32_t qp_resets; /* once the QP has had more, it is no longer this endpoint's to flush */
 	bool owes_flush;    /* it has let the QP send */
 	bool postpones;	    /* it has asked the QP to postpone its cancelled results */
-	struct wv_task broken_task;
+	struct wv_task qp_error_task;
 	struct wv_connection *connection;
-	struct wv_offer offer;	      /* what this side last sent */
+	struct wv_conn_param param;   /* what this side last sent */
 	const char *rejection_reason; /* of the latest attempt, or NULL */
 	struct wv_timer deadline;
 	TAILQ_HEAD(, wv_group) groups;
-	struct wv_mishap mishap;
+	struct wv_fault_state fault;
 
 	/* While it is queued */
 	struct wv_endpoint *listener;
@@ -67,7 +68,7 @@ struct wv_endpoint {
 };
 
 /* The application's side of a handshake message. */
-struct wv_proposal {
+struct wv_conn_args {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
 	const void *data;
@@ -97,24 +98,23 @@ void wv_endpoint_cancel(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *route);
 enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				  const union wv_address *peer, const struct wv_proposal *proposal,
+				  const union wv_address *peer, const struct wv_conn_args *args,
 				  struct ov_request *request);
 
 /* Starts from Idle, whatever went before, and claims the port unless it is 0 (CM-59). */
 enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union wv_address *local,
 				       struct wv_qp *qp, const union wv_address *peer,
-				       const struct wv_proposal *proposal,
-				       struct ov_request *request);
+				       const struct wv_conn_args *args, struct ov_request *request);
 enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				 const struct wv_proposal *proposal, struct ov_request *request);
+				 const struct wv_conn_args *args, struct ov_request *request);
 
 /* Whether it has been bound, and so can accept only a reply, with CM_COMPLETE. */
 bool wv_endpoint_is_active(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_look_up(struct wv_endpoint *endpoint, const union wv_address *peer,
-				  const struct wv_proposal *proposal, struct ov_request *request);
+				  const struct wv_conn_args *args, struct ov_request *request);
 enum wv_cause wv_endpoint_answer(struct wv_endpoint *endpoint, const struct wv_destination *answer,
-				 const struct wv_proposal *proposal, struct ov_request *request);
+				 const struct wv_conn_args *args, struct ov_request *request);
 enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data, size_t data_size);
 
 /* CM_COMPLETE, CM_DISCONNECT or CM_WATCH, which take no arguments. */

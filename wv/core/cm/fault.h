@@ -6,11 +6,11 @@
 #include "wv/core/objects/qp.h"
 
 /* Lets a number of requests through a QP's send queue, and ends its connection at the next. */
-struct wv_fuse {
+struct wv_fault_countdown {
 	/* Under the QP's lock */
 	struct wv_issue_filter filter;
 	uint32_t left;
-	bool has_blown;
+	bool has_expired;
 
 	/* Under the control lock */
 	bool is_set;
@@ -21,29 +21,29 @@ struct wv_fuse {
 };
 
 /* An endpoint's, under the control lock. */
-struct wv_mishap {
+struct wv_fault_state {
 	uint32_t held; /* the CM_SEND_ action whose message is lost or late, or 0 */
 	struct wv_timer delay;
-	struct wv_fuse fuse;
+	struct wv_fault_countdown countdown;
 };
 
-enum wv_fate {
-	FATE_SENT,
-	FATE_HELD,
-	FATE_REFUSED,
-	FATE_FAILED,
-	FATE_REMOVED /* the endpoint has been told */
+enum wv_fault_action {
+	FAULT_ACTION_SENT,
+	FAULT_ACTION_HELD,
+	FAULT_ACTION_REFUSED,
+	FAULT_ACTION_FAILED,
+	FAULT_ACTION_REMOVED /* the endpoint has been told */
 };
 
 struct wv_endpoint;
 
 /* Decides what becomes of the message of a CM_SEND_ action. */
-enum wv_fate wv_mishap_befall(struct wv_endpoint *endpoint, uint32_t action);
+enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t action);
 
 /* Before the transport starts the endpoint's QP. */
-void wv_mishap_set_fuse(struct wv_endpoint *endpoint);
+void wv_fault_start_countdown(struct wv_endpoint *endpoint);
 
 /* As the attempt or the connection ends. */
-void wv_mishap_clear(struct wv_endpoint *endpoint);
+void wv_fault_clear(struct wv_endpoint *endpoint);
 
 #endif

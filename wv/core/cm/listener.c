@@ -64,7 +64,7 @@ enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 
 static void refuse(struct wv_connection *connection)
 {
-	static const struct wv_offer no_data;
+	static const struct wv_conn_param no_data;
 
 	connection->device->transport->reject(connection, &no_data);
 	connection->device->transport->close(connection);

@@ -40,7 +40,7 @@ static enum wv_cause check_join(const struct wv_endpoint *endpoint, const union 
 	if (endpoint->state == CM_REMOVED)
 		return CAUSE_DEVICE_REMOVED;
 	if (!endpoint->bound.any.sa_family)
-		return CAUSE_OUT_OF_TURN;
+		return CAUSE_OUT_OF_SEQUENCE;
 	if (address->any.sa_family != endpoint->bound.any.sa_family ||
 	    !wv_address_is_multicast(address))
 		return CAUSE_INVALID_ADDRESS;

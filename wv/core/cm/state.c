@@ -101,7 +101,7 @@ static const struct row rows[] = {
 	{ CM_CONNECTED,    CM_ON_REJECTED,     CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_ABANDONED,    CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_ERROR,        CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
-	{ CM_CONNECTED,    CM_ON_BROKEN,       CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
+	{ CM_CONNECTED,    CM_ON_QP_ERROR,       CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_CANCEL,          CM_CONNECTED,    CM_STOP_POSTPONING | FINISH_ALL, CAUSE_CANCELLED },
 	{ CM_CONNECTED,    CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_CANCELLED },
 	{ CM_CONNECTED,    CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING | FINISH_ALL, CAUSE_DEVICE_REMOVED },
@@ -176,7 +176,7 @@ static enum wv_cause plain_refusal(enum cm_state state, enum cm_input call)
 		return cause;
 	if (call == CM_ENQUEUE)
 		return CAUSE_ENDPOINT_IN_USE;
-	return call == CM_DISCONNECT ? CAUSE_INVALID_STATE : CAUSE_OUT_OF_TURN;
+	return call == CM_DISCONNECT ? CAUSE_INVALID_STATE : CAUSE_OUT_OF_SEQUENCE;
 }
 
 static struct cm_step resolve(const struct cm_policy *policy, const struct row *row,

@@ -61,7 +61,7 @@ enum cm_input {
 	CM_ON_TIMEOUT,
 	CM_ON_ERROR, /* a local failure, which brings its own cause */
 	CM_ON_REMOVED,
-	CM_ON_BROKEN, /* the QP has failed, and not through a flush */
+	CM_ON_QP_ERROR, /* the QP has failed, and not through a flush */
 	CM_INPUT_COUNT
 };
 

@@ -8,17 +8,17 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-typedef atomic_uint wv_holds;
+typedef atomic_uint wv_refcount;
 
-static inline void wv_hold(wv_holds *holds)
+static inline void wv_ref(wv_refcount *refs)
 {
-	atomic_fetch_add_explicit(holds, 1, memory_order_relaxed);
+	atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
 }
 
 /* True for the last one. */
-static inline bool wv_unhold(wv_holds *holds)
+static inline bool wv_unref(wv_refcount *refs)
 {
-	return atomic_fetch_sub_explicit(holds, 1, memory_order_acq_rel) == 1;
+	return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 1;
 }
 
 #endif

@@ -65,11 +65,11 @@ static const char *result_name(const struct wv_queue *queue, enum wv_cause cause
 static void explain_attempt(const char *what, const struct wv_qp *qp, HRESULT status)
 {
 	if (qp->attempt_outcome == CAUSE_CONNECT_TIMEOUT && SUCCEEDED(status))
-		diagnosis_explain("%s after Connect timed out: %s is a success code", what,
-				  diagnosis_status_name(status));
+		trace_explain("%s after Connect timed out: %s is a success code", what,
+			      trace_status_name(status));
 	else
-		diagnosis_explain("%s after the attempt to connect ended with %s", what,
-				  diagnosis_status_name(status));
+		trace_explain("%s after the attempt to connect ended with %s", what,
+			      trace_status_name(status));
 }
 
 static void explain_closed_queue(const struct wv_queue *queue, const char *name)
@@ -79,11 +79,11 @@ static void explain_closed_queue(const struct wv_queue *queue, const char *name)
 
 	snprintf(what, sizeof(what), "%s posted", name);
 	if (queue == &qp->receives)
-		diagnosis_explain("%s to a queue pair in Reset; move it to Init first", what);
+		trace_explain("%s to a queue pair in Reset; move it to Init first", what);
 	else if (qp->attempt_outcome)
 		explain_attempt(what, qp, queue->cq->statuses[qp->attempt_outcome]);
 	else
-		diagnosis_explain("%s before the queue pair is connected", what);
+		trace_explain("%s before the queue pair is connected", what);
 }
 
 static uint64_t total_size(const struct wv_work *work)
@@ -100,26 +100,26 @@ void wv_explain_post(const struct wv_queue *queue, const struct wv_work *work, e
 	const struct wv_qp *qp = queue->qp;
 	const bool is_inline = work->flags & REQUEST_INLINE;
 
-	if (!diagnosis_is_on())
+	if (!trace_is_on())
 		return;
 	if (cause == CAUSE_NOT_CONNECTED)
 		explain_closed_queue(queue, opcode_names[work->opcode]);
 	else if (cause == CAUSE_QUEUE_FULL)
-		diagnosis_explain(
+		trace_explain(
 			"all %u places of the queue are taken; only reading results frees them",
 			queue->depth);
 	else if (cause == CAUSE_TOO_MANY_SGES)
-		diagnosis_explain("it has %u elements, and the limit is %u", work->sge_count,
-				  work->sge_count > queue->max_sges ? queue->max_sges
-								    : qp->device->limits.read_sges);
+		trace_explain("it has %u elements, and the limit is %u", work->sge_count,
+			      work->sge_count > queue->max_sges ? queue->max_sges
+								: qp->device->limits.read_sges);
 	else if (cause == CAUSE_TRANSFER_TOO_LONG)
-		diagnosis_explain("it has %" PRIu64 " bytes, and the %s is %u", total_size(work),
-				  is_inline ? "queue pair's inline size" : "device's limit",
-				  is_inline ? qp->inline_size : qp->transfer_size);
+		trace_explain("it has %" PRIu64 " bytes, and the %s is %u", total_size(work),
+			      is_inline ? "queue pair's inline size" : "device's limit",
+			      is_inline ? qp->inline_size : qp->transfer_size);
 	else if (cause == CAUSE_INACCESSIBLE_BUFFER)
-		diagnosis_explain("its inline data is at address 0");
+		trace_explain("its inline data is at address 0");
 	else if (cause == CAUSE_INVALID_STATE)
-		diagnosis_explain("this queue pair takes its receives from a shared queue");
+		trace_explain("this queue pair takes its receives from a shared queue");
 }
 
 void wv_log_result(const struct wv_queue *queue, enum wv_cause cause)
@@ -128,8 +128,8 @@ void wv_log_result(const struct wv_queue *queue, enum wv_cause cause)
 
 	log_warn("%s of %u bytes with context %p failed with %s: %s", opcode_names[request->opcode],
 		 request->size, request->context, result_name(queue, cause),
-		 diagnosis_take_reason(result_texts[cause] ? result_texts[cause]
-							   : "the device reports a fault"));
+		 trace_take_reason(result_texts[cause] ? result_texts[cause]
+						       : "the device reports a fault"));
 }
 
 /* One line for all, since a queue may have thousands. */
@@ -148,12 +148,12 @@ void wv_explain_refusal(const struct wv_endpoint *endpoint)
 {
 	const struct wv_qp *qp = endpoint->qp;
 
-	if (!diagnosis_is_on())
+	if (!trace_is_on())
 		return;
 	if (endpoint->state == CM_ROUTED && qp && qp->attempt_outcome)
 		explain_attempt("called", qp, endpoint->policy->statuses[qp->attempt_outcome]);
 	else
-		diagnosis_explain("%s", state_texts[endpoint->state]);
+		trace_explain("%s", state_texts[endpoint->state]);
 }
 
 void wv_explain_outcome(const struct wv_endpoint *endpoint, enum wv_cause outcome)
@@ -162,21 +162,19 @@ void wv_explain_outcome(const struct wv_endpoint *endpoint, enum wv_cause outcom
 	const bool is_closing = outcome == CAUSE_DISCONNECT_TIMEOUT;
 
 	if (outcome == CAUSE_CONNECT_TIMEOUT || outcome == CAUSE_ACCEPT_TIMEOUT || is_closing)
-		diagnosis_explain("%s did not answer; %s is %u%s", wv_address_text(peer).text,
-				  is_closing ? "ND_DISCONNECT_TIMEOUT_MS" : "ND_CONNECT_TIMEOUT_MS",
-				  is_closing ? wv_settings.disconnect_timeout_ms
-					     : wv_settings.connect_timeout_ms,
-				  SUCCEEDED(endpoint->policy->statuses[outcome])
-					  ? ", and this is a success code"
-					  : "");
+		trace_explain("%s did not answer; %s is %u%s", wv_address_text(peer).text,
+			      is_closing ? "ND_DISCONNECT_TIMEOUT_MS" : "ND_CONNECT_TIMEOUT_MS",
+			      is_closing ? wv_settings.disconnect_timeout_ms
+					 : wv_settings.connect_timeout_ms,
+			      SUCCEEDED(endpoint->policy->statuses[outcome])
+				      ? ", and this is a success code"
+				      : "");
 	else if (outcome == CAUSE_REFUSED && endpoint->rejection_reason)
-		diagnosis_explain("%s rejected it: %s", wv_address_text(peer).text,
-				  endpoint->rejection_reason);
+		trace_explain("%s rejected it: %s", wv_address_text(peer).text,
+			      endpoint->rejection_reason);
 	else if (outcome == CAUSE_REFUSED)
-		diagnosis_explain("%s rejected it%s", wv_address_text(peer).text,
-				  endpoint->bound.any.sa_family ? ", or nothing listens there"
-								: "");
+		trace_explain("%s rejected it%s", wv_address_text(peer).text,
+			      endpoint->bound.any.sa_family ? ", or nothing listens there" : "");
 	else if (outcome == CAUSE_CANNOT_ESTABLISH)
-		diagnosis_explain(
-			"the queue pair could not be made ready, and the peer is rejected");
+		trace_explain("the queue pair could not be made ready, and the peer is rejected");
 }

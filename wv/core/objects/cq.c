@@ -44,7 +44,7 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_a
 	cq->statuses = statuses;
 	cq->depth = granted_depth(depth);
 	cq->capacity = round_up_pow2(depth);
-	cq->holds = 1;
+	cq->refs = 1;
 	cq->source.make_progress = wv_wait_for_results;
 	spinlock_init(&cq->poll_lock, RANK_CQ_POLL);
 	spinlock_init(&cq->lock, RANK_CQ);
@@ -68,13 +68,13 @@ enum wv_cause wv_cq_create(struct wv_device *device, uint32_t depth, struct wv_a
 
 struct wv_cq *wv_cq_get(struct wv_cq *cq)
 {
-	wv_hold(&cq->holds);
+	wv_ref(&cq->refs);
 	return cq;
 }
 
 void wv_cq_put(struct wv_cq *cq)
 {
-	if (!wv_unhold(&cq->holds))
+	if (!wv_unref(&cq->refs))
 		return;
 	wv_control_lock();
 	LIST_REMOVE(cq, entry);
@@ -85,21 +85,21 @@ void wv_cq_put(struct wv_cq *cq)
 	free_cq(cq);
 }
 
-static struct wv_unread *unread_entry(const struct wv_cq *cq, uint32_t index)
+static struct wv_cqe *cqe_at(const struct wv_cq *cq, uint32_t index)
 {
 	return &cq->ring[(cq->oldest + index) & (cq->capacity - 1)];
 }
 
-static out_of_line void take(struct wv_cq *cq, struct wv_reader *reader)
+static out_of_line void take(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
-	const uint32_t count = MIN(unread, wv_reader_room(reader));
+	const uint32_t count = MIN(unread, wv_poll_room(poll_ctx));
 
 	for (uint32_t i = 0; i < count; i++) {
-		const struct wv_unread *entry = unread_entry(cq, i);
+		const struct wv_cqe *entry = cqe_at(cq, i);
 
-		wv_reader_add(reader, &entry->result, &entry->detail);
+		wv_poll_add(poll_ctx, &entry->result, &entry->ext);
 		if (entry->queue)
 			wv_queue_release(entry->queue, entry->position);
 	}
@@ -110,18 +110,18 @@ static out_of_line void take(struct wv_cq *cq, struct wv_reader *reader)
 }
 
 /* Swaps the rings, unless the results do not fit. */
-static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_unread **ring,
+static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_cqe **ring,
 				 uint32_t *capacity)
 {
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
 
 	if (unread <= depth) {
-		struct wv_unread *old_ring = cq->ring;
+		struct wv_cqe *old_ring = cq->ring;
 		const uint32_t old_capacity = cq->capacity;
 
 		for (uint32_t i = 0; i < unread; i++)
-			(*ring)[i] = *unread_entry(cq, i);
+			(*ring)[i] = *cqe_at(cq, i);
 		cq->ring = *ring;
 		cq->depth = granted_depth(depth);
 		cq->capacity = *capacity;
@@ -147,7 +147,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth)
 		return refuse_depth(device);
 
 	uint32_t capacity = round_up_pow2(depth);
-	struct wv_unread *ring = lazy_alloc(capacity * sizeof(*ring));
+	struct wv_cqe *ring = lazy_alloc(capacity * sizeof(*ring));
 	if (!ring)
 		return CAUSE_NO_MEMORY;
 
@@ -185,36 +185,36 @@ uint32_t wv_cq_peek(struct wv_cq *cq)
 	return wv_cq_unread(cq);
 }
 
-hot_inline void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader)
+hot_inline void wv_cq_read(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
 	if (unlikely(wv_cq_unread(cq))) {
-		take(cq, reader);
-		if (!wv_reader_room(reader) &&
+		take(cq, poll_ctx);
+		if (!wv_poll_room(poll_ctx) &&
 		    !atomic_load_explicit(&cq->wants_poll, memory_order_relaxed))
 			return;
 	}
 	spin_lock(&cq->poll_lock);
-	cq->device->transport->poll_cq(cq, reader);
+	cq->device->transport->poll_cq(cq, poll_ctx);
 	spin_unlock(&cq->poll_lock);
-	if (unlikely(wv_cq_unread(cq)) && wv_reader_room(reader))
-		take(cq, reader);
+	if (unlikely(wv_cq_unread(cq)) && wv_poll_room(poll_ctx))
+		take(cq, poll_ctx);
 	starvation_note_poll();
 }
 
 /* Links the CQ's newest result to the one that its queue had before, for wv_cq_forget. */
-static void chain(const struct wv_cq *cq, struct wv_unread *newest)
+static void chain(const struct wv_cq *cq, struct wv_cqe *newest)
 {
 	newest->previous = (uint32_t)MIN(cq->queued - newest->queue->last_queued, UINT32_MAX);
 	newest->queue->last_queued = cq->queued;
 }
 
-void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited)
+void wv_cq_push(struct wv_cq *cq, const struct wv_cqe *entry, bool solicited)
 {
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
 
 	if (likely(unread < cq->capacity && cq->fault != CAUSE_CQ_OVERFLOW)) {
-		struct wv_unread *place = unread_entry(cq, unread);
+		struct wv_cqe *place = cqe_at(cq, unread);
 
 		*place = *entry;
 		atomic_store_explicit(&cq->unread, unread + 1, memory_order_relaxed);
@@ -342,7 +342,7 @@ void wv_cq_forget(struct wv_cq *cq, struct wv_queue *queue)
 	const uint32_t unread = wv_cq_unread(cq);
 
 	for (uint64_t newer = cq->queued - queue->last_queued; newer < unread;) {
-		struct wv_unread *entry = unread_entry(cq, unread - 1 - (uint32_t)newer);
+		struct wv_cqe *entry = cqe_at(cq, unread - 1 - (uint32_t)newer);
 
 		entry->queue = NULL;
 		newer += entry->previous;

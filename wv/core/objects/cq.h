@@ -4,8 +4,8 @@
 
 #include "compat/object/overlapped.h"
 #include "compat/util/spinlock.h"
-#include "wv/core/objects/device.h"
 #include "wv/core/common/refcount.h"
+#include "wv/core/objects/device.h"
 
 struct wv_queue;
 
@@ -30,15 +30,15 @@ struct __attribute__((may_alias)) wv_result {
 	uint32_t posted_size; /* in what is padding to ND v2 */
 };
 
-enum wv_detail_flag {
-	DETAIL_PRESENT = 1 << 0,
-	DETAIL_IMMEDIATE = 1 << 1,
-	DETAIL_WRITTEN = 1 << 2, /* a Write used the receive */
-	DETAIL_ROUTE_HEADER = 1 << 3,
+enum wv_result_ext_flag {
+	RESULT_EXT_PRESENT = 1 << 0,
+	RESULT_EXT_IMMEDIATE = 1 << 1,
+	RESULT_EXT_WRITTEN = 1 << 2, /* a Write used the receive */
+	RESULT_EXT_ROUTE_HEADER = 1 << 3,
 };
 
 /* What few results have. It travels apart, so that the others do not pay for it. */
-struct wv_detail {
+struct wv_result_ext {
 	uint32_t immediate; /* in network order */
 	uint32_t vendor_code;
 	uint32_t source_qp;
@@ -51,23 +51,23 @@ struct wv_detail {
 };
 
 /* A result that waits in the CQ's ring. */
-struct wv_unread {
+struct wv_cqe {
 	struct wv_result result;
 	/* Reading it frees this queue's slots up to `position`. NULL if the QP is gone. */
 	struct wv_queue *queue;
 	uint32_t position;
-	struct wv_detail detail;
+	struct wv_result_ext ext;
 	/* The CQ sets this: how many results ago the queue had its previous one, or UINT32_MAX. */
 	uint32_t previous;
 };
 
 /* A poll in progress. Results can go straight into it, past the CQ's ring. */
-struct wv_reader {
+struct wv_poll_ctx {
 	const struct wv_cq *cq;
 	struct wv_result *next;
 	struct wv_result *end;
 	/* The next free one, with room for one a result, and at most UINT8_MAX. NULL drops them. */
-	struct wv_detail *details;
+	struct wv_result_ext *exts;
 };
 
 /* A CQ of no more than this pins so little that no entry needs to be saved. */
@@ -76,7 +76,7 @@ struct wv_reader {
 struct wv_cq {
 	struct wv_device *device; /* held */
 	const HRESULT *statuses;
-	wv_holds holds;
+	wv_refcount refs;
 	LIST_ENTRY(wv_cq) entry;
 
 	/* Held while the transport looks for results. A QP cannot vanish under it. */
@@ -93,7 +93,7 @@ struct wv_cq {
 	atomic_uint unread;
 	atomic_uint awaited; /* the enum wv_notify bits of the waiters */
 	_Atomic(enum wv_cause) fault;
-	struct wv_unread *ring;
+	struct wv_cqe *ring;
 	uint32_t depth;	   /* that the program is promised */
 	uint32_t capacity; /* of the ring: the depth, rounded up to a power of two */
 	uint32_t oldest;
@@ -122,7 +122,7 @@ enum wv_cause wv_cq_resize(struct wv_cq *cq, uint32_t depth);
 /* How many results it holds, which may be more than was asked for. */
 uint32_t wv_cq_depth(struct wv_cq *cq);
 uint32_t wv_cq_peek(struct wv_cq *cq);
-void wv_cq_read(struct wv_cq *cq, struct wv_reader *reader);
+void wv_cq_read(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx);
 
 /* Takes over the request, unless it fails. */
 enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_request *request);
@@ -134,7 +134,7 @@ void wv_cq_cancel(struct wv_cq *cq);
 void wv_cq_collect(struct wv_cq *cq);
 
 /* Queues a result, but wakes nobody until wv_cq_signal. */
-void wv_cq_push(struct wv_cq *cq, const struct wv_unread *entry, bool solicited);
+void wv_cq_push(struct wv_cq *cq, const struct wv_cqe *entry, bool solicited);
 void wv_cq_signal(struct wv_cq *cq);
 
 /* For a device that does not say which results were solicited: counts all that are queued. */
@@ -146,32 +146,32 @@ void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause);
 /* Cuts unread results loose from a queue that is about to be freed. */
 void wv_cq_forget(struct wv_cq *cq, struct wv_queue *queue);
 
-static inline uint32_t wv_reader_room(const struct wv_reader *reader)
+static inline uint32_t wv_poll_room(const struct wv_poll_ctx *poll_ctx)
 {
-	return (uint32_t)(reader->end - reader->next);
+	return (uint32_t)(poll_ctx->end - poll_ctx->next);
 }
 
 static inline uint32_t wv_cq_poll(struct wv_cq *cq, struct wv_result *results, uint32_t capacity)
 {
-	struct wv_reader reader = { cq, results, results + capacity, NULL };
+	struct wv_poll_ctx poll_ctx = { cq, results, results + capacity, NULL };
 
-	wv_cq_read(cq, &reader);
-	return (uint32_t)(reader.next - results);
+	wv_cq_read(cq, &poll_ctx);
+	return (uint32_t)(poll_ctx.next - results);
 }
 
-static hot_inline void wv_reader_add(struct wv_reader *reader, const struct wv_result *result,
-				     const struct wv_detail *detail)
+static hot_inline void wv_poll_add(struct wv_poll_ctx *poll_ctx, const struct wv_result *result,
+				   const struct wv_result_ext *ext)
 {
-	if (detail && unlikely(detail->flags) && reader->details) {
-		*reader->details = *detail;
-		reader->details++->room = (uint8_t)wv_reader_room(reader);
+	if (ext && unlikely(ext->flags) && poll_ctx->exts) {
+		*poll_ctx->exts = *ext;
+		poll_ctx->exts++->room = (uint8_t)wv_poll_room(poll_ctx);
 	}
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a CQ always has its ring */
-	*reader->next = *result;
+	*poll_ctx->next = *result;
 	/* A reader that cannot learn of the Write would take its length for the receive's. */
-	if (detail && unlikely(detail->flags & DETAIL_WRITTEN) && !reader->details)
-		reader->next->bytes = 0;
-	reader->next++;
+	if (ext && unlikely(ext->flags & RESULT_EXT_WRITTEN) && !poll_ctx->exts)
+		poll_ctx->next->bytes = 0;
+	poll_ctx->next++;
 }
 
 static inline uint32_t wv_cq_awaited(const struct wv_cq *cq)

@@ -38,14 +38,14 @@ static enum wv_cause resolve(union wv_address *address, struct wv_location *foun
 
 static void log_unserved(union wv_address host, const char *reason)
 {
-	diagnosis_excuse();
+	trace_suppress();
 	wv_address_set_port(&host, 0);
 	if (!reason) {
 		log_error("%s is not an address of this host", wv_address_text(&host).text);
 		return;
 	}
 
-	const struct wv_survey_text trouble = wv_survey_trouble();
+	const struct wv_probe_text trouble = wv_probe_problem();
 	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm%s%s",
 		  wv_address_text(&host).text, reason, *trouble.text ? "; " : "", trouble.text);
 }
@@ -216,7 +216,7 @@ static enum wv_cause open_at(uint64_t id, const union wv_address *address, struc
 		return CAUSE_NO_MEMORY;
 	device->transport = transport;
 	device->id = id;
-	device->holds = 1;
+	device->refs = 1;
 	device->fork_depth = sync_fork_depth();
 
 	const enum wv_cause cause = transport->open_device(device, address);
@@ -263,7 +263,7 @@ enum wv_cause wv_device_open(uint64_t id, struct wv_device **out)
 		cause = open_new(id, out);
 	wv_lifecycle_unlock();
 	if (!cause && !device && (*out)->transport->emulated)
-		wv_survey_complain();
+		wv_probe_warn_once();
 	return cause;
 }
 
@@ -277,14 +277,14 @@ const char *wv_device_transport_name(const struct wv_device *device)
 
 struct wv_device *wv_device_get(struct wv_device *device)
 {
-	wv_hold(&device->holds);
+	wv_ref(&device->refs);
 	return device;
 }
 
 void wv_device_put(struct wv_device *device)
 {
 	wv_lifecycle_lock();
-	if (wv_unhold(&device->holds)) {
+	if (wv_unref(&device->refs)) {
 		LIST_REMOVE(device, entry);
 		wv_control_lock();
 		if (device->transport->close_device)

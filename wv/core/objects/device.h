@@ -58,7 +58,7 @@ struct wv_device {
 	struct wv_limits limits;
 	atomic_bool removed;
 
-	wv_holds holds; /* the first and the last are taken under the lifecycle lock */
+	wv_refcount refs; /* the first and the last are taken under the lifecycle lock */
 
 	/* Under the lifecycle lock */
 	uint32_t fork_depth;

@@ -14,7 +14,7 @@ enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out)
 	if (!pd)
 		return CAUSE_NO_MEMORY;
 	pd->device = device;
-	pd->holds = 1;
+	pd->refs = 1;
 	mutex_init(&pd->window_mutex, RANK_WINDOWS);
 
 	const enum wv_cause cause = device->transport->init_pd(pd);
@@ -29,13 +29,13 @@ enum wv_cause wv_pd_create(struct wv_device *device, struct wv_pd **out)
 
 struct wv_pd *wv_pd_get(struct wv_pd *pd)
 {
-	wv_hold(&pd->holds);
+	wv_ref(&pd->refs);
 	return pd;
 }
 
 void wv_pd_put(struct wv_pd *pd)
 {
-	if (!wv_unhold(&pd->holds))
+	if (!wv_unref(&pd->refs))
 		return;
 	pd->device->transport->destroy_pd(pd);
 	wv_device_put(pd->device);
@@ -66,7 +66,7 @@ enum wv_cause wv_region_create_in(struct wv_pd *pd, const struct wv_mapping *map
 
 	if (cause)
 		return cause;
-	if (injection_strikes(&wv_mishaps[MISHAP_FAIL_REGISTER], NULL))
+	if (injection_fires(&wv_faults[INJECT_FAIL_REGISTER], NULL))
 		return CAUSE_NO_RESOURCES;
 
 	struct wv_region *region = malloc(sizeof(*region));
@@ -79,7 +79,7 @@ enum wv_cause wv_region_create_in(struct wv_pd *pd, const struct wv_mapping *map
 				      .size = size,
 				      .access = access | ACCESS_LOCAL_READ,
 				      .mapping = *mapping,
-				      .holds = 1 };
+				      .refs = 1 };
 
 	registered_add(&region->range, start, size, access & ACCESS_LOCAL_WRITE);
 	cause = pd->device->transport->register_region(region);
@@ -101,13 +101,13 @@ enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size,
 
 struct wv_region *wv_region_get(struct wv_region *region)
 {
-	wv_hold(&region->holds);
+	wv_ref(&region->refs);
 	return region;
 }
 
 void wv_region_put(struct wv_region *region)
 {
-	if (!wv_unhold(&region->holds))
+	if (!wv_unref(&region->refs))
 		return;
 	wv_region_drop_bindings(region);
 	region->pd->device->transport->deregister_region(region);

@@ -4,8 +4,8 @@
 
 #include "compat/util/lock.h"
 #include "compat/util/registered.h"
-#include "wv/core/objects/device.h"
 #include "wv/core/common/refcount.h"
+#include "wv/core/objects/device.h"
 
 enum wv_access {
 	ACCESS_LOCAL_WRITE = 1 << 0,
@@ -20,7 +20,7 @@ enum wv_access {
 
 struct wv_pd {
 	struct wv_device *device; /* held */
-	wv_holds holds;
+	wv_refcount refs;
 	struct mutex window_mutex; /* over all its windows; before the lifecycle lock */
 };
 
@@ -45,7 +45,7 @@ struct wv_region {
 	bool is_device_memory;	   /* the transport says that the processor cannot read it */
 	struct wv_mapping mapping;
 	struct registered_range range;
-	wv_holds holds;
+	wv_refcount refs;
 
 	/* Under the window_mutex */
 	LIST_HEAD(, wv_binding) bound;

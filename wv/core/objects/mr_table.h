@@ -5,7 +5,7 @@
 #include "wv/core/objects/dmabuf.h"
 #include "wv/core/objects/mw.h"
 
-struct wv_registry {
+struct wv_mr_table {
 	struct wv_pd *pd;	    /* held */
 	struct mutex mutex;	    /* taken before any other lock of the core */
 	void *regions;		    /* a tree of tsearch */
@@ -13,27 +13,27 @@ struct wv_registry {
 };
 
 /* Makes the PD too. */
-enum wv_cause wv_registry_open(struct wv_registry *registry, struct wv_device *device);
+enum wv_cause wv_mr_table_open(struct wv_mr_table *mr_table, struct wv_device *device);
 
 /* Drops what is left (OB-7). Does nothing if it is zeroed. */
-void wv_registry_close(struct wv_registry *registry);
+void wv_mr_table_close(struct wv_mr_table *mr_table);
 
-enum wv_cause wv_registry_add(struct wv_registry *registry, const void *start, size_t size,
+enum wv_cause wv_mr_table_add(struct wv_mr_table *mr_table, const void *start, size_t size,
 			      uint32_t access, struct wv_keys *keys);
-enum wv_cause wv_registry_add_file(struct wv_registry *registry, const struct wv_file_range *range,
+enum wv_cause wv_mr_table_add_file(struct wv_mr_table *mr_table, const struct wv_file_range *range,
 				   uint32_t access, struct wv_keys *keys);
 
-static inline bool wv_registry_has_device_memory(const struct wv_registry *registry)
+static inline bool wv_mr_table_has_device_memory(const struct wv_mr_table *mr_table)
 {
-	return atomic_load_explicit(&registry->device_regions, memory_order_relaxed);
+	return atomic_load_explicit(&mr_table->device_regions, memory_order_relaxed);
 }
 
 /* Whether the element lies in the region of its key, and the processor cannot read that. */
-bool wv_registry_is_device_memory(struct wv_registry *registry, const struct wv_sge *element);
+bool wv_mr_table_is_device_memory(struct wv_mr_table *mr_table, const struct wv_sge *sge);
 
 /* For both, an unknown key is CAUSE_NOT_FOUND. The second fills in range.region. */
-enum wv_cause wv_registry_remove(struct wv_registry *registry, uint32_t local_key);
-enum wv_cause wv_registry_bind(struct wv_registry *registry, uint32_t local_key,
+enum wv_cause wv_mr_table_remove(struct wv_mr_table *mr_table, uint32_t local_key);
+enum wv_cause wv_mr_table_bind(struct wv_mr_table *mr_table, uint32_t local_key,
 			       struct wv_window *window, struct wv_qp *qp,
 			       struct wv_window_range range, struct wv_work work);
 

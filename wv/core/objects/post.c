@@ -39,9 +39,10 @@ static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_
 	if (unlikely(!wv_queue_has_room(queue)))
 		return CAUSE_QUEUE_FULL;
 
-	struct wv_request *request = wv_queue_add(
-		queue, work->context, size, wv_form(work->opcode, work->flags), work->sge_count);
-	if (work->opcode > OPCODE_SEND || (work->flags & REQUEST_MARKS))
+	struct wv_request *request =
+		wv_queue_add(queue, work->context, size, wv_opcode_flags(work->opcode, work->flags),
+			     work->sge_count);
+	if (work->opcode > OPCODE_SEND || (work->flags & REQUEST_IMM_OR_INV))
 		*wv_qp_operand(queue->qp, request) = work->operand;
 
 	if (unlikely(queue->flushed)) {
@@ -70,7 +71,7 @@ static hot_inline enum wv_cause post_and_unlock(struct wv_qp *qp, const struct w
 	enum wv_cause cause = CAUSE_INVALID_STATE;
 	uint32_t size = 0;
 
-	qp->reader = NULL;
+	qp->poll_ctx = NULL;
 	if (likely(work->opcode != OPCODE_RECEIVE || !qp->srq))
 		cause = wv_work_measure(work, qp->device, queue->max_sges, qp->inline_size, &size);
 	if (likely(!cause))
@@ -115,40 +116,41 @@ enum wv_cause wv_qp_post(struct wv_qp *qp, const struct wv_work *work)
 	return post_and_unlock(qp, work);
 }
 
-out_of_line HRESULT wv_express_any(struct wv_qp *qp, void *context, const struct wv_sge *sge,
-				   uint32_t form, uint64_t address, uint32_t key)
+out_of_line HRESULT wv_post_general(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+				    uint32_t opcode_flags, uint64_t address, uint32_t key)
 {
 	const HRESULT *statuses = qp->sends.cq->statuses;
 	const struct wv_work work = { .context = context,
 				      .sges = sge,
 				      .sge_count = 1,
-				      .opcode = (uint8_t)(form >> 8),
-				      .flags = (uint8_t)form,
+				      .opcode = (uint8_t)(opcode_flags >> 8),
+				      .flags = (uint8_t)opcode_flags,
 				      .operand.remote = { .address = address, .key = key } };
 
 	assert_spin_held(&qp->lock);
 	return statuses[post_and_unlock(qp, &work)];
 }
 
-HRESULT wv_express_keep(struct wv_qp *qp, void *context, const struct wv_sge *sge, uint32_t form,
-			uint64_t address, uint32_t key)
+HRESULT wv_post_receive_fast(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+			     uint32_t opcode_flags, uint64_t address, uint32_t key)
 {
 	struct wv_queue *queue = &qp->receives;
 
 	assert_spin_held(&qp->lock);
-	(void)form, (void)address, (void)key;
+	(void)opcode_flags, (void)address, (void)key;
 	if (unlikely(queue->issue || !queue->is_open || queue->flushed ||
 		     !wv_queue_has_room(queue) || sge->size > qp->transfer_size))
-		return wv_express_any(qp, context, sge, wv_form(OPCODE_RECEIVE, 0), 0, 0);
+		return wv_post_general(qp, context, sge, wv_opcode_flags(OPCODE_RECEIVE, 0), 0, 0);
 	wv_sges_copy(wv_queue_sges(queue, queue->posted), sge, 1);
-	wv_queue_add(queue, context, sge->size, wv_form(OPCODE_RECEIVE, 0), 1);
+	wv_queue_add(queue, context, sge->size, wv_opcode_flags(OPCODE_RECEIVE, 0), 1);
 	spin_unlock(&qp->lock);
 	return 0;
 }
 
-out_of_line HRESULT wv_express_contended(struct wv_qp *qp, void *context, const struct wv_sge *sge,
-					 uint32_t form, uint64_t address, uint32_t key)
+out_of_line HRESULT wv_post_contended(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+				      uint32_t opcode_flags, uint64_t address, uint32_t key)
 {
-	spin_lock_ordinary(&qp->lock);
-	return queue_for(qp, form >> 8)->express(qp, context, sge, form, address, key);
+	spin_lock_unbiased(&qp->lock);
+	return queue_for(qp, opcode_flags >> 8)
+		->post_fast(qp, context, sge, opcode_flags, address, key);
 }

@@ -10,7 +10,7 @@
 struct findings {
 	bool has_usable;
 	bool has_inaccessible;
-	struct wv_survey_text trouble;
+	struct wv_probe_text trouble;
 };
 
 static void note_port(const struct netdirect_port *port, void *context)
@@ -26,7 +26,7 @@ static void note_port(const struct netdirect_port *port, void *context)
 		 "RDMA device %s is not used: %s; %s", port->device, port->problem, port->fix);
 }
 
-struct wv_survey_text wv_survey_trouble(void)
+struct wv_probe_text wv_probe_problem(void)
 {
 	struct findings findings = { 0 };
 
@@ -34,15 +34,15 @@ struct wv_survey_text wv_survey_trouble(void)
 	wv_control_lock();
 	const struct wv_transport *preferred = wv_settings.transports[0];
 	wv_control_unlock();
-	if (preferred->survey)
-		preferred->survey(note_port, &findings);
+	if (preferred->probe_ports)
+		preferred->probe_ports(note_port, &findings);
 	/* A spare port beside one that works is nobody's mistake. */
 	if (findings.has_usable && !findings.has_inaccessible)
 		*findings.trouble.text = '\0';
 	return findings.trouble;
 }
 
-void wv_survey_complain(void)
+void wv_probe_warn_once(void)
 {
 	static atomic_bool has_looked;
 
@@ -50,7 +50,7 @@ void wv_survey_complain(void)
 	if (atomic_exchange(&has_looked, true))
 		return;
 
-	const struct wv_survey_text trouble = wv_survey_trouble();
+	const struct wv_probe_text trouble = wv_probe_problem();
 	if (*trouble.text)
 		log_error("running in software, since %s", trouble.text);
 }

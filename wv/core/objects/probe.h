@@ -4,14 +4,14 @@
 
 /* None of these is for use under the control lock. */
 
-struct wv_survey_text {
+struct wv_probe_text {
 	char text[400];
 };
 
 /* Which device does not serve, why, and the fix. Empty if all is well. */
-struct wv_survey_text wv_survey_trouble(void);
+struct wv_probe_text wv_probe_problem(void);
 
 /* Before software stands in: logs, once in a process, why a device does not serve. */
-void wv_survey_complain(void);
+void wv_probe_warn_once(void);
 
 #endif

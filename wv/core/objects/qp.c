@@ -15,19 +15,19 @@ static size_t ring_size(const struct wv_queue *queue)
 	       (sizeof(struct wv_request) + queue->saved_stride * sizeof(struct wv_sge));
 }
 
-static bool init_queue(struct wv_qp *qp, struct wv_queue *queue, const struct wv_queue_shape *shape,
+static bool init_queue(struct wv_qp *qp, struct wv_queue *queue, const struct wv_queue_attr *attr,
 		       uint32_t inline_size)
 {
 	const uint32_t inline_stride = 1 + (uint32_t)howmany(inline_size, sizeof(struct wv_sge));
 
 	queue->qp = qp;
 	STAILQ_INIT(&queue->postponed);
-	queue->express = wv_express_any;
-	queue->cq = shape->cq;
-	queue->depth = shape->depth;
-	queue->max_sges = MAX(shape->sges, 1);
-	queue->mask = round_up_pow2(shape->depth) - 1;
-	queue->saved_stride = MAX(shape->sges, inline_stride);
+	queue->post_fast = wv_post_general;
+	queue->cq = attr->cq;
+	queue->depth = attr->depth;
+	queue->max_sges = MAX(attr->sges, 1);
+	queue->mask = round_up_pow2(attr->depth) - 1;
+	queue->saved_stride = MAX(attr->sges, inline_stride);
 	queue->requests = lazy_alloc(ring_size(queue));
 	if (!queue->requests)
 		return false;
@@ -40,14 +40,14 @@ static size_t operands_size(const struct wv_qp *qp)
 	return ((size_t)qp->sends.mask + 1) * sizeof(*qp->operands);
 }
 
-static bool init_rings(struct wv_qp *qp, const struct wv_qp_shape *shape)
+static bool init_rings(struct wv_qp *qp, const struct wv_qp_init_attr *attr)
 {
-	struct wv_queue_shape receives = shape->receives;
+	struct wv_queue_attr receives = attr->receives;
 
 	/* Room for the one that a message is filling. */
-	if (shape->srq)
-		receives = (struct wv_queue_shape){ receives.cq, 1, shape->srq->max_sges };
-	if (!init_queue(qp, &qp->sends, &shape->sends, shape->inline_size) ||
+	if (attr->srq)
+		receives = (struct wv_queue_attr){ receives.cq, 1, attr->srq->max_sges };
+	if (!init_queue(qp, &qp->sends, &attr->sends, attr->inline_size) ||
 	    !init_queue(qp, &qp->receives, &receives, 0))
 		return false;
 	qp->operands = lazy_alloc(operands_size(qp));
@@ -63,54 +63,54 @@ static void free_qp(struct wv_qp *qp)
 }
 
 /* The log names the advertised limit in any case, since that is the one which programs can know. */
-static enum wv_shape_fault find_fault(const struct wv_qp_shape *shape,
-				      const struct wv_limits *limits,
-				      const struct wv_queue_limits *allowed)
+static enum wv_bad_init_attr find_fault(const struct wv_qp_init_attr *attr,
+					const struct wv_limits *limits,
+					const struct wv_queue_limits *allowed)
 {
 	const struct wv_queue_limits *advertised = &limits->advertised;
 	const struct {
-		enum wv_shape_fault fault;
+		enum wv_bad_init_attr fault;
 		const char *name;
 		uint32_t value;
 		uint32_t allowed;
 		uint32_t advertised;
 	} sizes[] = {
-		{ SHAPE_RECEIVE_DEPTH, "receive depth", shape->receives.depth,
+		{ INIT_ATTR_RECEIVE_DEPTH, "receive depth", attr->receives.depth,
 		  allowed->receive_depth, advertised->receive_depth },
-		{ SHAPE_SEND_DEPTH, "send depth", shape->sends.depth, allowed->send_depth,
+		{ INIT_ATTR_SEND_DEPTH, "send depth", attr->sends.depth, allowed->send_depth,
 		  advertised->send_depth },
-		{ SHAPE_RECEIVE_SGES, "count of receive elements", shape->receives.sges,
+		{ INIT_ATTR_RECEIVE_SGES, "count of receive elements", attr->receives.sges,
 		  limits->sges, limits->sges },
-		{ SHAPE_SEND_SGES, "count of send elements", shape->sends.sges, limits->sges,
+		{ INIT_ATTR_SEND_SGES, "count of send elements", attr->sends.sges, limits->sges,
 		  limits->sges },
-		{ SHAPE_INLINE_SIZE, "inline size", shape->inline_size, allowed->inline_size,
+		{ INIT_ATTR_INLINE_SIZE, "inline size", attr->inline_size, allowed->inline_size,
 		  advertised->inline_size },
 	};
 
-	if (!shape->receives.cq || !shape->sends.cq)
-		return EXPLAINED(shape->receives.cq ? SHAPE_SEND_CQ : SHAPE_RECEIVE_CQ,
+	if (!attr->receives.cq || !attr->sends.cq)
+		return EXPLAINED(attr->receives.cq ? INIT_ATTR_SEND_CQ : INIT_ATTR_RECEIVE_CQ,
 				 "it needs completion queues of its own adapter");
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		if (sizes[i].value > sizes[i].allowed)
 			return EXPLAINED(sizes[i].fault, "the %s is %u, and the limit is %u",
 					 sizes[i].name, sizes[i].value, sizes[i].advertised);
 	}
-	return SHAPE_FINE;
+	return INIT_ATTR_NONE;
 }
 
-enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
-			   enum wv_shape_fault *fault, struct wv_qp **out)
+enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
+			   enum wv_bad_init_attr *fault, struct wv_qp **out)
 {
 	struct wv_device *device = pd->device;
 	enum wv_cause cause = CAUSE_NO_MEMORY;
 
-	*fault = find_fault(shape, &device->limits, &device->limits.grantable);
+	*fault = find_fault(attr, &device->limits, &device->limits.grantable);
 	if (*fault)
 		return CAUSE_INVALID_PARAMETER;
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
-	if ((shape->type == WvQpTypeUd && !device->limits.has_datagrams) ||
-	    (shape->type == WvQpTypeUc && !device->limits.has_uc))
+	if ((attr->type == WvQpTypeUd && !device->limits.has_datagrams) ||
+	    (attr->type == WvQpTypeUc && !device->limits.has_uc))
 		return EXPLAINED(CAUSE_NOT_SUPPORTED, "the device has no queue pairs of that type");
 
 	struct wv_qp *qp = calloc(1, device->transport->qp_size);
@@ -118,22 +118,22 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
 		return CAUSE_NO_MEMORY;
 	qp->pd = pd;
 	qp->device = device;
-	qp->srq = shape->srq;
-	qp->context = shape->context;
-	qp->inline_size = shape->inline_size;
+	qp->srq = attr->srq;
+	qp->context = attr->context;
+	qp->inline_size = attr->inline_size;
 	qp->transfer_size = device->limits.transfer_size;
-	qp->type = shape->type;
-	qp->inbound_reads = MIN(shape->inbound_reads, device->limits.inbound_reads);
-	qp->outbound_reads = MIN(shape->outbound_reads, device->limits.outbound_reads);
-	qp->receives.is_open = !shape->starts_in_reset;
-	qp->holds = 1;
+	qp->type = attr->type;
+	qp->inbound_reads = MIN(attr->inbound_reads, device->limits.inbound_reads);
+	qp->outbound_reads = MIN(attr->outbound_reads, device->limits.outbound_reads);
+	qp->receives.is_open = !attr->starts_in_reset;
+	qp->refs = 1;
 	spinlock_init(&qp->lock, RANK_QP);
 	TAILQ_INIT(&qp->bindings);
 	STAILQ_INIT(&qp->withheld);
-	if (init_rings(qp, shape))
+	if (init_rings(qp, attr))
 		cause = device->transport->init_qp(qp);
 	if (cause == CAUSE_INVALID_PARAMETER)
-		*fault = find_fault(shape, &device->limits, &device->limits.advertised);
+		*fault = find_fault(attr, &device->limits, &device->limits.advertised);
 	if (cause) {
 		free_qp(qp);
 		return cause;
@@ -153,14 +153,14 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
 
 struct wv_qp *wv_qp_get(struct wv_qp *qp)
 {
-	wv_hold(&qp->holds);
+	wv_ref(&qp->refs);
 	return qp;
 }
 
 void wv_qp_put(struct wv_qp *qp)
 {
 	assert_may_lock(RANK_CONTROL);
-	if (!wv_unhold(&qp->holds))
+	if (!wv_unref(&qp->refs))
 		return;
 	wv_qp_await_memory(qp);
 	wv_control_lock();
@@ -181,7 +181,7 @@ void wv_qp_put(struct wv_qp *qp)
 }
 
 /* A waiter that arrives after the push finds the result by itself. */
-static struct wv_cq *hold_for_signal(struct wv_queue *queue)
+static struct wv_cq *get_cq_to_signal(struct wv_queue *queue)
 {
 	if (!queue->needs_signal || queue->qp->flushes_under_way)
 		return NULL;
@@ -198,7 +198,7 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 		qp->device->transport->fail_qp(qp);
 
 	/* A woken thread may release everything. Under any other lock, the QP outlives that. */
-	struct wv_cq *cqs[] = { hold_for_signal(&qp->sends), hold_for_signal(&qp->receives) };
+	struct wv_cq *cqs[] = { get_cq_to_signal(&qp->sends), get_cq_to_signal(&qp->receives) };
 
 	spin_unlock(&qp->lock);
 	for (size_t i = 0; i < ARRAY_SIZE(cqs); i++) {
@@ -230,16 +230,16 @@ void wv_queue_resume(struct wv_queue *queue)
 }
 
 void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_result *result,
-		     const struct wv_detail *detail, bool solicited)
+		     const struct wv_result_ext *ext, bool solicited)
 {
-	if (wv_queue_reader_has_room(queue)) {
-		wv_reader_add(queue->qp->reader, result, detail);
+	if (wv_queue_poll_has_room(queue)) {
+		wv_poll_add(queue->qp->poll_ctx, result, ext);
 		wv_queue_release(queue, position);
 		return;
 	}
 
-	const struct wv_unread entry = { *result, queue, position,
-					 detail ? *detail : (struct wv_detail){ 0 }, 0 };
+	const struct wv_cqe entry = { *result, queue, position,
+				      ext ? *ext : (struct wv_result_ext){ 0 }, 0 };
 	if (unlikely(wv_qp_withholds(queue->qp)))
 		wv_queue_withhold(queue, &entry, solicited);
 	else
@@ -248,59 +248,59 @@ void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_
 }
 
 out_of_line void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes,
-					 const struct wv_detail *detail, bool solicited)
+					 const struct wv_result_ext *ext, bool solicited)
 {
 	const struct wv_result result = wv_result_of(wv_queue_request(queue, queue->completed - 1),
 						     queue->qp->context, 0, bytes);
 
-	wv_queue_report(queue, queue->completed, &result, detail, solicited);
+	wv_queue_report(queue, queue->completed, &result, ext, solicited);
 }
 
-static void mark_broken(struct wv_qp *qp)
+static void mark_error(struct wv_qp *qp)
 {
-	if (!qp->is_broken && qp->broken_task)
-		wv_task_post(qp->broken_task);
-	qp->is_broken = true;
+	if (!qp->has_error && qp->qp_error_task)
+		wv_task_post(qp->qp_error_task);
+	qp->has_error = true;
 }
 
-void wv_qp_set_broken_task(struct wv_qp *qp, struct wv_task *task)
+void wv_qp_set_error_task(struct wv_qp *qp, struct wv_task *task)
 {
 	wv_qp_lock(qp, NULL);
-	qp->broken_task = task;
-	if (task && qp->is_broken)
+	qp->qp_error_task = task;
+	if (task && qp->has_error)
 		wv_task_post(task);
 	wv_qp_unlock(qp);
 }
 
 static void end_oldest_with(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
-			    const struct wv_detail *detail)
+			    const struct wv_result_ext *ext)
 {
 	const struct wv_request *request = wv_queue_retire_oldest(queue);
-	const struct wv_unread entry = {
+	const struct wv_cqe entry = {
 		.result = wv_result_of(request, queue->qp->context, queue->cq->statuses[cause],
 				       bytes),
 		.queue = queue,
 		.position = queue->completed,
-		.detail = detail ? *detail : (struct wv_detail){ 0 },
+		.ext = ext ? *ext : (struct wv_result_ext){ 0 },
 	};
 
 	if (queue->qp->is_resetting || (cause == CAUSE_FLUSHED && wv_queue_postpone(queue, &entry)))
 		return;
 	/* A real failure is never postponed, and must not overtake its queue's results (DT-11). */
 	wv_queue_report_postponed(queue);
-	wv_queue_report(queue, entry.position, &entry.result, &entry.detail, true);
+	wv_queue_report(queue, entry.position, &entry.result, &entry.ext, true);
 }
 
 void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
-			  const struct wv_detail *detail)
+			  const struct wv_result_ext *ext)
 {
 	assert_spin_held(&queue->qp->lock);
 	if (!queue->qp->is_resetting)
 		wv_log_result(queue, cause);
 	/* This counts even if it is a flush that brings the failure to light. */
 	if (cause != CAUSE_FLUSHED)
-		mark_broken(queue->qp);
-	end_oldest_with(queue, cause, bytes, detail);
+		mark_error(queue->qp);
+	end_oldest_with(queue, cause, bytes, ext);
 }
 
 void wv_queue_flush(struct wv_queue *queue)
@@ -318,7 +318,7 @@ void wv_qp_mark_failed(struct wv_qp *qp)
 {
 	assert_spin_held(&qp->lock);
 	if (!qp->failed && !qp->flushes_under_way)
-		mark_broken(qp);
+		mark_error(qp);
 	qp->failed = true;
 }
 

@@ -37,7 +37,7 @@ enum wv_request_flag {
 	REQUEST_INVALIDATE = 1 << 6, /* a Send that closes the peer's window of remote.key */
 };
 
-#define REQUEST_MARKS (REQUEST_IMMEDIATE | REQUEST_INVALIDATE)
+#define REQUEST_IMM_OR_INV (REQUEST_IMMEDIATE | REQUEST_INVALIDATE)
 #define WV_ATOMIC_SIZE 8
 
 /* Laid out as the APIs' own elements are, so that a list needs no conversion. */
@@ -104,8 +104,8 @@ typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const str
  * Posts a request of one element, and returns its status. It is entered with the QP's spin lock
  * held, but its reader not set, and leaves it free. See post.h.
  */
-typedef HRESULT wv_express_fn(struct wv_qp *qp, void *context, const struct wv_sge *sge,
-			      uint32_t form, uint64_t address, uint32_t key);
+typedef HRESULT wv_post_fn(struct wv_qp *qp, void *context, const struct wv_sge *sge,
+			   uint32_t opcode_flags, uint64_t address, uint32_t key);
 
 /* A filter stands between a send queue and its transport, and sees each request first. */
 struct wv_issue_filter {
@@ -117,7 +117,7 @@ struct wv_queue {
 	struct wv_qp *qp;
 	struct wv_cq *cq;   /* held */
 	wv_issue_fn *issue; /* NULL while requests have to wait in the core */
-	wv_express_fn *express;
+	wv_post_fn *post_fast;
 	struct wv_request *requests;
 	struct wv_sge *saved; /* for each request its elements, or one and the inline data */
 	uint32_t saved_stride;
@@ -149,7 +149,7 @@ struct wv_qp {
 	WV_QP_TYPE type;
 	uint32_t inline_size;
 	uint32_t transfer_size; /* the device's */
-	wv_holds holds;
+	wv_refcount refs;
 
 	/* Under the control lock */
 	LIST_ENTRY(wv_qp) entry;
@@ -164,13 +164,13 @@ struct wv_qp {
 	uint32_t rnr_retries; /* that the peer is to spread over that time */
 
 	/* Under its SRQ's lock */
-	bool is_starving;
-	TAILQ_ENTRY(wv_qp) starving_entry;
+	bool awaits_srq;
+	TAILQ_ENTRY(wv_qp) rnr_entry;
 
 	/* Covers all that follows. Use wv_qp_lock. */
 	struct spinlock lock;
-	struct wv_reader *reader; /* of the poll that holds the lock, if it takes results */
-	WV_QP_STATE stage;	  /* its state, but for `failed` */
+	struct wv_poll_ctx *poll_ctx; /* of the poll that holds the lock, if it takes results */
+	WV_QP_STATE stage;	      /* its state, but for `failed` */
 	bool failed;
 	bool is_drained;	    /* it has failed, and its SRQ knows */
 	bool is_resetting;	    /* what is flushed gives no result */
@@ -185,21 +185,21 @@ struct wv_qp {
 	struct wv_issue_filter *send_filter;	/* NULL unless ND_FAULT is to end its connection */
 	_Atomic(enum wv_cause) attempt_outcome; /* of its last Connect or Accept, for the log */
 	bool postpones_cancelled;
-	bool is_broken;		     /* it has failed, and not just through a flush */
-	struct wv_task *broken_task; /* its connection's, which is posted then; or NULL */
+	bool has_error;		       /* it has failed, and not just through a flush */
+	struct wv_task *qp_error_task; /* its connection's, which is posted then; or NULL */
 	uint64_t counters[WV_COUNTERS];
 };
 
-struct wv_queue_shape {
+struct wv_queue_attr {
 	struct wv_cq *cq;
 	uint32_t depth;
 	uint32_t sges;
 };
 
-struct wv_qp_shape {
+struct wv_qp_init_attr {
 	void *context;
-	struct wv_queue_shape sends;
-	struct wv_queue_shape receives; /* with an SRQ, only the CQ counts */
+	struct wv_queue_attr sends;
+	struct wv_queue_attr receives; /* with an SRQ, only the CQ counts */
 	struct wv_srq *srq;
 	uint32_t inline_size;
 	uint32_t inbound_reads; /* these two are lowered to the device's */
@@ -209,21 +209,21 @@ struct wv_qp_shape {
 };
 
 /* The first thing that is missing, or above the device's limit. */
-enum wv_shape_fault {
-	SHAPE_FINE,
-	SHAPE_RECEIVE_CQ,
-	SHAPE_SEND_CQ,
-	SHAPE_RECEIVE_DEPTH,
-	SHAPE_SEND_DEPTH,
-	SHAPE_RECEIVE_SGES,
-	SHAPE_SEND_SGES,
-	SHAPE_INLINE_SIZE,
-	SHAPE_FAULTS
+enum wv_bad_init_attr {
+	INIT_ATTR_NONE,
+	INIT_ATTR_RECEIVE_CQ,
+	INIT_ATTR_SEND_CQ,
+	INIT_ATTR_RECEIVE_DEPTH,
+	INIT_ATTR_SEND_DEPTH,
+	INIT_ATTR_RECEIVE_SGES,
+	INIT_ATTR_SEND_SGES,
+	INIT_ATTR_INLINE_SIZE,
+	INIT_ATTR_COUNT
 };
 
 /* If the shape is to blame for CAUSE_INVALID_PARAMETER, `fault` says which part of it. */
-enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_shape *shape,
-			   enum wv_shape_fault *fault, struct wv_qp **out);
+enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
+			   enum wv_bad_init_attr *fault, struct wv_qp **out);
 struct wv_qp *wv_qp_get(struct wv_qp *qp);
 
 /* Not under the control lock. */
@@ -236,7 +236,7 @@ void wv_qp_flush(struct wv_qp *qp);
 void wv_qp_flush_unasked(struct wv_qp *qp);
 
 /* Has the task posted once the QP is broken, or now if it is. NULL ends that. */
-void wv_qp_set_broken_task(struct wv_qp *qp, struct wv_task *task);
+void wv_qp_set_error_task(struct wv_qp *qp, struct wv_task *task);
 
 /* With no lock held: the program's own Flush, which returns once its results can be read. */
 void wv_qp_flush_and_wait(struct wv_qp *qp);
@@ -282,7 +282,7 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp);
 /* With the QP locked. Each call of the first needs one of the second, from any thread. */
 void wv_qp_withhold(struct wv_qp *qp);
 void wv_qp_end_withholding(struct wv_qp *qp);
-void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bool solicited)
+void wv_queue_withhold(struct wv_queue *queue, const struct wv_cqe *entry, bool solicited)
 	__attribute__((cold));
 
 /* With the QP locked: like wv_cq_forget, for the results that are withheld. */
@@ -302,7 +302,7 @@ void wv_qp_postpone_cancelled(struct wv_qp *qp);
 void wv_qp_stop_postponing(struct wv_qp *qp);
 
 /* With the QP locked. The first returns false if the result has to be reported now. */
-bool wv_queue_postpone(struct wv_queue *queue, const struct wv_unread *entry);
+bool wv_queue_postpone(struct wv_queue *queue, const struct wv_cqe *entry);
 void wv_queue_report_postponed(struct wv_queue *queue);
 
 static inline bool wv_qp_has_postponed(const struct wv_qp *qp)
@@ -315,14 +315,15 @@ static inline uint32_t wv_qp_withholds(const struct wv_qp *qp)
 	return atomic_load_explicit(&qp->withholds, memory_order_relaxed);
 }
 
-static inline void wv_qp_lock(struct wv_qp *qp, struct wv_reader *reader)
+static inline void wv_qp_lock(struct wv_qp *qp, struct wv_poll_ctx *poll_ctx)
 {
 	spin_lock(&qp->lock);
 	/* Results may skip the CQ's ring only if they overtake nothing and have nobody to wake. */
-	if (reader && unlikely(wv_cq_unread(reader->cq) | reader->cq->fault | wv_qp_withholds(qp) |
-			       (wv_cq_awaited(reader->cq) & ~(uint32_t)NOTIFY_ERRORS)))
-		reader = NULL;
-	qp->reader = reader;
+	if (poll_ctx &&
+	    unlikely(wv_cq_unread(poll_ctx->cq) | poll_ctx->cq->fault | wv_qp_withholds(qp) |
+		     (wv_cq_awaited(poll_ctx->cq) & ~(uint32_t)NOTIFY_ERRORS)))
+		poll_ctx = NULL;
+	qp->poll_ctx = poll_ctx;
 }
 
 /* Also wakes those who wait for the new results: only now, so that they find the lock free. */
@@ -422,19 +423,19 @@ static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)
 }
 
 /* The poll in progress, if the queue's results may go straight into it. */
-static hot_inline struct wv_reader *wv_queue_reader(const struct wv_queue *queue)
+static hot_inline struct wv_poll_ctx *wv_queue_poll_ctx(const struct wv_queue *queue)
 {
-	struct wv_reader *reader = queue->qp->reader;
+	struct wv_poll_ctx *poll_ctx = queue->qp->poll_ctx;
 
-	return reader && reader->cq == queue->cq ? reader : NULL;
+	return poll_ctx && poll_ctx->cq == queue->cq ? poll_ctx : NULL;
 }
 
 /* Whether the poll in progress has room for a result of the queue. */
-static hot_inline bool wv_queue_reader_has_room(const struct wv_queue *queue)
+static hot_inline bool wv_queue_poll_has_room(const struct wv_queue *queue)
 {
-	const struct wv_reader *reader = wv_queue_reader(queue);
+	const struct wv_poll_ctx *poll_ctx = wv_queue_poll_ctx(queue);
 
-	return reader && reader->next != reader->end;
+	return poll_ctx && poll_ctx->next != poll_ctx->end;
 }
 
 static hot_inline struct wv_result wv_result_of(const struct wv_request *request, void *qp_context,
@@ -450,12 +451,12 @@ static hot_inline struct wv_result wv_result_of(const struct wv_request *request
 
 /* For a run of results that has filled the reader up to `next`, the last being before `position`.
  */
-static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_reader *reader,
+static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_poll_ctx *poll_ctx,
 					struct wv_result *next, uint32_t position)
 {
-	if (next == reader->next)
+	if (next == poll_ctx->next)
 		return;
-	reader->next = next;
+	poll_ctx->next = next;
 	if ((int32_t)(position - queue->issued) > 0)
 		queue->issued = position;
 	queue->completed = position;
@@ -464,11 +465,11 @@ static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_reader
 
 /* Gives the queue's CQ a result. Reading it frees the slots before `position`. */
 void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_result *result,
-		     const struct wv_detail *detail, bool solicited);
+		     const struct wv_result_ext *ext, bool solicited);
 
 /* The same for the success of the request that has just been retired. */
-void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes, const struct wv_detail *detail,
-			     bool solicited);
+void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes,
+			     const struct wv_result_ext *ext, bool solicited);
 
 /* Takes the oldest request off the queue, and returns it. */
 static hot_inline const struct wv_request *wv_queue_retire_oldest(struct wv_queue *queue)
@@ -482,15 +483,15 @@ static hot_inline const struct wv_request *wv_queue_retire_oldest(struct wv_queu
 }
 
 void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
-			  const struct wv_detail *detail) __attribute__((cold));
+			  const struct wv_result_ext *ext) __attribute__((cold));
 
 /* Completes the queue's oldest request. `detail` may be NULL. */
 static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
 					      uint32_t bytes, bool solicited,
-					      const struct wv_detail *detail)
+					      const struct wv_result_ext *ext)
 {
 	if (unlikely(cause)) {
-		wv_queue_fail_oldest(queue, cause, bytes, detail);
+		wv_queue_fail_oldest(queue, cause, bytes, ext);
 		return;
 	}
 
@@ -498,11 +499,11 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 
 	if (request->flags & REQUEST_SILENT)
 		return;
-	if (detail || unlikely(!wv_queue_reader_has_room(queue))) {
-		wv_queue_report_success(queue, bytes, detail, solicited);
+	if (ext || unlikely(!wv_queue_poll_has_room(queue))) {
+		wv_queue_report_success(queue, bytes, ext, solicited);
 		return;
 	}
-	*queue->qp->reader->next++ = wv_result_of(request, queue->qp->context, 0, bytes);
+	*queue->qp->poll_ctx->next++ = wv_result_of(request, queue->qp->context, 0, bytes);
 	wv_queue_release(queue, queue->completed);
 }
 

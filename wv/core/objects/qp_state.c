@@ -46,7 +46,7 @@ static enum wv_cause reset(struct wv_qp *qp)
 		reopen_queue(&qp->receives);
 		qp->stage = WvQpStateReset;
 		qp->failed = false;
-		qp->is_broken = false;
+		qp->has_error = false;
 		qp->is_drained = false;
 	}
 	wv_qp_unlock(qp);

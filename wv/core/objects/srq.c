@@ -31,7 +31,7 @@ static enum wv_cause refuse_depth(const struct wv_device *device)
 			 device->limits.advertised.srq_depth);
 }
 
-enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
+enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_attr *attr,
 			    wv_status_table statuses, struct wv_srq **out)
 {
 	const struct wv_transport *transport = pd->device->transport;
@@ -41,11 +41,11 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 		return CAUSE_DEVICE_REMOVED;
 	if (!limits->grantable.srq_depth)
 		return EXPLAINED(CAUSE_NOT_SUPPORTED, "the device has no shared receive queues");
-	if (!shape->depth || shape->depth > limits->grantable.srq_depth)
+	if (!attr->depth || attr->depth > limits->grantable.srq_depth)
 		return refuse_depth(pd->device);
-	if (shape->sges > limits->sges)
+	if (attr->sges > limits->sges)
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
-				 "the count of elements is %u, and the limit is %u", shape->sges,
+				 "the count of elements is %u, and the limit is %u", attr->sges,
 				 limits->sges);
 
 	struct wv_srq *srq = calloc(1, transport->srq_size);
@@ -53,14 +53,14 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 		return CAUSE_NO_MEMORY;
 	srq->pd = pd;
 	srq->statuses = statuses;
-	srq->max_sges = MAX(shape->sges, 1);
-	srq->reports_drained_qps = shape->reports_drained_qps;
-	srq->depth = shape->depth;
-	srq->threshold = shape->threshold;
-	srq->holds = 1;
+	srq->max_sges = MAX(attr->sges, 1);
+	srq->reports_drained_qps = attr->reports_drained_qps;
+	srq->depth = attr->depth;
+	srq->threshold = attr->threshold;
+	srq->refs = 1;
 	mutex_init(&srq->modify_mutex, RANK_SRQ_MODIFY);
 	spinlock_init(&srq->lock, RANK_SRQ);
-	TAILQ_INIT(&srq->starving);
+	TAILQ_INIT(&srq->rnr_qps);
 	STAILQ_INIT(&srq->waiting);
 	STAILQ_INIT(&srq->free);
 	TAILQ_INIT(&srq->waiters);
@@ -83,7 +83,7 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
 
 struct wv_srq *wv_srq_get(struct wv_srq *srq)
 {
-	wv_hold(&srq->holds);
+	wv_ref(&srq->refs);
 	return srq;
 }
 
@@ -91,7 +91,7 @@ void wv_srq_put(struct wv_srq *srq)
 {
 	struct wv_pd *pd = srq->pd;
 
-	if (!wv_unhold(&srq->holds))
+	if (!wv_unref(&srq->refs))
 		return;
 	wv_control_lock();
 	LIST_REMOVE(srq, entry);
@@ -169,13 +169,13 @@ enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *
 	return cause;
 }
 
-struct wv_srq_shape wv_srq_query(struct wv_srq *srq)
+struct wv_srq_attr wv_srq_query(struct wv_srq *srq)
 {
 	spin_lock(&srq->lock);
-	const struct wv_srq_shape shape = { srq->depth, srq->max_sges, srq->threshold,
-					    srq->reports_drained_qps };
+	const struct wv_srq_attr attr = { srq->depth, srq->max_sges, srq->threshold,
+					  srq->reports_drained_qps };
 	spin_unlock(&srq->lock);
-	return shape;
+	return attr;
 }
 
 enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
@@ -248,7 +248,7 @@ enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work)
 		return cause;
 	spin_lock(&srq->lock);
 	cause = enqueue(srq, work, size);
-	const bool feeds = !TAILQ_EMPTY(&srq->starving) && !cause;
+	const bool feeds = !TAILQ_EMPTY(&srq->rnr_qps) && !cause;
 	spin_unlock(&srq->lock);
 
 	if (unlikely(feeds))
@@ -283,28 +283,28 @@ bool wv_srq_draw(struct wv_qp *qp)
 	if (receive) {
 		STAILQ_REMOVE_HEAD(&srq->waiting, entry);
 		move(receive, qp);
-	} else if (!qp->is_starving) {
-		qp->is_starving = true;
-		TAILQ_INSERT_TAIL(&srq->starving, qp, starving_entry);
+	} else if (!qp->awaits_srq) {
+		qp->awaits_srq = true;
+		TAILQ_INSERT_TAIL(&srq->rnr_qps, qp, rnr_entry);
 	}
 	spin_unlock(&srq->lock);
 	return receive;
 }
 
-static void end_starving(struct wv_srq *srq, struct wv_qp *qp)
+static void remove_rnr_qp(struct wv_srq *srq, struct wv_qp *qp)
 {
 	assert_control_held();
-	if (qp->is_starving)
-		TAILQ_REMOVE(&srq->starving, qp, starving_entry);
-	qp->is_starving = false;
+	if (qp->awaits_srq)
+		TAILQ_REMOVE(&srq->rnr_qps, qp, rnr_entry);
+	qp->awaits_srq = false;
 }
 
-struct wv_qp *wv_srq_take_starving(struct wv_srq *srq)
+struct wv_qp *wv_srq_take_rnr_qp(struct wv_srq *srq)
 {
 	spin_lock(&srq->lock);
-	struct wv_qp *qp = STAILQ_EMPTY(&srq->waiting) ? NULL : TAILQ_FIRST(&srq->starving);
+	struct wv_qp *qp = STAILQ_EMPTY(&srq->waiting) ? NULL : TAILQ_FIRST(&srq->rnr_qps);
 	if (qp)
-		end_starving(srq, qp);
+		remove_rnr_qp(srq, qp);
 	spin_unlock(&srq->lock);
 	return qp;
 }
@@ -312,7 +312,7 @@ struct wv_qp *wv_srq_take_starving(struct wv_srq *srq)
 void wv_srq_forget(struct wv_srq *srq, struct wv_qp *qp)
 {
 	spin_lock(&srq->lock);
-	end_starving(srq, qp);
+	remove_rnr_qp(srq, qp);
 	spin_unlock(&srq->lock);
 }
 
@@ -332,7 +332,7 @@ void wv_srq_note_drained(struct wv_qp *qp)
 
 	assert_spin_held(&qp->lock);
 	/* A QP that is reset or released is not in error, though it goes that way. */
-	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->holds)
+	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->refs)
 		return;
 	/* The news must follow the QP's last result, and so is given again when that is out. */
 	if (wv_qp_withholds(qp) || wv_qp_has_postponed(qp))

@@ -17,7 +17,7 @@ struct wv_srq {
 	const HRESULT *statuses;
 	uint32_t max_sges;
 	bool reports_drained_qps;
-	wv_holds holds;
+	wv_refcount refs;
 	LIST_ENTRY(wv_srq) entry; /* under the control lock */
 	struct mutex modify_mutex;
 
@@ -26,8 +26,8 @@ struct wv_srq {
 	uint32_t depth;
 	uint32_t threshold;
 	uint32_t posted;
-	TAILQ_HEAD(, wv_qp) starving; /* that have found no receive, oldest first */
-	bool has_drained_qp;	      /* of which no waiter has heard */
+	TAILQ_HEAD(, wv_qp) rnr_qps; /* that have found no receive, oldest first */
+	bool has_drained_qp;	     /* of which no waiter has heard */
 	STAILQ_HEAD(, wv_shared_receive) waiting;
 	STAILQ_HEAD(, wv_shared_receive) free;
 	uint8_t *pool; /* room for the device's greatest depth */
@@ -35,7 +35,7 @@ struct wv_srq {
 	struct ov_request_list waiters;
 };
 
-struct wv_srq_shape {
+struct wv_srq_attr {
 	uint32_t depth;
 	uint32_t sges;
 	uint32_t threshold;
@@ -43,14 +43,14 @@ struct wv_srq_shape {
 };
 
 /* It gets at least one element. */
-enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_shape *shape,
+enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_attr *attr,
 			    wv_status_table statuses, struct wv_srq **out);
 struct wv_srq *wv_srq_get(struct wv_srq *srq);
 void wv_srq_put(struct wv_srq *srq);
 
 /* A depth of 0, or no threshold, leaves the value alone. */
 enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *threshold);
-struct wv_srq_shape wv_srq_query(struct wv_srq *srq);
+struct wv_srq_attr wv_srq_query(struct wv_srq *srq);
 enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work);
 
 /* Takes over the request, unless it fails. */
@@ -61,7 +61,7 @@ void wv_srq_complete_waiters(struct wv_srq *srq, enum wv_cause cause);
  * Under the control lock, which keeps the QP alive. The first takes the oldest QP that found no
  * receive, if there is one for it now. The second is for a QP that is about to be freed.
  */
-struct wv_qp *wv_srq_take_starving(struct wv_srq *srq);
+struct wv_qp *wv_srq_take_rnr_qp(struct wv_srq *srq);
 void wv_srq_forget(struct wv_srq *srq, struct wv_qp *qp);
 
 /* For transports, with the QP locked. */

@@ -43,13 +43,13 @@ static void judge_spin(const struct sync_sleeper *sleeper, uint64_t spin_until, 
 static void spin_on_cq(struct wv_cq *cq, const struct sync_sleeper *sleeper, uint64_t spin_until)
 {
 	const struct wv_transport *transport = cq->device->transport;
-	struct wv_reader reader = { .cq = cq };
+	struct wv_poll_ctx poll_ctx = { .cq = cq };
 	const sigset_t before = wv_defer_signals();
 	bool goes_on = true;
 
 	while (goes_on) {
 		spin_lock(&cq->poll_lock);
-		transport->poll_cq(cq, &reader);
+		transport->poll_cq(cq, &poll_ctx);
 		goes_on = !sleeper->woken && (wv_cq_awaited(cq) & NOTIFY_RESULTS) &&
 			  monotonic_ns() < MIN(spin_until, sleeper->deadline);
 		if (!goes_on) {

@@ -11,7 +11,7 @@
 #define POLL_NS 50000
 
 struct wv_withheld {
-	struct wv_unread entry;
+	struct wv_cqe entry;
 	struct wv_queue *queue;
 	bool is_solicited;
 	STAILQ_ENTRY(wv_withheld) link;
@@ -21,10 +21,10 @@ void wv_qp_withhold(struct wv_qp *qp)
 {
 	assert_spin_held(&qp->lock);
 	qp->withholds++;
-	qp->reader = NULL;
+	qp->poll_ctx = NULL;
 }
 
-void wv_queue_withhold(struct wv_queue *queue, const struct wv_unread *entry, bool solicited)
+void wv_queue_withhold(struct wv_queue *queue, const struct wv_cqe *entry, bool solicited)
 {
 	struct wv_withheld *withheld = malloc(sizeof(*withheld));
 
@@ -74,7 +74,7 @@ void wv_qp_postpone_cancelled(struct wv_qp *qp)
 	wv_qp_unlock(qp);
 }
 
-bool wv_queue_postpone(struct wv_queue *queue, const struct wv_unread *entry)
+bool wv_queue_postpone(struct wv_queue *queue, const struct wv_cqe *entry)
 {
 	assert_spin_held(&queue->qp->lock);
 	if (!queue->qp->postpones_cancelled)
@@ -94,10 +94,10 @@ void wv_queue_report_postponed(struct wv_queue *queue)
 	assert_spin_held(&queue->qp->lock);
 	while (!STAILQ_EMPTY(&queue->postponed)) {
 		struct wv_withheld *postponed = STAILQ_FIRST(&queue->postponed);
-		const struct wv_unread *entry = &postponed->entry;
+		const struct wv_cqe *entry = &postponed->entry;
 
 		STAILQ_REMOVE_HEAD(&queue->postponed, link);
-		wv_queue_report(queue, entry->position, &entry->result, &entry->detail, true);
+		wv_queue_report(queue, entry->position, &entry->result, &entry->ext, true);
 		free(postponed);
 	}
 }

@@ -121,36 +121,36 @@ void key_unlist_user(struct key_user *user)
 	user->is_listed = false;
 }
 
-bool key_begin_loan(struct key_loan *loan, struct key_user *lender, uint32_t key,
-		    struct key_grant *grant)
+bool key_begin_export(struct key_export *export, struct key_user *exporter, uint32_t key,
+		      struct key_grant *grant)
 {
 	assert_rank_held(RANK_QP);
-	mutex_lock(&lender->table->users_mutex);
-	struct key_entry *entry = look_up(lender->table, key, grant);
+	mutex_lock(&exporter->table->users_mutex);
+	struct key_entry *entry = look_up(exporter->table, key, grant);
 	if (entry) {
-		loan->lender = lender;
-		LIST_INSERT_HEAD(&entry->loans, loan, entry);
+		export->exporter = exporter;
+		LIST_INSERT_HEAD(&entry->exports, export, entry);
 	}
-	mutex_unlock(&lender->table->users_mutex);
+	mutex_unlock(&exporter->table->users_mutex);
 	return entry;
 }
 
-void key_end_loan(struct key_loan *loan)
+void key_end_export(struct key_export *export)
 {
 	assert_rank_held(RANK_QP);
-	mutex_lock(&loan->lender->table->users_mutex);
-	LIST_REMOVE(loan, entry);
-	mutex_unlock(&loan->lender->table->users_mutex);
+	mutex_lock(&export->exporter->table->users_mutex);
+	LIST_REMOVE(export, entry);
+	mutex_unlock(&export->exporter->table->users_mutex);
 }
 
-struct key_user *key_find_lender(struct key_table *table, const struct key_entry *entry)
+struct key_user *key_find_exporter(struct key_table *table, const struct key_entry *entry)
 {
 	assert_rank_held(RANK_SOFT_PD);
 	mutex_lock(&table->users_mutex);
-	struct key_user *lender =
-		LIST_EMPTY(&entry->loans) ? NULL : LIST_FIRST(&entry->loans)->lender;
+	struct key_user *exporter =
+		LIST_EMPTY(&entry->exports) ? NULL : LIST_FIRST(&entry->exports)->exporter;
 	mutex_unlock(&table->users_mutex);
-	return lender;
+	return exporter;
 }
 
 static const char *access_name(uint32_t access)

@@ -31,7 +31,7 @@ struct key_entry {
 	atomic_uint access;
 	_Atomic(const struct wv_qp *) qp;
 	STAILQ_ENTRY(key_entry) free_entry;
-	LIST_HEAD(, key_loan) loans; /* under the table's users_mutex */
+	LIST_HEAD(, key_export) exports; /* under the table's users_mutex */
 };
 
 /*
@@ -46,9 +46,9 @@ struct key_user {
 };
 
 /* A QP that has lent a key to its peer, which then uses the key without any lookup here. */
-struct key_loan {
-	struct key_user *lender;
-	LIST_ENTRY(key_loan) entry;
+struct key_export {
+	struct key_user *exporter;
+	LIST_ENTRY(key_export) entry;
 };
 
 /* Changed under its owner's lock, and read with none. */
@@ -79,12 +79,12 @@ struct key_user *key_first_user(struct key_table *table);
 void key_unlist_user(struct key_user *user);
 
 /* With the QP locked. The first also gives what the key allows, and fails if the key is gone. */
-bool key_begin_loan(struct key_loan *loan, struct key_user *lender, uint32_t key,
-		    struct key_grant *grant);
-void key_end_loan(struct key_loan *loan);
+bool key_begin_export(struct key_export *export, struct key_user *exporter, uint32_t key,
+		      struct key_grant *grant);
+void key_end_export(struct key_export *export);
 
 /* With the owner's lock: any user that has lent the entry's key, or NULL. */
-struct key_user *key_find_lender(struct key_table *table, const struct key_entry *entry);
+struct key_user *key_find_exporter(struct key_table *table, const struct key_entry *entry);
 
 /* The entry that a queue used last, under its QP's lock. Removing a key must clear it. */
 struct key_cache {

@@ -44,43 +44,43 @@ void soft_port_share(struct wv_port *base, bool is_shared)
 				is_shared);
 }
 
-void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection)
+void soft_listener_add_pending(struct soft_listener *listener, struct soft_connection *connection)
 {
 	assert_control_held();
-	connection->door = door;
-	TAILQ_INSERT_TAIL(&door->newcomers, connection, door_entry);
-	door->newcomer_count++;
+	connection->listener = listener;
+	TAILQ_INSERT_TAIL(&listener->pending, connection, pending_entry);
+	listener->pending_count++;
 }
 
-void soft_door_make_room(struct soft_door *door, uint32_t limit)
+void soft_listener_limit_pending(struct soft_listener *listener, uint32_t limit)
 {
 	assert_control_held();
-	if (door->newcomer_count <= limit)
+	if (listener->pending_count <= limit)
 		return;
 	log_warn("dropped a connection to %s: too many others have yet to send their request",
-		 wv_address_text(&door->port->address).text);
+		 wv_address_text(&listener->port->address).text);
 
-	struct soft_connection *oldest = TAILQ_FIRST(&door->newcomers);
+	struct soft_connection *oldest = TAILQ_FIRST(&listener->pending);
 	oldest->ops->close(&oldest->base);
 }
 
-void soft_door_forget(struct soft_connection *connection)
+void soft_listener_remove_pending(struct soft_connection *connection)
 {
-	struct soft_door *door = connection->door;
+	struct soft_listener *listener = connection->listener;
 
 	assert_control_held();
-	if (!door)
+	if (!listener)
 		return;
-	TAILQ_REMOVE(&door->newcomers, connection, door_entry);
-	door->newcomer_count--;
-	connection->door = NULL;
+	TAILQ_REMOVE(&listener->pending, connection, pending_entry);
+	listener->pending_count--;
+	connection->listener = NULL;
 }
 
-void soft_door_report_request(struct soft_connection *connection)
+void soft_listener_report_request(struct soft_connection *connection)
 {
-	struct soft_port *port = connection->door->port;
+	struct soft_port *port = connection->listener->port;
 
 	assert_control_held();
-	soft_door_forget(connection);
+	soft_listener_remove_pending(connection);
 	wv_port_report_request(&port->base, &connection->base);
 }

@@ -17,10 +17,11 @@ enum soft_fallback {
 struct soft_connection_ops {
 	bool (*is_abandoned)(struct wv_connection *connection);
 	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
-				const struct wv_offer *offer);
-	enum wv_cause (*establish)(struct wv_connection *connection, const struct wv_offer *agreed);
+				const struct wv_conn_param *param);
+	enum wv_cause (*establish)(struct wv_connection *connection,
+				   const struct wv_conn_param *agreed);
 	void (*start)(struct wv_connection *connection);
-	void (*reject)(struct wv_connection *connection, const struct wv_offer *offer);
+	void (*reject)(struct wv_connection *connection, const struct wv_conn_param *param);
 	void (*disconnect)(struct wv_connection *connection);
 	void (*close)(struct wv_connection *connection);
 };
@@ -28,31 +29,31 @@ struct soft_connection_ops {
 struct soft_connection {
 	struct wv_connection base;
 	const struct soft_connection_ops *ops;
-	struct soft_door *door; /* while it is a newcomer */
-	TAILQ_ENTRY(soft_connection) door_entry;
+	struct soft_listener *listener; /* while it is a newcomer */
+	TAILQ_ENTRY(soft_connection) pending_entry;
 };
 
 /* Where one link's peers come in. */
-struct soft_door {
+struct soft_listener {
 	struct soft_port *port;
 	int socket;
 	/* Takes over an accepted socket. NULL if the link is not in use. */
-	void (*greet)(struct soft_door *door, int socket);
+	void (*on_accept)(struct soft_listener *listener, int socket);
 	uint32_t
 		max_waiting; /* requests of the listener, beyond which sockets stay in the kernel */
 	bool is_open;
 	struct wv_watch watch;
 	struct wv_timer pause;
 	/* Accepted, but their request has yet to come. Oldest first. */
-	TAILQ_HEAD(, soft_connection) newcomers;
-	uint32_t newcomer_count;
+	TAILQ_HEAD(, soft_connection) pending;
+	uint32_t pending_count;
 };
 
 struct soft_port {
 	struct wv_port base;
 	union wv_address address;
-	struct soft_door tcp; /* its socket claims the port, whichever links are in use */
-	struct soft_door shm;
+	struct soft_listener tcp; /* its socket claims the port, whichever links are in use */
+	struct soft_listener shm;
 };
 
 static inline struct soft_port *to_soft_port(struct wv_port *port)
@@ -63,16 +64,16 @@ static inline struct soft_port *to_soft_port(struct wv_port *port)
 /* Whether a socket may bind the port too, to dial from it. Ignores NULL. */
 void soft_port_share(struct wv_port *base, bool is_shared);
 
-void soft_door_add_newcomer(struct soft_door *door, struct soft_connection *connection);
+void soft_listener_add_pending(struct soft_listener *listener, struct soft_connection *connection);
 
 /* Closes the oldest beyond the limit, so that idle sockets cannot keep a real client out. */
-void soft_door_make_room(struct soft_door *door, uint32_t limit);
+void soft_listener_limit_pending(struct soft_listener *listener, uint32_t limit);
 
 /* Does nothing unless it is a newcomer. */
-void soft_door_forget(struct soft_connection *connection);
+void soft_listener_remove_pending(struct soft_connection *connection);
 
 /* Hands a newcomer to the listener, which may close it. */
-void soft_door_report_request(struct soft_connection *connection);
+void soft_listener_report_request(struct soft_connection *connection);
 
 void soft_set_option(int socket, int level, int option, int value);
 

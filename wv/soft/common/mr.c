@@ -101,7 +101,7 @@ void soft_deregister_region(struct wv_region *region)
 		next = LIST_NEXT(user, entry);
 		forget_key(user, region->remote_key);
 	}
-	while ((user = key_find_lender(&pd->keys, region->registration)))
+	while ((user = key_find_exporter(&pd->keys, region->registration)))
 		forget_key(user, region->remote_key);
 	mutex_unlock(&pd->mutex);
 }

@@ -23,9 +23,9 @@ static struct soft_cq *to_soft_cq(struct wv_cq *cq)
 	return container_of(cq, struct soft_cq, base);
 }
 
-static hot_inline bool drive(struct soft_qp *qp, bool thorough)
+static hot_inline bool drive(struct soft_qp *qp, bool drains)
 {
-	const bool has_moved = qp->link->ops->progress(qp, thorough);
+	const bool has_moved = qp->link->ops->progress(qp, drains);
 
 	assert_spin_held(&qp->base.lock);
 	if (has_moved)
@@ -33,10 +33,10 @@ static hot_inline bool drive(struct soft_qp *qp, bool thorough)
 	return has_moved;
 }
 
-static void set_lease(struct soft_qp *qp, bool leased)
+static void set_poll_mode(struct soft_qp *qp, bool in_poll_mode)
 {
-	qp->leased = leased;
-	qp->link->ops->want_wakeups(qp, !leased);
+	qp->in_poll_mode = in_poll_mode;
+	qp->link->ops->want_wakeups(qp, !in_poll_mode);
 }
 
 /*
@@ -51,7 +51,7 @@ static void drive_for_event(struct soft_qp *qp)
 	wv_qp_lock(&qp->base, NULL);
 	qp->base.counters[NETDIRECT_COUNTER_EVENTS]++;
 	link->served_one_sided = false;
-	set_lease(qp, false);
+	set_poll_mode(qp, false);
 	drive(qp, true);
 	if (link->served_one_sided && !link->polls_with_rma_wakeups)
 		link->polls_with_rma_wakeups = SOFT_POLLS_WITH_RMA_WAKEUPS;
@@ -60,12 +60,12 @@ static void drive_for_event(struct soft_qp *qp)
 	wv_qp_unlock(&qp->base);
 }
 
-static out_of_line void poll_without_lease(struct soft_qp *qp, const struct wv_cq *cq)
+static out_of_line void poll_in_event_mode(struct soft_qp *qp, const struct wv_cq *cq)
 {
 	if (qp->active) {
 		if (!soft_has_sleepers(&qp->base) || cq->spinner == lock_self())
-			set_lease(qp, true);
-		drive(qp, !qp->leased);
+			set_poll_mode(qp, true);
+		drive(qp, !qp->in_poll_mode);
 	} else if (drive(qp, true) || qp->rnr_deadline ||
 		   ++qp->inactive_polls % POLLS_TO_ACTIVATE == 0) {
 		wv_task_post(&qp->activation);
@@ -73,14 +73,14 @@ static out_of_line void poll_without_lease(struct soft_qp *qp, const struct wv_c
 }
 
 /* Only the lease timer notices that a message has waited long enough for a receive. */
-static out_of_line void collect_without_lease(struct soft_qp *qp)
+static out_of_line void collect_in_event_mode(struct soft_qp *qp)
 {
 	drive(qp, true);
 	if (qp->rnr_deadline && !qp->active)
 		wv_task_post(&qp->activation);
 }
 
-void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
+void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
 	const struct soft_cq_member *member;
 
@@ -92,28 +92,28 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader)
 
 		/* Once the reader is full, results go to the CQ, so that no QP starves the others.
 		 */
-		wv_qp_lock(&qp->base, reader && wv_reader_room(reader) ? reader : NULL);
-		if (likely(reader)) {
+		wv_qp_lock(&qp->base, poll_ctx && wv_poll_room(poll_ctx) ? poll_ctx : NULL);
+		if (likely(poll_ctx)) {
 			atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
 			if (unlikely(link->polls_with_rma_wakeups) &&
 			    !--link->polls_with_rma_wakeups)
-				set_lease(qp, qp->leased);
+				set_poll_mode(qp, qp->in_poll_mode);
 		}
-		if (likely(qp->leased))
-			drive(qp, !reader);
-		else if (reader)
-			poll_without_lease(qp, cq);
+		if (likely(qp->in_poll_mode))
+			drive(qp, !poll_ctx);
+		else if (poll_ctx)
+			poll_in_event_mode(qp, cq);
 		else
-			collect_without_lease(qp);
+			collect_in_event_mode(qp);
 		wv_qp_unlock(&qp->base);
 	}
 }
 
-static void give_up_lease(struct soft_qp *qp)
+static void leave_poll_mode(struct soft_qp *qp)
 {
 	wv_qp_lock(&qp->base, NULL);
-	if (qp->leased) {
-		set_lease(qp, false);
+	if (qp->in_poll_mode) {
+		set_poll_mode(qp, false);
 		drive(qp, true);
 	}
 	wv_qp_unlock(&qp->base);
@@ -135,7 +135,7 @@ void soft_arm_cq(struct wv_cq *cq)
 			wv_qp_unlock(&qp->base);
 		}
 		if (soft_has_sleepers(&qp->base))
-			give_up_lease(qp);
+			leave_poll_mode(qp);
 	}
 }
 
@@ -147,7 +147,7 @@ void soft_arm_srq(struct wv_srq *srq)
 	wv_control_lock();
 	LIST_FOREACH(qp, &device->active, device_entry) {
 		if (qp->base.srq == srq)
-			give_up_lease(qp);
+			leave_poll_mode(qp);
 	}
 	wv_control_unlock();
 }
@@ -157,7 +157,7 @@ void soft_feed_srq(struct wv_srq *srq)
 	struct wv_qp *qp;
 
 	wv_control_lock();
-	while ((qp = wv_srq_take_starving(srq))) {
+	while ((qp = wv_srq_take_rnr_qp(srq))) {
 		if (to_soft_qp(qp)->link)
 			soft_qp_wake(to_soft_qp(qp));
 	}
@@ -184,18 +184,19 @@ static void set_member(struct soft_qp *qp, bool is_member)
 		change_members(qp->base.receives.cq, &qp->members[1], is_member);
 }
 
-static void check_leases(struct wv_timer *timer);
+static void check_poll_modes(struct wv_timer *timer);
 
 /* The shortest lease among a device's active links holds for all of them. */
-static void start_lease_timer(const struct soft_qp *qp)
+static void start_poll_timer(const struct soft_qp *qp)
 {
 	struct soft_device *device = to_soft_device(qp->base.device);
 
-	if (device->lease_timer.deadline && device->lease_us <= qp->link->ops->lease_us)
+	if (device->poll_timer.deadline &&
+	    device->poll_timeout_us <= qp->link->ops->poll_timeout_us)
 		return;
-	device->lease_us = qp->link->ops->lease_us;
-	device->lease_timer.expired = check_leases;
-	wv_timer_start_us(&device->lease_timer, device->lease_us);
+	device->poll_timeout_us = qp->link->ops->poll_timeout_us;
+	device->poll_timer.expired = check_poll_modes;
+	wv_timer_start_us(&device->poll_timer, device->poll_timeout_us);
 }
 
 static void set_active(struct soft_qp *qp, bool active)
@@ -211,16 +212,16 @@ static void set_active(struct soft_qp *qp, bool active)
 		qp->polled = true;
 		qp->idle_us = 0;
 		LIST_INSERT_HEAD(&device->active, qp, device_entry);
-		start_lease_timer(qp);
+		start_poll_timer(qp);
 		return;
 	}
 	LIST_REMOVE(qp, device_entry);
 	if (LIST_EMPTY(&device->active))
-		wv_timer_stop(&device->lease_timer);
+		wv_timer_stop(&device->poll_timer);
 }
 
 /* This takes no lock of a QP in use: its poller may be the very thread that this one displaced. */
-static void check_lease(struct soft_qp *qp, uint32_t elapsed_us)
+static void check_poll_mode(struct soft_qp *qp, uint32_t elapsed_us)
 {
 	/* One poll or one run of posts may outlast the period. */
 	const bool polled = atomic_exchange_explicit(&qp->polled, false, memory_order_relaxed) ||
@@ -232,7 +233,7 @@ static void check_lease(struct soft_qp *qp, uint32_t elapsed_us)
 
 	qp->idle_us = moved ? 0 : qp->idle_us + elapsed_us;
 
-	const bool stays_active = is_crowded ? qp->idle_us < SOFT_LEASE_US : polled;
+	const bool stays_active = is_crowded ? qp->idle_us < SOFT_POLL_TIMEOUT_US : polled;
 	if (stays_active && polled)
 		return;
 	/* This comes first, so that no poll takes the lease again. */
@@ -244,25 +245,25 @@ static void check_lease(struct soft_qp *qp, uint32_t elapsed_us)
 	if (qp->active)
 		return;
 	set_member(qp, !is_crowded);
-	if (qp->link->ops->rest) {
+	if (qp->link->ops->on_idle) {
 		wv_qp_lock(&qp->base, NULL);
-		qp->link->ops->rest(qp);
+		qp->link->ops->on_idle(qp);
 		wv_qp_unlock(&qp->base);
 	}
 }
 
-static void check_leases(struct wv_timer *timer)
+static void check_poll_modes(struct wv_timer *timer)
 {
-	const struct soft_device *device = container_of(timer, struct soft_device, lease_timer);
-	const uint32_t elapsed_us = device->lease_us;
+	const struct soft_device *device = container_of(timer, struct soft_device, poll_timer);
+	const uint32_t elapsed_us = device->poll_timeout_us;
 	struct soft_qp *next;
 
 	assert_control_held();
 	for (struct soft_qp *qp = LIST_FIRST(&device->active); qp; qp = next) {
 		next = LIST_NEXT(qp, device_entry);
-		check_lease(qp, elapsed_us);
+		check_poll_mode(qp, elapsed_us);
 		if (qp->active)
-			start_lease_timer(qp);
+			start_poll_timer(qp);
 	}
 }
 
@@ -290,7 +291,7 @@ void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 	qp->activation.run = activate;
 	wv_qp_lock(&qp->base, NULL);
 	qp->link = link;
-	qp->base.sends.express = link->ops->express ? link->ops->express : wv_express_any;
+	qp->base.sends.post_fast = link->ops->post_fast ? link->ops->post_fast : wv_post_general;
 	if (qp->base.failed)
 		link->ops->failed(qp);
 	else
@@ -322,7 +323,7 @@ void soft_qp_detach(struct soft_qp *qp)
 	if (qp->link->ops->detach)
 		qp->link->ops->detach(qp);
 	qp->link = NULL;
-	qp->leased = false;
+	qp->in_poll_mode = false;
 	qp->rnr_deadline = 0;
 	wv_qp_unlock(&qp->base);
 }

@@ -21,7 +21,7 @@ enum wv_cause soft_init_qp(struct wv_qp *base)
 
 	assert_may_lock(RANK_LIFECYCLE);
 	if (!base->srq)
-		base->receives.express = wv_express_keep;
+		base->receives.post_fast = wv_post_receive_fast;
 	qp->number = FIRST_QP_NUMBER + qps_made++ % QP_NUMBERS;
 	qp->key_user = (struct key_user){ .table = &pd->keys, .qp = base };
 	for (size_t i = 0; i < KEY_USES; i++)
@@ -42,10 +42,10 @@ void soft_destroy_qp(struct wv_qp *base)
 	mutex_unlock(&pd->mutex);
 }
 
-static void let_go(struct soft_qp *qp)
+static void end_peer_access(struct soft_qp *qp)
 {
-	if (qp->link && qp->link->ops->let_go)
-		qp->link->ops->let_go(qp);
+	if (qp->link && qp->link->ops->end_peer_access)
+		qp->link->ops->end_peer_access(qp);
 }
 
 void soft_qp_fail(struct soft_qp *qp)
@@ -53,7 +53,7 @@ void soft_qp_fail(struct soft_qp *qp)
 	const bool first = !qp->base.failed;
 
 	assert_spin_held(&qp->base.lock);
-	let_go(qp);
+	end_peer_access(qp);
 	qp->rnr_deadline = 0;
 	wv_qp_fail(&qp->base);
 	wv_srq_note_drained(&qp->base);
@@ -64,7 +64,7 @@ void soft_qp_fail(struct soft_qp *qp)
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
 {
 	assert_spin_held(&queue->qp->lock);
-	let_go(to_soft_qp(queue->qp));
+	end_peer_access(to_soft_qp(queue->qp));
 	wv_queue_complete(queue, cause, 0, false);
 	soft_qp_fail(to_soft_qp(queue->qp));
 }

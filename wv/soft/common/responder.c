@@ -46,23 +46,25 @@ enum soft_readiness soft_await_receive(struct soft_qp *qp)
 	return SOFT_WAIT;
 }
 
-enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size, const struct soft_marks *marks)
+enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
+				  const struct soft_message_attr *attr)
 {
 	struct wv_binding *binding = NULL;
-	const struct wv_detail detail = {
-		.immediate = marks->immediate,
-		.flags = DETAIL_PRESENT | DETAIL_IMMEDIATE | (marks->is_write ? DETAIL_WRITTEN : 0),
+	const struct wv_result_ext ext = {
+		.immediate = attr->immediate,
+		.flags = RESULT_EXT_PRESENT | RESULT_EXT_IMMEDIATE |
+			 (attr->is_write ? RESULT_EXT_WRITTEN : 0),
 	};
 
 	assert_spin_held(&qp->base.lock);
-	if (marks->invalidates) {
-		binding = wv_binding_find(&qp->base, marks->key);
+	if (attr->invalidates) {
+		binding = wv_binding_find(&qp->base, attr->key);
 		if (!binding)
 			return CAUSE_WINDOW_NOT_BOUND;
 		soft_disable_window(binding);
 	}
-	wv_queue_complete_with(&qp->base.receives, CAUSE_OK, size, marks->is_solicited,
-			       marks->has_immediate ? &detail : NULL);
+	wv_queue_complete_with(&qp->base.receives, CAUSE_OK, size, attr->is_solicited,
+			       attr->has_immediate ? &ext : NULL);
 	if (binding)
 		wv_binding_revoke(binding);
 	return CAUSE_OK;

@@ -16,7 +16,7 @@
  */
 #define SOFT_PEER_GONE_MS 200
 
-#define SOFT_LEASE_US 4000U
+#define SOFT_POLL_TIMEOUT_US 4000U
 
 /* See polls_with_rma_wakeups. A wrong guess costs a lease at most once in this many polls. */
 #define SOFT_POLLS_WITH_RMA_WAKEUPS 32768
@@ -30,18 +30,18 @@ struct soft_link_ops {
 	 * Moves data both ways and completes requests. Returns whether anything moved. A poll,
 	 * which will be repeated, need not be `thorough`.
 	 */
-	bool (*progress)(struct soft_qp *qp, bool thorough);
+	bool (*progress)(struct soft_qp *qp, bool drains);
 	/* Whether arrivals must wake the progress thread. Follow `true` with a thorough progress.
 	 */
 	void (*want_wakeups)(struct soft_qp *qp, bool wanted);
 	/* The QP has failed, and takes no more data. */
 	void (*failed)(struct soft_qp *qp);
 	/* A lease ends between one and two of these periods after the last poll. */
-	uint32_t lease_us;
+	uint32_t poll_timeout_us;
 
 	/* The rest are optional. */
 
-	wv_express_fn *express;
+	wv_post_fn *post_fast;
 
 	/* A Notify is pending: this wakes a peer that has stopped polling, and owes an answer. */
 	void (*wake_absent_peer)(struct soft_qp *qp);
@@ -50,12 +50,12 @@ struct soft_link_ops {
 
 	/* The QP is about to fail, so the peer must stop using its keys and its requests' memory.
 	 */
-	void (*let_go)(struct soft_qp *qp);
+	void (*end_peer_access)(struct soft_qp *qp);
 	/* The key is gone. Returns whether the peer may still be copying for requests with others.
 	 */
 	bool (*revoke)(struct soft_qp *qp, uint32_t key);
 	/* With the control lock too: nothing polls the link any more. */
-	void (*rest)(struct soft_qp *qp);
+	void (*on_idle)(struct soft_qp *qp);
 	/* The last call, which ends all of the peer's access. */
 	void (*detach)(struct soft_qp *qp);
 };
@@ -73,8 +73,8 @@ struct soft_device {
 	struct wv_device base;
 	/* Under the control lock. The timer runs only while a QP is active. */
 	LIST_HEAD(, soft_qp) active;
-	struct wv_timer lease_timer;
-	uint32_t lease_us; /* that the timer is running for */
+	struct wv_timer poll_timer;
+	uint32_t poll_timeout_us; /* that the timer is running for */
 };
 
 struct soft_pd {
@@ -109,7 +109,7 @@ struct soft_qp {
 
 	/* Under the QP's lock */
 	struct soft_link *link;
-	bool leased; /* the application's polls drive the link, and nothing else does */
+	bool in_poll_mode; /* the application's polls drive the link, and nothing else does */
 	uint32_t inactive_polls;
 	uint32_t received; /* bytes of the oldest receive */
 	uint32_t read;	   /* and of the oldest Read */
@@ -184,7 +184,7 @@ enum wv_cause soft_reset_qp(struct wv_qp *base);
 
 /* lease.c: who drives a link. */
 
-void soft_poll_cq(struct wv_cq *cq, struct wv_reader *reader);
+void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx);
 void soft_arm_cq(struct wv_cq *cq);
 void soft_arm_srq(struct wv_srq *srq);
 void soft_feed_srq(struct wv_srq *srq);
@@ -214,12 +214,12 @@ static inline bool soft_is_oldest(const struct soft_qp *qp)
 }
 
 /* A request that is not yet the oldest fails when it is offered again. */
-static inline bool soft_fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
+static inline bool soft_fail_in_order(struct soft_qp *qp, enum wv_cause cause)
 {
 	if (soft_is_oldest(qp))
 		soft_fail_request(&qp->base.sends, cause);
 	/* Or the log would give it for whatever fails next. */
-	diagnosis_take_reason(NULL);
+	trace_take_reason(NULL);
 	return false;
 }
 
@@ -227,7 +227,7 @@ static inline bool soft_fail_in_turn(struct soft_qp *qp, enum wv_cause cause)
 static inline bool soft_issue_for_window(struct soft_qp *qp, const struct wv_request *request)
 {
 	if (request->flags & REQUEST_NOT_BOUND)
-		return soft_fail_in_turn(qp, CAUSE_WINDOW_NOT_BOUND);
+		return soft_fail_in_order(qp, CAUSE_WINDOW_NOT_BOUND);
 	if (wv_qp_operand(&qp->base, request)->binding)
 		return false;
 	if (soft_is_oldest(qp))
@@ -270,7 +270,7 @@ static inline enum soft_readiness soft_find_receive(struct soft_qp *qp)
 }
 
 /* What a message brings beside its data. */
-struct soft_marks {
+struct soft_message_attr {
 	bool is_solicited;
 	bool is_write; /* with immediate data */
 	bool has_immediate;
@@ -281,7 +281,7 @@ struct soft_marks {
 
 /* Completes the oldest receive, unless the message names a window that is not open (DT-47). */
 enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
-				  const struct soft_marks *marks);
+				  const struct soft_message_attr *attr);
 
 /* CAUSE_REMOTE_ACCESS for a key that does not allow it, CAUSE_INVALID_PARAMETER if misaligned. */
 enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,

@@ -19,7 +19,7 @@
 #define IN_FLIGHT_PATIENCE_MS 3000U
 
 /* Of one listener's sockets whose request has yet to come. */
-#define MAX_NEWCOMERS 512
+#define MAX_PENDING 512
 
 enum phase {
 	DIALLING,
@@ -35,9 +35,9 @@ struct shm_connection {
 	enum phase phase;
 	struct wv_watch watch;
 	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for SOFT_PEER_GONE_MS */
-	struct wv_timer disconnect_timer; /* see report_disconnect_in_turn */
+	struct wv_timer disconnect_timer; /* see report_disconnect_in_order */
 	bool is_closing;		  /* this side has asked to disconnect */
-	struct wv_offer request;
+	struct wv_conn_param request;
 	uint64_t patience_ends_ns; /* see IN_FLIGHT_PATIENCE_MS; 0 until it has had to wait */
 	bool has_logged_wait;
 	struct soft_qp *qp;
@@ -66,11 +66,11 @@ static void report(struct shm_connection *connection, enum cm_input event, enum 
 }
 
 /* Returns 0 or an errno. */
-static int send_offer(const struct shm_connection *connection, enum shm_message_type type,
-		      const struct wv_offer *offer, int file)
+static int send_param(const struct shm_connection *connection, enum shm_message_type type,
+		      const struct wv_conn_param *param, int file)
 {
 	struct shm_message message = {
-		.offer = *offer,
+		.param = *param,
 		.source = connection->soft.base.local,
 		.destination = connection->soft.base.peer,
 	};
@@ -99,7 +99,7 @@ static bool claim_request(const struct shm_connection *connection)
 static void on_request(struct shm_connection *connection, const struct shm_message *message,
 		       int file)
 {
-	const struct soft_port *port = connection->soft.door->port;
+	const struct soft_port *port = connection->soft.listener->port;
 	union wv_address *local = &connection->soft.base.local;
 
 	if (wv_address_import(local, &message->destination, sizeof(*local)) ||
@@ -125,7 +125,7 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 	}
 	wv_timer_stop(&connection->timer);
 	connection->phase = HOLDING;
-	soft_door_report_request(&connection->soft);
+	soft_listener_report_request(&connection->soft);
 }
 
 /* Ends an attempt of which the listening program has not heard, or passes it on to tcp. */
@@ -152,14 +152,14 @@ static void expect_silence(struct shm_connection *connection)
 }
 
 /* With no message, the peer is gone, and all its loans with it. */
-static void change_loans(struct shm_connection *connection, const struct shm_message *message,
-			 int file)
+static void change_exports(struct shm_connection *connection, const struct shm_message *message,
+			   int file)
 {
 	wv_qp_lock(&connection->qp->base, NULL);
-	if (message && message->header.type == SHM_LOAN)
-		shm_borrow(&connection->link, &message->loan, file);
+	if (message && message->header.type == SHM_EXPORT)
+		shm_import_range(&connection->link, &message->export, file);
 	else
-		shm_return_loans(&connection->link, !message);
+		shm_drop_imports(&connection->link, !message);
 	wv_qp_unlock(&connection->qp->base);
 }
 
@@ -173,7 +173,7 @@ static void on_end(struct shm_connection *connection)
 	shutdown(connection->link.socket, SHUT_RDWR);
 	wv_fd_unwatch(connection->link.socket);
 	if (connection->phase == ESTABLISHED)
-		change_loans(connection, NULL, -1);
+		change_exports(connection, NULL, -1);
 	expect_silence(connection);
 	report(connection, connection->phase == ESTABLISHED ? CM_ON_DISCONNECTED : CM_ON_ABANDONED,
 	       CAUSE_OK);
@@ -195,7 +195,7 @@ static bool has_waiting_message(struct shm_connection *connection)
  * the ring for a late receive (DT-14). That no longer matters once this side closes too, or once
  * the peer's QP has failed, which is when the other timer runs.
  */
-static void report_disconnect_in_turn(struct wv_timer *timer)
+static void report_disconnect_in_order(struct wv_timer *timer)
 {
 	struct shm_connection *connection =
 		container_of(timer, struct shm_connection, disconnect_timer);
@@ -215,8 +215,8 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 	const uint16_t type = message->header.type;
 
 	if (type < SHM_READY)
-		connection->soft.base.received = message->offer;
-	if (type == SHM_WAKE_UP && phase == ESTABLISHED) {
+		connection->soft.base.received = message->param;
+	if (type == SHM_DOORBELL && phase == ESTABLISHED) {
 		soft_qp_wake(connection->qp);
 	} else if (type == SHM_REQUEST && phase == AWAITING_REQUEST) {
 		on_request(connection, message, file);
@@ -228,11 +228,11 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 	} else if (type == SHM_REJECT) {
 		report(connection, CM_ON_REJECTED, CAUSE_OK);
 	} else if (type == SHM_DISCONNECT && phase == ESTABLISHED) {
-		report_disconnect_in_turn(&connection->disconnect_timer);
+		report_disconnect_in_order(&connection->disconnect_timer);
 	} else if (type == SHM_QP_FAILED && phase == ESTABLISHED) {
 		expect_silence(connection);
-	} else if ((type == SHM_LOAN || type == SHM_RECALLED) && phase == ESTABLISHED) {
-		change_loans(connection, message, file);
+	} else if ((type == SHM_EXPORT || type == SHM_EXPORT_REVOKED) && phase == ESTABLISHED) {
+		change_exports(connection, message, file);
 	} else {
 		on_end(connection);
 	}
@@ -331,7 +331,7 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 	if (wv_fd_watch(socket, &connection->watch))
 		return shm_setup_failed(peer, "watch its socket", errno);
 
-	error = send_offer(connection, SHM_REQUEST, &connection->request, file);
+	error = send_param(connection, SHM_REQUEST, &connection->request, file);
 	if (error == ETOOMANYREFS) {
 		flight_is_full_until_ns = monotonic_ns() + REDIAL_MS * NS_PER_MS;
 		return await_room_in_flight(connection);
@@ -344,7 +344,7 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 	return CAUSE_OK;
 }
 
-static enum wv_cause dial(struct shm_connection *connection)
+static enum wv_cause connect_socket(struct shm_connection *connection)
 {
 	const union wv_address *peer = &connection->soft.base.peer;
 
@@ -368,7 +368,7 @@ static void on_timer(struct wv_timer *timer)
 	struct shm_connection *connection = container_of(timer, struct shm_connection, timer);
 
 	if (connection->phase == DIALLING) {
-		const enum wv_cause cause = dial(connection);
+		const enum wv_cause cause = connect_socket(connection);
 
 		if (cause)
 			fall_back(connection, cause);
@@ -388,10 +388,10 @@ static bool shm_is_abandoned(struct wv_connection *base)
 }
 
 static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
-				const struct wv_offer *offer)
+				const struct wv_conn_param *param)
 {
 	struct shm_connection *connection = to_shm(base);
-	const int error = send_offer(connection, SHM_REPLY, offer, -1);
+	const int error = send_param(connection, SHM_REPLY, param, -1);
 
 	if (error)
 		return wv_cause_from_errno(error);
@@ -401,9 +401,9 @@ static enum wv_cause shm_accept(struct wv_connection *base, struct wv_qp *qp,
 	return CAUSE_OK;
 }
 
-static enum wv_cause shm_establish(struct wv_connection *base, const struct wv_offer *agreed)
+static enum wv_cause shm_establish(struct wv_connection *base, const struct wv_conn_param *agreed)
 {
-	const int error = send_offer(to_shm(base), SHM_READY, agreed, -1);
+	const int error = send_param(to_shm(base), SHM_READY, agreed, -1);
 
 	return error ? wv_cause_from_errno(error) : CAUSE_OK;
 }
@@ -420,10 +420,10 @@ static void shm_start(struct wv_connection *base)
 	soft_qp_attach(connection->qp, &connection->link.base);
 }
 
-static void shm_reject(struct wv_connection *base, const struct wv_offer *offer)
+static void shm_reject(struct wv_connection *base, const struct wv_conn_param *param)
 {
 	if (to_shm(base)->phase != DIALLING)
-		send_offer(to_shm(base), SHM_REJECT, offer, -1);
+		send_param(to_shm(base), SHM_REJECT, param, -1);
 }
 
 static void shm_disconnect(struct wv_connection *base)
@@ -449,7 +449,7 @@ static void shm_close(struct wv_connection *base)
 
 	if (connection->phase == ESTABLISHED)
 		soft_qp_detach(connection->qp);
-	soft_door_forget(&connection->soft);
+	soft_listener_remove_pending(&connection->soft);
 	wv_timer_stop(&connection->timer);
 	wv_timer_stop(&connection->disconnect_timer);
 	/* The peer may be waiting for the close, and unmapping is slow. */
@@ -480,17 +480,17 @@ static struct shm_connection *create(int socket, enum phase phase)
 	connection->phase = phase;
 	connection->watch.readable = on_readable;
 	connection->timer.expired = on_timer;
-	connection->disconnect_timer.expired = report_disconnect_in_turn;
+	connection->disconnect_timer.expired = report_disconnect_in_order;
 	connection->link.socket = socket;
 	return connection;
 }
 
-void shm_greet(struct soft_door *door, int socket)
+void shm_on_accept(struct soft_listener *listener, int socket)
 {
 	assert_control_held();
 	if (!shm_socket_peer_is_trusted(socket)) {
 		log_warn("refused an shm connection to %s that may be another user's",
-			 wv_address_text(&door->port->address).text);
+			 wv_address_text(&listener->port->address).text);
 		wv_fd_close(socket);
 		return;
 	}
@@ -498,14 +498,14 @@ void shm_greet(struct soft_door *door, int socket)
 	struct shm_connection *connection = create(socket, AWAITING_REQUEST);
 	if (!connection)
 		return;
-	soft_door_add_newcomer(door, &connection->soft);
+	soft_listener_add_pending(listener, &connection->soft);
 	wv_timer_start(&connection->timer, wv_settings.connect_timeout_ms);
 	/* The request is usually there already. Reading it now keeps the order of arrival. */
 	if (wv_fd_watch(socket, &connection->watch))
 		shm_close(&connection->soft.base);
 	else
 		on_readable(&connection->watch);
-	soft_door_make_room(door, MAX_NEWCOMERS);
+	soft_listener_limit_pending(listener, MAX_PENDING);
 }
 
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
@@ -518,9 +518,9 @@ enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->soft.base.local = attempt->local;
 	connection->soft.base.peer = attempt->peer;
 	connection->qp = to_soft_qp(attempt->qp);
-	connection->request = *attempt->offer;
+	connection->request = *attempt->param;
 
-	const enum wv_cause cause = dial(connection);
+	const enum wv_cause cause = connect_socket(connection);
 	if (cause)
 		shm_close(&connection->soft.base);
 	else

@@ -20,7 +20,7 @@
 /* The peer's socket is asked this often whether the peer lives. */
 #define SEEN_FOR_NS (10 * NS_PER_MS)
 
-_Static_assert(sizeof(struct shm_far_part) == sizeof(struct iovec), "the kernel reads them");
+_Static_assert(sizeof(struct shm_remote_iovec) == sizeof(struct iovec), "the kernel reads them");
 
 /* Linux puts programs, heaps and stacks into the upper half of the address space, or very low. */
 static void *random_unused_address(void)
@@ -57,7 +57,7 @@ void shm_enable_kernel_copies(struct shm_link *link)
 	store_once(link->own_status->guard, link->guard);
 	link->peer_process = shm_socket_peer_process(link->socket);
 	if (link->peer_process)
-		set_deferral(link, SHM_DEFERRAL_WANTED);
+		set_rendezvous_mode(link, SHM_RENDEZVOUS_WANTED);
 }
 
 bool shm_can_reach_peer(struct shm_link *link)
@@ -74,18 +74,19 @@ bool shm_can_reach_peer(struct shm_link *link)
 	return true;
 }
 
-size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *near,
-		       uint32_t near_count, const struct shm_far_list *far, uint32_t far_count)
+size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *local,
+		       uint32_t local_count, const struct shm_remote_iov *remote,
+		       uint32_t remote_count)
 {
 	uint8_t guard_byte = 0;
 	struct iovec parts[1 + SHM_PULL_PARTS];
 
 	parts[0] = (struct iovec){ &guard_byte, sizeof(guard_byte) };
-	memcpy(&parts[1], near, near_count * sizeof(*near));
+	memcpy(&parts[1], local, local_count * sizeof(*local));
 
 	const ssize_t copied = (is_write ? process_vm_writev : process_vm_readv)(
-		link->peer_process, parts, 1 + near_count, (const struct iovec *)far, 1 + far_count,
-		0);
+		link->peer_process, parts, 1 + local_count, (const struct iovec *)remote,
+		1 + remote_count, 0);
 	if (copied > 0)
 		return (size_t)copied - sizeof(guard_byte);
 	if (copied < 0 && errno != EFAULT) {

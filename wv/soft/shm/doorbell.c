@@ -18,10 +18,10 @@
 
 out_of_line void shm_ring_doorbell(struct shm_link *link)
 {
-	if (atomic_exchange(&link->peer_status->alertness, SHM_WOKEN) == SHM_WOKEN)
+	if (atomic_exchange(&link->peer_status->notify_level, SHM_NOTIFIED) == SHM_NOTIFIED)
 		return;
 	add_to_counter(link, NETDIRECT_COUNTER_DOORBELLS, 1);
-	shm_send_signal(link->socket, SHM_WAKE_UP);
+	shm_send_signal(link->socket, SHM_DOORBELL);
 }
 
 /* One wake-up is enough: a message may also be waiting for a receive. A peer that copies is there.
@@ -29,7 +29,7 @@ out_of_line void shm_ring_doorbell(struct shm_link *link)
 static bool may_be_absent(const struct shm_link *link)
 {
 	return !link->has_woken_peer && !link->qp->base.failed &&
-	       load_once(link->peer_status->alertness) != SHM_WOKEN &&
+	       load_once(link->peer_status->notify_level) != SHM_NOTIFIED &&
 	       !load_once(link->peer_status->copy);
 }
 
@@ -54,7 +54,7 @@ out_of_line void shm_note_idle_poll(struct shm_link *link)
 
 static bool has_news(const struct shm_link *link)
 {
-	const uint32_t consumed = (uint32_t)load_once(link->peer_status->receipt);
+	const uint32_t consumed = (uint32_t)load_once(link->peer_status->ack);
 
 	return (int32_t)(consumed - link->acknowledged) > 0 || has_incoming_slot(link);
 }

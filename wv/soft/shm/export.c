@@ -11,28 +11,30 @@
 #include <unistd.h>
 
 /* A loan costs a message, and perhaps a mapping and its page faults, which one use never repays. */
-#define USES_BEFORE_LOAN 16
+#define USES_BEFORE_EXPORT 16
 
-static void recall(struct shm_link *link, struct shm_loan *loan)
+static void revoke_export(struct shm_link *link, struct shm_export *export)
 {
-	atomic_store(&link->own_status->serials[loan - link->loans], 0);
-	shm_revoke(link, link->peer_borrowed, loan->range);
-	if (loan->has_file)
-		shm_send_signal(link->socket, SHM_RECALLED);
-	key_end_loan(&loan->base);
-	loan->is_active = false;
-	link->loan_count--;
+	atomic_store(&link->own_status->serials[export - link->exports], 0);
+	shm_revoke(link, link->peer_rma_list, export->range);
+	if (export->has_file)
+		shm_send_signal(link->socket, SHM_EXPORT_REVOKED);
+	key_end_export(&export->base);
+	export->is_active = false;
+	link->export_count--;
 }
 
 /* NULL if the key is lent already, or no place is free. */
-static struct shm_loan *find_place(struct shm_link *link, uint32_t key, bool is_write)
+static struct shm_export *find_place(struct shm_link *link, uint32_t key, bool is_write)
 {
-	struct shm_loan *vacant = NULL;
+	struct shm_export *vacant = NULL;
 
-	for (struct shm_loan *loan = link->loans; loan < link->loans + SHM_LOANS; loan++) {
-		if (!loan->is_active)
-			vacant = loan;
-		else if (loan->key == key && (loan->has_file || loan->is_for_writes == is_write))
+	for (struct shm_export *export = link->exports; export < link->exports + SHM_EXPORTS;
+	     export ++) {
+		if (!export->is_active)
+			vacant = export;
+		else if (export->key == key &&
+			 (export->has_file || export->is_for_writes == is_write))
 			return NULL;
 	}
 	return vacant;
@@ -48,31 +50,31 @@ static int open_file(const struct key_grant *grant)
 	return shm_allocation_file((void *)grant->start, grant->size);
 }
 
-static void lend(struct shm_link *link, uint32_t key, bool is_write)
+static void export_range(struct shm_link *link, uint32_t key, bool is_write)
 {
-	struct shm_loan *loan = find_place(link, key, is_write);
+	struct shm_export *export = find_place(link, key, is_write);
 	struct key_grant grant;
 
-	if (!loan || !key_begin_loan(&loan->base, &link->qp->key_user, key, &grant))
+	if (!export || !key_begin_export(&export->base, &link->qp->key_user, key, &grant))
 		return;
 
 	const int file = open_file(&grant);
 	const bool by_file = file >= 0;
-	loan->is_active = true;
-	loan->range = (struct shm_range){ grant.start, grant.start + grant.size };
-	loan->key = key;
-	loan->is_for_writes = is_write;
-	loan->has_file = by_file;
+	export->is_active = true;
+	export->range = (struct shm_range){ grant.start, grant.start + grant.size };
+	export->key = key;
+	export->is_for_writes = is_write;
+	export->has_file = by_file;
 	link->last_serial = MAX(link->last_serial + 1, 1);
-	link->loan_count++;
+	link->export_count++;
 
-	const uint32_t place = (uint32_t)(loan - link->loans);
-	struct shm_message message = { .loan = { place, link->last_serial, key, is_write, by_file,
-						 grant.start, grant.size } };
+	const uint32_t place = (uint32_t)(export - link->exports);
+	struct shm_message message = { .export = { place, link->last_serial, key, is_write, by_file,
+						   grant.start, grant.size } };
 
 	atomic_store(&link->own_status->serials[place], link->last_serial);
-	if (shm_send_message(link->socket, SHM_LOAN, &message, file))
-		recall(link, loan);
+	if (shm_send_message(link->socket, SHM_EXPORT, &message, file))
+		revoke_export(link, export);
 	if (by_file)
 		uncancelled(close(file));
 }
@@ -87,26 +89,26 @@ void shm_note_access(struct soft_qp *qp, const struct key_cache *cache, bool is_
 	assert_spin_held(&qp->base.lock);
 	if (candidate->key != key)
 		*candidate = (struct shm_candidate){ .key = key };
-	if (unlikely(++candidate->uses % USES_BEFORE_LOAN == 0) && link->goes_direct)
-		lend(link, key, is_write);
+	if (unlikely(++candidate->uses % USES_BEFORE_EXPORT == 0) && link->goes_direct)
+		export_range(link, key, is_write);
 }
 
-void shm_recall_key(struct soft_qp *qp, uint32_t key)
+void shm_revoke_exports_of_key(struct soft_qp *qp, uint32_t key)
 {
 	struct shm_link *link = link_of(qp);
 
 	assert_spin_held(&qp->base.lock);
-	for (size_t i = 0; link->loan_count && i < SHM_LOANS; i++) {
-		if (link->loans[i].is_active && link->loans[i].key == key)
-			recall(link, &link->loans[i]);
+	for (size_t i = 0; link->export_count && i < SHM_EXPORTS; i++) {
+		if (link->exports[i].is_active && link->exports[i].key == key)
+			revoke_export(link, &link->exports[i]);
 	}
 }
 
-void shm_recall_all(struct shm_link *link)
+void shm_revoke_exports(struct shm_link *link)
 {
 	assert_spin_held(&link->qp->base.lock);
-	for (size_t i = 0; link->loan_count && i < SHM_LOANS; i++) {
-		if (link->loans[i].is_active)
-			recall(link, &link->loans[i]);
+	for (size_t i = 0; link->export_count && i < SHM_EXPORTS; i++) {
+		if (link->exports[i].is_active)
+			revoke_export(link, &link->exports[i]);
 	}
 }

@@ -18,54 +18,54 @@
 /* With this many requests out, their poster is polling, and can wait for the ring to drain. */
 #define STREAM_REQUESTS 4
 
-static void give_back(struct shm_link *link, struct shm_borrowing *borrowing)
+static void drop_import(struct shm_link *link, struct shm_import *import)
 {
-	if (!borrowing->terms.serial)
+	if (!import->info.serial)
 		return;
-	if (borrowing->mapping)
-		munmap(borrowing->mapping, borrowing->terms.size);
-	*borrowing = (struct shm_borrowing){ 0 };
-	link->borrowing_count--;
+	if (import->mapping)
+		munmap(import->mapping, import->info.size);
+	*import = (struct shm_import){ 0 };
+	link->import_count--;
 }
 
-static bool is_recalled(const struct shm_link *link, const struct shm_terms *terms)
+static bool is_revoked(const struct shm_link *link, const struct shm_export_info *info)
 {
-	return atomic_load(&link->peer_status->serials[terms->place]) != terms->serial;
+	return atomic_load(&link->peer_status->serials[info->place]) != info->serial;
 }
 
-void shm_return_loans(struct shm_link *link, bool all)
+void shm_drop_imports(struct shm_link *link, bool all)
 {
 	assert_spin_held(&link->qp->base.lock);
-	for (size_t i = 0; link->borrowing_count && i < SHM_LOANS; i++) {
-		if (all || is_recalled(link, &link->borrowings[i].terms))
-			give_back(link, &link->borrowings[i]);
+	for (size_t i = 0; link->import_count && i < SHM_EXPORTS; i++) {
+		if (all || is_revoked(link, &link->imports[i].info))
+			drop_import(link, &link->imports[i]);
 	}
 }
 
-void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file)
+void shm_import_range(struct shm_link *link, const struct shm_export_info *info, int file)
 {
-	struct shm_borrowing borrowing = { .terms = *terms };
+	struct shm_import import = { .info = *info };
 
 	assert_spin_held(&link->qp->base.lock);
-	if (!link->goes_direct || terms->place >= SHM_LOANS || !terms->serial ||
-	    is_recalled(link, terms))
+	if (!link->goes_direct || info->place >= SHM_EXPORTS || !info->serial ||
+	    is_revoked(link, info))
 		return;
-	give_back(link, &link->borrowings[terms->place]);
-	if (terms->has_file) {
-		if (file < 0 || terms->size > MAX_MAPPING || !restartable_is_available())
+	drop_import(link, &link->imports[info->place]);
+	if (info->has_file) {
+		if (file < 0 || info->size > MAX_MAPPING || !restartable_is_available())
 			return;
-		borrowing.mapping = shm_file_map(file, terms->size);
-		if (!borrowing.mapping)
+		import.mapping = shm_file_map(file, info->size);
+		if (!import.mapping)
 			return;
 	}
-	link->borrowings[terms->place] = borrowing;
-	link->borrowing_count++;
+	link->imports[info->place] = import;
+	link->import_count++;
 }
 
 /* One request, and how far it has got. */
 struct copy {
 	struct shm_link *link;
-	struct shm_borrowing *borrowing;
+	struct shm_import *import;
 	struct key_cache *keys; /* of the local memory; NULL for inline data */
 	const struct wv_sge *sges;
 	bool is_write;
@@ -74,48 +74,49 @@ struct copy {
 	uint32_t done;
 };
 
-static struct shm_borrowing *find_loan(const struct copy *copy, uint32_t key)
+static struct shm_import *find_import(const struct copy *copy, uint32_t key)
 {
-	for (size_t i = SHM_LOANS; i--;) {
-		struct shm_borrowing *borrowing = &copy->link->borrowings[i];
-		const struct shm_terms *terms = &borrowing->terms;
-		const uint64_t offset = copy->address - terms->start;
+	for (size_t i = SHM_EXPORTS; i--;) {
+		struct shm_import *import = &copy->link->imports[i];
+		const struct shm_export_info *info = &import->info;
+		const uint64_t offset = copy->address - info->start;
 
-		if (terms->serial && terms->key == key &&
-		    (terms->has_file || !terms->is_for_writes == !copy->is_write) &&
-		    offset <= terms->size && copy->size <= terms->size - offset)
-			return borrowing;
+		if (info->serial && info->key == key &&
+		    (info->has_file || !info->is_for_writes == !copy->is_write) &&
+		    offset <= info->size && copy->size <= info->size - offset)
+			return import;
 	}
 	return NULL;
 }
 
 /* Each piece is within one element. The last byte of a Write goes last (DT-17). */
-static bool copy_piece(struct copy *copy, const struct iovec *near)
+static bool copy_piece(struct copy *copy, const struct iovec *local)
 {
-	const struct shm_terms *terms = &copy->borrowing->terms;
-	uint8_t *far = copy->borrowing->mapping + (copy->address - terms->start) + copy->done;
+	const struct shm_export_info *info = &copy->import->info;
+	uint8_t *remote = copy->import->mapping + (copy->address - info->start) + copy->done;
 
 	begin_copy(copy->link, SHM_COPY_BY_MAPPING);
-	const bool is_copied = restartable_copy(
-		copy->is_write ? far : near->iov_base, copy->is_write ? near->iov_base : far,
-		near->iov_len, &copy->link->peer_status->serials[terms->place], terms->serial);
+	const bool is_copied =
+		restartable_copy(copy->is_write ? remote : local->iov_base,
+				 copy->is_write ? local->iov_base : remote, local->iov_len,
+				 &copy->link->peer_status->serials[info->place], info->serial);
 	atomic_store_explicit(&copy->link->own_status->copy, 0, memory_order_release);
 	if (is_copied)
-		copy->done += (uint32_t)near->iov_len;
+		copy->done += (uint32_t)local->iov_len;
 	return is_copied;
 }
 
 static bool copy_through_mapping(struct copy *copy)
 {
 	while (copy->done < copy->size) {
-		struct iovec near[WV_MAX_SGES];
+		struct iovec local[WV_MAX_SGES];
 		uint32_t count;
 
 		if (!sges_map(copy->keys, copy->sges, copy->done,
-			      MIN(copy->size - copy->done, PIECE_SIZE), near, &count))
+			      MIN(copy->size - copy->done, PIECE_SIZE), local, &count))
 			return false;
 		for (uint32_t i = 0; i < count; i++) {
-			if (!copy_piece(copy, &near[i]))
+			if (!copy_piece(copy, &local[i]))
 				return false;
 		}
 	}
@@ -123,12 +124,13 @@ static bool copy_through_mapping(struct copy *copy)
 }
 
 /* A target whose polls serve Reads and Writes answers sooner than the kernel copies. */
-static uint32_t protocols_allowed_by(const struct shm_link *link, const struct shm_borrowing *loan)
+static uint32_t protocols_allowed_by(const struct shm_link *link, const struct shm_import *export)
 {
 	/* A copy through a mapping is unchecked, so it is only for the program's own calls. */
-	if (loan->mapping)
+	if (export->mapping)
 		return payload_is_checked() ? 0 : SHM_ALLOWS(SHM_MAPPED);
-	return load_once(link->peer_status->alertness) == SHM_ALERT ? 0 : SHM_ALLOWS(SHM_KERNEL);
+	return load_once(link->peer_status->notify_level) == SHM_DISARMED ? 0
+									  : SHM_ALLOWS(SHM_KERNEL);
 }
 
 /* A request must not overtake what is in the ring (DT-12). One too large for it waits anyway. */
@@ -146,26 +148,26 @@ static bool should_wait_for_ring(const struct soft_qp *qp, uint32_t size)
 static bool copy_through_kernel(const struct copy *copy)
 {
 	struct shm_link *link = copy->link;
-	struct shm_far_part *far = link->own_borrowed->parts;
+	struct shm_remote_iovec *remote = link->own_rma_list->parts;
 	/* The last byte of a Write goes last (DT-17), unless one store takes it all. */
 	const bool is_word = copy->size <= sizeof(uint64_t) && !(copy->size & (copy->size - 1)) &&
 			     copy->address % copy->size == 0;
 	const uint32_t head = copy->is_write && !is_word ? copy->size - 1 : copy->size;
-	struct iovec near[WV_MAX_SGES];
+	struct iovec local[WV_MAX_SGES];
 	uint32_t count;
 	size_t copied = 0;
 
 	if (!shm_can_reach_peer(link) ||
-	    !sges_map(copy->keys, copy->sges, 0, copy->size, near, &count))
+	    !sges_map(copy->keys, copy->sges, 0, copy->size, local, &count))
 		return false;
-	store_once(far[0].start, copy->address);
-	store_once(far[0].size, head);
-	store_once(far[1].start, copy->address + head);
-	store_once(far[1].size, copy->size - head);
-	arm_list(link->own_borrowed, load_once(link->peer_status->guard));
+	store_once(remote[0].start, copy->address);
+	store_once(remote[0].size, head);
+	store_once(remote[1].start, copy->address + head);
+	store_once(remote[1].size, copy->size - head);
+	arm_list(link->own_rma_list, load_once(link->peer_status->guard));
 	begin_copy(link, SHM_COPY_BY_KERNEL);
-	if (!is_recalled(link, &copy->borrowing->terms))
-		copied = shm_kernel_copy(link, copy->is_write, near, count, link->own_borrowed,
+	if (!is_revoked(link, &copy->import->info))
+		copied = shm_kernel_copy(link, copy->is_write, local, count, link->own_rma_list,
 					 head < copy->size ? 2 : 1);
 	if (!end_copy(link) && !copy->is_write)
 		copied = 0;
@@ -187,13 +189,13 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 	if ((!copy.is_write && request->opcode != OPCODE_READ) ||
 	    (request->flags & REQUEST_IMMEDIATE) || copy.link->request_offset)
 		return DIRECT_NOT;
-	copy.borrowing = find_loan(&copy, operand->remote.key);
-	if (!copy.borrowing)
+	copy.import = find_import(&copy, operand->remote.key);
+	if (!copy.import)
 		return DIRECT_NOT;
 
 	const enum shm_protocol protocol =
 		shm_select_protocol(copy.is_write ? SHM_SLOT_WRITE : SHM_SLOT_READ, copy.size,
-				    protocols_allowed_by(copy.link, copy.borrowing));
+				    protocols_allowed_by(copy.link, copy.import));
 	const bool is_mapped = protocol == SHM_MAPPED;
 	if (!is_mapped && protocol != SHM_KERNEL)
 		return DIRECT_NOT;
@@ -214,8 +216,8 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 		wv_queue_complete(&qp->base.sends, CAUSE_OK, copy.is_write ? 0 : copy.size, false);
 		return DIRECT_DONE;
 	}
-	if (is_recalled(copy.link, &copy.borrowing->terms))
-		give_back(copy.link, copy.borrowing);
+	if (is_revoked(copy.link, &copy.import->info))
+		drop_import(copy.link, copy.import);
 	copy.link->request_offset = copy.is_write ? copy.done : 0;
 	return DIRECT_NOT;
 }

@@ -10,28 +10,28 @@
 static void want_wakeups(struct soft_qp *qp, bool wanted)
 {
 	const struct shm_link *link = link_of(qp);
-	const enum shm_alertness leased =
-		link->base.polls_with_rma_wakeups ? SHM_POLLING : SHM_ALERT;
+	const enum shm_notify_level in_poll_mode =
+		link->base.polls_with_rma_wakeups ? SHM_ARMED_FOR_RMA : SHM_DISARMED;
 
 	assert_spin_held(&qp->base.lock);
-	atomic_store(&link->own_status->alertness, wanted ? SHM_ASLEEP : leased);
+	atomic_store(&link->own_status->notify_level, wanted ? SHM_ARMED : in_poll_mode);
 }
 
-static void let_go(struct soft_qp *qp)
+static void end_peer_access(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
-	shm_stop_share(link_of(qp));
-	shm_settle(link_of(qp));
-	shm_recall_all(link_of(qp));
+	shm_stop_push(link_of(qp));
+	shm_bounce_all(link_of(qp));
+	shm_revoke_exports(link_of(qp));
 }
 
 static bool revoke_key(struct soft_qp *qp, uint32_t key)
 {
 	assert_spin_held(&qp->base.lock);
-	shm_stop_share(link_of(qp));
-	shm_settle_key(link_of(qp), key);
-	shm_recall_key(qp, key);
-	return link_of(qp)->deferred_count;
+	shm_stop_push(link_of(qp));
+	shm_bounce_key(link_of(qp), key);
+	shm_revoke_exports_of_key(qp, key);
+	return link_of(qp)->rendezvous_count;
 }
 
 static void failed(struct soft_qp *qp)
@@ -49,27 +49,27 @@ static void trim(struct wv_timer *timer)
 	wv_qp_lock(&link->qp->base, NULL);
 	if (!link->qp->active && link->sent == link->acknowledged) {
 		madvise(link->out_bulk, SHM_BULK_AREA_SIZE, MADV_REMOVE);
-		link->has_deferred = false;
+		link->has_used_rendezvous = false;
 		link->trimmed_head = link->bulk_head;
 	}
 	wv_qp_unlock(&link->qp->base);
 }
 
-static void rest(struct soft_qp *qp)
+static void on_idle(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
 
 	assert_control_held();
 	assert_spin_held(&qp->base.lock);
-	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK || link->has_deferred)
+	if (link->bulk_head - link->trimmed_head > UNTRIMMED_BULK || link->has_used_rendezvous)
 		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
 }
 
 static void detach(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
-	let_go(qp);
-	shm_return_loans(link_of(qp), true);
+	end_peer_access(qp);
+	shm_drop_imports(link_of(qp), true);
 	wv_timer_stop(&link_of(qp)->trim_timer);
 }
 
@@ -80,12 +80,12 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 		.progress = shm_progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
-		.lease_us = SOFT_LEASE_US,
-		.express = shm_express,
+		.poll_timeout_us = SOFT_POLL_TIMEOUT_US,
+		.post_fast = shm_post_fast,
 		.wake_absent_peer = shm_wake_absent_peer,
-		.let_go = let_go,
+		.end_peer_access = end_peer_access,
 		.revoke = revoke_key,
-		.rest = rest,
+		.on_idle = on_idle,
 		.detach = detach,
 	};
 	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
@@ -98,8 +98,8 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 	link->peer_status = &segment->status[peer];
 	link->own_pull = &segment->pulls[side];
 	link->peer_pull = &segment->pulls[peer];
-	link->own_borrowed = &segment->borrowed[side];
-	link->peer_borrowed = &segment->borrowed[peer];
+	link->own_rma_list = &segment->rma_lists[side];
+	link->peer_rma_list = &segment->rma_lists[peer];
 	link->out_slots = segment->slots[side];
 	link->in_slots = segment->slots[peer];
 	link->out_bulk = segment->bulk[side];

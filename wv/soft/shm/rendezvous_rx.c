@@ -9,7 +9,7 @@
 #include "wv/soft/shm/ring.h"
 
 /* Half of what can be deferred, so that the sender can line up the next run meanwhile. */
-#define RUN_SLOTS (SHM_MAX_DEFERRED / 2)
+#define RUN_SLOTS (SHM_MAX_RENDEZVOUS / 2)
 #define RUN_PARTS (2 * RUN_SLOTS)
 
 /*
@@ -31,8 +31,8 @@ _Static_assert(RUN_PARTS + RUN_SLOTS <= SHM_PULL_PARTS, "a side's stripes fit it
 struct list {
 	uint32_t count;
 	uint32_t size;
-	struct iovec near[SHM_PULL_PARTS];
-	uint64_t far[SHM_PULL_PARTS];
+	struct iovec local[SHM_PULL_PARTS];
+	uint64_t remote[SHM_PULL_PARTS];
 };
 
 struct fragment {
@@ -58,29 +58,29 @@ static struct shm_slot *slot_at(const struct shm_link *link, uint32_t ahead)
 	return &link->in_slots[(link->consumed + ahead) % SHM_SLOTS];
 }
 
-static bool is_settled(const struct shm_link *link)
+static bool is_bounced(const struct shm_link *link)
 {
-	return !(atomic_load(&slot_at(link, 0)->flags) & SHM_SLOT_DEFERRED);
+	return !(atomic_load(&slot_at(link, 0)->flags) & SHM_SLOT_RENDEZVOUS);
 }
 
-static void append(struct list *list, void *near, uint64_t far, uint32_t size)
+static void append(struct list *list, void *local, uint64_t remote, uint32_t size)
 {
-	list->near[list->count] = (struct iovec){ near, size };
-	list->far[list->count++] = far;
+	list->local[list->count] = (struct iovec){ local, size };
+	list->remote[list->count++] = remote;
 	list->size += size;
 }
 
-static void extend(struct run *run, void *near, uint64_t far, uint32_t size)
+static void extend(struct run *run, void *local, uint64_t remote, uint32_t size)
 {
 	struct list *list = &run->list;
-	struct iovec *last = list->count > run->sealed ? &list->near[list->count - 1] : NULL;
+	struct iovec *last = list->count > run->sealed ? &list->local[list->count - 1] : NULL;
 
-	if (last && (uint8_t *)last->iov_base + last->iov_len == near &&
-	    list->far[list->count - 1] + last->iov_len == far) {
+	if (last && (uint8_t *)last->iov_base + last->iov_len == local &&
+	    list->remote[list->count - 1] + last->iov_len == remote) {
 		last->iov_len += size;
 		list->size += size;
 	} else if (size) {
-		append(list, near, far, size);
+		append(list, local, remote, size);
 	}
 }
 
@@ -139,7 +139,7 @@ static bool plan_slot(struct run *run)
 
 	if (atomic_load(&slot->sequence) != link->consumed + run->slots + 1 ||
 	    (load_once(slot->flags) & ~(uint32_t)(SHM_SLOT_SOLICITED | SHM_SLOT_ALONE)) !=
-		    (run->kind | SHM_SLOT_DEFERRED))
+		    (run->kind | SHM_SLOT_RENDEZVOUS))
 		return false;
 
 	const struct fragment fragment = { load_once(slot->remaining),
@@ -168,7 +168,7 @@ static void plan(struct run *run, struct soft_qp *qp)
 	};
 	while (run->slots < RUN_SLOTS && plan_slot(run))
 		run->ends[run->slots++] = run->list.size;
-	diagnosis_take_reason(NULL);
+	trace_take_reason(NULL);
 }
 
 /* Returns how many bytes have arrived. */
@@ -178,28 +178,28 @@ static size_t pull_list(struct shm_link *link, const struct list *list)
 	size_t copied = 0;
 
 	for (uint32_t i = 0; i < list->count; i++) {
-		store_once(pull->sources.parts[i].start, list->far[i]);
-		store_once(pull->sources.parts[i].size, list->near[i].iov_len);
+		store_once(pull->sources.parts[i].start, list->remote[i]);
+		store_once(pull->sources.parts[i].size, list->local[i].iov_len);
 	}
 	arm_list(&pull->sources, load_once(link->peer_status->guard));
 	begin_copy(link, SHM_COPY_BY_KERNEL);
 	/* The sender settles its oldest first. */
-	if (!is_settled(link))
-		copied = shm_kernel_copy(link, false, list->near, list->count, &pull->sources,
+	if (!is_bounced(link))
+		copied = shm_kernel_copy(link, false, list->local, list->count, &pull->sources,
 					 list->count);
 	add_to_counter(link, NETDIRECT_COUNTER_PULLED_BYTES, copied);
 	return end_copy(link) ? copied : 0;
 }
 
 /* The next slot could not be pulled. */
-static int32_t turn_to_ring(struct shm_link *link)
+static int32_t fall_back_to_ring(struct shm_link *link)
 {
-	if (is_settled(link))
+	if (is_bounced(link))
 		return 0;
-	if (link->deferral != SHM_DEFERRAL_REFUSED) {
+	if (link->rendezvous_mode != SHM_RENDEZVOUS_REFUSED) {
 		log_info("long shm messages stay on the ring");
-		set_deferral(link, SHM_DEFERRAL_REFUSED);
-		wake_peer(link, SHM_ALERT);
+		set_rendezvous_mode(link, SHM_RENDEZVOUS_REFUSED);
+		wake_peer(link, SHM_DISARMED);
 	}
 	return SHM_PULL_LATER;
 }
@@ -215,7 +215,7 @@ static int32_t pull_into_ring(struct shm_link *link)
 	if (!fits_bulk(offset, size))
 		return 0;
 	append(&list, link->in_bulk + offset, load_once(slot->fragment.source), size);
-	return pull_list(link, &list) == size ? 0 : turn_to_ring(link);
+	return pull_list(link, &list) == size ? 0 : fall_back_to_ring(link);
 }
 
 static int32_t pull_alone(struct shm_link *link, const struct run *run)
@@ -226,20 +226,20 @@ static int32_t pull_alone(struct shm_link *link, const struct run *run)
 	/* A Write that has landed must not land again. */
 	while (placed < run->slots && run->ends[placed] <= copied)
 		placed++;
-	return placed ? (int32_t)placed : turn_to_ring(link);
+	return placed ? (int32_t)placed : fall_back_to_ring(link);
 }
 
 static void stripe(const struct list *whole, uint32_t width, struct list halves[2])
 {
 	halves[0].count = halves[0].size = halves[1].count = halves[1].size = 0;
 	for (uint32_t i = 0; i < whole->count; i++) {
-		uint8_t *start = whole->near[i].iov_base;
+		uint8_t *start = whole->local[i].iov_base;
 
-		for (size_t done = 0, size; done < whole->near[i].iov_len; done += size) {
+		for (size_t done = 0, size; done < whole->local[i].iov_len; done += size) {
 			const uintptr_t at = (uintptr_t)start + done;
 
-			size = MIN(whole->near[i].iov_len - done, width - at % width);
-			append(&halves[at / width % 2], start + done, whole->far[i] + done,
+			size = MIN(whole->local[i].iov_len - done, width - at % width);
+			append(&halves[at / width % 2], start + done, whole->remote[i] + done,
 			       (uint32_t)size);
 		}
 	}
@@ -253,103 +253,103 @@ static void split(const struct list *whole, struct list halves[2])
 		stripe(whole, STRIPE_SIZE, halves);
 }
 
-static void offer(struct shm_link *link, const struct list *list, bool is_of_write)
+static void param(struct shm_link *link, const struct list *list, bool is_of_write)
 {
-	struct shm_share *share = &link->own_pull->share;
+	struct shm_push *push = &link->own_pull->push;
 
-	link->share_range = (struct shm_range){ 0 };
-	arm_list(&share->destinations, link->guard);
+	link->push_range = (struct shm_range){ 0 };
+	arm_list(&push->destinations, link->guard);
 	for (uint32_t i = 0; i < list->count; i++) {
-		shm_range_add(&link->share_range, (uintptr_t)list->near[i].iov_base,
-			      list->near[i].iov_len);
-		store_once(share->sources[i], list->far[i]);
-		store_once(share->destinations.parts[i].start, (uintptr_t)list->near[i].iov_base);
-		store_once(share->destinations.parts[i].size, list->near[i].iov_len);
+		shm_range_add(&link->push_range, (uintptr_t)list->local[i].iov_base,
+			      list->local[i].iov_len);
+		store_once(push->sources[i], list->remote[i]);
+		store_once(push->destinations.parts[i].start, (uintptr_t)list->local[i].iov_base);
+		store_once(push->destinations.parts[i].size, list->local[i].iov_len);
 	}
-	store_once(share->position, link->consumed);
-	store_once(share->count, list->count);
-	store_once(share->is_of_write, is_of_write);
-	link->share_is_of_write = is_of_write;
-	atomic_store_explicit(&share->state, SHM_SHARE_OPEN, memory_order_release);
+	store_once(push->position, link->consumed);
+	store_once(push->count, list->count);
+	store_once(push->is_of_write, is_of_write);
+	link->push_is_of_write = is_of_write;
+	atomic_store_explicit(&push->state, SHM_PUSH_OPEN, memory_order_release);
 }
 
-static bool take_back_offer(struct shm_share *share)
+static bool withdraw_push_request(struct shm_push *push)
 {
-	unsigned int open = SHM_SHARE_OPEN;
+	unsigned int open = SHM_PUSH_OPEN;
 
-	return atomic_compare_exchange_strong(&share->state, &open, SHM_SHARE_NONE);
+	return atomic_compare_exchange_strong(&push->state, &open, SHM_PUSH_NONE);
 }
 
 /* The slots wait until the sender reports, since its push could otherwise land after them. */
-void shm_stop_share(struct shm_link *link)
+void shm_stop_push(struct shm_link *link)
 {
-	struct shm_share *share = &link->own_pull->share;
+	struct shm_push *push = &link->own_pull->push;
 
 	assert_spin_held(&link->qp->base.lock);
-	if (link->shared_slots && link->share_range.end &&
-	    atomic_load(&share->state) == SHM_SHARE_TAKEN)
-		shm_revoke(link, &share->destinations, link->share_range);
-	link->share_range = (struct shm_range){ 0 };
+	if (link->pushed_slots && link->push_range.end &&
+	    atomic_load(&push->state) == SHM_PUSH_TAKEN)
+		shm_revoke(link, &push->destinations, link->push_range);
+	link->push_range = (struct shm_range){ 0 };
 }
 
 /* Returns 0 if the run has to be pulled afresh. */
-static int32_t collect_share(struct shm_link *link)
+static int32_t collect_push(struct shm_link *link)
 {
-	const uint32_t state = atomic_load(&link->own_pull->share.state);
-	const uint32_t slots = link->shared_slots;
+	const uint32_t state = atomic_load(&link->own_pull->push.state);
+	const uint32_t slots = link->pushed_slots;
 
-	if (slots && state == SHM_SHARE_TAKEN)
+	if (slots && state == SHM_PUSH_TAKEN)
 		return SHM_PULL_LATER;
-	link->shared_slots = 0;
-	return state == SHM_SHARE_DONE && link->has_own_half ? (int32_t)slots : 0;
+	link->pushed_slots = 0;
+	return state == SHM_PUSH_DONE && link->has_own_half ? (int32_t)slots : 0;
 }
 
 /* The same. */
 static int32_t pull_with_sender(struct shm_link *link, const struct run *run)
 {
-	struct shm_share *share = &link->own_pull->share;
+	struct shm_push *push = &link->own_pull->push;
 	struct list halves[2];
 
 	split(&run->list, halves);
-	offer(link, &halves[1], run->kind == SHM_SLOT_WRITE);
+	param(link, &halves[1], run->kind == SHM_SLOT_WRITE);
 	link->has_own_half = pull_list(link, &halves[0]) == halves[0].size;
-	if (take_back_offer(share))
+	if (withdraw_push_request(push))
 		return link->has_own_half && pull_list(link, &halves[1]) == halves[1].size
 			       ? (int32_t)run->slots
 			       : 0;
-	link->shared_slots = run->slots;
-	return collect_share(link);
+	link->pushed_slots = run->slots;
+	return collect_push(link);
 }
 
 /* A sender that was stopped within an earlier share would push its bytes into this one. */
 static bool is_worth_sharing(const struct shm_link *link, const struct run *run)
 {
 	return !run->is_in_order && run->list.size >= MIN_SHARED_RUN &&
-	       load_once(link->peer_status->alertness) != SHM_ASLEEP &&
-	       atomic_load(&link->own_pull->share.state) != SHM_SHARE_TAKEN;
+	       load_once(link->peer_status->notify_level) != SHM_ARMED &&
+	       atomic_load(&link->own_pull->push.state) != SHM_PUSH_TAKEN;
 }
 
 int32_t shm_pull(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
-	const bool was_shared = link->shared_slots;
+	const bool was_shared = link->pushed_slots;
 	/* Before a flush or a close, all that has arrived must complete (DT-14). */
 	const bool is_last_chance = !qp->base.sends.issue;
 	struct run run;
 
 	assert_spin_held(&qp->base.lock);
 
-	int32_t placed = was_shared ? collect_share(link) : 0;
+	int32_t placed = was_shared ? collect_push(link) : 0;
 	/* A result is withheld until the push has ended, but nothing would hold back a Write. */
-	if (placed == SHM_PULL_LATER && is_last_chance && !link->share_is_of_write) {
-		shm_stop_share(link);
-		link->shared_slots = 0;
+	if (placed == SHM_PULL_LATER && is_last_chance && !link->push_is_of_write) {
+		shm_stop_push(link);
+		link->pushed_slots = 0;
 		placed = 0;
 	}
 	if (placed)
 		return placed;
-	if (link->deferral == SHM_DEFERRAL_REFUSED || !shm_can_reach_peer(link))
-		return turn_to_ring(link);
+	if (link->rendezvous_mode == SHM_RENDEZVOUS_REFUSED || !shm_can_reach_peer(link))
+		return fall_back_to_ring(link);
 	plan(&run, qp);
 	if (!run.slots)
 		return pull_into_ring(link);

@@ -29,7 +29,7 @@ static struct shm_revocations *revocations_of(const struct shm_link *link)
 	return shm_revocations_of(link->qp->base.device);
 }
 
-void shm_revoke(struct shm_link *link, struct shm_far_list *list, struct shm_range range)
+void shm_revoke(struct shm_link *link, struct shm_remote_iov *list, struct shm_range range)
 {
 	struct shm_revocations *all = revocations_of(link);
 	struct shm_revocation *revocation = &link->revocation;

@@ -10,7 +10,7 @@
 
 #include "wv/soft/common/soft.h"
 
-struct shm_far_list;
+struct shm_remote_iov;
 struct shm_link;
 
 /* Zeroed, it is empty. */
@@ -67,7 +67,7 @@ void shm_revocations_await(struct shm_revocations *all, const void *start, size_
  * With the QP locked, once the peer's permission for the range is withdrawn. Disarms the list that
  * the peer may be about to hand the kernel, and notes a revocation if the peer is within a copy.
  */
-void shm_revoke(struct shm_link *link, struct shm_far_list *list, struct shm_range range);
+void shm_revoke(struct shm_link *link, struct shm_remote_iov *list, struct shm_range range);
 
 /* Under the control lock, for a closed link: calls `free_link` once it has nothing pending. */
 void shm_free_link_when_idle(struct shm_link *link, void (*free_link)(struct shm_link *link));

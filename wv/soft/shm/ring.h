@@ -25,7 +25,7 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 void shm_respond(struct soft_qp *qp);
 
 /* ring_in.c */
-bool shm_progress(struct soft_qp *qp, bool thorough);
+bool shm_progress(struct soft_qp *qp, bool drains);
 void shm_send_disconnect_if_due(struct soft_qp *qp);
 
 /* Stops consuming, and tells the peer why. */
@@ -54,33 +54,34 @@ static inline void add_to_counter(const struct shm_link *link, enum netdirect_co
 	link->qp->base.counters[counter] += amount;
 }
 
-static inline void set_deferral(struct shm_link *link, enum shm_deferral deferral)
+static inline void set_rendezvous_mode(struct shm_link *link,
+				       enum shm_rendezvous_mode rendezvous_mode)
 {
-	link->deferral = deferral;
-	store_once(link->own_status->deferral, deferral);
+	link->rendezvous_mode = rendezvous_mode;
+	store_once(link->own_status->rendezvous_mode, rendezvous_mode);
 }
 
 /* Wakes the peer, unless it is at least as alert as `needed`. */
-static inline void wake_peer_unfenced(struct shm_link *link, enum shm_alertness needed)
+static inline void wake_peer_unfenced(struct shm_link *link, enum shm_notify_level needed)
 {
-	link->owed_wake_up = MAX(link->owed_wake_up, needed);
-	if (unlikely(load_once(link->peer_status->alertness) < needed))
+	link->owed_doorbell = MAX(link->owed_doorbell, needed);
+	if (unlikely(load_once(link->peer_status->notify_level) < needed))
 		shm_ring_doorbell(link);
 }
 
 /* A fence apart from the store: an exchange would let a spinning reader take the line midway. */
-static inline void wake_peer(struct shm_link *link, enum shm_alertness needed)
+static inline void wake_peer(struct shm_link *link, enum shm_notify_level needed)
 {
 	atomic_thread_fence(memory_order_seq_cst);
-	wake_peer_unfenced(link, MAX(link->owed_wake_up, needed));
-	link->owed_wake_up = SHM_ASLEEP;
+	wake_peer_unfenced(link, MAX(link->owed_doorbell, needed));
+	link->owed_doorbell = SHM_ARMED;
 }
 
 /* Leaves the fence for the next call, to keep it out from between a message and its answer. */
-static inline void publish_receipt(struct shm_link *link, enum shm_alertness needed)
+static inline void publish_ack(struct shm_link *link, enum shm_notify_level needed)
 {
-	atomic_store_explicit(&link->own_status->receipt,
-			      (uint64_t)link->fault << 32 | link->consumed, memory_order_release);
+	atomic_store_explicit(&link->own_status->ack, (uint64_t)link->fault << 32 | link->consumed,
+			      memory_order_release);
 	wake_peer_unfenced(link, needed);
 }
 
@@ -111,7 +112,7 @@ static inline void claim_slot(const struct shm_link *link, uint32_t position)
 	store_once(link->out_slots[position % SHM_SLOTS].flags, 0);
 }
 
-static inline void arm_list(struct shm_far_list *list, uint64_t guard)
+static inline void arm_list(struct shm_remote_iov *list, uint64_t guard)
 {
 	store_once(list->guard.start, guard);
 	store_once(list->guard.size, 1);
@@ -144,7 +145,8 @@ static inline struct wv_sge range_of(const struct shm_slot *slot, uint32_t size)
 /* Whether the target's application gets no result of it, and so may not be polling. */
 static inline bool is_one_sided(enum shm_slot_kind kind)
 {
-	return kind != SHM_SLOT_SEND && kind != SHM_SLOT_RESPONSE && kind != SHM_SLOT_MARKED_SEND;
+	return kind != SHM_SLOT_SEND && kind != SHM_SLOT_RESPONSE &&
+	       kind != SHM_SLOT_SEND_IMM_OR_INV;
 }
 
 #endif

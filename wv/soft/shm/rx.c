@@ -38,7 +38,7 @@ static hot_inline void complete_acknowledged(struct soft_qp *qp, bool all)
 
 		if (wv_opcode_has_response(request->opcode) || !is_acknowledged(link, request))
 			break;
-		if (!wv_queue_reader_has_room(sends) && !all && qp->base.reader &&
+		if (!wv_queue_poll_has_room(sends) && !all && qp->base.poll_ctx &&
 		    !(request->flags & REQUEST_SILENT)) {
 			link->has_results_left = true;
 			break;
@@ -76,12 +76,12 @@ void shm_refuse(struct shm_link *link, enum shm_fault fault)
 		log_warn("refused a peer's message: no receive is posted");
 	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER && fault != SHM_FAULT_LOST)
 		log_warn("refused a peer's Read, Write or atomic: %s",
-			 diagnosis_take_reason("its target is not aligned"));
+			 trace_take_reason("its target is not aligned"));
 	/* The peer must find nothing under way when it sees the fault. */
-	shm_settle(link);
+	shm_bounce_all(link);
 	link->fault = fault;
-	publish_receipt(link, SHM_POLLING);
-	wake_peer(link, SHM_POLLING);
+	publish_ack(link, SHM_ARMED_FOR_RMA);
+	wake_peer(link, SHM_ARMED_FOR_RMA);
 }
 
 /* What the sender is to report for each fault. */
@@ -120,11 +120,11 @@ static bool refuse_and_fail(struct soft_qp *qp, enum shm_fault fault)
 		shm_refuse(link_of(qp), fault);
 		soft_qp_fail(qp);
 	}
-	diagnosis_take_reason(NULL);
+	trace_take_reason(NULL);
 	return false;
 }
 
-static uint32_t form_of(uint32_t flags)
+static uint32_t message_type_of(uint32_t flags)
 {
 	return flags & (SHM_SLOT_KIND_MASK | SHM_SLOT_IMMEDIATE);
 }
@@ -135,7 +135,7 @@ static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *s
 {
 	const uint32_t size = qp->received + part.size;
 	const bool is_write = (flags & SHM_SLOT_KIND_MASK) == SHM_SLOT_WRITE;
-	const struct soft_marks marks = {
+	const struct soft_message_attr attr = {
 		.is_solicited = flags & SHM_SLOT_SOLICITED,
 		.is_write = is_write,
 		.has_immediate = flags & SHM_SLOT_IMMEDIATE,
@@ -144,10 +144,10 @@ static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *s
 		.key = load_once(slot->key),
 	};
 
-	link_of(qp)->message_form = form_of(flags);
+	link_of(qp)->message_type = message_type_of(flags);
 	link_of(qp)->message_left = part.remaining - part.size;
 	qp->received = part.size == part.remaining ? 0 : size;
-	return part.size == part.remaining ? soft_finish_receive(qp, size, &marks) : CAUSE_OK;
+	return part.size == part.remaining ? soft_finish_receive(qp, size, &attr) : CAUSE_OK;
 }
 
 static enum wv_cause copy_in(struct soft_qp *qp, const struct wv_queue *queue, uint32_t offset,
@@ -179,7 +179,7 @@ static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 			   cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
 		soft_fail_request(queue, cause);
 	}
-	diagnosis_take_reason(NULL);
+	trace_take_reason(NULL);
 	return false;
 }
 
@@ -203,7 +203,7 @@ static bool take_response(struct soft_qp *qp, struct part part)
 		qp->read = 0;
 		wv_queue_complete(sends, CAUSE_OK, request->size, false);
 		if (!--link_of(qp)->own_reads)
-			link_of(qp)->reads_may_defer = false;
+			link_of(qp)->reads_may_rendezvous = false;
 		complete_all_acknowledged(qp);
 	}
 	return true;
@@ -265,9 +265,9 @@ static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 	if (kind == SHM_SLOT_READ && size)
 		shm_note_access(qp, &qp->keys[KEYS_REMOTE_READ], false);
 	link->peer_read_ranges[place] = range;
-	link->answers[place] = kind != SHM_SLOT_READ	    ? ANSWER_ATOMIC
-			       : flags & SHM_SLOT_MAY_DEFER ? ANSWER_MAY_DEFER
-							    : ANSWER_COPIED;
+	link->answers[place] = kind != SHM_SLOT_READ		 ? ANSWER_ATOMIC
+			       : flags & SHM_SLOT_MAY_RENDEZVOUS ? ANSWER_MAY_RENDEZVOUS
+								 : ANSWER_COPIED;
 	link->peer_reads++;
 	return true;
 }
@@ -278,10 +278,10 @@ static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags
 
 	if (kind == SHM_SLOT_RESPONSE)
 		return take_response(qp, part);
-	if (qp->received && (form_of(flags) != link_of(qp)->message_form ||
+	if (qp->received && (message_type_of(flags) != link_of(qp)->message_type ||
 			     part.remaining != link_of(qp)->message_left))
 		return end_for_violation(qp);
-	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_MARKED_SEND)
+	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_SEND_IMM_OR_INV)
 		return take_send(qp, slot, flags, part);
 	link_of(qp)->base.served_one_sided = true;
 	return kind == SHM_SLOT_WRITE ? take_write(qp, slot, flags, part)
@@ -337,13 +337,14 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 	if (unlikely(wants_response)) {
 		shm_respond(qp);
 	} else if (unlikely(part.size == SHM_FRAGMENT_SIZE)) {
-		publish_receipt(link, kind == SHM_SLOT_SEND || part.size == remaining ? SHM_POLLING
-										      : SHM_ALERT);
+		publish_ack(link, kind == SHM_SLOT_SEND || part.size == remaining
+					  ? SHM_ARMED_FOR_RMA
+					  : SHM_DISARMED);
 	}
 	return true;
 }
 
-static bool consume_deferred(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
+static bool consume_rendezvous(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
 {
 	struct shm_link *link = link_of(qp);
 
@@ -365,8 +366,8 @@ static bool consume_deferred(struct soft_qp *qp, struct shm_slot *slot, uint32_t
 
 static out_of_line bool consume_any(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
 {
-	return unlikely((flags & SHM_SLOT_DEFERRED) || link_of(qp)->shared_slots)
-		       ? consume_deferred(qp, slot, flags)
+	return unlikely((flags & SHM_SLOT_RENDEZVOUS) || link_of(qp)->pushed_slots)
+		       ? consume_rendezvous(qp, slot, flags)
 		       : consume_slot(qp, slot, flags, false);
 }
 
@@ -383,7 +384,7 @@ static hot_inline bool consume_whole_send(struct soft_qp *qp, struct shm_slot *s
 	const uint32_t size = load_once(slot->remaining);
 
 	if (unlikely((flags & ~(uint32_t)(SHM_SLOT_SOLICITED | SHM_SLOT_ALONE)) != SHM_SLOT_SEND ||
-		     (qp->received | link->shared_slots) || position == queue->posted ||
+		     (qp->received | link->pushed_slots) || position == queue->posted ||
 		     !wv_queue_request(queue, position)->sge_count || size > sge->size ||
 		     !key_is_cached(&qp->keys[KEYS_LOCAL_WRITE], sge)))
 		return false;
@@ -402,11 +403,11 @@ static hot_inline bool consume_whole_send(struct soft_qp *qp, struct shm_slot *s
 }
 
 /* There is a slot. A poll stops where it could take no further result. */
-static hot_inline void consume(struct soft_qp *qp, bool thorough)
+static hot_inline void consume(struct soft_qp *qp, bool drains)
 {
 	struct shm_link *link = link_of(qp);
-	const struct wv_reader *reader = thorough ? NULL : qp->base.reader;
-	const bool is_checked = thorough && payload_is_checked();
+	const struct wv_poll_ctx *poll_ctx = drains ? NULL : qp->base.poll_ctx;
+	const bool is_checked = drains && payload_is_checked();
 	const uint32_t first = link->consumed;
 
 	/* One lap takes all that was there on entry. Later slots bring their own wake-up. */
@@ -420,11 +421,11 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		}
 		/* As on a card, a Send's result comes before the answer to it. */
 		if (link->has_results_left) {
-			const uint32_t room = reader ? wv_reader_room(reader) : 0;
+			const uint32_t room = poll_ctx ? wv_poll_room(poll_ctx) : 0;
 
-			complete_acknowledged(qp, thorough);
-			if (reader && wv_reader_room(reader) != room &&
-			    !wv_queue_reader_has_room(&qp->base.receives))
+			complete_acknowledged(qp, drains);
+			if (poll_ctx && wv_poll_room(poll_ctx) != room &&
+			    !wv_queue_poll_has_room(&qp->base.receives))
 				break;
 		}
 		if (unlikely(is_checked || !consume_whole_send(qp, slot, flags)) &&
@@ -437,7 +438,7 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		if ((flags & SHM_SLOT_ALONE) && has_slot(link))
 			claim_slot(link, link->sent);
 		/* After a lone one, the miss on the next slot can wait for the next poll. */
-		if (!thorough && ((flags & SHM_SLOT_ALONE) || (reader && !wv_reader_room(reader))))
+		if (!drains && ((flags & SHM_SLOT_ALONE) || (poll_ctx && !wv_poll_room(poll_ctx))))
 			break;
 		if (!has_incoming_slot(link))
 			break;
@@ -446,7 +447,7 @@ static hot_inline void consume(struct soft_qp *qp, bool thorough)
 		link->has_received = true;
 		link->idle_polls = 0;
 		link->has_woken_peer = false;
-		publish_receipt(link, SHM_POLLING);
+		publish_ack(link, SHM_ARMED_FOR_RMA);
 	}
 }
 
@@ -471,27 +472,27 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 									  : CAUSE_REMOTE_FAULT);
 }
 
-static out_of_line void read_receipt(struct soft_qp *qp, bool thorough)
+static out_of_line void read_ack(struct soft_qp *qp, bool drains)
 {
 	struct shm_link *link = link_of(qp);
-	const uint64_t receipt = atomic_load(&link->peer_status->receipt);
+	const uint64_t ack = atomic_load(&link->peer_status->ack);
 
-	if (unlikely(!acknowledge(link, (uint32_t)receipt))) {
+	if (unlikely(!acknowledge(link, (uint32_t)ack))) {
 		end_for_violation(qp);
 		return;
 	}
 	if (link->has_results_left)
-		complete_acknowledged(qp, thorough);
-	if (unlikely(receipt >> 32 || link->peer_gone))
-		fail_outstanding(qp, receipt >> 32);
+		complete_acknowledged(qp, drains);
+	if (unlikely(ack >> 32 || link->peer_gone))
+		fail_outstanding(qp, ack >> 32);
 }
 
 void shm_catch_up(struct soft_qp *qp)
 {
-	const uint64_t receipt = atomic_load(&link_of(qp)->peer_status->receipt);
+	const uint64_t ack = atomic_load(&link_of(qp)->peer_status->ack);
 
 	assert_spin_held(&qp->base.lock);
-	if (!(receipt >> 32) && acknowledge(link_of(qp), (uint32_t)receipt))
+	if (!(ack >> 32) && acknowledge(link_of(qp), (uint32_t)ack))
 		complete_all_acknowledged(qp);
 }
 
@@ -503,7 +504,7 @@ out_of_line void shm_send_disconnect_if_due(struct soft_qp *qp)
 	if (link->disconnect_pending && qp->base.sends.issued == qp->base.sends.posted &&
 	    (!link->own_reads || qp->base.failed)) {
 		link->disconnect_pending = false;
-		shm_settle(link);
+		shm_bounce_all(link);
 		shm_send_signal(link->socket, SHM_DISCONNECT);
 	}
 }
@@ -521,7 +522,7 @@ static out_of_line void fill_ring(struct soft_qp *qp)
 		wv_queue_resume(&qp->base.sends);
 }
 
-static hot_inline bool progress(struct soft_qp *qp, bool thorough)
+static hot_inline bool progress(struct soft_qp *qp, bool drains)
 {
 	struct shm_link *link = link_of(qp);
 	const struct wv_queue *sends = &qp->base.sends;
@@ -529,41 +530,41 @@ static hot_inline bool progress(struct soft_qp *qp, bool thorough)
 
 	assert_spin_held(&qp->base.lock);
 	if (link->has_results_left) {
-		complete_acknowledged(qp, thorough || !wv_queue_reader(sends));
-		if (!thorough && wv_queue_reader(sends) && !wv_reader_room(qp->base.reader))
+		complete_acknowledged(qp, drains || !wv_queue_poll_ctx(sends));
+		if (!drains && wv_queue_poll_ctx(sends) && !wv_poll_room(qp->base.poll_ctx))
 			return true;
 	}
 	if (has_incoming_slot(link))
-		consume(qp, thorough);
+		consume(qp, drains);
 
 	/*
 	 * Reading the receipt takes its line from the peer. While an answer is expected, that would
 	 * double the latency between cores that are far apart.
 	 */
 	if (((link->sent - link->acknowledged) | link->own_reads) && likely(!qp->base.failed) &&
-	    (thorough || (!link->expects_answer && !link->has_results_left)))
-		read_receipt(qp, thorough);
+	    (drains || (!link->expects_answer && !link->has_results_left)))
+		read_ack(qp, drains);
 	if (sends->issued != sends->posted || link->peer_reads)
 		fill_ring(qp);
-	if (unlikely(link->deferred_count))
-		shm_tend_deferred(link);
+	if (unlikely(link->rendezvous_count))
+		shm_rendezvous_progress(link);
 	if (unlikely(link->disconnect_pending))
 		shm_send_disconnect_if_due(qp);
 
 	const bool has_moved = link->consumed + link->acknowledged != before;
-	if (link->owed_wake_up && (thorough || !has_moved))
-		wake_peer(link, link->owed_wake_up);
+	if (link->owed_doorbell && (drains || !has_moved))
+		wake_peer(link, link->owed_doorbell);
 	if (!has_moved && awaits_peer(link))
 		shm_note_idle_poll(link);
 	return has_moved;
 }
 
-static out_of_line bool progress_thoroughly(struct soft_qp *qp)
+static out_of_line bool progress_until_drained(struct soft_qp *qp)
 {
 	return progress(qp, true);
 }
 
-bool shm_progress(struct soft_qp *qp, bool thorough)
+bool shm_progress(struct soft_qp *qp, bool drains)
 {
-	return thorough ? progress_thoroughly(qp) : progress(qp, false);
+	return drains ? progress_until_drained(qp) : progress(qp, false);
 }

@@ -13,18 +13,18 @@ _Static_assert(SHM_MAX_READS >= SOFT_MAX_READS, "the link takes what the device 
 
 /* ring.h: the data path, under the QP's lock. */
 
-struct shm_loan {
+struct shm_export {
 	bool is_active;
-	struct key_loan base;
+	struct key_export base;
 	struct shm_range range;
 	uint32_t key;
 	bool is_for_writes;
 	bool has_file;
 };
 
-struct shm_borrowing {
-	struct shm_terms terms; /* the serial is 0 while the place is free */
-	uint8_t *mapping;	/* NULL if it has no file */
+struct shm_import {
+	struct shm_export_info info; /* the serial is 0 while the place is free */
+	uint8_t *mapping;	     /* NULL if it has no file */
 };
 
 #define SHM_CANDIDATES 16
@@ -35,7 +35,7 @@ struct shm_candidate {
 	uint32_t uses;
 };
 
-struct shm_deferred {
+struct shm_rendezvous {
 	const void *start;
 	uint32_t size;
 	uint32_t key;
@@ -45,7 +45,7 @@ struct shm_deferred {
 /* How a peer's Read or atomic is answered. */
 enum shm_answer {
 	ANSWER_COPIED,
-	ANSWER_MAY_DEFER,
+	ANSWER_MAY_RENDEZVOUS,
 	ANSWER_ATOMIC, /* the range's `start` is the answer itself */
 };
 
@@ -59,9 +59,9 @@ struct shm_link {
 	 * it would wait for the slot's line, and a stream would move one message for each trip of a
 	 * line.
 	 */
-	bool peer_gone;		 /* nothing more will be acknowledged */
-	bool reads_may_defer;	 /* one of own_reads has allowed that */
-	bool disconnect_pending; /* SHM_DISCONNECT follows the last send */
+	bool peer_gone;		   /* nothing more will be acknowledged */
+	bool reads_may_rendezvous; /* one of own_reads has allowed that */
+	bool disconnect_pending;   /* SHM_DISCONNECT follows the last send */
 
 	struct shm_status *own_status;
 	struct shm_status *peer_status;
@@ -77,17 +77,17 @@ struct shm_link {
 
 	uint32_t request_offset; /* how much of the request being issued has been sent */
 	uint32_t message_left;	 /* of the one that is filling a receive */
-	uint32_t message_form;
+	uint32_t message_type;
 	uint32_t idle_polls; /* in a row, that have waited for the peer in vain */
 	uint64_t idle_since_ns;
 	bool has_woken_peer; /* and nothing has moved since */
 	/* The peer may have fallen below this without seeing the latest store. */
-	enum shm_alertness owed_wake_up;
+	enum shm_notify_level owed_doorbell;
 	enum shm_fault fault; /* once there is one, nothing more is consumed */
 	uint32_t own_reads;   /* that wait for their response; atomics count as Reads */
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
-	uint32_t deferred_count;
+	uint32_t rendezvous_count;
 	bool has_results_left; /* of requests that are acknowledged */
 	bool has_received;     /* a slot has come in since the last one went out */
 	bool expects_answer;   /* which would bring the acknowledgement */
@@ -108,31 +108,31 @@ struct shm_link {
 	uint64_t peer_seen_ns;
 	uint64_t guard;	    /* what this side has published */
 	uint32_t copy_mark; /* of this side's latest copy, without its kind */
-	struct shm_far_list *own_borrowed;
-	struct shm_far_list *peer_borrowed;
+	struct shm_remote_iov *own_rma_list;
+	struct shm_remote_iov *peer_rma_list;
 	struct shm_revocation revocation;
 	void (*free_link)(
 		struct shm_link *link); /* under the control lock; set once it is closed */
 	uint32_t last_serial;
-	uint32_t loan_count;
-	uint32_t borrowing_count;
+	uint32_t export_count;
+	uint32_t import_count;
 	struct shm_candidate candidates[SHM_CANDIDATES];
-	struct shm_loan loans[SHM_LOANS];
-	struct shm_borrowing borrowings[SHM_LOANS];
+	struct shm_export exports[SHM_EXPORTS];
+	struct shm_import imports[SHM_EXPORTS];
 
 	/* Deferred fragments */
 	struct shm_pull *own_pull;
 	struct shm_pull *peer_pull;
-	enum shm_deferral deferral;   /* what this side has said */
-	uint32_t shared_slots;	      /* the next ones, of which the peer is pushing a share */
-	bool has_own_half;	      /* of those */
-	struct shm_range share_range; /* where the peer may push; empty once it may not */
-	bool share_is_of_write;
-	uint32_t oldest_deferred;
-	struct shm_deferred deferred[SHM_MAX_DEFERRED];
+	enum shm_rendezvous_mode rendezvous_mode; /* what this side has said */
+	uint32_t pushed_slots;	     /* the next ones, of which the peer is pushing a share */
+	bool has_own_half;	     /* of those */
+	struct shm_range push_range; /* where the peer may push; empty once it may not */
+	bool push_is_of_write;
+	uint32_t oldest_rendezvous;
+	struct shm_rendezvous rendezvous[SHM_MAX_RENDEZVOUS];
 
-	uint32_t trimmed_head; /* bulk_head when the bulk ring last gave its pages back */
-	bool has_deferred;     /* since then */
+	uint32_t trimmed_head;	  /* bulk_head when the bulk ring last gave its pages back */
+	bool has_used_rendezvous; /* since then */
 	struct wv_timer trim_timer;
 	struct soft_qp *qp;
 };
@@ -140,20 +140,20 @@ struct shm_link {
 void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_side side);
 
 /* This is the fast path for posting. It stays installed when the link has gone. */
-wv_express_fn shm_express;
+wv_post_fn shm_post_fast;
 
 /* lend.c and borrow.c: Reads and Writes that need nothing of the target. With the QP locked. */
 
 /* Notes a request that the cache's key has allowed, and lends its range once that would pay. */
 void shm_note_access(struct soft_qp *qp, const struct key_cache *cache, bool is_write);
-void shm_recall_key(struct soft_qp *qp, uint32_t key);
-void shm_recall_all(struct shm_link *link);
+void shm_revoke_exports_of_key(struct soft_qp *qp, uint32_t key);
+void shm_revoke_exports(struct shm_link *link);
 
 /* Ignores a loan that it cannot use. `file` may be -1. */
-void shm_borrow(struct shm_link *link, const struct shm_terms *terms, int file);
+void shm_import_range(struct shm_link *link, const struct shm_export_info *info, int file);
 
 /* Gives up the loans that have been recalled, or all. */
-void shm_return_loans(struct shm_link *link, bool all);
+void shm_drop_imports(struct shm_link *link, bool all);
 
 enum shm_direct_result {
 	DIRECT_DONE,
@@ -167,14 +167,14 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 /* defer.c and pull.c: long messages that take one copy. With the QP locked. */
 
 /* For the slot that is being filled. False if it has to wait for a room. */
-bool shm_defer(struct shm_link *link, const void *start, uint32_t size, uint32_t key);
+bool shm_rendezvous_add(struct shm_link *link, const void *start, uint32_t size, uint32_t key);
 
 /* Does what the peer asks about the deferred fragments. */
-void shm_tend_deferred(struct shm_link *link);
+void shm_rendezvous_progress(struct shm_link *link);
 
 /* These revoke the peer's access to all fragments; the second only if one has that key. */
-void shm_settle(struct shm_link *link);
-void shm_settle_key(struct shm_link *link, uint32_t key);
+void shm_bounce_all(struct shm_link *link);
+void shm_bounce_key(struct shm_link *link, uint32_t key);
 
 #define SHM_PULL_LATER (-1)
 
@@ -185,7 +185,7 @@ void shm_settle_key(struct shm_link *link, uint32_t key);
 int32_t shm_pull(struct soft_qp *qp);
 
 /* Revokes the share that the peer is pushing, if any. */
-void shm_stop_share(struct shm_link *link);
+void shm_stop_push(struct shm_link *link);
 
 /* kernel.c */
 
@@ -195,8 +195,9 @@ void shm_enable_kernel_copies(struct shm_link *link);
 bool shm_can_reach_peer(struct shm_link *link);
 
 /* The counts are without the guard. Returns how many bytes were copied. */
-size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *near,
-		       uint32_t near_count, const struct shm_far_list *far, uint32_t far_count);
+size_t shm_kernel_copy(struct shm_link *link, bool is_write, const struct iovec *local,
+		       uint32_t local_count, const struct shm_remote_iov *remote,
+		       uint32_t remote_count);
 
 /* socket.c: names, messages and the memory file. Descriptors are tracked ones. */
 
@@ -245,7 +246,7 @@ void shm_segment_unmap(struct shm_segment *segment);
 #define SHM_MAX_WAITING 4096
 
 /* Takes over an accepted socket. */
-void shm_greet(struct soft_door *door, int socket);
+void shm_on_accept(struct soft_listener *listener, int socket);
 
 /* To this host. If it fails, it has sent no request. */
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out);

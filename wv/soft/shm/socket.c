@@ -187,7 +187,7 @@ static bool is_well_formed(const struct shm_message *message, size_t size)
 {
 	if (message->header.type >= SHM_DISCONNECT)
 		return size == sizeof(message->header);
-	return size == sizeof(*message) && message->offer.data_size <= sizeof(message->offer.data);
+	return size == sizeof(*message) && message->param.data_size <= sizeof(message->param.data);
 }
 
 enum shm_receive_result shm_receive_message(int socket, struct shm_message *message, int *file)

@@ -13,7 +13,7 @@
 
 enum fill_result {
 	FILLED,
-	DEFERRED,
+	IN_RENDEZVOUS,
 	NO_ROOM,
 	BAD_KEY
 };
@@ -24,7 +24,7 @@ struct source {
 	const struct wv_sge *sges;
 	uint32_t offset;
 	uint32_t remaining;
-	bool may_defer;
+	bool may_rendezvous;
 };
 
 static struct shm_slot *next_slot(const struct shm_link *link)
@@ -78,11 +78,12 @@ static enum fill_result fill_fragment(struct shm_link *link, struct source sourc
 	struct iovec parts[WV_MAX_SGES];
 	uint32_t count;
 
-	if (!source.may_defer || !link->goes_direct || link->fault ||
+	if (!source.may_rendezvous || !link->goes_direct || link->fault ||
 	    !sges_map(source.keys, source.sges, source.offset, size, parts, &count) || count != 1)
 		return copy_fragment(link, source, size);
-	return shm_defer(link, parts[0].iov_base, size, (uint32_t)source.keys->key) ? DEFERRED
-										    : NO_ROOM;
+	return shm_rendezvous_add(link, parts[0].iov_base, size, (uint32_t)source.keys->key)
+		       ? IN_RENDEZVOUS
+		       : NO_ROOM;
 }
 
 /* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or behind it. */
@@ -117,13 +118,13 @@ static hot_inline bool show_slot(const struct soft_qp *qp, struct shm_link *link
 	link->has_received = false;
 	if (in_flight)
 		__builtin_prefetch(&link->out_slots[(link->sent + PREFETCH_SLOTS) % SHM_SLOTS], 1);
-	return in_flight < STREAM_SLOTS || !qp->leased;
+	return in_flight < STREAM_SLOTS || !qp->in_poll_mode;
 }
 
 static void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags, uint32_t remaining)
 {
 	struct shm_link *link = link_of(qp);
-	const enum shm_alertness needed = is_one_sided(kind) ? SHM_ALERT : SHM_POLLING;
+	const enum shm_notify_level needed = is_one_sided(kind) ? SHM_DISARMED : SHM_ARMED_FOR_RMA;
 
 	if (show_slot(qp, link, next_slot(link), kind | flags, remaining))
 		wake_peer(link, needed);
@@ -140,13 +141,14 @@ static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t
 
 static uint32_t flag_of(enum fill_result result)
 {
-	return result == DEFERRED ? SHM_SLOT_DEFERRED : 0U;
+	return result == IN_RENDEZVOUS ? SHM_SLOT_RENDEZVOUS : 0U;
 }
 
-static bool is_rendezvous(enum shm_slot_kind kind, uint32_t size, enum shm_deferral of_receiver)
+static bool is_rendezvous(enum shm_slot_kind kind, uint32_t size,
+			  enum shm_rendezvous_mode of_receiver)
 {
 	const uint32_t allowed =
-		of_receiver == SHM_DEFERRAL_WANTED ? SHM_ALLOWS(SHM_RENDEZVOUS) : 0;
+		of_receiver == SHM_RENDEZVOUS_WANTED ? SHM_ALLOWS(SHM_RENDEZVOUS) : 0;
 
 	return shm_select_protocol(kind, size, allowed) == SHM_RENDEZVOUS;
 }
@@ -160,9 +162,9 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		.sges = sges,
 		.offset = link->request_offset,
 		.remaining = request->size - link->request_offset,
-		.may_defer =
-			!(request->flags & (REQUEST_INLINE | REQUEST_MARKS)) &&
-			is_rendezvous(kind, request->size, load_once(link->peer_status->deferral)),
+		.may_rendezvous = !(request->flags & (REQUEST_INLINE | REQUEST_IMM_OR_INV)) &&
+				  is_rendezvous(kind, request->size,
+						load_once(link->peer_status->rendezvous_mode)),
 	};
 	const uint32_t flags = (request->flags & REQUEST_SOLICIT ? SHM_SLOT_SOLICITED : 0U) |
 			       (request->flags & REQUEST_IMMEDIATE ? SHM_SLOT_IMMEDIATE : 0U) |
@@ -173,7 +175,7 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 
 		if (unlikely(result == NO_ROOM || result == BAD_KEY)) {
 			link->request_offset = source.offset;
-			return result == BAD_KEY && soft_fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
+			return result == BAD_KEY && soft_fail_in_order(qp, CAUSE_LOCAL_PROTECTION);
 		}
 		if (kind != SHM_SLOT_SEND)
 			aim(link, wv_qp_operand(&qp->base, request), source.offset);
@@ -193,7 +195,8 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 {
 	const union wv_operand *operand = wv_qp_operand(&qp->base, request);
 	struct shm_link *link = link_of(qp);
-	const bool may_defer = is_rendezvous(SHM_SLOT_READ, request->size, link->deferral);
+	const bool may_rendezvous =
+		is_rendezvous(SHM_SLOT_READ, request->size, link->rendezvous_mode);
 	enum shm_slot_kind kind = SHM_SLOT_READ;
 
 	if (!has_slot(link) || link->own_reads == SHM_MAX_READS)
@@ -207,8 +210,8 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 		store_once(next_slot(link)->atomic.swap, operand->remote.swap);
 	}
 	aim(link, operand, 0);
-	publish(qp, kind, may_defer ? SHM_SLOT_MAY_DEFER : 0U, request->size);
-	link->reads_may_defer |= may_defer;
+	publish(qp, kind, may_rendezvous ? SHM_SLOT_MAY_RENDEZVOUS : 0U, request->size);
+	link->reads_may_rendezvous |= may_rendezvous;
 	link->own_reads++;
 	return true;
 }
@@ -217,19 +220,19 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 static bool is_fenced(const struct shm_link *link, const struct wv_request *request)
 {
 	return (request->flags & REQUEST_FENCE) ||
-	       (link->reads_may_defer && request->opcode != OPCODE_READ);
+	       (link->reads_may_rendezvous && request->opcode != OPCODE_READ);
 }
 
 static bool issue_any(struct soft_qp *qp, const struct wv_request *request,
 		      const struct wv_sge *sges)
 {
 	if (link_of(qp)->peer_gone)
-		return soft_fail_in_turn(qp, CAUSE_PEER_GONE);
+		return soft_fail_in_order(qp, CAUSE_PEER_GONE);
 	if (link_of(qp)->own_reads && is_fenced(link_of(qp), request))
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
 		return soft_issue_for_window(qp, request);
-	if (link_of(qp)->borrowing_count) {
+	if (link_of(qp)->import_count) {
 		const enum shm_direct_result result = shm_issue_direct(qp, request, sges);
 
 		if (result != DIRECT_NOT)
@@ -240,7 +243,8 @@ static bool issue_any(struct soft_qp *qp, const struct wv_request *request,
 	if (request->opcode == OPCODE_WRITE)
 		return issue_data(qp, request, sges, SHM_SLOT_WRITE);
 	return issue_data(qp, request, sges,
-			  request->flags & REQUEST_MARKS ? SHM_SLOT_MARKED_SEND : SHM_SLOT_SEND);
+			  request->flags & REQUEST_IMM_OR_INV ? SHM_SLOT_SEND_IMM_OR_INV
+							      : SHM_SLOT_SEND);
 }
 
 bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges)
@@ -252,7 +256,7 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	assert_spin_held(&base->lock);
 	request->end_slot = link_of(qp)->sent;
 	/* A thread that waits in Notify knows nothing of this request. */
-	if (was_idle && !qp->leased && soft_has_sleepers(base))
+	if (was_idle && !qp->in_poll_mode && soft_has_sleepers(base))
 		shm_wake_absent_peer(qp);
 	return issued;
 }
@@ -273,7 +277,7 @@ static out_of_line HRESULT wake_and_unlock(struct soft_qp *qp, uint32_t size)
 {
 	struct shm_link *link = link_of(qp);
 
-	wake_peer(link, SHM_POLLING);
+	wake_peer(link, SHM_ARMED_FOR_RMA);
 	if (size > SHM_SLOT_DATA && link->sent - link->acknowledged == 1)
 		claim_bulk(link, size);
 	spin_unlock(&qp->base.lock);
@@ -284,28 +288,29 @@ static out_of_line HRESULT wake_and_unlock(struct soft_qp *qp, uint32_t size)
  * This is the fast path for posting: a Send of one element that is copied at once. It saves about
  * 30% of the latency at 8 bytes.
  */
-HRESULT shm_express(struct wv_qp *base, void *context, const struct wv_sge *sge, uint32_t form,
-		    uint64_t address, uint32_t key)
+HRESULT shm_post_fast(struct wv_qp *base, void *context, const struct wv_sge *sge,
+		      uint32_t opcode_flags, uint64_t address, uint32_t key)
 {
 	struct soft_qp *qp = to_soft_qp(base);
 	struct wv_queue *sends = &base->sends;
 
 	assert_spin_held(&base->lock);
-	if (unlikely((form & ~(uint32_t)(REQUEST_SILENT | REQUEST_INLINE)) !=
-			     wv_form(OPCODE_SEND, 0) ||
-		     !wv_queue_is_clear(sends, shm_issue) || !qp->leased))
-		return wv_express_any(base, context, sge, form, address, key);
+	if (unlikely((opcode_flags & ~(uint32_t)(REQUEST_SILENT | REQUEST_INLINE)) !=
+			     wv_opcode_flags(OPCODE_SEND, 0) ||
+		     !wv_queue_is_clear(sends, shm_issue) || !qp->in_poll_mode))
+		return wv_post_general(base, context, sge, opcode_flags, address, key);
 
 	struct shm_link *link = link_of(qp);
 	struct shm_slot *slot = next_slot(link);
 	const uint32_t size = sge->size;
 	const enum shm_protocol protocol =
 		shm_select_protocol(SHM_SLOT_SEND, size, SHM_ALLOWS(SHM_RENDEZVOUS));
-	if (unlikely(protocol == SHM_RENDEZVOUS || link->peer_gone || link->reads_may_defer ||
+	if (unlikely(protocol == SHM_RENDEZVOUS || link->peer_gone || link->reads_may_rendezvous ||
 		     !has_slot(link)) ||
-	    unlikely(form & REQUEST_INLINE ? size > base->inline_size || !sge->start
-					   : !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
-		return wv_express_any(base, context, sge, form, 0, 0);
+	    unlikely(opcode_flags & REQUEST_INLINE
+			     ? size > base->inline_size || !sge->start
+			     : !key_is_cached(&qp->keys[KEYS_LOCAL_READ], sge)))
+		return wv_post_general(base, context, sge, opcode_flags, 0, 0);
 
 	if (protocol == SHM_INLINE) {
 		copy_short(slot->data, sge->start, size);
@@ -313,18 +318,18 @@ HRESULT shm_express(struct wv_qp *base, void *context, const struct wv_sge *sge,
 		uint8_t *place = place_fragment(link, size);
 
 		if (unlikely(!place))
-			return wv_express_any(base, context, sge, form, 0, 0);
+			return wv_post_general(base, context, sge, opcode_flags, 0, 0);
 		memcpy(place, sge->start, size);
 		commit_fragment(link, size);
 	}
 
 	const bool needs_fence = show_slot(qp, link, slot, SHM_SLOT_SEND, size);
-	wv_queue_add(sends, context, size, wv_form(OPCODE_SEND, (uint8_t)form), 1)->end_slot =
-		link->sent;
+	wv_queue_add(sends, context, size, wv_opcode_flags(OPCODE_SEND, (uint8_t)opcode_flags), 1)
+		->end_slot = link->sent;
 	sends->issued = sends->posted;
 	if (needs_fence)
 		return wake_and_unlock(qp, size);
-	wake_peer_unfenced(link, SHM_POLLING);
+	wake_peer_unfenced(link, SHM_ARMED_FOR_RMA);
 	spin_unlock(&base->lock);
 	return 0;
 }
@@ -339,9 +344,9 @@ void shm_respond(struct soft_qp *qp)
 		const enum shm_answer answer = link->answers[link->oldest_peer_read];
 		const struct wv_sge word = { &range->start, WV_ATOMIC_SIZE, 0 };
 		struct source source = { &qp->keys[KEYS_REMOTE_READ], range, 0, range->size,
-					 answer == ANSWER_MAY_DEFER &&
-						 load_once(link->peer_status->deferral) ==
-							 SHM_DEFERRAL_WANTED };
+					 answer == ANSWER_MAY_RENDEZVOUS &&
+						 load_once(link->peer_status->rendezvous_mode) ==
+							 SHM_RENDEZVOUS_WANTED };
 
 		if (answer == ANSWER_ATOMIC)
 			source = (struct source){ NULL, &word, 0, WV_ATOMIC_SIZE, false };

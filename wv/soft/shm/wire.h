@@ -20,12 +20,12 @@ enum shm_message_type {
 	SHM_REQUEST, /* carries the memory file */
 	SHM_REPLY,
 	SHM_READY,
-	SHM_LOAN, /* carries the memory's file, if it has one */
+	SHM_EXPORT, /* carries the memory's file, if it has one */
 	/* These are a bare header. The answer to a disconnect is to close the socket. */
 	SHM_DISCONNECT,
-	SHM_WAKE_UP,
+	SHM_DOORBELL,
 	SHM_QP_FAILED,
-	SHM_RECALLED, /* a loan has ended, so its mapping can go */
+	SHM_EXPORT_REVOKED, /* a loan has ended, so its mapping can go */
 };
 
 struct shm_header {
@@ -34,13 +34,13 @@ struct shm_header {
 	uint16_t type;
 };
 
-#define SHM_LOANS 16
+#define SHM_EXPORTS 16
 
 /*
  * Leave to use the range of a key directly. With a file, which holds exactly that range, it is for
  * reading and writing. Without one it is for one of them, through the kernel.
  */
-struct shm_terms {
+struct shm_export_info {
 	uint32_t place;	 /* among the lender's loans */
 	uint32_t serial; /* which that place holds until the loan is recalled */
 	uint32_t key;
@@ -52,11 +52,11 @@ struct shm_terms {
 
 struct shm_message {
 	struct shm_header header;
-	struct wv_offer offer;
+	struct wv_conn_param param;
 	/* Of a request */
 	union wv_address source;
 	union wv_address destination;
-	struct shm_terms loan;
+	struct shm_export_info export;
 };
 
 #define SHM_SLOTS 256
@@ -65,9 +65,9 @@ struct shm_message {
 #define SHM_MAX_READS 128
 #define SHM_BULK_SIZE (UINT32_C(512) << 10)
 #define SHM_FRAGMENT_SIZE (UINT32_C(32) << 10)
-#define SHM_MAX_DEFERRED 32
+#define SHM_MAX_RENDEZVOUS 32
 /* The bulk ring, and behind it a room for each deferred fragment, which is seldom touched. */
-#define SHM_BULK_AREA_SIZE (SHM_BULK_SIZE + SHM_MAX_DEFERRED * SHM_FRAGMENT_SIZE)
+#define SHM_BULK_AREA_SIZE (SHM_BULK_SIZE + SHM_MAX_RENDEZVOUS * SHM_FRAGMENT_SIZE)
 #define SHM_CACHE_LINE 64U
 #define SHM_LARGEST_PAGE (64 << 10)
 
@@ -76,7 +76,7 @@ enum shm_slot_kind {
 	SHM_SLOT_WRITE,
 	SHM_SLOT_READ,
 	SHM_SLOT_RESPONSE,
-	SHM_SLOT_MARKED_SEND, /* with immediate data, or a key to invalidate */
+	SHM_SLOT_SEND_IMM_OR_INV, /* with immediate data, or a key to invalidate */
 	SHM_SLOT_COMPARE_SWAP,
 	SHM_SLOT_FETCH_ADD,
 };
@@ -87,9 +87,9 @@ enum shm_slot_flag {
 	SHM_SLOT_ALONE = 1 << 4, /* a hint: the sender had nothing else in flight */
 	SHM_SLOT_IMMEDIATE = 1 << 5,
 	SHM_SLOT_INVALIDATE = 1 << 6,
-	SHM_SLOT_DEFERRED = 1 << 7,  /* its fragment is only at `source`, while this is set */
-	SHM_SLOT_MAY_DEFER = 1 << 8, /* of a Read: its response may be deferred */
-	SHM_SLOT_LOST = 1 << 9,	     /* its fragment was deferred, and then its memory was gone */
+	SHM_SLOT_RENDEZVOUS = 1 << 7,	  /* its fragment is only at `source`, while this is set */
+	SHM_SLOT_MAY_RENDEZVOUS = 1 << 8, /* of a Read: its response may be deferred */
+	SHM_SLOT_LOST = 1 << 9, /* its fragment was deferred, and then its memory was gone */
 };
 
 /* One cache line, so that a small message and the news of it travel together. */
@@ -132,23 +132,23 @@ enum shm_fault {
 	SHM_FAULT_LOST, /* see SHM_SLOT_LOST */
 };
 
-enum shm_alertness {
-	SHM_ASLEEP,
-	SHM_POLLING, /* it will find what gives it a result, but may be waiting for a Write */
-	SHM_ALERT,
-	SHM_WOKEN, /* its peer has set this, and sends it SHM_WAKE_UP */
+enum shm_notify_level {
+	SHM_ARMED,
+	SHM_ARMED_FOR_RMA, /* it will find what gives it a result, but may be waiting for a Write */
+	SHM_DISARMED,
+	SHM_NOTIFIED, /* its peer has set this, and sends it SHM_DOORBELL */
 };
 
 /* What a receiver says of fragments that stay in the sender's memory. */
-enum shm_deferral {
-	SHM_DEFERRAL_UNWANTED,
-	SHM_DEFERRAL_WANTED,
-	SHM_DEFERRAL_REFUSED, /* it cannot pull even those that are under way */
+enum shm_rendezvous_mode {
+	SHM_RENDEZVOUS_UNWANTED,
+	SHM_RENDEZVOUS_WANTED,
+	SHM_RENDEZVOUS_REFUSED, /* it cannot pull even those that are under way */
 };
 
 #define SHM_PULL_PARTS 48
 
-struct shm_far_part {
+struct shm_remote_iovec {
 	_Atomic uint64_t start;
 	_Atomic uint64_t size;
 };
@@ -157,9 +157,9 @@ struct shm_far_part {
  * What a side hands the kernel: first one byte of the other's guard page (see kernel.c), and then
  * the parts. The owner of the memory disarms the list by clearing the guard's `start`.
  */
-struct shm_far_list {
-	struct shm_far_part guard;
-	struct shm_far_part parts[SHM_PULL_PARTS];
+struct shm_remote_iov {
+	struct shm_remote_iovec guard;
+	struct shm_remote_iovec parts[SHM_PULL_PARTS];
 };
 
 /* The low bits of a copy's mark. The rest is a count, which tells one copy from the next. */
@@ -172,19 +172,19 @@ enum shm_copy_kind {
 
 /* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
 struct shm_status {
-	/* Whoever raises this to SHM_WOKEN for the other side must send it SHM_WAKE_UP. */
-	alignas(2 * SHM_CACHE_LINE) atomic_uint alertness;
-	atomic_uint deferral;
+	/* Whoever raises this to SHM_NOTIFIED for the other side must send it SHM_DOORBELL. */
+	alignas(2 * SHM_CACHE_LINE) atomic_uint notify_level;
+	atomic_uint rendezvous_mode;
 	/*
 	 * Only the passive side's is used. That side sets it before its program hears of the
 	 * request, and the active side before it tries tcp instead. Whoever comes second gives up.
 	 */
 	atomic_uint request_is_claimed;
 	/* Slots consumed, and in the upper half the fault of the next one. */
-	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t receipt;
+	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t ack;
 
 	/* Of each place among this side's loans; 0 once the loan is recalled. */
-	alignas(2 * SHM_CACHE_LINE) atomic_uint serials[SHM_LOANS];
+	alignas(2 * SHM_CACHE_LINE) atomic_uint serials[SHM_EXPORTS];
 	_Atomic uint64_t guard; /* the address of its guard page */
 
 	/*
@@ -194,28 +194,28 @@ struct shm_status {
 	alignas(2 * SHM_CACHE_LINE) atomic_uint copy;
 };
 
-enum shm_share_state {
-	SHM_SHARE_NONE,
-	SHM_SHARE_OPEN, /* the sender may take it, or the receiver take it back */
-	SHM_SHARE_TAKEN,
-	SHM_SHARE_DONE,
-	SHM_SHARE_FAILED,
+enum shm_push_state {
+	SHM_PUSH_NONE,
+	SHM_PUSH_OPEN, /* the sender may take it, or the receiver take it back */
+	SHM_PUSH_TAKEN,
+	SHM_PUSH_DONE,
+	SHM_PUSH_FAILED,
 };
 
 /* Parts of deferred fragments that the receiver invites their sender to push. */
-struct shm_share {
+struct shm_push {
 	alignas(2 * SHM_CACHE_LINE) atomic_uint state;
 	atomic_uint is_of_write; /* then the receiver may not be polling for the end */
 	atomic_uint position;	 /* of the first of their slots */
 	atomic_uint count;
 	_Atomic uint64_t sources[SHM_PULL_PARTS];
-	struct shm_far_list destinations;
+	struct shm_remote_iov destinations;
 };
 
 /* A receiver's permission to pull is that its next slot is still deferred. */
 struct shm_pull {
-	alignas(2 * SHM_CACHE_LINE) struct shm_far_list sources;
-	struct shm_share share;
+	alignas(2 * SHM_CACHE_LINE) struct shm_remote_iov sources;
+	struct shm_push push;
 };
 
 enum shm_side {
@@ -227,11 +227,11 @@ enum shm_side {
 struct shm_segment {
 	struct shm_status status[2];
 	struct shm_slot slots[2][SHM_SLOTS];
-	struct shm_pull pulls[2];	 /* by the receiver */
-	struct shm_far_list borrowed[2]; /* by the borrower */
+	struct shm_pull pulls[2];	    /* by the receiver */
+	struct shm_remote_iov rma_lists[2]; /* by the borrower */
 	uint8_t gap[SHM_LARGEST_PAGE -
 		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]) +
-			 sizeof(struct shm_pull) + sizeof(struct shm_far_list))];
+			 sizeof(struct shm_pull) + sizeof(struct shm_remote_iov))];
 	uint8_t bulk[2][SHM_BULK_AREA_SIZE];
 };
 

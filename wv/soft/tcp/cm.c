@@ -33,10 +33,10 @@ static void report(struct tcp_connection *connection, enum cm_input event, enum 
 static bool may_want_revision_1(const struct tcp_connection *connection, int error)
 {
 	return connection->phase == TCP_AWAITING_REPLY && !connection->arrived &&
-	       connection->terms.revision > 1 && (!error || error == ECONNRESET);
+	       connection->params.revision > 1 && (!error || error == ECONNRESET);
 }
 
-static void dial_with_revision_1(struct tcp_connection *connection)
+static void retry_with_revision_1(struct tcp_connection *connection)
 {
 	log_warn("%s closed without a reply; dialling once more with MPA revision 1, which has no "
 		 "read limits and no ready message",
@@ -47,11 +47,11 @@ static void dial_with_revision_1(struct tcp_connection *connection)
 static void report_end(struct tcp_connection *connection, int error)
 {
 	if (may_want_revision_1(connection, error))
-		dial_with_revision_1(connection);
+		retry_with_revision_1(connection);
 	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
 		report(connection, CM_ON_TIMEOUT, CAUSE_OK);
 	else if (error && connection->phase == TCP_DIALLING)
-		report(connection, CM_ON_ERROR, tcp_dial_cause(error));
+		report(connection, CM_ON_ERROR, tcp_connect_cause(error));
 	else
 		report(connection, CM_ON_ABANDONED, CAUSE_OK);
 }
@@ -81,10 +81,10 @@ static bool send_bytes(const struct tcp_connection *connection, const uint8_t *b
 	return send(connection->socket, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
 }
 
-static bool send_offer(const struct tcp_connection *connection, const struct wv_offer *offer,
+static bool send_param(const struct tcp_connection *connection, const struct wv_conn_param *param,
 		       bool rejects)
 {
-	struct mpa_frame frame = tcp_terms_frame(&connection->terms, offer);
+	struct mpa_frame frame = tcp_params_frame(&connection->params, param);
 	uint8_t bytes[MPA_MAX_SIZE];
 
 	frame.rejects = rejects;
@@ -98,24 +98,24 @@ static bool send_frame(const struct tcp_connection *connection, const struct fra
 	uint8_t bytes[FRAME_MAX_HEADER + FRAME_MAX_TRAILER];
 
 	frame_encode(frame, bytes);
-	return send_bytes(connection, bytes, frame_seal(bytes, connection->terms.has_crc));
+	return send_bytes(connection, bytes, frame_seal(bytes, connection->params.has_crc));
 }
 
 /* MPA cannot reject a reply. A Terminate does, with the application's data behind its fields. */
 static void send_terminate(const struct tcp_connection *connection, enum tcp_fault fault,
-			   const struct wv_offer *offer)
+			   const struct wv_conn_param *param)
 {
 	struct frame frame = { .opcode = FRAME_TERMINATE, .is_last = true, .sequence = 1 };
 	uint8_t bytes[MPA_MAX_SIZE];
 	uint8_t *payload = bytes + frame_header_size(FRAME_TERMINATE);
 
 	frame.size = frame_encode_terminate(fault, NULL, payload);
-	if (offer) {
-		memcpy(payload + frame.size, offer->data, offer->data_size);
-		frame.size += offer->data_size;
+	if (param) {
+		memcpy(payload + frame.size, param->data, param->data_size);
+		frame.size += param->data_size;
 	}
 	frame_encode(&frame, bytes);
-	send_bytes(connection, bytes, frame_seal(bytes, connection->terms.has_crc));
+	send_bytes(connection, bytes, frame_seal(bytes, connection->params.has_crc));
 }
 
 static size_t measure_arrival(const struct tcp_connection *connection)
@@ -149,21 +149,21 @@ static enum arrival read_arrival(struct tcp_connection *connection)
 
 static void on_request(struct tcp_connection *connection)
 {
-	static const struct wv_offer no_data;
+	static const struct wv_conn_param no_data;
 	const struct mpa_frame request = mpa_decode(connection->arrival);
-	const char *problem = tcp_terms_take_request(&connection->terms, &request);
+	const char *problem = tcp_params_take_request(&connection->params, &request);
 
 	if (problem) {
 		complain(connection, problem);
-		send_offer(connection, &no_data, true);
+		send_param(connection, &no_data, true);
 		close_connection(&connection->soft.base);
 		return;
 	}
-	connection->soft.base.received = tcp_offer_of(&request);
+	connection->soft.base.received = tcp_conn_param_of(&request);
 	tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
 	tcp_socket_start_probing(connection->socket);
 	enter(connection, TCP_HOLDING);
-	soft_door_report_request(&connection->soft);
+	soft_listener_report_request(&connection->soft);
 }
 
 static void terminate_handshake(struct tcp_connection *connection, enum tcp_fault fault)
@@ -177,9 +177,9 @@ static void on_reply(struct tcp_connection *connection)
 {
 	const struct mpa_frame reply = mpa_decode(connection->arrival);
 	const enum tcp_fault fault = tcp_fault_of_reply(&reply, &connection->request);
-	const char *problem = tcp_terms_take_reply(&connection->terms, &reply);
+	const char *problem = tcp_params_take_reply(&connection->params, &reply);
 
-	connection->soft.base.received = tcp_offer_of(&reply);
+	connection->soft.base.received = tcp_conn_param_of(&reply);
 	if (reply.rejects) {
 		report(connection, CM_ON_REJECTED, CAUSE_OK);
 	} else if (fault) {
@@ -199,7 +199,7 @@ static void on_reply_rejected(struct tcp_connection *connection, const struct fr
 	const uint8_t *payload = connection->arrival + frame_header_size(FRAME_TERMINATE);
 	const uint32_t fields = frame_decode_terminate(payload, frame->size).size;
 
-	connection->soft.base.received = tcp_offer_of(
+	connection->soft.base.received = tcp_conn_param_of(
 		&(struct mpa_frame){ .data = payload + fields, .data_size = frame->size - fields });
 	report(connection, CM_ON_REJECTED, CAUSE_OK);
 }
@@ -208,7 +208,7 @@ static void on_first_frame(struct tcp_connection *connection)
 {
 	struct frame frame;
 	const enum tcp_fault fault =
-		connection->terms.has_crc && !frame_has_good_crc(connection->arrival)
+		connection->params.has_crc && !frame_has_good_crc(connection->arrival)
 			? FAULT_CRC
 			: frame_decode(connection->arrival, &frame);
 
@@ -216,7 +216,7 @@ static void on_first_frame(struct tcp_connection *connection)
 		terminate_handshake(connection, fault);
 	} else if (frame.opcode == FRAME_TERMINATE) {
 		on_reply_rejected(connection, &frame);
-	} else if (!tcp_is_ready_frame(&connection->terms, &frame)) {
+	} else if (!tcp_is_ready_frame(&connection->params, &frame)) {
 		terminate_handshake(connection, FAULT_NO_READY_OPTION);
 	} else {
 		if (frame.opcode == FRAME_READ)
@@ -253,7 +253,7 @@ static void take_arrival(struct tcp_connection *connection)
 /* Returns 0, also while the socket is still connecting, or an errno. */
 static int send_request(struct tcp_connection *connection)
 {
-	if (send_offer(connection, &connection->request, false)) {
+	if (send_param(connection, &connection->request, false)) {
 		/* While the request travels, this delays nothing. */
 		tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
 		enter(connection, TCP_AWAITING_REPLY);
@@ -282,7 +282,7 @@ static void on_event(struct wv_watch *watch)
 	} else if (connection->phase == TCP_HOLDING) {
 		if (is_abandoned(&connection->soft.base))
 			report_end(connection, 0);
-	} else if (connection->phase == TCP_AWAITING_READY && !connection->terms.ready) {
+	} else if (connection->phase == TCP_AWAITING_READY && !connection->params.ready) {
 		report(connection, CM_ON_READY, CAUSE_OK);
 	} else {
 		take_arrival(connection);
@@ -309,67 +309,68 @@ static bool wants_crc(const struct wv_connection *connection)
 }
 
 /* What can fail is done before the peer is told that the connection stands. */
-static enum wv_cause prepare_link(struct tcp_connection *connection, const struct wv_offer *agreed)
+static enum wv_cause prepare_link(struct tcp_connection *connection,
+				  const struct wv_conn_param *agreed)
 {
-	struct tcp_terms *terms = &connection->terms;
+	struct tcp_params *params = &connection->params;
 
 	/* A peer that ignores this side's limit is believed, as far as there is room. */
-	terms->inbound_reads = MAX(terms->inbound_reads, agreed->inbound_reads);
-	terms->outbound_reads = agreed->outbound_reads;
-	if (tcp_link_init(&connection->link, connection->socket, terms, connection->is_active))
+	params->inbound_reads = MAX(params->inbound_reads, agreed->inbound_reads);
+	params->outbound_reads = agreed->outbound_reads;
+	if (tcp_link_init(&connection->link, connection->socket, params, connection->is_active))
 		connection->linger =
 			tcp_linger_create(connection->socket, &connection->link.owes_answer);
 	return connection->linger ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 
 static enum wv_cause accept_request(struct wv_connection *base, struct wv_qp *qp,
-				    const struct wv_offer *offer)
+				    const struct wv_conn_param *param)
 {
 	struct tcp_connection *connection = to_tcp(base);
 
-	connection->terms.has_crc |= wants_crc(base);
+	connection->params.has_crc |= wants_crc(base);
 
-	const enum wv_cause cause = prepare_link(connection, offer);
+	const enum wv_cause cause = prepare_link(connection, param);
 	if (cause)
 		return cause;
 	connection->qp = to_soft_qp(qp);
 	enter(connection, TCP_AWAITING_READY);
-	if (!connection->terms.ready)
+	if (!connection->params.ready)
 		wv_timer_start(&connection->timer, WV_READY_GRACE_MS);
-	return send_offer(connection, offer, false) ? CAUSE_OK : CAUSE_ABORTED;
+	return send_param(connection, param, false) ? CAUSE_OK : CAUSE_ABORTED;
 }
 
-static enum wv_cause establish(struct wv_connection *base, const struct wv_offer *agreed)
+static enum wv_cause establish(struct wv_connection *base, const struct wv_conn_param *agreed)
 {
 	struct tcp_connection *connection = to_tcp(base);
-	const struct frame ready = tcp_ready_frame(&connection->terms);
+	const struct frame ready = tcp_ready_frame(&connection->params);
 	const enum wv_cause cause = prepare_link(connection, agreed);
 
-	if (cause || !connection->terms.ready)
+	if (cause || !connection->params.ready)
 		return cause;
 	return send_frame(connection, &ready) ? CAUSE_OK : CAUSE_ABORTED;
 }
 
 /* In the other phases, closing says all that can be said. */
-static void reject(struct wv_connection *base, const struct wv_offer *offer)
+static void reject(struct wv_connection *base, const struct wv_conn_param *param)
 {
 	const struct tcp_connection *connection = to_tcp(base);
 
 	if (connection->phase != TCP_HOLDING)
 		return;
 	if (connection->is_active)
-		send_terminate(connection, FAULT_DECLINED, offer);
+		send_terminate(connection, FAULT_DECLINED, param);
 	else
-		send_offer(connection, offer, true);
+		send_param(connection, param, true);
 }
 
 static void close_connection(struct wv_connection *base)
 {
 	struct tcp_connection *connection = to_tcp(base);
 
-	soft_door_forget(&connection->soft);
+	soft_listener_remove_pending(&connection->soft);
 	wv_timer_stop(&connection->timer);
-	if (connection->phase == TCP_STARTED)
+	if (connection->phase == TCP_ESTABLISHED)
 		tcp_stop(connection);
 	/* Or the kernel would go on sending a request that nobody stands behind. */
 	else if (connection->phase == TCP_AWAITING_REPLY &&
@@ -421,7 +422,7 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 {
 	union wv_address local;
 	int socket;
-	const enum wv_cause cause = tcp_socket_dial(attempt, &local, &socket);
+	const enum wv_cause cause = tcp_socket_connect(attempt, &local, &socket);
 
 	assert_control_held();
 	if (cause)
@@ -433,21 +434,21 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->soft.base.local = local;
 	connection->soft.base.peer = attempt->peer;
 	connection->qp = to_soft_qp(attempt->qp);
-	connection->request = *attempt->offer;
-	connection->terms = tcp_terms_of_request(wants_crc(&connection->soft.base),
-						 attempt->fallback == FALLBACK_MPA_REVISION_1);
+	connection->request = *attempt->param;
+	connection->params = tcp_params_of_request(wants_crc(&connection->soft.base),
+						   attempt->fallback == FALLBACK_MPA_REVISION_1);
 
 	/* On this host it has connected already. Sending now keeps the order of arrival. */
 	const int error = send_request(connection);
 	if (error) {
 		close_connection(&connection->soft.base);
-		return tcp_dial_cause(error);
+		return tcp_connect_cause(error);
 	}
 	*out = &connection->soft.base;
 	return CAUSE_OK;
 }
 
-void tcp_greet(struct soft_door *door, int socket)
+void tcp_on_accept(struct soft_listener *listener, int socket)
 {
 	struct tcp_connection *connection = create(socket, TCP_AWAITING_REQUEST);
 	socklen_t sizes[] = { sizeof(union wv_address), sizeof(union wv_address) };
@@ -455,13 +456,14 @@ void tcp_greet(struct soft_door *door, int socket)
 	assert_control_held();
 	if (!connection)
 		return;
-	connection->terms.revision = 1;
-	soft_door_add_newcomer(door, &connection->soft);
-	wv_timer_start(&connection->timer, MIN(TCP_NEWCOMER_MS, wv_settings.connect_timeout_ms));
+	connection->params.revision = 1;
+	soft_listener_add_pending(listener, &connection->soft);
+	wv_timer_start(&connection->timer,
+		       MIN(TCP_REQUEST_TIMEOUT_MS, wv_settings.connect_timeout_ms));
 	if (getsockname(socket, &connection->soft.base.local.any, &sizes[0]) ||
 	    getpeername(socket, &connection->soft.base.peer.any, &sizes[1]))
 		close_connection(&connection->soft.base);
 	else
 		take_arrival(connection);
-	soft_door_make_room(door, TCP_MAX_NEWCOMERS);
+	soft_listener_limit_pending(listener, TCP_MAX_PENDING);
 }

@@ -32,7 +32,7 @@ static void complete_oldest(struct soft_qp *qp)
 
 	link->completed_messages += messages_of(request);
 	link->oldest_send_number += untagged_messages_of(request);
-	link->spent_confirmations += request->has_confirmation;
+	link->stale_confirmations += request->has_confirmation;
 	if (link->unconfirmed == request)
 		link->unconfirmed = NULL;
 	wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
@@ -70,7 +70,7 @@ const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp)
 	const struct tcp_link *link = tcp_link_of(qp);
 
 	assert_spin_held(&qp->base.lock);
-	if (link->spent_confirmations || !tcp_reads_outstanding(link))
+	if (link->stale_confirmations || !tcp_reads_outstanding(link))
 		return NULL;
 	while (!oldest_request(qp)->has_confirmation &&
 	       !wv_opcode_has_response(oldest_request(qp)->opcode))
@@ -83,10 +83,10 @@ void tcp_complete_answered(struct soft_qp *qp)
 	struct tcp_link *link = tcp_link_of(qp);
 
 	assert_spin_held(&qp->base.lock);
-	if (!link->spent_confirmations && oldest_request(qp)->has_confirmation)
+	if (!link->stale_confirmations && oldest_request(qp)->has_confirmation)
 		complete_oldest(qp);
-	if (link->spent_confirmations) {
-		link->spent_confirmations--;
+	if (link->stale_confirmations) {
+		link->stale_confirmations--;
 		link->confirmations--;
 	} else {
 		qp->read = 0;
@@ -129,7 +129,7 @@ static bool find_culprit(const struct soft_qp *qp, const struct frame_terminate 
 	const struct wv_queue *sends = &qp->base.sends;
 	const uint32_t end = sends->issued + (link->request_offset || link->sent_first_message);
 	uint32_t send_number = link->oldest_send_number;
-	uint32_t read_number = tcp_oldest_read_number(link) + link->spent_confirmations;
+	uint32_t read_number = tcp_oldest_read_number(link) + link->stale_confirmations;
 
 	for (*position = sends->completed; *position != end; ++*position) {
 		const struct wv_request *request = wv_queue_request(sends, *position);

@@ -13,7 +13,7 @@ enum tcp_phase {
 	TCP_AWAITING_REPLY,
 	TCP_HOLDING,
 	TCP_AWAITING_READY,
-	TCP_STARTED
+	TCP_ESTABLISHED
 };
 
 struct tcp_connection {
@@ -25,8 +25,8 @@ struct tcp_connection {
 	struct wv_timer
 		timer; /* of the phase; once started, of waiting for a receive or the peer */
 	struct soft_qp *qp;
-	struct tcp_terms terms;
-	struct wv_offer request;
+	struct tcp_params params;
+	struct wv_conn_param request;
 
 	/* The handshake's next frame, as far as it has come */
 	uint32_t arrived;

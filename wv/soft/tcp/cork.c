@@ -9,38 +9,38 @@
 #define MAX_HOLD_NS UINT64_C(50000)
 #define POSTS_AFTER_LONG_WAIT 512
 
-static void end_hold(struct tcp_burst *burst, uint64_t now)
+static void end_hold(struct tcp_cork *cork, uint64_t now)
 {
-	if (now - burst->held_ns > 2 * MAX_HOLD_NS)
-		burst->posts_to_skip = POSTS_AFTER_LONG_WAIT;
-	burst->held_ns = 0;
+	if (now - cork->held_ns > 2 * MAX_HOLD_NS)
+		cork->posts_to_skip = POSTS_AFTER_LONG_WAIT;
+	cork->held_ns = 0;
 }
 
-bool tcp_burst_may_wait(struct tcp_burst *burst)
+bool tcp_cork_may_wait(struct tcp_cork *cork)
 {
-	if (burst->posts < UNDELAYED_POSTS) {
-		burst->posts++;
+	if (cork->posts < UNDELAYED_POSTS) {
+		cork->posts++;
 		return false;
 	}
-	if (burst->posts_to_skip) {
-		burst->posts_to_skip--;
+	if (cork->posts_to_skip) {
+		cork->posts_to_skip--;
 		return false;
 	}
 
 	const uint64_t now = monotonic_ns();
-	if (!burst->held_ns)
-		burst->held_ns = now;
-	else if (now - burst->held_ns > MAX_HOLD_NS)
-		end_hold(burst, now);
-	return burst->held_ns;
+	if (!cork->held_ns)
+		cork->held_ns = now;
+	else if (now - cork->held_ns > MAX_HOLD_NS)
+		end_hold(cork, now);
+	return cork->held_ns;
 }
 
-bool tcp_burst_end(struct tcp_burst *burst)
+bool tcp_cork_end(struct tcp_cork *cork)
 {
-	const bool was_holding = burst->held_ns;
+	const bool was_holding = cork->held_ns;
 
 	if (was_holding)
-		end_hold(burst, monotonic_ns());
-	burst->posts = 0;
+		end_hold(cork, monotonic_ns());
+	cork->posts = 0;
 	return was_holding;
 }

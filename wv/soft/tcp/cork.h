@@ -11,16 +11,16 @@
 #include "compat/util/base.h"
 
 /* Zeroed, it has had no post. */
-struct tcp_burst {
+struct tcp_cork {
 	uint32_t posts; /* since the last poll */
 	uint32_t posts_to_skip;
 	uint64_t held_ns; /* since when the buffer has been waiting, or 0 */
 };
 
 /* Each post asks. If the answer is no, it sends all that has been waiting. */
-bool tcp_burst_may_wait(struct tcp_burst *burst);
+bool tcp_cork_may_wait(struct tcp_cork *cork);
 
 /* For a poll or the progress thread, which sends all. Returns whether anything may be waiting. */
-bool tcp_burst_end(struct tcp_burst *burst);
+bool tcp_cork_end(struct tcp_cork *cork);
 
 #endif

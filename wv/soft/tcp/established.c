@@ -136,7 +136,7 @@ void tcp_start(struct wv_connection *base)
 	struct tcp_link *link = &connection->link;
 
 	assert_control_held();
-	connection->phase = TCP_STARTED;
+	connection->phase = TCP_ESTABLISHED;
 	wv_timer_stop(&connection->timer);
 	connection->watch.readable = on_event;
 	connection->timer.expired = on_timer;
@@ -148,11 +148,11 @@ void tcp_start(struct wv_connection *base)
 	link->output.has_sent = true;
 	watch_for_silence(connection);
 	log_info("connected to %s by MPA revision %u, with%s CRC", wv_address_text(link->peer).text,
-		 connection->terms.revision, connection->terms.has_crc ? "" : "out");
+		 connection->params.revision, connection->params.has_crc ? "" : "out");
 	if (!link->confirmation_limit)
 		log_warn("Sends and Writes to %s succeed once they have left, since %s",
 			 wv_address_text(link->peer).text,
-			 connection->terms.peer == TCP_PEER_LIKE_SIW
+			 connection->params.peer == TCP_PEER_LIKE_SIW
 				 ? "it may be siw, which an empty Read would upset"
 				 : "it grants no Reads to confirm them with");
 	soft_qp_attach(connection->qp, &link->base);

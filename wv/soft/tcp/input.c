@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 
 /* So that one busy connection cannot keep a thread, or the locks that it holds. */
-#define TURN_BYTES (UINT32_C(2) << 20)
+#define BUDGET_BYTES (UINT32_C(2) << 20)
 
 /* From here up, reading a payload straight to its place saves more than the extra calls cost. */
 #define LONG_FRAME (UINT32_C(16) << 10)
@@ -20,9 +20,9 @@
 /* How many polls leave a long frame in the socket, in the hope that its rest comes. */
 #define MAX_WAITS 32
 
-void tcp_input_begin_turn(struct tcp_input *input, bool is_polled)
+void tcp_input_reset_budget(struct tcp_input *input, bool is_polled)
 {
-	input->allowance = input->has_ended ? 0 : TURN_BYTES;
+	input->allowance = input->has_ended ? 0 : BUDGET_BYTES;
 	input->is_polled = is_polled;
 }
 

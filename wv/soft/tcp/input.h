@@ -26,7 +26,7 @@ struct tcp_input {
 };
 
 /* A turn ends once the socket is empty, or has had its share. A polled one is soon repeated. */
-void tcp_input_begin_turn(struct tcp_input *input, bool is_polled);
+void tcp_input_reset_budget(struct tcp_input *input, bool is_polled);
 
 /* Ends it, and drops what it holds. */
 void tcp_input_abandon(struct tcp_input *input, int error);

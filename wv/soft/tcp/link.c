@@ -8,7 +8,7 @@
 #include <sys/epoll.h>
 
 /* A tcp peer cannot ask for a wake-up, so only the end of the lease gets it its answers. */
-#define LEASE_US 400
+#define POLL_TIMEOUT_US 400
 
 /* A closing side sends its final acknowledgement, and drops the peer's unanswered Reads. */
 static void stop_answering(struct tcp_link *link)
@@ -31,7 +31,7 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 				     .is_last = true,
 				     .size = frame_encode_terminate(fault, culprit, payload),
 				     .sequence = 1 };
-	const char *reason = diagnosis_take_reason("");
+	const char *reason = trace_take_reason("");
 
 	assert_spin_held(&qp->base.lock);
 	/* A QP that has failed here has told its application, and is often just closing. */
@@ -68,7 +68,7 @@ static bool reads_socket(const struct tcp_link *link)
 	if (link->is_terminated || link->input.has_ended)
 		return false;
 	return !link->awaits_receive ||
-	       (tcp_awaits_response(link) && !tcp_backlog_is_full(&link->backlog));
+	       (tcp_awaits_response(link) && !tcp_unexpected_is_full(&link->unexpected));
 }
 
 static bool owes_answer(const struct tcp_link *link)
@@ -125,11 +125,11 @@ static void shut(struct tcp_link *link)
  * Once this side has ended its stream, a message that waits for a receive can no longer succeed.
  * The peer's end lies behind it, and does not even arrive while a long one fills the sockets.
  */
-static void skip_to_end(struct soft_qp *qp, bool thorough)
+static void skip_to_end(struct soft_qp *qp, bool drains)
 {
 	tcp_link_of(qp)->skips_to_end = true;
 	qp->rnr_deadline = 0;
-	tcp_receive(qp, thorough);
+	tcp_receive(qp, drains);
 }
 
 /* Unless the output is blocked, its buffer holds only delayed answers and acknowledgements. */
@@ -144,11 +144,11 @@ static void send_answers(struct soft_qp *qp)
 	tcp_delayed_answer_note_sent(&tcp_link_of(qp)->delayed_answer);
 }
 
-static bool progress(struct soft_qp *qp, bool thorough)
+static bool progress(struct soft_qp *qp, bool drains)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	struct wv_queue *sends = &qp->base.sends;
-	const bool was_holding = tcp_burst_end(&link->burst);
+	const bool was_holding = tcp_cork_end(&link->cork);
 
 	assert_spin_held(&qp->base.lock);
 	/* First, since the peer may be waiting for it, and the answer cannot be here yet. */
@@ -157,10 +157,10 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	else if (holds_answers(link) && tcp_delayed_answer_is_due(&link->delayed_answer))
 		send_answers(qp);
 
-	const bool took_frames = tcp_receive(qp, thorough);
+	const bool took_frames = tcp_receive(qp, drains);
 	const bool has_work = sends->issued != sends->posted || link->peer_reads ||
 			      link->output.is_blocked || tcp_wants_confirmation(link);
-	const bool is_urgent = thorough || link->awaits_receive;
+	const bool is_urgent = drains || link->awaits_receive;
 
 	if (has_work)
 		tcp_transmit(qp);
@@ -177,7 +177,7 @@ static bool progress(struct soft_qp *qp, bool thorough)
 	if (unlikely(is_due_to_shut(qp)) && !link->output.is_shut)
 		shut(link);
 	if (unlikely(link->awaits_receive) && link->output.is_shut)
-		skip_to_end(qp, thorough);
+		skip_to_end(qp, drains);
 	tcp_update_wakeups(qp);
 	return took_frames || has_work || was_holding;
 }
@@ -207,41 +207,42 @@ static void detach(struct soft_qp *qp)
 void tcp_link_abandon_input(struct tcp_link *link, int error)
 {
 	tcp_input_abandon(&link->input, error);
-	tcp_backlog_clear(&link->backlog);
+	tcp_unexpected_clear(&link->unexpected);
 }
 
-bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms, bool is_active)
+bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_params *params,
+		   bool is_active)
 {
 	static const struct soft_link_ops ops = {
 		.issue = tcp_issue,
 		.progress = progress,
 		.want_wakeups = want_wakeups,
 		.failed = failed,
-		.lease_us = LEASE_US,
+		.poll_timeout_us = POLL_TIMEOUT_US,
 		.detach = detach,
 	};
 
 	link->base.ops = &ops;
-	link->input = (struct tcp_input){ .socket = socket, .has_crc = terms->has_crc };
-	link->output = (struct tcp_output){ .socket = socket, .has_crc = terms->has_crc };
+	link->input = (struct tcp_input){ .socket = socket, .has_crc = params->has_crc };
+	link->output = (struct tcp_output){ .socket = socket, .has_crc = params->has_crc };
 	link->wants_wakeups = true;
 	/* Programs that agree on no Reads make do with one. */
-	link->inbound_reads = MAX(terms->inbound_reads, 1);
-	link->outbound_reads = MAX(terms->outbound_reads, 1);
-	link->read_slots = tcp_terms_read_slots(terms);
-	link->confirmation_limit = tcp_terms_confirmation_limit(terms);
-	link->peer_is_this_library = terms->peer == TCP_PEER_THIS_LIBRARY;
+	link->inbound_reads = MAX(params->inbound_reads, 1);
+	link->outbound_reads = MAX(params->outbound_reads, 1);
+	link->read_slots = tcp_params_read_slots(params);
+	link->confirmation_limit = tcp_params_confirmation_limit(params);
+	link->peer_is_this_library = params->peer == TCP_PEER_THIS_LIBRARY;
 	if (link->peer_is_this_library)
 		link->inbound_reads += TCP_MAX_CONFIRMATIONS;
 
 	for (size_t queue = 0; queue < QUEUE_TAGGED; queue++)
 		link->next_in[queue] = link->next_out[queue] = 1;
-	if (terms->ready & (MPA_READY_READ | MPA_READY_SEND))
+	if (params->ready & (MPA_READY_READ | MPA_READY_SEND))
 		(is_active ? link->next_out
-			   : link->next_in)[frame_queue(tcp_ready_frame(terms).opcode)]++;
+			   : link->next_in)[frame_queue(tcp_ready_frame(params).opcode)]++;
 	link->oldest_send_number = link->next_out[QUEUE_SENDS];
-	link->confirmations = is_active && terms->ready == MPA_READY_READ;
-	link->spent_confirmations = link->confirmations;
+	link->confirmations = is_active && params->ready == MPA_READY_READ;
+	link->stale_confirmations = link->confirmations;
 	link->answers = calloc(link->inbound_reads, sizeof(*link->answers));
 	return link->answers;
 }
@@ -249,6 +250,6 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *te
 void tcp_link_destroy(struct tcp_link *link)
 {
 	tcp_buffer_close(&link->input.buffer);
-	tcp_backlog_clear(&link->backlog);
+	tcp_unexpected_clear(&link->unexpected);
 	free(link->answers);
 }

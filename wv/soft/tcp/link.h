@@ -53,7 +53,7 @@ struct tcp_link {
 	bool answer_is_next;
 	bool is_batching;
 	bool disconnect_pending;
-	struct tcp_burst burst;
+	struct tcp_cork cork;
 	struct tcp_delayed_answer delayed_answer;
 
 	/* Completing */
@@ -64,13 +64,13 @@ struct tcp_link {
 	 * This many of the oldest confirmations complete nothing when they are answered: their
 	 * requests were acknowledged first, or the Read was the handshake's ready message.
 	 */
-	uint32_t spent_confirmations;
+	uint32_t stale_confirmations;
 	uint32_t oldest_send_number;
 	uint64_t completed_messages;
 	uint64_t acknowledged_messages;
 
 	/* Receiving */
-	struct tcp_backlog backlog;
+	struct tcp_unexpected unexpected;
 	uint64_t placed_messages;
 	uint64_t reported_messages; /* by an acknowledgement, or by the answer to a Read */
 	atomic_bool owes_answer;    /* `exit` waits while this is set, and holds no lock. */
@@ -107,7 +107,7 @@ struct tcp_link {
 /* link.c */
 
 /* Of a zeroed link. False if memory ran out. */
-bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_terms *terms,
+bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_params *params,
 		   bool is_active);
 
 /* Leaves the output's buffer. */
@@ -161,7 +161,7 @@ void tcp_complete_answered(struct soft_qp *qp);
 void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *terminate);
 
 /* receive.c: returns whether it took a frame. */
-bool tcp_receive(struct soft_qp *qp, bool thorough);
+bool tcp_receive(struct soft_qp *qp, bool drains);
 
 static inline struct tcp_link *tcp_link_of(const struct soft_qp *qp)
 {
@@ -208,7 +208,7 @@ static inline uint32_t tcp_oldest_read_number(const struct tcp_link *link)
 static inline bool tcp_link_has_ended(const struct tcp_link *link)
 {
 	return link->is_terminated ||
-	       (link->input.has_ended && !tcp_backlog_has_frames(&link->backlog));
+	       (link->input.has_ended && !tcp_unexpected_has_frames(&link->unexpected));
 }
 
 #endif

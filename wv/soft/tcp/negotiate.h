@@ -23,7 +23,7 @@ enum tcp_peer {
 	TCP_PEER_LIKE_SIW,
 };
 
-struct tcp_terms {
+struct tcp_params {
 	uint8_t revision;
 	bool is_enhanced;
 	bool has_crc;
@@ -37,28 +37,30 @@ struct tcp_terms {
 };
 
 /* What this side asks for. */
-struct tcp_terms tcp_terms_of_request(bool wants_crc, bool is_revision_1);
+struct tcp_params tcp_params_of_request(bool wants_crc, bool is_revision_1);
 
 /* Each narrows the terms by the peer's frame, and returns NULL or why they cannot be met. */
-const char *tcp_terms_take_request(struct tcp_terms *terms, const struct mpa_frame *request);
-const char *tcp_terms_take_reply(struct tcp_terms *terms, const struct mpa_frame *reply);
+const char *tcp_params_take_request(struct tcp_params *params, const struct mpa_frame *request);
+const char *tcp_params_take_reply(struct tcp_params *params, const struct mpa_frame *reply);
 
 /* What a Terminate has to say of a reply to the program's request, or FAULT_NONE (RFC 6581). */
-enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply, const struct wv_offer *request);
+enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply,
+				  const struct wv_conn_param *request);
 
 /* The request or reply that states the terms, with the application's offer. */
-struct mpa_frame tcp_terms_frame(const struct tcp_terms *terms, const struct wv_offer *offer);
+struct mpa_frame tcp_params_frame(const struct tcp_params *params,
+				  const struct wv_conn_param *param);
 
 /* How many Reads and confirmations together may be outstanding at the peer. */
-uint32_t tcp_terms_read_slots(const struct tcp_terms *terms);
+uint32_t tcp_params_read_slots(const struct tcp_params *params);
 
 /* How many of those may be confirmations. With none, a request succeeds once it has left. */
-uint32_t tcp_terms_confirmation_limit(const struct tcp_terms *terms);
+uint32_t tcp_params_confirmation_limit(const struct tcp_params *params);
 
-struct wv_offer tcp_offer_of(const struct mpa_frame *frame);
+struct wv_conn_param tcp_conn_param_of(const struct mpa_frame *frame);
 
 /* The ready message of the terms' kind. */
-struct frame tcp_ready_frame(const struct tcp_terms *terms);
-bool tcp_is_ready_frame(const struct tcp_terms *terms, const struct frame *frame);
+struct frame tcp_ready_frame(const struct tcp_params *params);
+bool tcp_is_ready_frame(const struct tcp_params *params, const struct frame *frame);
 
 #endif

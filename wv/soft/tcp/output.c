@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 /* So that one busy connection cannot keep a thread, or the locks that it holds. */
-#define TURN_BYTES (UINT32_C(2) << 20)
+#define BUDGET_BYTES (UINT32_C(2) << 20)
 
 #define BATCH_FRAMES 18
 #define BATCH_PARTS (1 + 3 * BATCH_FRAMES + WV_MAX_SGES)
@@ -33,9 +33,9 @@ struct batch {
 	uint8_t ending[FRAME_MAX_TRAILER + FRAME_MAX_HEADER + FRAME_MAX_TRAILER];
 };
 
-void tcp_output_begin_turn(struct tcp_output *output)
+void tcp_output_reset_budget(struct tcp_output *output)
 {
-	output->allowance = TURN_BYTES;
+	output->allowance = BUDGET_BYTES;
 	output->is_blocked = output->is_shut;
 }
 
@@ -112,12 +112,12 @@ static struct frame frame_at(const struct tcp_output *output, const struct tcp_m
 }
 
 /* Writes the message's follower, if that is due behind the frame. Returns its size. */
-static uint32_t encode_follower(const struct tcp_message *message, const struct frame *frame,
-				bool with_crc, uint8_t *bytes)
+static uint32_t encode_next_frame(const struct tcp_message *message, const struct frame *frame,
+				  bool with_crc, uint8_t *bytes)
 {
-	if (!message->follower || !frame->is_last)
+	if (!message->next_frame || !frame->is_last)
 		return 0;
-	frame_encode(message->follower, bytes);
+	frame_encode(message->next_frame, bytes);
 	return frame_seal(bytes, with_crc);
 }
 
@@ -156,7 +156,7 @@ static hot_inline enum tcp_output_result copy_frame(struct tcp_output *output,
 		return OUTPUT_BAD_KEY;
 	buffer->end += frame_seal(bytes, output->has_crc);
 	buffer->end +=
-		encode_follower(message, frame, output->has_crc, buffer->bytes + buffer->end);
+		encode_next_frame(message, frame, output->has_crc, buffer->bytes + buffer->end);
 	*offset += frame->size;
 	return OUTPUT_TAKEN;
 }
@@ -178,7 +178,7 @@ static bool add_to_batch(struct batch *batch, const struct tcp_message *message,
 
 		part[count].iov_base = memset(batch->ending, 0, trailer);
 		part[count].iov_len +=
-			encode_follower(message, frame, false, batch->ending + trailer);
+			encode_next_frame(message, frame, false, batch->ending + trailer);
 	}
 	for (uint32_t i = 0; i < count + 2; i++)
 		batch->size += batch->parts[batch->part_count++].iov_len;

@@ -31,7 +31,7 @@ struct tcp_message {
 	struct key_cache *keys; /* NULL if the data needs none */
 	const struct wv_sge *sges;
 	/* This frame has no payload, and leaves in the same system call as the end. May be NULL. */
-	const struct frame *follower;
+	const struct frame *next_frame;
 };
 
 enum tcp_output_result {
@@ -40,7 +40,7 @@ enum tcp_output_result {
 	OUTPUT_BAD_KEY
 };
 
-void tcp_output_begin_turn(struct tcp_output *output);
+void tcp_output_reset_budget(struct tcp_output *output);
 
 /* Takes the message from *offset on, and moves that along. It is 0 again once all is taken. */
 enum tcp_output_result tcp_output_add(struct tcp_output *output, const struct tcp_message *message,

@@ -90,14 +90,14 @@ static bool invalidates(enum frame_opcode opcode)
 static bool finish_send(struct soft_qp *qp, const struct frame *frame)
 {
 	struct tcp_link *link = tcp_link_of(qp);
-	const struct soft_marks marks = {
+	const struct soft_message_attr attr = {
 		.is_solicited = frame->opcode >= FRAME_SEND_SOLICITED,
 		.has_immediate = link->has_immediate,
 		.invalidates = invalidates(frame->opcode),
 		.immediate = link->immediate,
 		.key = frame->key,
 	};
-	const enum wv_cause cause = soft_finish_receive(qp, qp->received, &marks);
+	const enum wv_cause cause = soft_finish_receive(qp, qp->received, &attr);
 
 	if (unlikely(cause))
 		return refuse_taken(qp, frame, FAULT_CANNOT_INVALIDATE, &qp->base.receives, cause);
@@ -134,7 +134,7 @@ static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	const uint8_t *data = arrival->frame.immediate;
-	struct soft_marks marks = {
+	struct soft_message_attr attr = {
 		.is_solicited = arrival->frame.opcode == FRAME_IMMEDIATE_SOLICITED,
 		.is_write = true,
 		.has_immediate = true,
@@ -142,15 +142,14 @@ static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
 
 	if (qp->received)
 		return refuse(qp, arrival, FAULT_OFFSET);
-	memcpy(&marks.immediate, data, sizeof(marks.immediate));
-	if (!memcmp(data + sizeof(marks.immediate), TCP_IMMEDIATE_OF_SEND,
-		    sizeof(marks.immediate))) {
+	memcpy(&attr.immediate, data, sizeof(attr.immediate));
+	if (!memcmp(data + sizeof(attr.immediate), TCP_IMMEDIATE_OF_SEND, sizeof(attr.immediate))) {
 		link->has_immediate = true;
-		link->immediate = marks.immediate;
+		link->immediate = attr.immediate;
 	} else {
 		if (!has_receive(qp, arrival))
 			return false;
-		soft_finish_receive(qp, link->written, &marks);
+		soft_finish_receive(qp, link->written, &attr);
 		link->written = 0;
 	}
 	link->next_in[QUEUE_SENDS]++;
@@ -255,7 +254,7 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 	uint32_t count;
 	const struct wv_request *request = tcp_complete_up_to_response(qp);
 
-	if (request ? request->has_confirmation : link->spent_confirmations) {
+	if (request ? request->has_confirmation : link->stale_confirmations) {
 		if (unlikely(frame->size || !frame->is_last))
 			return refuse(qp, arrival, FAULT_SINK_BOUNDS);
 		tcp_complete_answered(qp);
@@ -432,13 +431,14 @@ static out_of_line bool take_responses(struct soft_qp *qp)
 	bool took_frames = false;
 
 	while (tcp_awaits_response(link) && peek(qp, &link->input, &arrival) &&
-	       (is_response(link, &arrival.frame) ? take(qp, &arrival)
-						  : tcp_backlog_add(&link->backlog, &link->input)))
+	       (is_response(link, &arrival.frame)
+			? take(qp, &arrival)
+			: tcp_unexpected_add(&link->unexpected, &link->input)))
 		took_frames = true;
 	return took_frames;
 }
 
-bool tcp_receive(struct soft_qp *qp, bool thorough)
+bool tcp_receive(struct soft_qp *qp, bool drains)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	bool took_frames = false;
@@ -447,13 +447,13 @@ bool tcp_receive(struct soft_qp *qp, bool thorough)
 	link->awaits_receive = false;
 	if (unlikely(link->is_terminated))
 		return false;
-	tcp_input_begin_turn(&link->input, !thorough);
-	if (unlikely(tcp_backlog_has_frames(&link->backlog))) {
-		took_frames = take_all(qp, &link->backlog.frames);
-		if (!tcp_backlog_has_frames(&link->backlog))
-			tcp_backlog_clear(&link->backlog);
+	tcp_input_reset_budget(&link->input, !drains);
+	if (unlikely(tcp_unexpected_has_frames(&link->unexpected))) {
+		took_frames = take_all(qp, &link->unexpected.frames);
+		if (!tcp_unexpected_has_frames(&link->unexpected))
+			tcp_unexpected_clear(&link->unexpected);
 	}
-	if (likely(!tcp_backlog_has_frames(&link->backlog)))
+	if (likely(!tcp_unexpected_has_frames(&link->unexpected)))
 		took_frames |= take_all(qp, &link->input);
 	if (unlikely(link->awaits_receive))
 		took_frames |= take_responses(qp);

@@ -19,7 +19,7 @@
 #define MAX_DISCARD (16 << 20)
 
 /* Returns 0 or an errno. */
-static int dial_from(const union wv_address *local, const union wv_address *peer, int *out)
+static int connect_from(const union wv_address *local, const union wv_address *peer, int *out)
 {
 	const int fd = wv_fd_adopt(
 		socket(peer->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -41,7 +41,7 @@ static int dial_from(const union wv_address *local, const union wv_address *peer
 	return error;
 }
 
-enum wv_cause tcp_dial_cause(int error)
+enum wv_cause tcp_connect_cause(int error)
 {
 	switch (error) {
 	case ECONNRESET:
@@ -64,26 +64,27 @@ enum wv_cause tcp_dial_cause(int error)
 	}
 }
 
-enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address *local, int *out)
+enum wv_cause tcp_socket_connect(const struct wv_attempt *attempt, union wv_address *local,
+				 int *out)
 {
 	socklen_t size = sizeof(*local);
 	int error = EADDRINUSE;
 
 	assert_control_held();
 	*local = attempt->local;
-	if (!wv_attempt_dials_own_port(attempt)) {
+	if (!wv_attempt_targets_own_port(attempt)) {
 		soft_port_share(attempt->port, true);
-		error = dial_from(local, &attempt->peer, out);
+		error = connect_from(local, &attempt->peer, out);
 		soft_port_share(attempt->port, false);
 	}
 	/* A port that is taken, or that needs privileges, gives way to the kernel's choice (CM-63).
 	 */
 	if (error == EADDRINUSE || error == EADDRNOTAVAIL || error == EACCES) {
 		wv_address_set_port(local, 0);
-		error = dial_from(local, &attempt->peer, out);
+		error = connect_from(local, &attempt->peer, out);
 	}
 	if (error)
-		return tcp_dial_cause(error);
+		return tcp_connect_cause(error);
 	getsockname(*out, &local->any, &size);
 	return CAUSE_OK;
 }

@@ -5,10 +5,11 @@
 #include "wv/core/cm/connection.h"
 
 /* Under the control lock. Starts to connect, and updates the port of `local`. */
-enum wv_cause tcp_socket_dial(const struct wv_attempt *attempt, union wv_address *local, int *out);
+enum wv_cause tcp_socket_connect(const struct wv_attempt *attempt, union wv_address *local,
+				 int *out);
 
 /* The cause of an errno from connecting. */
-enum wv_cause tcp_dial_cause(int error);
+enum wv_cause tcp_connect_cause(int error);
 
 /* Turns Nagle's delay off, and times the kernel's probes to find a silent peer in that time. */
 void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms);

@@ -5,8 +5,8 @@
 #include "wv/soft/common/listen.h"
 
 /* Of one listener's sockets whose request has yet to come: how many, and for how long. */
-#define TCP_MAX_NEWCOMERS 128
-#define TCP_NEWCOMER_MS 10000U
+#define TCP_MAX_PENDING 128
+#define TCP_REQUEST_TIMEOUT_MS 10000U
 
 /* With this many requests that wait for its application, a listener takes no more sockets. */
 #define TCP_MAX_WAITING 256
@@ -14,6 +14,6 @@
 enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out);
 
 /* Takes over an accepted socket. */
-void tcp_greet(struct soft_door *door, int socket);
+void tcp_on_accept(struct soft_listener *listener, int socket);
 
 #endif

@@ -82,14 +82,14 @@ static struct frame frame_of(const struct soft_qp *qp, const struct wv_request *
 }
 
 static enum tcp_output_result add_request(struct soft_qp *qp, const struct wv_request *request,
-					  const struct wv_sge *sges, const struct frame *follower)
+					  const struct wv_sge *sges, const struct frame *next_frame)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	struct tcp_message message = {
 		.frame = frame_of(qp, request),
 		.keys = request->flags & REQUEST_INLINE ? NULL : &qp->keys[KEYS_LOCAL_READ],
 		.sges = sges,
-		.follower = follower,
+		.next_frame = next_frame,
 	};
 
 	link->base.served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
@@ -167,8 +167,8 @@ static enum tcp_output_result add_with_confirmation(struct soft_qp *qp, struct w
 						    const struct wv_sge *sges)
 {
 	struct tcp_link *link = tcp_link_of(qp);
-	const struct frame follower = next_confirmation(link);
-	const enum tcp_output_result result = add_request(qp, request, sges, &follower);
+	const struct frame next_frame = next_confirmation(link);
+	const enum tcp_output_result result = add_request(qp, request, sges, &next_frame);
 
 	if (result == OUTPUT_TAKEN) {
 		link->unconfirmed = request;
@@ -213,7 +213,7 @@ static bool take_request(struct soft_qp *qp, struct wv_request *request, const s
 	const enum tcp_output_result result = add_any(qp, request, sges);
 	link->request_is_stuck = result == OUTPUT_BAD_KEY;
 	if (result != OUTPUT_TAKEN)
-		return result == OUTPUT_BAD_KEY && soft_fail_in_turn(qp, CAUSE_LOCAL_PROTECTION);
+		return result == OUTPUT_BAD_KEY && soft_fail_in_order(qp, CAUSE_LOCAL_PROTECTION);
 	if (wv_opcode_has_response(request->opcode)) {
 		/* The response needs the list, long after the post has returned. */
 		wv_queue_keep_sges(&qp->base.sends, request, sges);
@@ -248,13 +248,13 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 		return take_request(qp, request, sges);
 	tcp_delayed_answer_note_post(&link->delayed_answer);
 	if (!link->output.is_blocked)
-		tcp_output_begin_turn(&link->output);
+		tcp_output_reset_budget(&link->output);
 
-	const bool may_wait =
-		qp->leased && request->size < TCP_LONG_PAYLOAD && tcp_burst_may_wait(&link->burst);
+	const bool may_wait = qp->in_poll_mode && request->size < TCP_LONG_PAYLOAD &&
+			      tcp_cork_may_wait(&link->cork);
 	const bool is_taken = take_request(qp, request, sges);
 	if (!may_wait || !is_taken || !tcp_buffer_size(&link->output.buffer)) {
-		link->burst.held_ns = 0;
+		link->cork.held_ns = 0;
 		hand_over(qp, position + is_taken);
 	} else {
 		base->counters[NETDIRECT_COUNTER_CORKED_REQUESTS]++;
@@ -383,7 +383,7 @@ void tcp_transmit(struct soft_qp *qp)
 	uint32_t completed;
 
 	assert_spin_held(&qp->base.lock);
-	tcp_output_begin_turn(&link->output);
+	tcp_output_reset_budget(&link->output);
 	/* What was blocked goes first. Anything else can share a system call with what follows. */
 	if (was_blocked)
 		hand_over(qp, sends->issued);

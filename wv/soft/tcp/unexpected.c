@@ -8,39 +8,39 @@
 /* This is more than the sockets at both ends hold, so the answer to a confirmation is found. */
 #define MAX_SIZE (UINT32_C(64) << 20)
 
-bool tcp_backlog_is_full(const struct tcp_backlog *backlog)
+bool tcp_unexpected_is_full(const struct tcp_unexpected *unexpected)
 {
-	return tcp_buffer_size(&backlog->frames.buffer) > MAX_SIZE - FRAME_MAX_SIZE;
+	return tcp_buffer_size(&unexpected->frames.buffer) > MAX_SIZE - FRAME_MAX_SIZE;
 }
 
 /* Keeping half of the memory free means that frames are moved to the front only rarely. */
-static bool make_room(struct tcp_backlog *backlog, uint32_t size)
+static bool make_room(struct tcp_unexpected *unexpected, uint32_t size)
 {
-	struct tcp_buffer *buffer = &backlog->frames.buffer;
+	struct tcp_buffer *buffer = &unexpected->frames.buffer;
 
-	if (size <= backlog->capacity - buffer->end)
+	if (size <= unexpected->capacity - buffer->end)
 		return true;
 	tcp_buffer_compact(buffer);
 
-	const uint32_t capacity = MAX(2 * (buffer->end + size), backlog->capacity);
+	const uint32_t capacity = MAX(2 * (buffer->end + size), unexpected->capacity);
 	uint8_t *bytes = realloc(buffer->bytes, capacity);
 	if (!bytes)
 		return false;
 	buffer->bytes = bytes;
-	backlog->capacity = capacity;
+	unexpected->capacity = capacity;
 	return true;
 }
 
-bool tcp_backlog_add(struct tcp_backlog *backlog, struct tcp_input *input)
+bool tcp_unexpected_add(struct tcp_unexpected *unexpected, struct tcp_input *input)
 {
-	struct tcp_buffer *buffer = &backlog->frames.buffer;
-	const uint8_t *frame = tcp_backlog_is_full(backlog) ? NULL : tcp_input_whole(input);
+	struct tcp_buffer *buffer = &unexpected->frames.buffer;
+	const uint8_t *frame = tcp_unexpected_is_full(unexpected) ? NULL : tcp_input_whole(input);
 
 	if (!frame)
 		return false;
 
 	const uint32_t size = frame_measure(frame);
-	if (!make_room(backlog, size)) {
+	if (!make_room(unexpected, size)) {
 		tcp_input_abandon(input, ENOMEM);
 		return false;
 	}
@@ -50,8 +50,8 @@ bool tcp_backlog_add(struct tcp_backlog *backlog, struct tcp_input *input)
 	return true;
 }
 
-void tcp_backlog_clear(struct tcp_backlog *backlog)
+void tcp_unexpected_clear(struct tcp_unexpected *unexpected)
 {
-	free(backlog->frames.buffer.bytes);
-	*backlog = (struct tcp_backlog){ 0 };
+	free(unexpected->frames.buffer.bytes);
+	*unexpected = (struct tcp_unexpected){ 0 };
 }

@@ -10,22 +10,22 @@
 #include "wv/soft/tcp/input.h"
 
 /* Zeroed, it is empty. */
-struct tcp_backlog {
+struct tcp_unexpected {
 	struct tcp_input frames; /* These are whole and checked, so it needs no socket. */
 	uint32_t capacity;
 };
 
 /* Moves the input's next frame here. Returns false if that is not whole yet, or has no room. */
-bool tcp_backlog_add(struct tcp_backlog *backlog, struct tcp_input *input);
+bool tcp_unexpected_add(struct tcp_unexpected *unexpected, struct tcp_input *input);
 
-bool tcp_backlog_is_full(const struct tcp_backlog *backlog);
+bool tcp_unexpected_is_full(const struct tcp_unexpected *unexpected);
 
 /* Drops the frames, and gives their memory back. */
-void tcp_backlog_clear(struct tcp_backlog *backlog);
+void tcp_unexpected_clear(struct tcp_unexpected *unexpected);
 
-static inline bool tcp_backlog_has_frames(const struct tcp_backlog *backlog)
+static inline bool tcp_unexpected_has_frames(const struct tcp_unexpected *unexpected)
 {
-	return tcp_buffer_size(&backlog->frames.buffer);
+	return tcp_buffer_size(&unexpected->frames.buffer);
 }
 
 #endif
