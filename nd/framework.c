@@ -12,7 +12,10 @@ HRESULT NdStartup(void)
 	return nd2_statuses[wv_config_keep()];
 }
 
-/* The variables are read all the same, so that ND_LOG can tell of it. */
+/*
+ * Fails a call made without NdStartup. It still reads the ND_* variables, so that ND_LOG can report
+ * the failure.
+ */
 static HRESULT refuse_unstarted(void)
 {
 	wv_config_load();
@@ -32,7 +35,7 @@ void NdFlushProviders(void)
 {
 }
 
-/* Both versions serve every address (OB-23). */
+/* v1 and v2 both serve every address, so the list is given once for each version (OB-23). */
 static HRESULT query_address_list(DWORD flags, SOCKET_ADDRESS_LIST *list, SIZE_T *size)
 {
 	const size_t versions = (size_t) !(flags & ND_QUERY_EXCLUDE_NDv1_ADDRESSES) +
@@ -80,7 +83,10 @@ HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteA
 						pcbLocalAddress));
 }
 
-/* OB-24 */
+/*
+ * A short address fails with ND_INVALID_PARAMETER_2, and one of another family with
+ * ND_INVALID_ADDRESS (OB-24).
+ */
 static HRESULT import_local(union wv_address *local, const struct sockaddr *address, SIZE_T size)
 {
 	if (!wv_config_is_kept())

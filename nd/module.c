@@ -1,4 +1,7 @@
-/* An HMODULE is dlopen's handle, which in glibc is the library's link_map. */
+/*
+ * LoadLibrary and its relatives, on top of dlopen. An HMODULE is dlopen's handle, which in glibc is
+ * the library's link_map.
+ */
 #include "nd/module.h"
 
 #include "compat/util/log.h"
@@ -13,7 +16,10 @@
 
 #define LAST_ORDINAL 0xFFFF
 
-/* Programs ask it for optional functions. Only its address is used. */
+/*
+ * The address of this variable is the HMODULE of kernel32.dll, in which programs look up optional
+ * functions. Its value is never used.
+ */
 static uint64_t kernel32;
 
 static struct link_map *module_at(const void *address)
@@ -36,7 +42,10 @@ char *module_own_path(void)
 	return realpath(map && *map->l_name ? map->l_name : "/proc/self/exe", NULL);
 }
 
-/* Runs inside dl_iterate_phdr for the sake of its lock, which keeps the list still. */
+/*
+ * This is a callback of dl_iterate_phdr only for the sake of its lock, which keeps the list of
+ * link_maps from changing. The first call searches the whole list.
+ */
 static int find_in_list(struct dl_phdr_info *info, size_t size, void *search)
 {
 	struct link_map **from_and_wanted = search;
@@ -56,7 +65,7 @@ static bool is_loaded(HMODULE module)
 	return dl_iterate_phdr(find_in_list, from_and_wanted) > 0;
 }
 
-/* dlopen refuses a program's path, which is the provider's in a static link. */
+/* dlopen refuses the program's own path, which in a static link is also the provider's path. */
 static bool is_program(const char *name)
 {
 	char *program = realpath("/proc/self/exe", NULL);
@@ -91,7 +100,7 @@ void netdirect_refuse_load(void)
 
 HMODULE LoadLibraryA(LPCSTR name)
 {
-	/* A DllMain may load a library itself. */
+	/* A DllMain may call LoadLibrary itself, so the flag of the outer call is saved. */
 	const bool outer_load_is_refused = load_is_refused;
 
 	if (!win32_result(name ? ERROR_SUCCESS : ERROR_INVALID_PARAMETER))
@@ -149,13 +158,13 @@ static FARPROC find_in_kernel32(const char *name)
 
 static FARPROC find_export(HMODULE module, const char *name)
 {
-	/* A program that is linked statically exports nothing. */
+	/* A statically linked program exports nothing, so dlsym would miss these two. */
 	if (module == own_module() && !strcmp(name, "DllGetClassObject"))
 		return (FARPROC)DllGetClassObject;
 	if (module == own_module() && !strcmp(name, "DllCanUnloadNow"))
 		return (FARPROC)DllCanUnloadNow;
 
-	/* dlsym also searches what the module depends on, and Windows does not. */
+	/* dlsym also searches the module's dependencies, which Windows does not. */
 	void *symbol = dlsym(module, name);
 	return symbol && module_at(symbol) == module ? (FARPROC)symbol : NULL;
 }

@@ -2,7 +2,10 @@
 #ifndef ND_MODULE_H
 #define ND_MODULE_H
 
-/* The file that holds this code: the library, or a program linked with it. From malloc, or NULL. */
+/*
+ * Returns the path of the file that contains this code: the shared library, or a statically linked
+ * program. The caller frees it. Returns NULL on failure.
+ */
 char *module_own_path(void);
 
 #endif

@@ -19,7 +19,7 @@ _Static_assert(ND_OP_FLAG_SILENT_SUCCESS == REQUEST_SILENT &&
 		       ND_OP_FLAG_INLINE == REQUEST_INLINE,
 	       "these flags go to the core as they are");
 
-/* 0 if it is not one. */
+/* Returns 0 if `type` is not an ND_CQ_NOTIFY_* value. */
 static inline enum wv_notify nd_notify_type(ULONG type)
 {
 	static const enum wv_notify types[] = {
@@ -41,7 +41,10 @@ static inline struct wv_window_range nd_window_range(const void *buffer, SIZE_T 
 	};
 }
 
-/* A Send waits a while for a late receive (DT-28), and without limit for an empty SRQ (DT-32). */
+/*
+ * After an RNR, a Send waits a limited time for a late receive (DT-28). If the QP has an SRQ, the
+ * RNR retries have no limit (DT-32).
+ */
 static inline void nd_set_retries(struct wv_conn_args *args, const struct wv_qp *qp)
 {
 	args->retries = 6;

@@ -1,3 +1,4 @@
+/* Copies addresses, address lists and private data into the program's buffers. */
 #include "nd/common/output.h"
 
 #include "compat/debug/trace.h"
@@ -6,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t bounce_offset_of(const void *buffer, struct nd_size size)
+static size_t buffer_capacity(const void *buffer, struct nd_size size)
 {
 	if (!buffer)
 		return 0;
@@ -17,7 +18,7 @@ static size_t bounce_offset_of(const void *buffer, struct nd_size size)
 
 HRESULT nd_output_reserve(const void *buffer, struct nd_size size, size_t needed)
 {
-	const size_t room = bounce_offset_of(buffer, size);
+	const size_t room = buffer_capacity(buffer, size);
 
 	if (size.narrow)
 		*size.narrow = (ULONG)needed;
@@ -27,7 +28,7 @@ HRESULT nd_output_reserve(const void *buffer, struct nd_size size, size_t needed
 		return ND_INVALID_PARAMETER;
 	if (room >= needed)
 		return ND_SUCCESS;
-	/* That is how to ask for the size. */
+	/* Passing no buffer is how a program asks for the size, so it is not traced. */
 	if (!room)
 		trace_suppress();
 	return EXPLAINED(ND_BUFFER_OVERFLOW, "the buffer has %zu bytes, and needs %zu", room,
@@ -44,10 +45,10 @@ HRESULT nd_output_address(const union wv_address *address, struct sockaddr *buff
 	return status;
 }
 
-static void write_list(const struct wv_address_list *list, size_t count,
-		       SOCKET_ADDRESS_LIST *buffer)
+static void write_addresses(const struct wv_address_list *list, size_t count,
+			    SOCKET_ADDRESS_LIST *buffer)
 {
-	/* Not buffer->Address, whose declared length is 1. */
+	/* The entries are not indexed through buffer->Address, whose declared length is 1. */
 	SOCKET_ADDRESS *entries =
 		(SOCKET_ADDRESS *)((char *)buffer + offsetof(SOCKET_ADDRESS_LIST, Address));
 	void *next = entries + count;
@@ -65,7 +66,7 @@ HRESULT nd_output_filtered_list(const struct wv_device *device, uint32_t filters
 				SOCKET_ADDRESS_LIST *buffer, struct nd_size size)
 {
 	const bool has_room_for_count =
-		bounce_offset_of(buffer, size) >= sizeof(buffer->iAddressCount);
+		buffer_capacity(buffer, size) >= sizeof(buffer->iAddressCount);
 	struct wv_address_list list;
 	const enum wv_cause cause = wv_device_addresses(device, filters, &list);
 
@@ -78,7 +79,7 @@ HRESULT nd_output_filtered_list(const struct wv_device *device, uint32_t filters
 
 	const HRESULT status = nd_output_reserve(buffer, size, needed);
 	if (status == ND_SUCCESS && has_room_for_count)
-		write_list(&list, copies * list.count, buffer);
+		write_addresses(&list, copies * list.count, buffer);
 	free(list.addresses);
 	return status;
 }
@@ -110,6 +111,6 @@ HRESULT nd_output_private_data(const struct wv_conn_param *received, void *buffe
 		return ND_CONNECTION_INVALID;
 	if (buffer)
 		memcpy(buffer, received->data,
-		       MIN(bounce_offset_of(buffer, size), received->data_size));
+		       MIN(buffer_capacity(buffer, size), received->data_size));
 	return nd_output_reserve(buffer, size, received->data_size);
 }

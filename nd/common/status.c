@@ -1,4 +1,4 @@
-/* The status of each cause. Those that only WinVerbs can meet are left out. */
+/* The ND status for each of the core's causes. Causes that only WinVerbs can meet are left out. */
 #include "nd/common/nd.h"
 
 /* clang-format off */

@@ -1,3 +1,4 @@
+/* INDAdapter, which owns a PD, its registrations, and the file for overlapped requests. */
 #include "nd/common/output.h"
 #include "nd/v1/v1.h"
 
@@ -8,7 +9,7 @@ static struct nd1_adapter *to_adapter(INDAdapter *iface)
 	return (struct nd1_adapter *)iface;
 }
 
-/* Its requests complete within their calls. */
+/* An adapter's requests complete within their calls, so there is nothing to cancel. */
 static HRESULT adapter_CancelOverlappedRequests(INDAdapter *iface)
 {
 	(void)iface;
@@ -56,7 +57,7 @@ static HRESULT adapter_Query(INDAdapter *iface, DWORD version, ND_ADAPTER_INFO *
 	return ND_SUCCESS;
 }
 
-/* There are no vendor's requests (OB-20). */
+/* No vendor-specific control codes are supported (OB-20). */
 static HRESULT adapter_Control(INDAdapter *iface, DWORD code, const void *input, SIZE_T input_size,
 			       void *output, SIZE_T output_size, SIZE_T *returned,
 			       OVERLAPPED *overlapped)
@@ -119,7 +120,7 @@ static HRESULT adapter_CreateConnector(INDAdapter *iface, INDConnector **out)
 	return nd1_connector_create(to_adapter(iface), out);
 }
 
-/* CM-61 */
+/* Listen both binds and listens. It ignores the protocol, except to refuse UDP (CM-61). */
 static HRESULT adapter_Listen(INDAdapter *iface, SIZE_T backlog, INT protocol, USHORT port,
 			      USHORT *assigned_port, INDListen **out)
 {

@@ -1,4 +1,4 @@
-/* Connectors, and the listeners that hand them requests. */
+/* INDConnector, and INDListen, which hands connection requests to connectors. */
 #include "nd/common/output.h"
 #include "nd/v1/v1.h"
 
@@ -53,9 +53,10 @@ struct route {
 	union wv_address peer;
 };
 
-/* Connect, or with no `route`, Accept. */
-static HRESULT propose(const struct nd1_connector *connector, INDEndpoint *argument,
-		       const struct route *route, struct wv_conn_args args, OVERLAPPED *overlapped)
+/* Starts a Connect, or an Accept if `route` is NULL. */
+static HRESULT start_handshake(const struct nd1_connector *connector, INDEndpoint *argument,
+			       const struct route *route, struct wv_conn_args args,
+			       OVERLAPPED *overlapped)
 {
 	const struct nd1_endpoint *endpoint =
 		nd1_object_argument(argument, &nd1_endpoint_class, connector->base.adapter);
@@ -90,18 +91,20 @@ static HRESULT connector_Connect(INDConnector *iface, INDEndpoint *endpoint,
 	if (wv_address_import(&route.peer, address, address_size))
 		return ND_INVALID_ADDRESS;
 	wv_address_set_port(&route.local, ntohs(local_port));
-	return propose(to_connector(iface), endpoint, &route,
-		       (struct wv_conn_args){ .data = data, .data_size = data_size }, overlapped);
+	return start_handshake(to_connector(iface), endpoint, &route,
+			       (struct wv_conn_args){ .data = data, .data_size = data_size },
+			       overlapped);
 }
 
 static HRESULT connector_Accept(INDConnector *iface, INDEndpoint *endpoint, const void *data,
 				SIZE_T data_size, OVERLAPPED *overlapped)
 {
-	return propose(to_connector(iface), endpoint, NULL,
-		       (struct wv_conn_args){ .data = data, .data_size = data_size }, overlapped);
+	return start_handshake(to_connector(iface), endpoint, NULL,
+			       (struct wv_conn_args){ .data = data, .data_size = data_size },
+			       overlapped);
 }
 
-static HRESULT call_with(INDConnector *iface, enum cm_input input, OVERLAPPED *overlapped)
+static HRESULT submit_cm_input(INDConnector *iface, enum cm_input input, OVERLAPPED *overlapped)
 {
 	const struct nd1_connector *connector = to_connector(iface);
 	struct ov_call call;
@@ -115,17 +118,17 @@ static HRESULT call_with(INDConnector *iface, enum cm_input input, OVERLAPPED *o
 
 static HRESULT connector_CompleteConnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return call_with(iface, CM_COMPLETE, overlapped);
+	return submit_cm_input(iface, CM_COMPLETE, overlapped);
 }
 
 static HRESULT connector_NotifyDisconnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return call_with(iface, CM_WATCH, overlapped);
+	return submit_cm_input(iface, CM_WATCH, overlapped);
 }
 
 static HRESULT connector_Disconnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return call_with(iface, CM_DISCONNECT, overlapped);
+	return submit_cm_input(iface, CM_DISCONNECT, overlapped);
 }
 
 static HRESULT connector_Reject(INDConnector *iface, const void *data, SIZE_T data_size)
@@ -133,7 +136,9 @@ static HRESULT connector_Reject(INDConnector *iface, const void *data, SIZE_T da
 	return nd1_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)];
 }
 
-/* CM-43. After a rejection the limits are 0. */
+/*
+ * The read limits are stored even if the buffer is too short (CM-43). After a rejection they are 0.
+ */
 static HRESULT connector_GetConnectionData(INDConnector *iface, SIZE_T *inbound_reads,
 					   SIZE_T *outbound_reads, void *buffer, SIZE_T *size)
 {
@@ -175,7 +180,7 @@ static const INDConnectorVtbl connector_vtbl = {
 	.Disconnect = connector_Disconnect,
 };
 
-static void destroy(struct com_object *com)
+static void connector_destroy(struct com_object *com)
 {
 	if (to_connector(com)->core)
 		wv_endpoint_destroy(to_connector(com)->core);
@@ -188,7 +193,7 @@ const struct com_class nd1_connector_class = {
 	.iid = &IID_INDConnector,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),
-	.destroy = destroy,
+	.destroy = connector_destroy,
 };
 
 static enum wv_cause open_core(struct nd1_object *object)
@@ -241,7 +246,7 @@ static const struct com_class listener_class = {
 	.iid = &IID_INDListen,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),
-	.destroy = destroy,
+	.destroy = connector_destroy,
 };
 
 HRESULT nd1_listener_create(struct nd1_adapter *adapter, SIZE_T backlog, USHORT *port,

@@ -1,3 +1,4 @@
+/* INDCompletionQueue, which converts the core's results to v1's ND_RESULT. */
 #include "nd/v1/v1.h"
 
 #define POLL_BATCH 32
@@ -35,7 +36,7 @@ static HRESULT cq_Notify(INDCompletionQueue *iface, DWORD type, OVERLAPPED *over
 		&call, nd1_statuses[wv_cq_notify(cq->core, nd_notify_type(type), call.request)]);
 }
 
-/* DT-43 */
+/* A v1 request's context is the program's own ND_RESULT, which GetResults returns (DT-43). */
 static ND_RESULT *fill_result(const struct wv_result *result)
 {
 	ND_RESULT *own = result->context;

@@ -46,15 +46,21 @@ static HRESULT endpoint_Flush(INDEndpoint *iface)
 	return ND_SUCCESS;
 }
 
-/* Each request goes to the device as it is posted (DT-46). */
+/*
+ * StartRequestBatch and SubmitRequestBatch do nothing, since each request goes to the device as it
+ * is posted (DT-46).
+ */
 static void endpoint_MarkBatch(INDEndpoint *iface)
 {
 	(void)iface;
 }
 
-static hot_inline struct wv_sge convert(const ND_SGE *sge)
+static hot_inline struct wv_sge convert_sge(const ND_SGE *sge)
 {
-	/* Field by field: a wide load of what the caller has just stored would stall. */
+	/*
+	 * volatile forces a load per field. A wide load of what the caller has just stored would
+	 * stall.
+	 */
 	const volatile ND_SGE *own = sge;
 
 	return (struct wv_sge){ own->pAddr, (uint32_t)own->Length, nd1_key_of(own->hMr) };
@@ -73,8 +79,8 @@ static struct wv_mr_table *memory_of(INDEndpoint *iface)
 	return &to_endpoint(iface)->base.adapter->memory;
 }
 
-static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
-				SIZE_T count)
+static out_of_line HRESULT post_work(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
+				     SIZE_T count)
 {
 	struct wv_qp *qp = to_endpoint(iface)->core;
 	const bool is_receive = work.opcode == OPCODE_RECEIVE;
@@ -91,7 +97,7 @@ static out_of_line HRESULT post(INDEndpoint *iface, struct wv_work work, const N
 	for (SIZE_T i = 0; i < count; i++) {
 		if (sges[i].Length > UINT32_MAX)
 			return ND_BUFFER_OVERFLOW;
-		list[i] = convert(&sges[i]);
+		list[i] = convert_sge(&sges[i]);
 		total += sges[i].Length;
 		is_device_memory |= wv_mr_table_is_device_memory(memory_of(iface), &list[i]);
 	}
@@ -114,10 +120,10 @@ static hot_inline struct wv_work work_of(enum wv_opcode opcode, ND_RESULT *resul
 static out_of_line HRESULT post_list(INDEndpoint *iface, enum wv_opcode opcode, ND_RESULT *result,
 				     const ND_SGE *sges, SIZE_T count, DWORD flags)
 {
-	return post(iface, work_of(opcode, result, flags), sges, count);
+	return post_work(iface, work_of(opcode, result, flags), sges, count);
 }
 
-/* Nearly all Sends and Receives have one element, and get a path with no loops. */
+/* Nearly all Sends and Receives have one SGE, and take a path with no loops. */
 static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode, ND_RESULT *result,
 				       const ND_SGE *sges, SIZE_T count, DWORD flags)
 {
@@ -127,7 +133,7 @@ static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode
 	    (opcode == OPCODE_SEND && unlikely(wv_mr_table_has_device_memory(memory_of(iface)))))
 		return post_list(iface, opcode, result, sges, count, flags);
 
-	const struct wv_sge sge = convert(sges);
+	const struct wv_sge sge = convert_sge(sges);
 	flags = work_of(opcode, result, flags).flags | inline_flag(qp, (uint8_t)opcode, sge.size);
 	return wv_qp_post_one(qp, result, &sge, opcode, flags, 0, 0);
 }
@@ -144,7 +150,7 @@ static HRESULT endpoint_Receive(INDEndpoint *iface, ND_RESULT *result, const ND_
 	return post_message(iface, OPCODE_RECEIVE, result, sges, count, 0);
 }
 
-/* DT-45 */
+/* The descriptor's fields are big-endian, but `offset` is in host order (DT-45). */
 static HRESULT post_on_window(INDEndpoint *iface, struct wv_work work, const ND_SGE *sges,
 			      SIZE_T count, const ND_MW_DESCRIPTOR *descriptor, ULONGLONG offset)
 {
@@ -152,7 +158,7 @@ static HRESULT post_on_window(INDEndpoint *iface, struct wv_work work, const ND_
 		return ND_INVALID_PARAMETER_4;
 	work.operand.remote.address = be64toh(descriptor->Base) + offset;
 	work.operand.remote.key = ntohl(descriptor->Token);
-	return post(iface, work, sges, count);
+	return post_work(iface, work, sges, count);
 }
 
 static HRESULT endpoint_SendAndInvalidate(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
@@ -234,7 +240,10 @@ static const INDEndpointVtbl endpoint_vtbl = {
 	.Write = endpoint_Write,
 };
 
-/* Its connector may hold it for longer, but the program now expects its results (CM-66). */
+/*
+ * The connector may keep the QP alive after the program's last Release, but the program expects the
+ * postponed results now (CM-66).
+ */
 static void endpoint_cancel(struct com_object *com)
 {
 	struct wv_qp *core = ((struct nd1_endpoint *)com)->core;
@@ -264,8 +273,8 @@ const struct com_class nd1_endpoint_class = {
 HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_init_attr attr,
 			    INDEndpoint **out)
 {
-	/* By the positions of CreateEndpoint's arguments */
-	static const HRESULT faults[INIT_ATTR_COUNT] = {
+	/* Each status gives the position of the bad argument of CreateEndpoint. */
+	static const HRESULT statuses[INIT_ATTR_COUNT] = {
 		[INIT_ATTR_RECEIVE_CQ] = ND_INVALID_PARAMETER_1,
 		[INIT_ATTR_SEND_CQ] = ND_INVALID_PARAMETER_2,
 		[INIT_ATTR_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_3,
@@ -275,7 +284,7 @@ HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_init_attr 
 	};
 	struct wv_pd *pd = adapter->memory.pd;
 	struct nd1_object *object;
-	enum wv_bad_init_attr fault;
+	enum wv_bad_init_attr bad_attr;
 	const HRESULT status = nd1_object_create(&nd1_endpoint_class, adapter, out, &object);
 
 	if (status != ND_SUCCESS)
@@ -286,6 +295,7 @@ HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_init_attr 
 	endpoint->outbound_reads = attr.outbound_reads;
 	attr.inline_size = nd1_inline_size(&pd->device->limits);
 
-	const enum wv_cause cause = wv_qp_create(pd, &attr, &fault, &endpoint->core);
-	return com_object_publish(object, out, faults[fault] ? faults[fault] : nd1_statuses[cause]);
+	const enum wv_cause cause = wv_qp_create(pd, &attr, &bad_attr, &endpoint->core);
+	return com_object_publish(object, out,
+				  statuses[bad_attr] ? statuses[bad_attr] : nd1_statuses[cause]);
 }

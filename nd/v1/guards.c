@@ -1,4 +1,4 @@
-/* The methods of ND v1 that have guards. */
+/* Lists the methods of ND v1 that run through the guards of compat/com/guards.h. */
 #include "compat/com/guards.h"
 #include "nd/v1/v1.h"
 

@@ -1,3 +1,4 @@
+/* What all of v1's objects share: creation, argument checks and overlapped calls. */
 #include "compat/debug/trace.h"
 #include "nd/v1/v1.h"
 
@@ -30,7 +31,7 @@ void *nd1_object_argument(void *argument, const struct com_class *class,
 	return object && object->adapter == adapter ? object : NULL;
 }
 
-/* Only WinVerbs blocks (OV-16). */
+/* ND refuses a NULL OVERLAPPED. Only WinVerbs takes it as a request to block (OV-16). */
 HRESULT nd1_call_begin(struct ov_call *call, const struct nd1_adapter *adapter,
 		       OVERLAPPED *overlapped)
 {

@@ -1,3 +1,4 @@
+/* INDProvider, which lists local addresses and opens v1 adapters. */
 #include "nd/common/output.h"
 #include "nd/v1/v1.h"
 

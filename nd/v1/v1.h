@@ -1,4 +1,7 @@
-/* ND v1's objects: thin faces that check arguments, call the core, and name its causes. */
+/*
+ * The COM objects of ND v1: a thin API layer that checks arguments, calls the core, and turns its
+ * causes into statuses.
+ */
 #ifndef ND_V1_V1_H
 #define ND_V1_V1_H
 
@@ -11,11 +14,11 @@ struct nd1_adapter {
 	struct com_object *provider; /* held and counted (OB-1); NULL after NdOpenV1Adapter */
 	union wv_address address;    /* the source of all its connections (OB-16) */
 	HANDLE file_handle;
-	struct ov_file *file; /* held */
+	struct ov_file *file; /* referenced */
 	struct wv_mr_table memory;
 };
 
-/* The start of everything made from an adapter. */
+/* This is the first member of every object that is made from an adapter. */
 struct nd1_object {
 	struct com_object com;
 	struct nd1_adapter *adapter; /* held */
@@ -31,15 +34,15 @@ struct nd1_window {
 	struct wv_window core;
 };
 
-/* What v1 calls an endpoint is a QP to the core, whose endpoints are connectors and listeners. */
+/* A v1 endpoint is a QP. The core's endpoints are something else: connectors and listeners. */
 struct nd1_endpoint {
 	struct nd1_object base;
 	struct wv_qp *core;
-	uint32_t inbound_reads; /* what its Connect or Accept offers (CM-60) */
+	uint32_t inbound_reads; /* IRD and ORD for its Connect or Accept (CM-60) */
 	uint32_t outbound_reads;
 };
 
-/* Or a listener. */
+/* This struct serves both connectors and listeners. */
 struct nd1_connector {
 	struct nd1_object base;
 	struct wv_endpoint *core;
@@ -50,7 +53,7 @@ extern const struct com_class nd1_cq_class;
 extern const struct com_class nd1_endpoint_class;
 extern const struct com_class nd1_connector_class;
 
-/* audit.c */
+/* guards.c */
 
 extern struct com_interface interface_INDCompletionQueue, interface_INDMemoryWindow,
 	interface_INDEndpoint, interface_INDConnector, interface_INDListen, interface_INDAdapter,
@@ -58,14 +61,17 @@ extern struct com_interface interface_INDCompletionQueue, interface_INDMemoryWin
 
 /* object.c */
 
-/* Makes a zeroed object that holds the adapter, and clears *out. Pass it to com_object_publish. */
+/*
+ * Makes a zeroed object that holds its adapter, and clears *out. The caller completes the object
+ * and passes it to com_object_publish.
+ */
 HRESULT nd1_object_create(const struct com_class *class, struct nd1_adapter *adapter, void *out,
 			  struct nd1_object **object);
 
-/* The last step of every class's destroy. */
+/* Every class made by nd1_object_create calls this as the last step of its destroy. */
 void nd1_object_destroy(struct com_object *com);
 
-/* The object behind an argument. NULL if it is of another kind or adapter. */
+/* Returns the object behind an interface pointer, or NULL if it is of another class or adapter. */
 void *nd1_object_argument(void *argument, const struct com_class *class,
 			  const struct nd1_adapter *adapter);
 
@@ -85,7 +91,10 @@ HRESULT nd1_overlapped_result(const OVERLAPPED *overlapped, SIZE_T *bytes, BOOL 
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A handle is its region's local key, so a stale or wild one is a bad token, and no pointer. */
+/*
+ * An ND_MR_HANDLE carries its region's local key and is not a pointer, so a stale or wild handle is
+ * merely a bad token.
+ */
 static inline ND_MR_HANDLE nd1_handle_of(uint32_t local_key)
 {
 	return (ND_MR_HANDLE)(UINT64_C(1) << 32 | local_key);
@@ -96,13 +105,13 @@ static inline uint32_t nd1_key_of(ND_MR_HANDLE handle)
 	return (uint32_t)(uintptr_t)handle;
 }
 
-/* Every endpoint has this much. More would only make cards' requests longer. */
+/* Every v1 endpoint gets this inline size. A larger one would only lengthen a card's WQEs. */
 static inline uint32_t nd1_inline_size(const struct wv_limits *limits)
 {
 	return MIN(limits->advertised.inline_size, 128);
 }
 
-/* Each in its object's file */
+/* Each function below is in the file of the object that it concerns. */
 
 HRESULT nd1_provider_create(REFIID iid, void **out);
 HRESULT nd1_adapter_open(const union wv_address *local, void **out);
@@ -111,11 +120,11 @@ HRESULT nd1_window_create(struct nd1_adapter *adapter, ND_RESULT *invalidation,
 			  INDMemoryWindow **out);
 HRESULT nd1_connector_create(struct nd1_adapter *adapter, INDConnector **out);
 
-/* The port is in network order, and 0 becomes the one chosen. */
+/* *port is the TCP or rdma_cm port, in network order. If it is 0, it receives the one chosen. */
 HRESULT nd1_listener_create(struct nd1_adapter *adapter, SIZE_T backlog, USHORT *port,
 			    INDListen **out);
 
-/* The shape's inline size is filled in here. */
+/* This function sets attr.inline_size itself. */
 HRESULT nd1_endpoint_create(struct nd1_adapter *adapter, struct wv_qp_init_attr attr,
 			    INDEndpoint **out);
 

@@ -1,3 +1,4 @@
+/* IND2Adapter, which has one PD, and creates the other v2 objects. */
 #include "nd/common/output.h"
 #include "nd/v2/v2.h"
 
@@ -88,7 +89,7 @@ static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, 
 						ULONG depth, ULONG sges, ULONG threshold,
 						USHORT group, KAFFINITY affinity, void **out)
 {
-	/* A shared queue has no completion vector that an affinity could choose (OB-20). */
+	/* The affinity is ignored, since an SRQ has no completion vector to choose (OB-20). */
 	(void)group, (void)affinity;
 	return nd2_srq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out },
 			      (struct wv_srq_attr){ depth, sges, threshold, false });

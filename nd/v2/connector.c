@@ -1,3 +1,4 @@
+/* IND2Connector: either side of a connection, on top of an endpoint of the core. */
 #include "nd/common/output.h"
 #include "nd/v2/v2.h"
 
@@ -19,10 +20,10 @@ static HRESULT connector_Bind(IND2Connector *iface, const struct sockaddr *addre
 	return nd2_endpoint_bind(to_connector(iface), address, size, wv_endpoint_bind);
 }
 
-/* Connect, or with no `peer`, Accept. */
-static HRESULT propose(const struct nd2_endpoint *connector, IUnknown *argument,
-		       const union wv_address *peer, struct wv_conn_args *args,
-		       OVERLAPPED *overlapped)
+/* Starts a Connect, or an Accept if `peer` is NULL. */
+static HRESULT start_handshake(const struct nd2_endpoint *connector, IUnknown *argument,
+			       const union wv_address *peer, struct wv_conn_args *args,
+			       OVERLAPPED *overlapped)
 {
 	const struct nd2_qp *qp = nd2_object_argument(argument, &nd2_qp_class, connector->base.pd);
 	struct ov_request *request;
@@ -48,7 +49,7 @@ static HRESULT connector_Connect(IND2Connector *iface, IUnknown *qp, const struc
 
 	if (wv_address_import(&peer, address, address_size))
 		return ND_INVALID_ADDRESS;
-	return propose(to_connector(iface), qp, &peer, &args, overlapped);
+	return start_handshake(to_connector(iface), qp, &peer, &args, overlapped);
 }
 
 static HRESULT connector_Accept(IND2Connector *iface, IUnknown *qp, ULONG inbound_reads,
@@ -57,10 +58,10 @@ static HRESULT connector_Accept(IND2Connector *iface, IUnknown *qp, ULONG inboun
 {
 	struct wv_conn_args args = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
 
-	return propose(to_connector(iface), qp, NULL, &args, overlapped);
+	return start_handshake(to_connector(iface), qp, NULL, &args, overlapped);
 }
 
-static HRESULT call(IND2Connector *iface, enum cm_input input, OVERLAPPED *overlapped)
+static HRESULT submit_cm_input(IND2Connector *iface, enum cm_input input, OVERLAPPED *overlapped)
 {
 	const struct nd2_endpoint *connector = to_connector(iface);
 	struct ov_request *request;
@@ -73,17 +74,17 @@ static HRESULT call(IND2Connector *iface, enum cm_input input, OVERLAPPED *overl
 
 static HRESULT connector_CompleteConnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return call(iface, CM_COMPLETE, overlapped);
+	return submit_cm_input(iface, CM_COMPLETE, overlapped);
 }
 
 static HRESULT connector_NotifyDisconnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return call(iface, CM_WATCH, overlapped);
+	return submit_cm_input(iface, CM_WATCH, overlapped);
 }
 
 static HRESULT connector_Disconnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return call(iface, CM_DISCONNECT, overlapped);
+	return submit_cm_input(iface, CM_DISCONNECT, overlapped);
 }
 
 static HRESULT connector_Reject(IND2Connector *iface, const void *data, ULONG data_size)
@@ -91,7 +92,7 @@ static HRESULT connector_Reject(IND2Connector *iface, const void *data, ULONG da
 	return nd2_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)];
 }
 
-static HRESULT query(IND2Connector *iface, struct wv_endpoint_info *info)
+static HRESULT query_endpoint(IND2Connector *iface, struct wv_endpoint_info *info)
 {
 	return nd2_statuses[wv_endpoint_query(to_connector(iface)->core, info)];
 }
@@ -99,7 +100,7 @@ static HRESULT query(IND2Connector *iface, struct wv_endpoint_info *info)
 static HRESULT connector_GetReadLimits(IND2Connector *iface, ULONG *inbound, ULONG *outbound)
 {
 	struct wv_endpoint_info info;
-	const HRESULT status = query(iface, &info);
+	const HRESULT status = query_endpoint(iface, &info);
 
 	if (status != ND_SUCCESS)
 		return status;
@@ -115,7 +116,7 @@ static HRESULT connector_GetReadLimits(IND2Connector *iface, ULONG *inbound, ULO
 static HRESULT connector_GetPrivateData(IND2Connector *iface, void *buffer, ULONG *size)
 {
 	struct wv_endpoint_info info;
-	const HRESULT status = query(iface, &info);
+	const HRESULT status = query_endpoint(iface, &info);
 
 	if (status != ND_SUCCESS)
 		return status;

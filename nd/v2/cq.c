@@ -1,3 +1,4 @@
+/* IND2CompletionQueue, whose polls write straight into the program's array. */
 #include "nd/v2/v2.h"
 
 #include <limits.h>

@@ -1,4 +1,4 @@
-/* The methods of ND v2 that have guards. */
+/* Lists the methods of ND v2 that run through the guards of compat/com/guards.h. */
 #include "compat/com/guards.h"
 #include "nd/v2/v2.h"
 

@@ -1,3 +1,4 @@
+/* IND2Listener, which hands connection requests to connectors. */
 #include "nd/common/output.h"
 #include "nd/v2/v2.h"
 

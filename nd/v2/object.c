@@ -1,3 +1,4 @@
+/* What all of v2's objects share: creation, argument checks and overlapped calls. */
 #include "nd/v2/v2.h"
 
 HRESULT nd2_object_create(const struct com_class *class, const struct nd2_create_args *create,
@@ -38,7 +39,10 @@ void *nd2_object_argument(IUnknown *argument, const struct com_class *class, con
 	return object && object->pd == pd ? object : NULL;
 }
 
-/* ND_PENDING even if the request is complete by now: many programs wait regardless (OV-13). */
+/*
+ * The status is ND_PENDING even if the request has already completed, since many programs wait
+ * regardless (OV-13).
+ */
 HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause)
 {
 	if (!cause)

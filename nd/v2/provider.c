@@ -1,3 +1,4 @@
+/* IND2Provider, which lists and resolves local addresses, and opens v2 adapters. */
 #include "nd/common/output.h"
 #include "nd/v2/v2.h"
 

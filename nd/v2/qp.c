@@ -1,3 +1,4 @@
+/* IND2QueuePair. A request with one SGE takes the fast path for posting. */
 #include "nd/v2/v2.h"
 #include "wv/core/objects/post.h"
 
@@ -35,17 +36,17 @@ static out_of_line HRESULT post_list(IND2QueuePair *iface, void *context, const 
 	return nd2_statuses[wv_qp_post(core_of(iface), &work)];
 }
 
-static out_of_line HRESULT access_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
-				       ULONG count, uint32_t opcode_flags, UINT64 address,
-				       uint32_t key)
+static out_of_line HRESULT post_rma_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+					 ULONG count, uint32_t opcode_flags, UINT64 address,
+					 uint32_t key)
 {
 	return post_list(iface, context, sges, count, opcode_flags,
 			 &(union wv_operand){ .remote = { .key = key, .address = address } });
 }
 
-static hot_inline HRESULT post(IND2QueuePair *iface, enum wv_opcode opcode, void *context,
-			       const ND2_SGE *sges, ULONG count, ULONG flags, UINT64 address,
-			       UINT32 token)
+static hot_inline HRESULT post_request(IND2QueuePair *iface, enum wv_opcode opcode, void *context,
+				       const ND2_SGE *sges, ULONG count, ULONG flags,
+				       UINT64 address, UINT32 token)
 {
 	const uint32_t own_flags = nd2_request_flags(flags);
 
@@ -55,8 +56,8 @@ static hot_inline HRESULT post(IND2QueuePair *iface, enum wv_opcode opcode, void
 	if (opcode <= OPCODE_SEND)
 		return post_list(iface, context, sges, count, wv_opcode_flags(opcode, own_flags),
 				 NULL);
-	return access_list(iface, context, sges, count, wv_opcode_flags(opcode, own_flags), address,
-			   ntohl(token));
+	return post_rma_list(iface, context, sges, count, wv_opcode_flags(opcode, own_flags),
+			     address, ntohl(token));
 }
 
 static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
@@ -64,12 +65,12 @@ static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
 {
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return !sges && count ? ND_INVALID_PARAMETER_2 : ND_INVALID_PARAMETER_4;
-	return post(iface, OPCODE_SEND, context, sges, count, flags, 0, 0);
+	return post_request(iface, OPCODE_SEND, context, sges, count, flags, 0, 0);
 }
 
 static HRESULT qp_Receive(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count)
 {
-	return post(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0);
+	return post_request(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0);
 }
 
 static HRESULT qp_Bind(IND2QueuePair *iface, void *context, IUnknown *region, IUnknown *window,
@@ -91,12 +92,12 @@ static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argu
 	return nd2_statuses[wv_window_invalidate(&window->core, qp, work)];
 }
 
-/* Programs leave flags set that mean nothing to a Read (DT-10). */
+/* Read ignores the flags that mean nothing to it, since programs leave them set (DT-10). */
 static HRESULT qp_Read(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
 		       UINT64 address, UINT32 token, ULONG flags)
 {
-	return post(iface, OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS, address,
-		    token);
+	return post_request(iface, OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS,
+			    address, token);
 }
 
 static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
@@ -104,8 +105,8 @@ static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges
 {
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return ND_INVALID_PARAMETER_6;
-	return post(iface, OPCODE_WRITE, context, sges, count,
-		    flags & (ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE), address, token);
+	return post_request(iface, OPCODE_WRITE, context, sges, count,
+			    flags & (ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE), address, token);
 }
 
 static const IND2QueuePairVtbl qp_vtbl = {
@@ -113,7 +114,10 @@ static const IND2QueuePairVtbl qp_vtbl = {
 	.Bind = qp_Bind,	.Invalidate = qp_Invalidate, .Read = qp_Read, .Write = qp_Write,
 };
 
-/* Its connector may hold it for longer, but the program now expects its results (CM-66). */
+/*
+ * The connector may keep the QP alive after the program's last Release, but the program expects the
+ * postponed results now (CM-66).
+ */
 static void qp_cancel(struct com_object *com)
 {
 	struct wv_qp *core = ((struct nd2_qp *)com)->core;
@@ -147,11 +151,11 @@ static struct wv_cq *cq_argument(IUnknown *argument, const struct wv_pd *pd)
 	return cq ? cq->core : NULL;
 }
 
-/* Each status names the position of its argument (DT-1). */
+/* Each status gives the position of the bad argument of the Create method (DT-1). */
 static HRESULT open_core(struct nd2_qp *qp, struct wv_pd *pd, const struct wv_qp_init_attr *attr,
 			 bool wants_srq)
 {
-	const HRESULT faults[INIT_ATTR_COUNT] = {
+	const HRESULT statuses[INIT_ATTR_COUNT] = {
 		[INIT_ATTR_RECEIVE_CQ] = ND_INVALID_PARAMETER_2,
 		[INIT_ATTR_SEND_CQ] = ND_INVALID_PARAMETER_3,
 		[INIT_ATTR_RECEIVE_DEPTH] = ND_INVALID_PARAMETER_5,
@@ -161,13 +165,13 @@ static HRESULT open_core(struct nd2_qp *qp, struct wv_pd *pd, const struct wv_qp
 		[INIT_ATTR_INLINE_SIZE] =
 			wants_srq ? ND_INVALID_PARAMETER_8 : ND_INVALID_PARAMETER_9,
 	};
-	enum wv_bad_init_attr fault;
+	enum wv_bad_init_attr bad_attr;
 
 	if (wants_srq && !attr->srq && attr->receives.cq && attr->sends.cq)
 		return ND_INVALID_PARAMETER_4;
 
-	const enum wv_cause cause = wv_qp_create(pd, attr, &fault, &qp->core);
-	return fault ? faults[fault] : nd2_statuses[cause];
+	const enum wv_cause cause = wv_qp_create(pd, attr, &bad_attr, &qp->core);
+	return bad_attr ? statuses[bad_attr] : nd2_statuses[cause];
 }
 
 HRESULT nd2_qp_create(const struct nd2_create_args *create, IUnknown *receive_cq,
@@ -184,7 +188,7 @@ HRESULT nd2_qp_create(const struct nd2_create_args *create, IUnknown *receive_cq
 	attr.receives.cq = cq_argument(receive_cq, create->pd);
 	attr.sends.cq = cq_argument(initiator_cq, create->pd);
 	attr.srq = shared ? shared->core : NULL;
-	/* Programs ask for one element and post two (DT-2). */
+	/* The send queue gets at least two SGEs, since programs ask for one and post two (DT-2). */
 	attr.sends.sges = MAX(attr.sends.sges, MIN(2, limits->sges));
 
 	status = open_core((struct nd2_qp *)object, create->pd, &attr, srq);

@@ -1,15 +1,16 @@
+/* IND2MemoryRegion, which has at most one buffer registered at a time. */
 #include "nd/v2/v2.h"
 
 #define REMOTE_WRITE_BIT (ND_MR_FLAG_ALLOW_REMOTE_WRITE & ~ND_MR_FLAG_ALLOW_LOCAL_WRITE)
 
-/* A Read writes to its local buffer, so a sink needs that right (DT-37). */
+/* A Read writes to its local buffer, so a Read sink needs local write access (DT-37). */
 #define LOCAL_WRITE_BITS (ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_RDMA_READ_SINK)
 
 struct nd2_region {
 	struct nd2_object base;
-	struct mutex mutex;	/* over `core`; taken before any lock of the core */
+	struct mutex mutex;	/* protects `core`; taken before any lock of the core */
 	struct wv_region *core; /* NULL while no buffer is registered */
-	/* Copies, because programs ask for a token at every post */
+	/* These copies of the keys need no lock. Programs ask for a token at every post. */
 	atomic_uint local_token;
 	atomic_uint remote_token;
 };
@@ -21,7 +22,7 @@ static struct nd2_region *to_region(IND2MemoryRegion *iface)
 	return (struct nd2_region *)iface;
 }
 
-/* Its requests complete within their calls. */
+/* A region's requests complete within their calls, so there is nothing to cancel. */
 static HRESULT region_CancelOverlappedRequests(IND2MemoryRegion *iface)
 {
 	(void)iface;
@@ -35,7 +36,7 @@ static void set_core(struct nd2_region *region, struct wv_region *core)
 	region->remote_token = core ? htonl(core->remote_key) : 0;
 }
 
-static HRESULT finish(struct ov_request *request, enum wv_cause cause)
+static HRESULT finish_request(struct ov_request *request, enum wv_cause cause)
 {
 	if (!cause)
 		ov_request_finish(request, ND_SUCCESS);
@@ -67,7 +68,7 @@ static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE
 	if (!cause)
 		set_core(region, core);
 	mutex_unlock(&region->mutex);
-	return finish(request, cause);
+	return finish_request(request, cause);
 }
 
 HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *range, ULONG flags,
@@ -88,7 +89,7 @@ HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *ra
 	return nd2_statuses[cause];
 }
 
-static enum wv_cause deregister(struct nd2_region *region)
+static enum wv_cause deregister_buffer(struct nd2_region *region)
 {
 	mutex_lock(&region->mutex);
 	struct wv_region *core = region->core;
@@ -110,7 +111,7 @@ static HRESULT region_Deregister(IND2MemoryRegion *iface, OVERLAPPED *overlapped
 	struct ov_request *request;
 	const HRESULT status = ov_request_create(region->base.file, overlapped, &request);
 
-	return status == ND_SUCCESS ? finish(request, deregister(region)) : status;
+	return status == ND_SUCCESS ? finish_request(request, deregister_buffer(region)) : status;
 }
 
 static UINT32 region_GetLocalToken(IND2MemoryRegion *iface)

@@ -1,3 +1,4 @@
+/* IND2SharedReceiveQueue, on top of the core's SRQ. */
 #include "nd/v2/v2.h"
 
 ND2_DEFINE_OVERLAPPED(srq, IND2SharedReceiveQueue)
@@ -84,7 +85,7 @@ HRESULT nd2_srq_create(const struct nd2_create_args *create, struct wv_srq_attr 
 	const enum wv_cause cause =
 		wv_srq_create(create->pd, &attr, nd2_statuses, &((struct nd2_srq *)object)->core);
 	status = nd2_statuses[cause];
-	/* DT-31 */
+	/* The status tells a bad depth (argument 3) from a bad SGE count (argument 4) (DT-31). */
 	if (cause == CAUSE_INVALID_PARAMETER)
 		status = attr.depth && attr.depth <= create->pd->device->limits.advertised.srq_depth
 				 ? ND_INVALID_PARAMETER_4

@@ -1,4 +1,7 @@
-/* ND v2's objects: thin faces that check arguments, call the core, and name its causes. */
+/*
+ * The COM objects of ND v2: a thin API layer that checks arguments, calls the core, and turns its
+ * causes into statuses.
+ */
 #ifndef ND_V2_V2_H
 #define ND_V2_V2_H
 
@@ -7,11 +10,11 @@
 #include "wv/core/objects/dmabuf.h"
 #include "wv/core/objects/srq.h"
 
-/* The start of an adapter, and of everything made from one. */
+/* This is the first member of an adapter, and of every object that is made from one. */
 struct nd2_object {
 	struct com_object com;
-	struct wv_pd *pd;     /* held; it stands for the adapter (OB-4, OB-16) */
-	struct ov_file *file; /* held; NULL if the object takes no overlapped requests */
+	struct wv_pd *pd;     /* referenced; it identifies the adapter (OB-4, OB-16) */
+	struct ov_file *file; /* referenced; NULL if the object takes no overlapped requests */
 };
 
 struct nd2_adapter {
@@ -39,7 +42,7 @@ struct nd2_window {
 	struct wv_window core;
 };
 
-/* A connector or a listener. */
+/* This struct serves both connectors and listeners. */
 struct nd2_endpoint {
 	struct nd2_object base;
 	struct wv_endpoint *core;
@@ -53,7 +56,7 @@ extern const struct com_class nd2_qp_class;
 extern const struct com_class nd2_connector_class;
 extern const struct com_class nd2_listener_class;
 
-/* audit.c */
+/* guards.c */
 
 extern struct com_interface interface_IND2CompletionQueue, interface_IND2SharedReceiveQueue,
 	interface_IND2MemoryWindow, interface_IND2MemoryRegion, interface_IND2QueuePair,
@@ -62,7 +65,7 @@ extern struct com_interface interface_IND2CompletionQueue, interface_IND2SharedR
 
 /* object.c */
 
-/* What every Create method is given. */
+/* These arguments are common to all Create methods. */
 struct nd2_create_args {
 	struct wv_pd *pd;
 	const IID *iid;
@@ -70,18 +73,27 @@ struct nd2_create_args {
 	void **out;
 };
 
-/* Makes a zeroed object that holds the PD and the file. Pass it to com_object_publish. */
+/*
+ * Makes a zeroed object with references to the PD and the file. The caller completes the object and
+ * passes it to com_object_publish.
+ */
 HRESULT nd2_object_create(const struct com_class *class, const struct nd2_create_args *create,
 			  struct nd2_object **object);
 
-/* The last step of every class's destroy. */
+/* Every class made by nd2_object_create calls this as the last step of its destroy. */
 void nd2_object_destroy(struct com_object *com);
 
-/* The object behind an argument. NULL if it is of another kind or adapter (OB-8). */
+/*
+ * Returns the object behind an interface pointer, or NULL if it is of another class or adapter
+ * (OB-8).
+ */
 void *nd2_object_argument(IUnknown *argument, const struct com_class *class,
 			  const struct wv_pd *pd);
 
-/* What an overlapped call returns, once the core has taken its request or refused it. */
+/*
+ * Returns the status of an overlapped call. If the core refused the request (`cause` is not 0), the
+ * request is discarded.
+ */
 HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause);
 
 /* Defines IUnknown's methods and prefix_GetOverlappedResult. */
@@ -96,12 +108,13 @@ HRESULT nd2_request_status(struct ov_request *request, enum wv_cause cause);
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* qp.c asserts that the list needs no conversion. */
+/* nd.h asserts that these flags have the same values as the core's. */
 static inline uint8_t nd2_request_flags(ULONG flags)
 {
 	return (uint8_t)(flags & (ND_CORE_FLAGS | ND_OP_FLAG_INLINE));
 }
 
+/* The SGE list needs no conversion: qp.c asserts that ND2_SGE has the layout of wv_sge. */
 static inline struct wv_work nd2_work(enum wv_opcode opcode, void *context, const ND2_SGE *sges,
 				      ULONG count, ULONG flags)
 {
@@ -121,7 +134,7 @@ void nd2_endpoint_destroy(struct com_object *com);
 HRESULT nd2_endpoint_bind(struct nd2_endpoint *endpoint, const struct sockaddr *address, ULONG size,
 			  enum wv_cause (*bind)(struct wv_endpoint *, const union wv_address *));
 
-/* Each in its object's file */
+/* Each function below is in the file of the object that it concerns. */
 
 HRESULT nd2_provider_create(REFIID iid, void **out);
 HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out);
@@ -129,7 +142,7 @@ HRESULT nd2_cq_create(const struct nd2_create_args *create, ULONG depth,
 		      struct wv_affinity affinity);
 HRESULT nd2_region_create(const struct nd2_create_args *create);
 
-/* As Register does, for a region of nd2_region_class. */
+/* Registers a range of a file as Register does a buffer. `iface` must be of nd2_region_class. */
 HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *range, ULONG flags,
 				 struct wv_keys *keys);
 extern const struct com_class nd2_region_class;
@@ -140,7 +153,10 @@ HRESULT nd2_srq_create(const struct nd2_create_args *create, struct wv_srq_attr 
 HRESULT nd2_qp_create(const struct nd2_create_args *create, IUnknown *receive_cq,
 		      IUnknown *initiator_cq, IUnknown *const *srq, struct wv_qp_init_attr attr);
 
-/* QP's Bind, from its second argument on. The region fills in range.region. */
+/*
+ * Implements IND2QueuePair::Bind, and fills in range.region itself. `region` and `window` are its
+ * arguments 2 and 3.
+ */
 HRESULT nd2_region_bind(IUnknown *region, IUnknown *window, struct wv_qp *qp,
 			struct wv_window_range range, struct wv_work work);
 HRESULT nd2_notify_affinity(USHORT *group, KAFFINITY *affinity);

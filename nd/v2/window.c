@@ -1,3 +1,4 @@
+/* IND2MemoryWindow. Bind and Invalidate are methods of the QP, in qp.c. */
 #include "nd/v2/v2.h"
 
 COM_DEFINE_IUNKNOWN(window, IND2MemoryWindow)

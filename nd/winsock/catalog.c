@@ -7,12 +7,14 @@
 #include <nddef.h>
 #include <stdlib.h>
 
-/* Loaders know an ND provider by these flags, its version, and socket type -1 with protocol 0. */
+/*
+ * Loaders recognise an ND provider by these flags, its version, and socket type -1 with protocol 0.
+ */
 #define SERVICES \
 	(XP1_GUARANTEED_DELIVERY | XP1_GUARANTEED_ORDER | XP1_MESSAGE_ORIENTED | XP1_CONNECT_DATA)
 #define NO_SOCKET_TYPE (-1)
 
-/* Loaders that take the first entry get v2. Both providers are in this library. */
+/* v2 comes first, for loaders that take the first entry. Both providers are in this library. */
 static const struct {
 	int version;
 	GUID id;
@@ -30,7 +32,7 @@ static const struct {
 
 #define ENTRY_COUNT (ARRAY_SIZE(providers) * ARRAY_SIZE(families))
 
-static int fail(INT *error, INT code)
+static int fail_with(INT *error, INT code)
 {
 	if (error)
 		*error = code;
@@ -42,13 +44,13 @@ int WSCEnumProtocols(const INT *protocols, WSAPROTOCOL_INFOW *entries, DWORD *si
 	const DWORD needed = ENTRY_COUNT * sizeof(*entries);
 
 	if (!size)
-		return fail(error, WSAEFAULT);
-	/* A list ends at 0, so it can never name the providers' protocol. */
+		return fail_with(error, WSAEFAULT);
+	/* A list of protocols ends at 0, so it can never name the providers' protocol, 0. */
 	if (protocols)
 		return 0;
 	if (!entries || *size < needed) {
 		*size = needed;
-		return fail(error, WSAENOBUFS);
+		return fail_with(error, WSAENOBUFS);
 	}
 	for (DWORD i = 0; i < ENTRY_COUNT; i++) {
 		const size_t provider = i / ARRAY_SIZE(families);
@@ -83,13 +85,13 @@ static bool is_listed(const GUID *id)
 int WSCGetProviderPath(const GUID *provider, WCHAR *path, INT *length, INT *error)
 {
 	if (!provider || !length)
-		return fail(error, WSAEFAULT);
+		return fail_with(error, WSAEFAULT);
 	if (!is_listed(provider))
-		return fail(error, WSAEINVAL);
+		return fail_with(error, WSAEINVAL);
 
 	char *file = module_own_path();
 	if (!file)
-		return fail(error, WSAENOBUFS);
+		return fail_with(error, WSAENOBUFS);
 
 	const INT needed = (INT)text_widen_into(NULL, 0, file, strlen(file) + 1);
 	const bool fits = path && *length >= needed;
@@ -98,5 +100,5 @@ int WSCGetProviderPath(const GUID *provider, WCHAR *path, INT *length, INT *erro
 	else
 		*length = needed;
 	free(file);
-	return fits ? 0 : fail(error, WSAEFAULT);
+	return fits ? 0 : fail_with(error, WSAEFAULT);
 }

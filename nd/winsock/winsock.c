@@ -44,7 +44,7 @@ int WSAStartup(WORD version, WSADATA *data)
 
 	if (!data)
 		return WSAEFAULT;
-	/* Each major version's last minor one has the same number: 1.1 and 2.2. */
+	/* The highest minor version equals its major version: 1.1 and 2.2. */
 	*data = (WSADATA){ .wVersion = MAKEWORD(major, major < LOBYTE(version) ? major
 									       : MIN(minor, major)),
 			   .wHighVersion = HIGHEST_VERSION,
@@ -80,7 +80,10 @@ int closesocket(SOCKET descriptor)
 	return 0;
 }
 
-/* Cuts `mark` and the number after it off the end of `text`. Without the mark it is 0. */
+/*
+ * Cuts `mark` and the number after it off the end of `text`. *number is 0 if there is no mark.
+ * Returns false if the number is malformed or above `maximum`.
+ */
 static bool cut_number(char *text, char mark, uint32_t maximum, uint32_t *number)
 {
 	char *found = strchr(text, mark);
@@ -117,7 +120,7 @@ static bool parse_v6(char *text, union wv_address *address, uint32_t *port)
 	       inet_pton(AF_INET6, text, &address->v6.sin6_addr) == 1;
 }
 
-/* Takes over `text`. */
+/* This function frees `text`, which may be NULL. */
 static int parse_address(char *text, INT family, SOCKADDR *out, INT *size)
 {
 	union wv_address address = { 0 };
@@ -154,7 +157,9 @@ INT WSAStringToAddressW(LPCWSTR text, INT family, const void *protocol, SOCKADDR
 	return socket_result(parse_address(text_narrow(text), family, address, size));
 }
 
-/* Winsock keeps a needless scope and an IPv4-mapped address as they are, which the core does not.
+/*
+ * wv_address_import drops a needless scope and unmaps an IPv4-mapped address. Winsock keeps both as
+ * they are.
  */
 static enum wv_cause import_unchanged(union wv_address *address, const SOCKADDR *given, DWORD size)
 {

@@ -1,4 +1,7 @@
-/* WinVerbs' objects: thin faces that check arguments, call the core, and name its causes. */
+/*
+ * The COM objects of WinVerbs: a thin API layer that checks arguments, calls the core, and turns
+ * its causes into statuses.
+ */
 #ifndef WV_API_API_H
 #define WV_API_API_H
 
@@ -11,10 +14,10 @@
 
 #include <rdma/winverbs.h>
 
-/* For the causes of failed results it has a WV_WC_STATUS. */
+/* For the cause of a failed result, this table gives a WV_WC_STATUS and not an HRESULT. */
 extern wv_status_table api_statuses;
 
-/* The start of every object. */
+/* This is the first member of every WinVerbs object. */
 struct api_object {
 	struct com_object com;
 	struct api_object *parent; /* held: a PD, a device or a provider; a provider has none */
@@ -30,7 +33,10 @@ struct api_device {
 struct api_pd {
 	struct api_object base;
 	struct wv_mr_table memory;
-	/* Its address handles by key. A send has the lock until the device has taken the path. */
+	/*
+	 * `paths` is a tsearch tree of the PD's address handles, by key. A send keeps the lock for
+	 * reading until its post has returned.
+	 */
 	struct rwlock paths_lock;
 	void *paths;
 };
@@ -55,7 +61,7 @@ struct api_qp {
 	struct wv_qp *core;
 	DWORD flags;
 	uint8_t unsignalled; /* the core's flags for a request without WV_SEND_SIGNALED */
-	/* Held, since Query hands them out */
+	/* The QP holds these objects, since its Query hands them out. */
 	struct api_cq *send_cq;
 	struct api_cq *receive_cq;
 	struct api_srq *srq;
@@ -77,7 +83,7 @@ extern const struct com_class api_datagram_qp_class;
 extern const struct com_class api_connect_endpoint_class;
 extern const struct com_class api_datagram_endpoint_class;
 
-/* audit.c */
+/* guards.c */
 
 extern struct com_interface interface_IWVCompletionQueue, interface_IWVMemoryWindow,
 	interface_IWVAddressHandle, interface_IWVSharedReceiveQueue, interface_IWVConnectQueuePair,
@@ -86,25 +92,31 @@ extern struct com_interface interface_IWVCompletionQueue, interface_IWVMemoryWin
 
 /* object.c */
 
-/* Makes a zeroed object that holds its parent, and clears *out. Pass it to com_object_publish. */
+/*
+ * Makes a zeroed object that holds its parent, and clears *out. The caller completes the object and
+ * passes it to com_object_publish.
+ */
 HRESULT api_object_create(const struct com_class *class, void *parent, void *out,
 			  struct api_object **object);
 
-/* The last step of every class's destroy. */
+/* Every class made by api_object_create calls this as the last step of its destroy. */
 void api_object_destroy(struct com_object *com);
 
-/* The object behind an argument. NULL if it is of another kind or parent. */
+/* Returns the object behind an interface pointer, or NULL if it is of another class or parent. */
 void *api_object_argument(void *argument, const struct com_class *class, const void *parent);
 
 HRESULT api_call_begin(struct ov_call *call, const void *object, OVERLAPPED *overlapped);
 
-/* For a call whose request the core has taken, and for one that has done its work itself. */
+/*
+ * api_call_end ends a call that has offered its request to the core. api_call_finish ends a call
+ * that has done its work itself.
+ */
 HRESULT api_call_end(struct ov_call *call, enum wv_cause cause);
 HRESULT api_call_finish(struct ov_call *call, enum wv_cause cause);
 
 HRESULT api_overlapped_result(const OVERLAPPED *overlapped, DWORD *bytes, BOOL wait);
 
-/* WinVerbs' addresses come with no size, so the family tells it. */
+/* WinVerbs passes addresses with no size, so the size follows from the family. */
 enum wv_cause api_import_address(union wv_address *out, const SOCKADDR *address);
 enum wv_cause api_locate(const union wv_address *local, WV_DEVICE_ADDRESS *out);
 uint32_t api_access(DWORD flags);
@@ -184,13 +196,13 @@ uint32_t api_access(DWORD flags);
 				      .Listen = prefix##_Listen, .Reject = prefix##_Reject, \
 				      .GetRequest = prefix##_GetRequest
 
-/* For an object whose requests complete within their calls. */
+/* This is the `cancel` of an object whose requests complete within their calls. */
 static inline void api_cancel_nothing(struct com_object *com)
 {
 	(void)com;
 }
 
-/* qp.c: what both kinds share */
+/* qp.c: what connected and datagram QPs share */
 
 HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,
 		      const WV_QP_CREATE *attributes, void *out);
@@ -200,14 +212,14 @@ HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWO
 		      OVERLAPPED *overlapped);
 HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count);
 
-/* Stops at the first request that `post` refuses (WV-18). */
+/* Posts a chain of requests, and stops at the first one that `post` refuses (WV-18). */
 HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST *request, WV_SEND_REQUEST **failed,
 			  HRESULT (*post)(struct api_qp *qp, const WV_SEND_REQUEST *request));
 
 #define API_ORDERING_FLAGS (WV_SEND_SIGNALED | WV_SEND_FENCE)
 #define API_SEND_FLAGS (API_ORDERING_FLAGS | WV_SEND_IMMEDIATE | WV_SEND_SOLICITED | WV_SEND_INLINE)
 
-/* qp.c asserts that the list needs no conversion. */
+/* The SGE list needs no conversion: qp.c asserts that WV_SGE has the layout of wv_sge. */
 static hot_inline struct wv_work api_work(enum wv_opcode opcode, UINT64 id, const WV_SGE *sges,
 					  SIZE_T count)
 {
@@ -226,7 +238,7 @@ static hot_inline uint8_t api_request_flags(const struct api_qp *qp, DWORD flags
 			 (flags & WV_SEND_IMMEDIATE ? REQUEST_IMMEDIATE : 0));
 }
 
-/* endpoint.c: what both kinds share */
+/* endpoint.c: what connect and datagram endpoints share */
 
 #define API_MAX_DATA sizeof(((WV_CONNECT_PARAM *)0)->Data)
 
@@ -241,11 +253,11 @@ HRESULT api_endpoint_reject(struct api_endpoint *endpoint, const void *data, SIZ
 HRESULT api_endpoint_get_request(struct api_endpoint *listener, void *taker,
 				 OVERLAPPED *overlapped);
 
-/* Fills in all that the two kinds of attributes share. */
+/* Fills in the fields that WV_CONNECT_ATTRIBUTES and WV_DATAGRAM_ATTRIBUTES share. */
 void api_endpoint_describe(const struct wv_endpoint_info *info, WV_SOCKADDR *local,
 			   WV_SOCKADDR *peer, WV_DEVICE_ADDRESS *device);
 
-/* Each in its object's file */
+/* Each function below is in the file of the object that it concerns. */
 
 HRESULT api_device_open(struct api_object *provider, NET64 guid, IWVDevice **out);
 HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out);

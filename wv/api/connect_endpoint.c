@@ -1,3 +1,4 @@
+/* IWVConnectEndpoint, which serves as a listener or as either side of a connection. */
 #include "wv/api/api.h"
 
 #include <string.h>
@@ -21,10 +22,13 @@ static struct wv_conn_args conn_args_of(const WV_CONNECT_PARAM *param)
 	};
 }
 
-/* Connect, or with no `peer`, the passive Accept. The core refuses a missing QP in its turn. */
-static HRESULT propose(struct api_endpoint *endpoint, IWVConnectQueuePair *argument,
-		       const union wv_address *peer, const WV_CONNECT_PARAM *param,
-		       OVERLAPPED *overlapped)
+/*
+ * Starts a Connect, or the passive Accept if `peer` is NULL. A missing QP is left for the core to
+ * refuse, so that its checks come in order.
+ */
+static HRESULT start_handshake(struct api_endpoint *endpoint, IWVConnectQueuePair *argument,
+			       const union wv_address *peer, const WV_CONNECT_PARAM *param,
+			       OVERLAPPED *overlapped)
 {
 	struct api_qp *qp = com_object_cast(argument, &api_connect_qp_class);
 	struct wv_qp *core = qp ? qp->core : NULL;
@@ -39,7 +43,7 @@ static HRESULT propose(struct api_endpoint *endpoint, IWVConnectQueuePair *argum
 	if (status != WV_SUCCESS)
 		return status;
 
-	/* Another thread may release both as soon as the request completes. */
+	/* Another thread may release the endpoint and the QP as soon as the request completes. */
 	com_object_hold(endpoint);
 	com_object_hold(qp);
 
@@ -52,7 +56,8 @@ static HRESULT propose(struct api_endpoint *endpoint, IWVConnectQueuePair *argum
 	return api_call_end(&call, cause);
 }
 
-static HRESULT call_with(IWVConnectEndpoint *iface, enum cm_input input, OVERLAPPED *overlapped)
+static HRESULT submit_cm_input(IWVConnectEndpoint *iface, enum cm_input input,
+			       OVERLAPPED *overlapped)
 {
 	struct ov_call call;
 	const HRESULT status = api_call_begin(&call, iface, overlapped);
@@ -70,29 +75,32 @@ static HRESULT endpoint_Connect(IWVConnectEndpoint *iface, IWVConnectQueuePair *
 
 	if (api_import_address(&peer, address))
 		return WV_INVALID_ADDRESS;
-	return propose(to_endpoint(iface), qp, &peer, param, overlapped);
+	return start_handshake(to_endpoint(iface), qp, &peer, param, overlapped);
 }
 
-/* The active side has its QP and its limits already (CM-11, WV-22). */
+/*
+ * On the active side Accept only completes the connection, since Connect has already given the QP
+ * and the read limits (CM-11, WV-22).
+ */
 static HRESULT endpoint_Accept(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
 			       WV_CONNECT_PARAM *param, OVERLAPPED *overlapped)
 {
 	if (wv_endpoint_is_active(to_endpoint(iface)->core))
-		return call_with(iface, CM_COMPLETE, overlapped);
-	return propose(to_endpoint(iface), qp, NULL, param, overlapped);
+		return submit_cm_input(iface, CM_COMPLETE, overlapped);
+	return start_handshake(to_endpoint(iface), qp, NULL, param, overlapped);
 }
 
 static HRESULT endpoint_Disconnect(IWVConnectEndpoint *iface, OVERLAPPED *overlapped)
 {
-	return call_with(iface, CM_DISCONNECT, overlapped);
+	return submit_cm_input(iface, CM_DISCONNECT, overlapped);
 }
 
 static HRESULT endpoint_NotifyDisconnect(IWVConnectEndpoint *iface, OVERLAPPED *overlapped)
 {
-	return call_with(iface, CM_WATCH, overlapped);
+	return submit_cm_input(iface, CM_WATCH, overlapped);
 }
 
-/* It succeeds in any state, also once the device is gone (CM-32). */
+/* Query succeeds in any state, even once the device is gone (CM-32). */
 static HRESULT endpoint_Query(IWVConnectEndpoint *iface, WV_CONNECT_ATTRIBUTES *attributes)
 {
 	struct wv_endpoint_info info;

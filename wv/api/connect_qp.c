@@ -1,4 +1,4 @@
-/* Connected queue pairs. All that is remote comes in network order (WV-19). */
+/* IWVConnectQueuePair. Remote addresses, keys and operands come in network order (WV-19). */
 #include "wv/api/api.h"
 #include "wv/core/objects/post.h"
 
@@ -9,8 +9,9 @@ static struct api_qp *to_qp(IWVConnectQueuePair *iface)
 	return (struct api_qp *)iface;
 }
 
-/* `meaningful` are the flags that the opcode has a use for. It ignores the other known ones. */
-static HRESULT post(const struct api_qp *qp, struct wv_work work, DWORD flags, DWORD meaningful)
+/* `meaningful` has the flags that apply to the opcode. Other known flags are ignored. */
+static HRESULT post_work(const struct api_qp *qp, struct wv_work work, DWORD flags,
+			 DWORD meaningful)
 {
 	if ((!work.sges && work.sge_count) || (flags & ~(DWORD)API_SEND_FLAGS))
 		return WV_INVALID_PARAMETER;
@@ -18,20 +19,20 @@ static HRESULT post(const struct api_qp *qp, struct wv_work work, DWORD flags, D
 	return api_statuses[wv_qp_post(qp->core, &work)];
 }
 
-static struct wv_work aimed(struct wv_work work, NET64 address, NET32 key)
+static struct wv_work set_remote(struct wv_work work, NET64 address, NET32 key)
 {
 	work.operand.remote.address = be64toh(address);
 	work.operand.remote.key = ntohl(key);
 	return work;
 }
 
-static out_of_line HRESULT send_any(const struct api_qp *qp, UINT64 id, const WV_SGE *sges,
-				    SIZE_T count, DWORD flags, NET32 immediate)
+static out_of_line HRESULT post_any_send(const struct api_qp *qp, UINT64 id, const WV_SGE *sges,
+					 SIZE_T count, DWORD flags, NET32 immediate)
 {
 	struct wv_work work = api_work(OPCODE_SEND, id, sges, count);
 
 	work.operand.remote.immediate = immediate;
-	return post(qp, work, flags, API_SEND_FLAGS);
+	return post_work(qp, work, flags, API_SEND_FLAGS);
 }
 
 static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
@@ -40,7 +41,7 @@ static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE
 	const DWORD plain_flags = WV_SEND_SIGNALED | WV_SEND_INLINE;
 
 	if (unlikely(!sges || count != 1 || (flags & ~plain_flags)))
-		return send_any(to_qp(iface), id, sges, count, flags, immediate);
+		return post_any_send(to_qp(iface), id, sges, count, flags, immediate);
 	return wv_qp_post_one(to_qp(iface)->core, (void *)(uintptr_t)id,
 			      (const struct wv_sge *)sges, OPCODE_SEND,
 			      api_request_flags(to_qp(iface), flags & plain_flags), 0, 0);
@@ -49,38 +50,39 @@ static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE
 static HRESULT qp_Read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
 		       DWORD flags, NET64 address, NET32 key)
 {
-	return post(to_qp(iface), aimed(api_work(OPCODE_READ, id, sges, count), address, key),
-		    flags, API_ORDERING_FLAGS);
+	return post_work(to_qp(iface),
+			 set_remote(api_work(OPCODE_READ, id, sges, count), address, key),
+			 flags, API_ORDERING_FLAGS);
 }
 
 static HRESULT qp_Write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
 			DWORD flags, NET32 immediate, NET64 address, NET32 key)
 {
-	struct wv_work work = aimed(api_work(OPCODE_WRITE, id, sges, count), address, key);
+	struct wv_work work = set_remote(api_work(OPCODE_WRITE, id, sges, count), address, key);
 
 	work.operand.remote.immediate = immediate;
-	return post(to_qp(iface), work, flags,
-		    flags & WV_SEND_IMMEDIATE ? API_SEND_FLAGS
-					      : API_ORDERING_FLAGS | WV_SEND_INLINE);
+	return post_work(to_qp(iface), work, flags,
+			 flags & WV_SEND_IMMEDIATE ? API_SEND_FLAGS
+						   : API_ORDERING_FLAGS | WV_SEND_INLINE);
 }
 
 static HRESULT qp_CompareExchange(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
 				  NET64 compare, NET64 exchange, NET64 address, NET32 key)
 {
-	struct wv_work work = aimed(api_work(OPCODE_COMPARE_SWAP, id, sge, 1), address, key);
+	struct wv_work work = set_remote(api_work(OPCODE_COMPARE_SWAP, id, sge, 1), address, key);
 
 	work.operand.remote.operand = be64toh(compare);
 	work.operand.remote.swap = be64toh(exchange);
-	return post(to_qp(iface), work, flags, API_ORDERING_FLAGS);
+	return post_work(to_qp(iface), work, flags, API_ORDERING_FLAGS);
 }
 
 static HRESULT qp_FetchAdd(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
 			   NET64 value, NET64 address, NET32 key)
 {
-	struct wv_work work = aimed(api_work(OPCODE_FETCH_ADD, id, sge, 1), address, key);
+	struct wv_work work = set_remote(api_work(OPCODE_FETCH_ADD, id, sge, 1), address, key);
 
 	work.operand.remote.operand = be64toh(value);
-	return post(to_qp(iface), work, flags, API_ORDERING_FLAGS);
+	return post_work(to_qp(iface), work, flags, API_ORDERING_FLAGS);
 }
 
 static HRESULT post_request(struct api_qp *qp, const WV_SEND_REQUEST *request)
@@ -120,7 +122,7 @@ static HRESULT qp_PostSend(IWVConnectQueuePair *iface, WV_SEND_REQUEST *first,
 	return api_qp_post_chain(to_qp(iface), first, failed, post_request);
 }
 
-/* WV-10 */
+/* The region needs WV_ACCESS_MW_BIND, and only a Release closes the window (WV-10). */
 static HRESULT qp_BindMemoryWindow(IWVConnectQueuePair *iface, IWVMemoryWindow *argument, UINT64 id,
 				   UINT32 local_key, DWORD access, DWORD flags, const void *buffer,
 				   SIZE_T size, NET32 *remote_key)
@@ -156,7 +158,10 @@ static const IWVConnectQueuePairVtbl qp_vtbl = {
 	.BindMemoryWindow = qp_BindMemoryWindow,
 };
 
-/* Its connector may hold it for longer, but the program now expects its results (CM-66). */
+/*
+ * The endpoint may keep the QP alive after the program's last Release, but the program expects the
+ * postponed results now (CM-66).
+ */
 static void qp_cancel(struct com_object *com)
 {
 	struct wv_qp *core = ((struct api_qp *)com)->core;

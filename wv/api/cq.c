@@ -1,3 +1,4 @@
+/* IWVCompletionQueue, which converts the core's results to WV_COMPLETION. */
 #include "wv/api/api.h"
 
 #define POLL_BATCH 32
@@ -34,8 +35,8 @@ static HRESULT cq_Peek(IWVCompletionQueue *iface, SIZE_T *count)
 	return WV_SUCCESS;
 }
 
-static HRESULT notify(IWVCompletionQueue *iface, enum wv_notify type, uint32_t count,
-		      OVERLAPPED *overlapped)
+static HRESULT request_notify(IWVCompletionQueue *iface, enum wv_notify type, uint32_t count,
+			      OVERLAPPED *overlapped)
 {
 	struct ov_call call;
 	const HRESULT status = api_call_begin(&call, iface, overlapped);
@@ -56,18 +57,21 @@ static HRESULT cq_Notify(IWVCompletionQueue *iface, WV_CQ_NOTIFY_TYPE type, OVER
 
 	if ((size_t)type >= ARRAY_SIZE(types))
 		return WV_INVALID_PARAMETER;
-	return notify(iface, types[type], 0, overlapped);
+	return request_notify(iface, types[type], 0, overlapped);
 }
 
 static HRESULT cq_BatchNotify(IWVCompletionQueue *iface, SIZE_T count, OVERLAPPED *overlapped)
 {
 	if (count > wv_cq_depth(core_of(iface)))
 		return WV_INVALID_PARAMETER;
-	return notify(iface, NOTIFY_BATCH, (uint32_t)count, overlapped);
+	return request_notify(iface, NOTIFY_BATCH, (uint32_t)count, overlapped);
 }
 
-/* In place: a whole struct would be built on the stack, and stall as it is copied. */
-static hot_inline void convert(WV_COMPLETION *completion, const struct wv_result *result)
+/*
+ * The fields are stored one by one. A whole struct would be built on the stack, and copying it from
+ * there would stall.
+ */
+static hot_inline void convert_result(WV_COMPLETION *completion, const struct wv_result *result)
 {
 	static const uint8_t opcodes[] = {
 		[OPCODE_RECEIVE] = WvReceive,	 [OPCODE_SEND] = WvSend,
@@ -109,7 +113,7 @@ static hot_inline uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completio
 
 	wv_cq_read(cq, &poll_ctx);
 	for (const struct wv_result *result = results; result != poll_ctx.next; result++)
-		convert(&completions[result - results], result);
+		convert_result(&completions[result - results], result);
 	for (const struct wv_result_ext *ext = exts; ext != poll_ctx.exts; ext++)
 		add_result_ext(&completions[capacity - ext->room], ext);
 	return (uint32_t)(poll_ctx.next - results);
@@ -133,7 +137,10 @@ static const IWVCompletionQueueVtbl cq_vtbl = {
 
 static void cq_destroy(struct com_object *com)
 {
-	/* A QP's Query may have handed it out again, with no reference (WV-17). */
+	/*
+	 * Cancel again: since the last Release, a QP's Query may have handed the CQ out with no
+	 * reference (WV-17).
+	 */
 	cq_cancel(com);
 	if (core_of(com))
 		wv_cq_put(core_of(com));

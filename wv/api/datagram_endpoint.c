@@ -1,3 +1,4 @@
+/* IWVDatagramEndpoint: lookups of a remote datagram QP, answers to them, and multicast groups. */
 #include "wv/api/api.h"
 #include "wv/core/cm/multicast.h"
 
@@ -10,8 +11,9 @@ static struct wv_endpoint *core_of(IWVDatagramEndpoint *iface)
 	return ((struct api_endpoint *)iface)->core;
 }
 
-static HRESULT begin_with(struct ov_call *call, IWVDatagramEndpoint *iface, union wv_address *out,
-			  const SOCKADDR *address, OVERLAPPED *overlapped)
+static HRESULT begin_address_call(struct ov_call *call, IWVDatagramEndpoint *iface,
+				  union wv_address *out, const SOCKADDR *address,
+				  OVERLAPPED *overlapped)
 {
 	return api_import_address(out, address) ? WV_INVALID_ADDRESS
 						: api_call_begin(call, iface, overlapped);
@@ -23,7 +25,7 @@ static HRESULT endpoint_Lookup(IWVDatagramEndpoint *iface, const SOCKADDR *addre
 	const struct wv_conn_args args = { .data = data, .data_size = size };
 	union wv_address peer;
 	struct ov_call call;
-	const HRESULT status = begin_with(&call, iface, &peer, address, overlapped);
+	const HRESULT status = begin_address_call(&call, iface, &peer, address, overlapped);
 
 	if (status != WV_SUCCESS)
 		return status;
@@ -57,7 +59,7 @@ static HRESULT endpoint_JoinMulticast(IWVDatagramEndpoint *iface, const SOCKADDR
 {
 	union wv_address group;
 	struct ov_call call;
-	const HRESULT status = begin_with(&call, iface, &group, address, overlapped);
+	const HRESULT status = begin_address_call(&call, iface, &group, address, overlapped);
 
 	if (status != WV_SUCCESS)
 		return status;
@@ -69,14 +71,17 @@ static HRESULT endpoint_LeaveMulticast(IWVDatagramEndpoint *iface, const SOCKADD
 {
 	union wv_address group;
 	struct ov_call call;
-	const HRESULT status = begin_with(&call, iface, &group, address, overlapped);
+	const HRESULT status = begin_address_call(&call, iface, &group, address, overlapped);
 
 	if (status != WV_SUCCESS)
 		return status;
 	return api_call_finish(&call, wv_group_leave(core_of(iface), &group));
 }
 
-/* A multicast PeerAddress names a group. Any other asks for the last lookup or request (WV-29). */
+/*
+ * If PeerAddress is multicast on entry, Query describes that group. Otherwise it describes the last
+ * lookup or request (WV-29).
+ */
 static HRESULT endpoint_Query(IWVDatagramEndpoint *iface, WV_DATAGRAM_ATTRIBUTES *attributes)
 {
 	struct wv_endpoint_info info;

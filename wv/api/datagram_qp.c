@@ -5,59 +5,59 @@
 
 #include <search.h>
 
-struct api_path {
+struct api_ah {
 	struct api_object base;
-	ULONG_PTR key; /* never used again, so that a stale one finds nothing */
+	ULONG_PTR key; /* never reused, so that a stale key finds nothing */
 	void *core;
 };
 
 API_DEFINE_QUEUE_PAIR(qp, IWVDatagramQueuePair)
-COM_DEFINE_IUNKNOWN(path, IWVAddressHandle)
+COM_DEFINE_IUNKNOWN(ah, IWVAddressHandle)
 
-static int compare_paths(const void *first, const void *second)
+static int compare_ah_keys(const void *first, const void *second)
 {
-	const ULONG_PTR a = ((const struct api_path *)first)->key;
-	const ULONG_PTR b = ((const struct api_path *)second)->key;
+	const ULONG_PTR a = ((const struct api_ah *)first)->key;
+	const ULONG_PTR b = ((const struct api_ah *)second)->key;
 
 	return (a > b) - (a < b);
 }
 
-static void path_destroy(struct com_object *com)
+static void ah_destroy(struct com_object *com)
 {
-	const struct api_path *path = (struct api_path *)com;
-	struct api_pd *pd = (struct api_pd *)path->base.parent;
+	const struct api_ah *ah = (struct api_ah *)com;
+	struct api_pd *pd = (struct api_pd *)ah->base.parent;
 
 	rwlock_write(&pd->paths_lock);
-	tdelete(path, &pd->paths, compare_paths);
+	tdelete(ah, &pd->paths, compare_ah_keys);
 	rwlock_unlock(&pd->paths_lock);
-	if (path->core)
-		wv_path_destroy(pd->memory.pd, path->core);
+	if (ah->core)
+		wv_path_destroy(pd->memory.pd, ah->core);
 	api_object_destroy(com);
 }
 
-static const IWVAddressHandleVtbl path_vtbl = { COM_IUNKNOWN_SLOTS(path) };
+static const IWVAddressHandleVtbl ah_vtbl = { COM_IUNKNOWN_SLOTS(ah) };
 
-static const struct com_class path_class = {
-	.vtbl = &path_vtbl,
+static const struct com_class ah_class = {
+	.vtbl = &ah_vtbl,
 	.interface = &interface_IWVAddressHandle,
 	.iid = &IID_IWVAddressHandle,
-	.size = sizeof(struct api_path),
-	.destroy = path_destroy,
+	.size = sizeof(struct api_ah),
+	.destroy = ah_destroy,
 };
 
-static enum wv_cause open_path(struct api_path *path, struct api_pd *pd,
-			       const WV_ADDRESS_VECTOR *vector, ULONG_PTR *key)
+static enum wv_cause open_ah(struct api_ah *ah, struct api_pd *pd,
+			     const WV_ADDRESS_VECTOR *vector, ULONG_PTR *key)
 {
-	static _Atomic ULONG_PTR paths_made;
-	const enum wv_cause cause = wv_path_create(pd->memory.pd, vector, &path->core);
+	static _Atomic ULONG_PTR last_key;
+	const enum wv_cause cause = wv_path_create(pd->memory.pd, vector, &ah->core);
 
 	if (cause)
 		return cause;
-	path->key = ++paths_made;
+	ah->key = ++last_key;
 	rwlock_write(&pd->paths_lock);
-	const bool added = tsearch(path, &pd->paths, compare_paths);
+	const bool added = tsearch(ah, &pd->paths, compare_ah_keys);
 	rwlock_unlock(&pd->paths_lock);
-	*key = path->key;
+	*key = ah->key;
 	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 
@@ -65,13 +65,13 @@ HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVA
 			ULONG_PTR *key)
 {
 	struct api_object *object;
-	const HRESULT status = api_object_create(&path_class, pd, out, &object);
+	const HRESULT status = api_object_create(&ah_class, pd, out, &object);
 
 	if (status != WV_SUCCESS)
 		return status;
 
 	const enum wv_cause cause = vector && key
-					    ? open_path((struct api_path *)object, pd, vector, key)
+					    ? open_ah((struct api_ah *)object, pd, vector, key)
 					    : CAUSE_INVALID_PARAMETER;
 	return com_object_publish(object, out, api_statuses[cause]);
 }
@@ -79,7 +79,7 @@ HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVA
 static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *datagram)
 {
 	struct api_pd *pd = (struct api_pd *)qp->base.parent;
-	const struct api_path wanted = { .key = datagram->AhKey };
+	const struct api_ah wanted = { .key = datagram->AhKey };
 	struct wv_work work =
 		api_work(OPCODE_DATAGRAM, datagram->WrId, datagram->pSgl, datagram->nSge);
 	HRESULT status = WV_INVALID_HANDLE;
@@ -92,7 +92,7 @@ static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *da
 	work.operand.datagram.qp_number = ntohl(datagram->DestinationQpn);
 
 	rwlock_read(&pd->paths_lock);
-	const struct api_path *const *node = tfind(&wanted, &pd->paths, compare_paths);
+	const struct api_ah *const *node = tfind(&wanted, &pd->paths, compare_ah_keys);
 	if (node) {
 		work.operand.datagram.path = (*node)->core;
 		status = api_statuses[wv_qp_post(qp->core, &work)];
@@ -123,11 +123,11 @@ static HRESULT qp_PostSend(IWVDatagramQueuePair *iface, WV_SEND_REQUEST *first,
 	return api_qp_post_chain((struct api_qp *)iface, first, failed, post_request);
 }
 
-/* With no element, it sends an empty datagram. */
-static HRESULT qp_Send(IWVDatagramQueuePair *iface, UINT64 id, ULONG_PTR path_key, WV_SGE *sge,
+/* If `sge` is NULL, Send sends an empty datagram. */
+static HRESULT qp_Send(IWVDatagramQueuePair *iface, UINT64 id, ULONG_PTR ah_key, WV_SGE *sge,
 		       DWORD flags, NET32 qp_number, NET32 qkey)
 {
-	const WV_SEND_DATAGRAM datagram = { id,	   path_key, sge,	sge != NULL,
+	const WV_SEND_DATAGRAM datagram = { id,	   ah_key, sge,	sge != NULL,
 					    flags, 0,	     qp_number, qkey };
 
 	return send_datagram((struct api_qp *)iface, &datagram);

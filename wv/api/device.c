@@ -1,3 +1,4 @@
+/* IWVDevice: queries of a device and its ports, port events, and the creation of CQs and PDs. */
 #include "wv/api/api.h"
 
 static struct api_device *to_device(void *iface)

@@ -52,7 +52,7 @@ void api_endpoint_cancel(struct com_object *com)
 	wv_endpoint_cancel(((struct api_endpoint *)com)->core);
 }
 
-/* WV-20 */
+/* The only option is the route, which is an InfiniBand path record of 64 bytes (WV-20). */
 HRESULT api_endpoint_modify(struct api_endpoint *endpoint, DWORD option, const void *value,
 			    SIZE_T size)
 {
@@ -93,7 +93,10 @@ HRESULT api_endpoint_get_request(struct api_endpoint *listener, void *taker, OVE
 			    wv_listener_get_request(listener->core, endpoint->core, call.request));
 }
 
-/* WV-21. No device serves a wildcard, or no address at all. */
+/*
+ * *device is left as it is if the local address is a wildcard or unset, since no device serves
+ * those (WV-21).
+ */
 void api_endpoint_describe(const struct wv_endpoint_info *info, WV_SOCKADDR *local,
 			   WV_SOCKADDR *peer, WV_DEVICE_ADDRESS *device)
 {

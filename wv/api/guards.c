@@ -1,4 +1,4 @@
-/* The methods of WinVerbs that have guards. */
+/* Lists the methods of WinVerbs that run through the guards of compat/com/guards.h. */
 #include "compat/com/guards.h"
 #include "wv/api/api.h"
 

@@ -1,3 +1,4 @@
+/* What all WinVerbs objects share: creation, overlapped calls, addresses and access flags. */
 #include "wv/api/api.h"
 
 HRESULT api_object_create(const struct com_class *class, void *parent, void *out,
@@ -32,7 +33,7 @@ HRESULT api_call_begin(struct ov_call *call, const void *object, OVERLAPPED *ove
 	return ov_call_begin(call, ((const struct api_object *)object)->file, overlapped);
 }
 
-/* OV-15 */
+/* A pending WinVerbs call returns WV_IO_PENDING, which is a failure code (OV-15). */
 HRESULT api_call_end(struct ov_call *call, enum wv_cause cause)
 {
 	const HRESULT status = ov_call_end(call, api_statuses[cause]);

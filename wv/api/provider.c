@@ -1,3 +1,4 @@
+/* WvGetObject and IWVProvider, which lists and opens devices, and creates endpoints. */
 #include "compat/debug/trace.h"
 #include "wv/api/api.h"
 #include "wv/config.h"
@@ -14,7 +15,7 @@ static HANDLE provider_GetFileHandle(IWVProvider *iface)
 	return ((struct api_provider *)iface)->file_handle;
 }
 
-/* WV-2 */
+/* *size counts bytes. A short buffer gets the GUIDs that fit, and the call succeeds (WV-2). */
 static HRESULT provider_QueryDeviceList(IWVProvider *iface, NET64 *guids, SIZE_T *size)
 {
 	uint64_t ids[WV_MAX_DEVICES];
@@ -101,7 +102,7 @@ static const struct com_class provider_class = {
 	.destroy = provider_destroy,
 };
 
-/* WV-1 */
+/* WvGetObject needs no startup call, and makes a new provider each time (WV-1). */
 static HRESULT get_object(REFIID iid, void **out)
 {
 	const enum wv_cause cause = wv_config_load();

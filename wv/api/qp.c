@@ -7,7 +7,7 @@ _Static_assert(sizeof(WV_SGE) == sizeof(struct wv_sge) &&
 		       offsetof(WV_SGE, Lkey) == offsetof(struct wv_sge, key),
 	       "lists of elements go to the core as they are");
 
-/* It may come from another IWVDevice, as long as that is the same device. */
+/* The CQ may come from another IWVDevice than the PD, as long as both are the same device. */
 static struct api_cq *cq_argument(IWVCompletionQueue *argument, const struct api_pd *pd)
 {
 	struct api_cq *cq = com_object_cast(argument, &api_cq_class);
@@ -47,11 +47,11 @@ static enum wv_cause open_core(struct api_qp *qp, struct api_pd *pd, const WV_QP
 	};
 	const bool type_fits = is_datagram ? attr.type == WvQpTypeUd
 					   : attr.type == WvQpTypeRc || attr.type == WvQpTypeUc;
-	enum wv_bad_init_attr fault;
+	enum wv_bad_init_attr bad_attr;
 
 	if (!type_fits || (attributes->pSharedReceiveQueue && !qp->srq))
 		return CAUSE_INVALID_PARAMETER;
-	return wv_qp_create(pd->memory.pd, &attr, &fault, &qp->core);
+	return wv_qp_create(pd->memory.pd, &attr, &bad_attr, &qp->core);
 }
 
 HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,
@@ -72,7 +72,9 @@ void api_qp_destroy(struct com_object *com)
 {
 	const struct api_qp *qp = (struct api_qp *)com;
 
-	/* A window that it has bound keeps it, but must not keep it working. */
+	/*
+	 * A window that the QP has bound keeps the core QP alive, but the QP must stop working now.
+	 */
 	if (qp->core && qp->core->refs > 1) {
 		wv_qp_drop_requests(qp->core);
 		wv_qp_await_memory(qp->core);

@@ -1,3 +1,4 @@
+/* IWVSharedReceiveQueue, on top of the core's SRQ. */
 #include "wv/api/api.h"
 
 static struct wv_srq *core_of(void *iface)
@@ -58,7 +59,10 @@ static const IWVSharedReceiveQueueVtbl srq_vtbl = {
 
 static void srq_destroy(struct com_object *com)
 {
-	/* As for a CQ. */
+	/*
+	 * Cancel again: since the last Release, a QP's Query may have handed the SRQ out with no
+	 * reference (WV-17).
+	 */
 	srq_cancel(com);
 	if (core_of(com))
 		wv_srq_put(core_of(com));

@@ -1,3 +1,4 @@
+/* The WinVerbs status for each of the core's causes. */
 #include "wv/api/api.h"
 
 wv_status_table api_statuses = {
