@@ -46,7 +46,7 @@ static int compare_starts(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static struct allocation *find(const void *start)
+static struct allocation *find_allocation(const void *start)
 {
 	const struct allocation wanted = { .range.start = start };
 	struct allocation *const *node = tfind(&wanted, &allocations, compare_starts);
@@ -74,7 +74,7 @@ static struct allocation *new_record(size_t size)
 	return page == MAP_FAILED ? NULL : page;
 }
 
-/* Passing the limit on a file's size would raise SIGXFSZ. */
+/* Returns whether another memory file is affordable. Exceeding RLIMIT_FSIZE raises SIGXFSZ. */
 static bool is_within_limits(size_t size)
 {
 	struct rlimit descriptors;
@@ -151,7 +151,7 @@ static bool take_from_heap(struct allocation *allocation)
 	return allocation->range.start;
 }
 
-static void release(struct deferred_release *range)
+static void release_allocation(struct deferred_release *range)
 {
 	struct allocation *allocation = container_of(range, struct allocation, range);
 
@@ -177,8 +177,9 @@ void *netdirect_alloc(size_t size)
 
 	if (!allocation)
 		return NULL;
-	*allocation = (struct allocation){ .range = { .size = MAX(size, 1), .release = release },
-					   .file = -1 };
+	*allocation = (struct allocation){
+		.range = { .size = MAX(size, 1), .release = release_allocation }, .file = -1
+	};
 
 	mutex_lock(&mutex);
 	const bool is_made =
@@ -187,7 +188,7 @@ void *netdirect_alloc(size_t size)
 	mutex_unlock(&mutex);
 	if (is_made)
 		return (void *)allocation->range.start;
-	release(&allocation->range);
+	release_allocation(&allocation->range);
 	return NULL;
 }
 
@@ -197,7 +198,7 @@ void netdirect_free(void *memory)
 		return;
 
 	mutex_lock(&mutex);
-	struct allocation *allocation = find(memory);
+	struct allocation *allocation = find_allocation(memory);
 	const bool is_valid = allocation && !allocation->is_freed;
 	if (is_valid)
 		allocation->is_freed = true;
@@ -214,7 +215,7 @@ void netdirect_free(void *memory)
 int shm_allocation_file(const void *start, size_t size)
 {
 	mutex_lock(&mutex);
-	const struct allocation *allocation = find(start);
+	const struct allocation *allocation = find_allocation(start);
 	const int file = allocation && size == allocation->range.size && has_its_file(allocation)
 				 ? fcntl(allocation->file, F_DUPFD_CLOEXEC, 0)
 				 : -1;
@@ -223,10 +224,11 @@ int shm_allocation_file(const void *start, size_t size)
 }
 
 /*
- * The child has no pages there. Reserving the addresses makes each use of them fault, and keeps
- * netdirect_free from unmapping something else. The descriptor would keep the parent's pages alive.
+ * A forked child has none of a large block's pages. Reserving the addresses makes each use of them
+ * fault, and keeps netdirect_free from unmapping something else. The file is closed, since it would
+ * keep the parent's pages alive.
  */
-static void disinherit(struct allocation *allocation)
+static void reserve_in_child(struct allocation *allocation)
 {
 	close_file(allocation);
 	if (allocation->range.start)
@@ -249,7 +251,7 @@ static void in_child(void)
 	struct allocation *allocation;
 
 	LIST_FOREACH(allocation, &large_ones, large_entry)
-		uncancelled(disinherit(allocation));
+		uncancelled(reserve_in_child(allocation));
 	mutex_unlock_after_fork(&mutex);
 }
 

@@ -5,8 +5,8 @@
 #include "compat/util/base.h"
 
 /*
- * If the range is one whole allocation that has a file, returns a new descriptor of that, for the
- * caller to close. Otherwise -1.
+ * Returns a new descriptor of the range's memory file, for the caller to close. Returns -1 unless
+ * the range is one whole allocation that has a file.
  */
 int shm_allocation_file(const void *start, size_t size);
 

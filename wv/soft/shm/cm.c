@@ -12,17 +12,17 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define REDIAL_MS 10
+#define CONNECT_RETRY_MS 10
 #define WAITING_MESSAGE_RECHECK_MS 2
 
-/* How long an attempt waits for its user's descriptors in flight to drain, if it can use tcp. */
+/* An attempt that can use tcp waits this long for its user's descriptors in flight to drain. */
 #define IN_FLIGHT_PATIENCE_MS 3000U
 
-/* Of one listener's sockets whose request has yet to come. */
+/* A listener keeps at most this many pending connections, whose request has yet to come. */
 #define MAX_PENDING 512
 
 enum phase {
-	DIALLING,
+	CONNECTING,
 	AWAITING_REQUEST,
 	AWAITING_REPLY,
 	HOLDING,
@@ -34,7 +34,7 @@ struct shm_connection {
 	struct soft_connection soft;
 	enum phase phase;
 	struct wv_watch watch;
-	struct wv_timer timer; /* to redial, to drop a mute newcomer, or for SOFT_PEER_GONE_MS */
+	struct wv_timer timer; /* connect retry, request timeout, or SOFT_PEER_GONE_MS */
 	struct wv_timer disconnect_timer; /* see report_disconnect_in_order */
 	bool is_closing;		  /* this side has asked to disconnect */
 	struct wv_conn_param request;
@@ -45,7 +45,7 @@ struct shm_connection {
 };
 
 /*
- * Until this time no attempt of the process dials, because one has found too many descriptors in
+ * Until this time no attempt of the process connects, because one has found too many descriptors in
  * flight. If all kept trying, their empty sockets would keep the listeners from the real requests.
  */
 static uint64_t flight_is_full_until_ns;
@@ -57,7 +57,8 @@ static struct shm_connection *to_shm(struct wv_connection *connection)
 
 static void shm_close(struct wv_connection *base);
 
-static void report(struct shm_connection *connection, enum cm_input event, enum wv_cause error)
+static void report_event(struct shm_connection *connection, enum cm_input event,
+			 enum wv_cause error)
 {
 	if (connection->phase == AWAITING_REQUEST)
 		shm_close(&connection->soft.base);
@@ -89,7 +90,7 @@ static int map_segment(struct shm_connection *connection, int file, enum shm_sid
 	return 0;
 }
 
-/* Succeeds for only one of the two sides. */
+/* The claim succeeds for only one of the two sides: see request_is_claimed. */
 static bool claim_request(const struct shm_connection *connection)
 {
 	return !atomic_exchange(&connection->link.segment->status[SHM_PASSIVE].request_is_claimed,
@@ -109,7 +110,7 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 		shm_close(&connection->soft.base);
 		return;
 	}
-	/* The request is believed only where the port cannot tell. */
+	/* The request's destination address is believed only if the listener is on a wildcard. */
 	if (wv_address_is_wildcard(&port->address))
 		wv_address_set_port(local, wv_address_port(&port->address));
 	else
@@ -134,7 +135,7 @@ static void fall_back(struct shm_connection *connection, enum wv_cause cause)
 	if (soft_settings.uses_tcp)
 		wv_connection_fall_back(&connection->soft.base, FALLBACK_TCP);
 	else
-		report(connection, CM_ON_ERROR, cause);
+		report_event(connection, CM_ON_ERROR, cause);
 }
 
 static enum wv_cause explain_dropped_request(const struct shm_connection *connection)
@@ -145,14 +146,17 @@ static enum wv_cause explain_dropped_request(const struct shm_connection *connec
 	return CAUSE_REFUSED;
 }
 
-static void expect_silence(struct shm_connection *connection)
+static void start_peer_gone_timer(struct shm_connection *connection)
 {
 	if (connection->phase == ESTABLISHED && !connection->timer.deadline)
 		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
 }
 
-/* With no message, the peer is gone, and all its loans with it. */
-static void change_exports(struct shm_connection *connection, const struct shm_message *message,
+/*
+ * Applies the peer's export or revocation. A NULL message means that the peer is gone, and drops
+ * all imports.
+ */
+static void update_imports(struct shm_connection *connection, const struct shm_message *message,
 			   int file)
 {
 	wv_qp_lock(&connection->qp->base, NULL);
@@ -163,20 +167,23 @@ static void change_exports(struct shm_connection *connection, const struct shm_m
 	wv_qp_unlock(&connection->qp->base);
 }
 
-static void on_end(struct shm_connection *connection)
+static void on_socket_end(struct shm_connection *connection)
 {
 	if (connection->phase == AWAITING_REPLY && claim_request(connection)) {
 		fall_back(connection, explain_dropped_request(connection));
 		return;
 	}
-	/* The end may be of this side's making, and its program need not close at once. */
+	/*
+	 * This side may have ended the connection itself, and its program need not close at once.
+	 */
 	shutdown(connection->link.socket, SHUT_RDWR);
 	wv_fd_unwatch(connection->link.socket);
 	if (connection->phase == ESTABLISHED)
-		change_exports(connection, NULL, -1);
-	expect_silence(connection);
-	report(connection, connection->phase == ESTABLISHED ? CM_ON_DISCONNECTED : CM_ON_ABANDONED,
-	       CAUSE_OK);
+		update_imports(connection, NULL, -1);
+	start_peer_gone_timer(connection);
+	report_event(connection,
+		     connection->phase == ESTABLISHED ? CM_ON_DISCONNECTED : CM_ON_ABANDONED,
+		     CAUSE_OK);
 }
 
 static bool has_waiting_message(struct shm_connection *connection)
@@ -193,7 +200,7 @@ static bool has_waiting_message(struct shm_connection *connection)
 /*
  * The peer's disconnect travels through the socket, and must not overtake a message that waits in
  * the ring for a late receive (DT-14). That no longer matters once this side closes too, or once
- * the peer's QP has failed, which is when the other timer runs.
+ * the peer's QP has failed, in which case connection->timer is running.
  */
 static void report_disconnect_in_order(struct wv_timer *timer)
 {
@@ -205,7 +212,7 @@ static void report_disconnect_in_order(struct wv_timer *timer)
 	    has_waiting_message(connection))
 		wv_timer_start(timer, WAITING_MESSAGE_RECHECK_MS);
 	else
-		report(connection, CM_ON_DISCONNECTED, CAUSE_OK);
+		report_event(connection, CM_ON_DISCONNECTED, CAUSE_OK);
 }
 
 static void on_message(struct shm_connection *connection, const struct shm_message *message,
@@ -222,23 +229,23 @@ static void on_message(struct shm_connection *connection, const struct shm_messa
 		on_request(connection, message, file);
 	} else if (type == SHM_REPLY && phase == AWAITING_REPLY) {
 		connection->phase = HOLDING;
-		report(connection, CM_ON_REPLY, CAUSE_OK);
+		report_event(connection, CM_ON_REPLY, CAUSE_OK);
 	} else if (type == SHM_READY && phase == AWAITING_READY) {
-		report(connection, CM_ON_READY, CAUSE_OK);
+		report_event(connection, CM_ON_READY, CAUSE_OK);
 	} else if (type == SHM_REJECT) {
-		report(connection, CM_ON_REJECTED, CAUSE_OK);
+		report_event(connection, CM_ON_REJECTED, CAUSE_OK);
 	} else if (type == SHM_DISCONNECT && phase == ESTABLISHED) {
 		report_disconnect_in_order(&connection->disconnect_timer);
 	} else if (type == SHM_QP_FAILED && phase == ESTABLISHED) {
-		expect_silence(connection);
+		start_peer_gone_timer(connection);
 	} else if ((type == SHM_EXPORT || type == SHM_EXPORT_REVOKED) && phase == ESTABLISHED) {
-		change_exports(connection, message, file);
+		update_imports(connection, message, file);
 	} else {
-		on_end(connection);
+		on_socket_end(connection);
 	}
 }
 
-/* One message at a time, since any may close the connection. */
+/* Reads only one message, since handling any message may free the connection. */
 static void on_readable(struct wv_watch *watch)
 {
 	struct shm_connection *connection = container_of(watch, struct shm_connection, watch);
@@ -250,7 +257,7 @@ static void on_readable(struct wv_watch *watch)
 		on_message(connection, &message, file);
 		break;
 	case SHM_GOT_END:
-		on_end(connection);
+		on_socket_end(connection);
 		break;
 	case SHM_GOT_NOTHING:
 		break;
@@ -266,14 +273,14 @@ static int connect_to(int socket, const union wv_address *address)
 	return connect(socket, (struct sockaddr *)&name, size) ? errno : 0;
 }
 
-/* An attempt holds nothing while it waits, neither here nor at the listener. */
-static enum wv_cause redial_later(struct shm_connection *connection)
+/* An attempt holds no socket or mapping while it waits, either here or at the listener. */
+static enum wv_cause retry_connect_later(struct shm_connection *connection)
 {
 	wv_fd_close(connection->link.socket);
 	connection->link.socket = -1;
 	shm_segment_unmap(connection->link.segment);
 	connection->link.segment = NULL;
-	wv_timer_start(&connection->timer, REDIAL_MS);
+	wv_timer_start(&connection->timer, CONNECT_RETRY_MS);
 	return CAUSE_OK;
 }
 
@@ -289,7 +296,7 @@ static enum wv_cause await_room_in_flight(struct shm_connection *connection)
 	if (!connection->patience_ends_ns)
 		connection->patience_ends_ns = now + patience_ms * NS_PER_MS;
 	if (now < connection->patience_ends_ns)
-		return redial_later(connection);
+		return retry_connect_later(connection);
 	if (soft_settings.uses_tcp)
 		return shm_setup_failed(&connection->soft.base.peer, "send its memory file",
 					ETOOMANYREFS);
@@ -298,7 +305,7 @@ static enum wv_cause await_room_in_flight(struct shm_connection *connection)
 			  "flight; raise the limit with ulimit -n",
 			  wv_address_text(&connection->soft.base.peer).text);
 	connection->has_logged_wait = true;
-	return redial_later(connection);
+	return retry_connect_later(connection);
 }
 
 /* Sending is the last step, so that no listener has the request if this fails. */
@@ -315,7 +322,7 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 		return CAUSE_REFUSED;
 	/* A busy listener is no refusal (CM-34). */
 	if (error == EAGAIN)
-		return redial_later(connection);
+		return retry_connect_later(connection);
 	if (error)
 		return shm_setup_failed(peer, "connect its socket", error);
 	if (!shm_socket_peer_is_trusted(socket)) {
@@ -333,7 +340,7 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 
 	error = send_param(connection, SHM_REQUEST, &connection->request, file);
 	if (error == ETOOMANYREFS) {
-		flight_is_full_until_ns = monotonic_ns() + REDIAL_MS * NS_PER_MS;
+		flight_is_full_until_ns = monotonic_ns() + CONNECT_RETRY_MS * NS_PER_MS;
 		return await_room_in_flight(connection);
 	}
 	if (error == EPIPE || error == ECONNRESET)
@@ -367,7 +374,7 @@ static void on_timer(struct wv_timer *timer)
 {
 	struct shm_connection *connection = container_of(timer, struct shm_connection, timer);
 
-	if (connection->phase == DIALLING) {
+	if (connection->phase == CONNECTING) {
 		const enum wv_cause cause = connect_socket(connection);
 
 		if (cause)
@@ -422,7 +429,7 @@ static void shm_start(struct wv_connection *base)
 
 static void shm_reject(struct wv_connection *base, const struct wv_conn_param *param)
 {
-	if (to_shm(base)->phase != DIALLING)
+	if (to_shm(base)->phase != CONNECTING)
 		send_param(to_shm(base), SHM_REJECT, param, -1);
 }
 
@@ -457,8 +464,8 @@ static void shm_close(struct wv_connection *base)
 	shm_free_link_when_idle(&connection->link, free_link);
 }
 
-/* Takes over the socket, which may be -1, even if it fails. */
-static struct shm_connection *create(int socket, enum phase phase)
+/* The connection takes over the socket, which may be -1. On failure the socket is closed. */
+static struct shm_connection *create_connection(int socket, enum phase phase)
 {
 	static const struct soft_connection_ops ops = {
 		.is_abandoned = shm_is_abandoned,
@@ -495,7 +502,7 @@ void shm_on_accept(struct soft_listener *listener, int socket)
 		return;
 	}
 
-	struct shm_connection *connection = create(socket, AWAITING_REQUEST);
+	struct shm_connection *connection = create_connection(socket, AWAITING_REQUEST);
 	if (!connection)
 		return;
 	soft_listener_add_pending(listener, &connection->soft);
@@ -510,7 +517,7 @@ void shm_on_accept(struct soft_listener *listener, int socket)
 
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
-	struct shm_connection *connection = create(-1, DIALLING);
+	struct shm_connection *connection = create_connection(-1, CONNECTING);
 
 	assert_control_held();
 	if (!connection)

@@ -1,5 +1,5 @@
 /*
- * Copies that the kernel makes between the two processes.
+ * Cross-memory attach (CMA): copies that the kernel makes between the two processes.
  *
  * The kernel knows the peer only by its process ID, which another process may take at any moment
  * after the peer's death. So each copy begins with one byte of the peer's guard page, which lies at
@@ -17,7 +17,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* The peer's socket is asked this often whether the peer lives. */
+/* Once its socket has shown the peer to be alive, that is not checked again for this long. */
 #define SEEN_FOR_NS (10 * NS_PER_MS)
 
 _Static_assert(sizeof(struct shm_remote_iovec) == sizeof(struct iovec), "the kernel reads them");
@@ -31,7 +31,10 @@ static void *random_unused_address(void)
 	return (void *)(uintptr_t)(address - address % (uint64_t)getpagesize());
 }
 
-/* A forked child does not inherit the page, and makes its own. NULL if there is no memory. */
+/*
+ * Returns this process's guard page, or NULL if there is no memory. A forked child does not inherit
+ * the page, and makes its own.
+ */
 static void *own_guard(void)
 {
 	static void *page;

@@ -1,9 +1,9 @@
 /*
- * Waking an shm peer, through its socket.
+ * Doorbells: waking an shm peer through its socket.
  *
- * A peer under a lease has asked for no wake-ups, but its program may have gone on to something
- * else. So a side that waits for it in vain wakes it after all, and does not sit out that lease.
- * Its result then takes about 80 us instead of 4 ms.
+ * A peer in poll mode has asked for no doorbells, but its program may have gone on to something
+ * else. So a side that waits for it in vain rings after all, and does not wait for the peer's poll
+ * timer. The result then takes about 80 us instead of 4 ms.
  */
 #include "compat/util/clock.h"
 #include "wv/soft/shm/ring.h"
@@ -24,7 +24,9 @@ out_of_line void shm_ring_doorbell(struct shm_link *link)
 	shm_send_signal(link->socket, SHM_DOORBELL);
 }
 
-/* One wake-up is enough: a message may also be waiting for a receive. A peer that copies is there.
+/*
+ * One doorbell is enough, since the delay may also be a message that waits for a receive. A peer
+ * that is in a copy is not absent.
  */
 static bool may_be_absent(const struct shm_link *link)
 {

@@ -1,8 +1,8 @@
 /*
- * Lending the range of a key to the peer, which then copies without this side's help.
+ * Exporting the range of a key to the peer, which then copies without this side's help.
  *
- * Only a key that the peer has used through the ring is lent, so the peer gets nothing that was not
- * opened to it. Taking a loan back never depends on the peer: see revocation.h.
+ * Only a key that the peer has used through the ring is exported, so the peer gets nothing that was
+ * not opened to it. Revoking an export never depends on the peer: see revocation.h.
  */
 #include "wv/soft/shm/allocation.h"
 #include "wv/soft/shm/restartable.h"
@@ -10,7 +10,9 @@
 
 #include <unistd.h>
 
-/* A loan costs a message, and perhaps a mapping and its page faults, which one use never repays. */
+/*
+ * An export costs a message, and perhaps a mapping and its page faults, which one use never repays.
+ */
 #define USES_BEFORE_EXPORT 16
 
 static void revoke_export(struct shm_link *link, struct shm_export *export)
@@ -24,7 +26,7 @@ static void revoke_export(struct shm_link *link, struct shm_export *export)
 	link->export_count--;
 }
 
-/* NULL if the key is lent already, or no place is free. */
+/* Returns a free entry for the export, or NULL if there is none or the key is exported already. */
 static struct shm_export *find_place(struct shm_link *link, uint32_t key, bool is_write)
 {
 	struct shm_export *vacant = NULL;
@@ -40,7 +42,10 @@ static struct shm_export *find_place(struct shm_link *link, uint32_t key, bool i
 	return vacant;
 }
 
-/* A file cannot be limited to a part or to one right, so the key must grant all that it gives. */
+/*
+ * Returns the range's memory file, or -1. A file cannot be limited to a part or to one right, so
+ * the key must grant both Reads and Writes of all of it.
+ */
 static int open_file(const struct key_grant *grant)
 {
 	const uint32_t both = ACCESS_REMOTE_READ | ACCESS_REMOTE_WRITE;

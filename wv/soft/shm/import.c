@@ -1,21 +1,24 @@
 /*
- * Reading and writing what the peer has lent: through a mapping, or else the kernel.
+ * Reading and writing what the peer has exported: through a mapping, or else through the kernel.
  *
- * A mapping makes a stream of long Writes four times as fast. The kernel's copy spares a target
- * that does not poll its wake-up, which makes a short Write eleven times as fast.
+ * A mapping makes a stream of long Writes four times as fast. A copy by the kernel needs no
+ * doorbell for a target that does not poll, which makes a short Write eleven times as fast.
  */
 #include "wv/soft/shm/restartable.h"
 #include "wv/soft/shm/ring.h"
 
 #include <sys/mman.h>
 
-/* Of address space, which a peer could otherwise use up with sparse files. */
+/* An import's size is limited, or a peer could use up the address space with sparse files. */
 #define MAX_MAPPING (UINT64_C(64) << 30)
 
-/* A recall waits for no more than this. */
+/* A mapped copy goes in pieces of this size, so that a revocation waits for at most one piece. */
 #define PIECE_SIZE (UINT32_C(256) << 10)
 
-/* With this many requests out, their poster is polling, and can wait for the ring to drain. */
+/*
+ * With more requests outstanding than this, the program is polling, and can wait for the ring to
+ * drain.
+ */
 #define STREAM_REQUESTS 4
 
 static void drop_import(struct shm_link *link, struct shm_import *import)
@@ -62,7 +65,7 @@ void shm_import_range(struct shm_link *link, const struct shm_export_info *info,
 	link->import_count++;
 }
 
-/* One request, and how far it has got. */
+/* A copy is one direct Read or Write, and records how far it has got. */
 struct copy {
 	struct shm_link *link;
 	struct shm_import *import;
@@ -89,7 +92,7 @@ static struct shm_import *find_import(const struct copy *copy, uint32_t key)
 	return NULL;
 }
 
-/* Each piece is within one element. The last byte of a Write goes last (DT-17). */
+/* Copies one piece, which lies within one SGE. The last byte of a Write goes last (DT-17). */
 static bool copy_piece(struct copy *copy, const struct iovec *local)
 {
 	const struct shm_export_info *info = &copy->import->info;
@@ -124,16 +127,19 @@ static bool copy_through_mapping(struct copy *copy)
 }
 
 /* A target whose polls serve Reads and Writes answers sooner than the kernel copies. */
-static uint32_t protocols_allowed_by(const struct shm_link *link, const struct shm_import *export)
+static uint32_t protocols_allowed_by(const struct shm_link *link, const struct shm_import *import)
 {
 	/* A copy through a mapping is unchecked, so it is only for the program's own calls. */
-	if (export->mapping)
+	if (import->mapping)
 		return payload_is_checked() ? 0 : SHM_ALLOWS(SHM_MAPPED);
 	return load_once(link->peer_status->notify_level) == SHM_DISARMED ? 0
 									  : SHM_ALLOWS(SHM_KERNEL);
 }
 
-/* A request must not overtake what is in the ring (DT-12). One too large for it waits anyway. */
+/*
+ * A direct request must not overtake what is in the ring (DT-12). One that is too large for the
+ * bulk ring would have to wait there anyway.
+ */
 static bool should_wait_for_ring(const struct soft_qp *qp, uint32_t size)
 {
 	const struct wv_queue *sends = &qp->base.sends;
@@ -174,7 +180,7 @@ static bool copy_through_kernel(const struct copy *copy)
 	return copied == copy->size;
 }
 
-/* Whatever goes wrong, the ring then finds the right status for it. */
+/* If a direct copy fails for any reason, the request takes the ring, which finds its status. */
 enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_request *request,
 					const struct wv_sge *sges)
 {

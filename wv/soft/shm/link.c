@@ -1,4 +1,6 @@
-/* An shm link's life: from its start, through rest and failure, to its end. */
+/*
+ * An shm link's soft_link_ops: setting it up, arming it, and handling idleness, failure and detach.
+ */
 #include "wv/soft/shm/ring.h"
 
 #include <sys/mman.h>
@@ -34,15 +36,18 @@ static bool revoke_key(struct soft_qp *qp, uint32_t key)
 	return link_of(qp)->rendezvous_count;
 }
 
-static void failed(struct soft_qp *qp)
+static void on_qp_failed(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
 	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
 	shm_send_disconnect_if_due(qp);
 }
 
-/* Both ends lose the pages, which come back as zeros. */
-static void trim(struct wv_timer *timer)
+/*
+ * Frees the pages of an idle link's outgoing bulk area. Both processes lose them, and they come
+ * back as zeros.
+ */
+static void trim_bulk_area(struct wv_timer *timer)
 {
 	struct shm_link *link = container_of(timer, struct shm_link, trim_timer);
 
@@ -65,7 +70,7 @@ static void on_idle(struct soft_qp *qp)
 		wv_timer_start(&link->trim_timer, TRIM_AFTER_MS);
 }
 
-static void detach(struct soft_qp *qp)
+static void detach_link(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
 	end_peer_access(qp);
@@ -79,20 +84,20 @@ void shm_link_init(struct shm_link *link, struct shm_segment *segment, enum shm_
 		.issue = shm_issue,
 		.progress = shm_progress,
 		.want_wakeups = want_wakeups,
-		.failed = failed,
+		.failed = on_qp_failed,
 		.poll_timeout_us = SOFT_POLL_TIMEOUT_US,
 		.post_fast = shm_post_fast,
 		.wake_absent_peer = shm_wake_absent_peer,
 		.end_peer_access = end_peer_access,
 		.revoke = revoke_key,
 		.on_idle = on_idle,
-		.detach = detach,
+		.detach = detach_link,
 	};
 	const enum shm_side peer = side == SHM_ACTIVE ? SHM_PASSIVE : SHM_ACTIVE;
 
 	link->base.ops = &ops;
 	link->base.polls_with_rma_wakeups = SOFT_POLLS_WITH_RMA_WAKEUPS;
-	link->trim_timer.expired = trim;
+	link->trim_timer.expired = trim_bulk_area;
 	link->segment = segment;
 	link->own_status = &segment->status[side];
 	link->peer_status = &segment->status[peer];

@@ -1,18 +1,19 @@
-/* How a message travels on shm. Its kind, its size and what the peer has allowed decide that. */
+/* The choice of a message's protocol on shm, from its kind, its size and what the peer allows. */
 #ifndef WV_SOFT_SHM_PROTOCOL_H
 #define WV_SOFT_SHM_PROTOCOL_H
 
 #include "wv/soft/shm/wire.h"
 
 /*
- * From here up, one copy by the kernel beats two through the ring when the cores are far apart.
- * A ping-pong of long messages is then five to ten times as fast.
+ * From this size up, one copy by the kernel beats two through the ring when the cores are far
+ * apart. A ping-pong of long messages is then five to ten times as fast.
  */
 #define SHM_RENDEZVOUS_SIZE SHM_FRAGMENT_SIZE
 
 /*
- * Above this, a Read or a Write is a rendezvous in which both cores copy. Writes land in order, so
- * up to here one core would copy alone, and in a stream the ring is three times as fast.
+ * Above this size, a Read or a Write is a rendezvous in which both cores copy. Writes land in
+ * order, so one core would copy a shorter one alone, and in a stream the ring is three times as
+ * fast as that.
  */
 #define SHM_MAX_SHORT_RMA (UINT32_C(128) << 10)
 
@@ -31,7 +32,10 @@ static inline uint32_t shm_slot_capacity(enum shm_slot_kind kind)
 	return kind == SHM_SLOT_SEND || kind == SHM_SLOT_RESPONSE ? SHM_SLOT_DATA : SHM_WRITE_DATA;
 }
 
-/* The first two protocols are always allowed. For a Read this is how its data comes back. */
+/*
+ * `allowed` is a mask of SHM_ALLOWS bits; SHM_INLINE and SHM_EAGER are always allowed. For a Read,
+ * the result says how its data comes back.
+ */
 static hot_inline enum shm_protocol shm_select_protocol(enum shm_slot_kind kind, uint32_t size,
 							uint32_t allowed)
 {

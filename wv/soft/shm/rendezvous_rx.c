@@ -1,14 +1,17 @@
 /*
- * Pulling deferred fragments from the sender's memory straight to where they belong.
+ * The receiver's side of a rendezvous: pulling fragments from the sender's memory straight to where
+ * they belong.
  *
  * A run of slots takes one system call, and a sender that is polling anyway pushes half of it
- * meanwhile, which saves 37 to 50% of the time. This only moves bytes ahead of time: consuming the
- * slots does all the rest as ever.
+ * meanwhile, which saves 37 to 50% of the time. This file only moves the bytes ahead of time: rx.c
+ * then consumes the slots as usual.
  */
 #include "compat/util/log.h"
 #include "wv/soft/shm/ring.h"
 
-/* Half of what can be deferred, so that the sender can line up the next run meanwhile. */
+/*
+ * A run takes at most half of the sender's fragments, so that it can post the next run meanwhile.
+ */
 #define RUN_SLOTS (SHM_MAX_RENDEZVOUS / 2)
 #define RUN_PARTS (2 * RUN_SLOTS)
 
@@ -17,14 +20,14 @@
  * in order, and one that is used again stays in the same two caches.
  */
 #define STRIPE_SIZE SHM_FRAGMENT_SIZE
-#define MIN_SHARED_RUN (2 * STRIPE_SIZE)
+#define MIN_PUSHED_RUN (2 * STRIPE_SIZE)
 
 /* The kernel pins each part by itself, so wide stripes gain 16%, if they divide a run evenly. */
 #define WIDE_STRIPE_SIZE (4 * STRIPE_SIZE)
 #define UNEVEN_DIVISOR 8
 
-/* Writes land in order (DT-12), so the sides can share only the inside of a long one. */
-#define MAX_UNSHARED_WRITE (4 * SHM_FRAGMENT_SIZE)
+/* Writes land in order (DT-12), so the sender can push only the inner part of a long one. */
+#define MAX_UNPUSHED_WRITE (4 * SHM_FRAGMENT_SIZE)
 
 _Static_assert(RUN_PARTS + RUN_SLOTS <= SHM_PULL_PARTS, "a side's stripes fit its list");
 
@@ -41,6 +44,7 @@ struct fragment {
 	uint64_t source;
 };
 
+/* A run is a series of incoming rendezvous slots of one kind, which are pulled together. */
 struct run {
 	struct soft_qp *qp;
 	enum shm_slot_kind kind;
@@ -48,8 +52,8 @@ struct run {
 	uint32_t slots;
 	uint32_t ends[RUN_SLOTS]; /* the list's size, as of each slot */
 	uint32_t position;	  /* of the receive or the Read that the next slot fills */
-	uint32_t offset;	  /* within that */
-	uint32_t sealed;	  /* parts that must not grow */
+	uint32_t offset;	  /* within that receive or Read */
+	uint32_t sealed;	  /* how many leading parts must not grow */
 	struct list list;
 };
 
@@ -63,14 +67,14 @@ static bool is_bounced(const struct shm_link *link)
 	return !(atomic_load(&slot_at(link, 0)->flags) & SHM_SLOT_RENDEZVOUS);
 }
 
-static void append(struct list *list, void *local, uint64_t remote, uint32_t size)
+static void append_part(struct list *list, void *local, uint64_t remote, uint32_t size)
 {
 	list->local[list->count] = (struct iovec){ local, size };
 	list->remote[list->count++] = remote;
 	list->size += size;
 }
 
-static void extend(struct run *run, void *local, uint64_t remote, uint32_t size)
+static void extend_run(struct run *run, void *local, uint64_t remote, uint32_t size)
 {
 	struct list *list = &run->list;
 	struct iovec *last = list->count > run->sealed ? &list->local[list->count - 1] : NULL;
@@ -80,7 +84,7 @@ static void extend(struct run *run, void *local, uint64_t remote, uint32_t size)
 		last->iov_len += size;
 		list->size += size;
 	} else if (size) {
-		append(list, local, remote, size);
+		append_part(list, local, remote, size);
 	}
 }
 
@@ -88,7 +92,7 @@ static bool plan_write(struct run *run, const struct shm_slot *slot, struct frag
 {
 	const struct wv_sge range = range_of(slot, fragment.remaining);
 	const bool is_last = fragment.size == fragment.remaining;
-	const bool is_long = fragment.remaining > MAX_UNSHARED_WRITE;
+	const bool is_long = fragment.remaining > MAX_UNPUSHED_WRITE;
 
 	if (!run->slots)
 		run->is_in_order = !is_long;
@@ -97,10 +101,10 @@ static bool plan_write(struct run *run, const struct shm_slot *slot, struct frag
 		return false;
 
 	const uint32_t head = fragment.size - is_last;
-	extend(run, range.start, fragment.source, head);
+	extend_run(run, range.start, fragment.source, head);
 	/* The kernel orders its stores between parts, but not within one (DT-17). */
 	if (is_last) {
-		append(&run->list, (uint8_t *)range.start + head, fragment.source + head, 1);
+		append_part(&run->list, (uint8_t *)range.start + head, fragment.source + head, 1);
 		run->sealed = run->list.count;
 	}
 	return true;
@@ -123,7 +127,7 @@ static bool plan_for_queue(struct run *run, struct fragment fragment)
 		return false;
 
 	for (uint32_t i = 0; i < count; fragment.source += parts[i++].iov_len)
-		extend(run, parts[i].iov_base, fragment.source, (uint32_t)parts[i].iov_len);
+		extend_run(run, parts[i].iov_base, fragment.source, (uint32_t)parts[i].iov_len);
 	run->offset += fragment.size;
 	if (fragment.size == fragment.remaining) {
 		run->position++;
@@ -153,8 +157,8 @@ static bool plan_slot(struct run *run)
 	       plan_for_queue(run, fragment);
 }
 
-/* It ends before anything that consuming would refuse. */
-static void plan(struct run *run, struct soft_qp *qp)
+/* Builds the run that starts at the next slot. It ends before any slot that rx.c would refuse. */
+static void plan_run(struct run *run, struct soft_qp *qp)
 {
 	const enum shm_slot_kind kind =
 		load_once(slot_at(link_of(qp), 0)->flags) & SHM_SLOT_KIND_MASK;
@@ -183,7 +187,9 @@ static size_t pull_list(struct shm_link *link, const struct list *list)
 	}
 	arm_list(&pull->sources, load_once(link->peer_status->guard));
 	begin_copy(link, SHM_COPY_BY_KERNEL);
-	/* The sender settles its oldest first. */
+	/*
+	 * The sender bounces its oldest fragment first, so checking the next slot covers the list.
+	 */
 	if (!is_bounced(link))
 		copied = shm_kernel_copy(link, false, list->local, list->count, &pull->sources,
 					 list->count);
@@ -191,7 +197,10 @@ static size_t pull_list(struct shm_link *link, const struct list *list)
 	return end_copy(link) ? copied : 0;
 }
 
-/* The next slot could not be pulled. */
+/*
+ * Handles a slot that could not be pulled. Returns 0 if the sender has bounced it. Otherwise asks
+ * the sender to bounce all its fragments, and returns SHM_PULL_LATER.
+ */
 static int32_t fall_back_to_ring(struct shm_link *link)
 {
 	if (is_bounced(link))
@@ -204,7 +213,7 @@ static int32_t fall_back_to_ring(struct shm_link *link)
 	return SHM_PULL_LATER;
 }
 
-/* For a slot that fits no plan. */
+/* Pulls a slot that fits no run into its bounce buffer, from where it is consumed as usual. */
 static int32_t pull_into_ring(struct shm_link *link)
 {
 	const struct shm_slot *slot = slot_at(link, 0);
@@ -214,7 +223,7 @@ static int32_t pull_into_ring(struct shm_link *link)
 
 	if (!fits_bulk(offset, size))
 		return 0;
-	append(&list, link->in_bulk + offset, load_once(slot->fragment.source), size);
+	append_part(&list, link->in_bulk + offset, load_once(slot->fragment.source), size);
 	return pull_list(link, &list) == size ? 0 : fall_back_to_ring(link);
 }
 
@@ -229,7 +238,7 @@ static int32_t pull_alone(struct shm_link *link, const struct run *run)
 	return placed ? (int32_t)placed : fall_back_to_ring(link);
 }
 
-static void stripe(const struct list *whole, uint32_t width, struct list halves[2])
+static void stripe_list(const struct list *whole, uint32_t width, struct list halves[2])
 {
 	halves[0].count = halves[0].size = halves[1].count = halves[1].size = 0;
 	for (uint32_t i = 0; i < whole->count; i++) {
@@ -239,21 +248,21 @@ static void stripe(const struct list *whole, uint32_t width, struct list halves[
 			const uintptr_t at = (uintptr_t)start + done;
 
 			size = MIN(whole->local[i].iov_len - done, width - at % width);
-			append(&halves[at / width % 2], start + done, whole->remote[i] + done,
+			append_part(&halves[at / width % 2], start + done, whole->remote[i] + done,
 			       (uint32_t)size);
 		}
 	}
 }
 
-static void split(const struct list *whole, struct list halves[2])
+static void split_list(const struct list *whole, struct list halves[2])
 {
-	stripe(whole, WIDE_STRIPE_SIZE, halves);
+	stripe_list(whole, WIDE_STRIPE_SIZE, halves);
 	if (MAX(halves[0].size, halves[1].size) - MIN(halves[0].size, halves[1].size) >
 	    whole->size / UNEVEN_DIVISOR)
-		stripe(whole, STRIPE_SIZE, halves);
+		stripe_list(whole, STRIPE_SIZE, halves);
 }
 
-static void param(struct shm_link *link, const struct list *list, bool is_of_write)
+static void request_push(struct shm_link *link, const struct list *list, bool is_of_write)
 {
 	struct shm_push *push = &link->own_pull->push;
 
@@ -280,7 +289,10 @@ static bool withdraw_push_request(struct shm_push *push)
 	return atomic_compare_exchange_strong(&push->state, &open, SHM_PUSH_NONE);
 }
 
-/* The slots wait until the sender reports, since its push could otherwise land after them. */
+/*
+ * The slots still wait for the sender's report, since its push could otherwise land after they are
+ * consumed.
+ */
 void shm_stop_push(struct shm_link *link)
 {
 	struct shm_push *push = &link->own_pull->push;
@@ -292,7 +304,10 @@ void shm_stop_push(struct shm_link *link)
 	link->push_range = (struct shm_range){ 0 };
 }
 
-/* Returns 0 if the run has to be pulled afresh. */
+/*
+ * Returns the number of slots placed once both halves have landed, SHM_PULL_LATER while the sender
+ * is pushing, or 0 if the run has to be pulled afresh.
+ */
 static int32_t collect_push(struct shm_link *link)
 {
 	const uint32_t state = atomic_load(&link->own_pull->push.state);
@@ -304,14 +319,17 @@ static int32_t collect_push(struct shm_link *link)
 	return state == SHM_PUSH_DONE && link->has_own_half ? (int32_t)slots : 0;
 }
 
-/* The same. */
+/*
+ * Pulls half of the run while the sender pushes the rest. Returns the number of slots placed, 0 to
+ * retry alone, or SHM_PULL_LATER.
+ */
 static int32_t pull_with_sender(struct shm_link *link, const struct run *run)
 {
 	struct shm_push *push = &link->own_pull->push;
 	struct list halves[2];
 
-	split(&run->list, halves);
-	param(link, &halves[1], run->kind == SHM_SLOT_WRITE);
+	split_list(&run->list, halves);
+	request_push(link, &halves[1], run->kind == SHM_SLOT_WRITE);
 	link->has_own_half = pull_list(link, &halves[0]) == halves[0].size;
 	if (withdraw_push_request(push))
 		return link->has_own_half && pull_list(link, &halves[1]) == halves[1].size
@@ -321,10 +339,13 @@ static int32_t pull_with_sender(struct shm_link *link, const struct run *run)
 	return collect_push(link);
 }
 
-/* A sender that was stopped within an earlier share would push its bytes into this one. */
-static bool is_worth_sharing(const struct shm_link *link, const struct run *run)
+/*
+ * No push is requested while an earlier one is still taken: a sender that was stopped in that push
+ * would write its bytes to the new destinations.
+ */
+static bool is_worth_pushing(const struct shm_link *link, const struct run *run)
 {
-	return !run->is_in_order && run->list.size >= MIN_SHARED_RUN &&
+	return !run->is_in_order && run->list.size >= MIN_PUSHED_RUN &&
 	       load_once(link->peer_status->notify_level) != SHM_ARMED &&
 	       atomic_load(&link->own_pull->push.state) != SHM_PUSH_TAKEN;
 }
@@ -332,14 +353,14 @@ static bool is_worth_sharing(const struct shm_link *link, const struct run *run)
 int32_t shm_pull(struct soft_qp *qp)
 {
 	struct shm_link *link = link_of(qp);
-	const bool was_shared = link->pushed_slots;
+	const bool was_pushed = link->pushed_slots;
 	/* Before a flush or a close, all that has arrived must complete (DT-14). */
 	const bool is_last_chance = !qp->base.sends.issue;
 	struct run run;
 
 	assert_spin_held(&qp->base.lock);
 
-	int32_t placed = was_shared ? collect_push(link) : 0;
+	int32_t placed = was_pushed ? collect_push(link) : 0;
 	/* A result is withheld until the push has ended, but nothing would hold back a Write. */
 	if (placed == SHM_PULL_LATER && is_last_chance && !link->push_is_of_write) {
 		shm_stop_push(link);
@@ -350,10 +371,10 @@ int32_t shm_pull(struct soft_qp *qp)
 		return placed;
 	if (link->rendezvous_mode == SHM_RENDEZVOUS_REFUSED || !shm_can_reach_peer(link))
 		return fall_back_to_ring(link);
-	plan(&run, qp);
+	plan_run(&run, qp);
 	if (!run.slots)
 		return pull_into_ring(link);
-	if (!was_shared && !is_last_chance && is_worth_sharing(link, &run))
+	if (!was_pushed && !is_last_chance && is_worth_pushing(link, &run))
 		placed = pull_with_sender(link, &run);
 	return placed ? placed : pull_alone(link, &run);
 }

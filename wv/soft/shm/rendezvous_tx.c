@@ -1,20 +1,22 @@
 /*
- * Leaving fragments where they are, for the receiver to pull through the kernel.
+ * The sender's side of a rendezvous: leaving fragments in place, for the receiver to pull.
  *
- * Each has a room behind the bulk ring. So it can be *settled*, by copying it there after all, at
- * any time and with no help from the peer. From then on it is as if it had never been deferred.
+ * Each fragment has a bounce buffer after the bulk ring. So the sender can *bounce* it, by copying
+ * it there after all, at any time and with no help from the peer. From then on the receiver treats
+ * it as an eager fragment.
  */
 #include "wv/soft/shm/ring.h"
 
-static struct shm_rendezvous *nth(struct shm_link *link, uint32_t index)
+static struct shm_rendezvous *nth_fragment(struct shm_link *link, uint32_t index)
 {
 	return &link->rendezvous[(link->oldest_rendezvous + index) % SHM_MAX_RENDEZVOUS];
 }
 
-/* Their memory is the application's again. */
+/* Forgets the fragments whose slots come before `position`. Their memory is the program's again. */
 static void forget_before(struct shm_link *link, uint32_t position)
 {
-	while (link->rendezvous_count && (int32_t)(position - nth(link, 0)->position) > 0) {
+	while (link->rendezvous_count &&
+	       (int32_t)(position - nth_fragment(link, 0)->position) > 0) {
 		link->oldest_rendezvous++;
 		link->rendezvous_count--;
 	}
@@ -32,8 +34,8 @@ bool shm_rendezvous_add(struct shm_link *link, const void *start, uint32_t size,
 	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);
 
-	/* One that was settled is forgotten, but is in its room until the peer has taken it. */
-	struct shm_rendezvous *fragment = nth(link, link->rendezvous_count);
+	/* A bounced fragment is forgotten, but fills its bounce buffer until the peer's ack. */
+	struct shm_rendezvous *fragment = nth_fragment(link, link->rendezvous_count);
 	if (fragment->size &&
 	    fragment->position - link->acknowledged < link->sent - link->acknowledged)
 		return false;
@@ -48,10 +50,10 @@ bool shm_rendezvous_add(struct shm_link *link, const void *start, uint32_t size,
 
 static void bounce_oldest(struct shm_link *link)
 {
-	const struct shm_rendezvous *fragment = nth(link, 0);
+	const struct shm_rendezvous *fragment = nth_fragment(link, 0);
 	atomic_uint *flags = &link->out_slots[fragment->position % SHM_SLOTS].flags;
 
-	/* The fragment may be here because the peer found its memory gone. */
+	/* The copy is checked, since the peer's pull may have failed because the memory is gone. */
 	if (!checked_copy(link->out_bulk + bounce_offset_of(link, fragment), fragment->start,
 			  fragment->size))
 		atomic_fetch_or(flags, SHM_SLOT_LOST);
@@ -61,8 +63,8 @@ static void bounce_oldest(struct shm_link *link)
 	link->oldest_rendezvous++;
 }
 
-/* Returns where the fragments were. */
-static struct shm_range copy_to_ring(struct shm_link *link)
+/* Bounces every fragment that the peer has yet to consume. Returns the range that they were in. */
+static struct shm_range bounce_fragments(struct shm_link *link)
 {
 	struct shm_range range = { 0 };
 
@@ -73,7 +75,8 @@ static struct shm_range copy_to_ring(struct shm_link *link)
 	if (!link->rendezvous_count)
 		return range;
 	while (link->rendezvous_count) {
-		shm_range_add(&range, (uintptr_t)nth(link, 0)->start, nth(link, 0)->size);
+		shm_range_add(&range, (uintptr_t)nth_fragment(link, 0)->start,
+			      nth_fragment(link, 0)->size);
 		bounce_oldest(link);
 	}
 	wake_peer(link, SHM_DISARMED);
@@ -82,7 +85,7 @@ static struct shm_range copy_to_ring(struct shm_link *link)
 
 void shm_bounce_all(struct shm_link *link)
 {
-	const struct shm_range range = copy_to_ring(link);
+	const struct shm_range range = bounce_fragments(link);
 
 	assert_spin_held(&link->qp->base.lock);
 	if (range.end)
@@ -94,16 +97,16 @@ void shm_bounce_key(struct shm_link *link, uint32_t key)
 	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);
 	for (uint32_t i = 0; i < link->rendezvous_count; i++) {
-		if (nth(link, i)->key == key)
+		if (nth_fragment(link, i)->key == key)
 			shm_bounce_all(link);
 	}
 }
 
-/* The range may span fragments, which then follow each other. */
+/* Returns whether rendezvous fragments cover the range. It may span several that are adjacent. */
 static bool is_in_rendezvous(struct shm_link *link, uint64_t start, uint64_t size)
 {
 	for (uint32_t i = 0; i < link->rendezvous_count; i++) {
-		const struct shm_rendezvous *fragment = nth(link, i);
+		const struct shm_rendezvous *fragment = nth_fragment(link, i);
 		const uint64_t offset = start - (uintptr_t)fragment->start;
 
 		if (offset >= fragment->size)
@@ -123,9 +126,9 @@ static bool push_parts(struct shm_link *link, const struct shm_push *push)
 	struct iovec local[SHM_PULL_PARTS];
 	size_t total = 0;
 
-	/* If its slots were settled, a newer message may be at the same addresses. */
+	/* If the push's slots were bounced, a newer message may be at the same addresses. */
 	if (count > SHM_PULL_PARTS ||
-	    (int32_t)(load_once(push->position) - nth(link, 0)->position) < 0)
+	    (int32_t)(load_once(push->position) - nth_fragment(link, 0)->position) < 0)
 		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		local[i] = (struct iovec){ (void *)(uintptr_t)load_once(push->sources[i]),
@@ -140,7 +143,7 @@ static bool push_parts(struct shm_link *link, const struct shm_push *push)
 	return copied == total;
 }
 
-static void help(struct shm_link *link)
+static void serve_push_request(struct shm_link *link)
 {
 	struct shm_push *push = &link->peer_pull->push;
 	unsigned int open = SHM_PUSH_OPEN;
@@ -148,7 +151,7 @@ static void help(struct shm_link *link)
 	if (load_once(push->state) != open || !shm_can_reach_peer(link))
 		return;
 
-	/* The permission is the list itself, which the receiver disarms. */
+	/* The permission to push is the list of destinations, which the receiver can disarm. */
 	begin_copy(link, SHM_COPY_BY_KERNEL);
 	if (atomic_compare_exchange_strong(&push->state, &open, SHM_PUSH_TAKEN)) {
 		const bool is_of_write = load_once(push->is_of_write);
@@ -165,7 +168,7 @@ out_of_line void shm_rendezvous_progress(struct shm_link *link)
 	assert_spin_held(&link->qp->base.lock);
 	forget_before(link, link->acknowledged);
 	if (load_once(link->peer_status->rendezvous_mode) == SHM_RENDEZVOUS_REFUSED)
-		copy_to_ring(link);
+		bounce_fragments(link);
 	else if (link->rendezvous_count)
-		help(link);
+		serve_push_request(link);
 }

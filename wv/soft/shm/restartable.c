@@ -1,3 +1,4 @@
+/* The restartable copy, in assembly for x86-64 and arm64, with stubs for other systems. */
 #include "wv/soft/shm/restartable.h"
 
 #if __has_include(<sys/rseq.h>) && (defined(__x86_64__) || defined(__aarch64__))

@@ -12,7 +12,9 @@
 
 #include <stdatomic.h>
 
-/* True on x86-64 and arm64, if glibc (2.35 or later) has registered its threads with the kernel. */
+/*
+ * Returns true on x86-64 and arm64, if glibc (2.35 or later) has registered its threads for rseq.
+ */
 bool restartable_is_available(void);
 
 /*

@@ -1,3 +1,4 @@
+/* Recording revocations, and finding out when the peer's copy has ended or cannot resume. */
 #include "wv/soft/shm/revocation.h"
 
 #include "compat/util/clock.h"
@@ -13,13 +14,13 @@
 #define RECHECK_MS 1
 #define POLL_NS 50000
 
-/* A thread that keeps its processor ends any piece of a copy long before this. */
+/* A thread that keeps its processor finishes any piece of a copy well within this time. */
 #define PATIENCE_NS (100 * NS_PER_MS)
 
-/* The kernel's copy may sleep in a page fault, and then go on. */
+/* A copy by the kernel gets longer, since it may sleep in a page fault and then go on. */
 #define KERNEL_PATIENCE_NS (5 * NS_PER_S)
 
-static struct shm_link *link_with(struct shm_revocation *revocation)
+static struct shm_link *link_of_revocation(struct shm_revocation *revocation)
 {
 	return container_of(revocation, struct shm_link, revocation);
 }
@@ -59,7 +60,7 @@ void shm_revoke(struct shm_link *link, struct shm_remote_iov *list, struct shm_r
 	wv_task_post(&all->task);
 }
 
-/* A signal stops or ends a thread only outside a system call. */
+/* A signal stops or kills a thread only outside a system call, so such a thread is not copying. */
 static bool is_stopped_or_dead(const char *stat_path)
 {
 	char text[512];
@@ -76,7 +77,10 @@ static bool is_stopped_or_dead(const char *stat_path)
 	return !name_end || !name_end[1] || strchr("TtZX", name_end[2]);
 }
 
-/* The process is 0 if it cannot be seen from this PID namespace. */
+/*
+ * Returns whether any thread of the process may still be in a system call. `process` is 0 if it is
+ * not visible in this PID namespace.
+ */
 static bool may_be_in_kernel(pid_t process)
 {
 	char pattern[64];
@@ -100,7 +104,7 @@ static bool may_be_in_kernel(pid_t process)
  */
 static bool has_ended(struct shm_revocation *revocation, uint64_t now)
 {
-	atomic_uint *word = &link_with(revocation)->peer_status->copy;
+	atomic_uint *word = &link_of_revocation(revocation)->peer_status->copy;
 	unsigned int mark = revocation->mark;
 
 	if (atomic_load(word) != mark)
@@ -112,7 +116,7 @@ static bool has_ended(struct shm_revocation *revocation, uint64_t now)
 	revocation->next_look_ns = now + PATIENCE_NS;
 	if (now - revocation->began_ns < KERNEL_PATIENCE_NS)
 		return false;
-	/* The peer then distrusts what this copy brings. */
+	/* Clearing the mark makes the peer's end_copy fail, so it distrusts what it has read. */
 	atomic_compare_exchange_strong(word, &mark, 0);
 	return true;
 }
@@ -143,7 +147,7 @@ static void finish_ended(struct shm_revocations *all)
 
 	assert_control_held();
 	while ((revocation = take_ended(all, &any_is_left))) {
-		struct shm_link *link = link_with(revocation);
+		struct shm_link *link = link_of_revocation(revocation);
 
 		wv_qp_lock(&link->qp->base, NULL);
 		wv_qp_end_withholding(&link->qp->base);
@@ -177,7 +181,7 @@ void shm_free_link_when_idle(struct shm_link *link, void (*free_link)(struct shm
 	finish_ended(revocations_of(link));
 }
 
-static bool concerns(struct shm_revocations *all, uintptr_t start, size_t size)
+static bool overlaps_pending(struct shm_revocations *all, uintptr_t start, size_t size)
 {
 	const struct shm_revocation *revocation;
 
@@ -193,7 +197,7 @@ static bool concerns(struct shm_revocations *all, uintptr_t start, size_t size)
 void shm_revocations_await(struct shm_revocations *all, const void *start, size_t size)
 {
 	assert_may_lock(RANK_LIFECYCLE);
-	while (concerns(all, (uintptr_t)start, size)) {
+	while (overlaps_pending(all, (uintptr_t)start, size)) {
 		assert_no_lock_held();
 		nap_ns(POLL_NS);
 	}
@@ -207,7 +211,7 @@ void shm_revocations_init(struct shm_revocations *all)
 	all->timer.expired = on_timer;
 }
 
-/* None is pending, since a QP awaits its own before it lets go of the device. */
+/* No revocation is pending, since a QP awaits its own before it releases the device. */
 void shm_revocations_destroy(struct shm_revocations *all)
 {
 	assert_control_held();

@@ -5,10 +5,10 @@
  * The peer can write anything into the segment at any time. Each field is therefore loaded once,
  * and checked against private counts before it is used.
  *
- * No wake-up is lost: a side publishes and then reads `alertness`, while its peer lowers that and
- * then reads what was published, each with a full fence between. Under a lease the publisher may
- * owe its fence, and repeat the read behind it: at its next idle poll, or when the lease ends.
- * That gains a stream of short Sends 12 to 20%.
+ * No doorbell is lost: a side publishes and then reads its peer's `notify_level`, while the peer
+ * lowers that level and then reads what was published, each with a full fence between. In poll mode
+ * the publisher may put off its fence, and repeat the read after it: at its next idle poll, or when
+ * poll mode ends. That gains a stream of short Sends 12 to 20%.
  */
 #ifndef WV_SOFT_SHM_RING_H
 #define WV_SOFT_SHM_RING_H
@@ -18,29 +18,31 @@
 #define load_once(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define store_once(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
 
-/* ring_out.c */
+/* tx.c */
 bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
 /* Answers the peer's Reads, as far as there is room. */
 void shm_respond(struct soft_qp *qp);
 
-/* ring_in.c */
+/* rx.c */
 bool shm_progress(struct soft_qp *qp, bool drains);
 void shm_send_disconnect_if_due(struct soft_qp *qp);
 
 /* Stops consuming, and tells the peer why. */
 void shm_refuse(struct shm_link *link, enum shm_fault fault);
 
-/* Completes what the peer has taken, unless it has refused something. */
+/* Completes the requests that the peer has acknowledged, unless its ack reports a fault. */
 void shm_catch_up(struct soft_qp *qp);
 
 /* doorbell.c */
 
-/* Wakes the peer, unless it has been woken already. */
+/* Sends the peer a doorbell, unless its notify level is SHM_NOTIFIED already. */
 void shm_ring_doorbell(struct shm_link *link);
 
-/* For a poll that has waited for the peer in vain. */
+/* Counts a poll that waited for the peer in vain, and rings the doorbell if that has lasted. */
 void shm_note_idle_poll(struct shm_link *link);
+
+/* Spins briefly for an awaited ack or message, and rings the doorbell if none comes. */
 void shm_wake_absent_peer(struct soft_qp *qp);
 
 static inline struct shm_link *link_of(const struct soft_qp *qp)
@@ -61,7 +63,10 @@ static inline void set_rendezvous_mode(struct shm_link *link,
 	store_once(link->own_status->rendezvous_mode, rendezvous_mode);
 }
 
-/* Wakes the peer, unless it is at least as alert as `needed`. */
+/*
+ * Rings the doorbell if the peer's notify level is below `needed`. Without a fence that level may
+ * be stale, so the check stays owed until the next wake_peer.
+ */
 static inline void wake_peer_unfenced(struct shm_link *link, enum shm_notify_level needed)
 {
 	link->owed_doorbell = MAX(link->owed_doorbell, needed);
@@ -69,7 +74,10 @@ static inline void wake_peer_unfenced(struct shm_link *link, enum shm_notify_lev
 		shm_ring_doorbell(link);
 }
 
-/* A fence apart from the store: an exchange would let a spinning reader take the line midway. */
+/*
+ * The fence is separate from the store that publishes, because an exchange would let a spinning
+ * reader take the cache line midway.
+ */
 static inline void wake_peer(struct shm_link *link, enum shm_notify_level needed)
 {
 	atomic_thread_fence(memory_order_seq_cst);
@@ -77,7 +85,10 @@ static inline void wake_peer(struct shm_link *link, enum shm_notify_level needed
 	link->owed_doorbell = SHM_ARMED;
 }
 
-/* Leaves the fence for the next call, to keep it out from between a message and its answer. */
+/*
+ * The ack's fence is left to a later wake_peer, so that it does not come between a message and its
+ * answer.
+ */
 static inline void publish_ack(struct shm_link *link, enum shm_notify_level needed)
 {
 	atomic_store_explicit(&link->own_status->ack, (uint64_t)link->fault << 32 | link->consumed,
@@ -85,7 +96,7 @@ static inline void publish_ack(struct shm_link *link, enum shm_notify_level need
 	wake_peer_unfenced(link, needed);
 }
 
-/* Whether a request or a receive of this side cannot go on without the peer. */
+/* Returns whether a request or a receive of this side cannot go on without the peer. */
 static inline bool awaits_peer(const struct shm_link *link)
 {
 	return (link->sent - link->acknowledged) | link->own_reads | link->qp->received;
@@ -106,7 +117,10 @@ static inline bool has_slot(const struct shm_link *link)
 	return link->sent - link->acknowledged != SHM_SLOTS;
 }
 
-/* This takes the line of a free slot from the peer ahead of its use. A prefetch may not do that. */
+/*
+ * Takes a free slot's cache line from the peer ahead of its use. It stores to the line, since a
+ * prefetch might not take it.
+ */
 static inline void claim_slot(const struct shm_link *link, uint32_t position)
 {
 	store_once(link->out_slots[position % SHM_SLOTS].flags, 0);
@@ -118,7 +132,9 @@ static inline void arm_list(struct shm_remote_iov *list, uint64_t guard)
 	store_once(list->guard.size, 1);
 }
 
-/* The caller checks its permission only after this. */
+/*
+ * Announces a copy to or from the peer's memory. The caller checks its permission only afterwards.
+ */
 static inline void begin_copy(struct shm_link *link, enum shm_copy_kind kind)
 {
 	link->copy_mark += SHM_COPY_STEP;
@@ -142,7 +158,7 @@ static inline struct wv_sge range_of(const struct shm_slot *slot, uint32_t size)
 				load_once(slot->key) };
 }
 
-/* Whether the target's application gets no result of it, and so may not be polling. */
+/* Returns whether the target's program gets no result from such a slot, and so may not poll. */
 static inline bool is_one_sided(enum shm_slot_kind kind)
 {
 	return kind != SHM_SLOT_SEND && kind != SHM_SLOT_RESPONSE &&

@@ -1,15 +1,17 @@
-/* Emptying the incoming ring, and reading the peer's receipts. */
+/*
+ * The receive side of shm: consuming the incoming ring, and completing what the peer acknowledges.
+ */
 #include "compat/debug/trace.h"
 #include "wv/soft/shm/ring.h"
 
-/* The part of a message that one slot brings. */
+/* A part is what one slot brings of a message. */
 struct part {
 	uint8_t *data; /* NULL if it is in place already */
 	uint32_t size;
 	uint32_t remaining; /* this part included */
 };
 
-/* Both progress threads then see the end of the socket, and report a disconnect. */
+/* Shuts the socket down, so that both sides' progress threads report a disconnect. */
 static __attribute__((cold)) bool end_for_violation(struct soft_qp *qp)
 {
 	log_error("an shm peer broke the protocol; closing its connection");
@@ -24,8 +26,9 @@ static bool is_acknowledged(const struct shm_link *link, const struct wv_request
 }
 
 /*
- * A Read ends with its response instead, and holds up those behind it. Unless `all`, a result that
- * this poll cannot take is left for the next, which spares it the way through the CQ's ring.
+ * Completes acknowledged requests. A Read completes on its response instead, and holds up those
+ * behind it. Unless `all` is set, a result for which this poll has no room is left for the next
+ * poll, which spares it the way through the CQ's ring.
  */
 static hot_inline void complete_acknowledged(struct soft_qp *qp, bool all)
 {
@@ -52,10 +55,13 @@ static out_of_line void complete_all_acknowledged(struct soft_qp *qp)
 	complete_acknowledged(qp, true);
 }
 
-/* This completes nothing yet. Returns false if the peer claims the impossible. */
-static hot_inline bool acknowledge(struct shm_link *link, uint32_t consumed)
+/*
+ * Records the peer's count of consumed slots, but completes nothing yet. Returns false if the count
+ * includes slots that were never sent.
+ */
+static hot_inline bool record_ack(struct shm_link *link, uint32_t consumed)
 {
-	/* The slots and the receipt both carry the count, so one of them may lag. */
+	/* The slots and the ack both carry the count, so one of them may lag. */
 	if ((int32_t)(consumed - link->acknowledged) <= 0)
 		return true;
 	if (unlikely(consumed - link->acknowledged > link->sent - link->acknowledged))
@@ -71,20 +77,20 @@ static hot_inline bool acknowledge(struct shm_link *link, uint32_t consumed)
 void shm_refuse(struct shm_link *link, enum shm_fault fault)
 {
 	assert_spin_held(&link->qp->base.lock);
-	/* The other faults fail a request of one side, which has its own line. */
+	/* The other faults fail a request on one side, and that failure is logged by itself. */
 	if (fault == SHM_FAULT_NO_RECEIVE)
 		log_warn("refused a peer's message: no receive is posted");
 	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER && fault != SHM_FAULT_LOST)
 		log_warn("refused a peer's Read, Write or atomic: %s",
 			 trace_take_reason("its target is not aligned"));
-	/* The peer must find nothing under way when it sees the fault. */
+	/* The peer must find no rendezvous under way when it sees the fault. */
 	shm_bounce_all(link);
 	link->fault = fault;
 	publish_ack(link, SHM_ARMED_FOR_RMA);
 	wake_peer(link, SHM_ARMED_FOR_RMA);
 }
 
-/* What the sender is to report for each fault. */
+/* For each fault, the sender fails its request with this cause. */
 static const enum wv_cause fault_causes[] = {
 	[SHM_FAULT_NONE] = CAUSE_PEER_GONE,
 	[SHM_FAULT_NO_RECEIVE] = CAUSE_PEER_HAS_NO_RECEIVE,
@@ -97,8 +103,8 @@ static const enum wv_cause fault_causes[] = {
 };
 
 /*
- * Whether to put off a refusal, so that the Reads before it succeed. Not while this side reads too:
- * the peer might be waiting in the same way.
+ * Returns whether to put off a refusal, so that the peer's earlier Reads succeed. A side with Reads
+ * of its own outstanding does not, since the peer might be waiting in the same way.
  */
 static bool must_answer_first(const struct shm_link *link)
 {
@@ -129,7 +135,7 @@ static uint32_t message_type_of(uint32_t flags)
 	return flags & (SHM_SLOT_KIND_MASK | SHM_SLOT_IMMEDIATE);
 }
 
-/* Counts a part towards the oldest receive, which the last one completes. */
+/* Counts a part towards the oldest receive, and completes that receive on the last part. */
 static enum wv_cause count_received(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
 				    struct part part)
 {
@@ -157,7 +163,7 @@ static enum wv_cause copy_in(struct soft_qp *qp, const struct wv_queue *queue, u
 			    part.remaining);
 }
 
-/* Each `take` returns whether the slot is consumed. */
+/* Each take_ function returns whether it has consumed the slot. */
 
 static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
 		      struct part part)
@@ -165,7 +171,7 @@ static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 	struct wv_queue *queue = &qp->base.receives;
 	struct shm_link *link = link_of(qp);
 
-	/* The Reads before it may be of the window that it closes. */
+	/* Earlier Reads may be of the window that this Send invalidates, so they go first. */
 	if (!has_receive(qp) || (unlikely(flags & SHM_SLOT_INVALIDATE) && must_answer_first(link)))
 		return false;
 
@@ -214,7 +220,7 @@ static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t
 {
 	const struct wv_sge range = range_of(slot, part.remaining);
 
-	/* All that is left is checked, so a bad Write changes no byte. */
+	/* The whole rest of the Write is checked, so a bad Write changes no byte. */
 	if (range.size && !key_allows(&qp->keys[KEYS_REMOTE_WRITE], &range))
 		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE) && !has_receive(qp))
@@ -228,7 +234,7 @@ static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t
 	return true;
 }
 
-/* Turns the range into the answer. */
+/* Carries out an atomic, and stores the original value in range->start (see ANSWER_ATOMIC). */
 static bool do_atomic(struct soft_qp *qp, const struct shm_slot *slot, enum shm_slot_kind kind,
 		      struct wv_sge *range)
 {
@@ -272,7 +278,8 @@ static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 	return true;
 }
 
-static bool take(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags, struct part part)
+static bool take_by_kind(struct soft_qp *qp, const struct shm_slot *slot, uint32_t flags,
+			 struct part part)
 {
 	const enum shm_slot_kind kind = flags & SHM_SLOT_KIND_MASK;
 
@@ -319,21 +326,26 @@ static bool consume_slot(struct soft_qp *qp, struct shm_slot *slot, uint32_t fla
 		part.size = load_once(slot->fragment.size);
 		if (part.size > remaining || !fits_bulk(offset, part.size))
 			return end_for_violation(qp);
-		/* The flags may be those of a fragment that has just been settled. */
+		/*
+		 * The sender may just have bounced this fragment: read its data only after its
+		 * flags.
+		 */
 		atomic_thread_fence(memory_order_acquire);
 		part.data = is_placed ? NULL : link->in_bulk + offset;
 		is_lost = !is_placed && (load_once(slot->flags) & SHM_SLOT_LOST);
 	}
-	if (unlikely(!acknowledge(link, load_once(slot->consumed))))
+	if (unlikely(!record_ack(link, load_once(slot->consumed))))
 		return end_for_violation(qp);
 	complete_all_acknowledged(qp);
 	if (unlikely(is_lost))
 		return take_lost(qp, kind);
-	if (unlikely(!take(qp, slot, flags, part)))
+	if (unlikely(!take_by_kind(qp, slot, flags, part)))
 		return false;
 	link->consumed++;
-	/* At once: so the two copies of a long message overlap, and a later Write cannot spoil a
-	 * Read. */
+	/*
+	 * Reads are answered at once, so that a later Write cannot spoil them. Full fragments are
+	 * acknowledged at once, so that the two copies of a long message overlap.
+	 */
 	if (unlikely(wants_response)) {
 		shm_respond(qp);
 	} else if (unlikely(part.size == SHM_FRAGMENT_SIZE)) {
@@ -348,7 +360,7 @@ static bool consume_rendezvous(struct soft_qp *qp, struct shm_slot *slot, uint32
 {
 	struct shm_link *link = link_of(qp);
 
-	/* This makes the request that it fills the oldest of its queue. */
+	/* This makes the Read that a response fills the oldest request of its queue. */
 	complete_all_acknowledged(qp);
 	if ((flags & SHM_SLOT_KIND_MASK) == SHM_SLOT_SEND && !has_receive(qp))
 		return false;
@@ -372,7 +384,7 @@ static out_of_line bool consume_any(struct soft_qp *qp, struct shm_slot *slot, u
 }
 
 /*
- * This is the fast path for receiving: a whole Send that fits its receive's first element. It saves
+ * This is the fast path for receiving: a whole Send that fits its receive's first SGE. It saves
  * about 20% of the latency at 8 bytes.
  */
 static hot_inline bool consume_whole_send(struct soft_qp *qp, struct shm_slot *slot, uint32_t flags)
@@ -402,20 +414,23 @@ static hot_inline bool consume_whole_send(struct soft_qp *qp, struct shm_slot *s
 	return true;
 }
 
-/* There is a slot. A poll stops where it could take no further result. */
-static hot_inline void consume(struct soft_qp *qp, bool drains)
+/*
+ * Consumes incoming slots, of which there must be at least one. Unless it is draining, a poll stops
+ * once it has no room for another result.
+ */
+static hot_inline void consume_incoming(struct soft_qp *qp, bool drains)
 {
 	struct shm_link *link = link_of(qp);
 	const struct wv_poll_ctx *poll_ctx = drains ? NULL : qp->base.poll_ctx;
 	const bool is_checked = drains && payload_is_checked();
 	const uint32_t first = link->consumed;
 
-	/* One lap takes all that was there on entry. Later slots bring their own wake-up. */
+	/* One lap takes all that was there on entry. Later slots bring their own doorbell. */
 	while (likely(!qp->base.failed && !link->fault) && link->consumed - first < SHM_SLOTS) {
 		struct shm_slot *slot = next_in_slot(link);
 		const uint32_t flags = atomic_load_explicit(&slot->flags, memory_order_acquire);
 
-		if (unlikely(!acknowledge(link, load_once(slot->consumed)))) {
+		if (unlikely(!record_ack(link, load_once(slot->consumed)))) {
 			end_for_violation(qp);
 			break;
 		}
@@ -432,12 +447,12 @@ static hot_inline void consume(struct soft_qp *qp, bool drains)
 		    !consume_any(qp, slot, flags))
 			break;
 		/*
-		 * An answer is likely, and its line can travel while the program makes it. That
-		 * saves up to 20% of the latency at 8 bytes.
+		 * An answer is likely, and its slot's cache line can travel while the program makes
+		 * it. That saves up to 20% of the latency at 8 bytes.
 		 */
 		if ((flags & SHM_SLOT_ALONE) && has_slot(link))
 			claim_slot(link, link->sent);
-		/* After a lone one, the miss on the next slot can wait for the next poll. */
+		/* After a lone message, the next slot's cache miss can wait for the next poll. */
 		if (!drains && ((flags & SHM_SLOT_ALONE) || (poll_ctx && !wv_poll_room(poll_ctx))))
 			break;
 		if (!has_incoming_slot(link))
@@ -458,11 +473,13 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 	/* Responses that came before the fault still count. */
 	complete_all_acknowledged(qp);
 	if (has_incoming_slot(link_of(qp)))
-		consume(qp, true);
+		consume_incoming(qp, true);
 	if (qp->base.failed)
 		return;
 
-	/* The fault is of the first request that the peer did not take. It answers no more Reads.
+	/*
+	 * The fault belongs to the first request that the peer did not consume. The peer answers no
+	 * more Reads, so the requests before that one are flushed.
 	 */
 	while (fault && fault != SHM_FAULT_READ_REVOKED && sends->completed != sends->issued &&
 	       is_acknowledged(link_of(qp), wv_queue_request(sends, sends->completed)))
@@ -477,7 +494,7 @@ static out_of_line void read_ack(struct soft_qp *qp, bool drains)
 	struct shm_link *link = link_of(qp);
 	const uint64_t ack = atomic_load(&link->peer_status->ack);
 
-	if (unlikely(!acknowledge(link, (uint32_t)ack))) {
+	if (unlikely(!record_ack(link, (uint32_t)ack))) {
 		end_for_violation(qp);
 		return;
 	}
@@ -492,7 +509,7 @@ void shm_catch_up(struct soft_qp *qp)
 	const uint64_t ack = atomic_load(&link_of(qp)->peer_status->ack);
 
 	assert_spin_held(&qp->base.lock);
-	if (!(ack >> 32) && acknowledge(link_of(qp), (uint32_t)ack))
+	if (!(ack >> 32) && record_ack(link_of(qp), (uint32_t)ack))
 		complete_all_acknowledged(qp);
 }
 
@@ -522,7 +539,7 @@ static out_of_line void fill_ring(struct soft_qp *qp)
 		wv_queue_resume(&qp->base.sends);
 }
 
-static hot_inline bool progress(struct soft_qp *qp, bool drains)
+static hot_inline bool progress_link(struct soft_qp *qp, bool drains)
 {
 	struct shm_link *link = link_of(qp);
 	const struct wv_queue *sends = &qp->base.sends;
@@ -535,11 +552,11 @@ static hot_inline bool progress(struct soft_qp *qp, bool drains)
 			return true;
 	}
 	if (has_incoming_slot(link))
-		consume(qp, drains);
+		consume_incoming(qp, drains);
 
 	/*
-	 * Reading the receipt takes its line from the peer. While an answer is expected, that would
-	 * double the latency between cores that are far apart.
+	 * Reading the ack takes its cache line from the peer. While an answer is expected, that
+	 * would double the latency between cores that are far apart.
 	 */
 	if (((link->sent - link->acknowledged) | link->own_reads) && likely(!qp->base.failed) &&
 	    (drains || (!link->expects_answer && !link->has_results_left)))
@@ -561,10 +578,10 @@ static hot_inline bool progress(struct soft_qp *qp, bool drains)
 
 static out_of_line bool progress_until_drained(struct soft_qp *qp)
 {
-	return progress(qp, true);
+	return progress_link(qp, true);
 }
 
 bool shm_progress(struct soft_qp *qp, bool drains)
 {
-	return drains ? progress_until_drained(qp) : progress(qp, false);
+	return drains ? progress_until_drained(qp) : progress_link(qp, false);
 }

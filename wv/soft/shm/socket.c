@@ -134,12 +134,15 @@ static struct shm_header make_header(enum shm_message_type type)
 	return (struct shm_header){ SHM_MAGIC, SHM_VERSION, (uint16_t)type };
 }
 
-/* An honest peer never has more than a few unread, and a dead one shows on the reading side. */
+/*
+ * A full socket or a dead peer is ignored: an honest peer never has more than a few signals unread,
+ * and a dead one shows when this side reads.
+ */
 void shm_send_signal(int socket, enum shm_message_type type)
 {
 	const struct shm_header header = make_header(type);
 
-	/* Both would wait for ever on a signal that the kernel had no memory for. */
+	/* Both sides would wait for ever on a signal that the kernel had no memory for. */
 	if (uncancelled(send(socket, &header, sizeof(header), MSG_NOSIGNAL)) < 0 &&
 	    (errno == ENOBUFS || errno == ENOMEM))
 		shutdown(socket, SHUT_RDWR);
@@ -262,7 +265,10 @@ void *shm_file_map(int file, size_t size)
 	return memory;
 }
 
-/* If both sides meet a new page at once, one of them sleeps until the other has made it. */
+/*
+ * Touches each ring's first page ahead of use. If both sides fault on a new page at once, one of
+ * them sleeps until the other has made it.
+ */
 void shm_segment_prepare(const struct shm_segment *segment)
 {
 	for (size_t side = 0; side < ARRAY_SIZE(segment->slots); side++)

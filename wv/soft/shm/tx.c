@@ -1,12 +1,12 @@
-/* Filling the outgoing ring. */
+/* The send side of shm: filling the outgoing ring with requests, and with responses to Reads. */
 #include "wv/core/objects/post.h"
 #include "wv/soft/shm/ring.h"
 
-/* This many slots in flight are a stream. */
+/* From this many slots in flight, the traffic counts as a stream, which may put off its fences. */
 #define STREAM_SLOTS 8
 
 /*
- * A stream fetches its lines this far ahead, where the receiver is not spinning. That nearly
+ * A stream prefetches this many slots ahead, where the receiver is not spinning. That nearly
  * doubles the rate of 8-byte Sends when the cores are far apart.
  */
 #define PREFETCH_SLOTS 4
@@ -18,7 +18,7 @@ enum fill_result {
 	BAD_KEY
 };
 
-/* What is left of a message. */
+/* A source is the part of a message that has yet to be sent. */
 struct source {
 	struct key_cache *keys; /* NULL for inline data */
 	const struct wv_sge *sges;
@@ -32,7 +32,7 @@ static struct shm_slot *next_slot(const struct shm_link *link)
 	return &link->out_slots[link->sent % SHM_SLOTS];
 }
 
-/* Where a fragment would start, as a free-running count. Fragments do not wrap. */
+/* Returns where a fragment would start, as a free-running count. Fragments do not wrap. */
 static uint32_t bulk_start(const struct shm_link *link, uint32_t size)
 {
 	const uint32_t to_end = SHM_BULK_SIZE - link->bulk_head % SHM_BULK_SIZE;
@@ -71,7 +71,7 @@ static enum fill_result copy_fragment(struct shm_link *link, struct source sourc
 	return FILLED;
 }
 
-/* Only a fragment that is in one piece can be deferred. */
+/* Only a fragment that is contiguous in memory can be a rendezvous fragment. */
 static enum fill_result fill_fragment(struct shm_link *link, struct source source)
 {
 	const uint32_t size = MIN(source.remaining, SHM_FRAGMENT_SIZE);
@@ -86,8 +86,8 @@ static enum fill_result fill_fragment(struct shm_link *link, struct source sourc
 		       : NO_ROOM;
 }
 
-/* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or behind it. */
-static hot_inline enum fill_result fill(struct shm_link *link, enum shm_slot_kind kind,
+/* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or into a fragment that it points to. */
+static hot_inline enum fill_result fill_slot(struct shm_link *link, enum shm_slot_kind kind,
 					struct source source)
 {
 	if (unlikely(!has_slot(link)))
@@ -100,7 +100,10 @@ static hot_inline enum fill_result fill(struct shm_link *link, enum shm_slot_kin
 		       : BAD_KEY;
 }
 
-/* Returns whether the fence is due now. Without it, a stream's lines travel together. */
+/*
+ * Makes the slot visible to the peer, and returns whether the fence is due now. Without fences, a
+ * stream's cache lines travel together.
+ */
 static hot_inline bool show_slot(const struct soft_qp *qp, struct shm_link *link,
 				 struct shm_slot *slot, uint32_t flags, uint32_t remaining)
 {
@@ -121,7 +124,8 @@ static hot_inline bool show_slot(const struct soft_qp *qp, struct shm_link *link
 	return in_flight < STREAM_SLOTS || !qp->in_poll_mode;
 }
 
-static void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags, uint32_t remaining)
+static void publish_slot(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags,
+			 uint32_t remaining)
 {
 	struct shm_link *link = link_of(qp);
 	const enum shm_notify_level needed = is_one_sided(kind) ? SHM_DISARMED : SHM_ARMED_FOR_RMA;
@@ -132,14 +136,14 @@ static void publish(struct soft_qp *qp, enum shm_slot_kind kind, uint32_t flags,
 		wake_peer_unfenced(link, needed);
 }
 
-static void aim(struct shm_link *link, const union wv_operand *operand, uint32_t offset)
+static void set_slot_target(struct shm_link *link, const union wv_operand *operand, uint32_t offset)
 {
 	store_once(next_slot(link)->address, operand->remote.address + offset);
 	store_once(next_slot(link)->key, operand->remote.key);
 	store_once(next_slot(link)->immediate, operand->remote.immediate);
 }
 
-static uint32_t flag_of(enum fill_result result)
+static uint32_t rendezvous_flag_of(enum fill_result result)
 {
 	return result == IN_RENDEZVOUS ? SHM_SLOT_RENDEZVOUS : 0U;
 }
@@ -171,16 +175,16 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 			       (request->flags & REQUEST_INVALIDATE ? SHM_SLOT_INVALIDATE : 0U);
 
 	for (;;) {
-		const enum fill_result result = fill(link, kind, source);
+		const enum fill_result result = fill_slot(link, kind, source);
 
 		if (unlikely(result == NO_ROOM || result == BAD_KEY)) {
 			link->request_offset = source.offset;
 			return result == BAD_KEY && soft_fail_in_order(qp, CAUSE_LOCAL_PROTECTION);
 		}
 		if (kind != SHM_SLOT_SEND)
-			aim(link, wv_qp_operand(&qp->base, request), source.offset);
+			set_slot_target(link, wv_qp_operand(&qp->base, request), source.offset);
 		link->base.served_one_sided |= kind == SHM_SLOT_WRITE && source.offset;
-		publish(qp, kind, flags | flag_of(result), source.remaining);
+		publish_slot(qp, kind, flags | rendezvous_flag_of(result), source.remaining);
 		if (likely(source.remaining <= SHM_FRAGMENT_SIZE))
 			break;
 		source.offset += SHM_FRAGMENT_SIZE;
@@ -201,7 +205,7 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 
 	if (!has_slot(link) || link->own_reads == SHM_MAX_READS)
 		return false;
-	/* The response needs the list, long after the post has returned. */
+	/* The response needs the SGEs, long after the post has returned. */
 	wv_queue_keep_sges(&qp->base.sends, request, sges);
 	if (wv_opcode_is_atomic(request->opcode)) {
 		kind = request->opcode == OPCODE_FETCH_ADD ? SHM_SLOT_FETCH_ADD
@@ -209,14 +213,17 @@ static bool issue_read(struct soft_qp *qp, const struct wv_request *request,
 		store_once(next_slot(link)->atomic.operand, operand->remote.operand);
 		store_once(next_slot(link)->atomic.swap, operand->remote.swap);
 	}
-	aim(link, operand, 0);
-	publish(qp, kind, may_rendezvous ? SHM_SLOT_MAY_RENDEZVOUS : 0U, request->size);
+	set_slot_target(link, operand, 0);
+	publish_slot(qp, kind, may_rendezvous ? SHM_SLOT_MAY_RENDEZVOUS : 0U, request->size);
 	link->reads_may_rendezvous |= may_rendezvous;
 	link->own_reads++;
 	return true;
 }
 
-/* A deferred response is read late, when a request behind its Read could have spoiled it. */
+/*
+ * The peer's memory is pulled late for a rendezvous response, when a request behind the Read could
+ * have spoiled it. So such a Read fences all later requests but Reads.
+ */
 static bool is_fenced(const struct shm_link *link, const struct wv_request *request)
 {
 	return (request->flags & REQUEST_FENCE) ||
@@ -262,8 +269,8 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 }
 
 /*
- * While a lone message is on its way, this takes the lines for the next from the peer, which read
- * them last. That saves 16 to 55% of the latency of eager messages.
+ * While a lone message is on its way, this takes the bulk ring's cache lines for the next message
+ * from the peer, which read them last. That saves 16 to 55% of the latency of eager messages.
  */
 static void claim_bulk(struct shm_link *link, uint32_t size)
 {
@@ -285,8 +292,8 @@ static out_of_line HRESULT wake_and_unlock(struct soft_qp *qp, uint32_t size)
 }
 
 /*
- * This is the fast path for posting: a Send of one element that is copied at once. It saves about
- * 30% of the latency at 8 bytes.
+ * This is the fast path for posting: a Send of one SGE that is copied at once. It saves about 30%
+ * of the latency at 8 bytes.
  */
 HRESULT shm_post_fast(struct wv_qp *base, void *context, const struct wv_sge *sge,
 		      uint32_t opcode_flags, uint64_t address, uint32_t key)
@@ -351,14 +358,14 @@ void shm_respond(struct soft_qp *qp)
 		if (answer == ANSWER_ATOMIC)
 			source = (struct source){ NULL, &word, 0, WV_ATOMIC_SIZE, false };
 
-		const enum fill_result result = fill(link, SHM_SLOT_RESPONSE, source);
+		const enum fill_result result = fill_slot(link, SHM_SLOT_RESPONSE, source);
 		if (result == BAD_KEY) {
 			shm_refuse(link, SHM_FAULT_READ_REVOKED);
 			soft_qp_fail(qp);
 		}
 		if (result == NO_ROOM || result == BAD_KEY)
 			return;
-		publish(qp, SHM_SLOT_RESPONSE, flag_of(result), range->size);
+		publish_slot(qp, SHM_SLOT_RESPONSE, rendezvous_flag_of(result), range->size);
 		link->base.served_one_sided = true;
 		if (range->size > SHM_FRAGMENT_SIZE) {
 			range->start = (uint8_t *)range->start + SHM_FRAGMENT_SIZE;

@@ -20,12 +20,14 @@ enum shm_message_type {
 	SHM_REQUEST, /* carries the memory file */
 	SHM_REPLY,
 	SHM_READY,
-	SHM_EXPORT, /* carries the memory's file, if it has one */
-	/* These are a bare header. The answer to a disconnect is to close the socket. */
+	SHM_EXPORT, /* carries the exported range's file, if it has one */
+	/*
+	 * The types from here on are a bare header. A disconnect is answered by closing the socket.
+	 */
 	SHM_DISCONNECT,
 	SHM_DOORBELL,
 	SHM_QP_FAILED,
-	SHM_EXPORT_REVOKED, /* a loan has ended, so its mapping can go */
+	SHM_EXPORT_REVOKED, /* an export has ended, so the importer can unmap it */
 };
 
 struct shm_header {
@@ -37,12 +39,13 @@ struct shm_header {
 #define SHM_EXPORTS 16
 
 /*
- * Leave to use the range of a key directly. With a file, which holds exactly that range, it is for
- * reading and writing. Without one it is for one of them, through the kernel.
+ * Describes a registered range that the peer may access without the ring. With a file, which holds
+ * exactly that range, the export allows both Reads and Writes. Without a file it allows one of the
+ * two, through the kernel.
  */
 struct shm_export_info {
-	uint32_t place;	 /* among the lender's loans */
-	uint32_t serial; /* which that place holds until the loan is recalled */
+	uint32_t place;	 /* index into the exporter's `serials` */
+	uint32_t serial; /* what serials[place] holds until the export is revoked */
 	uint32_t key;
 	uint16_t is_for_writes;
 	uint16_t has_file;
@@ -53,7 +56,7 @@ struct shm_export_info {
 struct shm_message {
 	struct shm_header header;
 	struct wv_conn_param param;
-	/* Of a request */
+	/* Only SHM_REQUEST needs the two addresses. */
 	union wv_address source;
 	union wv_address destination;
 	struct shm_export_info export;
@@ -66,7 +69,10 @@ struct shm_message {
 #define SHM_BULK_SIZE (UINT32_C(512) << 10)
 #define SHM_FRAGMENT_SIZE (UINT32_C(32) << 10)
 #define SHM_MAX_RENDEZVOUS 32
-/* The bulk ring, and behind it a room for each deferred fragment, which is seldom touched. */
+/*
+ * The bulk area is the bulk ring, and after it a bounce buffer for each rendezvous fragment. The
+ * bounce buffers are seldom touched.
+ */
 #define SHM_BULK_AREA_SIZE (SHM_BULK_SIZE + SHM_MAX_RENDEZVOUS * SHM_FRAGMENT_SIZE)
 #define SHM_CACHE_LINE 64U
 #define SHM_LARGEST_PAGE (64 << 10)
@@ -88,17 +94,17 @@ enum shm_slot_flag {
 	SHM_SLOT_IMMEDIATE = 1 << 5,
 	SHM_SLOT_INVALIDATE = 1 << 6,
 	SHM_SLOT_RENDEZVOUS = 1 << 7,	  /* its fragment is only at `source`, while this is set */
-	SHM_SLOT_MAY_RENDEZVOUS = 1 << 8, /* of a Read: its response may be deferred */
-	SHM_SLOT_LOST = 1 << 9, /* its fragment was deferred, and then its memory was gone */
+	SHM_SLOT_MAY_RENDEZVOUS = 1 << 8, /* a Read's response may be a rendezvous */
+	SHM_SLOT_LOST = 1 << 9, /* its fragment's memory was gone before the bounce */
 };
 
-/* One cache line, so that a small message and the news of it travel together. */
+/* A slot is one cache line, so that a small message and the news of it travel together. */
 struct shm_slot {
 	alignas(SHM_CACHE_LINE) atomic_uint sequence; /* its position + 1, stored last */
 	atomic_uint consumed;  /* slots that the sender has taken from the other direction */
 	atomic_uint remaining; /* bytes of the message, from this slot on */
 	atomic_uint flags;
-	/* The data if `remaining` fits; otherwise where its next fragment is. */
+	/* The slot holds the data if `remaining` fits, and otherwise says where its fragment is. */
 	union {
 		uint8_t data[SHM_SLOT_DATA];
 		struct {
@@ -110,7 +116,7 @@ struct shm_slot {
 			_Atomic uint64_t operand;
 			_Atomic uint64_t swap;
 		} atomic;
-		/* What the rest of a request acts on. Reads and atomics have no data. */
+		/* These name the request's target. Reads and atomics have no write_data. */
 		struct {
 			uint8_t write_data[SHM_WRITE_DATA];
 			_Atomic uint64_t address;
@@ -120,30 +126,31 @@ struct shm_slot {
 	};
 };
 
-/* Why a receiver has stopped at a message. */
+/* A fault says why a receiver has stopped at a message. */
 enum shm_fault {
 	SHM_FAULT_NONE,
 	SHM_FAULT_NO_RECEIVE,
 	SHM_FAULT_TOO_LONG,
 	SHM_FAULT_OTHER,
 	SHM_FAULT_ACCESS,
-	SHM_FAULT_READ_REVOKED, /* not of the next slot, but of the Read that is being answered */
+	SHM_FAULT_READ_REVOKED, /* concerns the Read being answered, not the next slot */
 	SHM_FAULT_MISALIGNED,
 	SHM_FAULT_LOST, /* see SHM_SLOT_LOST */
 };
 
+/* A side's notify level tells its peer which slots and acks need a doorbell. */
 enum shm_notify_level {
 	SHM_ARMED,
-	SHM_ARMED_FOR_RMA, /* it will find what gives it a result, but may be waiting for a Write */
+	SHM_ARMED_FOR_RMA, /* it polls for results, but may be waiting for a Write */
 	SHM_DISARMED,
 	SHM_NOTIFIED, /* its peer has set this, and sends it SHM_DOORBELL */
 };
 
-/* What a receiver says of fragments that stay in the sender's memory. */
+/* With this mode a receiver tells the sender whether to use rendezvous fragments. */
 enum shm_rendezvous_mode {
 	SHM_RENDEZVOUS_UNWANTED,
 	SHM_RENDEZVOUS_WANTED,
-	SHM_RENDEZVOUS_REFUSED, /* it cannot pull even those that are under way */
+	SHM_RENDEZVOUS_REFUSED, /* it cannot pull even the fragments already posted */
 };
 
 #define SHM_PULL_PARTS 48
@@ -154,15 +161,15 @@ struct shm_remote_iovec {
 };
 
 /*
- * What a side hands the kernel: first one byte of the other's guard page (see kernel.c), and then
- * the parts. The owner of the memory disarms the list by clearing the guard's `start`.
+ * A side hands this iovec list to the kernel: first one byte of its peer's guard page (see cma.c),
+ * and then the parts. The owner of the memory disarms the list by clearing the guard's `start`.
  */
 struct shm_remote_iov {
 	struct shm_remote_iovec guard;
 	struct shm_remote_iovec parts[SHM_PULL_PARTS];
 };
 
-/* The low bits of a copy's mark. The rest is a count, which tells one copy from the next. */
+/* The kind is the low bits of a copy's mark. The rest counts, to tell one copy from the next. */
 enum shm_copy_kind {
 	SHM_COPY_BY_MAPPING = 1,
 	SHM_COPY_BY_KERNEL = 2,
@@ -170,26 +177,30 @@ enum shm_copy_kind {
 
 #define SHM_COPY_STEP 4U
 
-/* What one side says of itself. Two lines apart, because processors fetch lines in pairs. */
+/*
+ * Each side publishes its state here. The groups of fields are two cache lines apart, because
+ * processors fetch lines in pairs.
+ */
 struct shm_status {
 	/* Whoever raises this to SHM_NOTIFIED for the other side must send it SHM_DOORBELL. */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint notify_level;
 	atomic_uint rendezvous_mode;
 	/*
-	 * Only the passive side's is used. That side sets it before its program hears of the
+	 * Only the passive side's flag is used. That side sets it before its program hears of the
 	 * request, and the active side before it tries tcp instead. Whoever comes second gives up.
 	 */
 	atomic_uint request_is_claimed;
-	/* Slots consumed, and in the upper half the fault of the next one. */
+	/* The lower half counts consumed slots, and the upper half is the next slot's fault. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t ack;
 
-	/* Of each place among this side's loans; 0 once the loan is recalled. */
+	/* These are the serials of this side's exports, by place. A revoked export has 0. */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint serials[SHM_EXPORTS];
-	_Atomic uint64_t guard; /* the address of its guard page */
+	_Atomic uint64_t guard; /* the address of this side's guard page */
 
 	/*
-	 * To copy to or from the other's memory, a side fills its list, sets a new mark here, and
-	 * only then checks its permission. The owner withdraws that, and then reads the mark.
+	 * To copy to or from its peer's memory, a side fills its list, sets a new mark here, and
+	 * only then checks its permission. The owner withdraws the permission, and then reads the
+	 * mark.
 	 */
 	alignas(2 * SHM_CACHE_LINE) atomic_uint copy;
 };
@@ -202,17 +213,17 @@ enum shm_push_state {
 	SHM_PUSH_FAILED,
 };
 
-/* Parts of deferred fragments that the receiver invites their sender to push. */
+/* The receiver lists here the parts of rendezvous fragments that it asks the sender to push. */
 struct shm_push {
 	alignas(2 * SHM_CACHE_LINE) atomic_uint state;
-	atomic_uint is_of_write; /* then the receiver may not be polling for the end */
-	atomic_uint position;	 /* of the first of their slots */
+	atomic_uint is_of_write; /* if so, the receiver may not be polling for the end */
+	atomic_uint position;	 /* of the first slot that the parts belong to */
 	atomic_uint count;
 	_Atomic uint64_t sources[SHM_PULL_PARTS];
 	struct shm_remote_iov destinations;
 };
 
-/* A receiver's permission to pull is that its next slot is still deferred. */
+/* A receiver has permission to pull as long as its next slot has SHM_SLOT_RENDEZVOUS. */
 struct shm_pull {
 	alignas(2 * SHM_CACHE_LINE) struct shm_remote_iov sources;
 	struct shm_push push;
@@ -223,12 +234,15 @@ enum shm_side {
 	SHM_PASSIVE
 };
 
-/* The memory file. Rings are indexed by their sender. Pages become resident as they are used. */
+/*
+ * This is the layout of the memory file. Rings are indexed by their sender. Pages become resident
+ * as they are used.
+ */
 struct shm_segment {
 	struct shm_status status[2];
 	struct shm_slot slots[2][SHM_SLOTS];
-	struct shm_pull pulls[2];	    /* by the receiver */
-	struct shm_remote_iov rma_lists[2]; /* by the borrower */
+	struct shm_pull pulls[2];	    /* indexed by the receiver */
+	struct shm_remote_iov rma_lists[2]; /* indexed by the importer */
 	uint8_t gap[SHM_LARGEST_PAGE -
 		    2 * (sizeof(struct shm_status) + sizeof(struct shm_slot[SHM_SLOTS]) +
 			 sizeof(struct shm_pull) + sizeof(struct shm_remote_iov))];
