@@ -1,3 +1,4 @@
+/* Passes address handles and multicast attachment on to the transport's datagram operations. */
 #include "wv/core/objects/ah.h"
 
 #include "wv/core/loop/progress.h"

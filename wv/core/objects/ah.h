@@ -1,4 +1,4 @@
-/* Datagrams' paths, and a QP's multicast groups. */
+/* Address handles for datagrams (`path` in the code), and a QP's multicast groups. */
 #ifndef WV_CORE_OBJECTS_AH_H
 #define WV_CORE_OBJECTS_AH_H
 
@@ -7,7 +7,7 @@
 enum wv_cause wv_path_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);
 void wv_path_destroy(struct wv_pd *pd, void *path);
 
-/* For a datagram QP (WV-31). */
+/* Attaches a datagram QP to a multicast group, or detaches it (WV-31). */
 enum wv_cause wv_qp_set_attached(struct wv_qp *qp, const WV_GID *gid, NET16 lid, bool attached);
 
 #endif

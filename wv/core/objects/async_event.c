@@ -1,9 +1,13 @@
+/* Collects the events of a device's ports, and completes the Notify requests that await them. */
 #include "wv/core/objects/async_event.h"
 
 #include "wv/core/loop/progress.h"
 #include "wv/core/objects/query.h"
 
-/* Port 0 means all. Returns whether anybody was waiting. */
+/*
+ * Completes the requests that wait on a device's port, or on any if `port` is 0. Returns whether
+ * there were any.
+ */
 static bool complete_waiters(struct wv_monitor *monitor, uint32_t port, uint8_t events,
 			     enum wv_cause cause)
 {
@@ -22,7 +26,7 @@ static bool complete_waiters(struct wv_monitor *monitor, uint32_t port, uint8_t 
 	return any;
 }
 
-static void deliver(struct wv_monitor *monitor, uint32_t port)
+static void deliver_events(struct wv_monitor *monitor, uint32_t port)
 {
 	if (monitor->events[port] &&
 	    complete_waiters(monitor, port, monitor->events[port], CAUSE_OK))
@@ -56,7 +60,7 @@ enum wv_cause wv_monitor_notify(struct wv_monitor *monitor, uint8_t port, DWORD 
 		request->output = events;
 		ov_request_start(request);
 		TAILQ_INSERT_TAIL(&monitor->waiters, request, entry);
-		deliver(monitor, port);
+		deliver_events(monitor, port);
 	}
 	wv_control_unlock();
 	return cause;
@@ -78,7 +82,7 @@ void wv_monitors_report(struct wv_device *device, uint8_t port, uint8_t events)
 		for (uint32_t each = 1; each <= device->limits.ports; each++) {
 			if (!port || each == port)
 				monitor->events[each] |= events;
-			deliver(monitor, each);
+			deliver_events(monitor, each);
 		}
 	}
 }

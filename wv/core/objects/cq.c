@@ -1,3 +1,4 @@
+/* The CQ's ring of results, polling, and the rules by which a Notify completes. */
 #include "wv/core/objects/cq.h"
 
 #include "compat/debug/trace.h"
@@ -23,7 +24,10 @@ static enum wv_cause refuse_depth(const struct wv_device *device)
 			 device->limits.advertised.cq_depth);
 }
 
-/* A shallow CQ is rounded up, as devices do. A card needs the rest of a deep one for itself. */
+/*
+ * A shallow CQ is rounded up to a power of two, as devices do. A deep one is not, since a card
+ * needs the remaining entries for itself.
+ */
 static uint32_t granted_depth(uint32_t depth)
 {
 	return depth > WV_SHALLOW_CQ_DEPTH ? depth : round_up_pow2(depth);
@@ -90,7 +94,7 @@ static struct wv_cqe *cqe_at(const struct wv_cq *cq, uint32_t index)
 	return &cq->ring[(cq->oldest + index) & (cq->capacity - 1)];
 }
 
-static out_of_line void take(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
+static out_of_line void read_from_ring(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
@@ -103,13 +107,18 @@ static out_of_line void take(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 		if (entry->queue)
 			wv_queue_release(entry->queue, entry->position);
 	}
-	/* Starting over whenever it is empty keeps a deep ring from becoming resident. */
+	/*
+	 * Restarting at slot 0 whenever the ring is empty keeps a deep ring from becoming resident.
+	 */
 	cq->oldest = count == unread ? 0 : cq->oldest + count;
 	atomic_store_explicit(&cq->unread, unread - count, memory_order_release);
 	spin_unlock(&cq->lock);
 }
 
-/* Swaps the rings, unless the results do not fit. */
+/*
+ * Moves the unread results to *ring, and hands the old ring back through `ring` and `capacity`. It
+ * changes nothing if there are more than `depth` results.
+ */
 static enum wv_cause change_ring(struct wv_cq *cq, uint32_t depth, struct wv_cqe **ring,
 				 uint32_t *capacity)
 {
@@ -188,7 +197,7 @@ uint32_t wv_cq_peek(struct wv_cq *cq)
 hot_inline void wv_cq_read(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
 	if (unlikely(wv_cq_unread(cq))) {
-		take(cq, poll_ctx);
+		read_from_ring(cq, poll_ctx);
 		if (!wv_poll_room(poll_ctx) &&
 		    !atomic_load_explicit(&cq->wants_poll, memory_order_relaxed))
 			return;
@@ -197,12 +206,12 @@ hot_inline void wv_cq_read(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 	cq->device->transport->poll_cq(cq, poll_ctx);
 	spin_unlock(&cq->poll_lock);
 	if (unlikely(wv_cq_unread(cq)) && wv_poll_room(poll_ctx))
-		take(cq, poll_ctx);
+		read_from_ring(cq, poll_ctx);
 	starvation_note_poll();
 }
 
 /* Links the CQ's newest result to the one that its queue had before, for wv_cq_forget. */
-static void chain(const struct wv_cq *cq, struct wv_cqe *newest)
+static void chain_cqe(const struct wv_cq *cq, struct wv_cqe *newest)
 {
 	newest->previous = (uint32_t)MIN(cq->queued - newest->queue->last_queued, UINT32_MAX);
 	newest->queue->last_queued = cq->queued;
@@ -220,7 +229,7 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_cqe *entry, bool solicited)
 		atomic_store_explicit(&cq->unread, unread + 1, memory_order_relaxed);
 		cq->queued++;
 		if (entry->queue)
-			chain(cq, place);
+			chain_cqe(cq, place);
 		if (solicited)
 			cq->solicited = cq->queued;
 	} else if (!cq->fault) {
@@ -237,7 +246,7 @@ static void complete_waiters(struct wv_cq *cq, uint32_t types, enum wv_cause cau
 	ov_requests_complete(&cq->waiters, types, cq->statuses[cause]);
 }
 
-static void fire_batches(struct wv_cq *cq)
+static void notify_batch_waiters(struct wv_cq *cq)
 {
 	struct ov_request *next;
 	bool any_left = false;
@@ -258,8 +267,11 @@ static void fire_batches(struct wv_cq *cq)
 		complete_waiters(cq, NOTIFY_BATCH, CAUSE_OK);
 }
 
-/* DT-20 to DT-22: a result fires if it is unread, and arrived after the last notification. */
-static void fire(struct wv_cq *cq)
+/*
+ * A result completes a Notify if it is unread, and arrived after the last notification (DT-20 to
+ * DT-22).
+ */
+static void notify_waiters(struct wv_cq *cq)
 {
 	const uint64_t known = MAX(cq->notified, cq->queued - wv_cq_unread(cq));
 	const uint32_t awaited = wv_cq_awaited(cq);
@@ -273,13 +285,13 @@ static void fire(struct wv_cq *cq)
 		complete_waiters(cq, NOTIFY_ANY | NOTIFY_SOLICITED, CAUSE_OK);
 	}
 	if (wv_cq_awaited(cq) & NOTIFY_BATCH)
-		fire_batches(cq);
+		notify_batch_waiters(cq);
 }
 
 void wv_cq_signal(struct wv_cq *cq)
 {
 	spin_lock(&cq->lock);
-	fire(cq);
+	notify_waiters(cq);
 	spin_unlock(&cq->lock);
 }
 
@@ -287,7 +299,7 @@ void wv_cq_mark_solicited(struct wv_cq *cq)
 {
 	spin_lock(&cq->lock);
 	cq->solicited = cq->queued;
-	fire(cq);
+	notify_waiters(cq);
 	spin_unlock(&cq->lock);
 }
 
@@ -296,7 +308,7 @@ void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause)
 	spin_lock(&cq->lock);
 	if (!cq->fault)
 		cq->fault = cause;
-	fire(cq);
+	notify_waiters(cq);
 	spin_unlock(&cq->lock);
 }
 
@@ -312,13 +324,13 @@ enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_requ
 	wv_cq_get(cq);
 
 	spin_lock(&cq->poll_lock);
-	/* What the transport has finished must count as queued before this request fires. */
+	/* Finished results must be in the ring before this request is checked against it. */
 	cq->device->transport->poll_cq(cq, NULL);
 
 	spin_lock(&cq->lock);
 	TAILQ_INSERT_TAIL(&cq->waiters, request, entry);
 	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) | type, memory_order_relaxed);
-	fire(cq);
+	notify_waiters(cq);
 	spin_unlock(&cq->lock);
 
 	if (wv_cq_awaited(cq) & NOTIFY_RESULTS)
@@ -335,7 +347,10 @@ void wv_cq_cancel(struct wv_cq *cq)
 	spin_unlock(&cq->lock);
 }
 
-/* It follows the queue's own chain, since the ring may hold the results of thousands of others. */
+/*
+ * This follows the queue's own chain of CQEs, since the ring may hold the results of thousands of
+ * other queues.
+ */
 void wv_cq_forget(struct wv_cq *cq, struct wv_queue *queue)
 {
 	spin_lock(&cq->lock);

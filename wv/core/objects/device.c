@@ -1,3 +1,4 @@
+/* Maps local addresses to devices, and keeps the process's list of open devices. */
 #include "wv/core/objects/device.h"
 
 #include "compat/debug/trace.h"
@@ -26,8 +27,8 @@ const char *wv_device_locate(const union wv_address *local, struct wv_location *
 	return reason;
 }
 
-/* `reason` is why no device serves an address of this host. */
-static enum wv_cause resolve(union wv_address *address, struct wv_location *found,
+/* If the address is this host's but no device serves it, *reason says why. Otherwise it is NULL. */
+static enum wv_cause locate_address(union wv_address *address, struct wv_location *found,
 			     const char **reason)
 {
 	const enum wv_cause cause = wv_host_find(address);
@@ -45,9 +46,9 @@ static void log_unserved(union wv_address host, const char *reason)
 		return;
 	}
 
-	const struct wv_probe_text trouble = wv_probe_problem();
+	const struct wv_probe_text problem = wv_probe_problem();
 	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm%s%s",
-		  wv_address_text(&host).text, reason, *trouble.text ? "; " : "", trouble.text);
+		  wv_address_text(&host).text, reason, *problem.text ? "; " : "", problem.text);
 }
 
 enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,
@@ -57,7 +58,7 @@ enum wv_cause wv_device_resolve(const union wv_address *local, bool explain,
 	const char *reason;
 
 	wv_control_lock();
-	const enum wv_cause cause = resolve(&address, found, &reason);
+	const enum wv_cause cause = locate_address(&address, found, &reason);
 	wv_control_unlock();
 	if (explain && cause == CAUSE_INVALID_ADDRESS)
 		log_unserved(*local, reason);
@@ -68,7 +69,7 @@ enum wv_cause wv_device_find_address(const struct wv_device *device, union wv_ad
 {
 	struct wv_location found;
 	const char *reason;
-	const enum wv_cause cause = resolve(address, &found, &reason);
+	const enum wv_cause cause = locate_address(address, &found, &reason);
 
 	assert_control_held();
 	if (cause)
@@ -204,7 +205,8 @@ static const struct wv_transport *transport_of(uint64_t id)
 	return NULL;
 }
 
-static enum wv_cause open_at(uint64_t id, const union wv_address *address, struct wv_device **out)
+static enum wv_cause open_device_at(uint64_t id, const union wv_address *address,
+				    struct wv_device **out)
 {
 	const struct wv_transport *transport = transport_of(id);
 
@@ -229,7 +231,7 @@ static enum wv_cause open_at(uint64_t id, const union wv_address *address, struc
 	return CAUSE_OK;
 }
 
-static enum wv_cause open_new(uint64_t id, struct wv_device **out)
+static enum wv_cause open_new_device(uint64_t id, struct wv_device **out)
 {
 	struct wv_address_list list;
 	enum wv_cause cause = wv_progress_get();
@@ -239,7 +241,7 @@ static enum wv_cause open_new(uint64_t id, struct wv_device **out)
 	wv_control_lock();
 	cause = list_addresses(&id, 0, &list);
 	if (!cause)
-		cause = open_at(id, list.count ? &list.addresses[0] : NULL, out);
+		cause = open_device_at(id, list.count ? &list.addresses[0] : NULL, out);
 	wv_control_unlock();
 	free(list.addresses);
 	if (cause)
@@ -260,7 +262,7 @@ enum wv_cause wv_device_open(uint64_t id, struct wv_device **out)
 	if (device)
 		*out = wv_device_get(device);
 	else
-		cause = open_new(id, out);
+		cause = open_new_device(id, out);
 	wv_lifecycle_unlock();
 	if (!cause && !device && (*out)->transport->emulated)
 		wv_probe_warn_once();
@@ -333,7 +335,7 @@ enum wv_cause wv_device_set_open(const union wv_address *local, bool for_datagra
 	cause = set->devices ? CAUSE_INVALID_ADDRESS : CAUSE_NO_MEMORY;
 	if (set->devices && !is_wildcard)
 		cause = add_to_set(set, local, true, for_datagrams);
-	/* One device that cannot be opened does not keep a wildcard from the others. */
+	/* A wildcard skips a device that cannot be opened, and still uses the others. */
 	for (size_t i = 0; set->devices && i < list.count; i++) {
 		if (list.addresses[i].any.sa_family == local->any.sa_family)
 			cause = add_to_set(set, &list.addresses[i], false, for_datagrams);
@@ -368,7 +370,9 @@ void wv_device_report_removal(struct wv_device *device)
 	if (atomic_exchange(&device->removed, true))
 		return;
 
-	/* The CQs first, or the flush would complete their Notify requests with success. */
+	/*
+	 * The CQs fail first, or the QPs' flush would complete their Notify requests with success.
+	 */
 	LIST_FOREACH(cq, &device->cqs, entry)
 		wv_cq_report_fault(cq, CAUSE_DEVICE_REMOVED);
 	LIST_FOREACH(srq, &device->srqs, entry)

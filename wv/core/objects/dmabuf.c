@@ -1,7 +1,8 @@
 /*
- * Requests name memory by its address, so a file's region gets addresses of its own. A device that
- * can import the dma-buf takes those as its name, and they stay inaccessible. For any other device
- * the file is mapped, and that mapping is registered like all memory.
+ * Requests name memory by its address, so a file's region gets a range of addresses of its own. A
+ * device that can import the dma-buf uses that range only to address it, and the range stays
+ * inaccessible. For any other device the file is mapped, and that mapping is registered like
+ * ordinary memory.
  */
 #include "wv/core/objects/dmabuf.h"
 
@@ -48,7 +49,7 @@ static enum wv_cause check_file(const struct wv_file_range *range, bool is_for_w
 	return CAUSE_OK;
 }
 
-/* A memfd's pages may be huge ones. */
+/* Widens the range to whole pages, which for a memfd may be huge pages. */
 static struct wv_mapping whole_pages_of(const struct wv_file_range *range)
 {
 	struct statfs system;
@@ -74,7 +75,7 @@ static enum wv_cause mapping_cause(int descriptor, int error)
 	return CAUSE_NOT_SUPPORTED;
 }
 
-static enum wv_cause create_in(struct wv_pd *pd, const struct wv_mapping *mapping,
+static enum wv_cause register_mapping(struct wv_pd *pd, const struct wv_mapping *mapping,
 			       const struct wv_file_range *range, uint32_t access,
 			       struct wv_region **out)
 {
@@ -87,11 +88,13 @@ static enum wv_cause create_in(struct wv_pd *pd, const struct wv_mapping *mappin
 	return cause;
 }
 
-static enum wv_cause import(struct wv_pd *pd, struct wv_mapping mapping,
+static enum wv_cause import_dmabuf(struct wv_pd *pd, struct wv_mapping mapping,
 			    const struct wv_file_range *range, uint32_t access,
 			    struct wv_region **out)
 {
-	/* A window may need a registration of its own, when the caller's descriptor is long closed.
+	/*
+	 * The region keeps its own descriptor, since a window may need another registration long
+	 * after the caller's is closed.
 	 */
 	mapping.dmabuf = fcntl(range->descriptor, F_DUPFD_CLOEXEC, 0);
 	if (mapping.dmabuf < 0)
@@ -99,7 +102,7 @@ static enum wv_cause import(struct wv_pd *pd, struct wv_mapping mapping,
 	mapping.is_dmabuf = true;
 	mapping.start = mmap(NULL, mapping.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (mapping.start != MAP_FAILED)
-		return create_in(pd, &mapping, range, access, out);
+		return register_mapping(pd, &mapping, range, access, out);
 	close(mapping.dmabuf);
 	return CAUSE_NO_MEMORY;
 }
@@ -114,14 +117,14 @@ enum wv_cause wv_region_create_from_file(struct wv_pd *pd, const struct wv_file_
 		return cause;
 
 	struct wv_mapping mapping = whole_pages_of(range);
-	cause = import(pd, mapping, range, access, out);
+	cause = import_dmabuf(pd, mapping, range, access, out);
 	if (cause != CAUSE_NOT_SUPPORTED)
 		return cause;
 	mapping.start = mmap(NULL, mapping.size, PROT_READ | (is_for_writing ? PROT_WRITE : 0),
 			     MAP_SHARED, range->descriptor, (off_t)mapping.offset);
 	if (mapping.start == MAP_FAILED)
 		return mapping_cause(range->descriptor, errno);
-	cause = create_in(pd, &mapping, range, access, out);
+	cause = register_mapping(pd, &mapping, range, access, out);
 	if (cause != CAUSE_INACCESSIBLE_BUFFER || !is_dmabuf(range->descriptor))
 		return cause;
 	log_error("the adapter can neither import this dma-buf nor pin its mapping");

@@ -1,3 +1,4 @@
+/* Creates and frees PDs and regions, which the transport then sets up on its device. */
 #include "wv/core/objects/mr.h"
 
 #include "compat/debug/trace.h"
@@ -42,7 +43,7 @@ void wv_pd_put(struct wv_pd *pd)
 	free(pd);
 }
 
-/* In the order of DT-35. */
+/* These checks run in the order that DT-35 requires. */
 static enum wv_cause check_range(const struct wv_device *device, const void *start, size_t size)
 {
 	if (wv_device_is_removed(device))

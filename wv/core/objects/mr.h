@@ -19,12 +19,15 @@ enum wv_access {
 #define ACCESS_REMOTE_CHANGE (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC)
 
 struct wv_pd {
-	struct wv_device *device; /* held */
+	struct wv_device *device; /* referenced */
 	wv_refcount refs;
-	struct mutex window_mutex; /* over all its windows; before the lifecycle lock */
+	struct mutex window_mutex; /* covers its windows; taken before the lifecycle lock */
 };
 
-/* The addresses that the library has set aside for a region of a file. Zeroed, there are none. */
+/*
+ * A mapping is the range of addresses that the library has set aside for a file's region. It is
+ * zeroed for other regions.
+ */
 struct wv_mapping {
 	void *start;
 	size_t size;
@@ -34,25 +37,25 @@ struct wv_mapping {
 };
 
 struct wv_region {
-	struct wv_pd *pd; /* held */
+	struct wv_pd *pd; /* referenced */
 	void *start;
 	size_t size;
 	uint32_t access;
 	uint32_t local_key;
 	uint32_t remote_key;
-	void *registration;	   /* the transport's */
-	void *remote_registration; /* its second one, if the remote key needs that */
-	bool is_device_memory;	   /* the transport says that the processor cannot read it */
+	void *registration;	   /* the transport's handle */
+	void *remote_registration; /* a second handle, if the remote key needs one */
+	bool is_device_memory;	   /* set by the transport if the processor cannot read it */
 	struct wv_mapping mapping;
 	struct registered_range range;
 	wv_refcount refs;
 
-	/* Under the window_mutex */
+	/* The PD's window_mutex covers these two lists. */
 	LIST_HEAD(, wv_binding) bound;
 	SLIST_HEAD(, wv_binding) closing;
 };
 
-/* What a program needs to know of a region that is no object. */
+/* A program gets these values in the APIs that have no object for a region. */
 struct wv_keys {
 	void *start;
 	uint32_t local;
@@ -71,14 +74,14 @@ void wv_pd_put(struct wv_pd *pd);
 enum wv_cause wv_region_create(struct wv_pd *pd, const void *start, size_t size, uint32_t access,
 			       struct wv_region **out);
 
-/* For dmabuf.c. A region that is made takes over the mapping. */
+/* This variant is for dmabuf.c. On success the region takes over the mapping. */
 enum wv_cause wv_region_create_in(struct wv_pd *pd, const struct wv_mapping *mapping,
 				  const void *start, size_t size, uint32_t access,
 				  struct wv_region **out);
 
 struct wv_region *wv_region_get(struct wv_region *region);
 
-/* The last one deregisters it. */
+/* Dropping the last reference deregisters the region. */
 void wv_region_put(struct wv_region *region);
 
 #endif

@@ -1,3 +1,4 @@
+/* The MR table is a tsearch tree of regions, ordered by local key. */
 #include "wv/core/objects/mr_table.h"
 
 #include <search.h>
@@ -10,7 +11,7 @@ static int compare_keys(const void *first, const void *second)
 	return (a > b) - (a < b);
 }
 
-static struct wv_region *find(const struct wv_mr_table *mr_table, uint32_t local_key)
+static struct wv_region *find_region(const struct wv_mr_table *mr_table, uint32_t local_key)
 {
 	const struct wv_region wanted = { .local_key = local_key };
 	struct wv_region *const *node = tfind(&wanted, &mr_table->regions, compare_keys);
@@ -38,7 +39,7 @@ void wv_mr_table_close(struct wv_mr_table *mr_table)
 	wv_pd_put(mr_table->pd);
 }
 
-static enum wv_cause insert(struct wv_mr_table *mr_table, struct wv_region *region,
+static enum wv_cause insert_region(struct wv_mr_table *mr_table, struct wv_region *region,
 			    struct wv_keys *keys)
 {
 	*keys = wv_keys_of(region);
@@ -58,7 +59,7 @@ enum wv_cause wv_mr_table_add(struct wv_mr_table *mr_table, const void *start, s
 	struct wv_region *region;
 	const enum wv_cause cause = wv_region_create(mr_table->pd, start, size, access, &region);
 
-	return cause ? cause : insert(mr_table, region, keys);
+	return cause ? cause : insert_region(mr_table, region, keys);
 }
 
 enum wv_cause wv_mr_table_add_file(struct wv_mr_table *mr_table, const struct wv_file_range *range,
@@ -68,7 +69,7 @@ enum wv_cause wv_mr_table_add_file(struct wv_mr_table *mr_table, const struct wv
 	const enum wv_cause cause =
 		wv_region_create_from_file(mr_table->pd, range, access, &region);
 
-	return cause ? cause : insert(mr_table, region, keys);
+	return cause ? cause : insert_region(mr_table, region, keys);
 }
 
 bool wv_mr_table_is_device_memory(struct wv_mr_table *mr_table, const struct wv_sge *sge)
@@ -76,7 +77,7 @@ bool wv_mr_table_is_device_memory(struct wv_mr_table *mr_table, const struct wv_
 	if (!wv_mr_table_has_device_memory(mr_table))
 		return false;
 	mutex_lock(&mr_table->mutex);
-	const struct wv_region *region = find(mr_table, sge->key);
+	const struct wv_region *region = find_region(mr_table, sge->key);
 	const bool is_device_memory =
 		region && region->is_device_memory &&
 		(uintptr_t)sge->start - (uintptr_t)region->start < region->size;
@@ -87,7 +88,7 @@ bool wv_mr_table_is_device_memory(struct wv_mr_table *mr_table, const struct wv_
 enum wv_cause wv_mr_table_remove(struct wv_mr_table *mr_table, uint32_t local_key)
 {
 	mutex_lock(&mr_table->mutex);
-	struct wv_region *region = find(mr_table, local_key);
+	struct wv_region *region = find_region(mr_table, local_key);
 	enum wv_cause cause = region ? CAUSE_OK : CAUSE_NOT_FOUND;
 
 	if (region && wv_region_has_windows(region))
@@ -109,7 +110,7 @@ enum wv_cause wv_mr_table_bind(struct wv_mr_table *mr_table, uint32_t local_key,
 	struct wv_region *earlier = NULL;
 
 	mutex_lock(&mr_table->mutex);
-	range.region = find(mr_table, local_key);
+	range.region = find_region(mr_table, local_key);
 	const enum wv_cause cause =
 		range.region ? wv_window_bind(window, qp, &range, work, &earlier) : CAUSE_NOT_FOUND;
 	mutex_unlock(&mr_table->mutex);

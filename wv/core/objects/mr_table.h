@@ -1,4 +1,4 @@
-/* A PD's regions by local key, for the APIs in which a region is no object. */
+/* The MR table: a PD's regions by local key, for the APIs that have no object for a region. */
 #ifndef WV_CORE_OBJECTS_MR_TABLE_H
 #define WV_CORE_OBJECTS_MR_TABLE_H
 
@@ -6,16 +6,16 @@
 #include "wv/core/objects/mw.h"
 
 struct wv_mr_table {
-	struct wv_pd *pd;	    /* held */
+	struct wv_pd *pd;	    /* referenced */
 	struct mutex mutex;	    /* taken before any other lock of the core */
-	void *regions;		    /* a tree of tsearch */
-	atomic_uint device_regions; /* how many of them the processor cannot read */
+	void *regions;		    /* the root of a tsearch tree */
+	atomic_uint device_regions; /* how many regions the processor cannot read */
 };
 
-/* Makes the PD too. */
+/* Opening a table also creates its PD. */
 enum wv_cause wv_mr_table_open(struct wv_mr_table *mr_table, struct wv_device *device);
 
-/* Drops what is left (OB-7). Does nothing if it is zeroed. */
+/* Drops the remaining regions (OB-7) and the PD. It does nothing to a zeroed table. */
 void wv_mr_table_close(struct wv_mr_table *mr_table);
 
 enum wv_cause wv_mr_table_add(struct wv_mr_table *mr_table, const void *start, size_t size,
@@ -28,10 +28,10 @@ static inline bool wv_mr_table_has_device_memory(const struct wv_mr_table *mr_ta
 	return atomic_load_explicit(&mr_table->device_regions, memory_order_relaxed);
 }
 
-/* Whether the element lies in the region of its key, and the processor cannot read that. */
+/* Returns whether the SGE starts in its key's region, and the processor cannot read that region. */
 bool wv_mr_table_is_device_memory(struct wv_mr_table *mr_table, const struct wv_sge *sge);
 
-/* For both, an unknown key is CAUSE_NOT_FOUND. The second fills in range.region. */
+/* Both return CAUSE_NOT_FOUND for an unknown key. wv_mr_table_bind fills in range.region itself. */
 enum wv_cause wv_mr_table_remove(struct wv_mr_table *mr_table, uint32_t local_key);
 enum wv_cause wv_mr_table_bind(struct wv_mr_table *mr_table, uint32_t local_key,
 			       struct wv_window *window, struct wv_qp *qp,

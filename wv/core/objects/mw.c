@@ -1,3 +1,4 @@
+/* Bind and Invalidate, and the life of a binding until the device is done with it. */
 #include "wv/core/objects/mw.h"
 
 #include "compat/debug/trace.h"
@@ -11,7 +12,7 @@ bool wv_binding_is_idle(const struct wv_binding *binding)
 	struct wv_qp *qp = binding->last_qp;
 
 	wv_qp_lock(qp, NULL);
-	/* It may be billions of requests ago, so no signed difference will do. */
+	/* last_position may be billions of requests ago, so a signed difference would not work. */
 	const bool idle =
 		qp->sends.posted - binding->last_position >= qp->sends.posted - qp->sends.completed;
 	wv_qp_unlock(qp);
@@ -61,7 +62,7 @@ static void free_binding(struct wv_binding *binding)
 }
 
 /* Frees the closed bindings that the device is done with. */
-static void reap(struct wv_region *region)
+static void reap_bindings(struct wv_region *region)
 {
 	struct wv_binding **link = &SLIST_FIRST(&region->closing);
 
@@ -73,7 +74,7 @@ static void reap(struct wv_region *region)
 			continue;
 		}
 		*link = SLIST_NEXT(binding, entry);
-		/* A flushed request may have left it bound. */
+		/* If the Invalidate was flushed, the device's window may still be bound. */
 		binding->is_invalidated = !wv_qp_has_failed(binding->last_qp);
 		free_binding(binding);
 	}
@@ -81,7 +82,7 @@ static void reap(struct wv_region *region)
 
 void wv_region_drop_bindings(struct wv_region *region)
 {
-	reap(region);
+	reap_bindings(region);
 	while (!SLIST_EMPTY(&region->closing)) {
 		struct wv_binding *binding = SLIST_FIRST(&region->closing);
 
@@ -134,7 +135,7 @@ enum unbinding {
 	UNBIND_IN_ORDER,  /* the device closes it, in the order of its QP's requests */
 };
 
-static void unbind(struct wv_window *window, enum unbinding how)
+static void unbind_window(struct wv_window *window, enum unbinding how)
 {
 	struct wv_binding *binding = window->binding;
 	struct wv_region *region = binding->region;
@@ -151,7 +152,7 @@ static void unbind(struct wv_window *window, enum unbinding how)
 	wv_region_put(region);
 }
 
-/* With no lock held, since it waits for a peer that is within a copy. */
+/* This must run with no lock held, since it waits for a peer that is in the middle of a copy. */
 static void free_once_unused(struct wv_binding *binding)
 {
 	wv_qp_await_memory(binding->qp);
@@ -168,10 +169,10 @@ static void unbind_if_revoked(struct wv_window *window)
 	const bool is_revoked = binding->listing == BINDING_REVOKED;
 	wv_qp_unlock(binding->qp);
 	if (is_revoked)
-		unbind(window, UNBIND_AND_FREE);
+		unbind_window(window, UNBIND_AND_FREE);
 }
 
-/* The QP's latest request names the binding. */
+/* Records that the QP's latest request names the binding. */
 static void note_request(struct wv_binding *binding, struct wv_qp *qp)
 {
 	wv_qp_get(qp);
@@ -182,7 +183,7 @@ static void note_request(struct wv_binding *binding, struct wv_qp *qp)
 	wv_qp_unlock(qp);
 }
 
-/* DT-40, DT-41 */
+/* Checks a Bind against the rules DT-40 and DT-41. */
 static enum wv_cause check_bind(const struct wv_window *window, const struct wv_window_range *range)
 {
 	const struct wv_region *region = range->region;
@@ -209,7 +210,7 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 
 	if (!binding)
 		return CAUSE_NO_MEMORY;
-	reap(range->region);
+	reap_bindings(range->region);
 	*binding = (struct wv_binding){
 		.region = wv_region_get(range->region),
 		.qp = wv_qp_get(qp),
@@ -239,13 +240,14 @@ static enum wv_cause open_binding(struct wv_window *window, struct wv_qp *qp,
 			note_request(binding, qp);
 	}
 	if (cause || is_doomed)
-		unbind(window, UNBIND_AND_FREE);
+		unbind_window(window, UNBIND_AND_FREE);
 	return cause;
 }
 
 /*
- * Unbinding may leave the window's region with no other holder, and deregistering may wait for a
- * peer. So the region is held until the mutex is free again.
+ * Takes the window_mutex, and returns a new reference to the window's region, or NULL. Unbinding
+ * may drop the region's last other reference, and deregistering may wait for a peer. So the caller
+ * keeps this reference until the mutex is free again.
  */
 static struct wv_region *lock_window(const struct wv_window *window, struct wv_pd *pd)
 {
@@ -289,14 +291,16 @@ enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, s
 	work.opcode = OPCODE_INVALIDATE;
 	work.operand.binding = binding;
 	if (binding) {
-		/* Unless the device closes the binding, that holds the request back until
-		 * withdrawn. */
+		/*
+		 * Unless the device closes the binding in order, the request waits in the queue
+		 * until wv_binding_withdraw takes the binding out of it.
+		 */
 		cause = wv_qp_post(qp, &work);
 		if (!cause) {
 			how = unbinding_by(binding, qp);
 			if (how != UNBIND_AND_CLOSE)
 				note_request(binding, qp);
-			unbind(window, how);
+			unbind_window(window, how);
 			if (how == UNBIND_AND_CLOSE)
 				note_request(binding, qp);
 		}
@@ -318,7 +322,7 @@ void wv_window_destroy(struct wv_window *window, struct wv_pd *pd)
 	struct wv_binding *binding = window->binding;
 
 	if (binding)
-		unbind(window, UNBIND_AND_CLOSE);
+		unbind_window(window, UNBIND_AND_CLOSE);
 	mutex_unlock(&pd->window_mutex);
 	if (binding) {
 		free_once_unused(binding);

@@ -10,15 +10,17 @@
 #include "wv/core/objects/qp.h"
 
 struct wv_binding {
-	struct wv_region *region; /* held while a window owns the binding */
-	struct wv_qp *qp;	  /* held; the one whose peer may use it */
+	struct wv_region *region; /* referenced while a window owns the binding */
+	struct wv_qp *qp;	  /* referenced; only this QP's peer may use the binding */
 	void *start;
 	size_t size;
 	uint32_t access;
 	struct wv_window *window;
 	LIST_ENTRY(wv_binding) region_entry;
 
-	/* Under its QP's lock. Once the peer has revoked it, the window's next use clears it away.
+	/*
+	 * The QP's lock covers these two. Once the peer has revoked the binding, the window's next
+	 * use frees it.
 	 */
 	enum {
 		BINDING_UNLISTED,
@@ -29,23 +31,26 @@ struct wv_binding {
 
 	bool is_invalidated; /* the device has closed it, so its handle can be bound again */
 
-	/* The transport's */
+	/* The transport fills in these four. */
 	uint32_t key;
 	void *handle;
 	void *registration;
-	bool is_ordered;
+	bool is_ordered; /* the device opens and closes it in the order of the QP's requests */
 
-	/* The latest request that names it lies before this position of this QP, which is held. */
+	/*
+	 * The latest request that names the binding lies before last_position in the send queue of
+	 * last_qp. The binding has a reference to that QP.
+	 */
 	struct wv_qp *last_qp;
 	uint32_t last_position;
 	SLIST_ENTRY(wv_binding) entry;
 };
 
-/* Zeroed, it is unbound. Changed under its PD's window_mutex. */
+/* A zeroed window is unbound. A window changes only under its PD's window_mutex. */
 struct wv_window {
 	struct wv_binding *binding;
 	atomic_uint key;	  /* of the latest Bind */
-	void *revocation_context; /* of a result to give if the peer invalidates it; may be NULL */
+	void *revocation_context; /* for a result when the peer invalidates it; NULL for none */
 };
 
 struct wv_window_range {
@@ -56,29 +61,33 @@ struct wv_window_range {
 };
 
 /*
- * Of `work`, only the context and the flags count. If the window had a region, Bind leaves a hold
- * on it in *earlier, which the caller puts once it has no lock: deregistering may wait for a peer.
+ * These two use only the context and the flags of `work`. If the window had a region, Bind returns
+ * a reference to it in *earlier. The caller puts that once it holds no lock, since deregistering
+ * may wait for a peer.
  */
 enum wv_cause wv_window_bind(struct wv_window *window, struct wv_qp *qp,
 			     const struct wv_window_range *range, struct wv_work work,
 			     struct wv_region **earlier);
 enum wv_cause wv_window_invalidate(struct wv_window *window, struct wv_qp *qp, struct wv_work work);
 
-/* Unbinds it with no request (OB-7). */
+/* Unbinds the window without posting a request (OB-7). */
 void wv_window_destroy(struct wv_window *window, struct wv_pd *pd);
 
 bool wv_region_has_windows(struct wv_region *region);
 
-/* For the region's last holder. */
+/* Frees the bindings that have passed to the region, once its last reference is gone. */
 void wv_region_drop_bindings(struct wv_region *region);
 
-/* For transports, with the QP locked: its open binding of that key, or NULL. */
+/* Returns the QP's open binding with that key, or NULL. A transport calls it with the QP locked. */
 struct wv_binding *wv_binding_find(struct wv_qp *qp, uint32_t key);
 
-/* Notes that the peer has closed it, behind the result of the receive that said so (DT-47). */
+/*
+ * Notes that the peer has invalidated the binding. A transport calls it with the QP locked, after
+ * the result of the receive that carried the invalidation (DT-47).
+ */
 void wv_binding_revoke(struct wv_binding *binding);
 
-/* For transports: whether the latest request that names the binding has completed. */
+/* Tells a transport whether the latest request that names the binding has completed. */
 bool wv_binding_is_idle(const struct wv_binding *binding);
 
 /* Takes the binding out of the requests that still wait, which then do nothing. */

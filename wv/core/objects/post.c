@@ -1,3 +1,4 @@
+/* The general path for posting, and the fast path for receives that wait in the core. */
 #include "wv/core/objects/post.h"
 
 #include "compat/debug/trace.h"
@@ -19,7 +20,7 @@ static void save_inline(struct wv_request *request, const struct wv_sge *sges, u
 }
 
 /* Copies what the caller may change once the post returns. */
-static void save(struct wv_queue *queue, uint32_t position, const struct wv_work *work)
+static void save_sges(struct wv_queue *queue, uint32_t position, const struct wv_work *work)
 {
 	struct wv_sge *saved = wv_queue_sges(queue, position);
 
@@ -29,7 +30,7 @@ static void save(struct wv_queue *queue, uint32_t position, const struct wv_work
 		wv_sges_copy(saved, work->sges, work->sge_count);
 }
 
-static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_work *work,
+static hot_inline enum wv_cause enqueue_request(struct wv_queue *queue, const struct wv_work *work,
 					uint32_t size)
 {
 	const uint32_t position = queue->posted;
@@ -48,14 +49,16 @@ static hot_inline enum wv_cause enqueue(struct wv_queue *queue, const struct wv_
 	if (unlikely(queue->flushed)) {
 		wv_queue_flush(queue);
 	} else if (unlikely(work->sge_count > queue->max_sges)) {
-		/* Inline, and in more pieces than the device takes. */
-		save(queue, position, work);
+		/*
+		 * The request is inline, with more SGEs than the device takes. Saving joins them.
+		 */
+		save_sges(queue, position, work);
 		wv_queue_resume(queue);
 	} else if (queue->issue && queue->issued == position &&
 		   queue->issue(queue->qp, request, work->sges)) {
 		queue->issued = position + 1;
 	} else {
-		save(queue, position, work);
+		save_sges(queue, position, work);
 	}
 	return CAUSE_OK;
 }
@@ -75,7 +78,7 @@ static hot_inline enum wv_cause post_and_unlock(struct wv_qp *qp, const struct w
 	if (likely(work->opcode != OPCODE_RECEIVE || !qp->srq))
 		cause = wv_work_measure(work, qp->device, queue->max_sges, qp->inline_size, &size);
 	if (likely(!cause))
-		cause = enqueue(queue, work, size);
+		cause = enqueue_request(queue, work, size);
 	if (unlikely(cause))
 		wv_explain_post(queue, work, cause);
 	wv_qp_unlock(qp);
@@ -97,7 +100,10 @@ static enum wv_cause check_unusual(const struct wv_qp *qp, const struct wv_work 
 			  work->operand.remote.address % WV_ATOMIC_SIZE))
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
 				 "an atomic takes one element of 8 bytes, and an aligned target");
-	/* Some devices drop it, and report success. Before Init there is no MTU, and no sending. */
+	/*
+	 * Some devices drop a datagram that exceeds the MTU, and report success. Before Init the QP
+	 * has no MTU, but cannot send either.
+	 */
 	if (work->opcode == OPCODE_DATAGRAM && qp->datagram_size &&
 	    !wv_work_measure(work, qp->device, qp->sends.max_sges, qp->inline_size, &size) &&
 	    size > qp->datagram_size)

@@ -1,28 +1,31 @@
 /*
- * Posting to a QP. Nearly all requests have one element and nothing in their way. Those go from the
- * face straight to the queue's `express`, with their arguments still in registers.
+ * Posting to a QP. Nearly all requests have one SGE and nothing in their way. Those go from the API
+ * layer straight to the queue's fast path, `post_fast`, with their arguments still in registers.
  */
 #ifndef WV_CORE_OBJECTS_POST_H
 #define WV_CORE_OBJECTS_POST_H
 
 #include "wv/core/objects/qp.h"
 
-/* Any request. It also checks what atomics and datagrams need. */
+/* Posts a request of any kind. It also checks what atomics and datagrams need. */
 enum wv_cause wv_qp_post(struct wv_qp *qp, const struct wv_work *work);
 
-/* An express is a Receive, Send, Read or Write, with none of REQUEST_IMM_OR_INV. */
+/*
+ * Packs an opcode and its flags into one argument. A fast path gets only a Receive, Send, Read or
+ * Write, with none of REQUEST_IMM_OR_INV.
+ */
 static inline uint32_t wv_opcode_flags(enum wv_opcode opcode, uint32_t flags)
 {
 	return (uint32_t)opcode << 8 | flags;
 }
 
-/* The express that takes anything. A transport's own passes on what it does not like. */
+/* This is the default post_fast. A transport's fast path passes it whatever it cannot handle. */
 wv_post_fn wv_post_general;
 
-/* For receives that wait in the core. */
+/* This is the fast path for receives that wait in the core. */
 wv_post_fn wv_post_receive_fast;
 
-/* Takes the lock first. */
+/* Takes the QP's lock when it is not biased to this thread, and then calls post_fast. */
 wv_post_fn wv_post_contended;
 
 static hot_inline HRESULT wv_qp_post_one(struct wv_qp *qp, void *context, const struct wv_sge *sge,
@@ -37,7 +40,7 @@ static hot_inline HRESULT wv_qp_post_one(struct wv_qp *qp, void *context, const 
 	return queue->post_fast(qp, context, sge, wv_opcode_flags(opcode, flags), address, key);
 }
 
-/* The parts of an express. */
+/* Fast paths are built from the following functions. */
 
 static hot_inline bool wv_queue_has_room(const struct wv_queue *queue)
 {
@@ -45,7 +48,10 @@ static hot_inline bool wv_queue_has_room(const struct wv_queue *queue)
 	       queue->depth;
 }
 
-/* A queue that has its `issue` is open, and has not failed. */
+/*
+ * Returns whether a request can go straight to the transport's `issue`. A queue that has that
+ * function is open and has not failed, so neither needs a check.
+ */
 static hot_inline bool wv_queue_is_clear(const struct wv_queue *queue, wv_issue_fn *issue)
 {
 	return queue->issue == issue && queue->issued == queue->posted && wv_queue_has_room(queue);

@@ -1,3 +1,4 @@
+/* Picks the most important problem among the RDMA ports that the preferred transport reports. */
 #include "wv/core/objects/probe.h"
 
 #include "compat/util/log.h"
@@ -10,7 +11,7 @@
 struct findings {
 	bool has_usable;
 	bool has_inaccessible;
-	struct wv_probe_text trouble;
+	struct wv_probe_text problem;
 };
 
 static void note_port(const struct netdirect_port *port, void *context)
@@ -19,10 +20,10 @@ static void note_port(const struct netdirect_port *port, void *context)
 
 	findings->has_usable |= !port->problem;
 	if (!port->problem || findings->has_inaccessible ||
-	    (*findings->trouble.text && port->is_accessible))
+	    (*findings->problem.text && port->is_accessible))
 		return;
 	findings->has_inaccessible = !port->is_accessible;
-	snprintf(findings->trouble.text, sizeof(findings->trouble.text),
+	snprintf(findings->problem.text, sizeof(findings->problem.text),
 		 "RDMA device %s is not used: %s; %s", port->device, port->problem, port->fix);
 }
 
@@ -36,10 +37,10 @@ struct wv_probe_text wv_probe_problem(void)
 	wv_control_unlock();
 	if (preferred->probe_ports)
 		preferred->probe_ports(note_port, &findings);
-	/* A spare port beside one that works is nobody's mistake. */
+	/* An unusable port is not worth a warning if another works, unless access is denied. */
 	if (findings.has_usable && !findings.has_inaccessible)
-		*findings.trouble.text = '\0';
-	return findings.trouble;
+		*findings.problem.text = '\0';
+	return findings.problem;
 }
 
 void wv_probe_warn_once(void)
@@ -50,7 +51,7 @@ void wv_probe_warn_once(void)
 	if (atomic_exchange(&has_looked, true))
 		return;
 
-	const struct wv_probe_text trouble = wv_probe_problem();
-	if (*trouble.text)
-		log_error("running in software, since %s", trouble.text);
+	const struct wv_probe_text problem = wv_probe_problem();
+	if (*problem.text)
+		log_error("running in software, since %s", problem.text);
 }

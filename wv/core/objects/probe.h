@@ -1,17 +1,17 @@
-/* RDMA devices that the host has, whether or not they can be used. */
+/* Probing the host's RDMA devices, to tell the user why one is not used. */
 #ifndef WV_CORE_OBJECTS_PROBE_H
 #define WV_CORE_OBJECTS_PROBE_H
 
-/* None of these is for use under the control lock. */
+/* These functions must not be called under the control lock. */
 
 struct wv_probe_text {
 	char text[400];
 };
 
-/* Which device does not serve, why, and the fix. Empty if all is well. */
+/* Returns which device is not used, why, and the fix. The text is empty if all is well. */
 struct wv_probe_text wv_probe_problem(void);
 
-/* Before software stands in: logs, once in a process, why a device does not serve. */
+/* Logs why an RDMA device is not used, once per process, when the software device is opened. */
 void wv_probe_warn_once(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Creates and frees QPs, reports their results, and fails and flushes them. */
 #include "wv/core/objects/qp.h"
 
 #include "compat/debug/trace.h"
@@ -44,7 +45,7 @@ static bool init_rings(struct wv_qp *qp, const struct wv_qp_init_attr *attr)
 {
 	struct wv_queue_attr receives = attr->receives;
 
-	/* Room for the one that a message is filling. */
+	/* With an SRQ, the ring holds only the receive that a message is filling. */
 	if (attr->srq)
 		receives = (struct wv_queue_attr){ receives.cq, 1, attr->srq->max_sges };
 	if (!init_queue(qp, &qp->sends, &attr->sends, attr->inline_size) ||
@@ -62,8 +63,8 @@ static void free_qp(struct wv_qp *qp)
 	free(qp);
 }
 
-/* The log names the advertised limit in any case, since that is the one which programs can know. */
-static enum wv_bad_init_attr find_fault(const struct wv_qp_init_attr *attr,
+/* The log always names the advertised limit, since that is the one which programs can know. */
+static enum wv_bad_init_attr find_bad_attr(const struct wv_qp_init_attr *attr,
 					const struct wv_limits *limits,
 					const struct wv_queue_limits *allowed)
 {
@@ -104,7 +105,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
 	struct wv_device *device = pd->device;
 	enum wv_cause cause = CAUSE_NO_MEMORY;
 
-	*fault = find_fault(attr, &device->limits, &device->limits.grantable);
+	*fault = find_bad_attr(attr, &device->limits, &device->limits.grantable);
 	if (*fault)
 		return CAUSE_INVALID_PARAMETER;
 	if (wv_device_is_removed(device))
@@ -133,7 +134,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
 	if (init_rings(qp, attr))
 		cause = device->transport->init_qp(qp);
 	if (cause == CAUSE_INVALID_PARAMETER)
-		*fault = find_fault(attr, &device->limits, &device->limits.advertised);
+		*fault = find_bad_attr(attr, &device->limits, &device->limits.advertised);
 	if (cause) {
 		free_qp(qp);
 		return cause;
@@ -180,7 +181,10 @@ void wv_qp_put(struct wv_qp *qp)
 	free_qp(qp);
 }
 
-/* A waiter that arrives after the push finds the result by itself. */
+/*
+ * Returns a reference to the queue's CQ if it must be signalled now, or NULL. A Notify that arrives
+ * after wv_cq_push needs no signal, since it finds the result by itself.
+ */
 static struct wv_cq *get_cq_to_signal(struct wv_queue *queue)
 {
 	if (!queue->needs_signal || queue->qp->flushes_under_way)
@@ -197,7 +201,10 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 			    qp->receives.cq->fault == CAUSE_CQ_OVERFLOW))
 		qp->device->transport->fail_qp(qp);
 
-	/* A woken thread may release everything. Under any other lock, the QP outlives that. */
+	/*
+	 * A woken thread may release the QP and its CQs, so the CQs are referenced here. If the
+	 * caller holds any other lock, the QP outlives that release.
+	 */
 	struct wv_cq *cqs[] = { get_cq_to_signal(&qp->sends), get_cq_to_signal(&qp->receives) };
 
 	spin_unlock(&qp->lock);
@@ -297,7 +304,7 @@ void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t 
 	assert_spin_held(&queue->qp->lock);
 	if (!queue->qp->is_resetting)
 		wv_log_result(queue, cause);
-	/* This counts even if it is a flush that brings the failure to light. */
+	/* A real failure puts the QP in error even if it is found during a flush. */
 	if (cause != CAUSE_FLUSHED)
 		mark_error(queue->qp);
 	end_oldest_with(queue, cause, bytes, ext);
@@ -329,7 +336,7 @@ void wv_qp_fail(struct wv_qp *qp)
 	wv_queue_flush(&qp->receives);
 }
 
-static void flush(struct wv_qp *qp, bool may_postpone)
+static void flush_queues(struct wv_qp *qp, bool may_postpone)
 {
 	wv_qp_lock(qp, NULL);
 	qp->flushes_under_way++;
@@ -346,12 +353,12 @@ static void flush(struct wv_qp *qp, bool may_postpone)
 
 void wv_qp_flush(struct wv_qp *qp)
 {
-	flush(qp, false);
+	flush_queues(qp, false);
 }
 
 void wv_qp_flush_unasked(struct wv_qp *qp)
 {
-	flush(qp, true);
+	flush_queues(qp, true);
 }
 
 void wv_qp_flush_and_wait(struct wv_qp *qp)

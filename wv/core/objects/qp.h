@@ -14,7 +14,7 @@
 
 #define WV_COUNTERS (NETDIRECT_COUNTER_CORKED_REQUESTS + 1)
 
-/* Numbered as in ND v2, as far as that goes. */
+/* The opcodes that ND v2 has are numbered as they are there. */
 enum wv_opcode {
 	OPCODE_RECEIVE,
 	OPCODE_SEND,
@@ -31,16 +31,16 @@ enum wv_request_flag {
 	REQUEST_SILENT = 1 << 0,
 	REQUEST_FENCE = 1 << 1,
 	REQUEST_SOLICIT = 1 << 2,
-	REQUEST_IMMEDIATE = 1 << 3, /* of a Send, Write or datagram */
-	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail in its turn (DT-42) */
+	REQUEST_IMMEDIATE = 1 << 3, /* a Send, Write or datagram with immediate data */
+	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail, in order (DT-42) */
 	REQUEST_INLINE = 1 << 5,
-	REQUEST_INVALIDATE = 1 << 6, /* a Send that closes the peer's window of remote.key */
+	REQUEST_INVALIDATE = 1 << 6, /* a Send that invalidates the peer's window remote.key */
 };
 
 #define REQUEST_IMM_OR_INV (REQUEST_IMMEDIATE | REQUEST_INVALIDATE)
 #define WV_ATOMIC_SIZE 8
 
-/* Laid out as the APIs' own elements are, so that a list needs no conversion. */
+/* An SGE has the layout of the APIs' own, so that a list needs no conversion. */
 struct __attribute__((may_alias)) wv_sge {
 	void *start;
 	uint32_t size;
@@ -52,7 +52,7 @@ struct wv_srq;
 struct wv_task;
 struct wv_withheld;
 
-/* What a request acts on, if it is more than a receive or a plain Send. */
+/* An operand holds the further arguments of any request but a receive or a plain Send. */
 union wv_operand {
 	struct {
 		uint32_t immediate; /* in network order */
@@ -65,12 +65,12 @@ union wv_operand {
 		uint32_t immediate;
 		uint32_t qkey;
 		uint32_t qp_number;
-		void *path;
+		void *path; /* the address handle */
 	} datagram;
 	struct wv_binding *binding; /* NULL if the device has nothing to do */
 };
 
-/* A request as it is posted. */
+/* This describes a request as the caller posts it. */
 struct wv_work {
 	void *context;
 	const struct wv_sge *sges;
@@ -80,7 +80,7 @@ struct wv_work {
 	union wv_operand operand;
 };
 
-/* A request in the ring. */
+/* This is what the queue's ring keeps of a posted request. */
 struct wv_request {
 	void *context;
 	uint32_t size;
@@ -95,14 +95,15 @@ struct wv_request {
 };
 
 /*
- * Hands a request to the device, under the QP's lock. If it returns false, the core saves the
- * elements and offers the request again at wv_queue_resume. It may complete the oldest at once.
+ * Hands a request to the device, under the QP's lock. If it returns false, the core saves the SGEs
+ * and tries the request again at wv_queue_resume. It may complete the queue's oldest request at
+ * once.
  */
 typedef bool wv_issue_fn(struct wv_qp *qp, struct wv_request *request, const struct wv_sge *sges);
 
 /*
- * Posts a request of one element, and returns its status. It is entered with the QP's spin lock
- * held, but its reader not set, and leaves it free. See post.h.
+ * Posts a request with one SGE, and returns its status. It is entered with the QP's spin lock held
+ * but qp->poll_ctx not set, and it releases the lock. See post.h.
  */
 typedef HRESULT wv_post_fn(struct wv_qp *qp, void *context, const struct wv_sge *sge,
 			   uint32_t opcode_flags, uint64_t address, uint32_t key);
@@ -115,11 +116,11 @@ struct wv_issue_filter {
 
 struct wv_queue {
 	struct wv_qp *qp;
-	struct wv_cq *cq;   /* held */
+	struct wv_cq *cq;   /* referenced */
 	wv_issue_fn *issue; /* NULL while requests have to wait in the core */
 	wv_post_fn *post_fast;
 	struct wv_request *requests;
-	struct wv_sge *saved; /* for each request its elements, or one and the inline data */
+	struct wv_sge *saved; /* for each request its SGEs, or one SGE and the inline data */
 	uint32_t saved_stride;
 	uint32_t mask;
 	uint32_t depth;
@@ -129,64 +130,64 @@ struct wv_queue {
 	uint32_t posted;
 	uint32_t issued;
 	uint32_t completed;
-	atomic_uint released; /* moved by whoever reads a result, with no lock of the QP */
+	atomic_uint released; /* advanced by whoever reads a result, without the QP's lock */
 
-	bool is_open; /* to posts */
+	bool is_open; /* posts are accepted */
 	bool flushed;
 	bool needs_signal;
 
-	/* Under the CQ's lock: its `queued` as of this queue's last result there, or 0. */
+	/* This is cq->queued as of the queue's latest CQE, or 0. The CQ's lock covers it. */
 	uint64_t last_queued;
 
 	STAILQ_HEAD(, wv_withheld) postponed; /* see wv_qp_postpone_cancelled */
 };
 
 struct wv_qp {
-	struct wv_pd *pd; /* held */
+	struct wv_pd *pd; /* referenced */
 	struct wv_device *device;
-	struct wv_srq *srq; /* held; NULL if it has receives of its own */
+	struct wv_srq *srq; /* referenced; NULL if the QP has receives of its own */
 	void *context;
 	WV_QP_TYPE type;
 	uint32_t inline_size;
-	uint32_t transfer_size; /* the device's */
+	uint32_t transfer_size; /* a copy of the device's limit */
 	wv_refcount refs;
 
-	/* Under the control lock */
+	/* The control lock covers this group. */
 	LIST_ENTRY(wv_qp) entry;
-	struct wv_endpoint *user; /* during an attempt or a connection */
+	struct wv_endpoint *user; /* its endpoint during an attempt or a connection */
 	void (*abort_user)(
 		struct wv_endpoint *user); /* A reset calls this to end the connection. */
 	uint32_t resets;
-	uint32_t inbound_reads; /* as created, and then as agreed */
+	uint32_t inbound_reads; /* IRD: as created, and then as negotiated */
 	uint32_t outbound_reads;
-	/* A message waits this long for a receive. It does not change while there is a link. */
+	/* A message waits this long for a receive. The value is fixed while there is a link. */
 	uint32_t rnr_timeout_ms;
-	uint32_t rnr_retries; /* that the peer is to spread over that time */
+	uint32_t rnr_retries; /* the peer's retries, to be spread over that time */
 
-	/* Under its SRQ's lock */
+	/* The SRQ's lock covers these two. */
 	bool awaits_srq;
 	TAILQ_ENTRY(wv_qp) rnr_entry;
 
-	/* Covers all that follows. Use wv_qp_lock. */
+	/* This lock covers all fields that follow. Take it with wv_qp_lock. */
 	struct spinlock lock;
-	struct wv_poll_ctx *poll_ctx; /* of the poll that holds the lock, if it takes results */
-	WV_QP_STATE stage;	      /* its state, but for `failed` */
+	struct wv_poll_ctx *poll_ctx; /* the lock holder's, if results may bypass the CQ's ring */
+	WV_QP_STATE stage;	      /* the QP's state, unless it has `failed` */
 	bool failed;
-	bool is_drained;	    /* it has failed, and its SRQ knows */
-	bool is_resetting;	    /* what is flushed gives no result */
+	bool is_drained;	    /* the QP has failed, and its SRQ has been told */
+	bool is_resetting;	    /* flushed requests give no results */
 	uint32_t flushes_under_way; /* Notify waits for them (DT-29) */
 	atomic_uint withholds;	    /* see wv_qp_withhold; also read without the lock */
 	struct wv_queue sends;
 	struct wv_queue receives;
 	STAILQ_HEAD(, wv_withheld) withheld;
-	union wv_operand *operands;		/* one for each place of sends.requests */
-	TAILQ_HEAD(, wv_binding) bindings;	/* that the peer may invalidate, oldest first */
-	atomic_uint datagram_size;		/* the most that fits its port's MTU */
+	union wv_operand *operands;		/* one for each entry of sends.requests */
+	TAILQ_HEAD(, wv_binding) bindings;	/* those the peer may invalidate, oldest first */
+	atomic_uint datagram_size;		/* the longest that fits the device port's MTU */
 	struct wv_issue_filter *send_filter;	/* NULL unless ND_FAULT is to end its connection */
 	_Atomic(enum wv_cause) attempt_outcome; /* of its last Connect or Accept, for the log */
 	bool postpones_cancelled;
-	bool has_error;		       /* it has failed, and not just through a flush */
-	struct wv_task *qp_error_task; /* its connection's, which is posted then; or NULL */
+	bool has_error;		       /* the QP has failed, and not just through a flush */
+	struct wv_task *qp_error_task; /* posted on error, to end the connection; or NULL */
 	uint64_t counters[WV_COUNTERS];
 };
 
@@ -202,13 +203,13 @@ struct wv_qp_init_attr {
 	struct wv_queue_attr receives; /* with an SRQ, only the CQ counts */
 	struct wv_srq *srq;
 	uint32_t inline_size;
-	uint32_t inbound_reads; /* these two are lowered to the device's */
+	uint32_t inbound_reads; /* IRD and ORD, which are lowered to the device's limits */
 	uint32_t outbound_reads;
 	WV_QP_TYPE type;
-	bool starts_in_reset; /* and takes no receives until it is moved on */
+	bool starts_in_reset; /* the QP takes no receives until it leaves Reset */
 };
 
-/* The first thing that is missing, or above the device's limit. */
+/* This names the first init attribute that is missing, or above the device's limit. */
 enum wv_bad_init_attr {
 	INIT_ATTR_NONE,
 	INIT_ATTR_RECEIVE_CQ,
@@ -221,48 +222,53 @@ enum wv_bad_init_attr {
 	INIT_ATTR_COUNT
 };
 
-/* If the shape is to blame for CAUSE_INVALID_PARAMETER, `fault` says which part of it. */
+/* If an init attribute causes CAUSE_INVALID_PARAMETER, `fault` says which one. */
 enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
 			   enum wv_bad_init_attr *fault, struct wv_qp **out);
 struct wv_qp *wv_qp_get(struct wv_qp *qp);
 
-/* Not under the control lock. */
+/* The caller must not hold the control lock. */
 void wv_qp_put(struct wv_qp *qp);
 
-/* It never waits for the peer, so its results may be withheld for a while. */
+/* A flush never waits for the peer, so its results may be withheld for a while. */
 void wv_qp_flush(struct wv_qp *qp);
 
 /* This is the flush for a connection that ends unasked, whose results may be postponed. */
 void wv_qp_flush_unasked(struct wv_qp *qp);
 
-/* Has the task posted once the QP is broken, or now if it is. NULL ends that. */
+/*
+ * Arranges for the task to be posted once the QP is in error, or now if it is. NULL cancels that.
+ */
 void wv_qp_set_error_task(struct wv_qp *qp, struct wv_task *task);
 
-/* With no lock held: the program's own Flush, which returns once its results can be read. */
+/*
+ * This is the program's own Flush, which returns once its results can be read. The caller must hold
+ * no lock.
+ */
 void wv_qp_flush_and_wait(struct wv_qp *qp);
 
-/* A flush that gives no results. */
+/* Flushes the QP without giving any results. */
 void wv_qp_drop_requests(struct wv_qp *qp);
 
 bool wv_qp_has_failed(struct wv_qp *qp);
 
-/* In qp_state.c. The attributes' objects and flags are left to the caller. */
+/* These are in qp_state.c. The caller deals with the objects and flags among the attributes. */
 enum wv_cause wv_qp_modify(struct wv_qp *qp, const WV_QP_ATTRIBUTES *attributes, uint32_t options);
 enum wv_cause wv_qp_query(struct wv_qp *qp, WV_QP_ATTRIBUTES *attributes);
 WV_QP_STATE wv_qp_state(struct wv_qp *qp);
 
-/* Opens the queues that the stage allows. */
+/* Sets the QP's state, and opens to posts the queues that this state allows. */
 void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage);
 
-/* For transports, with the QP locked. */
+/* Transports call the following functions with the QP locked. */
 
-/* Gives a queue its way to the device. */
+/* Installs the function that hands the queue's requests to the device, behind any filter. */
 void wv_queue_connect(struct wv_queue *queue, wv_issue_fn *issue);
 
 /* Offers the waiting requests to the device, until it declines one. */
 void wv_queue_resume(struct wv_queue *queue);
 
-/* Completes what is left in one queue as flushed, as it will all later posts. */
+/* Completes the queue's outstanding requests as flushed, and has all later posts end that way. */
 void wv_queue_flush(struct wv_queue *queue);
 
 /* Sets `failed`. Unless a flush is the reason, the QP's connection then ends (DT-26). */
@@ -274,34 +280,38 @@ void wv_qp_fail(struct wv_qp *qp);
 void wv_qp_unlock_and_signal(struct wv_qp *qp);
 
 /*
- * In withhold.c. A result gives memory back to the program. So while a peer may still be within a
- * copy whose permission has ended, its transport has the QP withhold all results. Only the calls
- * that need the memory back then wait, and they hold no lock meanwhile.
+ * Withholding is in withhold.c. A result gives memory back to the program. So while a peer may
+ * still be in the middle of a copy whose permission has ended, its transport has the QP withhold
+ * all results. Only the calls that need the memory back then wait, and they hold no lock meanwhile.
  */
 
-/* With the QP locked. Each call of the first needs one of the second, from any thread. */
+/*
+ * These three need the QP's lock. Each wv_qp_withhold must be matched by a wv_qp_end_withholding,
+ * from any thread.
+ */
 void wv_qp_withhold(struct wv_qp *qp);
 void wv_qp_end_withholding(struct wv_qp *qp);
 void wv_queue_withhold(struct wv_queue *queue, const struct wv_cqe *entry, bool solicited)
 	__attribute__((cold));
 
-/* With the QP locked: like wv_cq_forget, for the results that are withheld. */
+/* Does for the withheld results what wv_cq_forget does for CQEs. It needs the QP's lock. */
 void wv_qp_forget_withheld(struct wv_qp *qp);
 
 /* Returns once the QP withholds nothing. */
 void wv_qp_await_memory(struct wv_qp *qp);
 
 /*
- * Also in withhold.c. A program that waits in NotifyDisconnect must hear of the end before it sees
- * a cancelled result (CM-66). A device may flush the QP before it reports the disconnect, so the
- * postponing starts with the wait. The requests end as usual, and only their results are kept.
+ * Postponing is also in withhold.c. A program that waits in NotifyDisconnect must hear of the
+ * disconnect before it sees a cancelled result (CM-66). A device may flush the QP before it reports
+ * the disconnect, so the postponing starts with the wait. The requests end as usual, and only their
+ * results are kept back.
  */
 
 /* These two take the QP's lock. The first does nothing to a QP that has been flushed. */
 void wv_qp_postpone_cancelled(struct wv_qp *qp);
 void wv_qp_stop_postponing(struct wv_qp *qp);
 
-/* With the QP locked. The first returns false if the result has to be reported now. */
+/* These two need the QP's lock. The first returns false if the result has to be reported now. */
 bool wv_queue_postpone(struct wv_queue *queue, const struct wv_cqe *entry);
 void wv_queue_report_postponed(struct wv_queue *queue);
 
@@ -326,7 +336,9 @@ static inline void wv_qp_lock(struct wv_qp *qp, struct wv_poll_ctx *poll_ctx)
 	qp->poll_ctx = poll_ctx;
 }
 
-/* Also wakes those who wait for the new results: only now, so that they find the lock free. */
+/*
+ * Unlocks the QP, and only then wakes the waiters for new results, so that they find it unlocked.
+ */
 static inline void wv_qp_unlock(struct wv_qp *qp)
 {
 	if (unlikely(qp->sends.needs_signal || qp->receives.needs_signal))
@@ -351,7 +363,7 @@ static inline union wv_operand *wv_qp_operand(const struct wv_qp *qp,
 	return &qp->operands[request - qp->sends.requests];
 }
 
-/* Field by field: a wide load of what the caller has just stored would stall. */
+/* Copies field by field, since a wide load of what the caller has just stored would stall. */
 static hot_inline void wv_sges_copy(struct wv_sge *to, const struct wv_sge *from, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
@@ -361,7 +373,7 @@ static hot_inline void wv_sges_copy(struct wv_sge *to, const struct wv_sge *from
 	}
 }
 
-/* For a transport that needs an issued request's list later. */
+/* Saves an issued request's SGEs in the ring, for a transport that needs them later. */
 static inline void wv_queue_keep_sges(struct wv_queue *queue, const struct wv_request *request,
 				      const struct wv_sge *sges)
 {
@@ -369,7 +381,7 @@ static inline void wv_queue_keep_sges(struct wv_queue *queue, const struct wv_re
 		     request->sge_count);
 }
 
-/* What a request moved: nothing if it failed. */
+/* Returns how many bytes a request transferred, which is none if it failed. */
 static inline uint32_t wv_result_size(const struct wv_result *result)
 {
 	return result->opcode == OPCODE_RECEIVE || result->status ? result->bytes
@@ -386,13 +398,13 @@ static inline bool wv_opcode_is_atomic(uint8_t opcode)
 	return opcode == OPCODE_COMPARE_SWAP || opcode == OPCODE_FETCH_ADD;
 }
 
-/* Whether the peer sends data back. */
+/* Returns whether the peer answers such a request with data. */
 static inline bool wv_opcode_has_response(uint8_t opcode)
 {
 	return opcode == OPCODE_READ || wv_opcode_is_atomic(opcode);
 }
 
-/* Checks a list against its limits (DT-4, DT-10), and adds it up. */
+/* Checks a request's SGEs against the limits (DT-4, DT-10), and stores their total in *size. */
 static hot_inline enum wv_cause wv_work_measure(const struct wv_work *work,
 						const struct wv_device *device, uint32_t max_sges,
 						uint32_t inline_size, uint32_t *size)
@@ -406,7 +418,7 @@ static hot_inline enum wv_cause wv_work_measure(const struct wv_work *work,
 	    unlikely(work->opcode == OPCODE_READ && work->sge_count > device->limits.read_sges))
 		return CAUSE_TOO_MANY_SGES;
 	for (uint32_t i = 0; i < work->sge_count; i++) {
-		/* No key guards inline data, so catch at least this. */
+		/* No key guards inline data, so at least a NULL pointer is caught here. */
 		if (unlikely(is_inline && !work->sges[i].start && work->sges[i].size))
 			return CAUSE_INACCESSIBLE_BUFFER;
 		total += work->sges[i].size;
@@ -422,7 +434,7 @@ static inline void wv_queue_release(struct wv_queue *queue, uint32_t position)
 	atomic_store_explicit(&queue->released, position, memory_order_relaxed);
 }
 
-/* The poll in progress, if the queue's results may go straight into it. */
+/* Returns the poll context if the queue's results may go straight into it, or else NULL. */
 static hot_inline struct wv_poll_ctx *wv_queue_poll_ctx(const struct wv_queue *queue)
 {
 	struct wv_poll_ctx *poll_ctx = queue->qp->poll_ctx;
@@ -430,7 +442,7 @@ static hot_inline struct wv_poll_ctx *wv_queue_poll_ctx(const struct wv_queue *q
 	return poll_ctx && poll_ctx->cq == queue->cq ? poll_ctx : NULL;
 }
 
-/* Whether the poll in progress has room for a result of the queue. */
+/* Returns whether a result of the queue can go straight into a poll context, which has room. */
 static hot_inline bool wv_queue_poll_has_room(const struct wv_queue *queue)
 {
 	const struct wv_poll_ctx *poll_ctx = wv_queue_poll_ctx(queue);
@@ -449,7 +461,9 @@ static hot_inline struct wv_result wv_result_of(const struct wv_request *request
 				   .posted_size = request->size };
 }
 
-/* For a run of results that has filled the reader up to `next`, the last being before `position`.
+/*
+ * Ends a run of results that a transport has written straight into the poll context, up to `next`.
+ * The requests before `position` are then complete, and their slots are free.
  */
 static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_poll_ctx *poll_ctx,
 					struct wv_result *next, uint32_t position)
@@ -463,11 +477,11 @@ static hot_inline void wv_queue_end_run(struct wv_queue *queue, struct wv_poll_c
 	wv_queue_release(queue, position);
 }
 
-/* Gives the queue's CQ a result. Reading it frees the slots before `position`. */
+/* Gives the queue's CQ a result. Reading the result frees the queue's slots before `position`. */
 void wv_queue_report(struct wv_queue *queue, uint32_t position, const struct wv_result *result,
 		     const struct wv_result_ext *ext, bool solicited);
 
-/* The same for the success of the request that has just been retired. */
+/* Reports the success of the request that has just been retired, through wv_queue_report. */
 void wv_queue_report_success(struct wv_queue *queue, uint32_t bytes,
 			     const struct wv_result_ext *ext, bool solicited);
 
@@ -485,7 +499,7 @@ static hot_inline const struct wv_request *wv_queue_retire_oldest(struct wv_queu
 void wv_queue_fail_oldest(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
 			  const struct wv_result_ext *ext) __attribute__((cold));
 
-/* Completes the queue's oldest request. `detail` may be NULL. */
+/* Completes the queue's oldest request. `ext` may be NULL. */
 static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_cause cause,
 					      uint32_t bytes, bool solicited,
 					      const struct wv_result_ext *ext)

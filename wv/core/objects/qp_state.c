@@ -1,4 +1,4 @@
-/* A QP's states, and moving it through them by hand (WV-15 to WV-17). */
+/* A QP's states, and the Modify and Query with which a program manages them (WV-15 to WV-17). */
 #include "wv/core/loop/lock.h"
 #include "wv/core/transport.h"
 
@@ -21,14 +21,14 @@ void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage)
 
 static void reopen_queue(struct wv_queue *queue)
 {
-	/* Or reading an old result would take back the slots that are freed here. */
+	/* Otherwise, reading an old result would take back the slots that are freed here. */
 	wv_cq_forget(queue->cq, queue);
 	wv_queue_release(queue, queue->posted);
 	queue->is_open = false;
 	queue->flushed = false;
 }
 
-static enum wv_cause reset(struct wv_qp *qp)
+static enum wv_cause reset_to_new(struct wv_qp *qp)
 {
 	if (!qp->device->limits.resets_qps)
 		return wv_qp_state(qp) == WvQpStateReset ? CAUSE_OK : CAUSE_NOT_SUPPORTED;
@@ -59,7 +59,7 @@ static bool is_legal(const struct wv_qp *qp, WV_QP_STATE from, WV_QP_STATE to)
 		return false;
 	if (to == from)
 		return to != WvQpStateRtr;
-	/* Beyond Init, an endpoint that has the QP moves it. */
+	/* If an endpoint is using the QP, only that endpoint moves it beyond Init. */
 	return to == from + 1 && (to == WvQpStateInit || !qp->user);
 }
 
@@ -71,20 +71,21 @@ static bool would_grow(const struct wv_qp *qp, const WV_QP_ATTRIBUTES *wanted)
 			     wanted->ReceiveSge > qp->receives.max_sges));
 }
 
-static enum wv_cause move(struct wv_qp *qp, const WV_QP_ATTRIBUTES *given, uint32_t options)
+static enum wv_cause apply_attributes(struct wv_qp *qp, const WV_QP_ATTRIBUTES *given,
+				      uint32_t options)
 {
 	const WV_QP_STATE from = wv_qp_state(qp);
 	WV_QP_ATTRIBUTES attributes = *given;
 
 	if ((options & WV_QP_ATTR_CAPABILITIES) && would_grow(qp, given))
 		return CAUSE_NOT_SUPPORTED;
-	/* Reset is 0, so it is also what a caller leaves who changes only other things. */
+	/* Reset is 0, so a caller that changes only other attributes also leaves it in QpState. */
 	const bool stays =
 		options && !(options & WV_QP_ATTR_STATE) && attributes.QpState == WvQpStateReset;
 	if (stays)
 		attributes.QpState = from;
 	if (attributes.QpState == WvQpStateReset)
-		return stays ? CAUSE_OK : reset(qp);
+		return stays ? CAUSE_OK : reset_to_new(qp);
 	if (attributes.QpState == WvQpStateError) {
 		wv_qp_flush(qp);
 		return CAUSE_OK;
@@ -118,7 +119,7 @@ enum wv_cause wv_qp_modify(struct wv_qp *qp, const WV_QP_ATTRIBUTES *attributes,
 	wv_control_lock();
 	const enum wv_cause cause = wv_device_is_removed(qp->device)
 					    ? CAUSE_DEVICE_REMOVED
-					    : move(qp, attributes, options);
+					    : apply_attributes(qp, attributes, options);
 	wv_control_unlock();
 	wv_qp_await_memory(qp);
 	return cause;

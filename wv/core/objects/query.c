@@ -1,3 +1,4 @@
+/* Checks port numbers and table indexes, and then asks the transport for the attributes. */
 #include "wv/core/objects/query.h"
 
 #include "wv/core/transport.h"

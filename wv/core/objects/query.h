@@ -1,4 +1,4 @@
-/* What a device and its ports say of themselves (WV-4, WV-5). */
+/* Queries of a device's attributes, its ports, and their GID and P_Key tables (WV-4, WV-5). */
 #ifndef WV_CORE_OBJECTS_QUERY_H
 #define WV_CORE_OBJECTS_QUERY_H
 

@@ -1,3 +1,4 @@
+/* An SRQ's pool of receives, its Notify requests, and the QPs that wait for a receive (RNR). */
 #include "wv/core/objects/srq.h"
 
 #include "compat/debug/trace.h"
@@ -102,13 +103,13 @@ void wv_srq_put(struct wv_srq *srq)
 	wv_pd_put(pd);
 }
 
-static void fire_if_low(struct wv_srq *srq)
+static void notify_if_low(struct wv_srq *srq)
 {
 	if (srq->posted < srq->threshold)
 		ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[CAUSE_SRQ_LOW]);
 }
 
-static void fire_if_drained(struct wv_srq *srq)
+static void notify_if_drained(struct wv_srq *srq)
 {
 	if (!srq->has_drained_qp || TAILQ_EMPTY(&srq->waiters))
 		return;
@@ -116,18 +117,18 @@ static void fire_if_drained(struct wv_srq *srq)
 	ov_requests_complete(&srq->waiters, ANY_KIND, srq->statuses[CAUSE_SRQ_DRAINED]);
 }
 
-/* Returns whether anybody still waits for a threshold. */
+/* Completes the Notify requests that are due. Returns whether any still waits for a threshold. */
 static bool check_waiters(struct wv_srq *srq)
 {
 	spin_lock(&srq->lock);
-	fire_if_drained(srq);
-	fire_if_low(srq);
+	notify_if_drained(srq);
+	notify_if_low(srq);
 	const bool waits = srq->threshold && !TAILQ_EMPTY(&srq->waiters);
 	spin_unlock(&srq->lock);
 	return waits;
 }
 
-static void arm(struct wv_srq *srq)
+static void arm_if_awaited(struct wv_srq *srq)
 {
 	if (check_waiters(srq))
 		srq->pd->device->transport->arm_srq(srq);
@@ -163,7 +164,7 @@ enum wv_cause wv_srq_modify(struct wv_srq *srq, uint32_t depth, const uint32_t *
 		spin_lock(&srq->lock);
 		srq->threshold = *threshold;
 		spin_unlock(&srq->lock);
-		arm(srq);
+		arm_if_awaited(srq);
 	}
 	mutex_unlock(&srq->modify_mutex);
 	return cause;
@@ -194,7 +195,7 @@ enum wv_cause wv_srq_notify(struct wv_srq *srq, struct ov_request *request)
 	}
 	spin_unlock(&srq->lock);
 	if (!cause)
-		arm(srq);
+		arm_if_awaited(srq);
 	mutex_unlock(&srq->modify_mutex);
 	wv_srq_put(srq);
 	return cause;
@@ -207,7 +208,7 @@ void wv_srq_complete_waiters(struct wv_srq *srq, enum wv_cause cause)
 	spin_unlock(&srq->lock);
 }
 
-static enum wv_cause enqueue(struct wv_srq *srq, const struct wv_work *work, uint32_t size)
+static enum wv_cause enqueue_receive(struct wv_srq *srq, const struct wv_work *work, uint32_t size)
 {
 	const struct wv_transport *transport = srq->pd->device->transport;
 	struct wv_shared_receive *receive = STAILQ_FIRST(&srq->free);
@@ -247,7 +248,7 @@ enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work)
 	if (cause)
 		return cause;
 	spin_lock(&srq->lock);
-	cause = enqueue(srq, work, size);
+	cause = enqueue_receive(srq, work, size);
 	const bool feeds = !TAILQ_EMPTY(&srq->rnr_qps) && !cause;
 	spin_unlock(&srq->lock);
 
@@ -256,7 +257,7 @@ enum wv_cause wv_srq_post(struct wv_srq *srq, const struct wv_work *work)
 	return cause;
 }
 
-static void move(struct wv_shared_receive *receive, struct wv_qp *qp)
+static void consume_receive(struct wv_shared_receive *receive, struct wv_qp *qp)
 {
 	struct wv_srq *srq = receive->srq;
 
@@ -270,7 +271,7 @@ static void move(struct wv_shared_receive *receive, struct wv_qp *qp)
 	}
 	STAILQ_INSERT_HEAD(&srq->free, receive, entry);
 	srq->posted--;
-	fire_if_low(srq);
+	notify_if_low(srq);
 }
 
 bool wv_srq_draw(struct wv_qp *qp)
@@ -282,7 +283,7 @@ bool wv_srq_draw(struct wv_qp *qp)
 	struct wv_shared_receive *receive = STAILQ_FIRST(&srq->waiting);
 	if (receive) {
 		STAILQ_REMOVE_HEAD(&srq->waiting, entry);
-		move(receive, qp);
+		consume_receive(receive, qp);
 	} else if (!qp->awaits_srq) {
 		qp->awaits_srq = true;
 		TAILQ_INSERT_TAIL(&srq->rnr_qps, qp, rnr_entry);
@@ -322,7 +323,7 @@ void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp)
 
 	assert_spin_held(&qp->lock);
 	spin_lock(&srq->lock);
-	move(receive, qp);
+	consume_receive(receive, qp);
 	spin_unlock(&srq->lock);
 }
 
@@ -331,15 +332,18 @@ void wv_srq_note_drained(struct wv_qp *qp)
 	struct wv_srq *srq = qp->srq;
 
 	assert_spin_held(&qp->lock);
-	/* A QP that is reset or released is not in error, though it goes that way. */
+	/* A QP that is being reset or released is flushed too, but does not count as in error. */
 	if (!srq || !srq->reports_drained_qps || qp->is_drained || qp->is_resetting || !qp->refs)
 		return;
-	/* The news must follow the QP's last result, and so is given again when that is out. */
+	/*
+	 * The notification must follow the QP's last result, so withhold.c calls this again once
+	 * that has been reported.
+	 */
 	if (wv_qp_withholds(qp) || wv_qp_has_postponed(qp))
 		return;
 	qp->is_drained = true;
 	spin_lock(&srq->lock);
 	srq->has_drained_qp = true;
-	fire_if_drained(srq);
+	notify_if_drained(srq);
 	spin_unlock(&srq->lock);
 }

@@ -1,3 +1,4 @@
+/* The spins of a waiting thread, and the backoff that follows a spin in vain. */
 #include "wv/core/objects/wait.h"
 
 #include "compat/util/clock.h"
@@ -5,7 +6,7 @@
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 
-/* A spin has to outlast a peer's wake-up, or two sides that both sleep would never stop that. */
+/* A spin has to outlast a peer's wake-up, or two sides that both sleep would keep on sleeping. */
 #define RESULT_SPIN_US 50
 
 /*
@@ -19,7 +20,7 @@ static _Thread_local struct {
 	uint32_t waits_to_skip;
 } backoff;
 
-/* Returns when the spin is to end, or 0 for none. */
+/* Returns the time at which the spin is to end, or 0 if this wait is not to spin. */
 static uint64_t plan_spin(uint32_t microseconds)
 {
 	if (!backoff.waits_to_skip)
@@ -28,7 +29,7 @@ static uint64_t plan_spin(uint32_t microseconds)
 	return 0;
 }
 
-/* A spin that the wait's own deadline has cut short proves nothing. */
+/* Updates the backoff after a spin. A spin that the wait's own deadline cut short is not a miss. */
 static void judge_spin(const struct sync_sleeper *sleeper, uint64_t spin_until, bool has_paid)
 {
 	if (has_paid) {
@@ -39,7 +40,7 @@ static void judge_spin(const struct sync_sleeper *sleeper, uint64_t spin_until, 
 	}
 }
 
-/* The polls have no room for results, which therefore go to the CQ and complete its Notify. */
+/* The poll context has no room, so results go to the CQ's ring and complete its Notify. */
 static void spin_on_cq(struct wv_cq *cq, const struct sync_sleeper *sleeper, uint64_t spin_until)
 {
 	const struct wv_transport *transport = cq->device->transport;

@@ -68,7 +68,9 @@ void wv_qp_forget_withheld(struct wv_qp *qp)
 void wv_qp_postpone_cancelled(struct wv_qp *qp)
 {
 	wv_qp_lock(qp, NULL);
-	/* No disconnect need follow the program's own Flush, so nothing would end the wait. */
+	/*
+	 * No disconnect need follow the program's own Flush, so nothing would end the postponing.
+	 */
 	if (!qp->failed && !qp->flushes_under_way)
 		qp->postpones_cancelled = true;
 	wv_qp_unlock(qp);
