@@ -1,3 +1,4 @@
+/* The memory of the tcp link's buffers, with a lock-free pool of spares. */
 #include "wv/soft/tcp/buffer.h"
 
 #include "compat/util/alloc.h"

@@ -21,7 +21,8 @@ enum arrival {
 
 static void close_connection(struct wv_connection *base);
 
-static void report(struct tcp_connection *connection, enum cm_input event, enum wv_cause error)
+static void report_event(struct tcp_connection *connection, enum cm_input event,
+			 enum wv_cause error)
 {
 	if (connection->phase == TCP_AWAITING_REQUEST)
 		close_connection(&connection->soft.base);
@@ -49,23 +50,23 @@ static void report_end(struct tcp_connection *connection, int error)
 	if (may_want_revision_1(connection, error))
 		retry_with_revision_1(connection);
 	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
-		report(connection, CM_ON_TIMEOUT, CAUSE_OK);
+		report_event(connection, CM_ON_TIMEOUT, CAUSE_OK);
 	else if (error && connection->phase == TCP_DIALLING)
-		report(connection, CM_ON_ERROR, tcp_connect_cause(error));
+		report_event(connection, CM_ON_ERROR, tcp_connect_cause(error));
 	else
-		report(connection, CM_ON_ABANDONED, CAUSE_OK);
+		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 }
 
-/* Anybody can dial a listener, so that is no error of this process. */
-static void complain(const struct tcp_connection *connection, const char *problem)
+/* Anybody can connect to a listener, so on the passive side a problem is only a warning. */
+static void log_handshake_problem(const struct tcp_connection *connection, const char *problem)
 {
 	log_write(connection->is_active ? LOG_LEVEL_ERROR : LOG_LEVEL_WARN,
 		  "no connection with %s: %s", wv_address_text(&connection->soft.base.peer).text,
 		  problem);
 }
 
-/* While the application holds a request or a reply, only the peer's end is of interest. */
-static void enter(struct tcp_connection *connection, enum tcp_phase phase)
+/* While the program holds a request or a reply, the socket is watched only for the peer's close. */
+static void enter_phase(struct tcp_connection *connection, enum tcp_phase phase)
 {
 	connection->phase = phase;
 	connection->arrived = 0;
@@ -101,7 +102,7 @@ static bool send_frame(const struct tcp_connection *connection, const struct fra
 	return send_bytes(connection, bytes, frame_seal(bytes, connection->params.has_crc));
 }
 
-/* MPA cannot reject a reply. A Terminate does, with the application's data behind its fields. */
+/* MPA cannot reject a reply, so a Terminate does that, with the private data behind its fields. */
 static void send_terminate(const struct tcp_connection *connection, enum tcp_fault fault,
 			   const struct wv_conn_param *param)
 {
@@ -118,7 +119,7 @@ static void send_terminate(const struct tcp_connection *connection, enum tcp_fau
 	send_bytes(connection, bytes, frame_seal(bytes, connection->params.has_crc));
 }
 
-static size_t measure_arrival(const struct tcp_connection *connection)
+static size_t measure_handshake_frame(const struct tcp_connection *connection)
 {
 	if (connection->phase != TCP_AWAITING_READY)
 		return mpa_measure(connection->is_active ? MPA_REPLY : MPA_REQUEST,
@@ -127,10 +128,10 @@ static size_t measure_arrival(const struct tcp_connection *connection)
 						       : frame_measure(connection->arrival);
 }
 
-static enum arrival read_arrival(struct tcp_connection *connection)
+static enum arrival read_handshake_frame(struct tcp_connection *connection)
 {
 	for (;;) {
-		const size_t size = measure_arrival(connection);
+		const size_t size = measure_handshake_frame(connection);
 
 		if (!size || size > sizeof(connection->arrival))
 			return ARRIVAL_NONSENSE;
@@ -154,7 +155,7 @@ static void on_request(struct tcp_connection *connection)
 	const char *problem = tcp_params_take_request(&connection->params, &request);
 
 	if (problem) {
-		complain(connection, problem);
+		log_handshake_problem(connection, problem);
 		send_param(connection, &no_data, true);
 		close_connection(&connection->soft.base);
 		return;
@@ -162,15 +163,15 @@ static void on_request(struct tcp_connection *connection)
 	connection->soft.base.received = tcp_conn_param_of(&request);
 	tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
 	tcp_socket_start_probing(connection->socket);
-	enter(connection, TCP_HOLDING);
+	enter_phase(connection, TCP_HOLDING);
 	soft_listener_report_request(&connection->soft);
 }
 
 static void terminate_handshake(struct tcp_connection *connection, enum tcp_fault fault)
 {
-	complain(connection, tcp_fault_text(fault));
+	log_handshake_problem(connection, tcp_fault_text(fault));
 	send_terminate(connection, fault, NULL);
-	report(connection, CM_ON_ABANDONED, CAUSE_OK);
+	report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 }
 
 static void on_reply(struct tcp_connection *connection)
@@ -181,16 +182,16 @@ static void on_reply(struct tcp_connection *connection)
 
 	connection->soft.base.received = tcp_conn_param_of(&reply);
 	if (reply.rejects) {
-		report(connection, CM_ON_REJECTED, CAUSE_OK);
+		report_event(connection, CM_ON_REJECTED, CAUSE_OK);
 	} else if (fault) {
 		terminate_handshake(connection, fault);
 	} else if (problem) {
-		complain(connection, problem);
-		report(connection, CM_ON_ABANDONED, CAUSE_OK);
+		log_handshake_problem(connection, problem);
+		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 	} else {
 		tcp_socket_start_probing(connection->socket);
-		enter(connection, TCP_HOLDING);
-		report(connection, CM_ON_REPLY, CAUSE_OK);
+		enter_phase(connection, TCP_HOLDING);
+		report_event(connection, CM_ON_REPLY, CAUSE_OK);
 	}
 }
 
@@ -201,7 +202,7 @@ static void on_reply_rejected(struct tcp_connection *connection, const struct fr
 
 	connection->soft.base.received = tcp_conn_param_of(
 		&(struct mpa_frame){ .data = payload + fields, .data_size = frame->size - fields });
-	report(connection, CM_ON_REJECTED, CAUSE_OK);
+	report_event(connection, CM_ON_REJECTED, CAUSE_OK);
 }
 
 static void on_first_frame(struct tcp_connection *connection)
@@ -225,13 +226,13 @@ static void on_first_frame(struct tcp_connection *connection)
 						    .is_last = true,
 						    .key = frame.read.sink.key,
 						    .offset = frame.read.sink.address });
-		report(connection, CM_ON_READY, CAUSE_OK);
+		report_event(connection, CM_ON_READY, CAUSE_OK);
 	}
 }
 
-static void take_arrival(struct tcp_connection *connection)
+static void receive_handshake_frame(struct tcp_connection *connection)
 {
-	const enum arrival arrival = read_arrival(connection);
+	const enum arrival arrival = read_handshake_frame(connection);
 
 	if (arrival == ARRIVAL_PARTIAL)
 		return;
@@ -243,8 +244,8 @@ static void take_arrival(struct tcp_connection *connection)
 		else
 			terminate_handshake(connection, FAULT_NO_READY_OPTION);
 	} else if (arrival == ARRIVAL_NONSENSE) {
-		complain(connection, "it does not speak MPA");
-		report(connection, CM_ON_ABANDONED, CAUSE_OK);
+		log_handshake_problem(connection, "it does not speak MPA");
+		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 	} else {
 		(connection->is_active ? on_reply : on_request)(connection);
 	}
@@ -254,14 +255,14 @@ static void take_arrival(struct tcp_connection *connection)
 static int send_request(struct tcp_connection *connection)
 {
 	if (send_param(connection, &connection->request, false)) {
-		/* While the request travels, this delays nothing. */
+		/* Setting the options now, while the request travels, adds no latency. */
 		tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
-		enter(connection, TCP_AWAITING_REPLY);
+		enter_phase(connection, TCP_AWAITING_REPLY);
 		return 0;
 	}
 	if (errno != EAGAIN)
 		return errno;
-	enter(connection, TCP_DIALLING);
+	enter_phase(connection, TCP_DIALLING);
 	return 0;
 }
 
@@ -270,7 +271,7 @@ static bool is_abandoned(struct wv_connection *base)
 	return soft_peer_has_closed(to_tcp(base)->socket);
 }
 
-static void on_event(struct wv_watch *watch)
+static void on_handshake_event(struct wv_watch *watch)
 {
 	struct tcp_connection *connection = container_of(watch, struct tcp_connection, watch);
 
@@ -283,20 +284,23 @@ static void on_event(struct wv_watch *watch)
 		if (is_abandoned(&connection->soft.base))
 			report_end(connection, 0);
 	} else if (connection->phase == TCP_AWAITING_READY && !connection->params.ready) {
-		report(connection, CM_ON_READY, CAUSE_OK);
+		report_event(connection, CM_ON_READY, CAUSE_OK);
 	} else {
-		take_arrival(connection);
+		receive_handshake_frame(connection);
 	}
 }
 
-/* A newcomer's time is up, or a requester's grace. */
-static void on_timer(struct wv_timer *timer)
+/*
+ * Either a pending connection has sent no request in time, and is closed, or a requester that has
+ * no ready message has stayed silent for WV_READY_GRACE_MS, and counts as ready.
+ */
+static void on_handshake_timer(struct wv_timer *timer)
 {
 	struct tcp_connection *connection = container_of(timer, struct tcp_connection, timer);
 
 	if (connection->phase == TCP_AWAITING_REQUEST)
-		complain(connection, "it sent no request in time");
-	report(connection, CM_ON_READY, CAUSE_OK);
+		log_handshake_problem(connection, "it sent no request in time");
+	report_event(connection, CM_ON_READY, CAUSE_OK);
 }
 
 /* TCP's own checksum is weak, but nothing corrupts what stays on this host. */
@@ -308,13 +312,15 @@ static bool wants_crc(const struct wv_connection *connection)
 	       !soft_is_this_host(&connection->local, &connection->peer);
 }
 
-/* What can fail is done before the peer is told that the connection stands. */
+/* Allocates all that the link needs, before the peer is told that the connection is established. */
 static enum wv_cause prepare_link(struct tcp_connection *connection,
 				  const struct wv_conn_param *agreed)
 {
 	struct tcp_params *params = &connection->params;
 
-	/* A peer that ignores this side's limit is believed, as far as there is room. */
+	/*
+	 * If the peer's ORD exceeds the program's IRD, the link makes room for it, up to a limit.
+	 */
 	params->inbound_reads = MAX(params->inbound_reads, agreed->inbound_reads);
 	params->outbound_reads = agreed->outbound_reads;
 	if (tcp_link_init(&connection->link, connection->socket, params, connection->is_active))
@@ -334,13 +340,14 @@ static enum wv_cause accept_request(struct wv_connection *base, struct wv_qp *qp
 	if (cause)
 		return cause;
 	connection->qp = to_soft_qp(qp);
-	enter(connection, TCP_AWAITING_READY);
+	enter_phase(connection, TCP_AWAITING_READY);
 	if (!connection->params.ready)
 		wv_timer_start(&connection->timer, WV_READY_GRACE_MS);
 	return send_param(connection, param, false) ? CAUSE_OK : CAUSE_ABORTED;
 }
 
-static enum wv_cause establish(struct wv_connection *base, const struct wv_conn_param *agreed)
+static enum wv_cause establish_connection(struct wv_connection *base,
+					  const struct wv_conn_param *agreed)
 {
 	struct tcp_connection *connection = to_tcp(base);
 	const struct frame ready = tcp_ready_frame(&connection->params);
@@ -351,8 +358,10 @@ static enum wv_cause establish(struct wv_connection *base, const struct wv_conn_
 	return send_frame(connection, &ready) ? CAUSE_OK : CAUSE_ABORTED;
 }
 
-/* In the other phases, closing says all that can be said. */
-static void reject(struct wv_connection *base, const struct wv_conn_param *param)
+/*
+ * Only a request or a reply that the program holds gets a rejection. Otherwise closing is enough.
+ */
+static void reject_connection(struct wv_connection *base, const struct wv_conn_param *param)
 {
 	const struct tcp_connection *connection = to_tcp(base);
 
@@ -372,7 +381,7 @@ static void close_connection(struct wv_connection *base)
 	wv_timer_stop(&connection->timer);
 	if (connection->phase == TCP_ESTABLISHED)
 		tcp_stop(connection);
-	/* Or the kernel would go on sending a request that nobody stands behind. */
+	/* Without the abort, the kernel would go on retransmitting an abandoned request. */
 	else if (connection->phase == TCP_AWAITING_REPLY &&
 		 tcp_socket_unacknowledged(connection->socket))
 		tcp_socket_abort(connection->socket);
@@ -388,15 +397,15 @@ static void close_connection(struct wv_connection *base)
 	free(connection);
 }
 
-/* Takes over the socket, even if it fails. */
-static struct tcp_connection *create(int socket, enum tcp_phase phase)
+/* The new connection owns the socket. On failure, the socket is closed. */
+static struct tcp_connection *create_connection(int socket, enum tcp_phase phase)
 {
 	static const struct soft_connection_ops ops = {
 		.is_abandoned = is_abandoned,
 		.accept = accept_request,
-		.establish = establish,
+		.establish = establish_connection,
 		.start = tcp_start,
-		.reject = reject,
+		.reject = reject_connection,
 		.disconnect = tcp_disconnect,
 		.close = close_connection,
 	};
@@ -412,8 +421,8 @@ static struct tcp_connection *create(int socket, enum tcp_phase phase)
 	connection->phase = phase;
 	connection->is_active = phase == TCP_DIALLING;
 	connection->socket = socket;
-	connection->watch.readable = on_event;
-	connection->timer.expired = on_timer;
+	connection->watch.readable = on_handshake_event;
+	connection->timer.expired = on_handshake_timer;
 	connection->peer_timeout_ms = wv_settings.peer_timeout_ms;
 	return connection;
 }
@@ -428,7 +437,7 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	if (cause)
 		return cause;
 
-	struct tcp_connection *connection = create(socket, TCP_DIALLING);
+	struct tcp_connection *connection = create_connection(socket, TCP_DIALLING);
 	if (!connection)
 		return CAUSE_NO_RESOURCES;
 	connection->soft.base.local = local;
@@ -438,7 +447,7 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->params = tcp_params_of_request(wants_crc(&connection->soft.base),
 						   attempt->fallback == FALLBACK_MPA_REVISION_1);
 
-	/* On this host it has connected already. Sending now keeps the order of arrival. */
+	/* A socket to this host has connected already. Sending now keeps requests in order. */
 	const int error = send_request(connection);
 	if (error) {
 		close_connection(&connection->soft.base);
@@ -450,7 +459,7 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 
 void tcp_on_accept(struct soft_listener *listener, int socket)
 {
-	struct tcp_connection *connection = create(socket, TCP_AWAITING_REQUEST);
+	struct tcp_connection *connection = create_connection(socket, TCP_AWAITING_REQUEST);
 	socklen_t sizes[] = { sizeof(union wv_address), sizeof(union wv_address) };
 
 	assert_control_held();
@@ -464,6 +473,6 @@ void tcp_on_accept(struct soft_listener *listener, int socket)
 	    getpeername(socket, &connection->soft.base.peer.any, &sizes[1]))
 		close_connection(&connection->soft.base);
 	else
-		take_arrival(connection);
+		receive_handshake_frame(connection);
 	soft_listener_limit_pending(listener, TCP_MAX_PENDING);
 }

@@ -24,7 +24,7 @@ static uint32_t messages_of(const struct wv_request *request)
 	return untagged_messages_of(request) + (request->opcode == OPCODE_WRITE ? 1U : 0U);
 }
 
-/* The oldest request has been issued, and has no response of its own. */
+/* Completes the oldest request, which must have been issued, and be no Read or atomic. */
 static void complete_oldest(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
@@ -38,7 +38,10 @@ static void complete_oldest(struct soft_qp *qp)
 	wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
 }
 
-/* This stops at a Read or an atomic, which only its response completes. */
+/*
+ * Completes the requests before `position`, but stops at a Read or an atomic, which only its
+ * response completes.
+ */
 static void complete_before(struct soft_qp *qp, uint32_t position)
 {
 	while ((int32_t)(position - qp->base.sends.completed) > 0 &&
@@ -46,7 +49,7 @@ static void complete_before(struct soft_qp *qp, uint32_t position)
 		complete_oldest(qp);
 }
 
-static bool is_ready(const struct tcp_link *link, const struct wv_request *request)
+static bool can_complete(const struct tcp_link *link, const struct wv_request *request)
 {
 	return wv_opcode_is_for_window(request->opcode) ||
 	       (!wv_opcode_has_response(request->opcode) &&
@@ -61,7 +64,7 @@ void tcp_complete_ready(struct soft_qp *qp)
 	if (!link->confirmation_limit)
 		complete_before(qp, link->handed_over);
 	while (qp->base.sends.completed != qp->base.sends.issued &&
-	       is_ready(link, oldest_request(qp)))
+	       can_complete(link, oldest_request(qp)))
 		complete_oldest(qp);
 }
 
@@ -109,8 +112,9 @@ static enum wv_cause cause_of(const struct frame_terminate *terminate)
 }
 
 /*
- * A Write has no number, so the oldest that fits counts as the one that was refused. That never
- * reports a false success, and it is exact behind an acknowledgement.
+ * A Write has no sequence number, so the oldest one that covers the quoted token and address counts
+ * as refused. That never reports a false success, and is exact if an acknowledgement came before
+ * the Terminate.
  */
 static bool is_quoted_write(const struct soft_qp *qp, const struct wv_request *request,
 			    const struct frame_place *target)
@@ -121,7 +125,10 @@ static bool is_quoted_write(const struct soft_qp *qp, const struct wv_request *r
 	       target->address - operand->remote.address < request->size;
 }
 
-/* The request that is being sent counts too, since its first frames may have been refused. */
+/*
+ * Finds the request that a Terminate quotes. The one that is being sent counts too, since its first
+ * frames may have been refused.
+ */
 static bool find_culprit(const struct soft_qp *qp, const struct frame_terminate *terminate,
 			 uint32_t *position)
 {

@@ -1,4 +1,7 @@
-/* A tcp connection, under the control lock. */
+/*
+ * The state of a tcp connection, for cm.c and established.c. The control lock covers it, except for
+ * the link, which is under the QP's lock.
+ */
 #ifndef WV_SOFT_TCP_CONNECTION_H
 #define WV_SOFT_TCP_CONNECTION_H
 
@@ -11,7 +14,7 @@ enum tcp_phase {
 	TCP_DIALLING,
 	TCP_AWAITING_REQUEST,
 	TCP_AWAITING_REPLY,
-	TCP_HOLDING,
+	TCP_HOLDING, /* The program has yet to answer the peer's request or reply. */
 	TCP_AWAITING_READY,
 	TCP_ESTABLISHED
 };
@@ -22,13 +25,13 @@ struct tcp_connection {
 	bool is_active;
 	int socket;
 	struct wv_watch watch;
-	struct wv_timer
-		timer; /* of the phase; once started, of waiting for a receive or the peer */
+	/* The timer limits a handshake phase, and later a wait for a receive or for the peer. */
+	struct wv_timer timer;
 	struct soft_qp *qp;
 	struct tcp_params params;
 	struct wv_conn_param request;
 
-	/* The handshake's next frame, as far as it has come */
+	/* These hold the part of the next handshake frame that has been read so far. */
 	uint32_t arrived;
 	uint8_t arrival[MPA_MAX_SIZE];
 
@@ -39,11 +42,11 @@ struct tcp_connection {
 	struct tcp_link link;
 };
 
-/* started.c */
+/* established.c */
 void tcp_start(struct wv_connection *base);
 void tcp_disconnect(struct wv_connection *base);
 
-/* Lets go of the QP, and leaves the socket to linger. */
+/* Detaches the link from its QP, and stops its task and watchdog. The socket stays open. */
 void tcp_stop(struct tcp_connection *connection);
 
 static inline struct tcp_connection *to_tcp(struct wv_connection *connection)

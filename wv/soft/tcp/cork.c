@@ -1,11 +1,12 @@
+/* Decides which posts are corked, from their number and their timing. */
 #include "wv/soft/tcp/cork.h"
 
 #include "compat/util/clock.h"
 
-/* A header and its data, or a Write and its flag, are no burst. */
+/* Two posts in a row, such as a header and its data or a Write and its flag, are never corked. */
 #define UNDELAYED_POSTS 2
 
-/* A burst that goes on leaves in parts of this length. Twice as long is a wait in vain. */
+/* A stream of corked posts is sent at this interval. A wait of twice as long suspends corking. */
 #define MAX_HOLD_NS UINT64_C(50000)
 #define POSTS_AFTER_LONG_WAIT 512
 

@@ -1,26 +1,29 @@
 /*
- * Whether a request may wait in the buffer for those behind it, which saves its system call.
- * That makes a stream of short Sends seven times as fast.
+ * Corking: a short request may wait in the output buffer for those behind it, which saves its
+ * system call. That makes a stream of short Sends seven times as fast.
  *
- * The program's next poll sends it, or a later post. If neither comes, only the end of the lease
- * does. So once a request has waited long, none is held back for a while.
+ * The program's next poll sends the request, or a later post does. If neither comes, it waits until
+ * poll mode ends. So once a request has waited long, corking is suspended for a while.
  */
 #ifndef WV_SOFT_TCP_CORK_H
 #define WV_SOFT_TCP_CORK_H
 
 #include "compat/util/base.h"
 
-/* Zeroed, it has had no post. */
+/* A zeroed cork has seen no post. */
 struct tcp_cork {
 	uint32_t posts; /* since the last poll */
 	uint32_t posts_to_skip;
-	uint64_t held_ns; /* since when the buffer has been waiting, or 0 */
+	uint64_t held_ns; /* when the oldest corked request was posted, or 0 */
 };
 
-/* Each post asks. If the answer is no, it sends all that has been waiting. */
+/* Returns whether this post may be corked. If not, the caller sends all that is buffered. */
 bool tcp_cork_may_wait(struct tcp_cork *cork);
 
-/* For a poll or the progress thread, which sends all. Returns whether anything may be waiting. */
+/*
+ * Ends corking, for a poll or the progress thread. Returns whether requests may be waiting in the
+ * buffer, which the caller must then send.
+ */
 bool tcp_cork_end(struct tcp_cork *cork);
 
 #endif

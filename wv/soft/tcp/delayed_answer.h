@@ -1,7 +1,7 @@
 /*
- * Whether the answers to a peer's confirmations may wait in the buffer for the program's reply,
- * which saves their system call. Like TCP's delayed ACK, this is only for a program that has
- * followed the previous answer with a post. It makes a ping-pong more than twice as fast.
+ * Delayed answers: the answer to a peer's confirmation may wait in the output buffer for the
+ * program's reply, which saves its system call. Like TCP's delayed ACK, this applies only if the
+ * program followed the previous answer with a post. It makes a ping-pong more than twice as fast.
  */
 #ifndef WV_SOFT_TCP_DELAYED_ANSWER_H
 #define WV_SOFT_TCP_DELAYED_ANSWER_H
@@ -9,20 +9,20 @@
 #include "compat/util/base.h"
 #include "compat/util/clock.h"
 
-/* This is how soon a post must follow to count as a reply. */
+/* A post counts as a reply if it follows an answer within this time. */
 #define TCP_REPLY_NS 50000
 
 /* A program that keeps polling sends the answers after this time. */
 #define TCP_ANSWER_DELAY_NS 5000
 
-/* Zeroed, it delays nothing. */
+/* A zeroed struct delays nothing. */
 struct tcp_delayed_answer {
 	bool expects_reply;
-	uint64_t due_ns;  /* of the answers that wait, once a poll has found them waiting */
-	uint64_t sent_ns; /* of the last answer that went alone, until the next post */
+	uint64_t due_ns;  /* when the waiting answers must leave; 0 until a poll finds them */
+	uint64_t sent_ns; /* when an answer last left alone; 0 after the next post */
 };
 
-/* The time counts from the next poll, so that a program that replies at once reads no clock. */
+/* The delay counts from the next poll, so a program that replies at once reads no clock. */
 static inline bool tcp_delayed_answer_is_due(struct tcp_delayed_answer *delay)
 {
 	const uint64_t now = monotonic_ns();

@@ -1,12 +1,16 @@
-/* The progress thread's part in a tcp connection that has started: waking it, and seeing it end. */
+/*
+ * The progress thread's work for an established tcp connection: serving its socket, watching for a
+ * silent peer, and reporting its end.
+ */
 #include "compat/util/log.h"
 #include "wv/soft/tcp/connection.h"
 
 #include <errno.h>
 
 /*
- * The kernel probes only an idle peer. While it has data for one, the watchdog looks this many
- * times within the peer's timeout. It may notice a sign of life one look late, and silence another.
+ * TCP's keepalive probes only an idle connection. While data is unacknowledged, the watchdog checks
+ * LOOKS times within the peer timeout. It gives up early, after SILENT_LOOKS, since it may notice
+ * the last sign of life one check late, and the silence another check late.
  */
 #define LOOKS 16U
 #define SILENT_LOOKS (LOOKS - 3)
@@ -23,8 +27,8 @@ static void watch_for_silence(struct tcp_connection *connection)
 	start_watchdog(connection);
 }
 
-/* With the QP locked. */
-static void give_up(struct tcp_connection *connection)
+/* The caller holds the QP's lock. */
+static void abort_silent_connection(struct tcp_connection *connection)
 {
 	tcp_socket_abort(connection->socket);
 	tcp_link_abandon_input(&connection->link, ETIMEDOUT);
@@ -43,7 +47,7 @@ static void on_watchdog(struct wv_timer *timer)
 
 	if (is_waiting &&
 	    silence_ms >= (uint64_t)connection->peer_timeout_ms / LOOKS * SILENT_LOOKS)
-		give_up(connection);
+		abort_silent_connection(connection);
 	else if (is_waiting || link->output.has_sent)
 		start_watchdog(connection);
 	else
@@ -52,7 +56,10 @@ static void on_watchdog(struct wv_timer *timer)
 	wv_qp_unlock(&connection->qp->base);
 }
 
-/* With the QP locked. The peer's end lies behind a message that has no receive yet (DT-14). */
+/*
+ * Handles a peer whose end of stream lies behind a message that has no receive yet (DT-14). The
+ * caller holds the QP's lock.
+ */
 static void check_waiting_message(struct tcp_connection *connection)
 {
 	if (!connection->link.awaits_receive || !soft_peer_has_closed(connection->socket))
@@ -75,7 +82,7 @@ static void log_end(const struct tcp_link *link)
 		log_warn("%s closed within a frame", wv_address_text(link->peer).text);
 }
 
-static void attend(struct tcp_connection *connection)
+static void service_connection(struct tcp_connection *connection)
 {
 	struct tcp_link *link = &connection->link;
 
@@ -94,7 +101,7 @@ static void attend(struct tcp_connection *connection)
 		link->end_is_known = true;
 		connection->qp->rnr_deadline = 0;
 		log_end(link);
-		/* The error may be this side's own, and its program need not close at once. */
+		/* The error may be local, and the program need not close soon, so tell the peer. */
 		if (link->input.error)
 			shutdown(connection->socket, SHUT_RDWR);
 		wv_timer_start(&connection->timer, SOFT_PEER_GONE_MS);
@@ -104,17 +111,17 @@ static void attend(struct tcp_connection *connection)
 		wv_connection_report(&connection->soft.base, CM_ON_DISCONNECTED, CAUSE_OK);
 }
 
-static void on_event(struct wv_watch *watch)
+static void on_socket_event(struct wv_watch *watch)
 {
-	attend(container_of(watch, struct tcp_connection, watch));
+	service_connection(container_of(watch, struct tcp_connection, watch));
 }
 
-static void on_task(struct wv_task *task)
+static void on_attention_task(struct wv_task *task)
 {
-	attend(container_of(task, struct tcp_connection, link.attention));
+	service_connection(container_of(task, struct tcp_connection, link.attention));
 }
 
-static void on_timer(struct wv_timer *timer)
+static void on_link_timer(struct wv_timer *timer)
 {
 	struct tcp_connection *connection = container_of(timer, struct tcp_connection, timer);
 	struct tcp_link *link = &connection->link;
@@ -127,7 +134,7 @@ static void on_timer(struct wv_timer *timer)
 	else if (link->awaits_receive)
 		tcp_link_abandon_input(link, 0);
 	wv_qp_unlock(&connection->qp->base);
-	attend(connection);
+	service_connection(connection);
 }
 
 void tcp_start(struct wv_connection *base)
@@ -138,12 +145,12 @@ void tcp_start(struct wv_connection *base)
 	assert_control_held();
 	connection->phase = TCP_ESTABLISHED;
 	wv_timer_stop(&connection->timer);
-	connection->watch.readable = on_event;
-	connection->timer.expired = on_timer;
+	connection->watch.readable = on_socket_event;
+	connection->timer.expired = on_link_timer;
 	connection->watchdog.expired = on_watchdog;
 
 	link->peer = &base->peer;
-	link->attention.run = on_task;
+	link->attention.run = on_attention_task;
 	/* The handshake's last frame may not be acknowledged yet. */
 	link->output.has_sent = true;
 	watch_for_silence(connection);

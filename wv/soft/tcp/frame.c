@@ -1,3 +1,4 @@
+/* Encodes, checks and decodes iWARP frames. */
 #include "wv/soft/tcp/frame.h"
 
 #include "wv/soft/tcp/bytes.h"
@@ -14,7 +15,7 @@
 #define SEQUENCE_AT 12
 #define OFFSET_AT 16
 
-/* With MPA's length */
+/* The sizes of DDP's headers include MPA's length field. */
 #define TAGGED_SIZE 16U
 #define UNTAGGED_SIZE 20U
 #define CRC_SIZE 4U
@@ -28,7 +29,7 @@
 #define RDMAP_OPCODE_MASK 0x0fU
 #define ATOMIC_OPERATION_MASK 0x0fU
 
-/* MPA's bounds on what DDP may hand it, as sizes of frames */
+/* These are MPA's bounds on the MULPDU, as sizes of whole frames. */
 #define SMALLEST_LIMIT 136U
 #define LARGEST_LIMIT 64772U
 
@@ -40,7 +41,7 @@
 static const struct {
 	enum frame_queue queue;
 	uint32_t header_size;
-} shapes[FRAME_OPCODES] = {
+} layouts[FRAME_OPCODES] = {
 	[FRAME_WRITE] = { QUEUE_TAGGED, TAGGED_SIZE },
 	[FRAME_READ] = { QUEUE_READS, UNTAGGED_SIZE + 28 },
 	[FRAME_READ_RESPONSE] = { QUEUE_TAGGED, TAGGED_SIZE },
@@ -57,15 +58,15 @@ static const struct {
 
 enum frame_queue frame_queue(enum frame_opcode opcode)
 {
-	return shapes[opcode].queue;
+	return layouts[opcode].queue;
 }
 
 uint32_t frame_header_size(enum frame_opcode opcode)
 {
-	return shapes[opcode].header_size;
+	return layouts[opcode].header_size;
 }
 
-/* Every header is a multiple of four bytes. */
+/* Every header is a multiple of four bytes, so the padding depends on the payload alone. */
 uint32_t frame_trailer_size(uint32_t payload_size)
 {
 	return (-payload_size & 3) + CRC_SIZE;
@@ -142,7 +143,7 @@ uint32_t frame_encode(const struct frame *frame, uint8_t *bytes)
 	return size;
 }
 
-/* Unlike every other field, it is sent with its low byte first. */
+/* Unlike every other field, the CRC is sent with its low byte first. */
 static uint32_t crc_of(const uint8_t *bytes, uint32_t size)
 {
 	return htole32(~crc32_iscsi((uint8_t *)bytes, (int)size, UINT32_MAX));
@@ -180,7 +181,10 @@ static struct frame_atomic get_atomic(const uint8_t *at)
 	};
 }
 
-/* These messages are nothing but their fields, and far smaller than any frame's limit. */
+/*
+ * Decodes a Read request, an atomic, an atomic's response or immediate data. Each has no payload
+ * and is far smaller than any frame limit, so it must come as one frame.
+ */
 static enum tcp_fault decode_fields(const uint8_t *at, struct frame *frame)
 {
 	if (frame->offset)
@@ -226,11 +230,11 @@ static enum tcp_fault check_kind(const uint8_t *bytes)
 		return is_tagged ? FAULT_TAGGED_VERSION : FAULT_UNTAGGED_VERSION;
 	if ((bytes[RDMAP_AT] & RDMAP_VERSION_MASK) != RDMAP_VERSION)
 		return FAULT_RDMAP_VERSION;
-	if (opcode >= FRAME_OPCODES || is_tagged != (shapes[opcode].queue == QUEUE_TAGGED))
+	if (opcode >= FRAME_OPCODES || is_tagged != (layouts[opcode].queue == QUEUE_TAGGED))
 		return FAULT_OPCODE;
-	if (!is_tagged && get32(bytes + QUEUE_AT) != shapes[opcode].queue)
+	if (!is_tagged && get32(bytes + QUEUE_AT) != layouts[opcode].queue)
 		return FAULT_QUEUE;
-	return size_before_trailer(bytes) < shapes[opcode].header_size ? FAULT_STREAM : FAULT_NONE;
+	return size_before_trailer(bytes) < layouts[opcode].header_size ? FAULT_STREAM : FAULT_NONE;
 }
 
 enum tcp_fault frame_decode(const uint8_t *bytes, struct frame *frame)
@@ -261,7 +265,7 @@ uint32_t frame_encode_terminate(enum tcp_fault fault, const uint8_t *culprit,
 	uint32_t quotes = 0;
 	uint32_t size = 0;
 
-	/* MPA's errors leave no header that could be believed. */
+	/* After an MPA error the frame's header cannot be trusted, so it is not quoted. */
 	if (culprit && fault < FAULT_CRC &&
 	    size_before_trailer(culprit) >= ddp_header_size(culprit)) {
 		const bool is_read = !check_kind(culprit) &&
@@ -282,7 +286,7 @@ struct frame_terminate frame_decode_terminate(const uint8_t *payload, uint32_t s
 	if (size < TERMINATE_CONTROL_SIZE)
 		return terminate;
 	terminate.fault |= get16(payload);
-	/* Any bit will do, since siw has its flags in the wrong ones. */
+	/* Any flag counts as a quoted header, since siw puts its flags in the wrong bits. */
 	if (!get16(payload + 2))
 		terminate.size = TERMINATE_CONTROL_SIZE;
 

@@ -1,3 +1,4 @@
+/* Reads frames into a buffer, or long payloads straight into the program's memory. */
 #include "wv/soft/tcp/input.h"
 
 #include "compat/util/cancellation.h"
@@ -8,16 +9,18 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-/* So that one busy connection cannot keep a thread, or the locks that it holds. */
+/* The budget keeps one busy connection from monopolising a thread, or the locks that it holds. */
 #define BUDGET_BYTES (UINT32_C(2) << 20)
 
-/* From here up, reading a payload straight to its place saves more than the extra calls cost. */
+/*
+ * From this size up, reading a payload straight to its place saves more than the extra calls cost.
+ */
 #define LONG_FRAME (UINT32_C(16) << 10)
 
-/* Covers any header, and any frame that is nothing else. */
+/* This many bytes cover any header, and the whole of any frame that has no payload. */
 #define PEEK_SIZE 128U
 
-/* How many polls leave a long frame in the socket, in the hope that its rest comes. */
+/* This many polls may leave a long frame in the socket, in the hope that its rest comes. */
 #define MAX_WAITS 32
 
 void tcp_input_reset_budget(struct tcp_input *input, bool is_polled)
@@ -52,7 +55,7 @@ static uint8_t *next_frame(const struct tcp_input *input)
 }
 
 /* Reads up to `wanted` bytes. Returns whether there were any. */
-static hot_inline bool fill(struct tcp_input *input, uint32_t wanted)
+static hot_inline bool fill_buffer(struct tcp_input *input, uint32_t wanted)
 {
 	struct tcp_buffer *buffer = &input->buffer;
 
@@ -74,7 +77,10 @@ static hot_inline bool fill(struct tcp_input *input, uint32_t wanted)
 	return size < 0 && errno == EAGAIN ? false : end_input(input, size ? errno : 0);
 }
 
-/* How much to read while the length of what comes is unknown, or short. */
+/*
+ * Returns how far to read ahead. After a long frame that is little, so that the next payload stays
+ * in the socket and can be read straight to its place.
+ */
 static uint32_t read_ahead(const struct tcp_input *input)
 {
 	if (input->expects_long_frame)
@@ -87,7 +93,7 @@ const uint8_t *tcp_input_whole(struct tcp_input *input)
 	const uint32_t size = frame_measure(next_frame(input));
 
 	while (tcp_buffer_size(&input->buffer) < size) {
-		if (!fill(input, size - tcp_buffer_size(&input->buffer) + read_ahead(input)))
+		if (!fill_buffer(input, size - tcp_buffer_size(&input->buffer) + read_ahead(input)))
 			return NULL;
 	}
 	return next_frame(input);
@@ -104,7 +110,7 @@ static bool has_header(const struct tcp_input *input)
 const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_fault *fault)
 {
 	while (!has_header(input)) {
-		if (!fill(input, read_ahead(input)))
+		if (!fill_buffer(input, read_ahead(input)))
 			return NULL;
 	}
 	input->expects_long_frame = frame_measure(next_frame(input)) >= LONG_FRAME;
@@ -141,8 +147,11 @@ static bool kernel_has(struct tcp_input *input, uint32_t size)
 	return input->in_kernel >= size;
 }
 
-/* Returns the first part that is not full, cut down to what it still lacks; NULL after a fault. */
-static struct iovec *scatter(struct iovec *part, const uint8_t *data, size_t size)
+/*
+ * Copies the data into the parts. Returns the first part that is not full, cut down to what it
+ * still lacks, or NULL after a memory fault.
+ */
+static struct iovec *scatter_payload(struct iovec *part, const uint8_t *data, size_t size)
 {
 	while (size) {
 		const size_t piece = MIN(size, part->iov_len);
@@ -158,7 +167,7 @@ static struct iovec *scatter(struct iovec *part, const uint8_t *data, size_t siz
 	return part;
 }
 
-/* Only memory that is gone, or urgent data, can make a read of waiting bytes come up short. */
+/* Only unmapped memory, or TCP urgent data, can make a read of waiting bytes come up short. */
 static __attribute__((cold)) enum tcp_placement explain_short_read(struct tcp_input *input,
 								   const struct iovec *part,
 								   const struct iovec *end,
@@ -176,8 +185,8 @@ static __attribute__((cold)) enum tcp_placement explain_short_read(struct tcp_in
 }
 
 /*
- * Has the kernel copy what is not `buffered`, but for the last byte. That comes into the buffer
- * with the trailer, so that it can be stored last.
+ * Reads the payload beyond its first `buffered` bytes straight into the parts, except for the last
+ * byte. That goes into the buffer with the trailer, so that it can be stored last.
  */
 static enum tcp_placement read_directly(struct tcp_input *input, const struct frame *frame,
 					struct iovec *parts, struct iovec *end, uint32_t buffered)
@@ -185,8 +194,8 @@ static enum tcp_placement read_directly(struct tcp_input *input, const struct fr
 	const uint32_t tail = 1 + frame_trailer_size(frame->size);
 	const uint32_t size = frame->size - 1 - buffered;
 	uint8_t *last = (uint8_t *)end[-1].iov_base + --end[-1].iov_len;
-	struct iovec *part =
-		scatter(parts, next_frame(input) + frame_header_size(frame->opcode), buffered);
+	struct iovec *part = scatter_payload(
+		parts, next_frame(input) + frame_header_size(frame->opcode), buffered);
 
 	if (unlikely(!part))
 		return PLACEMENT_FAULT;
@@ -217,7 +226,7 @@ enum tcp_placement tcp_input_place(struct tcp_input *input, const struct frame *
 		return read_directly(input, frame, parts, parts + count, buffered);
 	if ((is_long && input->is_polled && input->waits++ < MAX_WAITS) || !tcp_input_whole(input))
 		return PLACEMENT_LATER;
-	if (unlikely(!scatter(parts, next_frame(input) + header, frame->size)))
+	if (unlikely(!scatter_payload(parts, next_frame(input) + header, frame->size)))
 		return PLACEMENT_FAULT;
 	tcp_input_drop(input);
 	return PLACEMENT_DONE;

@@ -1,6 +1,6 @@
 /*
- * Frames from a socket. A frame is taken whole or not at all, so one that is cut short or has a bad
- * CRC changes no memory, and nothing points into the application's memory between calls.
+ * Reads frames from a socket. A frame is consumed whole or not at all, so one that is cut short or
+ * has a bad CRC changes no memory, and nothing points into the program's memory between calls.
  */
 #ifndef WV_SOFT_TCP_INPUT_H
 #define WV_SOFT_TCP_INPUT_H
@@ -14,44 +14,48 @@ struct tcp_input {
 	int socket;
 	bool has_crc;
 	bool has_ended; /* the socket has no more to give */
-	int error;	/* that ended it, unless the peer closed */
+	int error;	/* the errno that ended the input, or 0 if the peer closed */
 	struct tcp_buffer buffer;
 
-	uint32_t allowance; /* of bytes that this turn may still read */
+	uint32_t allowance; /* bytes left in the budget for reading */
 	uint32_t in_kernel; /* bytes that are known to wait in the socket */
-	uint32_t waits;	    /* polls that have left the next frame there */
+	uint32_t waits;	    /* polls that have left the next frame in the socket */
 	bool is_polled;
-	bool is_checked; /* the next frame's CRC */
+	bool is_checked; /* the next frame's CRC has been found good */
 	bool expects_long_frame;
 };
 
-/* A turn ends once the socket is empty, or has had its share. A polled one is soon repeated. */
+/*
+ * Starts a new budget, which lasts until the socket is empty or enough has been read. `is_polled`
+ * says that the caller will soon be back, so a long frame may be left in the socket until it is
+ * whole.
+ */
 void tcp_input_reset_budget(struct tcp_input *input, bool is_polled);
 
-/* Ends it, and drops what it holds. */
+/* Ends the input, and drops the buffered bytes. */
 void tcp_input_abandon(struct tcp_input *input, int error);
 
 /*
- * The start of the next frame, enough to decode it, or NULL. A frame with no payload is whole.
- * Sets *fault if its CRC is bad.
+ * Returns the start of the next frame, enough to decode it, or NULL if that has yet to come. A
+ * frame with no payload is returned whole. Sets *fault if the CRC is bad.
  */
 const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_fault *fault);
 
-/* All of the frame that was peeked, or NULL if the rest has yet to come. */
+/* Returns all of the frame that was peeked, or NULL if the rest has yet to come. */
 const uint8_t *tcp_input_whole(struct tcp_input *input);
 
-/* Passes over a frame that is whole. */
+/* Consumes the next frame, which must be whole in the buffer. */
 void tcp_input_drop(struct tcp_input *input);
 
 enum tcp_placement {
 	PLACEMENT_DONE,
 	PLACEMENT_LATER, /* the rest of the frame has yet to come */
-	PLACEMENT_FAULT, /* the memory is gone, and so is the stream's position */
+	PLACEMENT_FAULT, /* the destination is unmapped, and the stream's position is lost */
 };
 
 /*
- * Takes the frame, and stores its payload in the parts, the last byte last (DT-17). Changes the
- * list, which needs room for one more part.
+ * Consumes the frame, and stores its payload in `parts`, the last byte last (DT-17). This changes
+ * the array, which needs room for `count` + 1 entries.
  */
 enum tcp_placement tcp_input_place(struct tcp_input *input, const struct frame *frame,
 				   struct iovec *parts, uint32_t count);

@@ -1,3 +1,4 @@
+/* The thread that finishes closing tcp sockets, and the wait for them at exit. */
 #include "wv/soft/tcp/linger.h"
 
 #include "compat/util/clock.h"
@@ -22,8 +23,9 @@ struct tcp_linger {
 };
 
 /*
- * Changed under both the control lock and the mutex. Exit takes only the mutex: a signal handler
- * may call it on a thread that the holder of the control lock is waiting for.
+ * The lists and has_thread change under both the control lock and this mutex. `exit` takes only the
+ * mutex: a signal handler may call it on a thread that the holder of the control lock is waiting
+ * for.
  */
 static struct mutex mutex = MUTEX_INITIALIZER(RANK_LINGER);
 static LIST_HEAD(, tcp_linger) open_ones;
@@ -57,7 +59,7 @@ static bool owes_data(const struct tcp_linger *linger)
 						: tcp_socket_owes_data(linger->socket);
 }
 
-static void finish(struct tcp_linger *linger)
+static void finish_close(struct tcp_linger *linger)
 {
 	LIST_REMOVE(linger, entry);
 	tcp_buffer_close(&linger->unsent);
@@ -65,8 +67,11 @@ static void finish(struct tcp_linger *linger)
 	free(linger);
 }
 
-/* Returns whether it is still open. Input that is left unread would make the close a reset. */
-static bool advance(struct tcp_linger *linger)
+/*
+ * Sends what it can, and closes the socket once it owes no data or its deadline has passed. Returns
+ * whether it is still open. Input is discarded, since unread input would make the close a reset.
+ */
+static bool advance_close(struct tcp_linger *linger)
 {
 	struct tcp_buffer *unsent = &linger->unsent;
 
@@ -82,11 +87,11 @@ static bool advance(struct tcp_linger *linger)
 			shutdown(linger->socket, SHUT_WR);
 		return true;
 	}
-	finish(linger);
+	finish_close(linger);
 	return false;
 }
 
-static bool advance_all(void)
+static bool advance_all_closes(void)
 {
 	struct tcp_linger *next;
 
@@ -94,7 +99,7 @@ static bool advance_all(void)
 	mutex_lock(&mutex);
 	for (struct tcp_linger *it = LIST_FIRST(&closing); it; it = next) {
 		next = LIST_NEXT(it, entry);
-		advance(it);
+		advance_close(it);
 	}
 
 	const bool goes_on = !LIST_EMPTY(&closing);
@@ -104,14 +109,14 @@ static bool advance_all(void)
 	return goes_on;
 }
 
-/* Not the progress thread, which ends with the last adapter. */
-static void *run(void *unused)
+/* Lingering needs its own thread, since the progress thread ends with the last adapter. */
+static void *run_linger_thread(void *unused)
 {
 	uint32_t pause_ms = FIRST_PAUSE_MS;
 
 	do
 		pause_longer(&pause_ms);
-	while (advance_all());
+	while (advance_all_closes());
 	return unused;
 }
 
@@ -140,10 +145,10 @@ void tcp_linger_close(struct tcp_linger *linger, struct tcp_buffer *unsent)
 	linger->deadline = monotonic_ns() + wv_settings.disconnect_timeout_ms * NS_PER_MS;
 	linger->unsent = *unsent;
 	*unsent = (struct tcp_buffer){ 0 };
-	if (advance(linger) && !has_thread) {
-		has_thread = thread_start(NULL, "nd-linger", run, NULL);
+	if (advance_close(linger) && !has_thread) {
+		has_thread = thread_start(NULL, "nd-linger", run_linger_thread, NULL);
 		if (!has_thread)
-			finish(linger);
+			finish_close(linger);
 	}
 	mutex_unlock(&mutex);
 }
@@ -165,7 +170,7 @@ static bool holds_up_exit(uint64_t started)
 	return holds;
 }
 
-/* The other threads still run, and go on reading. */
+/* The other threads still run during this wait, and go on reading the sockets. */
 __attribute__((destructor)) static void wait_at_exit(void)
 {
 	const uint64_t started = monotonic_ns();

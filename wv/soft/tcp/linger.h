@@ -1,7 +1,8 @@
 /*
- * Closing without losing what was sent (DT-14). Once a socket is closed, the kernel answers the
- * peer's next byte with a reset, and drops all that is not yet acknowledged. So a socket stays open
- * until nothing is, and the process waits for that as it exits; each for the disconnect deadline.
+ * Closes sockets without losing what was sent (DT-14). Once a socket is closed, the kernel answers
+ * the peer's next byte with a reset, and drops all that is not yet acknowledged. So a socket stays
+ * open until all its data is acknowledged, and `exit` waits for that too. The disconnect timeout
+ * limits both waits.
  */
 #ifndef WV_SOFT_TCP_LINGER_H
 #define WV_SOFT_TCP_LINGER_H
@@ -12,11 +13,11 @@
 
 struct tcp_linger;
 
-/* Both need the control lock. */
+/* Both functions need the control lock. */
 
 /*
- * From now on, exit waits for the socket, and until its close also for the flag to clear. NULL if
- * memory ran out.
+ * Makes `exit` wait for the socket's data to be acknowledged and, until tcp_linger_close, for
+ * *owes_answer to clear. Returns NULL if memory ran out.
  */
 struct tcp_linger *tcp_linger_create(int socket, const atomic_bool *owes_answer);
 

@@ -1,4 +1,4 @@
-/* Driving a tcp link, and ending it. */
+/* Drives a tcp link from polls and from the event loop, and ends its stream. */
 #include "wv/soft/tcp/link.h"
 
 #include "compat/debug/trace.h"
@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-/* A tcp peer cannot ask for a wake-up, so only the end of the lease gets it its answers. */
+/*
+ * A tcp peer has no doorbell, so if the program stops polling, the peer gets its answers only when
+ * poll mode ends. The poll timer is therefore short.
+ */
 #define POLL_TIMEOUT_US 400
 
 /* A closing side sends its final acknowledgement, and drops the peer's unanswered Reads. */
@@ -34,7 +37,7 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 	const char *reason = trace_take_reason("");
 
 	assert_spin_held(&qp->base.lock);
-	/* A QP that has failed here has told its application, and is often just closing. */
+	/* FAULT_LOCAL is no error: the program knows of it, and is often just closing. */
 	log_write(fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
 		  "terminating the connection with %s: %s%s%s", wv_address_text(link->peer).text,
 		  tcp_fault_text(fault), *reason ? "; " : "", reason);
@@ -78,16 +81,18 @@ static bool owes_answer(const struct tcp_link *link)
 	return link->output.buffer.bytes || tcp_may_acknowledge(link);
 }
 
-/* A socket that has failed is reported whatever is asked for, so ask to be told only once. */
+/*
+ * epoll reports a failed socket whatever the mask, so a link that does not read uses EPOLLONESHOT.
+ */
 static uint32_t wanted_events(const struct tcp_link *link)
 {
-	const uint32_t room = link->output.is_blocked && !link->output.is_shut ? EPOLLOUT : 0;
+	const uint32_t writable = link->output.is_blocked && !link->output.is_shut ? EPOLLOUT : 0;
 
 	if (!link->wants_wakeups && !link->base.polls_with_rma_wakeups)
 		return EPOLLONESHOT | (link->awaits_receive ? EPOLLRDHUP : 0);
 	if (reads_socket(link))
-		return EPOLLIN | room;
-	return room ? room : EPOLLRDHUP | EPOLLONESHOT;
+		return EPOLLIN | writable;
+	return writable ? writable : EPOLLRDHUP | EPOLLONESHOT;
 }
 
 void tcp_update_wakeups(struct soft_qp *qp)
@@ -105,7 +110,7 @@ void tcp_update_wakeups(struct soft_qp *qp)
 		wv_task_post(&link->attention);
 }
 
-/* The end of the stream is the disconnect, behind all that is posted or owed (DT-14). */
+/* A disconnect is the end of the stream, which follows all requests and answers (DT-14). */
 static bool is_due_to_shut(const struct soft_qp *qp)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
@@ -114,7 +119,7 @@ static bool is_due_to_shut(const struct soft_qp *qp)
 				       qp->base.sends.completed == qp->base.sends.posted);
 }
 
-static void shut(struct tcp_link *link)
+static void shut_link_output(struct tcp_link *link)
 {
 	stop_answering(link);
 	if (tcp_output_flush(&link->output))
@@ -144,14 +149,14 @@ static void send_answers(struct soft_qp *qp)
 	tcp_delayed_answer_note_sent(&tcp_link_of(qp)->delayed_answer);
 }
 
-static bool progress(struct soft_qp *qp, bool drains)
+static bool progress_link(struct soft_qp *qp, bool drains)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	struct wv_queue *sends = &qp->base.sends;
 	const bool was_holding = tcp_cork_end(&link->cork);
 
 	assert_spin_held(&qp->base.lock);
-	/* First, since the peer may be waiting for it, and the answer cannot be here yet. */
+	/* Send first: the peer may be waiting for these bytes, so its reply cannot be here yet. */
 	if (unlikely(was_holding))
 		tcp_transmit(qp);
 	else if (holds_answers(link) && tcp_delayed_answer_is_due(&link->delayed_answer))
@@ -175,7 +180,7 @@ static bool progress(struct soft_qp *qp, bool drains)
 	if (unlikely(has_lost_request(qp)))
 		soft_fail_request(sends, CAUSE_PEER_GONE);
 	if (unlikely(is_due_to_shut(qp)) && !link->output.is_shut)
-		shut(link);
+		shut_link_output(link);
 	if (unlikely(link->awaits_receive) && link->output.is_shut)
 		skip_to_end(qp, drains);
 	tcp_update_wakeups(qp);
@@ -188,8 +193,8 @@ static void want_wakeups(struct soft_qp *qp, bool wanted)
 	tcp_link_of(qp)->wants_wakeups = wanted;
 }
 
-/* After a Flush the peer hears nothing until it wants something (DT-29). */
-static void failed(struct soft_qp *qp)
+/* After a Flush, the peer is told nothing until it sends a request (DT-29). */
+static void on_qp_failed(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 
@@ -198,7 +203,7 @@ static void failed(struct soft_qp *qp)
 	wv_task_post(&link->attention);
 }
 
-static void detach(struct soft_qp *qp)
+static void detach_link(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
 	stop_answering(tcp_link_of(qp));
@@ -215,18 +220,18 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_params *p
 {
 	static const struct soft_link_ops ops = {
 		.issue = tcp_issue,
-		.progress = progress,
+		.progress = progress_link,
 		.want_wakeups = want_wakeups,
-		.failed = failed,
+		.failed = on_qp_failed,
 		.poll_timeout_us = POLL_TIMEOUT_US,
-		.detach = detach,
+		.detach = detach_link,
 	};
 
 	link->base.ops = &ops;
 	link->input = (struct tcp_input){ .socket = socket, .has_crc = params->has_crc };
 	link->output = (struct tcp_output){ .socket = socket, .has_crc = params->has_crc };
 	link->wants_wakeups = true;
-	/* Programs that agree on no Reads make do with one. */
+	/* Programs that agree on an IRD or ORD of 0 still get one Read. */
 	link->inbound_reads = MAX(params->inbound_reads, 1);
 	link->outbound_reads = MAX(params->outbound_reads, 1);
 	link->read_slots = tcp_params_read_slots(params);

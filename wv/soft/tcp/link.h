@@ -1,6 +1,7 @@
 /*
- * The tcp data path, under the QP's lock. Taking frames never waits for room to send, so two peers
- * cannot block each other.
+ * The tcp data path, under the QP's lock. Receiving never waits for room to send, so two peers
+ * cannot block each other. An "answer" is this side's response to a Read or an atomic of the
+ * peer's. completion.c explains confirmations.
  */
 #ifndef WV_SOFT_TCP_LINK_H
 #define WV_SOFT_TCP_LINK_H
@@ -14,22 +15,23 @@
 #include "wv/soft/tcp/unexpected.h"
 
 /*
- * RFC 7306 has immediate data only as a message of its own. Its first half is the application's.
- * With this as its second half, it belongs to the Send that follows, and takes no receive.
+ * RFC 7306 has immediate data only as an 8-byte message of its own. The first half is the program's
+ * value. If this tag is the second half, the value belongs to the Send that follows, and the
+ * message consumes no receive.
  */
 #define TCP_IMMEDIATE_OF_SEND "SEND"
 
 /*
- * A confirmation may be stuck behind a message that waits, or come too late for an end that closes.
- * Towards this library, an end then says unasked what it has placed. This acknowledgement is an
- * empty Write with this key, whose address counts the messages.
+ * A confirmation may be stuck behind a message that waits for a receive, or come too late for a
+ * side that closes. If the peer is this library, that side then reports unasked what it has placed.
+ * This acknowledgement is an empty Write with this key, whose address is the count of messages.
  */
 #define TCP_ACKNOWLEDGEMENT_KEY 2
 
-/* A Read or an atomic of the peer's that is yet to be answered. */
+/* This describes a Read or an atomic of the peer's that is yet to be answered. */
 struct tcp_answer {
 	bool is_atomic;
-	struct frame_place sink; /* or an atomic's number, and the value that it found */
+	struct frame_place sink; /* for an atomic: its id, and the value that it found */
 	struct wv_sge source;
 };
 
@@ -40,16 +42,16 @@ struct tcp_link {
 	const union wv_address *peer;
 	bool peer_is_this_library;
 
-	/* The number of each queue's next message */
+	/* These are the sequence numbers (MSNs) of each untagged queue's next message. */
 	uint32_t next_in[QUEUE_TAGGED];
 	uint32_t next_out[QUEUE_TAGGED];
 
 	/* Sending */
-	uint32_t handed_over; /* the position in the send queue up to which the kernel has all */
+	uint32_t handed_over; /* the kernel has all requests before this send queue position */
 	uint32_t request_offset;
 	uint32_t answer_offset;
-	bool sent_first_message; /* of a request that has two */
-	bool request_is_stuck;	 /* on a bad token */
+	bool sent_first_message; /* of the two that a request with immediate data needs */
+	bool request_is_stuck;	 /* the request being sent has a bad local token */
 	bool answer_is_next;
 	bool is_batching;
 	bool disconnect_pending;
@@ -58,7 +60,7 @@ struct tcp_link {
 
 	/* Completing */
 	struct wv_request *unconfirmed; /* the latest Send or Write, if no Read has followed it */
-	uint32_t confirmations;		/* that are outstanding */
+	uint32_t confirmations;		/* sent, and not yet answered */
 	uint32_t confirmation_limit;
 	/*
 	 * This many of the oldest confirmations complete nothing when they are answered: their
@@ -72,33 +74,33 @@ struct tcp_link {
 	/* Receiving */
 	struct tcp_unexpected unexpected;
 	uint64_t placed_messages;
-	uint64_t reported_messages; /* by an acknowledgement, or by the answer to a Read */
+	uint64_t reported_messages; /* told to the peer by an acknowledgement or an answer */
 	atomic_bool owes_answer;    /* `exit` waits while this is set, and holds no lock. */
 	bool has_stopped_answering; /* This side is closing or terminating. */
 	bool has_ignored_request;   /* A request has come after the QP had failed. */
-	uint32_t written;	    /* by the peer's latest Write */
+	uint32_t written;	    /* bytes placed by the peer's latest Write */
 	bool write_has_ended;
-	bool has_immediate; /* for the next Send */
+	bool has_immediate; /* `immediate` belongs to the next Send */
 	uint32_t immediate;
 	bool awaits_receive;
 	bool skips_to_end; /* This side has closed, and drops frames until the peer does. */
 
-	uint32_t read_slots; /* at the peer, for own Reads and confirmations together */
-	uint32_t outbound_reads;
-	uint32_t own_reads;
-	uint32_t inbound_reads;
-	uint32_t peer_reads;
+	uint32_t read_slots; /* the limit for own Reads and confirmations together */
+	uint32_t outbound_reads; /* ORD */
+	uint32_t own_reads; /* this side's outstanding Reads and atomics */
+	uint32_t inbound_reads; /* IRD */
+	uint32_t peer_reads; /* the peer's unanswered Reads and atomics */
 	uint32_t oldest_answer;
-	struct tcp_answer *answers; /* a ring of inbound_reads */
+	struct tcp_answer *answers; /* a ring of inbound_reads entries, peer_reads of them in use */
 
 	bool is_terminated;
 	bool peer_gone; /* nothing more will be answered */
 
 	/* The progress thread's part */
 	struct wv_task attention;
-	uint32_t events; /* that wake it */
+	uint32_t events; /* the epoll events that the socket is watched for */
 	bool wants_wakeups;
-	bool is_watched; /* for silence */
+	bool is_watched; /* the watchdog for a silent peer is running */
 	/* The connection's timer is running, and will send a Terminate for an ignored request. */
 	bool is_to_terminate;
 	bool end_is_known;
@@ -106,40 +108,43 @@ struct tcp_link {
 
 /* link.c */
 
-/* Of a zeroed link. False if memory ran out. */
+/* Initialises a zeroed link. Returns false if memory ran out. */
 bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_params *params,
 		   bool is_active);
 
-/* Leaves the output's buffer. */
+/* Frees the link's memory, except for the output buffer, which tcp_linger_close takes over. */
 void tcp_link_destroy(struct tcp_link *link);
 
 /* Ends the input, and drops the frames that have not been taken. */
 void tcp_link_abandon_input(struct tcp_link *link, int error);
 
-/* Fails the QP, and tells the peer why. `culprit` is the start of its frame, or NULL. */
+/* Fails the QP, and sends a Terminate. `culprit` is the start of the offending frame, or NULL. */
 void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
 	__attribute__((cold));
 
-/* Has the progress thread wait for what the link now needs. */
+/* Updates the socket's epoll events and `owes_answer`, and posts the attention task if needed. */
 void tcp_update_wakeups(struct soft_qp *qp);
 
-/* send.c */
+/* tx.c */
 
 bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
 
 /* Sends requests and answers, as far as there is room. */
 void tcp_transmit(struct soft_qp *qp);
 
-/* Terminates for the oldest unanswered Read whose token is gone. False if there is none. */
+/*
+ * Sends a Terminate for the oldest unanswered Read whose token has been revoked. Returns false if
+ * there is none.
+ */
 bool tcp_refuse_revoked_read(struct soft_qp *qp);
 
-/* Puts the answer into the output's buffer, if it is to an empty Read and may go next. */
+/* Buffers the answer if it is to an empty Read and may go next. Returns whether it did. */
 bool tcp_buffer_empty_answer(struct tcp_link *link, const struct tcp_answer *answer);
 
 /* Puts an acknowledgement into the output's buffer, if there is room. */
 void tcp_buffer_acknowledgement(struct tcp_link *link);
 
-/* Whether a confirmation is needed, and the peer has room for it. */
+/* Returns whether a confirmation is needed, and the peer has room for it. */
 bool tcp_wants_confirmation(const struct tcp_link *link);
 
 /* completion.c */
@@ -148,19 +153,21 @@ bool tcp_wants_confirmation(const struct tcp_link *link);
 void tcp_complete_ready(struct soft_qp *qp);
 
 /*
- * A response has come, so this completes all that went before its Read. It returns the request that
- * the response is for, which has a confirmation or is a Read or an atomic, or NULL if no
- * outstanding request has that Read.
+ * Completes all requests before the one that an arriving response is for. Returns that request,
+ * which has a confirmation or is a Read or an atomic, or NULL if the response is for no outstanding
+ * request.
  */
 const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp);
 
-/* Completes that request, once all of its response has come. */
+/* Completes the request that a response is for, once all of the response has come. */
 void tcp_complete_answered(struct soft_qp *qp);
 
-/* Gives the request that the peer's Terminate is about its status, and completes those before. */
+/* Fails the request that the peer's Terminate quotes, after completing those before it. */
 void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *terminate);
 
-/* receive.c: returns whether it took a frame. */
+/* rx.c */
+
+/* Processes the frames that have arrived. Returns whether it consumed any. */
 bool tcp_receive(struct soft_qp *qp, bool drains);
 
 static inline struct tcp_link *tcp_link_of(const struct soft_qp *qp)
@@ -168,7 +175,7 @@ static inline struct tcp_link *tcp_link_of(const struct soft_qp *qp)
 	return container_of(qp->link, struct tcp_link, base);
 }
 
-/* 0 is the oldest. */
+/* Index 0 is the oldest pending answer. */
 static inline struct tcp_answer *tcp_answer_at(const struct tcp_link *link, uint32_t index)
 {
 	return &link->answers[(link->oldest_answer + index) % link->inbound_reads];
@@ -204,7 +211,7 @@ static inline uint32_t tcp_oldest_read_number(const struct tcp_link *link)
 	return link->next_out[QUEUE_READS] - tcp_reads_outstanding(link);
 }
 
-/* Whether no more frames will be taken. */
+/* Returns whether no more frames will be consumed. */
 static inline bool tcp_link_has_ended(const struct tcp_link *link)
 {
 	return link->is_terminated ||

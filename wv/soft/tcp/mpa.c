@@ -1,3 +1,4 @@
+/* Encodes and decodes MPA's request and reply. */
 #include "wv/soft/tcp/mpa.h"
 
 #include "wv/soft/tcp/bytes.h"
@@ -15,7 +16,7 @@
 #define FLAG_REJECT 0x20U
 #define FLAG_ENHANCED 0x10U
 
-/* Of the two read limits, taken as one word */
+/* These flags lie in the IRD and ORD fields, taken together as one 32-bit word. */
 #define PEER_TO_PEER 0x80000000U
 #define READY_SEND 0x40000000U
 #define READY_WRITE 0x8000U
@@ -26,7 +27,7 @@ static const char *const keys[] = {
 	[MPA_REPLY] = "MPA ID Rep Frame",
 };
 
-/* In revision 1 the flag is a reserved bit. */
+/* In revision 1, FLAG_ENHANCED is a reserved bit. */
 static bool is_enhanced(const uint8_t *bytes)
 {
 	return bytes[REVISION_AT] >= 2 && (bytes[FLAGS_AT] & FLAG_ENHANCED);

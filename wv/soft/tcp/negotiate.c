@@ -1,3 +1,4 @@
+/* Agrees on the CRC, the IRD and ORD and the ready message, and tells what kind of peer it is. */
 #include "wv/soft/tcp/negotiate.h"
 
 #include <string.h>
@@ -6,9 +7,9 @@
 #define REVISION 2
 
 /*
- * A request says that it takes this many Reads more than its program does, and that it makes one
- * more. Any peer may then grant a Read for confirmations. No card comes near that number, so this
- * library knows itself by it: it replies in kind, and shows programs only their own limits.
+ * A request adds these to the program's IRD and ORD, so that any peer may grant a Read for
+ * confirmations. No card comes near such an IRD, so this library recognises itself by it. It then
+ * replies in kind, and shows programs the limits without the extras.
  */
 #define EXTRA_INBOUND_READS 4096U
 #define EXTRA_OUTBOUND_READS 1U
@@ -30,13 +31,13 @@ static bool has_extra_reads(const struct mpa_frame *frame)
 	       frame->outbound_reads >= EXTRA_OUTBOUND_READS;
 }
 
-/* The kinds are numbered from the cheapest up. */
-static uint32_t best_of(uint32_t kinds)
+/* The kinds are numbered from the cheapest up, so the lowest bit wins. */
+static uint32_t pick_cheapest(uint32_t kinds)
 {
 	return kinds & -kinds;
 }
 
-static const char *take_frame(struct tcp_params *params, const struct mpa_frame *frame,
+static const char *apply_peer_frame(struct tcp_params *params, const struct mpa_frame *frame,
 			      bool is_like_siw)
 {
 	params->peer = has_extra_reads(frame)		   ? TCP_PEER_THIS_LIBRARY
@@ -54,22 +55,22 @@ static const char *take_frame(struct tcp_params *params, const struct mpa_frame 
 
 const char *tcp_params_take_request(struct tcp_params *params, const struct mpa_frame *request)
 {
-	/* If it offers no kind, the reply names one of its own (RFC 6581). */
+	/* If a peer-to-peer request offers no ready message, the reply names one (RFC 6581). */
 	params->ready = request->peer_to_peer && !request->ready ? MPA_READY_WRITE
-								 : best_of(request->ready);
+								 : pick_cheapest(request->ready);
 	/* Cards ask for the CRC, and siw asks neither for that nor for peer-to-peer mode. */
-	return take_frame(params, request, !request->wants_crc && !request->peer_to_peer);
+	return apply_peer_frame(params, request, !request->wants_crc && !request->peer_to_peer);
 }
 
 const char *tcp_params_take_reply(struct tcp_params *params, const struct mpa_frame *reply)
 {
-	params->ready = best_of(reply->ready);
+	params->ready = pick_cheapest(reply->ready);
 	/* The request's IRD exceeds the program's limit, and the peer's ORD may use that room. */
 	params->inbound_reads = reply->outbound_reads == MPA_ANY_LIMIT
 					? UINT8_MAX
 					: tcp_conn_param_of(reply).outbound_reads;
 	/* siw picks the Write as the ready message, and gives the CRC flag back as it got it. */
-	return take_frame(params, reply,
+	return apply_peer_frame(params, reply,
 			  reply->ready == MPA_READY_WRITE && reply->wants_crc == params->has_crc);
 }
 
@@ -92,7 +93,7 @@ static uint32_t standard_read_slots(const struct tcp_params *params, uint32_t ou
 		       : MIN(outbound_reads + EXTRA_OUTBOUND_READS, params->peer_grant);
 }
 
-/* Programs that agree on no Reads make do with one (DT-13). */
+/* Programs that agree on an ORD of 0 still get one Read (DT-13). */
 uint32_t tcp_params_read_slots(const struct tcp_params *params)
 {
 	return params->peer == TCP_PEER_THIS_LIBRARY
@@ -120,7 +121,7 @@ struct mpa_frame tcp_params_frame(const struct tcp_params *params,
 	} else if (params->peer == TCP_PEER_STANDARD) {
 		outbound_reads = standard_read_slots(params, outbound_reads);
 	}
-	/* A requester that is granted no Read could not send that ready message. */
+	/* A Read as the ready message needs an IRD of at least 1. */
 	if (params->ready == MPA_READY_READ)
 		inbound_reads = MAX(inbound_reads, 1);
 	/* A limit that the request leaves to the programs is answered in kind (RFC 6581, 9.1). */

@@ -1,4 +1,4 @@
-/* What the two sides of a handshake agree on. No I/O. */
+/* Negotiates a connection's parameters from MPA's request and reply. This code does no I/O. */
 #ifndef WV_SOFT_TCP_NEGOTIATE_H
 #define WV_SOFT_TCP_NEGOTIATE_H
 
@@ -6,7 +6,10 @@
 #include "wv/soft/tcp/frame.h"
 #include "wv/soft/tcp/mpa.h"
 
-/* What this side's Reads name as their sink. It opens no memory; some cards refuse 0. */
+/*
+ * This side's Reads name this STag as their sink. It gives access to no memory, and is not 0
+ * because some cards refuse that.
+ */
 #define TCP_SINK_KEY 1
 
 /* Between two ends of this library, each may have this many confirmations outstanding. */
@@ -14,7 +17,7 @@
 
 enum tcp_peer {
 	TCP_PEER_STANDARD,
-	/* It takes confirmations beyond the read limits, and acknowledges as it closes. */
+	/* This peer takes confirmations beyond the IRD, and acknowledges as it closes. */
 	TCP_PEER_THIS_LIBRARY,
 	/*
 	 * If siw is sending when an empty Read arrives, it answers from the memory of its previous
@@ -32,34 +35,40 @@ struct tcp_params {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
 	enum tcp_peer peer;
-	uint32_t peer_grant; /* the Reads that a standard peer says it takes, or MPA_ANY_LIMIT */
-	uint32_t peer_ord;   /* and those that it says it makes */
+	uint32_t peer_grant; /* the IRD that the peer states, or MPA_ANY_LIMIT */
+	uint32_t peer_ord;   /* the ORD that the peer states, or MPA_ANY_LIMIT */
 };
 
-/* What this side asks for. */
+/* Returns the parameters that this side asks for in a request. */
 struct tcp_params tcp_params_of_request(bool wants_crc, bool is_revision_1);
 
-/* Each narrows the terms by the peer's frame, and returns NULL or why they cannot be met. */
+/*
+ * Each of these narrows the parameters by the peer's frame. It returns NULL, or the reason why no
+ * agreement is possible.
+ */
 const char *tcp_params_take_request(struct tcp_params *params, const struct mpa_frame *request);
 const char *tcp_params_take_reply(struct tcp_params *params, const struct mpa_frame *reply);
 
-/* What a Terminate has to say of a reply to the program's request, or FAULT_NONE (RFC 6581). */
+/* Returns the fault for which a reply must get a Terminate, or FAULT_NONE (RFC 6581). */
 enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply,
 				  const struct wv_conn_param *request);
 
-/* The request or reply that states the terms, with the application's offer. */
+/* Builds the request or reply from the negotiated and the program's connection parameters. */
 struct mpa_frame tcp_params_frame(const struct tcp_params *params,
 				  const struct wv_conn_param *param);
 
-/* How many Reads and confirmations together may be outstanding at the peer. */
+/* Returns how many Reads and confirmations together may be outstanding at the peer. */
 uint32_t tcp_params_read_slots(const struct tcp_params *params);
 
-/* How many of those may be confirmations. With none, a request succeeds once it has left. */
+/*
+ * Returns how many confirmations may be outstanding. With 0, a Send or a Write succeeds once the
+ * kernel has taken it.
+ */
 uint32_t tcp_params_confirmation_limit(const struct tcp_params *params);
 
 struct wv_conn_param tcp_conn_param_of(const struct mpa_frame *frame);
 
-/* The ready message of the terms' kind. */
+/* Returns the ready message of the negotiated kind. */
 struct frame tcp_ready_frame(const struct tcp_params *params);
 bool tcp_is_ready_frame(const struct tcp_params *params, const struct frame *frame);
 

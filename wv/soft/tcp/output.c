@@ -1,3 +1,4 @@
+/* Copies short frames into a buffer, and has the kernel gather long ones if there is no CRC. */
 #include "wv/soft/tcp/output.h"
 
 #include "compat/util/cancellation.h"
@@ -7,19 +8,24 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-/* So that one busy connection cannot keep a thread, or the locks that it holds. */
+/* The budget keeps one busy connection from monopolising a thread, or the locks that it holds. */
 #define BUDGET_BYTES (UINT32_C(2) << 20)
 
 #define BATCH_FRAMES 18
 #define BATCH_PARTS (1 + 3 * BATCH_FRAMES + WV_MAX_SGES)
 
-/* This much is kept free for a follower, and for tcp_output_add_last. */
+/* This much of the buffer is kept free for a message's next_frame, and for tcp_output_add_last. */
 #define RESERVE 256U
 
-/* TCP's segments grow with the peer's window, and shrink with the path. */
+/*
+ * The MSS is read again this often: it grows with the peer's window, and shrinks with the path MTU.
+ */
 #define LONG_MESSAGES_PER_MEASURE 16
 
-/* Frames whose payloads are still in the application's memory. The first part is the buffer. */
+/*
+ * A batch is the frames of one sendmsg, whose payloads are still in the program's memory. parts[0]
+ * is the contents of the output buffer.
+ */
 struct batch {
 	uint32_t frame_count;
 	uint32_t part_count;
@@ -39,7 +45,7 @@ void tcp_output_reset_budget(struct tcp_output *output)
 	output->is_blocked = output->is_shut;
 }
 
-/* After an error, the input is to see an end too. */
+/* After an error both directions are shut down, so that the input sees the end too. */
 static void break_output(struct tcp_output *output, int error)
 {
 	shutdown(output->socket, error ? SHUT_RDWR : SHUT_WR);
@@ -111,7 +117,10 @@ static struct frame frame_at(const struct tcp_output *output, const struct tcp_m
 	return frame;
 }
 
-/* Writes the message's follower, if that is due behind the frame. Returns its size. */
+/*
+ * Writes the message's next_frame, if it has one and `frame` is its last. Returns the bytes
+ * written.
+ */
 static uint32_t encode_next_frame(const struct tcp_message *message, const struct frame *frame,
 				  bool with_crc, uint8_t *bytes)
 {
@@ -140,7 +149,7 @@ bool tcp_output_add_header(struct tcp_output *output, const struct frame *frame)
 	return true;
 }
 
-/* The CRC is of the copy: the owner of memory that a peer reads may change it at any time. */
+/* The CRC is computed on the copy, since a program may change memory while its peer reads it. */
 static hot_inline enum tcp_output_result copy_frame(struct tcp_output *output,
 						    const struct tcp_message *message,
 						    const struct frame *frame, uint32_t *offset)
@@ -192,7 +201,7 @@ static bool add_to_batch(struct batch *batch, const struct tcp_message *message,
  * that are taken. The kernel may have stopped at a page that is gone. That frame can then never
  * be finished, so the stream ends.
  */
-static enum tcp_output_result settle_batch(struct tcp_output *output, const struct batch *batch,
+static enum tcp_output_result finish_batch(struct tcp_output *output, const struct batch *batch,
 					   size_t sent, uint32_t *offset)
 {
 	struct tcp_buffer *buffer = &output->buffer;
@@ -250,7 +259,7 @@ send_frames(struct tcp_output *output, const struct tcp_message *message, uint32
 		payload_explain_fault();
 		return OUTPUT_BAD_KEY;
 	}
-	return settle_batch(output, &batch, count_sent(output, result, batch.size), offset);
+	return finish_batch(output, &batch, count_sent(output, result, batch.size), offset);
 }
 
 static out_of_line enum tcp_output_result

@@ -1,20 +1,22 @@
-/* Taking the peer's frames. Each is checked in full before it changes anything. */
+/* Processes the peer's frames. Each is checked in full before it changes anything. */
 #include "compat/util/log.h"
 #include "wv/soft/tcp/link.h"
 
-/* The frame that is next, and where its bytes start. */
+/* An arrival is the next frame: its decoded header, and where its bytes start. */
 struct arrival {
-	struct tcp_input *input; /* the socket's, or the backlog's */
+	struct tcp_input *input; /* the socket's input, or that of the unexpected frames */
 	struct frame frame;
 	const uint8_t *bytes;
 };
 
-/* Each `take` returns whether the frame is consumed. */
+/* Each take_* function for a single frame returns whether it consumed the frame. */
 
-static __attribute__((cold)) bool refuse(struct soft_qp *qp, const struct arrival *arrival,
+static __attribute__((cold)) bool refuse_frame(struct soft_qp *qp, const struct arrival *arrival,
 					 enum tcp_fault fault)
 {
-	/* A Read that waits for room may have lost the same token first. */
+	/*
+	 * An earlier Read that is still unanswered may have lost the same token, and fails first.
+	 */
 	if (!tcp_fault_is_of_access(fault) || !tcp_refuse_revoked_read(qp))
 		tcp_terminate(qp, fault, arrival->bytes);
 	return false;
@@ -24,12 +26,12 @@ static __attribute__((cold)) bool fail_receive(struct soft_qp *qp, const struct 
 					       enum wv_cause cause, enum tcp_fault fault)
 {
 	wv_queue_complete(&qp->base.receives, cause, 0, false);
-	return refuse(qp, arrival, fault);
+	return refuse_frame(qp, arrival, fault);
 }
 
 /*
- * Refuses a frame whose bytes have left the buffer. If it was filling the oldest request of a
- * `queue`, that fails with the cause.
+ * Refuses a frame whose bytes have left the buffer. If `queue` is not NULL, the frame was filling
+ * its oldest request, which fails with `cause`.
  */
 static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct frame *frame,
 					       enum tcp_fault fault, struct wv_queue *queue,
@@ -40,11 +42,13 @@ static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct 
 	if (queue)
 		wv_queue_complete(queue, cause, 0, false);
 	frame_encode(frame, header);
-	return refuse(qp, &(struct arrival){ .bytes = header }, fault);
+	return refuse_frame(qp, &(struct arrival){ .bytes = header }, fault);
 }
 
-/* The parts are of the oldest request of a `queue`, or with NULL the target of a Write. */
-static bool place(struct soft_qp *qp, const struct arrival *arrival, struct wv_queue *queue,
+/*
+ * `parts` belong to the oldest request of `queue`, or are the target of a Write if `queue` is NULL.
+ */
+static bool place_payload(struct soft_qp *qp, const struct arrival *arrival, struct wv_queue *queue,
 		  struct iovec *parts, uint32_t count)
 {
 	const struct frame *frame = &arrival->frame;
@@ -56,7 +60,7 @@ static bool place(struct soft_qp *qp, const struct arrival *arrival, struct wv_q
 	return placement == PLACEMENT_DONE;
 }
 
-static bool drop(const struct arrival *arrival)
+static bool drop_frame(const struct arrival *arrival)
 {
 	if (!tcp_input_whole(arrival->input))
 		return false;
@@ -69,7 +73,7 @@ static bool has_receive(struct soft_qp *qp, const struct arrival *arrival)
 	const enum soft_readiness readiness = soft_find_receive(qp);
 
 	if (unlikely(readiness == SOFT_NO_RECEIVE))
-		return refuse(qp, arrival, FAULT_NO_BUFFER);
+		return refuse_frame(qp, arrival, FAULT_NO_BUFFER);
 	tcp_link_of(qp)->awaits_receive = readiness == SOFT_WAIT;
 	return readiness == SOFT_READY;
 }
@@ -82,7 +86,7 @@ static bool map_oldest(struct soft_qp *qp, const struct wv_queue *queue, uint32_
 			frame->size, parts, count);
 }
 
-static bool invalidates(enum frame_opcode opcode)
+static bool opcode_invalidates(enum frame_opcode opcode)
 {
 	return opcode == FRAME_SEND_INVALIDATE || opcode == FRAME_SEND_SOLICITED_INVALIDATE;
 }
@@ -93,7 +97,7 @@ static bool finish_send(struct soft_qp *qp, const struct frame *frame)
 	const struct soft_message_attr attr = {
 		.is_solicited = frame->opcode >= FRAME_SEND_SOLICITED,
 		.has_immediate = link->has_immediate,
-		.invalidates = invalidates(frame->opcode),
+		.invalidates = opcode_invalidates(frame->opcode),
 		.immediate = link->immediate,
 		.key = frame->key,
 	};
@@ -116,7 +120,7 @@ static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
 	uint32_t count;
 
 	if (unlikely(frame->offset != qp->received))
-		return refuse(qp, arrival, FAULT_OFFSET);
+		return refuse_frame(qp, arrival, FAULT_OFFSET);
 	if (!has_receive(qp, arrival))
 		return false;
 	if (unlikely(frame->size >
@@ -124,7 +128,7 @@ static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
 		return fail_receive(qp, arrival, CAUSE_RECEIVE_TOO_SHORT, FAULT_TOO_LONG);
 	if (unlikely(!map_oldest(qp, receives, qp->received, frame, parts, &count)))
 		return fail_receive(qp, arrival, CAUSE_LOCAL_PROTECTION, FAULT_LOCAL);
-	if (!place(qp, arrival, receives, parts, count))
+	if (!place_payload(qp, arrival, receives, parts, count))
 		return false;
 	qp->received += frame->size;
 	return !frame->is_last || finish_send(qp, frame);
@@ -141,7 +145,7 @@ static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
 	};
 
 	if (qp->received)
-		return refuse(qp, arrival, FAULT_OFFSET);
+		return refuse_frame(qp, arrival, FAULT_OFFSET);
 	memcpy(&attr.immediate, data, sizeof(attr.immediate));
 	if (!memcmp(data + sizeof(attr.immediate), TCP_IMMEDIATE_OF_SEND, sizeof(attr.immediate))) {
 		link->has_immediate = true;
@@ -154,10 +158,13 @@ static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
 	}
 	link->next_in[QUEUE_SENDS]++;
 	link->placed_messages++;
-	return drop(arrival);
+	return drop_frame(arrival);
 }
 
-/* A key that grants the access is in the cache by now. */
+/*
+ * Tells a bad key from bad bounds after a failed check, which has cached any key that grants
+ * access.
+ */
 static bool is_bad_key(const struct key_cache *cache, uint32_t key)
 {
 	return cache->key != key;
@@ -172,10 +179,10 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 	struct iovec parts[2] = { { range.start, range.size } };
 
 	if (range.size && unlikely(!key_allows(keys, &range)))
-		return refuse(qp, arrival,
+		return refuse_frame(qp, arrival,
 			      is_bad_key(keys, range.key) ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
 	payload_order();
-	if (!place(qp, arrival, NULL, parts, 1))
+	if (!place_payload(qp, arrival, NULL, parts, 1))
 		return false;
 	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;
 	link->write_has_ended = frame->is_last;
@@ -201,7 +208,7 @@ static enum tcp_fault prepare_read(struct soft_qp *qp, const struct frame *frame
 							 : source_fault(keys, source.key);
 }
 
-/* Swaps until it has guessed the old value, which serves any mask. */
+/* Repeats a compare-and-swap until it has guessed the old value, which works for any mask. */
 static enum tcp_fault carry_out_atomic(struct soft_qp *qp, const struct frame_atomic *atomic,
 				       struct tcp_answer *answer)
 {
@@ -228,22 +235,22 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 	struct tcp_answer answer;
 
 	if (link->peer_reads == link->inbound_reads)
-		return refuse(qp, arrival, FAULT_NO_BUFFER);
+		return refuse_frame(qp, arrival, FAULT_NO_BUFFER);
 
 	const enum tcp_fault fault =
 		arrival->frame.opcode == FRAME_READ
 			? prepare_read(qp, &arrival->frame, &answer)
 			: carry_out_atomic(qp, &arrival->frame.atomic, &answer);
 	if (unlikely(fault)) {
-		/* So that the Reads before it succeed, as far as there is room. */
+		/* Answer the earlier Reads first, as far as there is room, so that they succeed. */
 		tcp_transmit(qp);
-		return !link->is_terminated && refuse(qp, arrival, fault);
+		return !link->is_terminated && refuse_frame(qp, arrival, fault);
 	}
 	link->next_in[QUEUE_READS]++;
 	link->reported_messages = link->placed_messages;
 	if (likely(!link->has_stopped_answering) && !tcp_buffer_empty_answer(link, &answer))
 		*tcp_answer_at(link, link->peer_reads++) = answer;
-	return drop(arrival);
+	return drop_frame(arrival);
 }
 
 static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival)
@@ -256,23 +263,23 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 
 	if (request ? request->has_confirmation : link->stale_confirmations) {
 		if (unlikely(frame->size || !frame->is_last))
-			return refuse(qp, arrival, FAULT_SINK_BOUNDS);
+			return refuse_frame(qp, arrival, FAULT_SINK_BOUNDS);
 		tcp_complete_answered(qp);
-		return drop(arrival);
+		return drop_frame(arrival);
 	}
 	if (unlikely(!request || request->opcode != OPCODE_READ))
-		return refuse(qp, arrival, FAULT_OPCODE);
+		return refuse_frame(qp, arrival, FAULT_OPCODE);
 	if (request->size && unlikely(frame->key != TCP_SINK_KEY))
-		return refuse(qp, arrival, FAULT_SINK_KEY);
+		return refuse_frame(qp, arrival, FAULT_SINK_KEY);
 	if (unlikely((frame->size && frame->offset != qp->read) ||
 		     frame->size > request->size - qp->read ||
 		     (frame->is_last && frame->size != request->size - qp->read)))
-		return refuse(qp, arrival, FAULT_SINK_BOUNDS);
+		return refuse_frame(qp, arrival, FAULT_SINK_BOUNDS);
 	if (unlikely(!map_oldest(qp, &qp->base.sends, qp->read, frame, parts, &count))) {
 		soft_fail_request(&qp->base.sends, CAUSE_LOCAL_PROTECTION);
-		return drop(arrival);
+		return drop_frame(arrival);
 	}
-	if (!place(qp, arrival, &qp->base.sends, parts, count))
+	if (!place_payload(qp, arrival, &qp->base.sends, parts, count))
 		return false;
 	qp->read += frame->size;
 	if (frame->is_last)
@@ -287,9 +294,9 @@ static bool take_atomic_response(struct soft_qp *qp, const struct arrival *arriv
 	uint64_t value = arrival->frame.original.value;
 
 	if (!request || !wv_opcode_is_atomic(request->opcode))
-		return refuse(qp, arrival, FAULT_OPCODE);
+		return refuse_frame(qp, arrival, FAULT_OPCODE);
 	if (arrival->frame.original.id != tcp_oldest_read_number(link))
-		return refuse(qp, arrival, FAULT_STREAM);
+		return refuse_frame(qp, arrival, FAULT_STREAM);
 
 	const enum wv_cause cause = soft_copy_in(qp, &qp->base.sends, 0, (uint8_t *)&value,
 						 sizeof(value), sizeof(value));
@@ -298,7 +305,7 @@ static bool take_atomic_response(struct soft_qp *qp, const struct arrival *arriv
 	else
 		tcp_complete_answered(qp);
 	link->next_in[QUEUE_ATOMIC_RESPONSES]++;
-	return drop(arrival);
+	return drop_frame(arrival);
 }
 
 static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struct arrival *arrival)
@@ -331,7 +338,7 @@ static bool is_acknowledgement(const struct tcp_link *link, const struct frame *
 	       frame->key == TCP_ACKNOWLEDGEMENT_KEY && link->peer_is_this_library;
 }
 
-/* Whether the frame tells the outcome of this side's requests, and asks for nothing. */
+/* A response tells the outcome of this side's requests, and asks for nothing. */
 static bool is_response(const struct tcp_link *link, const struct frame *frame)
 {
 	return frame->opcode == FRAME_READ_RESPONSE || frame->opcode == FRAME_ATOMIC_RESPONSE ||
@@ -342,10 +349,10 @@ static bool take_acknowledgement(struct soft_qp *qp, const struct arrival *arriv
 {
 	tcp_link_of(qp)->acknowledged_messages = arrival->frame.offset;
 	tcp_complete_ready(qp);
-	return drop(arrival);
+	return drop_frame(arrival);
 }
 
-/* A QP that has failed still confirms what it had placed, and ignores the peer's other requests. */
+/* A QP in error still confirms what it had placed, and ignores the peer's other requests. */
 static __attribute__((cold)) bool take_after_failure(struct soft_qp *qp,
 						     const struct arrival *arrival)
 {
@@ -355,10 +362,10 @@ static __attribute__((cold)) bool take_after_failure(struct soft_qp *qp,
 	if (frame->opcode == FRAME_READ && !frame->read.size && !link->has_ignored_request)
 		return take_read(qp, arrival);
 	link->has_ignored_request |= !is_response(link, frame);
-	return drop(arrival);
+	return drop_frame(arrival);
 }
 
-static bool take(struct soft_qp *qp, const struct arrival *arrival)
+static bool take_frame(struct soft_qp *qp, const struct arrival *arrival)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	const enum frame_opcode opcode = arrival->frame.opcode;
@@ -367,14 +374,14 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 	if (unlikely(opcode == FRAME_TERMINATE))
 		return take_terminate(qp, arrival);
 	if (unlikely(link->skips_to_end))
-		return drop(arrival);
-	/* So that what follows a Read does not spoil it, as far as there is room. */
+		return drop_frame(arrival);
+	/* Answer pending Reads first, as far as there is room: this frame may change their data. */
 	if (unlikely(link->peer_reads) && queue != QUEUE_READS && !link->output.is_blocked)
 		tcp_transmit(qp);
 	if (unlikely(qp->base.failed))
 		return !link->is_terminated && take_after_failure(qp, arrival);
 	if (queue != QUEUE_TAGGED && unlikely(arrival->frame.sequence != link->next_in[queue]))
-		return refuse(qp, arrival, FAULT_SEQUENCE);
+		return refuse_frame(qp, arrival, FAULT_SEQUENCE);
 
 	/* The program may exit as soon as it sees a message, so the flag is set beforehand. */
 	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
@@ -399,7 +406,8 @@ static bool take(struct soft_qp *qp, const struct arrival *arrival)
 }
 
 /* Returns false if there is no frame yet, or if it is malformed and has been refused. */
-static hot_inline bool peek(struct soft_qp *qp, struct tcp_input *input, struct arrival *arrival)
+static hot_inline bool peek_frame(struct soft_qp *qp, struct tcp_input *input,
+				  struct arrival *arrival)
 {
 	enum tcp_fault fault = FAULT_NONE;
 
@@ -409,30 +417,33 @@ static hot_inline bool peek(struct soft_qp *qp, struct tcp_input *input, struct 
 		return false;
 	if (likely(!fault))
 		fault = frame_decode(arrival->bytes, &arrival->frame);
-	return likely(!fault) || refuse(qp, arrival, fault);
+	return likely(!fault) || refuse_frame(qp, arrival, fault);
 }
 
-/* Returns whether it took a frame. */
-static hot_inline bool take_all(struct soft_qp *qp, struct tcp_input *input)
+/* Returns whether it consumed any frame. */
+static hot_inline bool take_all_frames(struct soft_qp *qp, struct tcp_input *input)
 {
 	struct arrival arrival;
 	bool took_frames = false;
 
-	while (peek(qp, input, &arrival) && take(qp, &arrival))
+	while (peek_frame(qp, input, &arrival) && take_frame(qp, &arrival))
 		took_frames = true;
 	return took_frames;
 }
 
-/* A message waits for a receive, and this takes the responses that lie behind it. */
+/*
+ * While a message waits for a receive, this consumes the responses that lie behind it, and sets the
+ * other frames aside as unexpected frames.
+ */
 static out_of_line bool take_responses(struct soft_qp *qp)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	struct arrival arrival;
 	bool took_frames = false;
 
-	while (tcp_awaits_response(link) && peek(qp, &link->input, &arrival) &&
+	while (tcp_awaits_response(link) && peek_frame(qp, &link->input, &arrival) &&
 	       (is_response(link, &arrival.frame)
-			? take(qp, &arrival)
+			? take_frame(qp, &arrival)
 			: tcp_unexpected_add(&link->unexpected, &link->input)))
 		took_frames = true;
 	return took_frames;
@@ -449,12 +460,12 @@ bool tcp_receive(struct soft_qp *qp, bool drains)
 		return false;
 	tcp_input_reset_budget(&link->input, !drains);
 	if (unlikely(tcp_unexpected_has_frames(&link->unexpected))) {
-		took_frames = take_all(qp, &link->unexpected.frames);
+		took_frames = take_all_frames(qp, &link->unexpected.frames);
 		if (!tcp_unexpected_has_frames(&link->unexpected))
 			tcp_unexpected_clear(&link->unexpected);
 	}
 	if (likely(!tcp_unexpected_has_frames(&link->unexpected)))
-		took_frames |= take_all(qp, &link->input);
+		took_frames |= take_all_frames(qp, &link->input);
 	if (unlikely(link->awaits_receive))
 		took_frames |= take_responses(qp);
 	tcp_buffer_close_if_empty(&link->input.buffer);

@@ -1,3 +1,4 @@
+/* Connects TCP sockets, sets their options, and reads their state from the kernel. */
 #include "wv/soft/tcp/socket.h"
 
 #include "compat/util/clock.h"
@@ -8,7 +9,7 @@
 #include <linux/tcp.h>
 #include <sys/ioctl.h>
 
-/* These are the kernel's, and its headers for programs do not have them. */
+/* These are the kernel's TCP states and keepalive limits, which its UAPI headers lack. */
 #define STATE_FIN_WAIT1 4
 #define STATE_CLOSED 7
 #define STATE_LAST_ACK 9
@@ -26,7 +27,7 @@ static int connect_from(const union wv_address *local, const union wv_address *p
 
 	if (fd < 0)
 		return errno;
-	/* Or its time-wait would keep a listener from the port. */
+	/* Without SO_REUSEADDR, this socket's TIME_WAIT would keep a listener from the TCP port. */
 	soft_set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
 	soft_set_option(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
 	soft_set_traffic_class(fd, peer->any.sa_family);
@@ -49,7 +50,7 @@ enum wv_cause tcp_connect_cause(int error)
 		return CAUSE_REFUSED;
 	case EADDRINUSE:
 		return CAUSE_NO_FREE_PORT;
-	/* A loopback source, a route that forbids, or a firewall of this host */
+	/* These come from a loopback source, a prohibiting route, or this host's firewall. */
 	case EINVAL:
 	case EACCES:
 	case EPERM:
@@ -77,8 +78,7 @@ enum wv_cause tcp_socket_connect(const struct wv_attempt *attempt, union wv_addr
 		error = connect_from(local, &attempt->peer, out);
 		soft_port_share(attempt->port, false);
 	}
-	/* A port that is taken, or that needs privileges, gives way to the kernel's choice (CM-63).
-	 */
+	/* If the TCP port is taken or needs privileges, the kernel picks another (CM-63). */
 	if (error == EADDRINUSE || error == EADDRNOTAVAIL || error == EACCES) {
 		wv_address_set_port(local, 0);
 		error = connect_from(local, &attempt->peer, out);
@@ -89,7 +89,7 @@ enum wv_cause tcp_socket_connect(const struct wv_attempt *attempt, union wv_addr
 	return CAUSE_OK;
 }
 
-/* The kernel gives up at nine tenths of the time, since its timers run late. */
+/* The keepalive is set to give up at nine tenths of the timeout, since kernel timers run late. */
 void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms)
 {
 	const uint32_t total_s = peer_timeout_ms / 10 * 9 / 1000;
@@ -121,7 +121,7 @@ void tcp_socket_abort(int socket)
 		shutdown(socket, SHUT_RDWR);
 }
 
-/* With this flag, TCP copies nothing. */
+/* With MSG_TRUNC, TCP drops the bytes without copying them. */
 void tcp_socket_discard_input(int socket)
 {
 	struct iovec nowhere = { NULL, MAX_DISCARD };
@@ -142,7 +142,7 @@ bool tcp_socket_unacknowledged(int socket)
 	return count_unacknowledged(socket) > 0;
 }
 
-static struct tcp_info query(int socket)
+static struct tcp_info query_tcp_info(int socket)
 {
 	struct tcp_info info = { .tcpi_state = STATE_CLOSED };
 	socklen_t size = sizeof(info);
@@ -153,26 +153,29 @@ static struct tcp_info query(int socket)
 
 bool tcp_socket_is_dead(int socket)
 {
-	return query(socket).tcpi_state == STATE_CLOSED;
+	return query_tcp_info(socket).tcpi_state == STATE_CLOSED;
 }
 
-/* The end of the stream counts as a byte. Counting again covers a shutdown in between. */
+/* SIOCOUTQ counts a FIN as a byte. It is read again in case a shutdown came in between. */
 bool tcp_socket_owes_data(int socket)
 {
 	if (!tcp_socket_unacknowledged(socket))
 		return false;
 
-	const uint8_t state = query(socket).tcpi_state;
+	const uint8_t state = query_tcp_info(socket).tcpi_state;
 	const bool owes_end =
 		state == STATE_FIN_WAIT1 || state == STATE_LAST_ACK || state == STATE_CLOSING;
 
 	return state != STATE_CLOSED && count_unacknowledged(socket) > owes_end;
 }
 
-/* The kernel times only data and acknowledgements, and a peer that takes no data sends probes. */
+/*
+ * TCP_INFO times only data and ACKs, but a peer that takes no data may send nothing but probes. So
+ * the count of incoming segments is watched too.
+ */
 uint64_t tcp_socket_silence_ms(int socket, struct tcp_hearing *hearing)
 {
-	const struct tcp_info info = query(socket);
+	const struct tcp_info info = query_tcp_info(socket);
 	const uint64_t timed_ms = MIN(info.tcpi_last_ack_recv, info.tcpi_last_data_recv);
 	const uint64_t now = monotonic_ns();
 

@@ -1,14 +1,19 @@
-/* The software device's link to any host: iWARP over a TCP socket. All under the control lock. */
+/*
+ * The software device's link to any host: iWARP over a TCP socket. These functions need the control
+ * lock.
+ */
 #ifndef WV_SOFT_TCP_TCP_H
 #define WV_SOFT_TCP_TCP_H
 
 #include "wv/soft/common/listen.h"
 
-/* Of one listener's sockets whose request has yet to come: how many, and for how long. */
+/*
+ * These limit a listener's pending connections, whose request has yet to come, in number and time.
+ */
 #define TCP_MAX_PENDING 128
 #define TCP_REQUEST_TIMEOUT_MS 10000U
 
-/* With this many requests that wait for its application, a listener takes no more sockets. */
+/* A listener accepts no more sockets while this many requests wait for its program. */
 #define TCP_MAX_WAITING 256
 
 enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out);

@@ -1,8 +1,11 @@
+/* Classifies the errors of a Terminate, and names them for the log. */
 #include "wv/soft/tcp/terminate.h"
 
 #define TYPE_MASK 0x1ff00U
 
-/* RDMAP's protection errors as siw sends them, with the layer and the type swapped */
+/*
+ * siw sends RDMAP's protection errors with the layer and the type swapped, which gives this value.
+ */
 #define SIW_PROTECTION 0x11000U
 
 static const struct {

@@ -33,7 +33,7 @@ enum tcp_fault {
 	FAULT_NO_READY_OPTION = 0x12007,
 };
 
-/* Whether it refuses access to memory. */
+/* Returns whether the fault is a refused access to memory. */
 bool tcp_fault_is_of_access(enum tcp_fault fault);
 
 const char *tcp_fault_text(enum tcp_fault fault);

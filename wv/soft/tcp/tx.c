@@ -1,4 +1,4 @@
-/* Turning requests, and the answers to the peer's, into messages. */
+/* Turns this side's requests, and its answers to the peer's Reads and atomics, into messages. */
 #include "wv/soft/tcp/link.h"
 
 static hot_inline struct frame next_confirmation(const struct tcp_link *link)
@@ -9,8 +9,8 @@ static hot_inline struct frame next_confirmation(const struct tcp_link *link)
 			       .read = { .sink.key = TCP_SINK_KEY, .source.key = TCP_SINK_KEY } };
 }
 
-/* Numbers an untagged message. */
-static enum tcp_output_result add(struct tcp_link *link, struct tcp_message *message,
+/* Adds a message to the output, and gives it the next sequence number if it is untagged. */
+static enum tcp_output_result add_message(struct tcp_link *link, struct tcp_message *message,
 				  uint32_t *offset)
 {
 	const enum frame_queue queue = frame_queue(message->frame.opcode);
@@ -62,7 +62,7 @@ static struct frame frame_of(const struct soft_qp *qp, const struct wv_request *
 	case OPCODE_SEND:
 		return frame_of_send(request, operand);
 	case OPCODE_WRITE:
-		/* An empty one has no use for its key, and must not pass for an acknowledgement. */
+		/* An empty Write's key is replaced, or it might pass for an acknowledgement. */
 		return (struct frame){ .opcode = FRAME_WRITE,
 				       .size = request->size,
 				       .key = request->size ? operand->remote.key : TCP_SINK_KEY,
@@ -93,7 +93,7 @@ static enum tcp_output_result add_request(struct soft_qp *qp, const struct wv_re
 	};
 
 	link->base.served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
-	return add(link, &message, &link->request_offset);
+	return add_message(link, &message, &link->request_offset);
 }
 
 static enum tcp_output_result add_immediate(struct soft_qp *qp, const struct wv_request *request)
@@ -108,10 +108,13 @@ static enum tcp_output_result add_immediate(struct soft_qp *qp, const struct wv_
 		       sizeof(immediate));
 	else if (request->flags & REQUEST_SOLICIT)
 		message.frame.opcode = FRAME_IMMEDIATE_SOLICITED;
-	return add(tcp_link_of(qp), &message, &offset);
+	return add_message(tcp_link_of(qp), &message, &offset);
 }
 
-/* The message that completes the peer's receive goes second. */
+/*
+ * A request with immediate data is two messages. The one that completes the peer's receive goes
+ * second.
+ */
 static out_of_line enum tcp_output_result
 add_with_immediate(struct soft_qp *qp, const struct wv_request *request, const struct wv_sge *sges)
 {
@@ -162,7 +165,9 @@ static void add_confirmation(struct tcp_link *link)
 		note_confirmation(link);
 }
 
-/* A long request may leave at once, and its confirmation would then cost a system call. */
+/*
+ * A long request may leave at once, so its confirmation is attached to save a second system call.
+ */
 static enum tcp_output_result add_with_confirmation(struct soft_qp *qp, struct wv_request *request,
 						    const struct wv_sge *sges)
 {
@@ -177,7 +182,7 @@ static enum tcp_output_result add_with_confirmation(struct soft_qp *qp, struct w
 	return result;
 }
 
-/* Requests and answers take turns, so that neither starves. */
+/* Requests and answers alternate, so that neither starves. */
 static bool must_wait(const struct tcp_link *link, const struct wv_request *request)
 {
 	if (link->request_offset)
@@ -189,7 +194,7 @@ static bool must_wait(const struct tcp_link *link, const struct wv_request *requ
 		 tcp_reads_outstanding(link) >= link->read_slots));
 }
 
-static enum tcp_output_result add_any(struct soft_qp *qp, struct wv_request *request,
+static enum tcp_output_result add_request_messages(struct soft_qp *qp, struct wv_request *request,
 				      const struct wv_sge *sges)
 {
 	if (request->flags & REQUEST_IMMEDIATE)
@@ -200,7 +205,7 @@ static enum tcp_output_result add_any(struct soft_qp *qp, struct wv_request *req
 	return add_request(qp, request, sges, NULL);
 }
 
-static bool take_request(struct soft_qp *qp, struct wv_request *request, const struct wv_sge *sges)
+static bool issue_request(struct soft_qp *qp, struct wv_request *request, const struct wv_sge *sges)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 
@@ -210,12 +215,12 @@ static bool take_request(struct soft_qp *qp, struct wv_request *request, const s
 	if (wv_opcode_is_for_window(request->opcode))
 		return soft_issue_for_window(qp, request);
 
-	const enum tcp_output_result result = add_any(qp, request, sges);
+	const enum tcp_output_result result = add_request_messages(qp, request, sges);
 	link->request_is_stuck = result == OUTPUT_BAD_KEY;
 	if (result != OUTPUT_TAKEN)
 		return result == OUTPUT_BAD_KEY && soft_fail_in_order(qp, CAUSE_LOCAL_PROTECTION);
 	if (wv_opcode_has_response(request->opcode)) {
-		/* The response needs the list, long after the post has returned. */
+		/* The response needs the SGEs, long after the post has returned. */
 		wv_queue_keep_sges(&qp->base.sends, request, sges);
 		link->own_reads++;
 		link->unconfirmed = NULL;
@@ -226,7 +231,7 @@ static bool take_request(struct soft_qp *qp, struct wv_request *request, const s
 	return true;
 }
 
-static void hand_over(struct soft_qp *qp, uint32_t position)
+static void confirm_and_flush(struct soft_qp *qp, uint32_t position)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 
@@ -245,17 +250,17 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 
 	assert_spin_held(&base->lock);
 	if (link->is_batching)
-		return take_request(qp, request, sges);
+		return issue_request(qp, request, sges);
 	tcp_delayed_answer_note_post(&link->delayed_answer);
 	if (!link->output.is_blocked)
 		tcp_output_reset_budget(&link->output);
 
 	const bool may_wait = qp->in_poll_mode && request->size < TCP_LONG_PAYLOAD &&
 			      tcp_cork_may_wait(&link->cork);
-	const bool is_taken = take_request(qp, request, sges);
+	const bool is_taken = issue_request(qp, request, sges);
 	if (!may_wait || !is_taken || !tcp_buffer_size(&link->output.buffer)) {
 		link->cork.held_ns = 0;
-		hand_over(qp, position + is_taken);
+		confirm_and_flush(qp, position + is_taken);
 	} else {
 		base->counters[NETDIRECT_COUNTER_CORKED_REQUESTS]++;
 	}
@@ -263,7 +268,10 @@ bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	return is_taken;
 }
 
-/* The Terminate quotes the Read, of which only the answer is left. 0 is the oldest. */
+/*
+ * Sends a Terminate for the pending answer at `index`, where 0 is the oldest. The Terminate quotes
+ * the Read request, which is rebuilt from the answer.
+ */
 static __attribute__((cold)) void refuse_answer(struct soft_qp *qp, uint32_t index)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
@@ -309,7 +317,7 @@ static struct frame frame_of_answer(const struct tcp_answer *answer)
 			       .offset = answer->sink.address };
 }
 
-static bool is_empty(const struct tcp_answer *answer)
+static bool is_empty_answer(const struct tcp_answer *answer)
 {
 	return !answer->is_atomic && !answer->source.size;
 }
@@ -320,16 +328,16 @@ static bool add_answer(struct soft_qp *qp)
 	const struct tcp_answer *answer = tcp_answer_at(link, 0);
 
 	/* A confirmation is about what has been placed, which a failure of the QP does not undo. */
-	if (!link->peer_reads || (qp->base.failed && !is_empty(answer)) ||
-	    (link->request_offset && !(link->peer_is_this_library && is_empty(answer))))
+	if (!link->peer_reads || (qp->base.failed && !is_empty_answer(answer)) ||
+	    (link->request_offset && !(link->peer_is_this_library && is_empty_answer(answer))))
 		return false;
 
 	struct tcp_message message = { .frame = frame_of_answer(answer),
 				       .keys = &qp->keys[KEYS_REMOTE_READ],
 				       .sges = &answer->source };
-	const enum tcp_output_result result = add(link, &message, &link->answer_offset);
+	const enum tcp_output_result result = add_message(link, &message, &link->answer_offset);
 
-	link->base.served_one_sided |= !is_empty(answer);
+	link->base.served_one_sided |= !is_empty_answer(answer);
 	if (result == OUTPUT_BAD_KEY)
 		refuse_answer(qp, 0);
 	if (result != OUTPUT_TAKEN)
@@ -347,7 +355,7 @@ bool tcp_buffer_empty_answer(struct tcp_link *link, const struct tcp_answer *ans
 				     .key = answer->sink.key,
 				     .offset = answer->sink.address };
 
-	return is_empty(answer) && !link->peer_reads &&
+	return is_empty_answer(answer) && !link->peer_reads &&
 	       (!link->request_offset || link->peer_is_this_library) &&
 	       tcp_output_add_header(&link->output, &frame);
 }
@@ -360,7 +368,7 @@ void tcp_buffer_acknowledgement(struct tcp_link *link)
 		link->reported_messages = link->placed_messages;
 }
 
-/* Returns whether anything was taken. */
+/* Returns whether any answer or request was added to the output. */
 static bool fill_output(struct soft_qp *qp)
 {
 	struct wv_queue *sends = &qp->base.sends;
@@ -386,14 +394,14 @@ void tcp_transmit(struct soft_qp *qp)
 	tcp_output_reset_budget(&link->output);
 	/* What was blocked goes first. Anything else can share a system call with what follows. */
 	if (was_blocked)
-		hand_over(qp, sends->issued);
+		confirm_and_flush(qp, sends->issued);
 	link->is_batching = true;
 	/* A request that is to fail does so only once it is the oldest. */
 	do {
 		while (fill_output(qp))
 			continue;
 		completed = sends->completed;
-		hand_over(qp, sends->issued);
+		confirm_and_flush(qp, sends->issued);
 	} while (sends->completed != completed && sends->issued != sends->posted);
 	link->is_batching = false;
 }

@@ -1,3 +1,4 @@
+/* Stores unexpected frames in one buffer that grows as needed. */
 #include "wv/soft/tcp/unexpected.h"
 
 #include <errno.h>
@@ -5,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* This is more than the sockets at both ends hold, so the answer to a confirmation is found. */
+/* This limit exceeds what both ends' sockets hold, so the answer to a confirmation is reached. */
 #define MAX_SIZE (UINT32_C(64) << 20)
 
 bool tcp_unexpected_is_full(const struct tcp_unexpected *unexpected)

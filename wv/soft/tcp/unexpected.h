@@ -1,5 +1,6 @@
 /*
- * Frames that have been taken off the socket behind a message that waits for a receive.
+ * Unexpected frames: a message that waits for a receive, and the frames behind it, which have been
+ * taken off the socket.
  *
  * TCP has one stream, so the responses to this side's own requests lie behind such a message. A
  * program may well post its receive only after one of those requests has completed.
@@ -9,13 +10,16 @@
 
 #include "wv/soft/tcp/input.h"
 
-/* Zeroed, it is empty. */
+/* A zeroed queue is empty. */
 struct tcp_unexpected {
-	struct tcp_input frames; /* These are whole and checked, so it needs no socket. */
+	struct tcp_input frames; /* whole and checked frames, so this input has no socket */
 	uint32_t capacity;
 };
 
-/* Moves the input's next frame here. Returns false if that is not whole yet, or has no room. */
+/*
+ * Moves the input's next frame to the queue. Returns false if the frame is not whole yet, or if
+ * there is no room for it.
+ */
 bool tcp_unexpected_add(struct tcp_unexpected *unexpected, struct tcp_input *input);
 
 bool tcp_unexpected_is_full(const struct tcp_unexpected *unexpected);
