@@ -1,4 +1,4 @@
-/* A device's attributes, tables and paths, in WinVerbs' terms. */
+/* Converts a device's attributes, GIDs, P_Keys and address vectors between verbs and WinVerbs. */
 #include "wv/core/objects/query.h"
 #include "wv/verbs/verbs.h"
 
@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These have the same bits in both. A QP cannot be resized. */
+/*
+ * These capabilities have the same bits in verbs and WinVerbs. IBV_DEVICE_RESIZE_MAX_WR is left
+ * out, because the library cannot resize a QP.
+ */
 #define SHARED_CAPABILITIES \
 	(IBV_DEVICE_BAD_PKEY_CNTR | IBV_DEVICE_BAD_QKEY_CNTR | IBV_DEVICE_AUTO_PATH_MIG | \
 	 IBV_DEVICE_CHANGE_PHY_PORT | IBV_DEVICE_UD_AV_PORT_ENFORCE | \
@@ -18,7 +21,7 @@
 #define SPEED_QDR 4
 #define EXTENDED_SPEED_SHIFT 4
 
-/* Drivers print "major.minor.patch" from fields of 32, 16 and 16 bits. */
+/* Drivers print the firmware version as "major.minor.patch", from fields of 32, 16 and 16 bits. */
 static uint64_t firmware_version(const char *text)
 {
 	static const int shifts[] = { 32, 16, 0 };
@@ -119,7 +122,7 @@ enum wv_cause verbs_query_port(struct wv_device *base, uint8_t port, WV_PORT_ATT
 	return CAUSE_OK;
 }
 
-/* An entry that is not in use is all zeros. */
+/* An unused entry of the GID table gives ENODATA, and is reported as all zeros. */
 enum wv_cause verbs_query_gid(struct wv_device *base, uint8_t port, uint32_t index, WV_GID *gid)
 {
 	struct ibv_gid_entry entry = { 0 };
@@ -131,7 +134,10 @@ enum wv_cause verbs_query_gid(struct wv_device *base, uint8_t port, uint32_t ind
 	return CAUSE_OK;
 }
 
-/* The kernel keeps no table for iWARP, but programs look up the key that they were given (WV-5). */
+/*
+ * The kernel keeps no P_Key table for iWARP, but programs look up the P_Key that they were given
+ * (WV-5).
+ */
 enum wv_cause verbs_query_pkey(struct wv_device *base, uint8_t port, uint16_t index, NET16 *pkey)
 {
 	const struct verbs_device *device = to_verbs_device(base);
@@ -163,7 +169,10 @@ uint8_t verbs_port_event(enum ibv_event_type type)
 	}
 }
 
-/* A card may list a GID for RoCE v1, and next for v2. librdmacm picks v2, so peers expect it. */
+/*
+ * A card may list a GID for RoCE v1, and again at the next index for v2. librdmacm picks v2, so
+ * peers expect that entry.
+ */
 static uint32_t prefer_routable(struct wv_device *device, uint8_t port, uint32_t index,
 				const WV_GID *gid)
 {

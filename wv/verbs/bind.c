@@ -1,4 +1,4 @@
-/* Ports over librdmacm, and the requests that come to them. */
+/* Binds and listens on rdma_cm ports, and passes their connection requests to the core. */
 #include "compat/util/sigpipe.h"
 #include "wv/verbs/verbs.h"
 
@@ -23,7 +23,10 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return;
 
-	/* A wildcard hears all devices. Destroying the id rejects the request. */
+	/*
+	 * A wildcard listener gets the requests of all devices. Destroying the id of a request
+	 * rejects it.
+	 */
 	const bool is_ours = verbs_device_id(event->id->verbs->device) == port->device->base.id;
 	struct wv_connection *connection = is_ours ? verbs_take_request(port->device, event) : NULL;
 	if (connection) {
@@ -31,7 +34,7 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 		return;
 	}
 
-	/* Not verbs_block_sigpipe, since the request may be of another device. */
+	/* verbs_block_sigpipe would not do, since the request may belong to another device. */
 	const bool has_blocked_sigpipe = sigpipe_block();
 	rdma_destroy_id(event->id);
 	if (has_blocked_sigpipe)
@@ -80,7 +83,7 @@ enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_
 enum wv_cause verbs_listen(struct wv_port *base)
 {
 	assert_control_held();
-	/* The kernel's largest backlog. Requests wait in the core. */
+	/* A backlog of 0 asks for the kernel's largest. Requests wait in the core. */
 	return rdma_listen(to_verbs_port(base)->owner.id, 0) ? wv_cause_from_errno(errno)
 							     : CAUSE_OK;
 }

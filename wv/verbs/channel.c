@@ -1,4 +1,4 @@
-/* librdmacm's ids and events, and the calls on them that can block. */
+/* Manages rdma_cm ids and their event channel, and runs the calls that can block in threads. */
 #include "compat/util/clock.h"
 #include "compat/util/thread.h"
 #include "wv/core/common/settings.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Outlives its device while a thread still has one of its ids. */
+/* An event channel outlives its device for as long as a thread still uses one of its ids. */
 struct verbs_channel {
 	struct rdma_event_channel *events;
 	struct wv_watch watch;
@@ -17,14 +17,14 @@ struct verbs_channel {
 };
 
 /*
- * On iWARP, rdma_connect opens a TCP connection, and destroying an id waits for the reply. Each
- * gets a thread, which owns this.
+ * On iWARP two calls block: rdma_connect opens a TCP connection, and rdma_destroy_id waits for the
+ * peer's reply. Each such call gets a thread, which owns this struct.
  */
 struct verbs_blocking_call {
 	struct rdma_cm_id *id;
 	struct verbs_channel *channel;
-	struct verbs_id *owner; /* NULL once it has closed the id, which is then the thread's */
-	struct wv_qp *qp;	/* held, since destroying it would block just as long */
+	struct verbs_id *owner; /* NULL once closed; the thread then destroys the id */
+	struct wv_qp *qp;	/* referenced, since destroying it would block just as long */
 	struct rdma_conn_param param;
 	uint8_t data[WV_MAX_REQUEST_DATA];
 };
@@ -37,7 +37,7 @@ enum wv_cause verbs_watch(int fd, struct wv_watch *watch)
 	return wv_fd_track(fd) ? wv_fd_watch(fd, watch) : CAUSE_NO_MEMORY;
 }
 
-static void on_event(struct wv_watch *watch)
+static void on_channel_event(struct wv_watch *watch)
 {
 	const struct verbs_channel *channel = container_of(watch, struct verbs_channel, watch);
 	uint8_t data[UINT8_MAX];
@@ -84,7 +84,7 @@ enum wv_cause verbs_channel_open(struct verbs_channel **out)
 		return wv_cause_from_errno(errno);
 	}
 	channel->references = 1;
-	channel->watch.readable = on_event;
+	channel->watch.readable = on_channel_event;
 
 	const enum wv_cause cause = verbs_watch(channel->events->fd, &channel->watch);
 	if (cause)
@@ -101,7 +101,7 @@ void verbs_channel_close(struct verbs_channel *channel)
 	put_channel(channel);
 }
 
-/* The timeout is 4.096 microseconds times 2 to the code, and is rounded up. */
+/* Returns the smallest code whose ACK timeout, 4.096 microseconds * 2^code, is long enough. */
 static uint8_t ack_timeout_code(uint32_t milliseconds)
 {
 	uint8_t code = 0;
@@ -111,12 +111,12 @@ static uint8_t ack_timeout_code(uint32_t milliseconds)
 	return code;
 }
 
-static void set_byte(struct rdma_cm_id *id, int option, uint8_t value)
+static void set_byte_option(struct rdma_cm_id *id, int option, uint8_t value)
 {
 	rdma_set_option(id, RDMA_OPTION_ID, option, &value, sizeof(value));
 }
 
-/* A request's id inherits neither setting from its listener. */
+/* The id of a connection request inherits neither TOS nor ACK timeout from its listener. */
 void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struct rdma_cm_id *id)
 {
 	assert_control_held();
@@ -124,13 +124,13 @@ void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struc
 	owner->channel = channel;
 	id->context = owner;
 	if (wv_settings.has_traffic_class)
-		set_byte(id, RDMA_OPTION_ID_TOS, wv_settings.traffic_class);
+		set_byte_option(id, RDMA_OPTION_ID_TOS, wv_settings.traffic_class);
 	if (wv_settings.ack_timeout_ms)
-		set_byte(id, RDMA_OPTION_ID_ACK_TIMEOUT,
+		set_byte_option(id, RDMA_OPTION_ID_ACK_TIMEOUT,
 			 ack_timeout_code(wv_settings.ack_timeout_ms));
 }
 
-static void turn_on(struct rdma_cm_id *id, int option)
+static void enable_option(struct rdma_cm_id *id, int option)
 {
 	int on = 1;
 
@@ -140,7 +140,7 @@ static void turn_on(struct rdma_cm_id *id, int option)
 void verbs_id_share_port(const struct verbs_id *owner)
 {
 	assert_control_held();
-	turn_on(owner->id, RDMA_OPTION_ID_REUSEADDR);
+	enable_option(owner->id, RDMA_OPTION_ID_REUSEADDR);
 }
 
 int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
@@ -153,11 +153,14 @@ int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
 	if (rdma_create_id(channel->events, &id, NULL,
 			   options & ID_FOR_DATAGRAMS ? RDMA_PS_UDP : RDMA_PS_TCP))
 		return errno;
-	turn_on(id, RDMA_OPTION_ID_AFONLY);
+	enable_option(id, RDMA_OPTION_ID_AFONLY);
 	if (options & ID_SHARES_PORT)
-		turn_on(id, RDMA_OPTION_ID_REUSEADDR);
+		enable_option(id, RDMA_OPTION_ID_REUSEADDR);
 	if (rdma_bind_addr(id, &address.any)) {
-		/* The kernel's word for a port that a wildcard overlaps. The address is local. */
+		/*
+		 * The address is known to be local, so EADDRNOTAVAIL means that the rdma_cm port
+		 * clashes with a wildcard binding.
+		 */
 		const int error =
 			errno == EADDRNOTAVAIL && wv_address_port(local) ? EADDRINUSE : errno;
 
@@ -168,7 +171,7 @@ int verbs_id_open(struct verbs_id *owner, struct verbs_channel *channel,
 	return 0;
 }
 
-/* Under the control lock, which it leaves. */
+/* Frees a blocking call. The caller holds the control lock, and this function releases it. */
 static void *end_call(struct verbs_blocking_call *call)
 {
 	put_channel(call->channel);
@@ -208,7 +211,7 @@ static void *connect_in_thread(void *argument)
 	return end_call(call);
 }
 
-/* Connects in a thread, or without `param` destroys the id in one. */
+/* Starts a thread that calls rdma_connect, or rdma_destroy_id if `param` is NULL. */
 static bool start_call(struct verbs_id *owner, const struct rdma_conn_param *param)
 {
 	struct verbs_blocking_call *call = calloc(1, sizeof(*call));
@@ -228,7 +231,9 @@ static bool start_call(struct verbs_id *owner, const struct rdma_conn_param *par
 		free(call);
 		return false;
 	}
-	/* The thread needs the control lock before it lets go of these. */
+	/*
+	 * Taking the references this late is safe: the thread needs the control lock to drop them.
+	 */
 	call->qp = wv_qp_get(owner->qp);
 	owner->channel->references++;
 	owner->call = call;

@@ -1,4 +1,4 @@
-/* Connections over librdmacm. */
+/* Sets up and ends connections through rdma_cm, and looks up datagram QPs. */
 #include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
 
@@ -7,20 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An attempt whose own port is taken is made again from any port. */
+/* If the connector's rdma_cm port is taken, the attempt is repeated from any free port. */
 #define FALLBACK_ANY_PORT 1
 
 #define RESOLVE_TIMEOUT_MS 4000
 #define STALE_RETRY_MS 250
 #define MAX_DRAIN_PAUSE_MS 32
 
-/* Reasons of an InfiniBand REJ */
+/* These are reason codes of an InfiniBand REJ. */
 #define REJECT_TIMEOUT 4
 #define REJECT_STALE_CONNECTION 10
 
 /*
- * librdmacm always answers a lookup with its own Q_Key. Any other follows the application's data,
- * where a peer that does not use this library ignores it.
+ * librdmacm always answers a lookup with its own Q_Key, RDMA_UDP_QKEY. Any other Q_Key is sent in
+ * this note, after the application's private data, where a peer without this library ignores it.
  */
 struct qkey_note {
 	char tag[4];
@@ -39,14 +39,13 @@ struct verbs_connection {
 	bool has_route;
 	struct ibv_path_record route;
 	bool is_active;
-	bool wants_port; /* it dials from the connector's own port, which may yet give way (CM-63)
-			  */
+	bool wants_port; /* tries the connector's own port, and may fall back (CM-63) */
 	bool established;
 	bool has_reply;
-	bool leaves_qp_unusable; /* on iWARP, from when the request may have gone out */
-	struct wv_timer timer;	 /* to start over, or to look at the sends again before closing */
+	bool leaves_qp_unusable; /* on iWARP, once the request may have gone out */
+	struct wv_timer timer;	 /* retries a stale attempt, or polls the draining sends */
 	uint32_t drain_pause_ms;
-	struct wv_timer grace;
+	struct wv_timer grace; /* on siw, ends the hold on the passive side's sends */
 };
 
 static struct verbs_connection *to_verbs(struct wv_connection *connection)
@@ -63,7 +62,7 @@ static void copy_addresses(struct verbs_connection *connection)
 	if (connection->is_active)
 		return;
 	wv_address_import(&connection->base.peer, rdma_get_peer_addr(id), sizeof(union wv_address));
-	/* The kernel gives a request's addresses no scope. */
+	/* The kernel leaves out the IPv6 scope ID in the addresses of a connection request. */
 	if (wv_address_needs_scope(&connection->base.local) &&
 	    !wv_host_find(&connection->base.local) &&
 	    wv_address_needs_scope(&connection->base.peer))
@@ -74,7 +73,7 @@ static void note_param(struct verbs_connection *connection, const struct rdma_co
 {
 	const struct verbs_device *device = connection->device;
 	struct wv_conn_param *param = &connection->base.received;
-	/* The kernel gives the limits in this side's terms, except in an iWARP reply. */
+	/* The kernel reports IRD and ORD from this side's view, except in an iWARP reply. */
 	const bool in_peer_terms =
 		device->is_iwarp && connection->is_active && !device->quirks.swaps_reply_limits;
 
@@ -87,7 +86,7 @@ static void note_param(struct verbs_connection *connection, const struct rdma_co
 		.rnr_retries = cm_param->rnr_retry_count,
 		.data_size = MIN(cm_param->private_data_len, WV_MAX_REPLY_DATA),
 	};
-	/* The core lowers limits that are not known to the device's own. */
+	/* Unknown IRD and ORD are given as 255, which the core lowers to the device's limits. */
 	if (device->quirks.hides_request_limits && !connection->is_active)
 		param->inbound_reads = param->outbound_reads = UINT8_MAX;
 	if (param->data_size)
@@ -106,7 +105,10 @@ static struct rdma_conn_param make_param(const struct verbs_connection *connecti
 {
 	const struct verbs_qp *qp = connection->qp;
 	const uint16_t most_retries = verbs_most_retries(connection->device);
-	/* A limit of 0 counts as 1 (DT-13). iWARP ignores the move of the QP that would say so. */
+	/*
+	 * An IRD or ORD of 0 counts as 1 (DT-13). iWARP ignores the ibv_modify_qp that raises it,
+	 * so there it is raised here.
+	 */
 	const uint32_t least_reads = connection->device->is_iwarp;
 
 	return (struct rdma_conn_param){
@@ -131,7 +133,7 @@ static enum wv_cause routing_cause(int error)
 	return wv_cause_from_errno(error);
 }
 
-/* Other links have no use for a path record (WV-20). */
+/* Only an InfiniBand port uses a path record that the program has supplied (WV-20). */
 static bool takes_route(const struct verbs_connection *connection)
 {
 	struct ibv_port_attr port;
@@ -153,7 +155,10 @@ static enum wv_cause resolve_route(struct verbs_connection *connection)
 
 	if (!takes_route(connection))
 		return rdma_resolve_route(id, RESOLVE_TIMEOUT_MS) ? routing_cause(errno) : CAUSE_OK;
-	/* CM-36. The top bit of a P_Key tells only the kind of membership. */
+	/*
+	 * The path record must have the source's GID and P_Key (CM-36). The top bit of a P_Key
+	 * gives only the kind of membership, so it is not compared.
+	 */
 	if (memcmp(path.path.sgid.raw, source->sgid.raw, sizeof(source->sgid.raw)) != 0 ||
 	    ((path.path.pkey ^ source->pkey) & htons(INT16_MAX)))
 		return CAUSE_INVALID_PARAMETER;
@@ -162,8 +167,11 @@ static enum wv_cause resolve_route(struct verbs_connection *connection)
 		       : CAUSE_OK;
 }
 
-/* A port of the connector's own that is denied for any reason counts as taken, and gives way. */
-static enum wv_cause dialling_cause(const struct verbs_connection *connection, int error)
+/*
+ * If the connector's own rdma_cm port is denied for any reason, it counts as in use, so that the
+ * attempt falls back to another.
+ */
+static enum wv_cause connect_cause(const struct verbs_connection *connection, int error)
 {
 	if (connection->wants_port && (error == EADDRNOTAVAIL || error == EACCES))
 		return CAUSE_ADDRESS_IN_USE;
@@ -176,10 +184,10 @@ static enum wv_cause resolve_address(struct verbs_connection *connection)
 					&connection->base.local, connection->id_options);
 
 	if (error)
-		return dialling_cause(connection, error);
+		return connect_cause(connection, error);
 
 	struct rdma_cm_id *id = connection->owner.id;
-	/* The source has moved to another device, whose port the QP cannot use (CM-36). */
+	/* The source address has moved to another device, which the QP cannot use (CM-36). */
 	if (!id->verbs || verbs_device_id(id->verbs->device) != connection->device->base.id)
 		return CAUSE_INVALID_PARAMETER;
 	copy_addresses(connection);
@@ -209,7 +217,7 @@ static enum wv_cause send_request(struct verbs_connection *connection)
 
 static void report_error(struct verbs_connection *connection, enum wv_cause cause)
 {
-	/* The attempt starts over from a port of the kernel's choice (CM-63). */
+	/* The attempt starts over from an rdma_cm port that the kernel picks (CM-63). */
 	if (cause == CAUSE_ADDRESS_IN_USE && connection->is_active && !connection->has_reply)
 		wv_connection_fall_back(&connection->base, FALLBACK_ANY_PORT);
 	else if (cause)
@@ -220,7 +228,10 @@ static void on_rejected(struct verbs_connection *connection, const struct rdma_c
 {
 	const bool awaits_reply = connection->is_active && !connection->has_reply;
 
-	/* The peer still holds an earlier attempt of this QP. That is no refusal (CM-34). */
+	/*
+	 * The peer still remembers an earlier attempt of this QP, so this REJ means "try again" and
+	 * is no refusal (CM-34).
+	 */
 	if (event->status == REJECT_STALE_CONNECTION && awaits_reply) {
 		verbs_id_close(&connection->owner);
 		wv_timer_start(&connection->timer, STALE_RETRY_MS);
@@ -236,7 +247,7 @@ static void on_rejected(struct verbs_connection *connection, const struct rdma_c
 static void on_reply(struct verbs_connection *connection, const struct rdma_cm_event *event)
 {
 	connection->has_reply = true;
-	/* iWARP has no third step. */
+	/* iWARP has no RTU, so the reply establishes the connection. */
 	connection->established = connection->device->is_iwarp;
 	note_param(connection, &event->param.conn);
 	wv_connection_report(&connection->base, CM_ON_REPLY, CAUSE_OK);
@@ -246,7 +257,9 @@ static void on_ready(struct verbs_connection *connection)
 {
 	connection->established = true;
 	verbs_qp_await_ready(connection->qp, NULL);
-	/* If the peer has closed already this fails, and its disconnect comes next (CM-19). */
+	/*
+	 * If the peer has closed already, the move to RTS fails and a disconnect follows (CM-19).
+	 */
 	if (!connection->device->is_iwarp &&
 	    verbs_qp_advance(connection->qp, connection->owner.id, IBV_QPS_RTS, &connection->param))
 		wv_qp_flush(&connection->qp->base);
@@ -255,9 +268,12 @@ static void on_ready(struct verbs_connection *connection)
 
 static void on_failure(struct verbs_connection *connection, int error)
 {
-	const enum wv_cause cause = error > 0 ? dialling_cause(connection, error) : CAUSE_ABORTED;
+	const enum wv_cause cause = error > 0 ? connect_cause(connection, error) : CAUSE_ABORTED;
 
-	/* No TCP connection has come about. An iWARP device finds only now that a port is taken. */
+	/*
+	 * After these errors no TCP connection was made, so an iWARP QP is still usable. An iWARP
+	 * device finds out only at this point that the TCP port is taken.
+	 */
 	if (error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH ||
 	    cause == CAUSE_ADDRESS_IN_USE)
 		connection->leaves_qp_unusable = false;
@@ -267,7 +283,7 @@ static void on_failure(struct verbs_connection *connection, int error)
 		report_error(connection, cause);
 }
 
-/* A lookup's status is that of the peer's answer, or else an errno. */
+/* Handles the end of a lookup. The status is that of the peer's answer, or a negative errno. */
 static void on_answer(struct verbs_connection *connection, const struct rdma_cm_event *event)
 {
 	struct qkey_note note;
@@ -289,7 +305,7 @@ static void on_answer(struct verbs_connection *connection, const struct rdma_cm_
 	wv_connection_report(&connection->base, CM_ON_REPLY, CAUSE_OK);
 }
 
-static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
+static void on_connection_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 {
 	struct verbs_connection *connection = container_of(owner, struct verbs_connection, owner);
 
@@ -327,9 +343,11 @@ static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 		on_failure(connection, -event->status);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		/* So that closing answers, also if the ready message never came. */
+		/* This makes verbs_close answer the disconnect, even if the RTU never came. */
 		connection->established = true;
-		/* An iWARP QP ends with its connection. siw loses a request that comes just then.
+		/*
+		 * An iWARP QP ends with its connection. It is flushed here because siw loses a
+		 * request that is posted at that moment.
 		 */
 		if (connection->device->is_iwarp && connection->qp)
 			wv_qp_flush_unasked(&connection->qp->base);
@@ -347,7 +365,7 @@ static void on_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 	}
 }
 
-/* The request travels apart from the data, and would overtake it. */
+/* A disconnect request travels apart from the data, so it waits in order not to overtake sends. */
 static void disconnect_when_drained(struct verbs_connection *connection)
 {
 	if (verbs_qp_drain_sends(connection->qp)) {
@@ -376,7 +394,7 @@ static void end_grace(struct wv_timer *timer)
 	verbs_qp_hold_sends(container_of(timer, struct verbs_connection, grace)->qp, false);
 }
 
-static struct verbs_connection *create(struct verbs_device *device)
+static struct verbs_connection *create_connection(struct verbs_device *device)
 {
 	struct verbs_connection *connection = calloc(1, sizeof(*connection));
 
@@ -384,7 +402,7 @@ static struct verbs_connection *create(struct verbs_device *device)
 		return NULL;
 	connection->base.transport_name = "verbs";
 	connection->device = device;
-	connection->owner.handle = on_event;
+	connection->owner.handle = on_connection_event;
 	connection->timer.expired = on_timer;
 	connection->grace.expired = end_grace;
 	return connection;
@@ -392,7 +410,7 @@ static struct verbs_connection *create(struct verbs_device *device)
 
 enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
-	struct verbs_connection *connection = create(to_verbs_device(attempt->device));
+	struct verbs_connection *connection = create_connection(to_verbs_device(attempt->device));
 
 	assert_control_held();
 	if (!connection)
@@ -428,7 +446,10 @@ enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connecti
 	return cause;
 }
 
-/* A request that has not been accepted gets no events, but the kernel forgets its path. */
+/*
+ * A connection request gets no events before it is accepted. But if its sender gives up, the kernel
+ * forgets its path, and rdma_init_qp_attr fails.
+ */
 bool verbs_is_abandoned(struct wv_connection *base)
 {
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_INIT };
@@ -527,8 +548,9 @@ void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
 
 	assert_control_held();
 	/*
-	 * Otherwise closing tells the peer. After an accept, a rejection would leave the kernel
-	 * repeating the reply, and destroying the id would wait a minute for that to end.
+	 * Only a request or reply that is still unanswered is rejected; otherwise closing tells the
+	 * peer. After an accept, a rejection would leave the kernel repeating the reply, and
+	 * destroying the id would wait a minute for that to end.
 	 */
 	if (connection->is_active ? connection->has_reply : !connection->qp)
 		rdma_reject(connection->owner.id, param->data, (uint8_t)param->data_size);
@@ -556,7 +578,7 @@ void verbs_close(struct wv_connection *base)
 	wv_timer_stop(&connection->grace);
 	verbs_id_close(&connection->owner);
 	verbs_unhush(has_blocked_sigpipe);
-	/* The kernel does so too, but in its own time, and the next Connect has to know. */
+	/* The kernel fails the QP too, but later, and the next Connect has to know at once. */
 	if (connection->leaves_qp_unusable)
 		wv_qp_flush(&connection->qp->base);
 	free(connection);
@@ -565,7 +587,7 @@ void verbs_close(struct wv_connection *base)
 struct wv_connection *verbs_take_request(struct verbs_device *device,
 					 const struct rdma_cm_event *event)
 {
-	struct verbs_connection *connection = create(device);
+	struct verbs_connection *connection = create_connection(device);
 
 	assert_control_held();
 	if (!connection)

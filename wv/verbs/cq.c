@@ -1,11 +1,11 @@
 /*
- * A device's completion queue.
+ * Creates, polls and arms a device's completion queue.
  *
- * A completion does not say whether it was solicited; only an event does. So the queue stays
- * armed for solicited results between Notify calls. After an event that nobody waited for it is
- * left unarmed for a while, to spare a polling program the interrupts, and the next arming assumes
- * the worst. It must be armed again even with no Notify, because a failed result counts as
- * solicited, and has to end its connection whether or not the program polls (DT-26).
+ * A completion does not say whether it was solicited; only an event does. So the CQ stays armed
+ * for solicited results between Notify calls. After an event that nobody waited for, the CQ is left
+ * unarmed for a while, to spare a polling program the interrupts. The next arming then counts all
+ * queued results as solicited. The CQ must be armed again even with no Notify, because a failed
+ * result counts as solicited, and has to end its connection even if nobody polls (DT-26).
  */
 #include "wv/verbs/verbs.h"
 
@@ -17,9 +17,10 @@
 #define ID_BITS (VERBS_SHARED_BIT | VERBS_EXTRA_BIT | VERBS_SILENT_BIT)
 
 /*
- * The device's queue also has room for completions that the core drops, and each part of a split
- * Write can have one. A card rounds its queue up to a power of two, which has an entry to spare. So
- * there that room never reaches into the next power, which would pin twice the memory.
+ * Returns the size of the device's CQ for a depth. It includes room for completions that the core
+ * drops, and for both parts of each split Write. A card rounds its CQ up to a power of two, which
+ * has an entry to spare. So on a card the added room never reaches into the next power, which would
+ * pin twice the memory.
  */
 static int device_depth(const struct verbs_device *device, uint32_t depth)
 {
@@ -32,8 +33,8 @@ static int device_depth(const struct verbs_device *device, uint32_t depth)
 }
 
 /*
- * Drivers give their vectors to the processors in turn. The count starts from the process's ID, so
- * that processes with one CQ each do not all take the same vector.
+ * Drivers assign completion vectors to processors in order. The round robin here starts at the
+ * process ID, so that processes with one CQ each do not all take the same vector.
  */
 static int pick_vector(const struct verbs_device *device, struct wv_affinity affinity)
 {
@@ -50,7 +51,10 @@ static int pick_vector(const struct verbs_device *device, struct wv_affinity aff
 	return (int)(choice % (uint32_t)MAX(device->context->num_comp_vectors, 1));
 }
 
-/* Soft-RoCE does not count a failure as solicited, so it is polled while a Notify waits for one. */
+/*
+ * Soft-RoCE does not count a failed completion as solicited, so the CQ is polled while a Notify
+ * waits for solicited results.
+ */
 static void watch_for_failures(struct verbs_cq *cq)
 {
 	if (verbs_is_rxe(to_verbs_device(cq->base.device)) &&
@@ -68,8 +72,8 @@ static void poll_for_failures(struct wv_timer *timer)
 	spin_unlock(&cq->base.poll_lock);
 }
 
-/* On a device that cannot tell solicited results from others, every result has to count. */
-static int arm(struct verbs_cq *cq, bool solicited_only)
+/* A device that cannot tell solicited completions from others is armed for all of them. */
+static int request_cq_event(struct verbs_cq *cq, bool solicited_only)
 {
 	const struct verbs_device *device = to_verbs_device(cq->base.device);
 
@@ -89,7 +93,7 @@ enum wv_cause verbs_init_cq(struct wv_cq *base, struct wv_affinity affinity)
 
 	verbs_recheck_init(&cq->failure_recheck, VERBS_FAILURE_POLL_MS, poll_for_failures);
 	spin_lock(&base->poll_lock);
-	cq->watches_solicited = !arm(cq, true);
+	cq->watches_solicited = !request_cq_event(cq, true);
 	spin_unlock(&base->poll_lock);
 	return CAUSE_OK;
 }
@@ -128,7 +132,7 @@ void verbs_set_srq_qp(struct verbs_qp *qp, bool present)
 	spin_unlock(&cq->poll_lock);
 }
 
-/* NULL if the QP is gone. */
+/* Returns NULL if the QP has been destroyed. */
 static struct wv_qp *find_srq_qp(struct wv_cq *cq, uint32_t qp_number)
 {
 	struct verbs_qp *qp;
@@ -140,9 +144,9 @@ static struct wv_qp *find_srq_qp(struct wv_cq *cq, uint32_t qp_number)
 	return NULL;
 }
 
-/* Takes each QP's lock once for a run of its completions. */
-static void dispatch(struct wv_cq *cq, const struct ibv_wc *completions, int count,
-		     struct wv_poll_ctx *poll_ctx)
+/* Hands completions to their QPs, and locks a QP only once for consecutive ones. */
+static void dispatch_completions(struct wv_cq *cq, const struct ibv_wc *completions, int count,
+				 struct wv_poll_ctx *poll_ctx)
 {
 	struct wv_qp *locked = NULL;
 
@@ -194,7 +198,7 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_poll_ctx *poll_ctx)
 	do {
 		wanted = poll_ctx ? (int)MIN(wv_poll_room(poll_ctx), POLL_BATCH) : POLL_BATCH;
 		count = ibv_poll_cq(to_verbs_cq(base)->cq, wanted, completions);
-		dispatch(base, completions, count, poll_ctx);
+		dispatch_completions(base, completions, count, poll_ctx);
 	} while (count == wanted && (!poll_ctx || wv_cq_unread(base) < wv_poll_room(poll_ctx)));
 
 	if (unlikely(count < 0))
@@ -215,10 +219,10 @@ void verbs_collect(struct wv_qp *qp)
 		collect_from(qp->receives.cq);
 }
 
-/* The device reports only what comes after the arming, so what came before is collected. */
+/* The device raises an event only for completions after the arming, so earlier ones are polled. */
 static void arm_and_collect(struct verbs_cq *cq, bool solicited_only)
 {
-	if (arm(cq, solicited_only))
+	if (request_cq_event(cq, solicited_only))
 		wv_cq_report_fault(&cq->base, CAUSE_QUEUE_FAULT);
 	verbs_poll_cq(&cq->base, NULL);
 }
@@ -253,9 +257,9 @@ void verbs_on_completion_event(struct wv_watch *watch)
 	to_verbs_cq(base)->watches_solicited = false;
 	if (wv_cq_awaited(base) & NOTIFY_RESULTS)
 		verbs_arm_cq(base);
-	else if (base->refs) /* A queue that is being destroyed has cancelled its reminder. */
+	else if (base->refs) /* A CQ that is being destroyed has cancelled its recheck. */
 		verbs_recheck_set(&to_verbs_cq(base)->failure_recheck);
 	spin_unlock(&base->poll_lock);
-	/* Last, since destroying the queue waits for it. */
+	/* The event is acknowledged last, since ibv_destroy_cq waits for that. */
 	ibv_ack_cq_events(source, 1);
 }

@@ -1,4 +1,4 @@
-/* Address handles and multicast. Lookups are in connection.c. */
+/* Implements address handles and multicast for UD QPs. Lookups of a peer's QP are in cm.c. */
 #include "wv/core/cm/multicast.h"
 #include "wv/verbs/verbs.h"
 
@@ -12,29 +12,32 @@ struct verbs_attachment {
 	LIST_ENTRY(verbs_attachment) entry;
 };
 
-/* An id each, so that leaving is closing it, whether or not the join has finished. */
+/*
+ * Each multicast group has its own rdma_cm_id, so closing the id leaves the group whether or not
+ * the join has finished.
+ */
 struct verbs_group {
 	struct wv_group base;
 	struct verbs_id owner;
 };
 
-static enum wv_cause create_path(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path)
+static enum wv_cause create_ah(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **ah)
 {
 	struct ibv_ah_attr attributes;
 	const enum wv_cause cause = verbs_import_path(pd->device, vector, &attributes);
 
 	if (cause)
 		return cause;
-	*path = ibv_create_ah(to_verbs_pd(pd)->pd, &attributes);
-	return *path ? CAUSE_OK : verbs_path_cause(errno);
+	*ah = ibv_create_ah(to_verbs_pd(pd)->pd, &attributes);
+	return *ah ? CAUSE_OK : verbs_path_cause(errno);
 }
 
-static void destroy_path(void *path)
+static void destroy_ah(void *ah)
 {
-	ibv_destroy_ah(path);
+	ibv_destroy_ah(ah);
 }
 
-static struct verbs_attachment *find(struct wv_qp *qp, const WV_GID *gid, NET16 lid)
+static struct verbs_attachment *find_attachment(struct wv_qp *qp, const WV_GID *gid, NET16 lid)
 {
 	struct verbs_attachment *attachment;
 
@@ -46,11 +49,11 @@ static struct verbs_attachment *find(struct wv_qp *qp, const WV_GID *gid, NET16 
 	return attachment;
 }
 
-static enum wv_cause attach(struct wv_qp *base, const WV_GID *gid, NET16 lid)
+static enum wv_cause attach_to_group(struct wv_qp *base, const WV_GID *gid, NET16 lid)
 {
 	struct verbs_qp *qp = to_verbs_qp(base);
 
-	if (find(base, gid, lid))
+	if (find_attachment(base, gid, lid))
 		return CAUSE_OK;
 
 	struct verbs_attachment *attachment = malloc(sizeof(*attachment));
@@ -68,20 +71,20 @@ static enum wv_cause attach(struct wv_qp *base, const WV_GID *gid, NET16 lid)
 	return CAUSE_OK;
 }
 
-static void drop(struct verbs_qp *qp, struct verbs_attachment *attachment)
+static void drop_attachment(struct verbs_qp *qp, struct verbs_attachment *attachment)
 {
 	ibv_detach_mcast(qp->qp, &attachment->gid, attachment->lid);
 	LIST_REMOVE(attachment, entry);
 	free(attachment);
 }
 
-static enum wv_cause detach(struct wv_qp *qp, const WV_GID *gid, NET16 lid)
+static enum wv_cause detach_from_group(struct wv_qp *qp, const WV_GID *gid, NET16 lid)
 {
-	struct verbs_attachment *attachment = find(qp, gid, lid);
+	struct verbs_attachment *attachment = find_attachment(qp, gid, lid);
 
 	if (!attachment)
 		return CAUSE_NOT_FOUND;
-	drop(to_verbs_qp(qp), attachment);
+	drop_attachment(to_verbs_qp(qp), attachment);
 	return CAUSE_OK;
 }
 
@@ -91,7 +94,7 @@ void verbs_detach_all(struct verbs_qp *qp)
 
 	for (struct verbs_attachment *it = LIST_FIRST(&qp->groups); it; it = next) {
 		next = LIST_NEXT(it, entry);
-		drop(qp, it);
+		drop_attachment(qp, it);
 	}
 }
 
@@ -115,18 +118,18 @@ static void on_group_event(struct verbs_id *owner, const struct rdma_cm_event *e
 	}
 }
 
-static void leave(struct wv_group *base)
+static void leave_group(struct wv_group *base)
 {
 	struct verbs_group *group = container_of(base, struct verbs_group, base);
 
-	/* librdmacm frees its record of the group only here, not with the id. */
+	/* librdmacm frees its record of the group only in this call, not in rdma_destroy_id. */
 	if (group->owner.id)
 		rdma_leave_multicast(group->owner.id, &base->address.any);
 	verbs_id_close(&group->owner);
 	free(group);
 }
 
-static enum wv_cause join(const struct wv_attempt *attempt, struct wv_group **out)
+static enum wv_cause join_group(const struct wv_attempt *attempt, struct wv_group **out)
 {
 	struct verbs_group *group = calloc(1, sizeof(*group));
 	union wv_address local = attempt->local;
@@ -142,7 +145,7 @@ static enum wv_cause join(const struct wv_attempt *attempt, struct wv_group **ou
 	if (!error && rdma_join_multicast(group->owner.id, &group->base.address.any, NULL))
 		error = errno;
 	if (error) {
-		leave(&group->base);
+		leave_group(&group->base);
 		return wv_cause_from_errno(error);
 	}
 	*out = &group->base;
@@ -150,12 +153,12 @@ static enum wv_cause join(const struct wv_attempt *attempt, struct wv_group **ou
 }
 
 const struct wv_datagram_ops verbs_datagram_ops = {
-	.create_path = create_path,
-	.destroy_path = destroy_path,
-	.attach = attach,
-	.detach = detach,
+	.create_path = create_ah,
+	.destroy_path = destroy_ah,
+	.attach = attach_to_group,
+	.detach = detach_from_group,
 	.open_port = verbs_open_datagram_port,
 	.answer = verbs_answer,
-	.join = join,
-	.leave = leave,
+	.join = join_group,
+	.leave = leave_group,
 };

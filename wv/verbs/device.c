@@ -1,4 +1,4 @@
-/* The verbs table: opening a device, and its events. */
+/* Opens and closes devices, handles their asynchronous events, and fills in the transport table. */
 #include "wv/verbs/device.h"
 #include "compat/util/log.h"
 #include "wv/core/objects/async_event.h"
@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-/* Of 32 bytes each, they take the first MiB of the device file's offsets. */
+/* At 32 bytes for each CQE, the spacer CQ covers the first MiB of the device file's offsets. */
 #define SPACER_DEPTH 32768
 
 static const char *verbs_name(void)
@@ -28,7 +28,10 @@ static void lose_device(struct verbs_device *device)
 {
 	log_error("RDMA device %s is gone", ibv_get_device_name(device->context->device));
 	wv_device_report_removal(&device->base);
-	/* The kernel waits for every id to go. The descriptors may read as ready for ever. */
+	/*
+	 * The kernel's removal waits until every id is destroyed. The descriptors may stay readable
+	 * for ever, so they are no longer watched.
+	 */
 	verbs_id_close(&device->sentinel);
 	wv_fd_unwatch(device->context->async_fd);
 	wv_fd_unwatch(device->completions->fd);
@@ -47,7 +50,7 @@ static void on_qp_event(struct verbs_qp *qp, void (*react)(struct verbs_qp *))
 	wv_qp_unlock(&qp->base);
 }
 
-/* The event may be from before a reset, so the device is asked again. */
+/* The last-WQE event may date from before a reset, so the QP's state is queried first. */
 static void note_last_receive(struct verbs_qp *qp)
 {
 	struct ibv_qp_attr attributes;
@@ -99,8 +102,7 @@ static void on_async_event(struct wv_watch *watch)
 		on_qp_event(event.element.qp->qp_context, note_last_receive);
 		break;
 	case IBV_EVENT_QP_REQ_ERR:
-		/* siw drops the connection of a Read that it refuses, but leaves the QP as it is.
-		 */
+		/* When siw refuses a Read, it drops the connection but does not fail the QP. */
 		if (verbs_is_siw(device))
 			on_qp_event(event.element.qp->qp_context, verbs_qp_begin_failure);
 		break;
@@ -115,11 +117,13 @@ static void on_async_event(struct wv_watch *watch)
 					   verbs_port_event(event.event_type));
 		break;
 	}
-	/* Last, since destroying the object waits for it. */
+	/* The event is acknowledged last, since destroying its QP, CQ or SRQ waits for that. */
 	ibv_ack_async_event(&event);
 }
 
-/* Not librdmacm's context, which a forked child would share with its parent. */
+/*
+ * The library opens its own context, since a forked child would share librdmacm's with its parent.
+ */
 static enum wv_cause open_context(struct verbs_device *device)
 {
 	device->context = verbs_open_context(device->base.id);
@@ -130,8 +134,9 @@ static enum wv_cause open_context(struct verbs_device *device)
 }
 
 /*
- * siw's library takes offset 0x90000 for "none", and the kernel hands that out like any other. The
- * 70th QP would fail, and all after it. So a queue that is never used lies across that offset.
+ * siw's provider library takes mmap offset 0x90000 to mean "none", but the kernel hands that offset
+ * out like any other. The 70th QP would fail, and all after it. So the spacer, a CQ that is never
+ * used, lies across that offset.
  */
 static enum wv_cause make_spacer(struct verbs_device *device)
 {
@@ -171,7 +176,7 @@ static void verbs_close_device(struct wv_device *base)
 	verbs_id_close(&device->sentinel);
 	verbs_channel_close(device->channel);
 
-	/* The removal waits for librdmacm's own context, which it closes when it lists devices. */
+	/* The removal waits for librdmacm's own context, which rdma_get_devices closes. */
 	if (base->removed) {
 		struct ibv_context **remaining = rdma_get_devices(NULL);
 

@@ -1,4 +1,4 @@
-/* The transport for RDMA devices, over libibverbs and librdmacm. */
+/* Declares the transport for RDMA devices, which runs over libibverbs and librdmacm. */
 #ifndef WV_VERBS_DEVICE_H
 #define WV_VERBS_DEVICE_H
 

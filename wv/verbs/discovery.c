@@ -1,4 +1,4 @@
-/* Which devices there are, what their IDs are, and which of them serves an address. */
+/* Lists the RDMA devices, gives each an ID, and finds the one that serves a local address. */
 #include "compat/util/log.h"
 #include "wv/verbs/symbol_clash.h"
 #include "wv/verbs/verbs.h"
@@ -11,7 +11,7 @@
 #define FNV_BASIS UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
 
-/* In an EUI-64, these bits say that no vendor has given it out, and that it names a group. */
+/* In an EUI-64, these bits mark a locally administered value and a group address. */
 #define LOCAL_GUID_BIT (UINT64_C(1) << 57)
 #define GROUP_GUID_BIT (UINT64_C(1) << 56)
 
@@ -28,7 +28,7 @@ struct known_device {
 	} rc;
 };
 
-/* Under the control lock. When it is full, the oldest entry gives way. */
+/* The control lock covers this table. When it is full, the oldest entry is replaced. */
 static struct known_device known[WV_MAX_DEVICES];
 static size_t known_count;
 
@@ -49,7 +49,10 @@ static bool has_own_guid(struct ibv_device *device)
 	return is_own;
 }
 
-/* A virtual function's GUID is 0 until somebody sets it. All processes agree on a name's hash. */
+/*
+ * Makes an ID for a device whose GUID is shared or 0, as a virtual function's is until somebody
+ * sets it. All processes agree on the hash of the device's name.
+ */
 static uint64_t id_from_name(const char *name)
 {
 	uint64_t hash = FNV_BASIS;
@@ -83,7 +86,10 @@ uint64_t verbs_device_id(struct ibv_device *device)
 	return find_or_add_device(device)->id;
 }
 
-/* A lack of memory or descriptors decides nothing. Opening the device then says what is lacking. */
+/*
+ * A trial that runs out of memory or descriptors leaves the device untried and usable. Opening the
+ * device then reports what is lacking.
+ */
 bool verbs_makes_rc_qps(struct ibv_context *context)
 {
 	struct known_device *entry = find_or_add_device(context->device);
@@ -155,7 +161,7 @@ bool verbs_is_infiniband(struct ibv_context *context, uint8_t port)
 	       attributes.link_layer == IBV_LINK_LAYER_INFINIBAND;
 }
 
-/* This is the P_Key as the port's table has it, so that FindPkey finds it (WV-5). */
+/* Returns the id's P_Key as the port's table has it, so that FindPkey finds it (WV-5). */
 static uint16_t pkey_of(const struct rdma_cm_id *id)
 {
 	const uint16_t pkey = id->route.addr.addr.ibaddr.pkey;

@@ -1,3 +1,4 @@
+/* Walks the dynamic sections of loaded objects, for symbol_clash.c. */
 #include "wv/verbs/elf.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static uintptr_t value_of(const struct elf_object *object, Elf64_Sxword tag)
 	return 0;
 }
 
-/* The loader has added the base already, unless the dynamic section is read-only. */
+/* The loader has added the base to a table's address, unless the dynamic section is read-only. */
 static const void *table_of(const struct elf_object *object, Elf64_Sxword tag)
 {
 	const uintptr_t value = value_of(object, tag);
@@ -91,7 +92,10 @@ uint64_t elf_load_count(void)
 	return count;
 }
 
-/* Only a hash table tells the count. In GNU's, the last chain ends with the last symbol. */
+/*
+ * Only a hash table gives the symbol count. In DT_GNU_HASH the last chain ends with the last
+ * symbol.
+ */
 size_t elf_symbol_count(const struct elf_object *object)
 {
 	const uint32_t *gnu = table_of(object, DT_GNU_HASH);
@@ -117,7 +121,7 @@ size_t elf_symbol_count(const struct elf_object *object)
 	return (size_t)last + 1;
 }
 
-/* The index runs through the relocations of data, and then those of calls. NULL ends them. */
+/* `index` runs through DT_RELA (data) and then DT_JMPREL (calls). Returns NULL past the end. */
 static const Elf64_Rela *relocation_at(const struct elf_object *object, size_t index)
 {
 	const size_t of_data = value_of(object, DT_RELASZ) / sizeof(Elf64_Rela);
@@ -150,7 +154,7 @@ bool elf_imports(const struct elf_object *object, const char *name, bool is_pref
 	return false;
 }
 
-static bool overwrite(const struct elf_object *object, void **slot, void *target)
+static bool overwrite_slot(const struct elf_object *object, void **slot, void *target)
 {
 	const uintptr_t page = page_of((uintptr_t)slot);
 	const bool is_protected = page >= object->relro_start && page < object->relro_end;
@@ -172,7 +176,7 @@ bool elf_rebind(const struct elf_object *object, const char *name, void *target)
 		void **slot = (void **)(object->base + relocation->r_offset);
 
 		if (!strcmp(object->strings + symbol_of(object, relocation)->st_name, name) &&
-		    *slot != target && !overwrite(object, slot, target))
+		    *slot != target && !overwrite_slot(object, slot, target))
 			return false;
 	}
 	return true;

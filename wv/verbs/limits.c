@@ -1,6 +1,6 @@
 /*
- * What a device can do. Devices report less than they can and more than they can, and their maxima
- * need not hold together (OB-18). So whatever can be tried is tried.
+ * Finds a device's limits and features. Devices both understate and overstate them, and their
+ * maxima need not hold together (OB-18). So whatever can be tried on a real QP or CQ is tried.
  */
 #include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
@@ -11,26 +11,29 @@
 
 #define MIN_QUEUE_DEPTH 63
 
-/* This is taken for a port that states no message size. No card that states one has less. */
+/* This size is assumed for a port that states no max_msg_sz. No card that states one has less. */
 #define USUAL_TRANSFER_SIZE (UINT32_C(1) << 30)
 
-/* More would take its room from the depth of a card's send queue. */
+/* A card advertises at most this inline size, since more would cost depth of its send queue. */
 #define CARD_INLINE_SIZE 256
 
 /* No work request has room for this many inline bytes. */
 #define IMPOSSIBLE_INLINE_SIZE (UINT32_C(1) << 20)
 
-/* A card pins its queues. An entry of the advertised shape takes at most this many bytes. */
+/* A card pins its queues. With the advertised limits, an entry takes at most this many bytes. */
 #define SEND_ENTRY_SIZE 512
 #define RECEIVE_ENTRY_SIZE 256
 #define SHARED_ENTRY_SIZE 512
 #define CQ_ENTRY_SIZE 64
 
-/* A queue of the advertised depth pins at most this part of RLIMIT_MEMLOCK, or else the minimum. */
+/*
+ * A queue of the advertised depth pins at most RLIMIT_MEMLOCK / MEMLOCK_PARTS, or MIN_QUEUE_BYTES
+ * if that is more.
+ */
 #define MEMLOCK_PARTS 8
 #define MIN_QUEUE_BYTES (UINT64_C(64) << 10)
 
-/* These are what a trial QP is made with. */
+/* A trial holds the temporary PD and CQ on which QPs are created to see what the device grants. */
 struct trial {
 	struct verbs_device *device;
 	struct ibv_pd *pd;
@@ -55,7 +58,7 @@ enum wv_cause verbs_pinning_cause(const char *action, int error)
 	return CAUSE_NO_RESOURCES;
 }
 
-/* Returns 0 or an errno. */
+/* Returns 0 or an errno. The caller must call end_trial in either case. */
 static int begin_trial(struct trial *trial, struct ibv_context *context)
 {
 	trial->pd = ibv_alloc_pd(context);
@@ -78,7 +81,7 @@ static struct ibv_qp_cap least_capacity(uint32_t sges)
 	};
 }
 
-/* The capacity becomes what the device has granted. */
+/* On success, `capacity` is updated to what the device has granted. */
 static struct ibv_qp *make_qp(const struct trial *trial, enum ibv_qp_type type,
 			      struct ibv_qp_cap *capacity)
 {
@@ -96,7 +99,7 @@ static struct ibv_qp *make_qp(const struct trial *trial, enum ibv_qp_type type,
 	return qp;
 }
 
-/* Returns 0 or an errno. */
+/* Creates and destroys a QP. Returns 0 or an errno. */
 static int try_qp(const struct trial *trial, enum ibv_qp_type type, struct ibv_qp_cap capacity)
 {
 	struct ibv_qp *qp = make_qp(trial, type, &capacity);
@@ -125,7 +128,10 @@ static bool grants_inline(const struct trial *trial, uint32_t size)
 	return qp && !ibv_destroy_qp(qp) && capacity.max_inline_data >= size;
 }
 
-/* A provider that grants the impossible, as mana's does, ignores the size and the flag. */
+/*
+ * Finds the largest inline size by bisection. A provider that grants an impossible size, as mana's
+ * does, ignores both the size and IBV_SEND_INLINE, so its limit is 0.
+ */
 static uint32_t probe_inline_size(const struct trial *trial)
 {
 	uint32_t granted = 0;
@@ -147,7 +153,7 @@ static uint32_t probe_inline_size(const struct trial *trial)
 	return granted;
 }
 
-/* Halves a depth until the device grants it. A lack of memory is no limit of the device's. */
+/* Halves a queue depth until the device grants it. Running out of memory is no refusal. */
 static void probe_depth(const struct trial *trial, bool is_of_sends, uint32_t *depth)
 {
 	const struct wv_limits *limits = &trial->device->base.limits;
@@ -173,14 +179,14 @@ static bool moves_to(struct ibv_qp *qp, enum ibv_qp_state state, uint8_t port)
 			      IBV_QP_STATE | (state == IBV_QPS_INIT ? for_init : 0));
 }
 
-/* irdma takes Reset for Error, and then refuses Init. */
+/* Returns whether a QP can be reused after Reset. irdma takes Reset for Error, and refuses Init. */
 static bool starts_again(struct ibv_qp *qp, uint8_t port)
 {
 	return moves_to(qp, IBV_QPS_INIT, port) && moves_to(qp, IBV_QPS_RESET, port) &&
 	       moves_to(qp, IBV_QPS_INIT, port);
 }
 
-/* Returns 0 or an errno. */
+/* Finds out whether Writes must be split and whether QPs can be reset. Returns 0 or an errno. */
 static int probe_rc(const struct trial *trial, uint8_t port)
 {
 	struct verbs_device *device = trial->device;
@@ -189,7 +195,7 @@ static int probe_rc(const struct trial *trial, uint8_t port)
 
 	if (!qp)
 		return errno;
-	/* Of cards, only those of iWARP may place a Write's bytes out of order. */
+	/* Software devices and iWARP cards may place a Write's bytes out of order; no others do. */
 	device->splits_writes = device->quirks.is_software ||
 				(device->is_iwarp && !device->quirks.places_in_order &&
 				 ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_WRITE, 0) != 1);
@@ -200,7 +206,10 @@ static int probe_rc(const struct trial *trial, uint8_t port)
 	return ibv_destroy_qp(qp);
 }
 
-/* bnxt_re has the flag and no windows. irdma has windows and no flag, and they are untried. */
+/*
+ * The capability flag is not enough: bnxt_re sets it and has no memory windows. irdma has windows
+ * without the flag, but they are untested and so left unused.
+ */
 static bool has_windows(const struct trial *trial, const struct ibv_device_attr *card)
 {
 	const unsigned int flags = IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B;
@@ -215,8 +224,8 @@ static bool has_address_handles(const struct trial *trial)
 {
 	errno = EINVAL;
 
-	struct ibv_ah *path = ibv_create_ah(trial->pd, &(struct ibv_ah_attr){ .port_num = 0 });
-	return path ? !ibv_destroy_ah(path) : errno != EOPNOTSUPP && errno != ENOSYS;
+	struct ibv_ah *ah = ibv_create_ah(trial->pd, &(struct ibv_ah_attr){ .port_num = 0 });
+	return ah ? !ibv_destroy_ah(ah) : errno != EOPNOTSUPP && errno != ENOSYS;
 }
 
 static void probe_features(const struct trial *trial, const struct ibv_device_attr *card)
@@ -225,9 +234,9 @@ static void probe_features(const struct trial *trial, const struct ibv_device_at
 	struct wv_limits *limits = &device->base.limits;
 
 	device->has_windows = has_windows(trial, card);
-	/* siw takes the request, but counts no receive as solicited. */
+	/* siw accepts arming for solicited completions, but counts no receive as solicited. */
 	device->arms_for_solicited = !verbs_is_siw(device) && !ibv_req_notify_cq(trial->cq, 1);
-	/* A peer cannot invalidate a window that is a registration. */
+	/* A peer cannot invalidate a window that is emulated by an MR. */
 	limits->has_remote_invalidation = device->has_windows;
 	limits->resizes_cqs = !ibv_resize_cq(trial->cq, trial->cq->cqe + 1);
 	if (device->is_iwarp)
@@ -270,12 +279,14 @@ static void find_queue_limits(const struct trial *trial, const struct ibv_device
 	};
 	limits->inline_threshold = MIN(limits->grantable.inline_size, 128);
 	*advertised = limits->grantable;
-	/* A software device pins no queue and trades nothing, and would clear megabytes to say so.
+	/*
+	 * A software device pins no queue and does not trade one limit for another. Probing its
+	 * depths would only make it clear megabytes of memory.
 	 */
 	if (device->quirks.is_software)
 		return;
 
-	/* mlx5 states the depth of its send queues, and takes more receives. */
+	/* mlx5's max_qp_wr is the limit of its send queues. Its receive queues can be deeper. */
 	limits->grantable.receive_depth = WV_MAX_QUEUE_DEPTH;
 	advertised->inline_size = MIN(advertised->inline_size, CARD_INLINE_SIZE);
 	fit_memlock(&advertised->send_depth, parts * SEND_ENTRY_SIZE);

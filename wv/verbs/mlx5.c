@@ -1,7 +1,8 @@
 /*
- * By default mlx5 brings a short message within its completion, and the provider copies it to the
- * receive's address with the processor, and with no look at the key. That would write memory that
- * is deregistered, and crash on a GPU's. Only the provider's own call can turn it off.
+ * Creates QPs, with scatter-to-CQE turned off on mlx5. By default mlx5 delivers a short message
+ * inside its CQE, and the provider copies it to the receive's address with the processor, without
+ * checking the lkey. That would write to deregistered memory, and crash on a GPU's memory. Only
+ * mlx5dv_create_qp can turn it off.
  */
 #include "wv/verbs/verbs.h"
 
@@ -26,7 +27,7 @@ static __typeof__(&mlx5dv_create_qp) find_create_qp(struct ibv_device *device)
 
 struct ibv_qp *verbs_create_device_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *wanted)
 {
-	/* The loader's lock may not be taken under the library's; see clash.c. */
+	/* The loader's lock must not be taken under a lock of the library; see symbol_clash.c. */
 	assert_may_lock(RANK_LIFECYCLE);
 
 	const __typeof__(&mlx5dv_create_qp) create_qp = find_create_qp(pd->context->device);

@@ -1,4 +1,4 @@
-/* Protection domains and regions. */
+/* Allocates protection domains, and registers memory regions. */
 #include "compat/util/checked_copy.h"
 #include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
@@ -55,8 +55,8 @@ struct ibv_mr *verbs_register_part(const struct wv_region *region, void *start, 
 }
 
 /*
- * The kernel pins for writing whatever may have windows, which would rule out constant memory. It
- * gives a dma-buf no right to have them.
+ * The kernel pins an MR with IBV_ACCESS_MW_BIND for writing, which would rule out read-only memory.
+ * It does not allow that flag for a dma-buf.
  */
 bool verbs_region_takes_windows(const struct wv_region *region)
 {
@@ -64,7 +64,10 @@ bool verbs_region_takes_windows(const struct wv_region *region)
 	       (region->access & ACCESS_LOCAL_WRITE) && !(region->access & ACCESS_NO_WINDOWS);
 }
 
-/* The remote key of such a region must not carry the right that only its Reads need. */
+/*
+ * A region may have been given remote write access only for the responses to its own Reads. The
+ * rkey that the program sees must not carry that right, so it comes from a second MR, or is 0.
+ */
 static enum wv_cause separate_remote_key(struct wv_region *region)
 {
 	region->remote_key = 0;
@@ -89,15 +92,19 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 	assert_may_lock(RANK_LIFECYCLE);
 
 	const struct verbs_device *device = to_verbs_device(region->pd->device);
-	/* To an iWARP card a Read's response is a Write, and programs do not say so (DT-37). */
+	/*
+	 * An iWARP card places a Read response as a Write, so the target buffer needs remote write
+	 * access, which programs do not ask for (DT-37).
+	 */
 	const bool needs_remote_write = device->is_iwarp && !device->quirks.is_software &&
 					(region->access & ACCESS_LOCAL_WRITE) &&
 					!(region->access & ACCESS_REMOTE_WRITE);
 	unsigned int access = verbs_access(region->access);
 
 	/*
-	 * For reading, Linux 6.1 pins even a page that allows no access. A card is not checked,
-	 * since it may be given a GPU's memory, which the processor cannot read either.
+	 * For a read-only MR, Linux 6.1 pins even a page that allows no access, so the pages are
+	 * checked here. They are not checked for a card, since it may be given a GPU's memory,
+	 * which the processor cannot read either.
 	 */
 	if (device->quirks.is_software && !region->mapping.is_dmabuf &&
 	    !(region->access & ACCESS_LOCAL_WRITE) &&

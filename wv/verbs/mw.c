@@ -1,4 +1,4 @@
-/* Windows: the device's own of type 2 where they can serve, and otherwise registrations. */
+/* Implements windows as the device's type 2 memory windows where possible, and otherwise as MRs. */
 #include "wv/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -36,7 +36,7 @@ void verbs_free_spare_windows(struct verbs_pd *pd)
 		free_window(window);
 }
 
-/* NULL, with errno, if none can be had. */
+/* Returns a spare window or a new one. Returns NULL and sets errno on failure. */
 static struct verbs_window *get_window(struct verbs_pd *pd)
 {
 	struct verbs_window *window = take_spare(pd);
@@ -53,7 +53,7 @@ static struct verbs_window *get_window(struct verbs_pd *pd)
 	return NULL;
 }
 
-/* The registration has the region's local write, if any, besides `access`. */
+/* Registers the window's range with `access`, plus local write if the region has that. */
 static struct ibv_mr *register_window(const struct wv_binding *binding, unsigned int access)
 {
 	const struct wv_region *region = binding->region;
@@ -78,17 +78,20 @@ enum wv_cause verbs_open_window(struct wv_binding *binding)
 	const struct verbs_device *device = to_verbs_device(binding->qp->device);
 
 	assert_may_lock(RANK_LIFECYCLE);
-	/* Devices refuse an empty range. It opens nothing, so it needs no key. */
+	/* Devices refuse an empty range. An empty window grants no access, so it needs no key. */
 	if (!binding->size)
 		return CAUSE_OK;
 	if (!device->has_windows || binding->size > MAX_WINDOW_SIZE ||
 	    binding->region->mapping.is_dmabuf)
 		return open_as_registration(binding);
 
-	/* Soft-RoCE checks an access against the window's region, and not against its range. */
+	/*
+	 * The window gets an MR of its own if the region allows no windows. So it does on
+	 * Soft-RoCE, which checks an access against the window's MR and not against its range.
+	 */
 	if (device->quirks.is_software || !verbs_region_takes_windows(binding->region)) {
 		binding->registration = register_window(binding, IBV_ACCESS_MW_BIND);
-		/* EFAULT means constant memory, which the kernel lets have no window. */
+		/* EFAULT means read-only memory, on which the kernel allows no window. */
 		if (!binding->registration)
 			return errno == EFAULT ? open_as_registration(binding)
 					       : verbs_pinning_cause("bind a window", errno);
@@ -106,7 +109,7 @@ enum wv_cause verbs_open_window(struct wv_binding *binding)
 void verbs_close_window(struct wv_binding *binding)
 {
 	assert_may_lock(RANK_LIFECYCLE);
-	/* A request that found the window gone would fail its QP. */
+	/* A Bind or Invalidate that found the window gone would fail its QP. */
 	if (binding->is_ordered) {
 		verbs_await_binding(binding);
 		wv_binding_withdraw(binding);

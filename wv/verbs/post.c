@@ -1,9 +1,9 @@
-/* Turning the core's requests into a device's work requests. */
+/* Turns the core's requests into work requests, and posts them to the device. */
 #include "wv/core/objects/post.h"
 #include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
 
-/* Leaves out empty elements, which some cards read as 2 GiB. */
+/* Leaves out empty SGEs, which some cards read as 2 GiB. */
 static int convert_sges(const struct wv_request *request, const struct wv_sge *sges,
 			struct ibv_sge *out)
 {
@@ -69,12 +69,15 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	return error;
 }
 
-static bool post(struct verbs_qp *qp, struct ibv_send_wr *work)
+static bool post_or_fail(struct verbs_qp *qp, struct ibv_send_wr *work)
 {
 	return check_post(qp, verbs_post_send(qp, work));
 }
 
-/* It takes the place of an empty Write, which the peer of a hand-connected QP need not allow. */
+/*
+ * Completes a request in the library, once all earlier sends have completed. This replaces an empty
+ * Write, which the peer of a hand-connected QP need not allow.
+ */
 static bool complete_in_order(struct verbs_qp *qp)
 {
 	struct wv_queue *sends = &qp->base.sends;
@@ -97,24 +100,30 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 	if (!binding && qp->is_by_hand && !verbs_ends_in_silent_request(qp))
 		return complete_in_order(qp);
 	describe_window_request(work, request, binding);
-	/* Closing the window waits for this request. The core drops the result. */
+	/*
+	 * Closing the window waits for this request, so it is signalled even if it is silent. The
+	 * core then drops the result.
+	 */
 	if (qp->is_by_hand)
 		work->send_flags |= IBV_SEND_SIGNALED;
 	if (request->flags & REQUEST_NOT_BOUND) {
 		work->send_flags |= IBV_SEND_SIGNALED;
-		/* Its result will fail the QP, so nothing may follow it. */
+		/* This request's result will fail the QP, so nothing may be issued after it. */
 		qp->base.sends.issue = NULL;
 		qp->expects_failure = true;
 	}
-	if (!post(qp, work))
+	if (!post_or_fail(qp, work))
 		return false;
-	/* The next Bind finds the window by it. */
+	/* The window's next Bind needs its current rkey. */
 	if (binding && request->opcode == OPCODE_BIND)
 		work->bind_mw.mw->rkey = binding->key;
 	return true;
 }
 
-/* Two Writes do take effect in order, so the last byte goes in one of its own (DT-17). */
+/*
+ * The device may place one Write's bytes in any order, but separate Writes take effect in order. So
+ * the last byte goes in a Write of its own (DT-17).
+ */
 static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *request,
 			      struct ibv_send_wr *work)
 {
@@ -130,7 +139,7 @@ static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *requ
 	work->send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
 	work->next = &tail;
 
-	const bool posted = verbs_extras_add(qp, request, work) && post(qp, work);
+	const bool posted = verbs_extras_add(qp, request, work) && post_or_fail(qp, work);
 	work->next = NULL;
 	return posted;
 }
@@ -174,7 +183,7 @@ static hot_inline unsigned int send_flags_of(uint32_t flags)
 		FENCE = IBV_SEND_FENCE,
 		SOLICITED = IBV_SEND_SOLICITED
 	};
-	/* By REQUEST_SILENT, REQUEST_FENCE and REQUEST_SOLICIT */
+	/* The index is made of the bits REQUEST_SILENT, REQUEST_FENCE and REQUEST_SOLICIT. */
 	static const uint8_t table[] = { SIGNALED,
 					 0,
 					 SIGNALED | FENCE,
@@ -188,9 +197,9 @@ static hot_inline unsigned int send_flags_of(uint32_t flags)
 }
 
 /*
- * The library keeps a fence that the device would drop, and those on Soft-RoCE, which can stall for
- * ever on a fenced request that it has to send again. That may take an empty Write, which the peer
- * of a hand-connected QP need not allow.
+ * The library enforces a fence itself if the device would drop it, and on Soft-RoCE, which can
+ * stall for ever on a fenced request that it has to retransmit. That may take an empty Write, which
+ * the peer of a hand-connected QP need not allow, so such a QP leaves fences to the device.
  */
 static bool fences_in_library(const struct verbs_qp *qp, const struct wv_request *request)
 {
@@ -222,18 +231,17 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 		return false;
 	if (is_siw || fences_in_library(qp, request) || base->type != WvQpTypeRc)
 		work.send_flags &= ~(unsigned int)IBV_SEND_FENCE;
-	/* siw reads a Read's first element whatever the count, and would find an earlier request's.
-	 */
+	/* siw uses a Read's first SGE even if num_sge is 0, and would find a stale one. */
 	if (!work.num_sge && request->opcode == OPCODE_READ && is_siw)
 		list[work.num_sge++] = (struct ibv_sge){ 0 };
 	if (wv_opcode_is_for_window(request->opcode))
 		return post_for_window(qp, request, &work);
 	if (request->opcode != OPCODE_SEND || (request->flags & REQUEST_IMM_OR_INV))
 		describe_operand(&work, request, wv_qp_operand(base, request));
-	/* Not with immediate data, whose receive must report the whole length. */
+	/* A Write with immediate data is never split: its receive must report the whole length. */
 	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > qp->unsplit_sizes[OPCODE_WRITE])
 		return post_in_two_parts(qp, request, &work);
-	return verbs_extras_add(qp, request, &work) && post(qp, &work);
+	return verbs_extras_add(qp, request, &work) && post_or_fail(qp, &work);
 }
 
 struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
@@ -246,7 +254,7 @@ struct ibv_recv_wr verbs_make_receive(const struct verbs_device *device,
 		.num_sge = convert_sges(request, sges, list),
 	};
 
-	/* siw refuses a receive with no element. */
+	/* siw refuses a receive with no SGE. */
 	if (unlikely(!work.num_sge) && device->is_iwarp)
 		list[work.num_sge++] = (struct ibv_sge){ 0 };
 	return work;
@@ -303,7 +311,7 @@ HRESULT verbs_post_send_fast(struct wv_qp *base, void *context, const struct wv_
 	const uint32_t size = sge->size;
 	struct ibv_send_wr *refused;
 	struct ibv_sge ibv_sge;
-	/* A device reads only the fields that the opcode has. */
+	/* `work` is not zeroed, since a device reads only the fields that the opcode uses. */
 	struct ibv_send_wr work;
 
 	assert_spin_held(&base->lock);

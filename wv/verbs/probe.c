@@ -1,7 +1,7 @@
 /*
- * The host's RDMA ports, and what keeps each from use. This reads sysfs, because libibverbs and
- * librdmacm do not show a device that they cannot use. Where sysfs is not mounted, libibverbs
- * still finds the others, through netlink.
+ * Lists the ports of the host's RDMA devices, and says why any of them cannot be used. This reads
+ * sysfs, because libibverbs and librdmacm do not show a device that they cannot use. Where sysfs is
+ * not mounted, libibverbs still finds the usable devices, through netlink.
  */
 #include "wv/core/common/settings.h"
 #include "wv/verbs/verbs.h"
@@ -26,7 +26,7 @@ struct word {
 	char text[64];
 };
 
-/* The file's first line, or nothing. */
+/* Returns the file's first line, or an empty string if it cannot be read. */
 static struct word read_word(const char *folder, const char *name)
 {
 	struct word word = { "" };
@@ -42,7 +42,7 @@ static struct word read_word(const char *folder, const char *name)
 	return word;
 }
 
-static bool blame(struct netdirect_port *port, const char *problem, const char *fix)
+static bool set_problem(struct netdirect_port *port, const char *problem, const char *fix)
 {
 	port->problem = problem;
 	port->fix = fix;
@@ -57,10 +57,10 @@ static bool check_file(struct netdirect_port *port, const char *name)
 	if (!access(path, R_OK | W_OK))
 		return true;
 	if (errno == ENOENT)
-		return blame(port, "a device file is missing from " FILES,
+		return set_problem(port, "a device file is missing from " FILES,
 			     "run modprobe -a ib_uverbs rdma_ucm, or pass " FILES
 			     " into the container");
-	return blame(port, "there is no permission to use the files in " FILES,
+	return set_problem(port, "there is no permission to use the files in " FILES,
 		     "install rdma-core, whose udev rules allow it, or run chmod a+rw " FILES "*");
 }
 
@@ -102,16 +102,16 @@ static bool check_provider(struct netdirect_port *port)
 	if (list)
 		ibv_free_device_list(list);
 	if (!port->adapter_id && is_netlink_forbidden())
-		return blame(
+		return set_problem(
 			port,
 			"netlink is forbidden, and libibverbs finds no provider library without it",
 			"allow AF_NETLINK, as in systemd's RestrictAddressFamilies");
 	return port->adapter_id ||
-	       blame(port, "libibverbs has no provider library for it",
+	       set_problem(port, "libibverbs has no provider library for it",
 		     "install ibverbs-providers (Debian) or libibverbs (Fedora), or the vendor's package");
 }
 
-/* An id that is bound to one of the port's addresses, or NULL. */
+/* Returns an rdma_cm_id that is bound to an IP address of the device's port, or NULL. */
 static struct rdma_cm_id *bind_to_port(const struct netdirect_port *port)
 {
 	struct wv_address_list list;
@@ -130,7 +130,7 @@ static struct rdma_cm_id *bind_to_port(const struct netdirect_port *port)
 	return id;
 }
 
-/* The kernel prefers version 2, unless root has told it otherwise. */
+/* The kernel prefers RoCE v2, unless root has set default_roce_mode in configfs. */
 static const char *roce_version(const struct netdirect_port *port, struct ibv_context *context,
 				uint32_t gid_count)
 {
@@ -148,7 +148,10 @@ static const char *roce_version(const struct netdirect_port *port, struct ibv_co
 	return "RoCE v1";
 }
 
-/* A route has the class that root has set for the port. One to itself needs no packet. */
+/*
+ * A resolved route carries the traffic class that root has set for the port. A route to the port's
+ * own address resolves without sending a packet.
+ */
 static uint32_t default_roce_class(struct rdma_cm_id *id)
 {
 	struct sockaddr_storage self = id->route.addr.src_storage;
@@ -190,7 +193,7 @@ static void check_address(struct netdirect_port *port)
 	struct rdma_cm_id *id = bind_to_port(port);
 
 	if (!id) {
-		blame(port, "the port has no IP address",
+		set_problem(port, "the port has no IP address",
 		      "run ip address add ADDRESS dev INTERFACE; on InfiniBand, modprobe ib_ipoib first");
 		return;
 	}
@@ -199,7 +202,7 @@ static void check_address(struct netdirect_port *port)
 	} else {
 		port->is_accessible = false;
 		port->adapter_id = 0;
-		blame(port, "it cannot make an RC queue pair",
+		set_problem(port, "it cannot make an RC queue pair",
 		      "update its driver, firmware and provider library, or set ND_TRANSPORT=shm,tcp");
 	}
 	rdma_destroy_id(id);
@@ -213,9 +216,10 @@ static void find_problem(struct netdirect_port *port, const char *device_file)
 		return;
 	port->is_accessible = true;
 	if (!strcmp(port->state, "INIT"))
-		blame(port, "no subnet manager has set the port up", "start one, such as opensm");
+		set_problem(port, "no subnet manager has set the port up",
+			    "start one, such as opensm");
 	else if (strncmp(port->state, "ACTIVE", strlen("ACTIVE")) != 0)
-		blame(port, "the port is down",
+		set_problem(port, "the port is down",
 		      "check the cable, and run ip link set INTERFACE up");
 	else
 		check_address(port);
@@ -235,20 +239,20 @@ static void visit_port(const char *folder, netdirect_port_visitor *visit, void *
 	struct netdirect_port port = {
 		.device = device.text,
 		.number = (uint32_t)strtoul(basename(folder), NULL, 10),
-		/* It reads "4: ACTIVE". */
+		/* The file reads like "4: ACTIVE". */
 		.state = state.text + strspn(state.text, "0123456789: "),
 		.link_layer = link_layer.text,
 		.rate = rate.text,
 		.interface_name = interface.text,
 	};
-	/* It opens descriptors, which a fork must not catch. */
+	/* find_problem opens descriptors, and the control lock keeps a fork from catching them. */
 	wv_control_lock();
 	find_problem(&port, find_device_file(device.text).text);
 	wv_control_unlock();
 	visit(&port, context);
 }
 
-/* What libibverbs says of one port, copied so that the visitor runs under no lock. */
+/* This holds a copy of what libibverbs says of one port, so that the visitor runs under no lock. */
 struct found_port {
 	struct netdirect_port port;
 	struct word device;
@@ -257,7 +261,7 @@ struct found_port {
 
 static void describe_port(struct ibv_context *context, struct found_port *found)
 {
-	/* These are the words of sysfs, which ibv_port_state_str does not use. */
+	/* These are sysfs's names for the states, which differ from those of ibv_port_state_str. */
 	static const char *const states[] = { "NOP",   "DOWN",	 "INIT",
 					      "ARMED", "ACTIVE", "ACTIVE_DEFER" };
 	struct ibv_port_attr attributes;
@@ -273,7 +277,10 @@ static void describe_port(struct ibv_context *context, struct found_port *found)
 		if_indextoname(gid.ndev_ifindex, found->interface);
 }
 
-/* Returns whether the device has another port. One that does not open has only port 1. */
+/*
+ * Describes one port in `found`, and returns whether the device has another. A device that cannot
+ * be opened is taken to have only port 1.
+ */
 static bool ask_libibverbs(struct ibv_device *device, uint32_t number, struct found_port *found)
 {
 	struct ibv_device_attr attributes = { 0 };

@@ -1,4 +1,7 @@
-/* A device's queue pair. It belongs to the application, not to an id, and outlives attempts. */
+/*
+ * Creates, completes, flushes and destroys a device's QPs. A QP belongs to the application, not to
+ * an rdma_cm_id, and outlives connection attempts.
+ */
 #include "compat/util/clock.h"
 #include "compat/util/log.h"
 #include "wv/verbs/verbs.h"
@@ -6,17 +9,20 @@
 #include <errno.h>
 #include <time.h>
 
-/* How long a flush waits for the device to say which requests it had finished. */
+/* A flush waits this long for the device to report which requests it had finished. */
 #define FLUSH_PATIENCE_NS (500 * NS_PER_MS)
 #define FLUSH_NAP_NS 50000
 
-/* Soft-RoCE passes on the kernel's bit, which here means a checksum that no connected QP has. */
+/*
+ * Soft-RoCE reports an invalidation with the kernel's flag. In libibverbs that bit is
+ * IBV_WC_IP_CSUM_OK, which a connected QP never has otherwise.
+ */
 #define INVALIDATED (IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK)
 
 /*
- * A failed request ends the connection even if the program never polls again (DT-26). Soft-RoCE
- * raises no event for one, so the CQs of a QP are polled for as long as it has sends outstanding.
- * No device raises one for a request that only the library knows to be wrong.
+ * A failed request must end the connection even if the program never polls again (DT-26). Soft-RoCE
+ * raises no event for one, so a QP's CQs are polled for as long as it has sends outstanding. The
+ * same is done on any device for a request that only the library knows to be wrong.
  */
 void verbs_qp_watch_sends(struct verbs_qp *qp)
 {
@@ -87,7 +93,10 @@ void verbs_destroy_qp(struct wv_qp *base)
 {
 	assert_may_lock(RANK_LIFECYCLE);
 	verbs_detach_all(to_verbs_qp(base));
-	/* Others need the room of its shared receives, whose completions a driver may drop. */
+	/*
+	 * Other QPs need the SRQ entries that this one has taken, and a driver may drop their
+	 * completions when the QP is destroyed.
+	 */
 	if (base->srq) {
 		verbs_flush_qp(base);
 		verbs_set_srq_qp(to_verbs_qp(base), false);
@@ -104,7 +113,7 @@ void verbs_destroy_qp(struct wv_qp *base)
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
 	verbs_unhush(has_blocked_sigpipe);
-	/* Some drivers leave its completions behind, and those point into its rings. */
+	/* Some drivers leave the QP's CQEs behind, and their wr_ids point into its rings. */
 	verbs_collect(base);
 
 	wv_qp_lock(base, NULL);
@@ -134,8 +143,9 @@ static bool awaits_first_data(const struct verbs_qp *qp)
 }
 
 /*
- * A device says nothing of a silent send that succeeded. If one is the last, an empty Write,
- * which the peer's application cannot see, gives it a reason to speak.
+ * A device reports nothing for a silent send that succeeded. If the last send is silent, this posts
+ * the marker: a signalled empty Write, which the peer's application cannot see. The marker's
+ * completion confirms the sends before it.
  */
 static void confirm_silent_tail(struct verbs_qp *qp)
 {
@@ -179,7 +189,9 @@ static void flush_if_idle(struct wv_queue *queue)
 		wv_queue_flush(queue);
 }
 
-/* A queue with requests at the device is flushed when its first failed result says how far it got.
+/*
+ * Moves the QP to the error state. A queue that has requests at the device is flushed only later,
+ * when its first failed completion shows how far the device got.
  */
 void verbs_qp_begin_failure(struct verbs_qp *qp)
 {
@@ -194,12 +206,12 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	confirm_silent_tail(qp);
 
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_device(qp->base.device));
-	/* Also if it is in error already: that makes Soft-RoCE flush a receive that came late. */
+	/* Even a QP in error is moved again, which makes Soft-RoCE flush a late receive. */
 	uncancelled(ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE));
 	verbs_unhush(has_blocked_sigpipe);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);
-	/* Other devices say when they have stopped taking shared receives. */
+	/* Other devices raise the last-WQE event once the QP takes no more SRQ receives. */
 	if (to_verbs_device(qp->base.device)->quirks.lacks_last_wqe_event)
 		wv_srq_note_drained(&qp->base);
 }
@@ -217,7 +229,9 @@ static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
 	case IBV_WC_LOC_LEN_ERR:
 		return CAUSE_RECEIVE_TOO_SHORT;
 	case IBV_WC_LOC_QP_OP_ERR:
-		/* Soft-RoCE's word for a short receive, and for a send with an unknown key */
+		/*
+		 * Soft-RoCE reports this for a short receive, and for a send with an unknown key.
+		 */
 		return is_receive ? CAUSE_RECEIVE_TOO_SHORT : CAUSE_LOCAL_PROTECTION;
 	case IBV_WC_REM_INV_REQ_ERR:
 		return is_receive ? CAUSE_WINDOW_NOT_BOUND : CAUSE_PEER_RECEIVE_TOO_SHORT;
@@ -235,7 +249,7 @@ static enum wv_cause cause_of(enum ibv_wc_status status, bool is_receive)
 	}
 }
 
-/* Whatever the device passed over was silent, and succeeded. */
+/* Requests that the device skipped in its completions were silent, and have succeeded. */
 static void complete_silent(struct wv_queue *queue, uint32_t count)
 {
 	while (count--)
@@ -251,7 +265,7 @@ static out_of_line void complete_with_ext(struct wv_queue *queue, enum wv_cause 
 					  const struct ibv_wc *completion)
 {
 	const bool is_receive = queue == &queue->qp->receives && !cause;
-	/* Of a failure, only the status and the vendor's code are defined. */
+	/* In a failed completion, only the status and the vendor's code are defined. */
 	const unsigned int flags = is_receive ? completion->wc_flags : 0;
 	struct wv_result_ext ext = {
 		.immediate = flags & IBV_WC_WITH_IMM ? completion->imm_data : 0,
@@ -375,7 +389,7 @@ void verbs_qp_complete(struct wv_request *request, const struct ibv_wc *completi
 	}
 }
 
-/* Even a QP that has failed reports it, or the application would lose the buffer. */
+/* Even a QP in error reports an SRQ receive, or the application would lose the buffer. */
 void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completion)
 {
 	assert_spin_held(&qp->base.lock);
@@ -388,8 +402,11 @@ void verbs_qp_complete_shared(struct verbs_qp *qp, const struct ibv_wc *completi
 		verbs_qp_note_first_data(qp);
 }
 
-/* Returns whether the device has nothing more to say of the sends, and maybe of the receives. */
-static bool settle(struct verbs_qp *qp, bool with_receives)
+/*
+ * Polls the QP's CQs, and returns whether all issued sends have completed. With `with_receives`,
+ * all issued receives must have completed too.
+ */
+static bool poll_and_check_idle(struct verbs_qp *qp, bool with_receives)
 {
 	struct wv_queue *sends = &qp->base.sends;
 	const struct wv_queue *receives = &qp->base.receives;
@@ -406,10 +423,10 @@ static bool settle(struct verbs_qp *qp, bool with_receives)
 	while (is_final && sends->completed != sends->issued &&
 	       (wv_queue_request(sends, sends->completed)->flags & REQUEST_SILENT))
 		complete_silent(sends, 1);
-	const bool settled = sends->completed == sends->issued &&
+	const bool is_idle = sends->completed == sends->issued &&
 			     (!with_receives || receives->completed == receives->issued);
 	wv_qp_unlock(&qp->base);
-	return settled;
+	return is_idle;
 }
 
 bool verbs_qp_drain_sends(struct verbs_qp *qp)
@@ -419,7 +436,7 @@ bool verbs_qp_drain_sends(struct verbs_qp *qp)
 	wv_qp_lock(&qp->base, NULL);
 	const bool are_held = (qp->holds_sends || sends->issue) && sends->issued != sends->posted;
 	wv_qp_unlock(&qp->base);
-	return settle(qp, false) && !are_held;
+	return poll_and_check_idle(qp, false) && !are_held;
 }
 
 static bool nap_until(uint64_t deadline, const struct wv_device *device)
@@ -436,7 +453,8 @@ void verbs_await_binding(const struct wv_binding *binding)
 {
 	const uint64_t deadline = monotonic_ns() + FLUSH_PATIENCE_NS;
 
-	while (!wv_binding_is_idle(binding) && !settle(to_verbs_qp(binding->last_qp), false) &&
+	while (!wv_binding_is_idle(binding) &&
+	       !poll_and_check_idle(to_verbs_qp(binding->last_qp), false) &&
 	       nap_until(deadline, binding->qp->device))
 		continue;
 }
@@ -450,7 +468,7 @@ void verbs_flush_qp(struct wv_qp *base)
 	wv_qp_unlock(base);
 
 	const uint64_t deadline = monotonic_ns() + FLUSH_PATIENCE_NS;
-	while (!settle(qp, true) && nap_until(deadline, base->device))
+	while (!poll_and_check_idle(qp, true) && nap_until(deadline, base->device))
 		continue;
 
 	wv_qp_lock(base, NULL);

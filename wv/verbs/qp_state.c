@@ -1,10 +1,13 @@
-/* Moving a device's QP through its states: along an id's path, or by hand. */
+/*
+ * Moves a device's QP through its states, with attributes from rdma_cm or from the program ("by
+ * hand").
+ */
 #include "wv/core/common/settings.h"
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
 
-/* A peer that retries for ever does so this often. The kernel would say 655 ms. */
+/* This is the RNR timer when retries are endless. The kernel's default would be 655 ms. */
 #define ENDLESS_RNR_PAUSE_US 640
 
 #define NUMBER_MASK 0xffffff
@@ -19,8 +22,9 @@
 #define STAYING(state) (ENTERING(state) << 4)
 
 /*
- * Which moves need an attribute, and which take it if its option is given (WV-16). The kernel
- * refuses any other, and programs pass more options than they mean.
+ * This table says which state transitions need an attribute, and which take it if its option is
+ * given (WV-16). The kernel refuses any other attribute, and programs pass more options than they
+ * mean.
  */
 static const struct {
 	int mask;
@@ -72,22 +76,25 @@ static void open_queue(struct wv_queue *queue, wv_issue_fn *issue)
 	wv_qp_unlock(queue->qp);
 }
 
-static int modify(struct verbs_qp *qp, struct ibv_qp_attr *attributes, int mask)
+static int modify_qp(struct verbs_qp *qp, struct ibv_qp_attr *attributes, int mask)
 {
-	/* Under the lock, so that a QP that has just been flushed is not brought back. */
+	/* The QP's lock keeps this from reviving a QP that has just been flushed. */
 	wv_qp_lock(&qp->base, NULL);
 	const int error = qp->base.failed ? 0 : ibv_modify_qp(qp->qp, attributes, mask);
 	wv_qp_unlock(&qp->base);
 	return error;
 }
 
-/* Codes 1 to 31 stand for 10, 20, 30, 40, 60, 80, 120 ... microseconds, and 0 follows as 32. */
+/*
+ * RNR timer codes 1 to 31 stand for 10, 20, 30, 40, 60, 80, 120 ... microseconds. Code 0 is the
+ * longest, and is step 32 here.
+ */
 static uint64_t rnr_pause_us(uint32_t step)
 {
 	return step == 1 ? 10 : (step % 2 ? UINT64_C(15) : UINT64_C(10)) << step / 2;
 }
 
-/* This is the code whose pause comes nearest to spreading the retries over the QP's timeout. */
+/* Returns the RNR timer code that comes nearest to spreading the retries over the QP's timeout. */
 static uint8_t rnr_timer_code(const struct wv_qp *qp)
 {
 	const uint64_t wanted_us =
@@ -115,21 +122,23 @@ enum wv_cause verbs_qp_advance(struct verbs_qp *qp, struct rdma_cm_id *id, enum 
 	attributes.qp_access_flags =
 		IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
 		(qp->base.device->limits.has_atomics ? IBV_ACCESS_REMOTE_ATOMIC : 0U);
-	/* A device never starts a Read under a limit of 0, and programs make do with that. */
+	/* A device never starts a Read with an IRD or ORD of 0, yet programs pass 0 and read. */
 	if (agreed) {
 		attributes.max_dest_rd_atomic = (uint8_t)MAX(agreed->inbound_reads, 1);
 		attributes.max_rd_atomic = (uint8_t)MAX(agreed->outbound_reads, 1);
 	}
 	attributes.min_rnr_timer = rnr_timer_code(&qp->base);
-	/* The passive side would follow the request, which may be of a peer that sets no class. */
+	/*
+	 * The passive side would take the traffic class of the request, whose sender may set none.
+	 */
 	if ((mask & IBV_QP_AV) && wv_settings.has_traffic_class &&
 	    !verbs_is_infiniband(id->verbs, id->port_num))
 		attributes.ah_attr.grh.traffic_class = wv_settings.traffic_class;
 
-	const int error = modify(qp, &attributes, mask);
+	const int error = modify_qp(qp, &attributes, mask);
 	if (error)
 		return wv_cause_from_errno(error);
-	/* Receives have waited in the core, since INIT needs the port that only a path gives. */
+	/* Receives have waited in the core, since INIT needs the port number from rdma_cm. */
 	if (state == IBV_QPS_INIT)
 		open_queue(&qp->base.receives, verbs_issue_receive);
 	return CAUSE_OK;
@@ -184,7 +193,7 @@ static int mask_for(const struct wv_qp *qp, WV_QP_STATE from, WV_QP_STATE to, ui
 	return mask;
 }
 
-/* 0 if it is not an MTU. */
+/* Returns 0 if `bytes` is not a valid MTU. */
 static enum ibv_mtu mtu_code(uint32_t bytes)
 {
 	for (enum ibv_mtu mtu = IBV_MTU_256; mtu <= IBV_MTU_4096; mtu++) {
@@ -236,7 +245,7 @@ static enum wv_cause import_paths(struct wv_device *device, const WV_QP_ATTRIBUT
 	if (((mask & IBV_QP_PATH_MTU) && !attributes->path_mtu) ||
 	    ((mask & IBV_QP_PATH_MIG_STATE) && attributes->path_mig_state > IBV_MIG_ARMED))
 		return CAUSE_INVALID_PARAMETER;
-	/* The kernel refuses one on RoCE, whatever the device says. */
+	/* The kernel refuses an alternate path on RoCE, whatever the device advertises. */
 	if ((mask & IBV_QP_ALT_PATH) &&
 	    !verbs_is_infiniband(to_verbs_device(device)->context, attributes->alt_port_num))
 		return CAUSE_NOT_SUPPORTED;
@@ -258,11 +267,11 @@ enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_AT
 	struct ibv_port_attr port;
 
 	assert_control_held();
-	/* iWARP has no paths, and only its connections move a QP. */
+	/* iWARP has no paths, and only its connection manager changes a QP's state. */
 	if (cause || device->is_iwarp)
 		return cause;
 
-	const int error = modify(to_verbs_qp(base), &attributes, mask);
+	const int error = modify_qp(to_verbs_qp(base), &attributes, mask);
 	if (error)
 		return verbs_path_cause(error);
 	if ((mask & IBV_QP_PORT) && !ibv_query_port(device->context, attributes.port_num, &port))

@@ -1,6 +1,7 @@
 /*
- * What cannot be probed of a device. The reasons come from the drivers in Linux 6.12 and their
- * providers in rdma-core 65. A device that is not listed is taken to follow the specifications.
+ * Lists the behaviour of devices that cannot be probed. The entries come from the drivers in Linux
+ * 6.12 and their providers in rdma-core 65. A device that is not listed is taken to follow the
+ * specifications.
  */
 #include "wv/verbs/verbs.h"
 
@@ -14,7 +15,7 @@ static const struct {
 	uint32_t protocols;
 	struct verbs_quirks quirks;
 } drivers[] = {
-	/* Soft-RoCE and siw. Both stop taking shared receives the moment that a QP fails. */
+	/* Soft-RoCE and siw both stop taking SRQ receives the moment that a QP fails. */
 	{ 0xffffff,
 	  INFINIBAND_OR_ROCE,
 	  { .is_software = true, .posts_in_kernel = true, .lacks_last_wqe_event = true } },
@@ -35,9 +36,9 @@ static const struct {
 	{ 0x1425, IWARP, { .swaps_reply_limits = true, .fences_only_sends = true } },
 
 	/*
-	 * qedr has no code for the last-WQE event, and its provider never writes vendor_err. It
-	 * refuses a move from Init to Reset. One through Error must not be tried either, since for
-	 * a QP that was never connected the driver then frees its context's ID twice.
+	 * qedr never raises the last-WQE event, and its provider never writes vendor_err. It
+	 * refuses a move from Init to Reset. A move through Error must not be tried either, since
+	 * for a QP that was never connected the driver then frees its context's ID twice.
 	 */
 	{ 0x1077,
 	  INFINIBAND_OR_ROCE | IWARP,

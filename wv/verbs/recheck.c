@@ -1,4 +1,4 @@
-/* Having the progress thread look at a queue later, where the device raises no event. */
+/* A recheck has the progress thread look at a queue later, where the device raises no event. */
 #include "wv/verbs/verbs.h"
 
 static void start_timer(struct wv_task *task)
@@ -17,7 +17,10 @@ void verbs_recheck_init(struct verbs_recheck *recheck, uint32_t delay_ms,
 					   .delay_ms = delay_ms };
 }
 
-/* A timer needs the control lock, which ranks above the locks of the data path. */
+/*
+ * Starting a timer needs the control lock, which must not be taken under a lock of the data path.
+ * So a task starts it.
+ */
 void verbs_recheck_set(struct verbs_recheck *recheck)
 {
 	wv_task_post(&recheck->task);

@@ -1,4 +1,4 @@
-/* The reasons of an InfiniBand REJ, which RoCE has too. librdmacm gives only their numbers. */
+/* Names the reason codes of an InfiniBand or RoCE REJ, which librdmacm gives only as numbers. */
 #include "wv/verbs/verbs.h"
 
 static const char *const reasons[] = {

@@ -1,29 +1,29 @@
 /*
- * What siw needs of a send queue. A request that cannot have it yet waits in the core.
+ * Works around faults of siw's send queue. A request that cannot be posted yet waits in the core.
  *
  * siw sends nothing, not even responses, while a request waits in the driver for earlier Reads.
  * Two peers that both did so would wait for ever. So the library does that waiting itself, and
- * signals every Read in order to learn of its end.
+ * signals every Read in order to learn when it has finished.
  *
- * siw also lends TCP the pages of an unsignalled work request of a page or more. A later request
- * completes as soon as it is queued, so the program would reuse a buffer that TCP has yet to send.
- * Such a work request is therefore signalled too.
+ * siw also passes the data of an unsignalled work request to TCP without a copy, if it is a page or
+ * more. A later request completes as soon as it is queued, so the program would reuse a buffer that
+ * TCP has yet to send. Such a work request is therefore signalled too.
  *
- * The program has sized its CQ without these extra completions, and siw cannot grow a CQ. So only a
- * fixed number of silent requests have one outstanding.
+ * The program has sized its CQ without these extra completions ("extras"), and siw cannot grow a
+ * CQ. So only a fixed number of silent requests may have an extra outstanding.
  */
 #include "wv/verbs/verbs.h"
 
-/* siw copies anything below a page, and no architecture has smaller pages than this. */
-#define LENDING_SIZE 4096
+/* siw copies any data shorter than a page, and no architecture has smaller pages than this. */
+#define ZERO_COPY_SIZE 4096
 
-/* A QP whose peer is cut off must leave room for the other QPs of its CQ. */
+/* A QP whose peer is cut off must leave some extras for the other QPs of its CQ. */
 #define EXTRAS_PER_QP 16
 
 #define RETRY_MS 1
 
-/* The program may neither poll nor wait, and its requests must go out all the same. */
-static void retry(struct wv_timer *timer)
+/* Requests that wait in the core must go out even if the program neither polls nor waits. */
+static void retry_sends(struct wv_timer *timer)
 {
 	struct verbs_qp *qp = container_of(timer, struct verbs_qp, retry_recheck.timer);
 
@@ -35,10 +35,10 @@ static void retry(struct wv_timer *timer)
 
 void verbs_siw_init(struct verbs_qp *qp)
 {
-	verbs_recheck_init(&qp->retry_recheck, RETRY_MS, retry);
+	verbs_recheck_init(&qp->retry_recheck, RETRY_MS, retry_sends);
 }
 
-static bool take_room(struct verbs_qp *qp)
+static bool reserve_extra(struct verbs_qp *qp)
 {
 	struct verbs_cq *cq = to_verbs_cq(qp->base.sends.cq);
 	unsigned int taken = atomic_load(&cq->silent_extras);
@@ -65,7 +65,10 @@ uint32_t verbs_siw_reads_under_way(const struct verbs_qp *qp)
 
 bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request)
 {
-	/* Any other request would complete when it has left, ahead of the Reads (DT-11). */
+	/*
+	 * Only an unfenced Read may overlap Reads. Any other request would complete as soon as it
+	 * is sent, ahead of them (DT-11).
+	 */
 	const bool may_overlap =
 		request->opcode == OPCODE_READ && !(request->flags & REQUEST_FENCE);
 
@@ -81,10 +84,10 @@ bool verbs_extras_add(struct verbs_qp *qp, const struct wv_request *request,
 	assert_spin_held(&qp->base.lock);
 	if (!verbs_is_siw(to_verbs_device(qp->base.device)) ||
 	    (work->send_flags & IBV_SEND_SIGNALED) ||
-	    (request->size < LENDING_SIZE && request->opcode != OPCODE_READ))
+	    (request->size < ZERO_COPY_SIZE && request->opcode != OPCODE_READ))
 		return true;
 	if (request->flags & REQUEST_SILENT) {
-		if (!take_room(qp)) {
+		if (!reserve_extra(qp)) {
 			verbs_recheck_set(&qp->retry_recheck);
 			return false;
 		}
@@ -102,7 +105,7 @@ void verbs_extras_complete(struct wv_request *request, const struct ibv_wc *comp
 	assert_rank_held(RANK_QP);
 	if (completion->wr_id & VERBS_SILENT_BIT)
 		verbs_extras_release(qp, 1);
-	/* The success of a Write says nothing of its last byte, which follows apart. */
+	/* The success of a split Write's first part says nothing of its last byte. */
 	if (completion->status || completion->opcode != IBV_WC_RDMA_WRITE)
 		verbs_qp_complete(request, completion);
 }

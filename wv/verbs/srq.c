@@ -1,4 +1,4 @@
-/* A device's shared receive queue. */
+/* Creates, grows, arms and posts to a device's shared receive queue. */
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ enum wv_cause verbs_grow_srq(struct wv_srq *base, uint32_t depth)
 	spin_unlock(&base->lock);
 	if (!error)
 		srq->capacity = depth;
-	/* Cards that cannot grow one say either. */
+	/* Cards that cannot resize an SRQ return either of these errors. */
 	if (error == EINVAL || error == EOPNOTSUPP)
 		return CAUSE_NOT_SUPPORTED;
 	return error ? verbs_pinning_cause("grow a shared receive queue", error) : CAUSE_OK;
@@ -43,7 +43,7 @@ void verbs_destroy_srq(struct wv_srq *base)
 	ibv_destroy_srq(to_verbs_srq(base)->srq);
 }
 
-/* The device reports only what comes after the arming, so what came before is collected. */
+/* The device raises the limit event only after the arming, so earlier completions are polled. */
 void verbs_arm_srq(struct wv_srq *base)
 {
 	struct verbs_srq *srq = to_verbs_srq(base);

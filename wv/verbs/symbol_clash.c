@@ -1,7 +1,9 @@
 /*
+ * Redirects calls that a program's own ibv_ or rdma_ functions would take away from rdma-core.
+ *
  * WinOFED's libibverbs and librdmacm define ibv_ and rdma_ functions over WinVerbs. In ELF the
  * first definition of a name serves the whole process, so this library would call those, and they
- * would call it back under its own lock. rdma-core's calls of itself would go astray too.
+ * would call it back under its own lock. Calls within rdma-core would go astray too.
  *
  * So the references of this library and of rdma-core are pointed back at rdma-core's functions. In
  * a process with no such definition nothing is changed, and no call ever costs more.
@@ -35,7 +37,7 @@
 
 static const char *const library_names[] = { "libibverbs.so.1", "librdmacm.so.1" };
 
-/* The constructor fills these in. Afterwards the control lock covers them. */
+/* find_clashes fills these variables in at load time. Afterwards the control lock covers them. */
 static struct elf_object libraries[ARRAY_SIZE(library_names)];
 static struct {
 	const char *name;
@@ -67,7 +69,7 @@ static bool links_this_library(const char *path)
 	return links;
 }
 
-/* Whether calls that go to this address, and not to rdma-core's function, end up elsewhere. */
+/* Returns whether the function at `address` replaces rdma-core's, rather than leading to it. */
 static bool is_replacement(void *address)
 {
 	const Elf64_Sym *symbol = NULL;
@@ -75,8 +77,7 @@ static bool is_replacement(void *address)
 
 	if (!dladdr1(address, &place, (void **)&symbol, RTLD_DL_SYMENT))
 		return true;
-	/* An executable that is not position-independent has stubs that lead to the real function.
-	 */
+	/* A non-PIE executable has PLT stubs, which lead to the real function. */
 	if (symbol && symbol->st_shndx == SHN_UNDEF)
 		return false;
 	/* A tracer is preloaded in order to see the calls, and passes them on. */
@@ -114,7 +115,7 @@ static bool is_clash(const char *name)
 	return false;
 }
 
-static void give_up(const char *name, const char *cure)
+static void set_problem(const char *name, const char *cure)
 {
 	snprintf(problem, sizeof(problem),
 		 "the program defines its own %s, which hides rdma-core's (%s)", name, cure);
@@ -204,7 +205,7 @@ static void check_static_link(void)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(calls) && !*problem; i++) {
 		if (is_clash(calls[i].name) || !elf_imports(&self, calls[i].name, false))
-			give_up(calls[i].name,
+			set_problem(calls[i].name,
 				"link libnetdirect.so and not libnetdirect.a, or rename it");
 	}
 }
@@ -221,20 +222,20 @@ static bool means_rdma_core(const struct elf_object *object)
 	return elf_imports(object, "verbs_register_driver_", true);
 }
 
-static void rebind(const struct elf_object *object, void *unused)
+static void rebind_object(const struct elf_object *object, void *unused)
 {
 	(void)unused;
 	if (!means_rdma_core(object))
 		return;
 	for (size_t i = 0; i < clash_count; i++) {
 		if (!elf_rebind(object, clashes[i].name, clashes[i].original))
-			give_up(clashes[i].name, "allow mprotect, or rename it");
+			set_problem(clashes[i].name, "allow mprotect, or rename it");
 	}
 }
 
 /*
- * dlsym takes the loader's lock, under which another library's constructor may call this one. So
- * it is used here, and never under the control lock.
+ * dlsym takes the loader's lock, under which another library's constructor may call this library.
+ * So dlsym is used here, at load time, and never under the control lock.
  */
 __attribute__((constructor(FORK_PRIORITY_LEAF))) static void find_clashes(void)
 {
@@ -256,7 +257,7 @@ __attribute__((constructor(FORK_PRIORITY_LEAF))) static void find_clashes(void)
 	if (is_loaded && !IS_SHARED)
 		check_static_link();
 	if (clash_count && !*problem)
-		elf_for_each(rebind, NULL);
+		elf_for_each(rebind_object, NULL);
 }
 
 /* libibverbs loads the provider libraries when it first lists a device, which may come later. */
@@ -269,21 +270,21 @@ static void rebind_providers(void)
 	if (list)
 		ibv_free_device_list(list);
 	if (loads != loads_seen)
-		elf_for_each(rebind, NULL);
+		elf_for_each(rebind_object, NULL);
 	loads_seen = loads;
 }
 
 const char *verbs_settle_clashes(void)
 {
-	static bool has_complained;
+	static bool has_warned;
 
 	assert_control_held();
 	if (clash_count && !*problem)
 		rebind_providers();
 	if (!*problem)
 		return NULL;
-	if (!has_complained)
+	if (!has_warned)
 		log_error("RDMA devices cannot be used: %s", problem);
-	has_complained = true;
+	has_warned = true;
 	return problem;
 }

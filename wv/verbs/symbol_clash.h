@@ -1,11 +1,12 @@
-/* Programs that define functions with the names of rdma-core's. */
+/* Keeps rdma-core reachable in a program that defines ibv_ or rdma_ functions of its own. */
 #ifndef WV_VERBS_SYMBOL_CLASH_H
 #define WV_VERBS_SYMBOL_CLASH_H
 
 /*
  * Makes sure that calls into rdma-core arrive there, and returns NULL. If they would not, it
- * returns a text with the name and the cure, and nothing of rdma-core may be called. Each way into
- * the transport that needs no open device starts with it, under the control lock.
+ * returns a message with the clashing name and the remedy, and nothing of rdma-core may be called.
+ * Each entry point of the transport that needs no open device calls this first, under the control
+ * lock.
  */
 const char *verbs_settle_clashes(void);
 
