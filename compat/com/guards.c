@@ -1,3 +1,4 @@
+/* Builds each interface's working table, and overwrites those that a forked child inherits. */
 #include "compat/com/guards.h"
 
 #include "compat/util/sync.h"
@@ -7,7 +8,10 @@
 
 typedef void slot_fn(void);
 
-/* It has a mapping of its own, for the fork handler's sake, and is never freed. */
+/*
+ * A working table has its own mapping, since a child's fork handler writes to it and must not touch
+ * the heap. It is never freed.
+ */
 struct com_table {
 	struct com_table *older;
 	const struct com_interface *interface;
@@ -15,7 +19,7 @@ struct com_table {
 	slot_fn *slots[];
 };
 
-/* The working tables of all interfaces, newest first. It is changed under the sync lock. */
+/* This lists the working tables of all interfaces, newest first. Changes need the sync lock. */
 static _Atomic(struct com_table *) tables;
 
 static void guard_inherited_objects(void)

@@ -1,13 +1,13 @@
 /*
- * The tables of methods that objects point to.
+ * The method tables (vtables) that COM objects point to.
  *
- * A class has the plain methods. An interface has a table of guards around them, which hold
- * pthread_cancel off, refuse an object that was inherited through fork, and log failures for
- * ND_LOG=warn. Objects that are made at that level point to the guards.
+ * A class supplies the plain methods. Its interface has a table of guards: wrappers that disable
+ * pthread_cancel, refuse an object that was inherited through fork, and log failures for
+ * ND_LOG=warn. Objects that are created at that log level or above point to the guards.
  *
- * Other objects point to a working table, in which posts and polls are the plain methods and so pay
- * for none of this. A forked child overwrites the working tables that it inherits with the guards,
- * and makes new ones for its own objects.
+ * Other objects point to a working table. In it, posts and polls are the plain methods and so have
+ * no overhead, and the other methods keep their guards. A forked child overwrites the working
+ * tables that it inherits with the guards, and makes new ones for its own objects.
  */
 #ifndef COMPAT_COM_GUARDS_H
 #define COMPAT_COM_GUARDS_H
@@ -16,15 +16,15 @@
 #include "compat/debug/inherited.h"
 #include "compat/debug/trace.h"
 
-/* The table for a new object. NULL if memory ran out. */
+/* Returns the method table for a new object, or NULL if memory ran out. */
 const void *com_table_for(const struct com_class *class, bool is_traced);
 
-/* Whether objects of the class point to this table, here or in a process that forked this one. */
+/* Returns whether objects of the class use this table, in this process or in an ancestor. */
 bool com_table_is_of(const void *table, const struct com_class *class);
 
 /*
- * Around the plain method, which must not run if the first returns false. The second then takes
- * INHERITED_STATUS, and it returns its argument.
+ * A guard calls these around the plain method. If com_guard_enter returns false, the method must
+ * not run, and com_guard_leave is given INHERITED_STATUS. com_guard_leave returns its argument.
  */
 bool com_guard_enter(void *object, const char *method);
 HRESULT com_guard_leave(HRESULT status);
@@ -32,7 +32,7 @@ HRESULT com_guard_leave(HRESULT status);
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 
-/* Applies `each` to every type, with a name that goes with it. */
+/* COM_EACH applies `each` to every type in a list, with a parameter name for that type. */
 #define COM_EACH_1(each, type) each(type, a1)
 #define COM_EACH_2(each, type, ...) each(type, a2), COM_EACH_1(each, __VA_ARGS__)
 #define COM_EACH_3(each, type, ...) each(type, a3), COM_EACH_2(each, __VA_ARGS__)
@@ -49,7 +49,7 @@ HRESULT com_guard_leave(HRESULT status);
 #define COM_PARAMETER(type, name) type name
 #define COM_ARGUMENT(type, name) name
 
-/* An argument whose type ends in two stars hands an object out, and is NULL after a failure. */
+/* An argument whose type ends in two stars returns an object, so a refused call clears it. */
 #define COM_CLEAR_OUTPUT(type, name) \
 	(void)(#type[sizeof(#type) - 3] == '*' && com_clear_output((void *)(uintptr_t)name))
 
@@ -88,8 +88,9 @@ HRESULT com_guard_leave(HRESULT status);
 #define COM_SLOW_POLL(...)
 
 /*
- * Defines interface_Interface. `METHODS(X, Interface)` lists all that touch the core, with their types,
- * by X##_METHOD; by X##_BARE if they take no arguments; and on the data path by X##_POST or X##_POLL.
+ * Defines interface_Interface and its guards. `METHODS(X, Interface)` lists each method that
+ * touches the core, with its parameter types. An entry is X##_METHOD, or X##_BARE for a method with
+ * no arguments, or X##_POST or X##_POLL for one on the data path.
  */
 #define COM_DEFINE_GUARDS(Interface, METHODS) \
 	METHODS(COM_GUARD, Interface) \

@@ -1,3 +1,4 @@
+/* Lists the live traced objects, and logs those that the application has not released. */
 #include "compat/com/leaks.h"
 
 #include "compat/util/sync.h"
@@ -6,7 +7,7 @@
 
 #define MAX_LISTED 50
 
-/* Under the sync lock, and oldest first. */
+/* The list is oldest first, and the sync lock covers it. */
 static TAILQ_HEAD(, com_object) objects = TAILQ_HEAD_INITIALIZER(objects);
 
 void com_leaks_add(struct com_object *object)
@@ -34,7 +35,7 @@ void com_leaks_report(const char *prefix, const char *occasion)
 	const struct com_object *object;
 	size_t count = 0;
 
-	/* The lines come from a copy, so that no event waits for a slow log. */
+	/* Log from a copy, so that a slow log does not hold the sync lock and delay events. */
 	sync_lock();
 	TAILQ_FOREACH(object, &objects, list_entry) {
 		const struct survivor found = { object->class->interface->name, object,

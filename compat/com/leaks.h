@@ -1,4 +1,4 @@
-/* The objects that were made while ND_LOG was at warn or above, for the report of leaks. */
+/* The leak report, which covers objects that were created with ND_LOG at warn or above. */
 #ifndef COMPAT_COM_LEAKS_H
 #define COMPAT_COM_LEAKS_H
 
@@ -8,7 +8,7 @@
 void com_leaks_add(struct com_object *object);
 void com_leaks_remove(struct com_object *object);
 
-/* Logs the objects that the application has yet to release, of interfaces that start so. */
+/* Logs the unreleased objects whose interface's name starts with `prefix`. */
 void com_leaks_report(const char *prefix, const char *occasion);
 
 #endif

@@ -1,3 +1,4 @@
+/* Creates, counts and destroys COM objects. */
 #include "compat/com/object.h"
 
 #include "compat/com/guards.h"
@@ -10,7 +11,7 @@
 
 static atomic_size_t live_objects;
 
-/* These are the dead objects that are never freed, oldest first. The sync lock covers the list. */
+/* This lists the dead objects of is_never_freed classes, oldest first, under the sync lock. */
 static TAILQ_HEAD(, com_object) retired = TAILQ_HEAD_INITIALIZER(retired);
 
 HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out)
@@ -35,7 +36,7 @@ HRESULT com_clear_output(void *out)
 	return S_OK;
 }
 
-static struct com_object *allocate(const struct com_class *class)
+static struct com_object *allocate_object(const struct com_class *class)
 {
 	struct com_object *object = NULL;
 
@@ -49,7 +50,7 @@ static struct com_object *allocate(const struct com_class *class)
 	return object ? object : calloc(1, class->size);
 }
 
-static void dispose_of(struct com_object *object)
+static void dispose_of_object(struct com_object *object)
 {
 	if (!object->class->is_never_freed) {
 		free(object);
@@ -66,7 +67,7 @@ void *com_object_create(const struct com_class *class)
 		return NULL;
 
 	const void *table = com_table_for(class, trace_is_on());
-	struct com_object *object = table ? allocate(class) : NULL;
+	struct com_object *object = table ? allocate_object(class) : NULL;
 
 	if (!object)
 		return NULL;
@@ -123,7 +124,7 @@ ULONG com_object_add_ref(struct com_object *object)
 {
 	const ULONG count = ++object->references;
 
-	/* A child can hand out a parent that the application had let go. */
+	/* A child object can hand out a parent that the application has already released. */
 	if (count == 1)
 		com_object_hold(object);
 	return count;
@@ -168,7 +169,7 @@ void com_object_unhold(void *object)
 		com->class->destroy(com);
 	if (com_object_is_traced(com))
 		com_leaks_remove(com);
-	dispose_of(com);
+	dispose_of_object(com);
 	live_objects--;
 }
 

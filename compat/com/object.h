@@ -1,4 +1,7 @@
-/* IUnknown for every COM object: the application's count, and QueryInterface. */
+/*
+ * IUnknown for every COM object: the application's reference count, and QueryInterface. A child
+ * object also has a hold on its parent, which keeps the parent alive without showing in that count.
+ */
 #ifndef COMPAT_COM_OBJECT_H
 #define COMPAT_COM_OBJECT_H
 
@@ -11,11 +14,11 @@
 struct com_object;
 struct com_table;
 
-/* An interface's tables of methods. See com_table.h. */
+/* This has an interface's method tables, which guards.h describes. */
 struct com_interface {
 	const char *name;
 	void *guards;
-	const void *slow_guards; /* only of the methods that are not on the data path */
+	const void *slow_guards; /* guards of only the methods that are off the data path */
 	size_t vtbl_size;
 	_Atomic(struct com_table *) working;
 };
@@ -28,43 +31,47 @@ struct com_class {
 	size_t size;
 	bool survives_fork; /* its objects have no device, and so work in a child too */
 	/*
-	 * A dead object's memory serves only the next one of such a class, so that a Release too
-	 * many finds a count of 0 and not freed memory. The object must be a bare com_object.
+	 * If this is set, a dead object's memory is reused only for the next object of such a
+	 * class, so that one Release too many finds a count of 0 and not freed memory. The object
+	 * must be a bare com_object.
 	 */
 	bool is_never_freed;
-	/* Both are optional, and also run on an object that was only partly built. */
-	/* At the application's last Release, if children may keep the object beyond that. */
+	/* The two callbacks are optional, and also run on an object that was only partly built. */
+	/* This runs at the application's last Release, even if children still hold the object. */
 	void (*cancel)(struct com_object *object);
-	/* Once they too are gone. */
+	/* This runs once the object has neither references nor holds. */
 	void (*destroy)(struct com_object *object);
 };
 
-/* The first member of an object, so that its address is the interface pointer. */
+/* This is the first member of every object, so that its address is the interface pointer. */
 struct com_object {
 	const void *vtbl;
 	const struct com_class *class;
 	_Atomic ULONG references;
 	atomic_uint holds; /* one for all the references, and one for each child (OB-4) */
 	uint32_t fork_depth;
-	TAILQ_ENTRY(com_object) list_entry; /* a dead object that is never freed uses it too */
+	TAILQ_ENTRY(com_object) list_entry; /* in the leak list, or once dead in the retired list */
 };
 
-/* Checks what a Create method is asked for, as QueryInterface would (OB-3), and clears *out. */
+/* Checks the IID that a Create method is given, as QueryInterface would (OB-3), and clears *out. */
 HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out);
 
-/* For a method that takes no IID. `out` points to a pointer of any interface. */
+/* Clears the output of a method that takes no IID. `out` points to any interface pointer. */
 HRESULT com_clear_output(void *out);
 
-/* A zeroed object with one reference, or NULL. */
+/* Returns a zeroed object with one reference, or NULL if memory ran out. */
 void *com_object_create(const struct com_class *class);
 
-/* For a class whose objects have nothing to set up. */
+/* Checks the IID and creates the object, for a class whose objects need no setup. */
 HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void **out);
 
-/* The object behind an application's pointer, or NULL if it is of another kind or is refused. */
+/*
+ * Returns the object behind an application's pointer, or NULL if it is of another class or if
+ * com_object_refuses it.
+ */
 void *com_object_cast(void *unknown, const struct com_class *class);
 
-/* Whether the object was inherited through fork and cannot serve the call. It logs if so. */
+/* Returns true, and logs once, if the object was inherited through fork and cannot serve calls. */
 bool com_object_refuses(const void *object, const char *call);
 
 static inline bool com_object_is_traced(const struct com_object *object)
@@ -76,15 +83,15 @@ HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);
 ULONG com_object_add_ref(struct com_object *object);
 ULONG com_object_release(struct com_object *object);
 
-/* Both take any object, or NULL. */
+/* These take and drop a child's hold on its parent. Both accept any object, or NULL. */
 void *com_object_hold(void *object);
 void com_object_unhold(void *object);
 
-/* As those two, but the child also shows in the count that the application sees (OB-1). */
+/* These take and drop a hold that also shows in the application's reference count (OB-1). */
 void *com_object_hold_counted(void *object);
 void com_object_unhold_counted(void *object);
 
-/* What a Create method does last: hands the object out, or on failure releases it. */
+/* Ends a Create method: stores the object in *out if `status` is S_OK, or else releases it. */
 HRESULT com_object_publish(void *object, void *out, HRESULT status);
 
 bool com_objects_alive(void);

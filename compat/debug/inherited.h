@@ -4,7 +4,7 @@
 
 #include <ndstatus.h>
 
-/* All three APIs have it, and programs know that nothing but cleaning up works after it. */
+/* All three APIs have this status, and programs know that only cleanup works after it. */
 #define INHERITED_STATUS ND_DEVICE_REMOVED
 
 /* Logs an error that names the call and the fork. It does so once, since a child may poll. */

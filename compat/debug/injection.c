@@ -1,3 +1,4 @@
+/* Parses the rules of ND_FAULT, and matches each occasion of a fault against them. */
 #include "compat/debug/injection.h"
 
 #include "compat/util/log.h"
@@ -27,7 +28,7 @@ struct plan {
 struct injection injection_fail_alloc = { .name = "fail-alloc" };
 atomic_bool injection_has_rules;
 
-/* Under the sync lock */
+/* The sync lock covers the rules in force. */
 static struct plan plan;
 
 static bool read_occasion(struct span text, uint64_t *occasion)

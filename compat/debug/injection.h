@@ -1,4 +1,7 @@
-/* ND_FAULT: which occasions of which fault are to strike. docs/reliability.md has the syntax. */
+/*
+ * Fault injection. Each chance for a fault to happen is an occasion, and ND_FAULT's rules pick the
+ * occasions on which it is injected. docs/reliability.md has the syntax.
+ */
 #ifndef COMPAT_DEBUG_INJECTION_H
 #define COMPAT_DEBUG_INJECTION_H
 
@@ -8,24 +11,25 @@
 
 struct injection {
 	const char *name;
-	const char *unit; /* of the amount that it needs: "ms", "" for a count, or NULL for none */
-	uint64_t occasions; /* under the sync lock */
+	const char *unit; /* of the rule's amount: "ms", "" for a count, or NULL if it has none */
+	uint64_t occasions; /* counted so far, under the sync lock */
 };
 
-/* Of an object, or of an overlapped request. */
+/* This fault fails the allocation of a COM object or of an overlapped request. */
 extern struct injection injection_fail_alloc;
 
 extern atomic_bool injection_has_rules;
 
 /*
- * Replaces the rules, and counts from the start, unless the text is the same as before. `others`
- * are the faults of the layers above. Returns NULL, or what is wrong, and then changes nothing.
+ * Replaces the rules and restarts their counts, unless the text is the same as before. `others` are
+ * the faults that higher layers define. Returns NULL, or else a description of the mistake in the
+ * text, in which case nothing changes.
  */
 const char *injection_configure(struct span text, struct injection *others, size_t count);
 
 bool injection_count_occasion(struct injection *fault, uint32_t *amount);
 
-/* Call it once for each occasion. `amount` may be NULL. */
+/* Counts one occasion, and returns whether to inject the fault now. `amount` may be NULL. */
 static inline bool injection_fires(struct injection *fault, uint32_t *amount)
 {
 	return unlikely(atomic_load_explicit(&injection_has_rules, memory_order_relaxed)) &&

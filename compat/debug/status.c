@@ -1,3 +1,4 @@
+/* The table of statuses, with each one's ND name, WinVerbs name and meaning. */
 #include "compat/debug/status.h"
 
 #include <ndstatus.h>
@@ -104,7 +105,7 @@ static const struct entry {
 };
 /* clang-format on */
 
-static const struct entry *find(HRESULT status)
+static const struct entry *find_entry(HRESULT status)
 {
 	static const struct entry unknown;
 
@@ -117,12 +118,12 @@ static const struct entry *find(HRESULT status)
 
 const char *status_name(HRESULT status, bool as_in_winverbs)
 {
-	return find(status)->names[as_in_winverbs];
+	return find_entry(status)->names[as_in_winverbs];
 }
 
 const char *status_meaning(HRESULT status)
 {
-	return find(status)->meaning;
+	return find_entry(status)->meaning;
 }
 
 const char *status_result_name(HRESULT status)

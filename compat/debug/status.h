@@ -1,4 +1,4 @@
-/* Every status that the headers define, in words. */
+/* The name and the meaning of every status that the public headers define. */
 #ifndef COMPAT_DEBUG_STATUS_H
 #define COMPAT_DEBUG_STATUS_H
 
@@ -6,11 +6,14 @@
 
 #include <netdirect/types.h>
 
-/* NULL if no header defines it. Many have two names, of which the flag picks one. */
+/*
+ * Both return NULL for a status that no header defines. Many statuses have one name in ND and
+ * another in WinVerbs, and the flag picks between them.
+ */
 const char *status_name(HRESULT status, bool as_in_winverbs);
 const char *status_meaning(HRESULT status);
 
-/* Of a failed result, which in WinVerbs is a WV_WC_STATUS. */
+/* Returns the name of a failed result's status, which in WinVerbs is a WV_WC_STATUS. */
 const char *status_result_name(HRESULT status);
 
 #endif

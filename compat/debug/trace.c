@@ -1,3 +1,4 @@
+/* Keeps each thread's current method and failure reason, and logs them when a call fails. */
 #include "compat/debug/trace.h"
 
 #include "compat/debug/status.h"
@@ -14,7 +15,7 @@ static _Thread_local struct {
 	char reason[200];
 } current;
 
-static const char *name_for(const char *method, HRESULT status)
+static const char *status_name_for(const char *method, HRESULT status)
 {
 	const bool is_winverbs =
 		method && (!strncmp(method, "IWV", 3) || !strncmp(method, "Wv", 2));
@@ -23,9 +24,10 @@ static const char *name_for(const char *method, HRESULT status)
 	return name ? name : "an unknown status";
 }
 
-static void report(const char *method, const char *verb, HRESULT status)
+static void log_status(const char *method, const char *verb, HRESULT status)
 {
-	log_write(LOG_LEVEL_WARN, "%s %s with %s: %s", method, verb, name_for(method, status),
+	log_write(LOG_LEVEL_WARN, "%s %s with %s: %s", method, verb,
+		  status_name_for(method, status),
 		  current.has_reason ? current.reason : status_meaning(status));
 }
 
@@ -39,7 +41,7 @@ void trace_begin(const char *method)
 HRESULT trace_end(HRESULT status)
 {
 	if (FAILED(status) && status != WV_IO_PENDING && !current.is_suppressed && trace_is_on())
-		report(current.method, "failed", status);
+		log_status(current.method, "failed", status);
 	trace_begin(NULL);
 	return status;
 }
@@ -74,11 +76,11 @@ const char *trace_take_reason(const char *otherwise)
 
 const char *trace_status_name(HRESULT status)
 {
-	return name_for(current.method, status);
+	return status_name_for(current.method, status);
 }
 
 void trace_completed(const char *method, HRESULT status)
 {
 	if ((FAILED(status) || status == WV_TIMEOUT) && trace_is_on())
-		report(method, "completed", status);
+		log_status(method, "completed", status);
 }

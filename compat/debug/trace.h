@@ -1,6 +1,6 @@
 /*
- * What ND_LOG=warn says of calls that are refused. A thread remembers which method it is in, and
- * the reason that the layers below have left for it. With less logging, none of this runs.
+ * Tracing of refused calls, for ND_LOG=warn. Each thread records the method that it is in, and the
+ * reason that lower layers give for a failure. At lower log levels nothing is traced.
  */
 #ifndef COMPAT_DEBUG_TRACE_H
 #define COMPAT_DEBUG_TRACE_H
@@ -15,32 +15,38 @@ static inline bool trace_is_on(void)
 	return log_enabled(LOG_LEVEL_WARN);
 }
 
-/* Around a method. The second logs a failure, and returns its argument. */
+/* These two bracket a method. trace_end logs a failure, and returns its argument. */
 void trace_begin(const char *method);
 HRESULT trace_end(HRESULT status);
 
-/* For an entry point that is no method, and so has no guard to hold pthread_cancel off. */
+/*
+ * Traces an entry point that is not a COM method. Having no guard, it also needs pthread_cancel
+ * disabled here.
+ */
 #define TRACED(function, call) uncancelled((trace_begin(function), trace_end(call)))
 
-/* NULL outside a method. */
+/* Returns the name of the method that this thread is tracing, or NULL if there is none. */
 const char *trace_method(void);
 
-/* The failure that the method is about to return is no mistake, or has had its line. */
+/* Keeps the current method's failure out of the log, as it is expected or logged already. */
 void trace_suppress(void);
 
 void trace_set_reason(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 #define trace_explain(...) (trace_is_on() ? trace_set_reason(__VA_ARGS__) : (void)0)
 
-/* The value, with the reason for it left behind. */
+/* Yields `value`, and records the reason for it if tracing is on. */
 #define EXPLAINED(value, ...) (trace_explain(__VA_ARGS__), value)
 
-/* Forgets the reason, which stays readable until the next one is set. */
+/*
+ * Returns and clears the recorded reason, or returns `otherwise` if there is none. The text stays
+ * valid until the next reason is set.
+ */
 const char *trace_take_reason(const char *otherwise);
 
-/* As the current method's API spells it. */
+/* Returns the name of the status as the current method's API spells it. */
 const char *trace_status_name(HRESULT status);
 
-/* For an overlapped request of that method. Logs a failure or a timeout. */
+/* Logs the completion of an overlapped request of `method`, if it failed or timed out. */
 void trace_completed(const char *method, HRESULT status);
 
 #endif

@@ -1,3 +1,4 @@
+/* Runs completion routines on a pool of threads that grows on demand, up to MAX_THREADS. */
 #include "compat/object/callback_pool.h"
 
 #include "compat/util/thread.h"
@@ -18,7 +19,7 @@ static bool add_thread(void);
 
 static void run_callback(struct packet *packet)
 {
-	/* A routine may wait for a later one, so one thread always stays free. */
+	/* A routine may wait for a later one, so keep one thread free, up to the limit. */
 	if (++pool.busy_threads == pool.threads && pool.threads < MAX_THREADS)
 		add_thread();
 	sync_unlock();
@@ -28,7 +29,7 @@ static void run_callback(struct packet *packet)
 	pool.busy_threads--;
 }
 
-static void *serve(void *unused)
+static void *serve_callbacks(void *unused)
 {
 	(void)unused;
 	sync_lock();
@@ -49,7 +50,7 @@ static void *serve(void *unused)
 
 static bool add_thread(void)
 {
-	if (!thread_start(NULL, "nd-callback", serve, NULL))
+	if (!thread_start(NULL, "nd-callback", serve_callbacks, NULL))
 		return false;
 	pool.threads++;
 	return true;
@@ -86,7 +87,9 @@ void callback_pool_leave(void)
 void callback_pool_enqueue(struct packet *packet)
 {
 	assert_sync_held();
-	/* A child's own objects may report through a file that its parent tied to a routine. */
+	/*
+	 * A forked child's objects may use an overlapped file that its parent bound to a routine.
+	 */
 	notice_fork();
 	if (!pool.threads)
 		add_thread();

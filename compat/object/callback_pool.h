@@ -8,7 +8,7 @@
 bool callback_pool_join(void);
 void callback_pool_leave(void);
 
-/* Takes over the packet. */
+/* Queues the packet's routine to be run, and takes ownership of the packet. */
 void callback_pool_enqueue(struct packet *packet);
 
 #endif

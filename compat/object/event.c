@@ -1,3 +1,4 @@
+/* Implements CreateEvent, SetEvent and ResetEvent. The waits are in wait.c. */
 #include "compat/object/event.h"
 
 static const struct handle_type event_type = { .waitable = true };
@@ -8,7 +9,7 @@ struct event *event_lookup(HANDLE handle)
 	return (struct event *)handle_lookup(handle, &event_type);
 }
 
-/* A thread that is woken has the signal already, so a reset that follows cannot take it back. */
+/* sync_wake claims the signal for each thread that it wakes, so a later reset cannot undo that. */
 void event_set(struct event *event)
 {
 	assert_sync_held();

@@ -1,8 +1,12 @@
+/* Implements the handle table, CloseHandle, and each thread's GetLastError value. */
 #include "compat/object/handle.h"
 
 #include <stdlib.h>
 
-/* A handle is: generation, index + 1, two tag bits. The generation exposes stale handles. */
+/*
+ * From the top, a handle's bits are a generation, the slot's index + 1, and two tag bits. The
+ * generation exposes stale handles.
+ */
 #define TAG_BITS 2
 #define INDEX_BITS 24
 #define MAX_HANDLES ((UINT32_C(1) << INDEX_BITS) - 1)

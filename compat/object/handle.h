@@ -5,7 +5,7 @@
 #include "compat/object/pollable.h"
 #include "compat/util/sync.h"
 
-/* Stands for whichever thread uses it. It is in no table, and closing it does nothing. */
+/* This pseudo-handle means the calling thread. It is in no table, and closing it does nothing. */
 #define CURRENT_THREAD ((HANDLE)(intptr_t)-2)
 
 struct handle_object;
@@ -16,7 +16,7 @@ struct handle_type {
 	void (*destroy)(struct handle_object *object); /* optional: it is about to be freed */
 };
 
-/* The first member of whatever a handle names. */
+/* This is the first member of every object that a handle names. */
 struct handle_object {
 	const struct handle_type *type;
 	uint32_t references;
@@ -26,16 +26,19 @@ struct handle_object {
 /* Makes a zeroed object of `size` bytes, whose one reference belongs to *handle. */
 struct handle_object *handle_create(const struct handle_type *type, size_t size, HANDLE *handle);
 
-/* NULL if the handle is closed, made up, or of another type. Its two low bits are ignored. */
+/*
+ * Returns the handle's object, or NULL if the handle is closed, invalid, or of another type. The
+ * handle's two low bits are ignored.
+ */
 struct handle_object *handle_lookup(HANDLE handle, const struct handle_type *type);
 
-/* The same, for an object of any type. */
+/* Works like handle_lookup, but accepts an object of any type. */
 struct handle_object *handle_lookup_any(HANDLE handle);
 
 struct handle_object *handle_object_get(struct handle_object *object);
 void handle_object_put(struct handle_object *object);
 
-/* The BOOL that a Win32 call returns for `error`, which it also leaves for GetLastError. */
+/* Returns the BOOL of a Win32 call: TRUE if `error` is 0, or else FALSE with the last error set. */
 BOOL win32_result(DWORD error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Queues and dequeues the packets of completion ports. overlapped.c binds files to them. */
 #include "compat/object/iocp.h"
 
 #include "compat/debug/inherited.h"
@@ -68,7 +69,7 @@ void iocp_enqueue(struct iocp *port, struct packet *packet)
 	sync_wake(port, 1);
 }
 
-/* What Windows leaves for GetLastError when a request has failed with `status`. */
+/* Returns the GetLastError value that Windows gives for a request that ended with `status`. */
 static DWORD error_from_status(HRESULT status)
 {
 	switch (status) {

@@ -6,7 +6,7 @@
 
 #include <sys/queue.h>
 
-/* The start of a block from malloc, which whoever dequeues it frees. */
+/* A completion packet is at the start of a block from malloc, which whoever dequeues it frees. */
 struct packet {
 	STAILQ_ENTRY(packet) entry;
 	OVERLAPPED *overlapped;
@@ -28,7 +28,7 @@ struct iocp {
 struct iocp *iocp_create(HANDLE *handle);
 struct iocp *iocp_lookup(HANDLE handle);
 
-/* Takes over the packet. */
+/* Takes ownership of the packet, and drops it if the completion port is closed. */
 void iocp_enqueue(struct iocp *port, struct packet *packet);
 
 struct packet *packet_queue_pop(struct packet_queue *queue);

@@ -1,3 +1,4 @@
+/* Delivers an overlapped request's completion: its status, its event, and its packet. */
 #include "compat/object/overlapped.h"
 
 #include "compat/debug/inherited.h"
@@ -12,7 +13,7 @@
 
 #define NO_PACKET_BIT ((uintptr_t)1)
 
-/* Tied, once, to a port or to a routine. */
+/* An overlapped file can be bound only once, to a completion port or to a callback routine. */
 struct ov_file {
 	struct handle_object object;
 	struct iocp *port;
@@ -20,15 +21,18 @@ struct ov_file {
 	LPOVERLAPPED_COMPLETION_ROUTINE routine;
 };
 
-/* This thread's latest ov_call. Its OVERLAPPED may be freed as soon as it completes. */
+/*
+ * The status of this thread's latest ov_call is copied here, since the program may free the
+ * OVERLAPPED as soon as the request completes.
+ */
 static _Thread_local struct {
 	uint64_t number;
 	HRESULT status;
 } latest_call;
 
 /*
- * The pending requests, under the sync lock. Those that were inherited through fork stay in the
- * queues for good, and are not on the list.
+ * These track the pending requests, under the sync lock. Requests that were inherited through fork
+ * stay in by_overlapped for good, and are not in own_requests.
  */
 static struct key_queues by_overlapped;
 static LIST_HEAD(, ov_request) own_requests;
@@ -84,7 +88,7 @@ void ov_file_close(struct ov_file *file, HANDLE handle)
 	if (!file)
 		return;
 
-	/* If the application has closed it after all, the handle may be another's by now. */
+	/* If the application has closed the handle itself, it may name another object by now. */
 	struct ov_file *present = ov_file_get(handle);
 	if (present == file)
 		CloseHandle(handle);
@@ -194,7 +198,7 @@ void ov_request_discard(struct ov_request *request)
 	free(request);
 }
 
-/* Programs read Internal themselves, with no lock. */
+/* The status is stored atomically, since programs read Internal themselves with no lock. */
 static void store_status(OVERLAPPED *overlapped, HRESULT status)
 {
 	__atomic_store_n(&overlapped->Internal, (ULONG)status, __ATOMIC_RELEASE);
@@ -205,7 +209,7 @@ static HRESULT load_status(const OVERLAPPED *overlapped)
 	return (HRESULT)__atomic_load_n(&overlapped->Internal, __ATOMIC_ACQUIRE);
 }
 
-/* The request of this process that is pending with the OVERLAPPED, or else an inherited one. */
+/* Returns this process's pending request for the OVERLAPPED, or else an inherited one, or NULL. */
 static const struct ov_request *find_pending(const OVERLAPPED *overlapped)
 {
 	const struct ov_request *found = NULL;
@@ -218,8 +222,9 @@ static const struct ov_request *find_pending(const OVERLAPPED *overlapped)
 }
 
 /*
- * Nothing will complete the parent's requests in a child, so their events and ports report a
- * failure. An OVERLAPPED may lie in memory that the child lacks, and is left alone.
+ * Nothing will complete the parent's requests in a forked child, so this signals their events and
+ * queues failed packets on their completion ports. An OVERLAPPED may lie in memory that the child
+ * lacks, and is left alone.
  */
 static void fail_inherited_requests(void)
 {
@@ -239,7 +244,7 @@ static void fail_inherited_requests(void)
 	LIST_INIT(&own_requests);
 }
 
-/* A child that never uses the library pays nothing for them. */
+/* Failing the requests is left until later, so a child that never uses the library pays nothing. */
 static void note_inherited_requests(void)
 {
 	if (LIST_EMPTY(&own_requests))
@@ -253,7 +258,10 @@ __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_
 	pthread_atfork(NULL, NULL, note_inherited_requests);
 }
 
-/* The callback threads drive no source, since a spin's copies are for the program's own calls. */
+/*
+ * Attaches the source to each key that a thread can wait on for the request. The callback pool is
+ * left out, since only the program's own calls should spin and copy data.
+ */
 static void add_source(struct ov_request *request)
 {
 	const void *keys[] = { request->packet.overlapped, request->event,
@@ -315,7 +323,7 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 		sync_remove_source(&request->source_entries[--request->source_entry_count]);
 	overlapped->InternalHigh = 0;
 	store_status(overlapped, status);
-	/* The caller may have freed it by now (OV-3): from here on it is only an address. */
+	/* The program may have freed the OVERLAPPED by now (OV-3), so only its address is used. */
 	sync_wake(overlapped, UINT32_MAX);
 	if (request->event) {
 		event_set(request->event);

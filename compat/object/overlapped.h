@@ -14,38 +14,44 @@ struct ov_request {
 	struct event *event;
 	struct ov_file *file; /* NULL if no packet is wanted */
 	uint64_t call;	      /* the number of the ov_call that made it, or 0 */
-	const char *method;   /* that made it, if that is audited */
+	const char *method;   /* the method that made it, if that is traced */
 	struct key_queue_entry by_overlapped;
 	LIST_ENTRY(ov_request) own_entry;
 
-	/* If this is set before the start, whoever waits for the request drives it. */
+	/* If this is set before ov_request_start, a thread that waits for the request drives it. */
 	struct sync_source *source;
-	/* There is one for each way to wait: for the OVERLAPPED, the event, and the packet. */
+	/* There is an entry for each way to wait: on the OVERLAPPED, event or completion port. */
 	struct sync_source_entry source_entries[3];
 	uint32_t source_entry_count;
 
-	/* For whoever keeps the request while it is pending */
+	/* The remaining fields are for the object that keeps the request while it is pending. */
 	TAILQ_ENTRY(ov_request) entry;
 	uint32_t kind;
 	uint32_t count;
-	HRESULT status; /* that it is to get, if that is known ahead of its completion */
+	HRESULT status; /* the final status, if that is known before completion */
 	DWORD *output;
 };
 
 TAILQ_HEAD(ov_request_list, ov_request);
 
-/* NULL if memory ran out. */
+/* Returns the handle of a new overlapped file, or NULL if memory ran out. */
 HANDLE ov_file_create(void);
 
-/* A reference that outlives the handle (OV-10), or NULL if the handle is no overlapped file. */
+/*
+ * Returns a reference that outlives the handle (OV-10), or NULL if the handle does not name an
+ * overlapped file.
+ */
 struct ov_file *ov_file_get(HANDLE handle);
 void ov_file_put(struct ov_file *file);
 
-/* A file that an object owns (OV-11). NULL if memory ran out, which closing ignores. */
+/*
+ * These open and close a file that an object owns (OV-11). ov_file_open returns NULL if memory ran
+ * out, and ov_file_close accepts NULL.
+ */
 struct ov_file *ov_file_open(HANDLE *handle);
 void ov_file_close(struct ov_file *file, HANDLE handle);
 
-/* Prepares a request, and leaves the OVERLAPPED as it is. Start it or discard it. */
+/* Prepares a request without changing the OVERLAPPED. The caller must start or discard it. */
 HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out);
 void ov_request_discard(struct ov_request *request);
 
@@ -53,13 +59,16 @@ void ov_request_discard(struct ov_request *request);
 void ov_request_start(struct ov_request *request);
 void ov_request_complete(struct ov_request *request, HRESULT status);
 
-/* Completes the listed requests that have a bit of `kinds`, oldest first. */
+/* Completes and unlinks each listed request whose `kind` has a bit of `kinds`, oldest first. */
 void ov_requests_complete(struct ov_request_list *list, uint32_t kinds, HRESULT status);
 
-/* For a request that needs no waiting. */
+/* Starts and at once completes a request that has nothing to wait for. */
 void ov_request_finish(struct ov_request *request, HRESULT status);
 
-/* A method's request, in the APIs that return a success that comes within the call (OV-14). */
+/*
+ * This wraps a method's request, for the APIs in which a request that succeeds during the call
+ * makes the method return that success (OV-14).
+ */
 struct ov_call {
 	struct ov_request *request;
 	bool blocks;
@@ -70,15 +79,23 @@ struct ov_call {
 HRESULT ov_call_begin(struct ov_call *call, struct ov_file *file, OVERLAPPED *overlapped);
 
 /*
- * `refusal` is 0 if the request was started. Returns that, or the final status, or ND_PENDING:
- * also for a failure that has been delivered, since a call that fails notifies nobody (OV-8).
+ * Returns the method's status. `refusal` is 0 if the request was started; otherwise the request is
+ * discarded and `refusal` is returned. A started request gives its final status or ND_PENDING.
+ * Unless the call blocks, a failure that has already been delivered also gives ND_PENDING, since a
+ * call that fails must notify nobody (OV-8).
  */
 HRESULT ov_call_end(struct ov_call *call, HRESULT refusal);
 
-/* The same for a call that has done its work, or been refused, without the request. */
+/*
+ * Works like ov_call_end, for a method that has done its work, or been refused, without starting
+ * the request.
+ */
 HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal);
 
-/* A request that was pending when this process was forked has failed with INHERITED_STATUS. */
+/*
+ * Implements GetOverlappedResult. A request that was pending when this process was forked gives
+ * INHERITED_STATUS.
+ */
 HRESULT ov_result(const OVERLAPPED *overlapped, bool wait);
 
 #endif

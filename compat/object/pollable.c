@@ -1,3 +1,4 @@
+/* Opens a handle's eventfd on first use, and keeps it readable while the object is ready. */
 #include "compat/object/pollable.h"
 
 #include "compat/object/iocp.h"
@@ -6,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* A forked child shares its parent's, and must leave that alone. */
+/* An eventfd that was inherited through fork is still the parent's, and so counts as not open. */
 static bool is_open(const struct pollable *pollable)
 {
 	return pollable->has_descriptor && pollable->fork_depth == sync_fork_depth();

@@ -1,4 +1,4 @@
-/* A descriptor that mirrors whether an event or a port is ready. */
+/* A descriptor that mirrors whether an event or a completion port is ready. */
 #ifndef COMPAT_OBJECT_POLLABLE_H
 #define COMPAT_OBJECT_POLLABLE_H
 
@@ -6,7 +6,7 @@
 
 #include <netdirect/types.h>
 
-/* Under the sync lock. Zeroed, it is not ready and has no descriptor. */
+/* The sync lock covers this struct. When zeroed, it is not ready and has no descriptor. */
 struct pollable {
 	bool is_ready;
 	bool has_descriptor;
@@ -17,7 +17,7 @@ struct pollable {
 void pollable_set(struct pollable *pollable, bool is_ready);
 void pollable_close(struct pollable *pollable);
 
-/* Takes the lock itself. Returns -1 with errno on failure. */
+/* Returns the handle's descriptor, or -1 with errno set. It takes the sync lock itself. */
 int pollable_descriptor(HANDLE handle);
 
 #endif

@@ -1,4 +1,4 @@
-/* Waiting for events and threads. */
+/* WaitForSingleObject and WaitForMultipleObjects, for events and threads. */
 #include "compat/object/event.h"
 #include "compat/util/starvation.h"
 #include "include/win32/ndkit/errors.h"
@@ -11,7 +11,7 @@ struct wait {
 	DWORD result;
 };
 
-static void consume(struct event *event)
+static void consume_signal(struct event *event)
 {
 	if (!event->manual_reset)
 		event_reset(event);
@@ -23,7 +23,7 @@ static bool claim_any(void *context)
 
 	for (uint32_t i = 0; i < wait->count; i++) {
 		if (wait->events[i]->signalled) {
-			consume(wait->events[i]);
+			consume_signal(wait->events[i]);
 			wait->result = WAIT_OBJECT_0 + i;
 			return true;
 		}
@@ -31,7 +31,7 @@ static bool claim_any(void *context)
 	return false;
 }
 
-/* Takes no signal until it can take them all. */
+/* Consumes no event's signal until all of the events are signalled. */
 static bool claim_all(void *context)
 {
 	struct wait *wait = context;
@@ -41,12 +41,12 @@ static bool claim_all(void *context)
 			return false;
 	}
 	for (uint32_t i = 0; i < wait->count; i++)
-		consume(wait->events[i]);
+		consume_signal(wait->events[i]);
 	wait->result = WAIT_OBJECT_0;
 	return true;
 }
 
-static bool refuse(DWORD error)
+static bool fail_with_error(DWORD error)
 {
 	SetLastError(error);
 	return false;
@@ -58,11 +58,11 @@ static bool find_events(struct wait *wait, const HANDLE *handles)
 		struct handle_object *object = handle_lookup_any(handles[i]);
 
 		if (!object || !object->type->waitable)
-			return refuse(ERROR_INVALID_HANDLE);
+			return fail_with_error(ERROR_INVALID_HANDLE);
 		wait->events[i] = (struct event *)object;
 		for (uint32_t earlier = 0; wait->for_all && earlier < i; earlier++) {
 			if (wait->events[earlier] == wait->events[i])
-				return refuse(ERROR_INVALID_PARAMETER);
+				return fail_with_error(ERROR_INVALID_PARAMETER);
 		}
 	}
 	return true;
@@ -70,7 +70,7 @@ static bool find_events(struct wait *wait, const HANDLE *handles)
 
 _Static_assert(MAXIMUM_WAIT_OBJECTS <= SYNC_MAX_KEYS, "each event is a key to sleep on");
 
-static void await(struct wait *wait, uint64_t deadline)
+static void wait_for_events(struct wait *wait, uint64_t deadline)
 {
 	const void *keys[MAXIMUM_WAIT_OBJECTS];
 
@@ -95,7 +95,7 @@ DWORD WaitForMultipleObjects(DWORD count, const HANDLE *handles, BOOL wait_all, 
 	}
 	sync_lock();
 	if (find_events(&wait, handles))
-		await(&wait, deadline);
+		wait_for_events(&wait, deadline);
 	sync_unlock();
 	if (wait.result == WAIT_TIMEOUT && !milliseconds)
 		starvation_note_poll();

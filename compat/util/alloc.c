@@ -1,3 +1,4 @@
+/* Allocates small rings from the heap, and large ones as anonymous mappings. */
 #include "compat/util/alloc.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ void *lazy_alloc(size_t size)
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (memory == MAP_FAILED)
 		return NULL;
-	/* Otherwise the first touch may cost 2 MiB. */
+	/* With a transparent huge page, the first touch could cost 2 MiB. */
 	madvise(memory, size, MADV_NOHUGEPAGE);
 	return memory;
 }

@@ -4,7 +4,7 @@
 
 #include "compat/util/base.h"
 
-/* Zeroed memory that, if large, is not resident until it is touched. */
+/* Returns zeroed memory that, if large, is not resident until it is touched. */
 void *lazy_alloc(size_t size);
 void lazy_free(void *memory, size_t size);
 

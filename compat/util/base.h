@@ -19,15 +19,15 @@
 
 /*
  * Fork handlers are installed by constructors of these priorities, which precede a program's own.
- * Before a fork the last one installed runs first, so the program's locks are taken before the
- * library's, and those in their order. In the child the first one installed runs first. It
- * must not touch the heap, of which a child may lack any page after ibv_fork_init.
+ * Before a fork the last handler installed runs first, so the program's locks are taken before the
+ * library's, and the library's in rank order. In the child the first one installed runs first. A
+ * child's handler must not touch the heap: after ibv_fork_init, any heap page may be missing.
  */
 #define FORK_PRIORITY_LEAF 101
 #define FORK_PRIORITY_SYNC 102
 #define FORK_PRIORITY_ABOVE_SYNC 103
 
-/* For an argument whose limit is lower anyway. */
+/* Narrows an argument whose limit is below UINT32_MAX, so that a huge value stays too large. */
 static inline uint32_t saturate_u32(size_t value)
 {
 	return (uint32_t)MIN(value, UINT32_MAX);

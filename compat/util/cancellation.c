@@ -1,3 +1,4 @@
+/* Disables pthread_cancel for the calling thread, with a count so that calls can nest. */
 #include "compat/util/cancellation.h"
 
 #include <pthread.h>

@@ -1,9 +1,11 @@
 /*
- * No call of the three APIs, and no wait for an event or a port, is a cancellation point.
+ * Keeps pthread_cancel out of the library. No call of the three APIs, and no wait for an event or a
+ * completion port, is a cancellation point.
  *
- * Each mutex holds pthread_cancel off, and so does each method that is not on the data path. Posts
- * and polls take only spin locks and pay nothing. So whatever they can reach must put `uncancelled`
- * around a call that may be a cancellation point, such as `send`, `close` or a sleep.
+ * Each mutex disables cancellation while it is held, and so does each method that is not on the
+ * data path. Posts and polls take only spin locks, and skip that cost. So any code that they can
+ * reach must put `uncancelled` around a possible cancellation point, such as `send`, `close` or a
+ * sleep.
  */
 #ifndef COMPAT_UTIL_CANCELLATION_H
 #define COMPAT_UTIL_CANCELLATION_H
@@ -12,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* They nest, and keep errno. */
+/* These disable and restore cancellation. Calls may nest, and they preserve errno. */
 void cancellation_hold(void);
 void cancellation_release(void);
 
@@ -22,7 +24,7 @@ static inline void cancellation_end_scope(const int *scope)
 	cancellation_release();
 }
 
-/* The value of the expression, which may be void. */
+/* Evaluates the expression, which may be void, with cancellation disabled, and yields its value. */
 #define uncancelled(expression) \
 	__extension__({ \
 		__attribute__((cleanup(cancellation_end_scope), unused)) const int scope = \
@@ -31,8 +33,8 @@ static inline void cancellation_end_scope(const int *scope)
 	})
 
 /*
- * The bare system calls are no cancellation points. That spares each short message, and each poll,
- * the atomic operations of holding cancellation off and of libc's wrapper.
+ * Raw system calls are not cancellation points. Using them saves each short message and each poll
+ * the atomic operations of disabling cancellation and of libc's wrapper.
  */
 static inline ssize_t send_uncancelled(int socket, const void *bytes, size_t size)
 {

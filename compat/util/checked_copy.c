@@ -1,3 +1,4 @@
+/* Copies with process_vm_readv, or failing that through a pipe, so that the kernel takes faults. */
 #include "compat/util/checked_copy.h"
 
 #include "compat/util/cancellation.h"
@@ -12,7 +13,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* The futex calls read a word, or add 0 to it atomically. They wake no waiter but by chance. */
+/*
+ * Faults a page in with a futex call that reads a word, or atomically adds 0 to it. At worst, that
+ * causes a spurious wake-up.
+ */
 static bool populate_page(uintptr_t page, bool for_writing)
 {
 	uint32_t unused = 0;
@@ -53,7 +57,10 @@ static bool pass_through_pipe(const int ends[2], uint8_t *to, const uint8_t *fro
 	return true;
 }
 
-/* A process that has no descriptor left must still be served, so it only checks beforehand. */
+/*
+ * Copies through a new pipe. A process that is out of descriptors must still be served, so there
+ * this only checks the pages and then calls memcpy.
+ */
 static bool copy_part(uint8_t *to, const uint8_t *from, size_t size)
 {
 	int ends[2];
@@ -71,7 +78,10 @@ static bool copy_part(uint8_t *to, const uint8_t *from, size_t size)
 	return is_copied;
 }
 
-/* Some containers forbid process_vm_readv even within one process, and it cannot read a dma-buf. */
+/*
+ * This fallback is needed because some containers forbid process_vm_readv even within one process,
+ * and because that call cannot read a dma-buf.
+ */
 static bool copy_through_pipe(uint8_t *to, const uint8_t *from, size_t head)
 {
 	if (head && !copy_part(to, from, head))
@@ -85,11 +95,11 @@ bool checked_copy(void *to, const void *from, size_t size)
 	if (!size)
 		return true;
 
-	/* The kernel orders its stores between two parts of the source, but not within one. */
+	/* The kernel orders its stores between two source iovecs, but not within one. */
 	const size_t head = size - 1;
 	const struct iovec target = { to, size };
 	const struct iovec source[] = { { (void *)from, head }, { (uint8_t *)from + head, 1 } };
-	/* The process's own ID would fail once its first thread has exited. */
+	/* getpid() would not work here once the process's first thread has exited. */
 	const ssize_t copied = process_vm_readv(gettid(), &target, 1, source, 2, 0);
 
 	return copied == (ssize_t)size || uncancelled(copy_through_pipe(to, from, head));

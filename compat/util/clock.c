@@ -1,3 +1,4 @@
+/* Reads CLOCK_MONOTONIC, and sleeps with a raw system call, which cannot be cancelled. */
 #include "compat/util/clock.h"
 
 #include <errno.h>

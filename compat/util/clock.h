@@ -11,7 +11,7 @@
 uint64_t monotonic_ns(void);
 struct timespec timespec_from_ns(uint64_t ns);
 
-/* Sleeps for that long whatever signals come. It is no cancellation point. */
+/* Sleeps for the full time even if signals arrive. It is not a cancellation point. */
 void nap_ns(uint64_t ns);
 
 #endif

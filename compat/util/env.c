@@ -1,3 +1,4 @@
+/* Parses words, switches, counts and times in place, without allocating. */
 #include "compat/util/env.h"
 
 #include <ctype.h>
@@ -34,7 +35,7 @@ bool span_split(struct span *rest, char separator, struct span *before)
 	return found;
 }
 
-/* The number is decimal, and at most INT32_MAX. */
+/* Parses a decimal number of at most INT32_MAX. */
 static bool span_to_number(struct span span, uint32_t *number)
 {
 	uint64_t value = 0;
@@ -89,7 +90,10 @@ static struct span take_unit(struct span *span)
 	return unit;
 }
 
-/* A factor of 0 stands for an unknown unit. */
+/*
+ * Computes digits * factor / divisor, which must be a whole number. A factor of 0 stands for an
+ * unknown unit, and fails.
+ */
 static bool scale(struct span digits, uint64_t factor, uint64_t divisor, uint32_t *result)
 {
 	uint32_t number;

@@ -1,4 +1,4 @@
-/* Environment variables, as people type them. */
+/* Lenient parsing of environment variables. A span is a piece of text with no terminator. */
 #ifndef COMPAT_UTIL_ENV_H
 #define COMPAT_UTIL_ENV_H
 
@@ -11,37 +11,39 @@ struct span {
 
 struct span span_trim(const char *start, size_t length);
 
-/* Trimmed, and empty if it is unset. Set-user-ID programs ignore them all. */
+/*
+ * Returns the trimmed value, which is empty if the variable is unset or the program is set-user-ID.
+ */
 struct span span_of_variable(const char *name);
 
 /*
- * Takes the part before the separator off `rest`, or all if there is none, and returns whether
- * there was. Both are trimmed.
+ * Moves the text before the first separator from `rest` to `before`, or all of it if there is no
+ * separator. Returns whether there was one. Both spans are trimmed.
  */
 bool span_split(struct span *rest, char separator, struct span *before);
 
-/* In any letter case. */
+/* The comparison ignores letter case. */
 bool span_is_word(struct span span, const char *word);
 
-/* Whether it is one of the words, which have spaces between them. */
+/* Returns whether the span is one of the space-separated `words`, in any letter case. */
 bool span_is_any(struct span span, const char *words);
 
 /* These know the usual spellings of a switch, such as 1, true and yes. */
 bool span_is_on(struct span span);
 bool span_is_off(struct span span);
 
-/* A whole number up to INT32_MAX. It may end in k, m or g, which are powers of 1,000. */
+/* Parses a whole number up to INT32_MAX. It may end in k, m or g, which are powers of 1,000. */
 bool span_to_count(struct span span, uint32_t *count);
 
-/* Each has its length in microseconds as its value. */
+/* The value of each unit is its length in microseconds. */
 enum time_unit {
 	IN_MICROSECONDS = 1,
 	IN_MILLISECONDS = 1000,
 };
 
 /*
- * A whole number of the wanted unit, up to INT32_MAX. It may be written in another, with us, ms, s
- * or min.
+ * Parses a time into a whole number of the wanted unit, up to INT32_MAX. The text may name another
+ * unit with the suffix us, ms, s or min.
  */
 bool span_to_time(struct span span, enum time_unit wanted, uint32_t *time);
 

@@ -1,3 +1,4 @@
+/* A hash table with a fixed number of buckets, which chain the oldest entry of each key. */
 #include "compat/util/key_queue.h"
 
 #include <string.h>

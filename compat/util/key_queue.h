@@ -20,7 +20,7 @@ struct key_queue_entry {
 	LIST_ENTRY(key_queue_entry) in_bucket;
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed struct is a valid set of empty queues. */
 struct key_queues {
 	size_t count;
 	LIST_HEAD(key_bucket, key_queue_entry) buckets[1 << KEY_QUEUE_BITS];
@@ -28,11 +28,11 @@ struct key_queues {
 
 void key_queue_append(struct key_queues *queues, struct key_queue_entry *entry, const void *key);
 
-/* The entry then counts as the oldest. */
+/* Inserts at the front of the key's queue, so that the entry counts as the oldest. */
 void key_queue_prepend(struct key_queues *queues, struct key_queue_entry *entry, const void *key);
 void key_queue_remove(struct key_queues *queues, struct key_queue_entry *entry);
 
-/* These two give a key's entries from the oldest on, and then NULL. */
+/* These two iterate over a key's entries, oldest first, and return NULL at the end. */
 struct key_queue_entry *key_queue_first(const struct key_queues *queues, const void *key);
 
 static inline struct key_queue_entry *key_queue_next(const struct key_queue_entry *entry)

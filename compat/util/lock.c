@@ -1,3 +1,4 @@
+/* Wraps pthread locks to track the ranks that a thread holds, and reports failed lock checks. */
 #include "compat/util/lock.h"
 
 #include <stdio.h>

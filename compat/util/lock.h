@@ -18,7 +18,7 @@
 
 /* docs/architecture.md says what each lock covers. */
 enum lock_rank {
-	RANK_REGION, /* a v2 region's or a registry's */
+	RANK_REGION, /* a v2 region's or an MR table's */
 	RANK_WINDOWS,
 	RANK_SRQ_MODIFY,
 	RANK_PATHS,
@@ -32,14 +32,14 @@ enum lock_rank {
 	RANK_CQ,
 	RANK_TASKS,
 	RANK_SYNC,
-	RANK_LEAF, /* any lock under which no other is taken, but for the log's */
+	RANK_LEAF, /* any lock under which no other is taken, except the log's */
 	RANK_LOG,
 	RANK_COUNT
 };
 
 /*
- * A bit for each rank that this thread holds. Spin locks count only with LOCK_CHECKS. The
- * variable's address also names the thread.
+ * This mask has a bit for each rank that the thread holds. Spin locks are recorded only with
+ * LOCK_CHECKS. The variable's address also serves as the thread's identity.
  */
 extern _Thread_local uint32_t held_ranks __attribute__((tls_model("initial-exec")));
 
@@ -48,7 +48,7 @@ static inline const void *lock_self(void)
 	return &held_ranks;
 }
 
-/* In all builds, for the rank of a mutex. */
+/* For the rank of a mutex, this works in all builds, even without LOCK_CHECKS. */
 static inline bool holds_rank(enum lock_rank rank)
 {
 	return held_ranks & UINT32_C(1) << rank;
@@ -63,11 +63,11 @@ _Noreturn void lock_check_failed(const char *function, const char *expectation);
 #define assert_rank_held(rank) lock_check(holds_rank(rank), "needs a lock of " #rank)
 #define assert_no_lock_held() lock_check(!held_ranks, "needs to be called with no lock held")
 
-/* The thread holds no lock of this rank or of a later one, and so is free to take one. */
+/* Asserts that the thread holds no lock of this rank or a later one, and so may take one. */
 #define assert_may_lock(rank) \
 	lock_check(!(held_ranks >> (rank)), "needs to be free to take a lock of " #rank)
 
-/* For the implementations of locks. */
+/* The next three functions are only for code that implements a lock. */
 _Noreturn void lock_order_failed(enum lock_rank rank);
 
 static inline void lock_enter_rank(enum lock_rank rank)
@@ -83,7 +83,7 @@ static inline void lock_leave_rank(enum lock_rank rank)
 	held_ranks &= ~(UINT32_C(1) << rank);
 }
 
-/* A thread cannot be cancelled while it holds one. */
+/* A thread cannot be cancelled while it holds a mutex. */
 struct mutex {
 	pthread_mutex_t plain;
 	enum lock_rank rank;
@@ -101,14 +101,14 @@ void mutex_lock(struct mutex *mutex);
 void mutex_unlock(struct mutex *mutex);
 
 /*
- * Gives up after a second or two. It is for `exit`, which a signal handler may call under any lock,
- * so the order is not checked.
+ * Locks the mutex, or returns false after a second or two. This is for `exit`, which a signal
+ * handler may call under any lock, so the lock order is not checked.
  */
 bool mutex_lock_at_exit(struct mutex *mutex);
 
 /*
- * For fork handlers. In between, the mutex does not count as held, since a handler of the program's
- * may run there and call SetEvent.
+ * These two are for fork handlers. Between them the mutex's rank does not count as held, since one
+ * of the program's fork handlers may run there and call SetEvent.
  */
 void mutex_lock_for_fork(struct mutex *mutex);
 void mutex_unlock_after_fork(struct mutex *mutex);

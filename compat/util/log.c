@@ -1,3 +1,4 @@
+/* Formats and writes log lines, and keeps the latest error for log_last_error. */
 #include "compat/util/log.h"
 
 #include "compat/util/lock.h"
@@ -18,12 +19,15 @@ static const char *const level_names[LOG_LEVEL_COUNT] = { "off", "error", "warn"
 
 static _Atomic(enum log_level) threshold = LOG_LEVEL_ERROR;
 
-/* It covers the two texts. The file is opened for each line, so the log holds no descriptor. */
+/*
+ * The mutex covers file_path and last_error. The file is opened for each line, so the log holds no
+ * descriptor.
+ */
 static struct mutex mutex = MUTEX_INITIALIZER(RANK_LOG);
 static char file_path[PATH_MAX];
 static char last_error[MAX_MESSAGE];
 
-/* fork need not wait for the lock: a text that was being replaced still ends within its array. */
+/* fork need not wait for the mutex: a half-replaced string still ends within its array. */
 static void free_lock_in_child(void)
 {
 	mutex_init(&mutex, RANK_LOG);
@@ -53,7 +57,7 @@ int log_set_file(const char *path)
 		char directory[PATH_MAX] = "";
 		const int fd = open_log(path);
 
-		/* The program may change its directory later. */
+		/* Store an absolute path, since the program may change its directory later. */
 		if (fd < 0 || (path[0] != '/' && !getcwd(directory, sizeof(directory))))
 			error = errno;
 		else if (snprintf(absolute, sizeof(absolute), "%s/%s", directory, path) >= PATH_MAX)
@@ -72,7 +76,7 @@ bool log_enabled(enum log_level level)
 	return level <= atomic_load_explicit(&threshold, memory_order_relaxed);
 }
 
-static void escape(char *out, size_t size, const char *text)
+static void escape_controls(char *out, size_t size, const char *text)
 {
 	size_t used = 0;
 
@@ -104,7 +108,7 @@ struct log_quotation log_quote(const uint8_t *bytes, size_t size)
 	return quotation;
 }
 
-/* A line for a file that has reached RLIMIT_FSIZE is lost, and its SIGXFSZ never delivered. */
+/* If the file has reached RLIMIT_FSIZE, the line is lost and the SIGXFSZ is discarded. */
 static void write_within_limit(int fd, const char *line, size_t length)
 {
 	sigset_t too_large;
@@ -122,7 +126,7 @@ static void write_within_limit(int fd, const char *line, size_t length)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* It avoids stdio, whose locks the program may hold while it calls the library. */
+/* This avoids stdio's streams, whose locks the program may hold while it calls the library. */
 static void put_line(const char *path, enum log_level level, const char *message)
 {
 	char line[MAX_MESSAGE + sizeof("netdirect[4294967295] error: \n")];
@@ -149,7 +153,7 @@ void log_write(enum log_level level, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(raw, sizeof(raw), format, arguments);
 	va_end(arguments);
-	escape(message, sizeof(message), raw);
+	escape_controls(message, sizeof(message), raw);
 
 	mutex_lock(&mutex);
 	if (level == LOG_LEVEL_ERROR)

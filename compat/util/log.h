@@ -21,8 +21,8 @@ int log_set_file(const char *path);
 bool log_enabled(enum log_level level);
 
 /*
- * Control characters are escaped, so that quoted text cannot forge a line. It keeps errno, and may
- * be called under any lock.
+ * Logs one line. Control characters are escaped, so that quoted text cannot forge a line. The call
+ * preserves errno, and may be made under any lock.
  */
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -30,9 +30,10 @@ struct log_quotation {
 	char text[400];
 };
 
-/* A peer's bytes in double quotes, as plain ASCII, without the zeros that pad them. */
+/* Returns a peer's bytes as printable ASCII in double quotes, without trailing zeros. */
 struct log_quotation log_quote(const uint8_t *bytes, size_t size);
 
+/* Copies the latest error message as snprintf would, and returns its full length. */
 size_t log_last_error(char *buffer, size_t size);
 
 /* Errors are formatted even with the log off, for log_last_error. */

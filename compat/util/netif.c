@@ -1,6 +1,7 @@
 /*
- * getifaddrs needs a netlink socket, which systemd's RestrictAddressFamilies and some containers
- * forbid. The older interfaces then give the same facts: ioctl for IPv4, and /proc for IPv6.
+ * Lists interfaces and addresses. getifaddrs needs a netlink socket, which systemd's
+ * RestrictAddressFamilies and some containers forbid. The fallback gets the same facts from ioctl
+ * for IPv4, and from /proc for IPv6.
  */
 #include "compat/util/netif.h"
 
@@ -39,13 +40,14 @@ struct lister {
 };
 
 /* The answer is zeroed if the interface has gone, which makes it count as down. */
-static struct ifreq ask(const struct lister *lister, unsigned long question, struct ifreq request)
+static struct ifreq query_interface(const struct lister *lister, unsigned long question,
+				    struct ifreq request)
 {
 	return ioctl(lister->fd, question, &request) ? (struct ifreq){ 0 } : request;
 }
 
-static int append(struct lister *lister, const struct ifreq *named,
-		  const union any_address *address, const union any_address *mask)
+static int append_entry(struct lister *lister, const struct ifreq *named,
+			const union any_address *address, const union any_address *mask)
 {
 	struct entry *entry = calloc(1, sizeof(*entry));
 
@@ -56,7 +58,7 @@ static int append(struct lister *lister, const struct ifreq *named,
 	entry->mask = *mask;
 	entry->base = (struct ifaddrs){
 		.ifa_name = entry->name,
-		.ifa_flags = (uint16_t)ask(lister, SIOCGIFFLAGS, *named).ifr_flags,
+		.ifa_flags = (uint16_t)query_interface(lister, SIOCGIFFLAGS, *named).ifr_flags,
 		.ifa_addr = &entry->address.any,
 		.ifa_netmask = &entry->mask.any,
 	};
@@ -74,15 +76,15 @@ static int append_link_once(struct lister *lister, struct ifreq named)
 			return 0;
 	}
 
-	const struct sockaddr hardware = ask(lister, SIOCGIFHWADDR, named).ifr_hwaddr;
+	const struct sockaddr hardware = query_interface(lister, SIOCGIFHWADDR, named).ifr_hwaddr;
 	union any_address link = { 0 };
 
 	link.link.sll_family = AF_PACKET;
 	link.link.sll_hatype = hardware.sa_family;
-	/* The call gives no length, and cuts InfiniBand's address short. */
+	/* SIOCGIFHWADDR gives no length, and truncates an InfiniBand address. */
 	link.link.sll_halen = hardware.sa_family == ARPHRD_ETHER ? ETH_ALEN : 0;
 	memcpy(link.link.sll_addr, hardware.sa_data, link.link.sll_halen);
-	return append(lister, &named, &link, &(union any_address){ 0 });
+	return append_entry(lister, &named, &link, &(union any_address){ 0 });
 }
 
 static int append_address(struct lister *lister, const struct ifreq *named,
@@ -90,7 +92,7 @@ static int append_address(struct lister *lister, const struct ifreq *named,
 {
 	const int error = append_link_once(lister, *named);
 
-	return error ? error : append(lister, named, address, mask);
+	return error ? error : append_entry(lister, named, address, mask);
 }
 
 static int list_ipv4(struct lister *lister)
@@ -109,14 +111,16 @@ static int list_ipv4(struct lister *lister)
 		union any_address mask = { 0 };
 
 		address.any = all.ifc_req[i].ifr_addr;
-		mask.any = ask(lister, SIOCGIFNETMASK, all.ifc_req[i]).ifr_netmask;
+		mask.any = query_interface(lister, SIOCGIFNETMASK, all.ifc_req[i]).ifr_netmask;
 		error = append_address(lister, &all.ifc_req[i], &address, &mask);
 	}
 	free(all.ifc_req);
 	return error;
 }
 
-/* A line has the address, the index, the prefix length, the scope and flags in hex, then the name.
+/*
+ * Parses a line of if_inet6: the address, index, prefix length, scope and flags in hex, and then
+ * the interface's name.
  */
 static int append_ipv6(struct lister *lister, char *line)
 {
@@ -169,7 +173,7 @@ static int list_ipv6(struct lister *lister, bool *is_missing)
 
 static int list_without_netlink(struct interfaces *interfaces)
 {
-	/* Any socket will do, though only one of IPv4 knows the masks. */
+	/* Any socket serves for the ioctls, though only an AF_INET one can report netmasks. */
 	static const int families[] = { AF_INET, AF_UNIX, AF_INET6 };
 	struct lister lister = { -1, &interfaces->list, &interfaces->list };
 

@@ -6,13 +6,13 @@
 #include <stdbool.h>
 
 struct interfaces {
-	/* The list is that of getifaddrs. Without netlink it lacks interfaces with no address. */
+	/* The list is as from getifaddrs. Without netlink it omits interfaces with no address. */
 	struct ifaddrs *list;
 	bool is_without_netlink;
 	bool lacks_ipv6; /* neither netlink nor /proc could be asked */
 };
 
-/* Returns 0 or an errno, which is EOPNOTSUPP, and logged, if every way of asking is forbidden. */
+/* Returns 0 or an errno. If every method is forbidden, it logs that and returns EOPNOTSUPP. */
 int interfaces_list(struct interfaces *interfaces);
 void interfaces_free(struct interfaces *interfaces);
 

@@ -1,3 +1,4 @@
+/* Uses getrandom without blocking, and falls back to a hash of the clock. */
 #include "compat/util/random.h"
 
 #include "compat/util/cancellation.h"

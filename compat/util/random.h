@@ -1,10 +1,10 @@
-/* Random numbers, for ports and addresses that others must not predict. */
+/* Random numbers, for port numbers and addresses that others must not predict. */
 #ifndef COMPAT_UTIL_RANDOM_H
 #define COMPAT_UTIL_RANDOM_H
 
 #include "compat/util/base.h"
 
-/* Hard to guess, unless the kernel has no randomness to give. */
+/* The result is hard to guess, unless the kernel has no randomness to give. */
 uint32_t random_u32(void);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * The record is an interval tree, balanced as a treap. A deferred release waits at any one range
- * that overlaps it, and looks for another when that one goes.
+ * The registered ranges form an interval tree, balanced as a treap. A deferred release waits on any
+ * one range that overlaps it, and looks for another when that one is removed.
  */
 #include "compat/util/registered.h"
 
@@ -27,7 +27,7 @@ __attribute__((constructor(FORK_PRIORITY_LEAF))) static void install_fork_handle
 }
 
 /* A hash of the node's address (SplitMix64's finalizer) serves as its random priority. */
-static uint64_t priority(const struct registered_range *range)
+static uint64_t node_priority(const struct registered_range *range)
 {
 	uint64_t bits = (uintptr_t)range;
 
@@ -36,7 +36,7 @@ static uint64_t priority(const struct registered_range *range)
 	return bits ^ bits >> 31;
 }
 
-static bool precedes(const struct registered_range *a, const struct registered_range *b)
+static bool range_precedes(const struct registered_range *a, const struct registered_range *b)
 {
 	return a->start != b->start ? a->start < b->start : (uintptr_t)a < (uintptr_t)b;
 }
@@ -63,7 +63,7 @@ static uintptr_t compute_last_end(const struct registered_range *tree, bool only
 	return MAX(own, below);
 }
 
-static struct registered_range *updated(struct registered_range *tree)
+static struct registered_range *update_ends(struct registered_range *tree)
 {
 	tree->last_end = compute_last_end(tree, false);
 	tree->last_writable_end = compute_last_end(tree, true);
@@ -71,62 +71,63 @@ static struct registered_range *updated(struct registered_range *tree)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is the tree's, which is logarithmic. */
-static void split(struct registered_range *tree, const struct registered_range *at,
-		  struct registered_range **before, struct registered_range **after)
+static void split_tree(struct registered_range *tree, const struct registered_range *at,
+		       struct registered_range **before, struct registered_range **after)
 {
 	if (!tree) {
 		*before = NULL;
 		*after = NULL;
-	} else if (precedes(tree, at)) {
-		split(tree->right, at, &tree->right, after);
-		*before = updated(tree);
+	} else if (range_precedes(tree, at)) {
+		split_tree(tree->right, at, &tree->right, after);
+		*before = update_ends(tree);
 	} else {
-		split(tree->left, at, before, &tree->left);
-		*after = updated(tree);
+		split_tree(tree->left, at, before, &tree->left);
+		*after = update_ends(tree);
 	}
 }
 
-static struct registered_range *join(struct registered_range *before,
-				     struct registered_range *after)
+static struct registered_range *join_trees(struct registered_range *before,
+					   struct registered_range *after)
 {
 	if (!before || !after)
 		return before ? before : after;
-	if (priority(before) > priority(after)) {
-		before->right = join(before->right, after);
-		return updated(before);
+	if (node_priority(before) > node_priority(after)) {
+		before->right = join_trees(before->right, after);
+		return update_ends(before);
 	}
-	after->left = join(before, after->left);
-	return updated(after);
+	after->left = join_trees(before, after->left);
+	return update_ends(after);
 }
 
-static struct registered_range *with(struct registered_range *tree, struct registered_range *range)
+static struct registered_range *insert_range(struct registered_range *tree,
+					     struct registered_range *range)
 {
-	if (!tree || priority(range) > priority(tree)) {
-		split(tree, range, &range->left, &range->right);
-		return updated(range);
+	if (!tree || node_priority(range) > node_priority(tree)) {
+		split_tree(tree, range, &range->left, &range->right);
+		return update_ends(range);
 	}
-	if (precedes(range, tree))
-		tree->left = with(tree->left, range);
+	if (range_precedes(range, tree))
+		tree->left = insert_range(tree->left, range);
 	else
-		tree->right = with(tree->right, range);
-	return updated(tree);
+		tree->right = insert_range(tree->right, range);
+	return update_ends(tree);
 }
 
-static struct registered_range *without(struct registered_range *tree,
-					const struct registered_range *range)
+static struct registered_range *remove_range(struct registered_range *tree,
+					     const struct registered_range *range)
 {
 	if (tree == range)
-		return join(tree->left, tree->right);
-	if (precedes(range, tree))
-		tree->left = without(tree->left, range);
+		return join_trees(tree->left, tree->right);
+	if (range_precedes(range, tree))
+		tree->left = remove_range(tree->left, range);
 	else
-		tree->right = without(tree->right, range);
-	return updated(tree);
+		tree->right = remove_range(tree->right, range);
+	return update_ends(tree);
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* Of the ranges that overlap [start, end), this finds the one that starts lowest. */
-static struct registered_range *find(uintptr_t start, uintptr_t end, bool only_writable)
+/* Returns the range with the lowest start among those that overlap [start, end), or NULL. */
+static struct registered_range *find_overlap(uintptr_t start, uintptr_t end, bool only_writable)
 {
 	struct registered_range *tree = start < end ? root : NULL;
 
@@ -151,7 +152,7 @@ void registered_add(struct registered_range *range, const void *start, size_t si
 					    .generation = generation,
 					    .is_writable = is_writable };
 	mutex_lock(&mutex);
-	root = with(root, range);
+	root = insert_range(root, range);
 	mutex_unlock(&mutex);
 }
 
@@ -162,7 +163,7 @@ void registered_remove(struct registered_range *range)
 	if (range->generation != generation)
 		return;
 	mutex_lock(&mutex);
-	root = without(root, range);
+	root = remove_range(root, range);
 	mutex_unlock(&mutex);
 
 	for (struct deferred_release *deferred = range->waiting; deferred; deferred = next) {
@@ -171,28 +172,28 @@ void registered_remove(struct registered_range *range)
 	}
 }
 
-static bool overlaps(const void *start, size_t size, bool only_writable)
+static bool has_overlap(const void *start, size_t size, bool only_writable)
 {
 	mutex_lock(&mutex);
-	const bool found = find((uintptr_t)start, (uintptr_t)start + size, only_writable);
+	const bool found = find_overlap((uintptr_t)start, (uintptr_t)start + size, only_writable);
 	mutex_unlock(&mutex);
 	return found;
 }
 
 bool registered_overlaps(const void *start, size_t size)
 {
-	return overlaps(start, size, false);
+	return has_overlap(start, size, false);
 }
 
 bool registered_overlaps_writable(const void *start, size_t size)
 {
-	return overlaps(start, size, true);
+	return has_overlap(start, size, true);
 }
 
 bool registered_first_overlap(uintptr_t *start, uintptr_t *end)
 {
 	mutex_lock(&mutex);
-	const struct registered_range *range = find(*start, *end, false);
+	const struct registered_range *range = find_overlap(*start, *end, false);
 	if (range) {
 		*start = MAX(*start, range->start);
 		*end = MIN(*end, range->end);
@@ -206,7 +207,7 @@ void registered_release_when_unused(struct deferred_release *deferred)
 	const uintptr_t start = (uintptr_t)deferred->start;
 
 	mutex_lock(&mutex);
-	struct registered_range *range = find(start, start + deferred->size, false);
+	struct registered_range *range = find_overlap(start, start + deferred->size, false);
 	if (range) {
 		deferred->next = range->waiting;
 		range->waiting = deferred;

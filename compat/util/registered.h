@@ -1,10 +1,10 @@
 /*
  * The record of the address ranges that memory regions cover, on all devices of the process.
  *
- * Whoever frees or protects memory asks it first, so that registered memory stays in place as it
- * does when a card pins it. Ranges may overlap, and each call takes O(log n). The record's lock is
- * a leaf: any lock may be held around a call that runs no callback. A forked child starts with an
- * empty record, since its parent's regions do not reach its memory.
+ * Code that frees or protects memory checks the record first, so that registered memory stays in
+ * place as it does when a card pins it. Ranges may overlap, and each call takes O(log n). The
+ * record's lock is a leaf: any lock may be held around a call that runs no callback. A forked child
+ * starts with an empty record, since its parent's regions do not reach the child's memory.
  */
 #ifndef COMPAT_UTIL_REGISTERED_H
 #define COMPAT_UTIL_REGISTERED_H
@@ -25,7 +25,7 @@ struct registered_range {
 	struct registered_range *right;
 	uintptr_t start;
 	uintptr_t end;
-	uintptr_t last_end; /* of the ranges in this subtree */
+	uintptr_t last_end; /* the highest end of the ranges in this subtree */
 	uintptr_t last_writable_end;
 	struct deferred_release *waiting;
 	uint32_t generation;
@@ -35,12 +35,12 @@ struct registered_range {
 void registered_add(struct registered_range *range, const void *start, size_t size,
 		    bool is_writable);
 
-/* This runs the releases that waited for the range alone, so they inherit the caller's locks. */
+/* Also runs the deferred releases that only this range blocked, under the caller's locks. */
 void registered_remove(struct registered_range *range);
 
 bool registered_overlaps(const void *start, size_t size);
 
-/* Whether a region that a device may write overlaps the range. */
+/* Returns whether the range overlaps a region that a device may write. */
 bool registered_overlaps_writable(const void *start, size_t size);
 
 /* Narrows [*start, *end) to its overlap with the lowest region, or returns false if it has none. */

@@ -1,3 +1,4 @@
+/* Blocks SIGPIPE in the calling thread, and discards a pending one before unblocking it. */
 #include "compat/util/sigpipe.h"
 
 #include "compat/util/cancellation.h"

@@ -4,7 +4,10 @@
 
 #include "compat/util/base.h"
 
-/* Around a write that may raise SIGPIPE. Call the second if the first says so; it keeps errno. */
+/*
+ * Call sigpipe_block before a write that may raise SIGPIPE. It returns false if the signal was
+ * blocked already. Otherwise call sigpipe_drop after the write, which preserves errno.
+ */
 bool sigpipe_block(void);
 void sigpipe_drop(void);
 

@@ -1,3 +1,4 @@
+/* The spin lock's slow path: waiting for the lock, and granting and revoking its bias. */
 #include "compat/util/spinlock.h"
 
 #include "compat/util/clock.h"
@@ -13,7 +14,7 @@
 #define FIRST_NAP_NS 20000
 #define LONGEST_NAP_NS NS_PER_MS
 
-/* Ending the privilege takes microseconds, so it has to be earned. */
+/* Revoking a bias takes microseconds, so a thread must first lock this many times in a row. */
 #define STREAK_FOR_BIAS 1024
 
 static atomic_bool has_membarrier;
@@ -34,8 +35,9 @@ void spinlock_init(struct spinlock *lock, enum lock_rank rank)
 }
 
 /*
- * The holder may need this very processor, and a yield does not give it to a lower priority. Nor
- * does a nap that is over before the switch of threads is, so the naps grow.
+ * Spins, then yields, then sleeps. The holder may need this very processor, and a yield does not
+ * give that to a thread of lower priority. Nor does a sleep that is shorter than the context
+ * switch, so the sleeps grow.
  */
 static void wait_until_clear(const atomic_uint *flag)
 {
@@ -72,7 +74,10 @@ static void wait_in_line(struct spinlock *lock)
 static void revoke_bias(struct spinlock *lock)
 {
 	atomic_store(&lock->biased_to, NULL);
-	/* If a sandbox has closed since, the scheduler's tick is a fence on every processor too. */
+	/*
+	 * If a sandbox now forbids membarrier, wait for a scheduler tick, which is also a fence on
+	 * every processor.
+	 */
 	if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
 		has_membarrier = false;
 		nap_ns(20 * NS_PER_MS);

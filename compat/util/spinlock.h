@@ -1,13 +1,14 @@
 /*
- * The data path's lock.
+ * The data path's lock: a spin lock that can be biased to one thread.
  *
- * Nearly always one thread takes it, over and over. That thread becomes its favourite, and gets in
- * with plain stores. Anyone else first ends that privilege, and pays for the fence of both with
- * membarrier. A lock only ever has one favourite, so only one thread writes `owner_is_inside`.
- * The privilege saves a fifth of the latency of a short message on shm.
+ * Nearly always the same thread takes the lock, over and over. That thread becomes the owner, and
+ * while the lock is biased to it, locks with plain stores. Any other thread first revokes the bias
+ * with membarrier, which acts as the fence for both threads. A lock only ever has one owner, so
+ * only one thread writes `owner_is_inside`. The bias saves a fifth of the latency of a short
+ * message on shm.
  *
- * A polling thread takes it again the moment it has left it, which would starve everyone else. So
- * once somebody waits, newcomers line up behind them, asleep.
+ * A polling thread takes the lock again as soon as it has released it, which would starve all
+ * others. So once one thread waits, later ones sleep in line behind it.
  */
 #ifndef COMPAT_UTIL_SPINLOCK_H
 #define COMPAT_UTIL_SPINLOCK_H
@@ -15,13 +16,13 @@
 #include "compat/util/lock.h"
 
 struct spinlock {
-	_Atomic(const void *) biased_to; /* the favourite, while it has the privilege */
+	_Atomic(const void *) biased_to; /* the owner while the bias is in force, or else NULL */
 	atomic_uint owner_is_inside;
-	atomic_uint held; /* by the ordinary way */
+	atomic_uint held; /* set while the lock is held without the bias */
 	atomic_uint waiters;
 	uint8_t rank;
 
-	/* The holder's */
+	/* Only the thread that holds the lock changes the next four fields. */
 	bool is_unbiased;
 	uint32_t streak;
 	const void *last_holder;
@@ -30,7 +31,10 @@ struct spinlock {
 	pthread_mutex_t line;
 };
 
-/* Lets locks have favourites. In a process that has threads already it takes milliseconds. */
+/*
+ * Registers for membarrier, without which no lock becomes biased. That takes milliseconds in a
+ * process that already has threads.
+ */
 void spinlocks_prepare(void);
 
 void spinlock_init(struct spinlock *lock, enum lock_rank rank);
@@ -55,7 +59,7 @@ static hot_inline bool spin_lock_biased(struct spinlock *lock)
 	if (unlikely(!spin_is_biased_to_self(lock)))
 		return false;
 	atomic_store_explicit(&lock->owner_is_inside, 1, memory_order_relaxed);
-	/* The other side's membarrier makes this a real fence when it matters. */
+	/* The membarrier of a thread that revokes the bias turns this into a real fence. */
 	atomic_signal_fence(memory_order_seq_cst);
 	if (likely(spin_is_biased_to_self(lock))) {
 		if (LOCK_CHECKS)
@@ -72,14 +76,17 @@ static hot_inline void spin_lock(struct spinlock *lock)
 		spin_lock_unbiased(lock);
 }
 
-/* Whether any thread holds it, which may have changed by the time that this returns. */
+/* Returns whether any thread holds the lock. The answer may be out of date at once. */
 static inline bool spin_is_busy(const struct spinlock *lock)
 {
 	return atomic_load_explicit(&lock->owner_is_inside, memory_order_relaxed) ||
 	       atomic_load_explicit(&lock->held, memory_order_relaxed);
 }
 
-/* Only for assertions: it needs LOCK_CHECKS, and races unless the answer is yes. */
+/*
+ * Returns whether this thread holds the lock. It is only for assertions: it needs LOCK_CHECKS, and
+ * races unless the answer is yes.
+ */
 static inline bool spin_is_held(const struct spinlock *lock)
 {
 	if (!holds_rank(lock->rank))

@@ -1,3 +1,4 @@
+/* Detects a progress thread that is not running, and has a real-time poller do its work. */
 #include "compat/util/starvation.h"
 
 #include "compat/util/clock.h"
@@ -6,7 +7,10 @@
 #include <errno.h>
 #include <time.h>
 
-/* While a QP is in use the progress thread runs more often, so its polls make no system call. */
+/*
+ * This is the time between a poller's checks. While a QP is in use the progress thread runs more
+ * often than that, so the checks make no system call.
+ */
 #define PATIENCE_NS (10 * NS_PER_MS)
 
 _Thread_local uint32_t starvation_polls __attribute__((tls_model("initial-exec")));

@@ -1,6 +1,7 @@
 /*
- * A real-time thread that polls never lets a thread of lower priority have its processor. If the
- * progress thread has no other, the poller has to do its work, or else polls for ever.
+ * Keeps a real-time poller from starving the progress thread. Such a poller never gives its
+ * processor to a thread of lower priority. If the progress thread has no other processor, the
+ * poller must do that thread's work, or it would poll for ever.
  */
 #ifndef COMPAT_UTIL_STARVATION_H
 #define COMPAT_UTIL_STARVATION_H
@@ -16,12 +17,12 @@ extern _Thread_local uint32_t starvation_polls __attribute__((tls_model("initial
 /* `work` does one round of the progress thread's work, and returns whether there was any. */
 void starvation_set_work(bool (*work)(void));
 
-/* For the progress thread, each time that it runs. */
+/* The progress thread calls this each time that it runs. */
 void starvation_note_progress(void);
 
 void starvation_check(void);
 
-/* For each call that looks for an outcome without waiting, with no lock held. */
+/* Each function that checks for a completion without waiting calls this, with no lock held. */
 static inline void starvation_note_poll(void)
 {
 	if (unlikely(!(++starvation_polls % POLLS_PER_STARVATION_CHECK)))

@@ -1,3 +1,4 @@
+/* The wait queues of sync.h: threads that sleep on keys, and the sources that they drive. */
 #include "compat/util/sync.h"
 
 #include "compat/util/clock.h"
@@ -10,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A sleeper's place in the queue of one of its keys. */
+/* A sleeper has one of these in the wait queue of each of its keys. */
 struct place {
 	struct key_queue_entry entry;
 	struct sync_sleeper *sleeper;
@@ -19,13 +20,16 @@ struct place {
 static struct key_queues places;
 static struct key_queues sources;
 
-/* A thread that is woken under a lock takes the processor, only to wait for that lock. */
+/*
+ * Futex wake-ups are collected here until the sync lock is released. A thread that was woken under
+ * the lock would take the processor, only to wait for that lock.
+ */
 static _Thread_local struct {
 	atomic_uint *words[8];
 	uint32_t count;
 } wakes;
 
-/* A sleeper may have left by now. Whatever else waits at that address takes it as spurious. */
+/* A sleeper may have left by now. Any other futex at its address sees a spurious wake-up. */
 static void send_wakes(void)
 {
 	while (wakes.count)
@@ -75,7 +79,7 @@ static struct sync_source *find_source(const void *const *keys, uint32_t count)
 	return NULL;
 }
 
-/* It may end early. */
+/* Releases the sync lock while it sleeps. It may return early, so the caller must loop. */
 static void sleep_on_futex(struct sync_sleeper *self)
 {
 	const struct timespec until = timespec_from_ns(self->deadline);
@@ -107,7 +111,7 @@ bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(
 		own[i].sleeper = &self;
 		(source ? key_queue_prepend : key_queue_append)(&places, &own[i].entry, keys[i]);
 	}
-	/* A source or a signal's handler must not unwind the stack that holds the places. */
+	/* Cancellation in a source or a signal handler must not unwind `own` while it is queued. */
 	cancellation_hold();
 	if (source) {
 		source->make_progress(source, &self);
@@ -127,7 +131,7 @@ bool sync_sleep(const void *key, uint64_t deadline)
 	return sync_sleep_to_claim(&key, 1, NULL, NULL, deadline);
 }
 
-static void wake(struct sync_sleeper *sleeper)
+static void wake_sleeper(struct sync_sleeper *sleeper)
 {
 	sleeper->woken = true;
 
@@ -150,7 +154,7 @@ void sync_wake(const void *key, uint32_t limit)
 
 		if (sleeper->woken || (sleeper->claim && !sleeper->claim(sleeper->context)))
 			continue;
-		wake(sleeper);
+		wake_sleeper(sleeper);
 		limit--;
 	}
 }

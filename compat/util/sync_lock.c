@@ -1,12 +1,13 @@
 /*
- * The sync lock, which nobody may be using at the moment of a fork.
+ * The sync lock and its fork handlers. No thread may be changing what the lock covers at the moment
+ * of a fork.
  *
- * If the library was loaded by dlopen, a fork handler of the program's may run after the library's,
- * and wait for a mutex whose holder is calling SetEvent. So fork does not hold the lock. It tells
- * whoever takes the lock to wait, and if fork is still not over after a while, to go ahead under
- * glibc's lock of the list of streams. fork takes that one after all handlers, so the child still
- * gets nothing that is half done. It is the last resort because an allocator other than glibc's is
- * locked by then, and the holder may need memory.
+ * If the library was loaded by dlopen, one of the program's fork handlers may run after the
+ * library's, and wait for a mutex whose holder is calling SetEvent. So fork does not hold the sync
+ * lock. Instead, a thread that takes the lock during a fork waits for the fork to end. After
+ * FORK_PATIENCE_NS it goes ahead under glibc's lock on the list of stdio streams. fork takes that
+ * lock after all handlers, so the child still sees no half-done change. This is the last resort
+ * because an allocator other than glibc's is locked by then, and the thread may need memory.
  */
 #include "compat/util/sync_lock.h"
 
@@ -29,12 +30,12 @@ static struct mutex mutex = MUTEX_INITIALIZER(RANK_SYNC);
 static uint32_t fork_depth;
 static atomic_uint forks_under_way; /* a futex; it rises only under the mutex */
 
-/* Under the mutex */
+/* The mutex covers these three. */
 static uint64_t patience_ends;
 static bool holds_streams;
 static void (*work_left)(void);
 
-/* The parent's number while this thread forks, and otherwise 0. */
+/* This is the parent's PID while this thread is in fork, and otherwise 0. */
 static _Thread_local pid_t forking_from;
 
 static void before_fork(void)
@@ -46,15 +47,15 @@ static void before_fork(void)
 	forking_from = getpid();
 }
 
-static void in_parent(void)
+static void after_fork_in_parent(void)
 {
 	forking_from = 0;
 	forks_under_way--;
 	syscall(SYS_futex, &forks_under_way, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
-/* A thread of the parent's may hold the mutex, but it was waiting and has changed nothing. */
-static void in_child(void)
+/* One of the parent's threads may hold the mutex, but it was waiting and has changed nothing. */
+static void after_fork_in_child(void)
 {
 	if (!forking_from)
 		return;
@@ -67,7 +68,7 @@ static void in_child(void)
 
 __attribute__((constructor(FORK_PRIORITY_SYNC))) static void install_fork_handlers(void)
 {
-	pthread_atfork(before_fork, in_parent, in_child);
+	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 uint32_t sync_fork_depth(void)
@@ -98,9 +99,9 @@ static out_of_line void stay_clear_of_fork(void)
 
 void sync_lock(void)
 {
-	/* In the child, a handler of the program's may run before the library's. */
+	/* In the child, one of the program's fork handlers may run before the library's. */
 	if (unlikely(forks_under_way) && forking_from && forking_from != getpid())
-		in_child();
+		after_fork_in_child();
 	mutex_lock(&mutex);
 	if (unlikely(forks_under_way))
 		stay_clear_of_fork();

@@ -1,3 +1,4 @@
+/* Creates threads with the CPU mask and scheduling policy that the process had at load time. */
 #include "compat/util/thread.h"
 
 #include "compat/util/cancellation.h"
@@ -31,7 +32,7 @@ static void get_placement(pid_t thread, struct placement *out)
 	sched_getparam(thread, &out->priority);
 }
 
-/* The priority puts it before the program's own constructors where it is linked statically. */
+/* In a static link, priority 101 runs this before the program's own constructors. */
 __attribute__((constructor(101))) static void note_process_placement(void)
 {
 	get_placement(getpid(), &of_process);
@@ -46,7 +47,7 @@ static bool ask_for_process_policy(pthread_attr_t *attributes, const struct plac
 	    (own->policy == of_process.policy &&
 	     own->priority.sched_priority == of_process.priority.sched_priority))
 		return false;
-	/* Attributes can name no other policies than these three. */
+	/* pthread attributes can name only SCHED_FIFO, SCHED_RR and SCHED_OTHER. */
 	pthread_attr_setschedpolicy(attributes, is_real_time ? of_process.policy : SCHED_OTHER);
 	pthread_attr_setschedparam(attributes, is_real_time ? &of_process.priority : &none);
 	return !pthread_attr_setinheritsched(attributes, PTHREAD_EXPLICIT_SCHED);
@@ -58,7 +59,7 @@ static bool ask_for_process_cpus(pthread_attr_t *attributes, const struct placem
 	       !pthread_attr_setaffinity_np(attributes, sizeof(of_process.cpus), of_process.cpus);
 }
 
-/* It asks only for what differs, since a sandbox may forbid the calls that set either. */
+/* The policy and CPU mask are set only if they differ, since a sandbox may forbid those calls. */
 int thread_create(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
 		  void *argument)
 {
@@ -70,7 +71,7 @@ int thread_create(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(vo
 	const bool sets_cpus = ask_for_process_cpus(attributes, &own);
 	int error = pthread_create(thread, attributes, run, argument);
 
-	/* The process may have lost its right to the policy, or its cpuset those processors. */
+	/* The process may have lost the right to that policy, or its cpuset may have shrunk. */
 	if (error == EPERM && sets_policy) {
 		pthread_attr_setinheritsched(attributes, PTHREAD_INHERIT_SCHED);
 		error = pthread_create(thread, attributes, run, argument);
@@ -88,7 +89,7 @@ struct launch {
 	sem_t has_begun;
 };
 
-static void *begin(void *context)
+static void *enter_thread(void *context)
 {
 	struct launch *launch = context;
 	void *(*run)(void *) = launch->run;
@@ -111,9 +112,12 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 	sem_init(&launch.has_begun, 0, 0);
 	pthread_attr_init(&attributes);
 
-	const int error = thread_create(&started, &attributes, begin, &launch);
+	const int error = thread_create(&started, &attributes, enter_thread, &launch);
 	pthread_attr_destroy(&attributes);
-	/* A fork while it starts would leave ASan's allocator locked in the child. */
+	/*
+	 * Wait for the thread: a fork during its start would leave ASan's allocator locked in the
+	 * child.
+	 */
 	while (!error && uncancelled(sem_wait(&launch.has_begun)))
 		continue;
 	sem_destroy(&launch.has_begun);
@@ -143,7 +147,7 @@ void thread_shorten_slice(void)
 		uint64_t period_ns;
 	} attributes = { 0 };
 
-	/* A sandbox may kill the process for the call, as systemd's ~@resources does. */
+	/* A seccomp filter such as systemd's ~@resources may kill the process for sched_setattr. */
 	if (prctl(PR_GET_SECCOMP) ||
 	    syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) ||
 	    attributes.policy != SCHED_OTHER)
