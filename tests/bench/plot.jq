@@ -26,13 +26,15 @@ def panel($link; $left):
       ("\(digits)" | text($left - 6; $y + 4; "text-anchor=\"end\""))),
     (8, 64, 1024, 16384, 262144, 4194304 | x as $x | rule($x; top; $x; top + height),
       (size_text | text($x; top + height + 18; "text-anchor=\"middle\""))),
-    ($lines[] | "<polyline fill=\"none\" stroke=\"\(.colour)\" stroke-width=\"2\"\(if .state == "slow"
-      then " stroke-dasharray=\"5 4\"" else "" end) points=\"\(.points | map("\(.size | x),\(value | y)") | join(" "))\"/>");
+    # The slow state comes and goes, so it lacks some sizes, and its points are not joined.
+    ($lines[] | .colour as $colour | if .state == "slow"
+      then .points[] | "<circle cx=\"\(.size | x)\" cy=\"\(value | y)\" r=\"3\" fill=\"none\" stroke=\"\($colour)\"/>"
+      else "<polyline fill=\"none\" stroke=\"\($colour)\" stroke-width=\"2\" points=\"\(.points | map("\(.size | x),\(value | y)") | join(" "))\"/>" end);
 
 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"880\" height=\"360\" font-family=\"sans-serif\" font-size=\"12\">",
 "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>",
 ([contestants] | to_entries[] | .key as $i | .value | .colour as $colour | .name
-  | text(50 + 90 * $i; 18; "fill=\"\($colour)\" font-weight=\"bold\"")),
-("Solid: the cores are close together. Dashed: they are far apart." | text(490; 18; "")),
+  | text(50 + 100 * $i; 18; "fill=\"\($colour)\" font-weight=\"bold\"")),
+("Lines: the cores are close together. Circles: far apart." | text(490; 18; "")),
 panel("shm"; 50), panel("tcp"; 490),
 "</svg>"
