@@ -1,4 +1,4 @@
-/* The shape of the address space, as Win32 reports it. */
+/* The end of the address space and its allocation granularity, as Win32 reports them. */
 #ifndef COMPAT_WIN32_ADDRESS_SPACE_H
 #define COMPAT_WIN32_ADDRESS_SPACE_H
 

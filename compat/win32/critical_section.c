@@ -1,4 +1,7 @@
-/* A recursive lock on a futex. A pthread mutex does not fit in 40 bytes on every processor. */
+/*
+ * CRITICAL_SECTION, as a recursive lock on a futex. A pthread mutex does not fit in its 40 bytes on
+ * every processor.
+ */
 #include "compat/util/base.h"
 #include "include/win32/ndkit/interlocked.h"
 #include "include/win32/ndkit/threads.h"
@@ -7,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Old programs set the top bit, as a flag. */
+/* Old programs set the top bit of the spin count, as a flag. */
 #define SPIN_COUNT_MASK 0x00FFFFFFU
 
 enum {
@@ -16,7 +19,7 @@ enum {
 	CONTENDED
 };
 
-/* It is not a private futex, for the reason that compat/util/sync.c gives. */
+/* The futex is not a private one, for the reason that compat/util/sync.h gives. */
 static void futex(uint32_t *word, int operation, uint32_t value)
 {
 	syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
@@ -32,7 +35,7 @@ static bool is_mine(const CRITICAL_SECTION *section)
 	return __atomic_load_n(&section->owner, __ATOMIC_RELAXED) == (uintptr_t)pthread_self();
 }
 
-static void enter(CRITICAL_SECTION *section)
+static void record_entry(CRITICAL_SECTION *section)
 {
 	set_owner(section, (uintptr_t)pthread_self());
 	section->depth++;
@@ -58,7 +61,7 @@ BOOL TryEnterCriticalSection(CRITICAL_SECTION *section)
 {
 	if (!is_mine(section) && InterlockedCompareExchange(&section->state, TAKEN, FREE) != FREE)
 		return FALSE;
-	enter(section);
+	record_entry(section);
 	return TRUE;
 }
 
@@ -71,7 +74,7 @@ void EnterCriticalSection(CRITICAL_SECTION *section)
 	}
 	while (InterlockedExchange(&section->state, CONTENDED) != FREE)
 		futex(&section->state, FUTEX_WAIT, CONTENDED);
-	enter(section);
+	record_entry(section);
 }
 
 void LeaveCriticalSection(CRITICAL_SECTION *section)

@@ -1,3 +1,4 @@
+/* The tables of Win32 and Winsock errors, with their errno values and messages. */
 #include "compat/win32/error.h"
 
 #include <errno.h>
@@ -72,7 +73,7 @@ static const struct error system_errors[] = {
 	{ WSANOTINITIALISED, 0, "WSAStartup has not been called." },
 };
 
-/* Their messages are libc's. */
+/* Winsock errors take their messages from strerror. */
 #define SOCKET_ERROR_OF(name) \
 	{ \
 		WSA##name, name, NULL \
@@ -115,7 +116,7 @@ static const struct error socket_errors[] = {
 	{ WSAEMFILE, ENFILE, NULL },
 	{ WSAEACCES, EPERM, NULL },
 	{ WSAESHUTDOWN, EPIPE, NULL },
-	/* Winsock's word for a connect that has only begun. */
+	/* Winsock reports a connect that has only begun as WSAEWOULDBLOCK. */
 	{ WSAEWOULDBLOCK, EINPROGRESS, NULL },
 };
 

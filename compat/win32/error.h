@@ -1,4 +1,4 @@
-/* Win32 errors: which one an errno is, and what each means. */
+/* Maps errno values to Win32 errors, and Win32 errors to messages. */
 #ifndef COMPAT_WIN32_ERROR_H
 #define COMPAT_WIN32_ERROR_H
 
@@ -7,10 +7,10 @@
 
 DWORD error_from_errno(int number);
 
-/* The WSAE code, or 0 if no socket call fails with that errno. */
+/* Returns the WSAE code, or 0 if no socket call fails with that errno. */
 DWORD socket_error_from_errno(int number);
 
-/* For a Win32 error or an HRESULT. NULL if there is none. */
+/* Returns the message for a Win32 error or an HRESULT, or NULL if there is none. */
 const char *error_message(DWORD error);
 
 #endif

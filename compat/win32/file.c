@@ -1,4 +1,4 @@
-/* Asking about files. There is no reading or writing. */
+/* The Win32 functions that open a file and query its attributes. None reads or writes it. */
 #include "compat/win32/error.h"
 #include "compat/win32/filetime.h"
 #include "compat/win32/text.h"
@@ -29,7 +29,7 @@ static FILETIME time_of(struct statx_timestamp stamp)
 	return filetime_from_unix(stamp.tv_sec, stamp.tv_nsec);
 }
 
-static DWORD describe(int folder, const char *path, BY_HANDLE_FILE_INFORMATION *info)
+static DWORD describe_file(int folder, const char *path, BY_HANDLE_FILE_INFORMATION *info)
 {
 	struct statx facts;
 
@@ -55,10 +55,10 @@ static DWORD describe(int folder, const char *path, BY_HANDLE_FILE_INFORMATION *
 	return ERROR_SUCCESS;
 }
 
-static DWORD adopt(int descriptor, bool folder_allowed, HANDLE *handle)
+static DWORD create_file_handle(int descriptor, bool folder_allowed, HANDLE *handle)
 {
 	BY_HANDLE_FILE_INFORMATION info = { 0 };
-	const DWORD error = describe(descriptor, "", &info);
+	const DWORD error = describe_file(descriptor, "", &info);
 
 	if (error)
 		return error;
@@ -86,7 +86,8 @@ static DWORD open_file(const char *path, DWORD access, DWORD disposition, DWORD 
 	if (descriptor < 0)
 		return error_from_errno(errno);
 
-	const DWORD error = adopt(descriptor, flags & FILE_FLAG_BACKUP_SEMANTICS, handle);
+	const DWORD error =
+		create_file_handle(descriptor, flags & FILE_FLAG_BACKUP_SEMANTICS, handle);
 	if (error)
 		close(descriptor);
 	return error;
@@ -127,8 +128,8 @@ BOOL GetFileInformationByHandle(HANDLE handle, BY_HANDLE_FILE_INFORMATION *info)
 	if (!object)
 		return win32_result(ERROR_INVALID_HANDLE);
 
-	/* Without the lock, since a file system may block. */
-	const DWORD error = describe(((struct file *)object)->descriptor, "", info);
+	/* The query runs without the sync lock, since a file system may block. */
+	const DWORD error = describe_file(((struct file *)object)->descriptor, "", info);
 	sync_lock();
 	handle_object_put(object);
 	sync_unlock();
@@ -139,7 +140,7 @@ DWORD GetFileAttributesA(LPCSTR path)
 {
 	BY_HANDLE_FILE_INFORMATION info = { .dwFileAttributes = INVALID_FILE_ATTRIBUTES };
 
-	win32_result(path ? describe(AT_FDCWD, path, &info) : ERROR_INVALID_PARAMETER);
+	win32_result(path ? describe_file(AT_FDCWD, path, &info) : ERROR_INVALID_PARAMETER);
 	return info.dwFileAttributes;
 }
 

@@ -1,4 +1,4 @@
-/* Win32's unit of time. */
+/* Conversions to FILETIME, which counts ticks of 100 ns since 1601. */
 #ifndef COMPAT_WIN32_FILETIME_H
 #define COMPAT_WIN32_FILETIME_H
 

@@ -1,3 +1,4 @@
+/* Parses Microsoft's printf conversions, and writes each to a stream. */
 #include "compat/win32/format.h"
 
 #include <errno.h>
@@ -116,7 +117,7 @@ static bool write_real(FILE *out, const struct conversion *conversion, long doub
 	return fprintf(out, format, conversion->width, conversion->precision, (double)value) >= 0;
 }
 
-static void pad(FILE *out, char filler, int width, size_t length)
+static void write_padding(FILE *out, char filler, int width, size_t length)
 {
 	for (int64_t missing = width - (int64_t)length; missing > 0; missing--)
 		fputc(filler, out);
@@ -125,12 +126,12 @@ static void pad(FILE *out, char filler, int width, size_t length)
 static void write_units(FILE *out, const struct conversion *conversion, const void *text, bool wide,
 			size_t length)
 {
-	pad(out, strchr(conversion->flags, '0') ? '0' : ' ', conversion->width, length);
+	write_padding(out, strchr(conversion->flags, '0') ? '0' : ' ', conversion->width, length);
 	if (!wide)
 		fwrite(text, 1, length, out);
 	for (size_t i = 0; wide && i < length; i++)
 		text_encode(out, ((const wchar_t *)text)[i]);
-	pad(out, ' ', -conversion->width, length);
+	write_padding(out, ' ', -conversion->width, length);
 }
 
 bool format_takes_wide(char size_letter, char type, bool wide_format)
@@ -162,7 +163,8 @@ static void write_character(FILE *out, const struct conversion *conversion, uint
 	write_units(out, conversion, wide ? (const void *)&character : &byte, wide, 1);
 }
 
-static bool convert(FILE *out, const char **format, bool wide, struct format_source *source)
+static bool write_conversion(FILE *out, const char **format, bool wide,
+			     struct format_source *source)
 {
 	const char *start = (*format)++;
 	const struct conversion conversion = read_conversion(format, source);
@@ -204,7 +206,7 @@ bool format_write(FILE *out, const char *format, bool wide, struct format_source
 		format += plain;
 		if (!*format)
 			return true;
-		if (!convert(out, &format, wide, source))
+		if (!write_conversion(out, &format, wide, source))
 			return false;
 	}
 }

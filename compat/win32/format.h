@@ -6,19 +6,25 @@
 
 #include <stdarg.h>
 
-/* Where values come from: a list, or if that is NULL an array of one word for each. */
+/* The values to format come from `list`, or if that is NULL from `words`, one word for each. */
 struct format_source {
 	va_list *list;
 	const uintptr_t *words;
 };
 
-/* `format` is UTF-8; `wide` says that it was wide, which decides what %s and %c take. */
+/*
+ * Writes formatted text to `out`. `format` is UTF-8; `wide` says that the program's format was
+ * wide, which decides what %s and %c take.
+ */
 bool format_write(FILE *out, const char *format, bool wide, struct format_source *source);
 
-/* Reads a size such as ll or I64, and returns the bytes of an integer that has it. */
+/* Reads a size prefix such as ll or I64, and returns the size in bytes of such an integer. */
 size_t format_read_size(const char **format);
 
-/* h is narrow, l and w are wide. Otherwise a capital means the other width than the format's. */
+/*
+ * Returns whether a text conversion takes wide characters. The prefix h means narrow, and l and w
+ * mean wide. With no prefix, %s and %c have the format's width, and %S and %C the other.
+ */
 bool format_takes_wide(char size_letter, char type, bool wide_format);
 
 #endif

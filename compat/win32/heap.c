@@ -29,7 +29,7 @@ struct trailer {
 	uintptr_t seal; /* the block's address XOR SEAL_KEY, which a block from malloc lacks */
 };
 
-/* The most that a block needs beyond its size. */
+/* A block needs at most this many bytes beyond its size. */
 #define OVERHEAD (sizeof(struct trailer) + alignof(struct trailer))
 
 LIST_HEAD(block_list, trailer);
@@ -49,7 +49,9 @@ static size_t with_trailer(size_t size)
 	return roundup(size, alignof(struct trailer)) + sizeof(struct trailer);
 }
 
-/* This is not inlined, since _FORTIFY_SOURCE would hold it to the size that malloc was asked for.
+/*
+ * Returns where a block's trailer belongs. It is not inlined, since _FORTIFY_SOURCE would then
+ * limit access to the size that malloc was asked for.
  */
 static out_of_line struct trailer *trailer_place(const void *memory)
 {
@@ -181,7 +183,10 @@ HANDLE HeapCreate(DWORD options, SIZE_T initial_size, SIZE_T maximum_size)
 	return handle;
 }
 
-/* On success the lock is held until unlock_heap. *heap is NULL for the process heap. */
+/*
+ * On success a private heap keeps the sync lock until unlock_heap. The process heap takes no lock,
+ * and sets *heap to NULL.
+ */
 static bool lock_heap(HANDLE handle, struct heap **heap)
 {
 	*heap = NULL;
@@ -206,7 +211,10 @@ BOOL HeapDestroy(HANDLE handle)
 {
 	struct heap *heap;
 
-	/* The lock is left for each block, since a callback may use the library, or this heap. */
+	/*
+	 * The lock is dropped for each block, since a secure memory callback may use the library,
+	 * or this heap.
+	 */
 	while (lock_heap(handle, &heap)) {
 		void *memory = heap ? remove_any_block(heap) : NULL;
 
@@ -218,7 +226,7 @@ BOOL HeapDestroy(HANDLE handle)
 	return FALSE;
 }
 
-static bool fits(const struct heap *heap, size_t size)
+static bool heap_has_room(const struct heap *heap, size_t size)
 {
 	return size < PTRDIFF_MAX - OVERHEAD && (!heap || size <= heap->room);
 }
@@ -230,7 +238,7 @@ LPVOID HeapAlloc(HANDLE handle, DWORD flags, SIZE_T size)
 
 	if (!lock_heap(handle, &heap))
 		return NULL;
-	if (fits(heap, size))
+	if (heap_has_room(heap, size))
 		memory = flags & HEAP_ZERO_MEMORY ? calloc(1, with_trailer(size))
 						  : malloc(with_trailer(size));
 	if (memory)
@@ -239,7 +247,7 @@ LPVOID HeapAlloc(HANDLE handle, DWORD flags, SIZE_T size)
 	return memory;
 }
 
-/* As lock_heap, but fails too if the memory is another heap's. */
+/* Works like lock_heap, but also fails if the memory is NULL or belongs to another heap. */
 static bool lock_block(HANDLE handle, const void *memory, struct heap **heap,
 		       struct trailer **trailer)
 {
@@ -301,7 +309,7 @@ LPVOID HeapReAlloc(HANDLE handle, DWORD flags, LPVOID memory, SIZE_T size)
 	remove_block(heap, trailer);
 	if (!may_move)
 		resized = size <= old_size ? memory : NULL;
-	else if (fits(heap, size))
+	else if (heap_has_room(heap, size))
 		resized = move_block(memory, old_size, size, is_registered);
 
 	if (resized && flags & HEAP_ZERO_MEMORY && size > old_size)

@@ -22,7 +22,7 @@ struct address_block {
 	SOCKADDR_INET address;
 };
 
-/* A link without a hardware address has no family. */
+/* getifaddrs lists an interface as AF_PACKET, or with no address if it has no hardware address. */
 static bool is_link(const struct ifaddrs *item)
 {
 	return !item->ifa_addr || item->ifa_addr->sa_family == AF_PACKET;
@@ -44,8 +44,8 @@ static size_t count_addresses(const struct ifaddrs *list, ULONG family)
 	return count;
 }
 
-/* Stores the size needed if it does not. */
-static bool fits(const void *buffer, ULONG *size, size_t needed)
+/* Returns whether the buffer has `needed` bytes. If not, it stores that number in *size. */
+static bool check_buffer_size(const void *buffer, ULONG *size, size_t needed)
 {
 	if (buffer && *size >= needed)
 		return true;
@@ -58,7 +58,7 @@ static DWORD ipv4_of(const struct sockaddr *address)
 	return ((const SOCKADDR_IN *)address)->sin_addr.s_addr;
 }
 
-/* Network order sorts as bytes. */
+/* A row starts with its address, which is in network order and so sorts as bytes. */
 static int compare_rows(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(DWORD));
@@ -92,7 +92,7 @@ DWORD GetIpAddrTable(MIB_IPADDRTABLE *table, ULONG *size, BOOL sorted)
 		return error_from_errno(error);
 
 	const struct ifaddrs *list = interfaces.list;
-	const bool has_room = fits(table, size,
+	const bool has_room = check_buffer_size(table, size,
 				   offsetof(MIB_IPADDRTABLE, table) +
 					   count_addresses(list, AF_INET) * sizeof(MIB_IPADDRROW));
 	if (has_room)
@@ -101,7 +101,7 @@ DWORD GetIpAddrTable(MIB_IPADDRTABLE *table, ULONG *size, BOOL sorted)
 	return has_room ? ERROR_SUCCESS : ERROR_INSUFFICIENT_BUFFER;
 }
 
-/* 0 if the interface has gone. */
+/* Returns 0 if the interface has gone. */
 static ULONG mtu_of(const char name[IF_NAMESIZE])
 {
 	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -117,7 +117,7 @@ static ULONG mtu_of(const char name[IF_NAMESIZE])
 
 static void describe_hardware(IP_ADAPTER_ADDRESSES *entry, const struct sockaddr_ll *link)
 {
-	/* InfiniBand's 20 bytes run past the structure, and end with the GUID. */
+	/* An InfiniBand address has 20 bytes, runs past the structure, and ends with the GUID. */
 	const char *end =
 		(const char *)link + offsetof(struct sockaddr_ll, sll_addr) + link->sll_halen;
 	const ULONG length = MIN(link->sll_halen, MAX_ADAPTER_ADDRESS_LENGTH);
@@ -171,8 +171,8 @@ static void describe_address(struct address_block *block, const struct ifaddrs *
 	memcpy(&block->address, item->ifa_addr, size);
 }
 
-/* An IPv4 address may carry a label, as in eth0:1. */
-static bool is_on(const struct ifaddrs *item, const char *link)
+/* The interface name of an IPv4 address may carry a label, as in eth0:1. */
+static bool is_on_interface(const struct ifaddrs *item, const char *link)
 {
 	const size_t length = strcspn(item->ifa_name, ":");
 
@@ -182,7 +182,9 @@ static bool is_on(const struct ifaddrs *item, const char *link)
 static void fill_adapters(void *buffer, const struct ifaddrs *list, ULONG family, ULONG flags)
 {
 	IP_ADAPTER_ADDRESSES *previous = NULL;
-	/* A list made during a renaming can have a name twice. */
+	/*
+	 * `room` bounds the addresses, since a list made during a renaming can have a name twice.
+	 */
 	size_t room = flags & GAA_FLAG_SKIP_UNICAST ? 0 : count_addresses(list, family);
 
 	for (const struct ifaddrs *link = list; link; link = link->ifa_next) {
@@ -195,7 +197,7 @@ static void fill_adapters(void *buffer, const struct ifaddrs *list, ULONG family
 
 		describe_link(adapter, link);
 		for (const struct ifaddrs *item = list; item && room; item = item->ifa_next) {
-			if (!is_address(item, family) || !is_on(item, link->ifa_name))
+			if (!is_address(item, family) || !is_on_interface(item, link->ifa_name))
 				continue;
 			room--;
 			describe_address(address, item);
@@ -223,7 +225,9 @@ ULONG GetAdaptersAddresses(ULONG family, ULONG flags, void *reserved,
 		return error_from_errno(error);
 
 	const struct ifaddrs *list = interfaces.list;
-	/* Every network namespace has a loopback interface, but only netlink shows it while down.
+	/*
+	 * The list can be empty: every network namespace has a loopback interface, but only netlink
+	 * shows one that is down.
 	 */
 	if (!list)
 		return ERROR_NO_DATA;
@@ -232,7 +236,7 @@ ULONG GetAdaptersAddresses(ULONG family, ULONG flags, void *reserved,
 	for (const struct ifaddrs *item = list; item; item = item->ifa_next)
 		needed += is_link(item) ? sizeof(struct adapter_block) : 0;
 
-	const bool has_room = fits(adapters, size, needed);
+	const bool has_room = check_buffer_size(adapters, size, needed);
 	if (has_room)
 		fill_adapters(adapters, list, family, flags);
 	interfaces_free(&interfaces);

@@ -1,4 +1,4 @@
-/* FormatMessage. */
+/* FormatMessage: looks a message up, expands its inserts, and wraps its lines. */
 #include "compat/win32/error.h"
 #include "compat/win32/format.h"
 #include "include/win32/ndkit/memory.h"
@@ -17,7 +17,10 @@ struct message {
 	size_t taken_count;
 };
 
-/* Inserts come in any order, and a list can be read only once. */
+/*
+ * Returns at least the first `count` arguments as an array. They are saved, since inserts come in
+ * any order and a va_list can be read only once.
+ */
 static const uintptr_t *words_up_to(struct message *message, size_t count)
 {
 	if (message->flags & FORMAT_MESSAGE_ARGUMENT_ARRAY)
@@ -29,7 +32,7 @@ static const uintptr_t *words_up_to(struct message *message, size_t count)
 	return message->taken;
 }
 
-/* %N, or %N!format! */
+/* Writes one insert, which has the form %N or %N!format!. */
 static bool write_insert(struct message *message, const char **text)
 {
 	char format[32] = "%s";
@@ -68,7 +71,7 @@ static void write_escape(const struct message *message, char letter)
 		fputc(letter, message->out);
 }
 
-static bool expand(struct message *message, const char *text)
+static bool expand_message(struct message *message, const char *text)
 {
 	const char *line_break = message->flags & FORMAT_MESSAGE_MAX_WIDTH_MASK ? " " : "\r\n";
 
@@ -112,7 +115,7 @@ static void write_wrapped(FILE *out, const char *text, size_t width)
 	}
 }
 
-static DWORD wrap(struct text *text, size_t width)
+static DWORD wrap_lines(struct text *text, size_t width)
 {
 	char *unwrapped = text->bytes;
 	bool done = text_open(text);
@@ -125,7 +128,8 @@ static DWORD wrap(struct text *text, size_t width)
 	return done ? ERROR_SUCCESS : ERROR_NOT_ENOUGH_MEMORY;
 }
 
-static DWORD compose(struct text *text, struct message *message, const void *source, DWORD id)
+static DWORD compose_message(struct text *text, struct message *message, const void *source,
+			     DWORD id)
 {
 	const bool from_string = message->flags & FORMAT_MESSAGE_FROM_STRING;
 	const size_t width = message->flags & FORMAT_MESSAGE_MAX_WIDTH_MASK;
@@ -143,25 +147,27 @@ static DWORD compose(struct text *text, struct message *message, const void *sou
 	bool valid;
 	message->out = text->stream;
 	if (!from_string) {
-		valid = expand(message, error_message(id)) && expand(message, "\n");
+		valid = expand_message(message, error_message(id)) && expand_message(message, "\n");
 	} else if (message->wide) {
 		char *narrow = text_narrow(source);
 
-		valid = narrow && expand(message, narrow);
+		valid = narrow && expand_message(message, narrow);
 		free(narrow);
 	} else {
-		valid = expand(message, source);
+		valid = expand_message(message, source);
 	}
 	if (!text_close(text, valid))
 		return valid ? ERROR_NOT_ENOUGH_MEMORY : ERROR_INVALID_PARAMETER;
-	return width && width != FORMAT_MESSAGE_MAX_WIDTH_MASK ? wrap(text, width) : ERROR_SUCCESS;
+	return width && width != FORMAT_MESSAGE_MAX_WIDTH_MASK ? wrap_lines(text, width)
+							       : ERROR_SUCCESS;
 }
 
 static DWORD format_message(struct message *message, const void *source, DWORD id, void *buffer,
 			    size_t size)
 {
 	struct text text;
-	DWORD error = buffer ? compose(&text, message, source, id) : ERROR_INVALID_PARAMETER;
+	DWORD error =
+		buffer ? compose_message(&text, message, source, id) : ERROR_INVALID_PARAMETER;
 
 	if (error)
 		return (DWORD)win32_result(error);

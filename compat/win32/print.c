@@ -5,20 +5,23 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static int fail(int error)
+static int fail_with_errno(int error)
 {
 	errno = error;
 	return -1;
 }
 
-/* Returns the length in units, and then text->bytes is to be freed; or -1. */
-static int render(struct text *text, const void *format, bool wide, va_list arguments)
+/*
+ * Formats into `text`, and returns its length in units, or -1. On success the caller frees
+ * text->bytes.
+ */
+static int render_text(struct text *text, const void *format, bool wide, va_list arguments)
 {
 	va_list remaining;
 	struct format_source source = { .list = &remaining };
 
 	if (!format)
-		return fail(EINVAL);
+		return fail_with_errno(EINVAL);
 
 	char *narrowed = wide ? text_narrow(format) : NULL;
 	bool done = (!wide || narrowed) && text_open(text);
@@ -31,7 +34,7 @@ static int render(struct text *text, const void *format, bool wide, va_list argu
 	free(narrowed);
 	if (done && text->length > INT_MAX) {
 		free(text->bytes);
-		return fail(EOVERFLOW);
+		return fail_with_errno(EOVERFLOW);
 	}
 	return done ? (int)text_units(text, wide) : -1;
 }
@@ -39,7 +42,8 @@ static int render(struct text *text, const void *format, bool wide, va_list argu
 static int print_to_stream(FILE *stream, const void *format, bool wide, va_list arguments)
 {
 	struct text text;
-	const int length = stream ? render(&text, format, wide, arguments) : fail(EINVAL);
+	const int length =
+		stream ? render_text(&text, format, wide, arguments) : fail_with_errno(EINVAL);
 
 	if (length < 0)
 		return -1;
@@ -70,7 +74,7 @@ static int store_overflowing(const struct text *text, bool wide, int length, voi
 	case NETDIRECT_REFUSE:
 		if (size)
 			text_store(text, wide, buffer, 0, true);
-		return fail(size ? ERANGE : EINVAL);
+		return fail_with_errno(size ? ERANGE : EINVAL);
 	default:
 		if (size)
 			text_store(text, wide, buffer, size - 1, true);
@@ -82,7 +86,8 @@ static int print_to_buffer(void *buffer, size_t size, enum netdirect_overflow ov
 			   const void *format, bool wide, va_list arguments)
 {
 	struct text text;
-	int length = buffer || !size ? render(&text, format, wide, arguments) : fail(EINVAL);
+	int length = buffer || !size ? render_text(&text, format, wide, arguments)
+				     : fail_with_errno(EINVAL);
 
 	if (length < 0) {
 		if (buffer && size)

@@ -17,10 +17,10 @@ enum outcome {
 struct input {
 	FILE *stream;
 	const char *string;
-	size_t count; /* of the characters that have been consumed, for %n */
+	size_t count; /* characters consumed so far, for %n */
 };
 
-/* A byte, or the bytes of one UTF-8 character. */
+/* A character is one byte, or the bytes of one UTF-8 sequence. */
 struct character {
 	char bytes[TEXT_MAX_BYTES];
 	size_t length;

@@ -1,3 +1,4 @@
+/* Keeps the list of secure memory callbacks, and runs them. */
 #include "compat/win32/secure_memory.h"
 
 #include "compat/object/handle.h"
@@ -21,8 +22,9 @@ static TAILQ_HEAD(, callback) callbacks = TAILQ_HEAD_INITIALIZER(callbacks);
 static uint64_t last_serial;
 
 /*
- * On Windows `free` runs the callbacks too, and a cache counts on that. Here it cannot, so malloc
- * is told to keep its pages: a cached region then still reaches whichever block gets them next.
+ * On Windows `free` runs the callbacks too, and a registration cache counts on that. Here it
+ * cannot, so malloc is told to keep its pages: a cached region then still reaches whichever block
+ * gets them next.
  */
 static void keep_malloc_pages(void)
 {

@@ -9,7 +9,7 @@ extern FILE *_IO_list_all;
 void _IO_list_lock(void);
 void _IO_list_unlock(void);
 
-/* Reopens `stream` if there is one. */
+/* Opens the file as a new stream, or reopens `stream` if that is not NULL. */
 static FILE *open_stream(const char *path, const char *mode, FILE *stream)
 {
 	char plain[8] = "";
@@ -19,7 +19,7 @@ static FILE *open_stream(const char *path, const char *mode, FILE *stream)
 		errno = EINVAL;
 		return NULL;
 	}
-	/* The other letters are hints, and ",ccs=" would make the stream refuse bytes. */
+	/* Other mode letters are only hints, and ",ccs=" would make the stream refuse bytes. */
 	for (; *mode && *mode != ',' && length < sizeof(plain) - 1; mode++) {
 		if (strchr("rwa+x", *mode))
 			plain[length++] = *mode;
@@ -50,7 +50,7 @@ FILE *_wfreopen(const wchar_t *path, const wchar_t *mode, FILE *stream)
 	return open_wide(stream ? path : NULL, mode, stream);
 }
 
-static errno_t hand_over(FILE **opened, FILE *stream)
+static errno_t store_stream(FILE **opened, FILE *stream)
 {
 	if (opened)
 		*opened = stream;
@@ -59,17 +59,17 @@ static errno_t hand_over(FILE **opened, FILE *stream)
 
 errno_t fopen_s(FILE **opened, const char *path, const char *mode)
 {
-	return hand_over(opened, open_stream(opened ? path : NULL, mode, NULL));
+	return store_stream(opened, open_stream(opened ? path : NULL, mode, NULL));
 }
 
 errno_t _wfopen_s(FILE **opened, const wchar_t *path, const wchar_t *mode)
 {
-	return hand_over(opened, _wfopen(opened ? path : NULL, mode));
+	return store_stream(opened, _wfopen(opened ? path : NULL, mode));
 }
 
 errno_t _wfreopen_s(FILE **opened, const wchar_t *path, const wchar_t *mode, FILE *stream)
 {
-	return hand_over(opened, _wfreopen(opened ? path : NULL, mode, stream));
+	return store_stream(opened, _wfreopen(opened ? path : NULL, mode, stream));
 }
 
 int _fcloseall(void)

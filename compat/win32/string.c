@@ -6,10 +6,10 @@
 #include <wctype.h>
 
 #define WIDE sizeof(wchar_t)
-/* A count that cuts nothing, and is not _TRUNCATE. */
+/* This count is too large to cut any string short, yet is not _TRUNCATE. */
 #define WHOLE (_TRUNCATE - 1)
 
-static errno_t fail(errno_t error)
+static errno_t set_errno(errno_t error)
 {
 	errno = error;
 	return error;
@@ -23,22 +23,25 @@ static size_t length_of(const void *text, size_t limit, size_t unit)
 	return unit == WIDE ? wcsnlen(text, limit) : strnlen(text, limit);
 }
 
-/* Puts up to `count` units after the first `kept`. A failure leaves the string empty. */
-static errno_t place(void *to, size_t size, size_t kept, const void *from, size_t count,
+/*
+ * Copies up to `count` characters of `unit` bytes each, behind the first `kept` of `to`. A failure
+ * leaves `to` an empty string.
+ */
+static errno_t copy_text(void *to, size_t size, size_t kept, const void *from, size_t count,
 		     size_t unit)
 {
 	if (!to || !size)
-		return fail(EINVAL);
+		return set_errno(EINVAL);
 	if ((!from && count) || kept == size) {
 		memset(to, 0, unit);
-		return fail(EINVAL);
+		return set_errno(EINVAL);
 	}
 
 	const size_t room = size - kept - 1;
 	const size_t wanted = length_of(from, MIN(count, room + 1), unit);
 	if (wanted > room && count != _TRUNCATE) {
 		memset(to, 0, unit);
-		return fail(ERANGE);
+		return set_errno(ERANGE);
 	}
 
 	const size_t length = MIN(wanted, room);
@@ -50,22 +53,22 @@ static errno_t place(void *to, size_t size, size_t kept, const void *from, size_
 
 errno_t strncpy_s(char *to, size_t size, const char *from, size_t count)
 {
-	return place(to, size, 0, from, count, 1);
+	return copy_text(to, size, 0, from, count, 1);
 }
 
 errno_t strncat_s(char *to, size_t size, const char *from, size_t count)
 {
-	return place(to, size, strnlen_s(to, size), from, count, 1);
+	return copy_text(to, size, strnlen_s(to, size), from, count, 1);
 }
 
 errno_t wcsncpy_s(wchar_t *to, size_t size, const wchar_t *from, size_t count)
 {
-	return place(to, size, 0, from, count, WIDE);
+	return copy_text(to, size, 0, from, count, WIDE);
 }
 
 errno_t wcsncat_s(wchar_t *to, size_t size, const wchar_t *from, size_t count)
 {
-	return place(to, size, wcsnlen_s(to, size), from, count, WIDE);
+	return copy_text(to, size, wcsnlen_s(to, size), from, count, WIDE);
 }
 
 errno_t strcpy_s(char *to, size_t size, const char *from)
@@ -93,10 +96,10 @@ errno_t memcpy_s(void *to, size_t size, const void *from, size_t count)
 	if (!count)
 		return 0;
 	if (!to)
-		return fail(EINVAL);
+		return set_errno(EINVAL);
 	if (!from || count > size) {
 		memset(to, 0, size);
-		return fail(from ? ERANGE : EINVAL);
+		return set_errno(from ? ERANGE : EINVAL);
 	}
 	memcpy(to, from, count);
 	return 0;

@@ -1,4 +1,4 @@
-/* Clocks, and facts about the machine. */
+/* Win32's clocks, facts about the machine, ExpandEnvironmentStrings and UuidCompare. */
 #include "include/win32/ndkit/system.h"
 
 #include "compat/util/clock.h"
@@ -21,7 +21,7 @@
 #define ARCHITECTURE PROCESSOR_ARCHITECTURE_UNKNOWN
 #endif
 
-/* Enough for the lines that are read here. */
+/* The start of a /proc file is enough for the lines that are read here. */
 struct proc_file {
 	char text[4096];
 };
@@ -38,7 +38,7 @@ static bool read_proc(struct proc_file *file, const char *path)
 	return win32_result(length > 0 ? ERROR_SUCCESS : ERROR_NOT_SUPPORTED);
 }
 
-/* The value of a line such as "MemTotal: 4 kB". */
+/* Returns in bytes the value of a line such as "MemTotal: 4 kB", or 0 if there is none. */
 static uint64_t bytes_after(const struct proc_file *file, const char *label)
 {
 	const char *line = strstr(file->text, label);
@@ -111,18 +111,19 @@ BOOL GetSystemTimes(FILETIME *idle, FILETIME *kernel, FILETIME *user)
 		ticks[i] = strtoull(next, &next, 10) * ticks_per_jiffy;
 
 	/*
-	 * Programs divide by the time between two calls, which may be less than the kernel's step.
-	 * So each call adds a tick, which is less than it has spent there.
+	 * Programs divide by the time between two calls, which may be less than a jiffy and so read
+	 * as 0. Each call therefore adds one tick of system time, which is less than the call has
+	 * spent in the kernel.
 	 */
 	static atomic_uint_fast64_t calls;
 	ticks[SYSTEM] += ++calls;
 
-	const uint64_t resting = ticks[IDLE] + ticks[IO_WAIT];
+	const uint64_t idle_ticks = ticks[IDLE] + ticks[IO_WAIT];
 	if (idle)
-		*idle = filetime_from_ticks(resting);
+		*idle = filetime_from_ticks(idle_ticks);
 	if (kernel)
-		*kernel =
-			filetime_from_ticks(resting + ticks[SYSTEM] + ticks[IRQ] + ticks[SOFT_IRQ]);
+		*kernel = filetime_from_ticks(idle_ticks + ticks[SYSTEM] + ticks[IRQ] +
+					      ticks[SOFT_IRQ]);
 	if (user)
 		*user = filetime_from_ticks(ticks[USER] + ticks[NICE]);
 	return TRUE;

@@ -1,3 +1,4 @@
+/* Encodes and decodes UTF-8, and collects text in memory streams. */
 #include "compat/win32/text.h"
 
 #include "include/win32/ndkit/crt.h"

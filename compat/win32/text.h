@@ -1,4 +1,7 @@
-/* Between wchar_t and UTF-8, whatever the locale. A byte that is not UTF-8 survives both ways. */
+/*
+ * Converts between wchar_t and UTF-8, whatever the locale. A byte that is not valid UTF-8 survives
+ * the round trip.
+ */
 #ifndef COMPAT_WIN32_TEXT_H
 #define COMPAT_WIN32_TEXT_H
 
@@ -9,7 +12,7 @@
 
 #define TEXT_MAX_BYTES 4
 
-/* How many bytes the character has that starts with this one, if it is valid. */
+/* Returns the length in bytes of a valid character that starts with this byte. */
 size_t text_sequence_length(char first_byte);
 
 /* Takes one character from *text, which must not have reached `end`. */
@@ -17,13 +20,16 @@ wchar_t text_decode(const char **text, const char *end);
 
 void text_encode(FILE *out, wchar_t character);
 
-/* Stores up to `size` characters of `length` bytes, unterminated. Returns how many there are. */
+/*
+ * Decodes `length` bytes, and stores up to `size` characters with no terminator. Returns the number
+ * of characters in the whole text.
+ */
 size_t text_widen_into(wchar_t *buffer, size_t size, const char *text, size_t length);
 
-/* From malloc. NULL for NULL, and when memory runs out. */
+/* Returns a UTF-8 copy from malloc, or NULL if `text` is NULL or memory runs out. */
 char *text_narrow(const wchar_t *text);
 
-/* Bytes that are collected through a stream. */
+/* A text collects the bytes that are written to its stream. */
 struct text {
 	FILE *stream;
 	char *bytes; /* after text_close: terminated, and the caller's to free */
@@ -32,13 +38,13 @@ struct text {
 
 bool text_open(struct text *text);
 
-/* On failure, or if not `keep`, nothing is left to free. */
+/* Closes the stream. On failure, or if `keep` is false, it frees the bytes and returns false. */
 bool text_close(struct text *text, bool keep);
 
-/* How many units the text has as char or as wchar_t. */
+/* Returns the text's length in units: wchar_t if `wide`, and otherwise char. */
 size_t text_units(const struct text *text, bool wide);
 
-/* Stores that many of them, and then a terminator if asked. */
+/* Stores the text's first `count` units, and then a terminator if asked. */
 void text_store(const struct text *text, bool wide, void *buffer, size_t count, bool terminate);
 
 #endif

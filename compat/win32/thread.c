@@ -1,4 +1,4 @@
-/* Win32 threads. A thread's handle is an event that its end sets. */
+/* Win32 threads. A thread's handle is an event, which is set when the thread ends. */
 #include "compat/util/thread.h"
 #include "compat/object/event.h"
 #include "compat/util/clock.h"
@@ -18,7 +18,10 @@
 /* pthread_exit loads the unwinder on this stack. */
 #define EXIT_STACK_SIZE (64 << 10)
 
-/* Under the sync lock, but for exit_code, which only the thread touches until it has ended. */
+/*
+ * The fields are under the sync lock, except exit_code, which only the thread itself touches until
+ * it has ended.
+ */
 struct thread {
 	struct event ended;
 	LPTHREAD_START_ROUTINE routine;
@@ -30,7 +33,10 @@ struct thread {
 
 static const struct handle_type thread_type = { .waitable = true };
 
-/* Its destructor runs however the thread ends, and after those of C++'s thread_local objects. */
+/*
+ * This key's destructor runs however the thread ends, and after the destructors of C++'s
+ * thread_local objects.
+ */
 static pthread_key_t current;
 static bool has_key;
 
@@ -44,7 +50,7 @@ static void announce_end(void *argument)
 	sync_unlock();
 }
 
-static void *run(void *argument)
+static void *run_thread(void *argument)
 {
 	struct thread *thread = argument;
 	const bool keyed = !pthread_setspecific(current, thread);
@@ -62,7 +68,7 @@ static void *run(void *argument)
 	return NULL;
 }
 
-static bool start(struct thread *thread, size_t stack_size)
+static bool start_thread(struct thread *thread, size_t stack_size)
 {
 	pthread_attr_t attributes;
 	pthread_t started;
@@ -75,7 +81,7 @@ static bool start(struct thread *thread, size_t stack_size)
 	pthread_attr_getstacksize(&attributes, &usual_size);
 
 	const bool running = !pthread_attr_setstacksize(&attributes, MAX(stack_size, usual_size)) &&
-			     !thread_create(&started, &attributes, run, thread);
+			     !thread_create(&started, &attributes, run_thread, thread);
 	pthread_attr_destroy(&attributes);
 	if (running)
 		handle_object_get(&thread->ended.object);
@@ -100,11 +106,11 @@ HANDLE CreateThread(const void *attributes, SIZE_T stack_size, LPTHREAD_START_RO
 		thread->ended.manual_reset = true;
 		thread->routine = routine;
 		thread->parameter = parameter;
-		/* Held back until its id is stored, since it may read that. */
+		/* The thread starts suspended, since its routine may read *id, stored below. */
 		thread->suspended = true;
 	}
 
-	const bool running = thread && start(thread, stack_size);
+	const bool running = thread && start_thread(thread, stack_size);
 	while (running && !thread->id)
 		sync_sleep(&thread->id, SYNC_FOREVER);
 	if (running && id)
@@ -206,7 +212,10 @@ DWORD GetCurrentProcessId(void)
 	return (DWORD)getpid();
 }
 
-/* `change` returns 0, or sets errno. The lock keeps the id from passing to another thread. */
+/*
+ * Applies `change`, which returns 0 or sets errno, to a thread that has not ended. The sync lock
+ * keeps the id from passing to another thread meanwhile.
+ */
 static BOOL change_thread(HANDLE handle, int (*change)(pid_t id, void *context), void *context)
 {
 	sync_lock();
@@ -260,7 +269,7 @@ DWORD_PTR SetThreadAffinityMask(HANDLE handle, DWORD_PTR mask)
 	return change_thread(handle, swap_affinity, &mask) ? mask : 0;
 }
 
-static long preemptions(void)
+static long count_preemptions(void)
 {
 	struct rusage usage = { 0 };
 
@@ -270,10 +279,10 @@ static long preemptions(void)
 
 BOOL SwitchToThread(void)
 {
-	const long before = preemptions();
+	const long before = count_preemptions();
 
 	sched_yield();
-	return preemptions() != before;
+	return count_preemptions() != before;
 }
 
 void Sleep(DWORD milliseconds)

@@ -36,7 +36,7 @@ struct range {
 struct reservation {
 	struct range range;
 	DWORD first_protection;
-	uint8_t *pages;	  /* each one's PAGE_ value, or 0 until it is committed; and KEPT */
+	uint8_t *pages;	  /* per page: its PAGE_ value, or 0 until committed; plus KEPT */
 	bool is_released; /* it only keeps its addresses from reuse, until `unmapping` runs */
 	struct deferred_release unmapping;
 };
@@ -53,13 +53,13 @@ static const struct {
 	{ PAGE_EXECUTE_READWRITE, PROT_EXEC | PROT_READ | PROT_WRITE },
 };
 
-/* A tree, under the sync lock. */
+/* This is the root of a tsearch tree, under the sync lock. */
 static void *reservations;
 
-/* Whether VirtualProtect has ever changed memory outside the reservations. */
+/* This is set once VirtualProtect has changed memory outside the reservations. */
 static atomic_bool protected_other_memory;
 
-/* Linux puts the first thread's stack, where these bytes lie, just under the top. */
+/* Linux puts the first thread's stack, which has the AT_RANDOM bytes, just under the top. */
 uintptr_t address_space_end(void)
 {
 	return (uintptr_t)1 << (64 - __builtin_clzl(getauxval(AT_RANDOM)));
@@ -70,7 +70,7 @@ static size_t page_size(void)
 	return (size_t)getpagesize();
 }
 
-/* -1 if Linux has no such protection. */
+/* Returns the PROT_ bits for a PAGE_ value, or -1 if Linux has no such protection. */
 static int access_of(DWORD protection)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(protections); i++) {
@@ -94,8 +94,11 @@ static size_t size_of(struct range range)
 	return range.end - range.start;
 }
 
-/* The pages that hold any of the bytes. False if there are none, or they pass the end. */
-static bool cover(struct range *range, const void *address, size_t size)
+/*
+ * Sets *range to the pages that contain any of the bytes. Fails if there are no bytes, or if they
+ * pass the end of the address space.
+ */
+static bool round_to_pages(struct range *range, const void *address, size_t size)
 {
 	const uintptr_t start = (uintptr_t)address;
 
@@ -113,7 +116,7 @@ static int compare_ranges(const void *left, const void *right)
 	return a->end <= b->start ? -1 : a->start >= b->end;
 }
 
-/* One that overlaps the range. */
+/* Returns any reservation that overlaps the range, or NULL. */
 static struct reservation *find_reservation(struct range range)
 {
 	struct reservation **found = tfind(&range, &reservations, compare_ranges);
@@ -121,7 +124,7 @@ static struct reservation *find_reservation(struct range range)
 	return found ? *found : NULL;
 }
 
-static bool contains(const struct reservation *reservation, struct range range)
+static bool reservation_contains(const struct reservation *reservation, struct range range)
 {
 	return reservation && !reservation->is_released &&
 	       range.start >= reservation->range.start && range.end <= reservation->range.end;
@@ -147,7 +150,10 @@ static void set_protection(const struct reservation *reservation, struct range r
 		states[i] = (uint8_t)((states[i] & KEPT) | protection);
 }
 
-/* The first of the range's pages that one region covers, or an empty range at its end. */
+/*
+ * Returns the first run of the range's pages that one region covers, or else an empty range at its
+ * end.
+ */
 static struct range first_registered(struct range range)
 {
 	if (!registered_first_overlap(&range.start, &range.end))
@@ -170,7 +176,7 @@ static bool drop_pages(struct range range)
 				       ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-static void release(struct reservation *reservation)
+static void release_reservation(struct reservation *reservation)
 {
 	assert_sync_held();
 	tdelete(reservation, &reservations, compare_ranges);
@@ -208,7 +214,7 @@ static DWORD map_at(struct range *range)
 	return ERROR_INVALID_ADDRESS;
 }
 
-static DWORD reserve(struct range *range, bool anywhere, DWORD protection)
+static DWORD reserve_range(struct range *range, bool anywhere, DWORD protection)
 {
 	const DWORD error = anywhere ? map_anywhere(range) : map_at(range);
 
@@ -225,7 +231,7 @@ static DWORD reserve(struct range *range, bool anywhere, DWORD protection)
 					     .pages = lazy_alloc(size_of(*range) / page_size()) };
 	if (reservation->pages && tsearch(reservation, &reservations, compare_ranges))
 		return ERROR_SUCCESS;
-	release(reservation);
+	release_reservation(reservation);
 	return ERROR_NOT_ENOUGH_MEMORY;
 }
 
@@ -246,11 +252,11 @@ static bool clear_kept_pages(const struct reservation *reservation, struct range
 	return true;
 }
 
-static DWORD commit(struct range range, DWORD protection)
+static DWORD commit_pages(struct range range, DWORD protection)
 {
 	const struct reservation *reservation = find_reservation(range);
 
-	if (!contains(reservation, range))
+	if (!reservation_contains(reservation, range))
 		return ERROR_INVALID_ADDRESS;
 	if (!clear_kept_pages(reservation, range) ||
 	    mprotect((void *)range.start, size_of(range), access_of(protection)))
@@ -259,7 +265,10 @@ static DWORD commit(struct range range, DWORD protection)
 	return ERROR_SUCCESS;
 }
 
-/* As on Windows, the callbacks get their chance, and memory that stays registered is refused. */
+/*
+ * As on Windows, the secure memory callbacks get a chance to deregister the range. The change is
+ * refused if it would take away access that a remaining region needs.
+ */
 static bool may_protect(struct range range, DWORD protection)
 {
 	return !secure_memory_notify((void *)range.start, size_of(range)) ||
@@ -272,18 +281,18 @@ static bool may_commit(struct range range, DWORD protection)
 	return !hinders_a_region(range, access_of(protection)) || may_protect(range, protection);
 }
 
-static DWORD allocate(struct range *range, bool anywhere, DWORD type, DWORD protection)
+static DWORD allocate_range(struct range *range, bool anywhere, DWORD type, DWORD protection)
 {
 	const bool fresh = anywhere || type & MEM_RESERVE;
-	DWORD error = fresh ? reserve(range, anywhere, protection) : ERROR_SUCCESS;
+	DWORD error = fresh ? reserve_range(range, anywhere, protection) : ERROR_SUCCESS;
 
 	if (error || !(type & MEM_COMMIT))
 		return error;
-	error = commit(*range, protection);
+	error = commit_pages(*range, protection);
 
 	struct reservation *unwanted = error && fresh ? find_reservation(*range) : NULL;
 	if (unwanted)
-		release(unwanted);
+		release_reservation(unwanted);
 	return error;
 }
 
@@ -295,17 +304,20 @@ LPVOID VirtualAlloc(LPVOID address, SIZE_T size, DWORD type, DWORD protection)
 	if (type & ~(MEM_COMMIT | MEM_RESERVE | MEM_TOP_DOWN)) {
 		error = ERROR_NOT_SUPPORTED;
 	} else if (type & (MEM_COMMIT | MEM_RESERVE) && access_of(protection) >= 0 &&
-		   cover(&range, address, size) &&
+		   round_to_pages(&range, address, size) &&
 		   (!address || type & MEM_RESERVE || may_commit(range, protection))) {
 		sync_lock();
-		error = allocate(&range, !address, type, protection);
+		error = allocate_range(&range, !address, type, protection);
 		sync_unlock();
 	}
 	return win32_result(error) ? (void *)range.start : NULL;
 }
 
-/* A release may run at once and take the sync lock, so they are listed until that is free. */
-static void submit(struct deferred_release *list)
+/*
+ * Submits the releases that were collected under the sync lock. The caller must have dropped that
+ * lock, since a release may run at once and take it.
+ */
+static void submit_releases(struct deferred_release *list)
 {
 	struct deferred_release *next;
 
@@ -337,7 +349,7 @@ static void keep_pages(const struct reservation *reservation, struct range range
 	}
 }
 
-static DWORD decommit(const struct reservation *reservation, struct range range,
+static DWORD decommit_pages(const struct reservation *reservation, struct range range,
 		      struct deferred_release **list)
 {
 	while (size_of(range)) {
@@ -353,7 +365,7 @@ static DWORD decommit(const struct reservation *reservation, struct range range,
 	return ERROR_SUCCESS;
 }
 
-/* The end of the pages that have the state of the range's first. */
+/* Returns the end of the run of pages whose state, under `mask`, is that of the range's first. */
 static uintptr_t end_of_run(const struct reservation *reservation, struct range range, DWORD mask)
 {
 	const uint8_t *states = page_state(reservation, range.start);
@@ -374,7 +386,7 @@ static void drop_kept_pages(struct deferred_release *deferred)
 	free(deferred);
 	sync_lock();
 	const struct reservation *reservation = find_reservation(range);
-	while (size_of(range) && contains(reservation, range)) {
+	while (size_of(range) && reservation_contains(reservation, range)) {
 		const struct range run = { range.start, end_of_run(reservation, range, UINT8_MAX) };
 		const uint8_t state = *page_state(reservation, run.start);
 
@@ -382,23 +394,26 @@ static void drop_kept_pages(struct deferred_release *deferred)
 			memset(page_state(reservation, run.start), (int)(state & ~KEPT),
 			       size_of(run) / page_size());
 		/* Pages that cannot be dropped must still be cleared by their next commit. */
-		if (state == KEPT && decommit(reservation, run, &list))
+		if (state == KEPT && decommit_pages(reservation, run, &list))
 			memset(page_state(reservation, run.start), KEPT,
 			       size_of(run) / page_size());
 		range.start = run.end;
 	}
 	sync_unlock();
-	submit(list);
+	submit_releases(list);
 }
 
 static void unmap_released(struct deferred_release *deferred)
 {
 	sync_lock();
-	release(container_of(deferred, struct reservation, unmapping));
+	release_reservation(container_of(deferred, struct reservation, unmapping));
 	sync_unlock();
 }
 
-/* The pages that no region covers go at once, and the addresses with the last region. */
+/*
+ * Drops at once the pages that no region covers. The addresses stay reserved until the last region
+ * is deregistered.
+ */
 static void release_when_unused(struct reservation *reservation, struct deferred_release **list)
 {
 	struct range range = reservation->range;
@@ -415,12 +430,16 @@ static void release_when_unused(struct reservation *reservation, struct deferred
 	}
 }
 
-/* This returns NULL if VirtualFree may not free the range, and widens one that means the whole. */
+/*
+ * Returns NULL if VirtualFree may not free the range. With `whole`, it widens the range to the
+ * whole reservation.
+ */
 static struct reservation *find_to_free(struct range *range, bool whole)
 {
 	struct reservation *reservation = find_reservation(*range);
 
-	if (!contains(reservation, *range) || (whole && range->start != reservation->range.start))
+	if (!reservation_contains(reservation, *range) ||
+	    (whole && range->start != reservation->range.start))
 		return NULL;
 	if (whole)
 		*range = reservation->range;
@@ -434,7 +453,7 @@ BOOL VirtualFree(LPVOID address, SIZE_T size, DWORD type)
 	struct range range;
 
 	if ((type != MEM_DECOMMIT && (type != MEM_RELEASE || size)) ||
-	    !cover(&range, address, MAX(size, 1)))
+	    !round_to_pages(&range, address, MAX(size, 1)))
 		return win32_result(ERROR_INVALID_PARAMETER);
 
 	sync_lock();
@@ -450,13 +469,13 @@ BOOL VirtualFree(LPVOID address, SIZE_T size, DWORD type)
 	if (!reservation)
 		error = ERROR_INVALID_ADDRESS;
 	else if (type == MEM_DECOMMIT)
-		error = decommit(reservation, range, &list);
+		error = decommit_pages(reservation, range, &list);
 	else if (is_registered)
 		release_when_unused(reservation, &list);
 	else
-		release(reservation);
+		release_reservation(reservation);
 	sync_unlock();
-	submit(list);
+	submit_releases(list);
 	return win32_result(error);
 }
 
@@ -534,7 +553,7 @@ SIZE_T VirtualQuery(LPCVOID address, MEMORY_BASIC_INFORMATION *info, SIZE_T size
 {
 	struct range page;
 
-	if (!info || !cover(&page, address, 1))
+	if (!info || !round_to_pages(&page, address, 1))
 		return (SIZE_T)win32_result(ERROR_INVALID_PARAMETER);
 	if (size < sizeof(*info))
 		return (SIZE_T)win32_result(ERROR_BAD_LENGTH);
@@ -548,7 +567,7 @@ SIZE_T VirtualQuery(LPCVOID address, MEMORY_BASIC_INFORMATION *info, SIZE_T size
 	return reservation || win32_result(describe_other(info)) ? sizeof(*info) : 0;
 }
 
-static DWORD protect(struct range range, DWORD protection)
+static DWORD protect_pages(struct range range, DWORD protection)
 {
 	const struct reservation *reservation = find_reservation(range);
 
@@ -558,13 +577,13 @@ static DWORD protect(struct range range, DWORD protection)
 			return ERROR_SUCCESS;
 		return errno == ENOMEM ? ERROR_INVALID_ADDRESS : error_from_errno(errno);
 	}
-	if (!contains(reservation, range))
+	if (!reservation_contains(reservation, range))
 		return ERROR_INVALID_ADDRESS;
 	for (uintptr_t page = range.start; page < range.end; page += page_size()) {
 		if (!page_protection(reservation, page))
 			return ERROR_INVALID_ADDRESS;
 	}
-	return commit(range, protection);
+	return commit_pages(range, protection);
 }
 
 BOOL VirtualProtect(LPVOID address, SIZE_T size, DWORD protection, DWORD *previous)
@@ -572,16 +591,16 @@ BOOL VirtualProtect(LPVOID address, SIZE_T size, DWORD protection, DWORD *previo
 	MEMORY_BASIC_INFORMATION before = { 0 };
 	struct range range;
 
-	if (!previous || access_of(protection) < 0 || !cover(&range, address, size) ||
+	if (!previous || access_of(protection) < 0 || !round_to_pages(&range, address, size) ||
 	    !may_protect(range, protection))
 		return win32_result(ERROR_INVALID_PARAMETER);
 	if (!VirtualQuery(address, &before, sizeof(before)))
 		return FALSE;
-	/* First, since it may lie in the range. */
+	/* *previous is stored first, since it may lie in the range and become read-only. */
 	*previous = before.Protect;
 
 	sync_lock();
-	const DWORD error = protect(range, protection);
+	const DWORD error = protect_pages(range, protection);
 	sync_unlock();
 	return win32_result(error);
 }

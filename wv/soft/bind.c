@@ -1,4 +1,4 @@
-/* A port of the software device, with a door for each link. */
+/* Binds a port number for the software device, with a listening socket for each link. */
 #include "wv/soft/bind.h"
 
 #include "compat/util/log.h"
@@ -13,7 +13,10 @@
 
 #define PAUSE_MS 50
 
-/* The kernel knows who owns a port, how wildcards overlap, and which ports need privileges. */
+/*
+ * Claims the address by binding a TCP socket, whichever links are in use. The kernel already knows
+ * who owns a TCP port, how wildcards overlap, and which ports need privileges.
+ */
 static int claim_tcp_port(struct soft_port *port)
 {
 	const union wv_address *address = &port->address;
@@ -28,8 +31,9 @@ static int claim_tcp_port(struct soft_port *port)
 	soft_set_traffic_class(fd, address->any.sa_family);
 
 	/*
-	 * Reuse gets past connections in time-wait. Only listening, if for a moment, makes the
-	 * kernel stop sharing the port; the shutdown then keeps it bound, and refuses TCP peers.
+	 * SO_REUSEADDR lets the bind get past connections in TIME_WAIT. Only listening, if for a
+	 * moment, makes the kernel stop sharing the TCP port. The shutdown then keeps the port
+	 * bound, and refuses TCP peers.
 	 */
 	soft_port_share(&port->base, true);
 	if (bind(fd, &address->any, wv_address_size(address)) || listen(fd, 0))
@@ -49,7 +53,10 @@ static void close_listener(struct soft_listener *listener)
 	listener->on_accept = NULL;
 }
 
-/* A port that has tcp does without shm: peers that find no name there dial the TCP port. */
+/*
+ * Drops the shm listener after a failure, provided that tcp is in use: peers that find no Unix
+ * socket then connect to the TCP port.
+ */
 static enum wv_cause do_without_shm(struct soft_port *port, enum wv_cause cause)
 {
 	if (!port->tcp.on_accept)
@@ -58,7 +65,7 @@ static enum wv_cause do_without_shm(struct soft_port *port, enum wv_cause cause)
 	return CAUSE_OK;
 }
 
-static enum wv_cause claim_name(struct soft_port *port)
+static enum wv_cause bind_shm_socket(struct soft_port *port)
 {
 	struct sockaddr_un name;
 	const socklen_t size = shm_socket_name(&port->address, &name);
@@ -70,7 +77,10 @@ static enum wv_cause claim_name(struct soft_port *port)
 	return do_without_shm(port, shm_setup_failed(&port->address, "bind a Unix socket", errno));
 }
 
-/* The requests can wait in the kernel, in their order. Trying again at once would spin. */
+/*
+ * Stops accepting for PAUSE_MS, since trying again at once would spin. Meanwhile the connection
+ * requests wait in the kernel, in order.
+ */
 static void pause_listener(struct soft_listener *listener)
 {
 	wv_fd_unwatch(listener->socket);
@@ -93,7 +103,7 @@ static void accept_socket(struct wv_watch *watch)
 		listener->on_accept(listener, socket);
 	} else if (listener == &port->shm && port->tcp.on_accept &&
 		   (errno == EACCES || errno == EPERM)) {
-		/* Unlike a shortage, a security policy does not pass. */
+		/* A security policy's refusal is permanent, unlike a shortage. */
 		shm_setup_failed(&port->address, "accept on its socket", errno);
 		close_listener(listener);
 	} else if (errno != EAGAIN && errno != ECONNABORTED) {
@@ -141,7 +151,7 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 	enum wv_cause cause = error ? wv_bind_cause(local, error) : CAUSE_OK;
 
 	if (!cause && port->shm.on_accept)
-		cause = claim_name(port);
+		cause = bind_shm_socket(port);
 	if (cause)
 		soft_close_port(&port->base);
 	else
@@ -163,7 +173,7 @@ static enum wv_cause start_listener(struct soft_listener *listener)
 	return cause;
 }
 
-/* shm first, so that a peer on this host never finds only the other. */
+/* The shm listener starts first, so that a peer on this host never finds only tcp. */
 enum wv_cause soft_listen(struct wv_port *base)
 {
 	struct soft_port *port = to_soft_port(base);
@@ -174,7 +184,7 @@ enum wv_cause soft_listen(struct wv_port *base)
 		cause = do_without_shm(port, cause);
 	if (cause || !port->tcp.on_accept)
 		return cause;
-	/* Accepted sockets inherit it, and so leave the port to the next listener. */
+	/* Accepted sockets inherit SO_REUSEADDR, so that a later listener can bind the TCP port. */
 	soft_port_share(base, true);
 	tcp_socket_defer_accept(port->tcp.socket);
 	return start_listener(&port->tcp);

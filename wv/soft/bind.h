@@ -1,4 +1,7 @@
-/* The transport's entries for binding a port and listening on it, under the control lock. */
+/*
+ * The software device's transport entries for binding an address and listening on it. All run under
+ * the control lock.
+ */
 #ifndef WV_SOFT_BIND_H
 #define WV_SOFT_BIND_H
 

@@ -1,4 +1,4 @@
-/* Picking the link of each connection, and passing the core's calls on to it. */
+/* Picks the link of each connection, and passes the core's calls on to that link. */
 #include "wv/soft/connect.h"
 #include "compat/util/log.h"
 #include "wv/soft/common/settings.h"

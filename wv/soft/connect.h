@@ -1,4 +1,4 @@
-/* The transport's entries for connections, under the control lock. */
+/* The software device's transport entries for connections. All run under the control lock. */
 #ifndef WV_SOFT_CONNECT_H
 #define WV_SOFT_CONNECT_H
 

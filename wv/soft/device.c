@@ -1,4 +1,4 @@
-/* The software device's table, its limits, and the objects that need no link. */
+/* The software device's table of transport entries, its limits, and its opening and closing. */
 #include "wv/soft/device.h"
 #include "wv/soft/bind.h"
 #include "wv/soft/common/settings.h"
@@ -68,7 +68,7 @@ static void soft_close_device(struct wv_device *device)
 	shm_revocations_destroy(shm_revocations_of(device));
 }
 
-/* An shm peer may still be within a copy of the region's memory. */
+/* Deregistration must wait, since an shm peer may still be copying to or from the region. */
 static void deregister_and_wait(struct wv_region *region)
 {
 	soft_deregister_region(region);

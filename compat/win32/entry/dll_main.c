@@ -5,14 +5,17 @@
 
 typedef BOOL dll_main(HINSTANCE module, DWORD reason, LPVOID reserved);
 
-/* As C and as C++ name it. Hidden, so that each library finds only its own. */
+/*
+ * These are DllMain's symbols in C and in C++. They are hidden, so that each library finds only its
+ * own.
+ */
 extern dll_main DllMain __attribute__((weak, visibility("hidden")));
 extern dll_main _Z7DllMainPvjS_ __attribute__((weak, visibility("hidden")));
 
-/* The linker is told that it needs this name, which is what brings the file in. */
+/* The link option -u names this symbol, which is what makes the linker bring this file in. */
 __attribute__((visibility("hidden"))) HINSTANCE netdirect_this_module;
 
-static void notify(DWORD reason)
+static void call_dll_main(DWORD reason)
 {
 	dll_main *const routine = DllMain ? DllMain : _Z7DllMainPvjS_;
 	Dl_info info;
@@ -25,12 +28,12 @@ static void notify(DWORD reason)
 		netdirect_refuse_load();
 }
 
-__attribute__((constructor)) static void attach(void)
+__attribute__((constructor)) static void attach_module(void)
 {
-	notify(DLL_PROCESS_ATTACH);
+	call_dll_main(DLL_PROCESS_ATTACH);
 }
 
-__attribute__((destructor)) static void detach(void)
+__attribute__((destructor)) static void detach_module(void)
 {
-	notify(DLL_PROCESS_DETACH);
+	call_dll_main(DLL_PROCESS_DETACH);
 }

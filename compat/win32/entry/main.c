@@ -1,9 +1,12 @@
-/* The main of a program that has only a wmain. */
+/* Supplies main to a program that has only a wmain. */
 #include "include/win32/ndkit/crt.h"
 
 #include <stdlib.h>
 
-/* C++ puts the parameters in the symbol. A wmain that takes fewer ignores the rest. */
+/*
+ * C++ mangles the parameter types into the symbol, so each signature of wmain is declared. A wmain
+ * that takes fewer arguments ignores the rest.
+ */
 typedef int wide_main(int argc, wchar_t **argv, wchar_t **envp);
 #define FORM(name, symbol) extern wide_main name __asm__(symbol) __attribute__((weak))
 
@@ -16,7 +19,7 @@ FORM(with_fixed_const_argv, "_Z5wmainiPKPKw");
 FORM(with_envp, "_Z5wmainiPPwS0_");
 FORM(with_const_envp, "_Z5wmainiPPKwS1_");
 
-/* Never freed: exit handlers may still read them. */
+/* These are never freed, since exit handlers may still read them. */
 static wchar_t **volatile wide_argv;
 static wchar_t **volatile wide_envp;
 

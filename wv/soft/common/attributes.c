@@ -1,4 +1,7 @@
-/* What the software device says of itself. To WinVerbs it is iWARP: only endpoints connect it. */
+/*
+ * Answers queries about the software device. WinVerbs sees an iWARP device, since only endpoints
+ * can connect its QPs.
+ */
 #include "wv/soft/common/soft.h"
 
 #include <unistd.h>
@@ -6,7 +9,7 @@
 #define MTU 4096
 #define LINK_UP 5
 
-/* Memory and descriptors run out first. */
+/* These objects have no limit of their own: memory and descriptors run out first. */
 #define MANY INT32_MAX
 
 enum wv_cause soft_query_device(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes)
@@ -48,7 +51,7 @@ enum wv_cause soft_query_port(struct wv_device *device, uint8_t port,
 	return CAUSE_OK;
 }
 
-/* The link-local prefix and the GUID, as on InfiniBand. */
+/* The GID is the link-local prefix followed by the GUID, as on InfiniBand. */
 enum wv_cause soft_query_gid(struct wv_device *device, uint8_t port, uint32_t index, WV_GID *gid)
 {
 	const uint64_t halves[] = { htobe64(UINT64_C(0xfe80) << 48), htobe64(device->id) };

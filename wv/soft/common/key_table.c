@@ -1,3 +1,4 @@
+/* Allocates and looks up memory keys, and checks SGEs against them. */
 #include "wv/soft/common/key_table.h"
 
 #include "compat/debug/trace.h"
@@ -60,7 +61,7 @@ struct key_entry *key_add(struct key_table *table, const struct key_grant *grant
 	do
 		entry->last_key += (table->secret | 1) << KEY_INDEX_BITS;
 	while (!entry->last_key);
-	/* Releasing, so that whoever sees a new field also sees that the old key is gone. */
+	/* These are release stores, so that whoever sees a new field also sees the old key gone. */
 	atomic_store_explicit(&entry->start, grant->start, memory_order_release);
 	atomic_store_explicit(&entry->size, grant->size, memory_order_release);
 	atomic_store_explicit(&entry->access, grant->access, memory_order_release);
@@ -76,7 +77,7 @@ void key_remove(struct key_table *table, struct key_entry *entry)
 	STAILQ_INSERT_TAIL(&table->free_entries, entry, free_entry);
 }
 
-static struct key_entry *look_up(const struct key_table *table, uint32_t key,
+static struct key_entry *look_up_key(const struct key_table *table, uint32_t key,
 				 struct key_grant *grant)
 {
 	const uint32_t index = (key ^ table->secret) & KEY_INDEX_MASK;
@@ -90,7 +91,7 @@ static struct key_entry *look_up(const struct key_table *table, uint32_t key,
 	return entry->key == key ? entry : NULL;
 }
 
-/* A user joins before its lookup, so a removal either finds the user or makes the lookup fail. */
+/* A QP is listed before its lookup, so a removal either finds the QP or makes the lookup fail. */
 static void list_user(struct key_user *user)
 {
 	if (likely(user->is_listed))
@@ -126,7 +127,7 @@ bool key_begin_export(struct key_export *export, struct key_user *exporter, uint
 {
 	assert_rank_held(RANK_QP);
 	mutex_lock(&exporter->table->users_mutex);
-	struct key_entry *entry = look_up(exporter->table, key, grant);
+	struct key_entry *entry = look_up_key(exporter->table, key, grant);
 	if (entry) {
 		export->exporter = exporter;
 		LIST_INSERT_HEAD(&entry->exports, export, entry);
@@ -165,14 +166,14 @@ static const char *access_name(uint32_t access)
 bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range)
 {
 	const uintptr_t start = (uintptr_t)range->start;
-	/* As the program has seen it */
+	/* The log shows the key in the byte order in which the program has seen it. */
 	const uint32_t key = cache->access & (ACCESS_LOCAL_READ | ACCESS_LOCAL_WRITE)
 				     ? range->key
 				     : htonl(range->key);
 	struct key_grant grant;
 
 	list_user(cache->user);
-	if (!look_up(cache->user->table, range->key, &grant))
+	if (!look_up_key(cache->user->table, range->key, &grant))
 		return EXPLAINED(false, "no region or window of this adapter has token 0x%x", key);
 	if (!(grant.access & cache->access))
 		return EXPLAINED(false, "token 0x%x does not allow %s", key,
@@ -191,8 +192,8 @@ bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range)
 			 start - grant.start + range->size - grant.size, key);
 }
 
-/* Moves on to the element that has the byte at *offset, and makes that an offset within it. */
-static hot_inline const struct wv_sge *seek(const struct wv_sge *sge, uint32_t *offset)
+/* Returns the SGE that has the byte at *offset, and makes *offset relative to that SGE. */
+static hot_inline const struct wv_sge *seek_sge(const struct wv_sge *sge, uint32_t *offset)
 {
 	for (; *offset >= sge->size; sge++)
 		*offset -= sge->size;
@@ -203,7 +204,7 @@ bool sges_copy(struct key_cache *keys, enum copy_mode mode, const struct wv_sge 
 	       uint32_t offset, uint8_t *buffer, uint32_t size)
 {
 	for (; size; sge++, offset = 0) {
-		sge = seek(sge, &offset);
+		sge = seek_sge(sge, &offset);
 		if (keys && !key_allows(keys, sge))
 			return false;
 
@@ -226,7 +227,7 @@ bool sges_map(struct key_cache *keys, const struct wv_sge *sge, uint32_t offset,
 	      struct iovec *parts, uint32_t *count)
 {
 	for (*count = 0; size; sge++, offset = 0) {
-		sge = seek(sge, &offset);
+		sge = seek_sge(sge, &offset);
 		if (keys && !key_allows(keys, sge))
 			return false;
 

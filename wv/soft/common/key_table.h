@@ -14,18 +14,18 @@
 #define KEY_CHUNK_SIZE (UINT32_C(1) << KEY_CHUNK_BITS)
 #define KEY_CHUNKS (UINT32_C(1) << (KEY_INDEX_BITS - KEY_CHUNK_BITS))
 
-/* What a key allows. */
+/* A grant is the range and the access that a key allows. */
 struct key_grant {
 	uintptr_t start;
 	size_t size;
 	uint32_t access;
-	const struct wv_qp *qp; /* the only one that may use it; NULL for all */
+	const struct wv_qp *qp; /* the only QP that may use the key; NULL for any */
 };
 
 struct key_entry {
 	atomic_uint key; /* 0 while unused; storing it publishes the grant */
 	uint32_t last_key;
-	/* A reader of a stale key may meet them as they change. */
+	/* These fields are atomic, since a lookup of a stale key may read them as they change. */
 	atomic_uintptr_t start;
 	atomic_size_t size;
 	atomic_uint access;
@@ -35,8 +35,9 @@ struct key_entry {
 };
 
 /*
- * A QP, as its table knows it. Removing a key must visit each QP that may still act on it. So that
- * idle QPs cost nothing, a QP is listed only from its first lookup until the next removal.
+ * A user stands for a QP in a key table. Removing a key must visit each QP that may still act on
+ * it. So that idle QPs cost nothing, a QP is listed only from its first lookup until the next
+ * removal.
  */
 struct key_user {
 	struct key_table *table;
@@ -45,20 +46,20 @@ struct key_user {
 	LIST_ENTRY(key_user) entry;
 };
 
-/* A QP that has lent a key to its peer, which then uses the key without any lookup here. */
+/* Records that a QP has exported a key to its peer, which then uses it with no lookup here. */
 struct key_export {
 	struct key_user *exporter;
 	LIST_ENTRY(key_export) entry;
 };
 
-/* Changed under its owner's lock, and read with none. */
+/* The table is changed under its PD's mutex, and read with no lock. */
 struct key_table {
 	uint32_t secret;
 	uint32_t used;
 	STAILQ_HEAD(, key_entry) free_entries;
 	_Atomic(struct key_entry *) chunks[KEY_CHUNKS];
 
-	/* Users join at the head under this mutex alone. Leaving takes the owner's lock as well. */
+	/* Users join at the head under this mutex alone. Leaving takes the PD's mutex as well. */
 	struct mutex users_mutex;
 	LIST_HEAD(, key_user) users;
 };
@@ -66,33 +67,38 @@ struct key_table {
 void key_table_init(struct key_table *table);
 void key_table_destroy(struct key_table *table);
 
-/* NULL if the table is full or memory ran out. */
+/* Returns NULL if the table is full or memory ran out. */
 struct key_entry *key_add(struct key_table *table, const struct key_grant *grant);
 
-/* Caches may still have the key. */
+/* Removes the key from the table only: a QP's key_cache may still have it. */
 void key_remove(struct key_table *table, struct key_entry *entry);
 
-/* With the owner's lock. From this user on, the list can be walked with no other lock. */
+/*
+ * Needs the PD's mutex. From the user that it returns, the list can be walked with no other lock.
+ */
 struct key_user *key_first_user(struct key_table *table);
 
-/* With the owner's lock and the QP's. */
+/* Needs the PD's mutex and the QP's lock. */
 void key_unlist_user(struct key_user *user);
 
-/* With the QP locked. The first also gives what the key allows, and fails if the key is gone. */
+/* Both need the QP's lock. key_begin_export also fills in `grant`, and fails if the key is gone. */
 bool key_begin_export(struct key_export *export, struct key_user *exporter, uint32_t key,
 		      struct key_grant *grant);
 void key_end_export(struct key_export *export);
 
-/* With the owner's lock: any user that has lent the entry's key, or NULL. */
+/* Returns any user that has exported the entry's key, or NULL. Needs the PD's mutex. */
 struct key_user *key_find_exporter(struct key_table *table, const struct key_entry *entry);
 
-/* The entry that a queue used last, under its QP's lock. Removing a key must clear it. */
+/*
+ * Caches the key that a QP used last for one kind of access, under the QP's lock. Removing a key
+ * must clear the cache.
+ */
 struct key_cache {
 	struct key_user *user;
 	uint64_t key; /* KEY_NONE if empty */
 	uintptr_t start;
 	size_t size;
-	uint32_t access; /* what its user needs */
+	uint32_t access; /* the access that a key must allow to be cached here */
 };
 
 #define KEY_NONE UINT64_MAX
@@ -105,7 +111,7 @@ static hot_inline bool key_is_cached(const struct key_cache *cache, const struct
 	       range->size <= cache->size - offset;
 }
 
-/* Explains a refusal, for the log. */
+/* Looks the key up in the table and caches it. On a refusal it records the reason for the log. */
 bool key_allows_uncached(struct key_cache *cache, const struct wv_sge *range);
 
 static inline bool key_allows(struct key_cache *cache, const struct wv_sge *range)
@@ -119,14 +125,17 @@ enum copy_mode {
 };
 
 /*
- * Copies between `buffer` and the `size` bytes at `offset` in a list that is long enough. Stops
- * before an element that its key does not cover, and at memory that payload_copy cannot reach.
- * Inline data has no keys: pass NULL.
+ * Copies between `buffer` and the `size` bytes at `offset` in an SGE list, which must be long
+ * enough. Fails before an SGE that its key does not cover, and at memory that payload_copy cannot
+ * reach. For inline data, which has no keys, `keys` is NULL.
  */
 bool sges_copy(struct key_cache *keys, enum copy_mode mode, const struct wv_sge *sge,
 	       uint32_t offset, uint8_t *buffer, uint32_t size);
 
-/* The same bytes as parts, none of them empty, for the kernel to copy. Changes no memory. */
+/*
+ * Describes the bytes that sges_copy would copy as iovecs, none of them empty, for the kernel to
+ * copy. It does not touch those bytes.
+ */
 bool sges_map(struct key_cache *keys, const struct wv_sge *sge, uint32_t offset, uint32_t size,
 	      struct iovec *parts, uint32_t *count);
 

@@ -1,3 +1,4 @@
+/* Keeps each listener's pending connections, and has the socket helpers that both links use. */
 #include "wv/soft/common/listen.h"
 
 #include "compat/util/log.h"
@@ -7,7 +8,10 @@
 
 bool soft_is_this_host(const union wv_address *own, const union wv_address *peer)
 {
-	/* Listing the host's addresses is a good part of what a connection costs. */
+	/*
+	 * This shortcut avoids listing the host's addresses, which is a good part of what a
+	 * connection costs.
+	 */
 	const bool is_own = wv_address_same_host(own, peer) && !wv_address_needs_scope(peer);
 	union wv_address local = *peer;
 

@@ -1,4 +1,7 @@
-/* The software device's ports, and its connections on either link. All under the control lock. */
+/*
+ * The software device's bound addresses, their listeners, and its connections on either link. All
+ * are under the control lock.
+ */
 #ifndef WV_SOFT_COMMON_LISTEN_H
 #define WV_SOFT_COMMON_LISTEN_H
 
@@ -7,13 +10,13 @@
 
 struct soft_port;
 
-/* These are the ways in which an attempt is made again: see wv_connection_fall_back. */
+/* A failed attempt can be repeated in these ways: see wv_connection_fall_back. */
 enum soft_fallback {
 	FALLBACK_TCP = 1,
 	FALLBACK_MPA_REVISION_1,
 };
 
-/* A link's part of the transport's table. */
+/* Each link implements these connection entries of struct wv_transport. */
 struct soft_connection_ops {
 	bool (*is_abandoned)(struct wv_connection *connection);
 	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
@@ -29,22 +32,24 @@ struct soft_connection_ops {
 struct soft_connection {
 	struct wv_connection base;
 	const struct soft_connection_ops *ops;
-	struct soft_listener *listener; /* while it is a newcomer */
+	struct soft_listener *listener; /* set only while the connection is pending */
 	TAILQ_ENTRY(soft_connection) pending_entry;
 };
 
-/* Where one link's peers come in. */
+/* A listener is the listening socket of one link. */
 struct soft_listener {
 	struct soft_port *port;
 	int socket;
-	/* Takes over an accepted socket. NULL if the link is not in use. */
+	/* Takes ownership of an accepted socket. It is NULL if the link is not in use. */
 	void (*on_accept)(struct soft_listener *listener, int socket);
-	uint32_t
-		max_waiting; /* requests of the listener, beyond which sockets stay in the kernel */
+	/* While this many requests await the program, new sockets stay in the kernel. */
+	uint32_t max_waiting;
 	bool is_open;
 	struct wv_watch watch;
 	struct wv_timer pause;
-	/* Accepted, but their request has yet to come. Oldest first. */
+	/*
+	 * These connections are accepted, but have yet to send their request. The oldest is first.
+	 */
 	TAILQ_HEAD(, soft_connection) pending;
 	uint32_t pending_count;
 };
@@ -52,7 +57,7 @@ struct soft_listener {
 struct soft_port {
 	struct wv_port base;
 	union wv_address address;
-	struct soft_listener tcp; /* its socket claims the port, whichever links are in use */
+	struct soft_listener tcp; /* its socket claims the TCP port, even if tcp is not in use */
 	struct soft_listener shm;
 };
 
@@ -61,23 +66,29 @@ static inline struct soft_port *to_soft_port(struct wv_port *port)
 	return container_of(port, struct soft_port, base);
 }
 
-/* Whether a socket may bind the port too, to dial from it. Ignores NULL. */
+/* Sets whether another socket may bind the same TCP port, to connect from it. Ignores NULL. */
 void soft_port_share(struct wv_port *base, bool is_shared);
 
 void soft_listener_add_pending(struct soft_listener *listener, struct soft_connection *connection);
 
-/* Closes the oldest beyond the limit, so that idle sockets cannot keep a real client out. */
+/*
+ * Closes the oldest pending connection if there are more than `limit`, so that idle sockets cannot
+ * keep a real client out.
+ */
 void soft_listener_limit_pending(struct soft_listener *listener, uint32_t limit);
 
-/* Does nothing unless it is a newcomer. */
+/* Does nothing unless the connection is pending. */
 void soft_listener_remove_pending(struct soft_connection *connection);
 
-/* Hands a newcomer to the listener, which may close it. */
+/* Hands a pending connection, whose request has come, to the core, which may close it. */
 void soft_listener_report_request(struct soft_connection *connection);
 
 void soft_set_option(int socket, int level, int option, int value);
 
-/* Under the control lock. The sockets that a listener accepts inherit it. */
+/*
+ * Applies the configured traffic class, if any, which the sockets that a listener accepts inherit.
+ * It needs the control lock.
+ */
 void soft_set_traffic_class(int socket, sa_family_t family);
 bool soft_peer_has_closed(int socket);
 

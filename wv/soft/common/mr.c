@@ -20,13 +20,16 @@ void soft_destroy_pd(struct wv_pd *base)
 	key_table_destroy(&to_soft_pd(base)->keys);
 }
 
-/* As a card does, it makes each page resident, since nothing else tries a page's rights. */
+/* Makes each page resident, as a card does, since nothing else tests a page's access rights. */
 static enum wv_cause check_pages(const struct wv_region *region)
 {
 	const size_t most = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
 	const bool is_too_large = region->size > most;
 
-	/* The library's own mapping has the rights, and the kernel populates none of a dma-buf. */
+	/*
+	 * A mapping that the library made is skipped: it has the rights, and the kernel populates
+	 * no page of a dma-buf.
+	 */
 	if (!region->mapping.start &&
 	    !checked_populate(region->start, is_too_large ? 1 : region->size,
 			      region->access & ACCESS_LOCAL_WRITE))

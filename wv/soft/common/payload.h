@@ -20,7 +20,7 @@ static inline bool payload_is_checked(void)
 	return wv_holds_control();
 }
 
-/* Returns false, and leaves the reason for the log. */
+/* Records for the log why a copy faulted, and returns false. */
 static inline bool payload_explain_fault(void)
 {
 	return EXPLAINED(false, "the buffer was unmapped or protected while it was registered");
@@ -34,13 +34,16 @@ static inline bool payload_copy(uint8_t *to, const uint8_t *from, size_t size)
 	return true;
 }
 
-/* No byte of what is placed next shows before an earlier request's (DT-12). It is free on x86. */
+/*
+ * Keeps the bytes that are placed next from becoming visible before those of an earlier request
+ * (DT-12). The fence is free on x86.
+ */
 static inline void payload_order(void)
 {
 	atomic_thread_fence(memory_order_release);
 }
 
-/* The last byte goes last, since programs spin on it (DT-17). */
+/* Copies incoming data, and stores the last byte last, since programs spin on it (DT-17). */
 static inline bool payload_place(uint8_t *to, const uint8_t *from, size_t size)
 {
 	if (!size)

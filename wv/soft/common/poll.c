@@ -1,13 +1,14 @@
 /*
- * Who drives a link: the program's polls, or the event loop.
+ * Decides who drives a link: the program's polls (poll mode), or the event loop (event mode).
  *
- * A poll leases the link. Its peer then sends no wake-ups, and messages cost no system call. The
- * lease ends when somebody waits in Notify, when a wake-up comes all the same, or when the timer
- * finds that polling has stopped. From then on the event loop drives the link as wake-ups arrive.
- * A lease saves a quarter of a polling program's latency on shm, and three quarters on tcp.
+ * A poll puts the link into poll mode. Its peer then sends no wake-ups, and on shm a message costs
+ * no system call. Poll mode ends when somebody waits in Notify, when a wake-up comes all the same,
+ * or when the poll timer finds that polling has stopped. From then on the event loop drives the
+ * link as wake-ups arrive. Poll mode saves a quarter of a polling program's latency on shm, and
+ * three quarters on tcp.
  *
- * Only an active QP can be leased, which is one that the timer looks at. So an idle QP costs
- * nothing.
+ * Only an active QP, which is one that the poll timer checks, can be in poll mode. So an idle QP
+ * costs nothing.
  */
 #include "wv/core/objects/post.h"
 #include "wv/soft/common/soft.h"
@@ -23,7 +24,7 @@ static struct soft_cq *to_soft_cq(struct wv_cq *cq)
 	return container_of(cq, struct soft_cq, base);
 }
 
-static hot_inline bool drive(struct soft_qp *qp, bool drains)
+static hot_inline bool drive_link(struct soft_qp *qp, bool drains)
 {
 	const bool has_moved = qp->link->ops->progress(qp, drains);
 
@@ -52,7 +53,7 @@ static void drive_for_event(struct soft_qp *qp)
 	qp->base.counters[NETDIRECT_COUNTER_EVENTS]++;
 	link->served_one_sided = false;
 	set_poll_mode(qp, false);
-	drive(qp, true);
+	drive_link(qp, true);
 	if (link->served_one_sided && !link->polls_with_rma_wakeups)
 		link->polls_with_rma_wakeups = SOFT_POLLS_WITH_RMA_WAKEUPS;
 	if (link->ops->wake_absent_peer && soft_has_sleepers(&qp->base))
@@ -65,17 +66,17 @@ static out_of_line void poll_in_event_mode(struct soft_qp *qp, const struct wv_c
 	if (qp->active) {
 		if (!soft_has_sleepers(&qp->base) || cq->spinner == lock_self())
 			set_poll_mode(qp, true);
-		drive(qp, !qp->in_poll_mode);
-	} else if (drive(qp, true) || qp->rnr_deadline ||
+		drive_link(qp, !qp->in_poll_mode);
+	} else if (drive_link(qp, true) || qp->rnr_deadline ||
 		   ++qp->inactive_polls % POLLS_TO_ACTIVATE == 0) {
 		wv_task_post(&qp->activation);
 	}
 }
 
-/* Only the lease timer notices that a message has waited long enough for a receive. */
+/* A QP with an RNR deadline must become active, since only the poll timer checks that deadline. */
 static out_of_line void collect_in_event_mode(struct soft_qp *qp)
 {
-	drive(qp, true);
+	drive_link(qp, true);
 	if (qp->rnr_deadline && !qp->active)
 		wv_task_post(&qp->activation);
 }
@@ -90,7 +91,9 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 		struct soft_qp *qp = member->qp;
 		struct soft_link *link = qp->link;
 
-		/* Once the reader is full, results go to the CQ, so that no QP starves the others.
+		/*
+		 * Once the poll context is full, results go to the CQ's ring, so that no QP starves
+		 * the others.
 		 */
 		wv_qp_lock(&qp->base, poll_ctx && wv_poll_room(poll_ctx) ? poll_ctx : NULL);
 		if (likely(poll_ctx)) {
@@ -100,7 +103,7 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 				set_poll_mode(qp, qp->in_poll_mode);
 		}
 		if (likely(qp->in_poll_mode))
-			drive(qp, !poll_ctx);
+			drive_link(qp, !poll_ctx);
 		else if (poll_ctx)
 			poll_in_event_mode(qp, cq);
 		else
@@ -114,7 +117,7 @@ static void leave_poll_mode(struct soft_qp *qp)
 	wv_qp_lock(&qp->base, NULL);
 	if (qp->in_poll_mode) {
 		set_poll_mode(qp, false);
-		drive(qp, true);
+		drive_link(qp, true);
 	}
 	wv_qp_unlock(&qp->base);
 }
@@ -127,11 +130,11 @@ void soft_arm_cq(struct wv_cq *cq)
 	LIST_FOREACH(member, &to_soft_cq(cq)->members, entry) {
 		struct soft_qp *qp = member->qp;
 
-		/* A prompt answer completes the Notify here, and the lease can then stay. */
+		/* A prompt answer completes the Notify here, and poll mode can then go on. */
 		if (qp->link->ops->wake_absent_peer && soft_has_sleepers(&qp->base)) {
 			wv_qp_lock(&qp->base, NULL);
 			qp->link->ops->wake_absent_peer(qp);
-			drive(qp, true);
+			drive_link(qp, true);
 			wv_qp_unlock(&qp->base);
 		}
 		if (soft_has_sleepers(&qp->base))
@@ -186,7 +189,7 @@ static void set_member(struct soft_qp *qp, bool is_member)
 
 static void check_poll_modes(struct wv_timer *timer);
 
-/* The shortest lease among a device's active links holds for all of them. */
+/* A device has one poll timer, which runs at the shortest period among its active links. */
 static void start_poll_timer(const struct soft_qp *qp)
 {
 	struct soft_device *device = to_soft_device(qp->base.device);
@@ -220,7 +223,10 @@ static void set_active(struct soft_qp *qp, bool active)
 		wv_timer_stop(&device->poll_timer);
 }
 
-/* This takes no lock of a QP in use: its poller may be the very thread that this one displaced. */
+/*
+ * Ends poll mode if the program has stopped polling the QP. It does not lock a QP that is in use,
+ * whose poller may be the very thread that this one has preempted.
+ */
 static void check_poll_mode(struct soft_qp *qp, uint32_t elapsed_us)
 {
 	/* One poll or one run of posts may outlast the period. */
@@ -236,7 +242,7 @@ static void check_poll_mode(struct soft_qp *qp, uint32_t elapsed_us)
 	const bool stays_active = is_crowded ? qp->idle_us < SOFT_POLL_TIMEOUT_US : polled;
 	if (stays_active && polled)
 		return;
-	/* This comes first, so that no poll takes the lease again. */
+	/* The QP is deactivated first, so that no poll puts it back into poll mode. */
 	set_active(qp, stays_active);
 	drive_for_event(qp);
 	/* Only this timer notices that a message has waited long enough for a receive. */
@@ -274,7 +280,7 @@ static void count_link(const struct soft_qp *qp, uint32_t change)
 		to_soft_cq(qp->base.receives.cq)->linked_count += change;
 }
 
-static void activate(struct wv_task *task)
+static void activate_qp(struct wv_task *task)
 {
 	struct soft_qp *qp = container_of(task, struct soft_qp, activation);
 
@@ -288,7 +294,7 @@ void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 	count_link(qp, 1);
 	qp->members[0].qp = qp;
 	qp->members[1].qp = qp;
-	qp->activation.run = activate;
+	qp->activation.run = activate_qp;
 	wv_qp_lock(&qp->base, NULL);
 	qp->link = link;
 	qp->base.sends.post_fast = link->ops->post_fast ? link->ops->post_fast : wv_post_general;
@@ -303,8 +309,11 @@ void soft_qp_attach(struct soft_qp *qp, struct soft_link *link)
 void soft_qp_wake(struct soft_qp *qp)
 {
 	assert_control_held();
-	activate(&qp->activation);
-	/* Or a poller that always finds this thread's results would never take the lease. */
+	activate_qp(&qp->activation);
+	/*
+	 * Have the next poll reach the link. Otherwise a poller that always finds this thread's
+	 * results in the CQ would never enter poll mode.
+	 */
 	atomic_store_explicit(&qp->base.sends.cq->wants_poll, true, memory_order_relaxed);
 	atomic_store_explicit(&qp->base.receives.cq->wants_poll, true, memory_order_relaxed);
 	drive_for_event(qp);
@@ -319,7 +328,7 @@ void soft_qp_detach(struct soft_qp *qp)
 	count_link(qp, -1U);
 	wv_qp_lock(&qp->base, NULL);
 	qp->base.sends.issue = NULL;
-	drive(qp, true);
+	drive_link(qp, true);
 	if (qp->link->ops->detach)
 		qp->link->ops->detach(qp);
 	qp->link = NULL;

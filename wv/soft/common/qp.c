@@ -1,8 +1,8 @@
-/* A software QP's life: from its creation, through failure and reset, to its end. */
+/* Creates, fails, resets and destroys the software device's QPs. */
 #include "wv/core/objects/post.h"
 #include "wv/soft/common/soft.h"
 
-/* 24 bits, without those that InfiniBand reserves. */
+/* QP numbers have 24 bits, and leave out the values that InfiniBand reserves. */
 #define FIRST_QP_NUMBER 2
 #define QP_NUMBERS ((1 << 24) - 3)
 
@@ -31,7 +31,7 @@ enum wv_cause soft_init_qp(struct wv_qp *base)
 	return CAUSE_OK;
 }
 
-/* Its link is gone already: a connection holds its QP. */
+/* The QP's link is gone already, since a connection has a reference to its QP. */
 void soft_destroy_qp(struct wv_qp *base)
 {
 	struct soft_pd *pd = to_soft_pd(base->pd);
@@ -77,7 +77,10 @@ void soft_fail_qp(struct wv_qp *base)
 void soft_flush_qp(struct wv_qp *base)
 {
 	struct soft_qp *qp = to_soft_qp(base);
-	/* The program may have freed its buffers first, and this lock makes all copies checked. */
+	/*
+	 * The program may have freed its buffers already. Under the control lock the kernel checks
+	 * every copy: see payload.h.
+	 */
 	const bool takes_control = !wv_holds_control();
 
 	if (takes_control)
@@ -93,7 +96,7 @@ void soft_flush_qp(struct wv_qp *base)
 		wv_control_unlock();
 }
 
-/* It has no paths, and so nothing to set. */
+/* The software device has no paths to set or migrate, so a state change needs no work. */
 enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
 			   uint32_t options)
 {

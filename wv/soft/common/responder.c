@@ -1,4 +1,4 @@
-/* What a peer's requests do to a QP, whichever link brings them. */
+/* Carries out a peer's requests on a QP, whichever link brings them. */
 #include "compat/util/clock.h"
 #include "wv/core/common/settings.h"
 #include "wv/soft/common/soft.h"
@@ -16,7 +16,7 @@ static bool resume_with_receive(struct wv_qp *base, struct wv_request *request,
 	return true;
 }
 
-static bool draw(struct soft_qp *qp)
+static bool draw_srq_receive(struct soft_qp *qp)
 {
 	if (!wv_srq_draw(&qp->base))
 		return false;
@@ -29,7 +29,7 @@ enum soft_readiness soft_await_receive(struct soft_qp *qp)
 	const uint32_t timeout_ms = qp->base.rnr_timeout_ms;
 
 	assert_spin_held(&qp->base.lock);
-	if (qp->base.srq && draw(qp))
+	if (qp->base.srq && draw_srq_receive(qp))
 		return SOFT_READY;
 	if (timeout_ms != WV_NO_TIMEOUT) {
 		const uint64_t now = monotonic_ns();

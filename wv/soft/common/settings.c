@@ -1,3 +1,4 @@
+/* Stores the software device's settings. */
 #include "wv/soft/common/settings.h"
 
 #include "compat/util/env.h"

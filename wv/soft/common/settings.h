@@ -18,10 +18,10 @@ struct soft_settings {
 	enum soft_crc tcp_crc;
 };
 
-/* Under the control lock. */
+/* The settings are under the control lock. */
 extern struct soft_settings soft_settings;
 
-/* Reads the variable itself, since netdirect_alloc may come before the first NdStartup. */
+/* Reads ND_SHM_DIRECT itself, since netdirect_alloc may come before the first NdStartup. */
 bool soft_shm_direct_is_off(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* The software device: what its links share. */
+/* The software device's objects, and the functions that its two links, shm and tcp, share. */
 #ifndef WV_SOFT_COMMON_SOFT_H
 #define WV_SOFT_COMMON_SOFT_H
 
@@ -11,52 +11,64 @@
 #define SOFT_MAX_READS 128U
 
 /*
- * How long requests to a peer that has failed wait before they fail. A card's retries take longer
- * than the disconnect that usually follows, and programs count on seeing them flushed instead.
+ * Requests to a peer that has failed wait this long before they fail. A card's retries take longer
+ * than the disconnect that usually follows, so programs count on seeing such requests flushed.
  */
 #define SOFT_PEER_GONE_MS 200
 
 #define SOFT_POLL_TIMEOUT_US 4000U
 
-/* See polls_with_rma_wakeups. A wrong guess costs a lease at most once in this many polls. */
+/*
+ * This is the starting value of soft_link.polls_with_rma_wakeups. A Write or a Read that nobody
+ * polls for thus waits for the poll timer at most once in this many polls.
+ */
 #define SOFT_POLLS_WITH_RMA_WAKEUPS 32768
 
 struct soft_qp;
 
-/* How a QP reaches its peer. All calls are made with the QP locked. */
+/* A link implements these operations, which carry a QP's data. All run with the QP locked. */
 struct soft_link_ops {
 	wv_issue_fn *issue;
 	/*
-	 * Moves data both ways and completes requests. Returns whether anything moved. A poll,
-	 * which will be repeated, need not be `thorough`.
+	 * Moves data both ways and completes requests. Returns whether anything moved. Unless
+	 * `drains` is set it may leave work undone, which suits a poll that will be repeated.
 	 */
 	bool (*progress)(struct soft_qp *qp, bool drains);
-	/* Whether arrivals must wake the progress thread. Follow `true` with a thorough progress.
+	/*
+	 * Sets whether arrivals must wake the progress thread. After passing true, the caller must
+	 * call `progress` with `drains` set.
 	 */
 	void (*want_wakeups)(struct soft_qp *qp, bool wanted);
-	/* The QP has failed, and takes no more data. */
+	/* Tells the link that the QP is in error, and takes no more data. */
 	void (*failed)(struct soft_qp *qp);
-	/* A lease ends between one and two of these periods after the last poll. */
+	/* Poll mode ends between one and two of these periods after the last poll. */
 	uint32_t poll_timeout_us;
 
 	/* The rest are optional. */
 
 	wv_post_fn *post_fast;
 
-	/* A Notify is pending: this wakes a peer that has stopped polling, and owes an answer. */
+	/*
+	 * Runs while a Notify is pending, to wake a peer that owes an answer but has stopped
+	 * polling.
+	 */
 	void (*wake_absent_peer)(struct soft_qp *qp);
 
-	/* Those that end the peer's access never wait for it: see wv_qp_withhold. */
+	/* The operations that end the peer's access never wait for the peer: see wv_qp_withhold. */
 
-	/* The QP is about to fail, so the peer must stop using its keys and its requests' memory.
+	/*
+	 * Stops the peer from using the QP's keys and the memory of its requests, since the QP is
+	 * about to fail.
 	 */
 	void (*end_peer_access)(struct soft_qp *qp);
-	/* The key is gone. Returns whether the peer may still be copying for requests with others.
+	/*
+	 * Ends the peer's use of a key that has been removed. Returns whether the peer may still be
+	 * copying for requests that use other keys.
 	 */
 	bool (*revoke)(struct soft_qp *qp, uint32_t key);
-	/* With the control lock too: nothing polls the link any more. */
+	/* Tells the link that nothing polls it any more. The control lock is held too. */
 	void (*on_idle)(struct soft_qp *qp);
-	/* The last call, which ends all of the peer's access. */
+	/* Ends all of the peer's access. This is the last call that the link gets. */
 	void (*detach)(struct soft_qp *qp);
 };
 
@@ -64,22 +76,21 @@ struct soft_link {
 	const struct soft_link_ops *ops;
 	/* The link sets this when it has moved a Write or a Read along. */
 	bool served_one_sided;
-	/* For this many more polls, a Write or a Read wakes the event loop even under a lease.
-	 */
+	/* For this many more polls, a Write or a Read wakes the event loop even in poll mode. */
 	uint32_t polls_with_rma_wakeups;
 };
 
 struct soft_device {
 	struct wv_device base;
-	/* Under the control lock. The timer runs only while a QP is active. */
+	/* These are under the control lock. The poll timer runs only while a QP is active. */
 	LIST_HEAD(, soft_qp) active;
 	struct wv_timer poll_timer;
-	uint32_t poll_timeout_us; /* that the timer is running for */
+	uint32_t poll_timeout_us; /* the period that poll_timer is running for */
 };
 
 struct soft_pd {
 	struct wv_pd base;
-	struct mutex mutex; /* over changes to the keys; taken before a QP's lock */
+	struct mutex mutex; /* covers changes to `keys`; taken before a QP's lock */
 	struct key_table keys;
 };
 
@@ -90,9 +101,9 @@ struct soft_cq_member {
 
 struct soft_cq {
 	struct wv_cq base;
-	/* The QPs that a poll drives. Changed under both the control lock and poll_lock. */
+	/* A poll drives these QPs. Changing the list takes both the control lock and poll_lock. */
 	LIST_HEAD(, soft_cq_member) members;
-	uint32_t linked_count; /* members or not; under the control lock */
+	uint32_t linked_count; /* QPs with a link, members or not; under the control lock */
 };
 
 enum key_use {
@@ -107,23 +118,23 @@ enum key_use {
 struct soft_qp {
 	struct wv_qp base;
 
-	/* Under the QP's lock */
+	/* These are under the QP's lock. */
 	struct soft_link *link;
-	bool in_poll_mode; /* the application's polls drive the link, and nothing else does */
+	bool in_poll_mode; /* the program's polls drive the link, and nothing else does */
 	uint32_t inactive_polls;
-	uint32_t received; /* bytes of the oldest receive */
-	uint32_t read;	   /* and of the oldest Read */
+	uint32_t received; /* bytes placed so far in the oldest receive */
+	uint32_t read;	   /* bytes placed so far for the oldest Read */
 	struct key_cache keys[KEY_USES];
 	struct key_user key_user;
 	_Atomic uint64_t rnr_deadline; /* when a message stops waiting for a receive; 0 if none */
 
-	/* Since the lease timer last looked */
+	/* These record what has happened since the poll timer last checked the QP. */
 	atomic_bool polled;
 	atomic_bool moved_data;
 
-	/* Under the control lock */
+	/* These are under the control lock. */
 	uint32_t number;
-	atomic_bool active; /* The lease timer looks at it. Polls read this without the lock. */
+	atomic_bool active; /* checked by the poll timer; polls read this without the lock */
 	bool is_member;
 	uint32_t idle_us;
 	struct wv_task activation;
@@ -146,12 +157,12 @@ static inline struct soft_device *to_soft_device(struct wv_device *device)
 	return container_of(device, struct soft_device, base);
 }
 
-/* "ndsoft", where a card has its GUID. */
+/* The id spells "ndsoft" in ASCII, and takes the place of a card's GUID. */
 #define SOFT_DEVICE_ID UINT64_C(0x6e64736f6674)
 #define SOFT_PORT 1
 #define SOFT_PKEY 0xffff
 
-/* attributes.c: what the device says of itself. */
+/* attributes.c answers queries about the device, its port and its QPs. */
 
 enum wv_cause soft_query_device(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes);
 enum wv_cause soft_query_port(struct wv_device *device, uint8_t port,
@@ -160,7 +171,7 @@ enum wv_cause soft_query_gid(struct wv_device *device, uint8_t port, uint32_t in
 enum wv_cause soft_query_pkey(struct wv_device *device, uint8_t port, uint16_t index, NET16 *pkey);
 enum wv_cause soft_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes);
 
-/* memory.c: the keys of a PD. */
+/* mr.c keeps the keys of a PD's regions and windows. */
 
 enum wv_cause soft_init_pd(struct wv_pd *base);
 void soft_destroy_pd(struct wv_pd *base);
@@ -169,10 +180,10 @@ void soft_deregister_region(struct wv_region *region);
 enum wv_cause soft_open_window(struct wv_binding *binding);
 void soft_close_window(struct wv_binding *binding);
 
-/* With its QP locked: the window's key stops working, ahead of soft_close_window. */
+/* Makes the window's key stop working, ahead of soft_close_window. Its QP must be locked. */
 void soft_disable_window(const struct wv_binding *binding);
 
-/* qp.c: the transport's entries for a QP. */
+/* qp.c has the transport's entries for a QP. */
 
 enum wv_cause soft_init_qp(struct wv_qp *base);
 void soft_destroy_qp(struct wv_qp *base);
@@ -182,7 +193,7 @@ enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRI
 			   uint32_t options);
 enum wv_cause soft_reset_qp(struct wv_qp *base);
 
-/* lease.c: who drives a link. */
+/* poll.c decides whether the program's polls or the event loop drive a link. */
 
 void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx);
 void soft_arm_cq(struct wv_cq *cq);
@@ -198,10 +209,10 @@ static inline bool soft_has_sleepers(const struct wv_qp *qp)
 void soft_qp_attach(struct soft_qp *qp, struct soft_link *link);
 void soft_qp_wake(struct soft_qp *qp);
 
-/* Takes in what has already arrived, then lets go of the link. */
+/* Takes in what has already arrived, and then parts the QP from its link. */
 void soft_qp_detach(struct soft_qp *qp);
 
-/* Data in and out of requests, with the QP locked. */
+/* The following functions fail requests or copy their data. The QP must be locked. */
 
 void soft_qp_fail(struct soft_qp *qp);
 
@@ -213,17 +224,23 @@ static inline bool soft_is_oldest(const struct soft_qp *qp)
 	return qp->base.sends.completed == qp->base.sends.issued;
 }
 
-/* A request that is not yet the oldest fails when it is offered again. */
+/*
+ * Fails the request being issued if it is the oldest. Otherwise the request stays queued, and fails
+ * when it is issued again. Always returns false.
+ */
 static inline bool soft_fail_in_order(struct soft_qp *qp, enum wv_cause cause)
 {
 	if (soft_is_oldest(qp))
 		soft_fail_request(&qp->base.sends, cause);
-	/* Or the log would give it for whatever fails next. */
+	/* Clear this thread's saved reason, or it is logged with the next, unrelated failure. */
 	trace_take_reason(NULL);
 	return false;
 }
 
-/* The window has changed already, so the request only keeps its place among the results. */
+/*
+ * Issues a Bind or an Invalidate. The window has changed already, so the request only keeps its
+ * place among the results.
+ */
 static inline bool soft_issue_for_window(struct soft_qp *qp, const struct wv_request *request)
 {
 	if (request->flags & REQUEST_NOT_BOUND)
@@ -251,7 +268,7 @@ static inline enum wv_cause soft_copy_in(struct soft_qp *qp, const struct wv_que
 		       : CAUSE_LOCAL_PROTECTION;
 }
 
-/* target.c: what a peer's requests do here, whichever link brings them. With the QP locked. */
+/* responder.c carries out a peer's requests, whichever link brings them. The QP must be locked. */
 
 enum soft_readiness {
 	SOFT_READY,
@@ -259,7 +276,10 @@ enum soft_readiness {
 	SOFT_NO_RECEIVE,
 };
 
-/* For a QP that has no receive: draws one from its SRQ, or waits out its RNR timeout. */
+/*
+ * Handles a message for which the QP has no receive: draws one from the SRQ, or has the message
+ * wait until the RNR timeout is over.
+ */
 enum soft_readiness soft_await_receive(struct soft_qp *qp);
 
 static inline enum soft_readiness soft_find_receive(struct soft_qp *qp)
@@ -269,10 +289,10 @@ static inline enum soft_readiness soft_find_receive(struct soft_qp *qp)
 		       : soft_await_receive(qp);
 }
 
-/* What a message brings beside its data. */
+/* A message carries these attributes beside its data. */
 struct soft_message_attr {
 	bool is_solicited;
-	bool is_write; /* with immediate data */
+	bool is_write; /* a Write with immediate data, rather than a Send */
 	bool has_immediate;
 	bool invalidates;
 	uint32_t immediate; /* in network order */
@@ -283,7 +303,10 @@ struct soft_message_attr {
 enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
 				  const struct soft_message_attr *attr);
 
-/* CAUSE_REMOTE_ACCESS for a key that does not allow it, CAUSE_INVALID_PARAMETER if misaligned. */
+/*
+ * Carries out a peer's atomic operation. Returns CAUSE_REMOTE_ACCESS if the key does not allow it,
+ * and CAUSE_INVALID_PARAMETER if the address is misaligned.
+ */
 enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
 			     const union wv_operand *operand, uint64_t *original);
 
