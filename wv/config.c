@@ -1,3 +1,4 @@
+/* Parses and checks the ND_* variables, and publishes them as the settings. */
 #include "wv/config.h"
 
 #include "compat/util/env.h"
@@ -25,16 +26,16 @@
 #define MAX_DSCP 63
 #define DSCP_EF 46
 
-/* InfiniBand's longest is 4.096 microseconds times 2 to the 31st. */
+/* InfiniBand's longest ACK timeout is 4.096 microseconds times 2 to the 31st. */
 #define MAX_ACK_TIMEOUT_MS 8796093
 
 /* The kernel probes an idle peer in whole seconds. */
 #define MIN_PEER_TIMEOUT_MS 3000
 
-/* Changed under the lifecycle lock. */
+/* This counts the wv_config_keep calls not yet released. It changes under the lifecycle lock. */
 static atomic_uint startups;
 
-static bool refuse(const char *name, const char *expected)
+static bool report_invalid(const char *name, const char *expected)
 {
 	const struct span value = span_of_variable(name);
 
@@ -54,7 +55,7 @@ static bool read_log_level(void)
 	};
 	const struct span value = span_of_variable("ND_LOG");
 
-	/* Errors are logged unasked, so whoever switches the log on wants more than those. */
+	/* Errors are logged by default, so whoever switches the log on wants more than those. */
 	if (span_is_on(value) || span_is_off(value)) {
 		log_set_level(span_is_on(value) ? LOG_LEVEL_INFO : LOG_LEVEL_OFF);
 		return true;
@@ -66,7 +67,7 @@ static bool read_log_level(void)
 			return true;
 		}
 	}
-	return !value.length || refuse("ND_LOG", "use off, error, warn, info or debug");
+	return !value.length || report_invalid("ND_LOG", "use off, error, warn, info or debug");
 }
 
 static bool read_log_file(void)
@@ -80,7 +81,7 @@ static bool read_log_file(void)
 	const int error = path ? log_set_file(path) : ENOMEM;
 
 	free(path);
-	return !error || refuse("ND_LOG_FILE", strerror(error));
+	return !error || report_invalid("ND_LOG_FILE", strerror(error));
 }
 
 static bool read_time(const char *name, enum time_unit unit, uint32_t least, uint32_t most,
@@ -98,7 +99,7 @@ static bool read_time(const char *name, enum time_unit unit, uint32_t least, uin
 	}
 	snprintf(expected, sizeof(expected), "use a whole number of %s from %u to %u",
 		 unit == IN_MILLISECONDS ? "milliseconds" : "microseconds", least, most);
-	return refuse(name, expected);
+	return report_invalid(name, expected);
 }
 
 static bool read_timeout(const char *name, uint32_t least, uint32_t *milliseconds)
@@ -113,14 +114,14 @@ static bool read_rnr_timeout(uint32_t *milliseconds)
 	if (span_is_any(value, "infinite infinity inf forever"))
 		*milliseconds = WV_NO_TIMEOUT;
 	else if (value.length && !span_to_time(value, IN_MILLISECONDS, milliseconds))
-		return refuse(
+		return report_invalid(
 			"ND_RNR_TIMEOUT_MS",
 			"use a whole number of milliseconds from 0 to 2147483647, or infinite");
 	return true;
 }
 
-/* DSCP n, or the name of a standard code point. */
-static bool to_dscp(struct span value, uint32_t *dscp)
+/* Parses "dscp" and a number, or the name of a standard code point such as af31. */
+static bool parse_dscp(struct span value, uint32_t *dscp)
 {
 	const size_t prefix = strlen("dscp");
 	char name[8];
@@ -143,7 +144,7 @@ static bool to_dscp(struct span value, uint32_t *dscp)
 	return false;
 }
 
-static bool to_byte(struct span value, uint32_t *byte)
+static bool parse_byte(struct span value, uint32_t *byte)
 {
 	char *end;
 
@@ -161,12 +162,12 @@ static bool read_traffic_class(struct wv_settings *config)
 	if (!value.length)
 		return true;
 	config->has_traffic_class = true;
-	if (to_dscp(value, &number))
+	if (parse_dscp(value, &number))
 		config->traffic_class = (uint8_t)(number << 2);
-	else if (to_byte(value, &number))
+	else if (parse_byte(value, &number))
 		config->traffic_class = (uint8_t)number;
 	else
-		return refuse(
+		return report_invalid(
 			"ND_TRAFFIC_CLASS",
 			"use a byte from 0 to 255, dscp=0 to dscp=63, or a name such as af31");
 	return true;
@@ -178,7 +179,7 @@ static bool read_crc(enum soft_crc *crc)
 
 	*crc = span_is_on(value) ? CRC_ON : span_is_off(value) ? CRC_OFF : CRC_AUTO;
 	return *crc != CRC_AUTO || !value.length || span_is_word(value, "auto") ||
-	       refuse("ND_TCP_CRC", "use auto, on or off");
+	       report_invalid("ND_TCP_CRC", "use auto, on or off");
 }
 
 static bool read_direct(bool *is_on)
@@ -187,7 +188,7 @@ static bool read_direct(bool *is_on)
 
 	*is_on = !soft_shm_direct_is_off();
 	return !*is_on || !value.length || span_is_on(value) || span_is_word(value, "always") ||
-	       refuse("ND_SHM_DIRECT", "use on or off");
+	       report_invalid("ND_SHM_DIRECT", "use on or off");
 }
 
 static void add_transport(struct wv_settings *config, const struct wv_transport *transport)
@@ -199,7 +200,7 @@ static void add_transport(struct wv_settings *config, const struct wv_transport 
 	*slot = transport;
 }
 
-/* `auto` is all of them, in this order. */
+/* Adds the transports that one word of ND_TRANSPORT names. `auto` means verbs, shm, then tcp. */
 static bool add_transports(struct wv_settings *config, struct soft_settings *soft, struct span name)
 {
 	const bool verbs = span_is_word(name, "auto") || span_is_word(name, "verbs");
@@ -228,7 +229,7 @@ static bool read_transports(struct wv_settings *config, struct soft_settings *so
 
 		has_more = span_split(&rest, ',', &name);
 		if (!add_transports(config, soft, name))
-			return refuse("ND_TRANSPORT",
+			return report_invalid("ND_TRANSPORT",
 				      "use auto, verbs, shm, tcp, or a comma list of them");
 	}
 	return true;
@@ -239,10 +240,10 @@ static bool read_faults(void)
 	const char *problem =
 		injection_configure(span_of_variable("ND_FAULT"), wv_faults, INJECT_COUNT);
 
-	return !problem || refuse("ND_FAULT", problem);
+	return !problem || report_invalid("ND_FAULT", problem);
 }
 
-static enum wv_cause read_all(void)
+static enum wv_cause read_settings(void)
 {
 	struct wv_settings config = {
 		.connect_timeout_ms = DEFAULT_CONNECT_TIMEOUT_MS,
@@ -272,10 +273,10 @@ static enum wv_cause read_all(void)
 	return CAUSE_OK;
 }
 
-static enum wv_cause load(uint32_t more_startups)
+static enum wv_cause load_settings(uint32_t more_startups)
 {
 	wv_lifecycle_lock();
-	const enum wv_cause cause = startups ? CAUSE_OK : read_all();
+	const enum wv_cause cause = startups ? CAUSE_OK : read_settings();
 	if (!cause)
 		startups += more_startups;
 	wv_lifecycle_unlock();
@@ -284,12 +285,12 @@ static enum wv_cause load(uint32_t more_startups)
 
 enum wv_cause wv_config_load(void)
 {
-	return load(0);
+	return load_settings(0);
 }
 
 enum wv_cause wv_config_keep(void)
 {
-	return load(1);
+	return load_settings(1);
 }
 
 bool wv_config_release(void)

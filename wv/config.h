@@ -1,4 +1,4 @@
-/* Reading the ND_* variables. This is also the one module that lists the transports. */
+/* Reads the ND_* variables. This is also the one module that lists the transports. */
 #ifndef WV_CONFIG_H
 #define WV_CONFIG_H
 
@@ -8,17 +8,20 @@
 #include <netdirect/ports.h>
 
 /*
- * Reads the variables, unless somebody keeps them as they are. If one makes no sense, logs which
- * and leaves the settings as they were.
+ * Reads the variables, unless a wv_config_keep is in force. If one is invalid, this logs which, and
+ * leaves the settings as they were.
  */
 enum wv_cause wv_config_load(void);
 
-/* Loads them, and keeps them until the matching wv_config_release. That is false if none does. */
+/*
+ * wv_config_keep loads the settings, and freezes them until the matching wv_config_release. That
+ * returns false if there was no wv_config_keep to match.
+ */
 enum wv_cause wv_config_keep(void);
 bool wv_config_release(void);
 bool wv_config_is_kept(void);
 
-/* Visits each RDMA port of the host, whatever ND_TRANSPORT says. No lock may be held. */
+/* Visits each port of the host's RDMA devices, whatever ND_TRANSPORT says. No lock may be held. */
 void wv_visit_ports(netdirect_port_visitor *visit, void *context);
 
 #endif

@@ -1,4 +1,4 @@
-/* An endpoint's local address: the devices that it covers, and its claims on a port. */
+/* Binds an endpoint: picks the devices that it covers, and claims its TCP or rdma_cm port. */
 #include "compat/util/random.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/transport.h"
@@ -8,10 +8,10 @@
 #define FIRST_DYNAMIC_PORT 49152
 #define DYNAMIC_PORTS 16384
 
-/* Ports in time-wait look taken, so after many short connections a full search would be long. */
+/* Ports in TIME_WAIT look taken, so after many short connections a full search would be long. */
 #define MAX_PROBES 16
 
-/* Each seed gives an order of all dynamic ports, in which this returns the one at `step`. */
+/* Returns the port at position `step` in the permutation of the dynamic ports that `seed` picks. */
 static uint16_t dynamic_port(uint32_t seed, uint32_t step)
 {
 	/* Any odd stride visits every port. With 1, taken ports would grow into long runs. */
@@ -21,8 +21,9 @@ static uint16_t dynamic_port(uint32_t seed, uint32_t step)
 }
 
 /*
- * Counts this process's connectors that are bound to a dynamic port without claiming it. A claim
- * would cost each a descriptor, and would keep the program's own listener from the port (CM-63).
+ * Returns the counter of this process's connectors that are bound to a dynamic port without
+ * claiming it. A claim would cost each a descriptor, and would keep the program's own listener from
+ * the port (CM-63).
  */
 static uint32_t *connectors_on(uint16_t port)
 {
@@ -154,7 +155,7 @@ enum wv_cause wv_endpoint_claim_each_address(struct wv_endpoint *endpoint,
  * ports with the software device. So a wildcard is claimed address by address, unless it is the
  * software adapter's, or covers the only device there is (CM-47).
  */
-static enum wv_cause claim(struct wv_endpoint *endpoint, const union wv_address *local)
+static enum wv_cause claim_port(struct wv_endpoint *endpoint, const union wv_address *local)
 {
 	struct wv_device *device = endpoint->device;
 
@@ -169,7 +170,7 @@ static enum wv_cause claim(struct wv_endpoint *endpoint, const union wv_address 
 	return cause;
 }
 
-static enum wv_cause claim_any(struct wv_endpoint *endpoint, union wv_address *local)
+static enum wv_cause claim_dynamic_port(struct wv_endpoint *endpoint, union wv_address *local)
 {
 	const uint32_t seed = random_u32();
 
@@ -180,7 +181,7 @@ static enum wv_cause claim_any(struct wv_endpoint *endpoint, union wv_address *l
 			continue;
 		wv_address_set_port(local, port);
 
-		const enum wv_cause cause = claim(endpoint, local);
+		const enum wv_cause cause = claim_port(endpoint, local);
 		if (cause != CAUSE_ADDRESS_IN_USE)
 			return cause;
 	}
@@ -188,7 +189,7 @@ static enum wv_cause claim_any(struct wv_endpoint *endpoint, union wv_address *l
 }
 
 /* An RDMA device has ports of its own, and an iWARP one needs the TCP port as well. */
-static bool is_taken(struct wv_device *device, const union wv_address *local)
+static bool is_port_taken(struct wv_device *device, const union wv_address *local)
 {
 	struct wv_port *port;
 
@@ -203,7 +204,7 @@ static bool is_taken(struct wv_device *device, const union wv_address *local)
 	return cause == CAUSE_ADDRESS_IN_USE;
 }
 
-/* Returns a random dynamic port, and one that no connector of this process has if there is any. */
+/* Returns a random dynamic port, if possible one that no connector of this process is bound to. */
 static uint16_t draw_port(void)
 {
 	const uint32_t seed = random_u32();
@@ -214,12 +215,12 @@ static uint16_t draw_port(void)
 	return dynamic_port(seed, step);
 }
 
-/* A connector for which no free port is found gets one all the same, which may give way (CM-63). */
+/* If no free port is found, the connector gets a taken one, which Connect may replace (CM-63). */
 static void pick_port(struct wv_device *device, union wv_address *local)
 {
 	for (uint32_t probes = 0; probes < MAX_PROBES; probes++) {
 		wv_address_set_port(local, draw_port());
-		if (counted_ports == DYNAMIC_PORTS || !is_taken(device, local))
+		if (counted_ports == DYNAMIC_PORTS || !is_port_taken(device, local))
 			return;
 	}
 }
@@ -234,8 +235,8 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 	if (!cause && !wv_address_is_wildcard(local))
 		cause = wv_device_find_address(endpoint->device, &address);
 	if (!cause && claims_port)
-		cause = wv_address_port(local) ? claim(endpoint, &address)
-					       : claim_any(endpoint, &address);
+		cause = wv_address_port(local) ? claim_port(endpoint, &address)
+					       : claim_dynamic_port(endpoint, &address);
 	if (cause)
 		return cause;
 
@@ -269,8 +270,8 @@ enum wv_cause wv_endpoint_claim(struct wv_endpoint *endpoint, const union wv_add
 	return lock_and_bind(endpoint, local, true);
 }
 
-/* Takes over the devices, unless it fails. */
-static enum wv_cause claim_on(struct wv_endpoint *endpoint, const union wv_address *local,
+/* On success the endpoint takes over the set's references to the devices. */
+static enum wv_cause claim_on_devices(struct wv_endpoint *endpoint, const union wv_address *local,
 			      const struct wv_device_set *set)
 {
 	enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
@@ -292,7 +293,7 @@ enum wv_cause wv_endpoint_open_and_claim(struct wv_endpoint *endpoint,
 {
 	struct wv_device_set set;
 
-	/* Opening comes before the control lock, so the state is checked twice. */
+	/* Devices must be opened without the control lock, so the state is checked twice. */
 	wv_control_lock();
 	enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
 	wv_control_unlock();
@@ -302,14 +303,14 @@ enum wv_cause wv_endpoint_open_and_claim(struct wv_endpoint *endpoint,
 		return cause;
 
 	wv_control_lock();
-	cause = claim_on(endpoint, local, &set);
+	cause = claim_on_devices(endpoint, local, &set);
 	wv_control_unlock();
 	if (cause)
 		wv_device_set_close(&set);
 	return cause;
 }
 
-/* The covered device that the host would route through, or failing that the first. */
+/* Returns the covered device that the host would route through, or failing that the first. */
 static struct wv_device *pick_device(const struct wv_endpoint *endpoint,
 				     const union wv_address *peer)
 {
@@ -331,8 +332,9 @@ static void replace_host(union wv_address *address, const union wv_address *host
 }
 
 /*
- * An RDMA device cannot reach loopback, so there it means the connector's own address. In software
- * only a link-local source cannot, being tied to its interface, and so it is replaced (CM-48).
+ * An RDMA device cannot reach loopback, so there a loopback peer means the connector's own address.
+ * On the software device only a link-local source cannot reach it, being tied to its interface, so
+ * such a source is replaced (CM-48).
  */
 static void route_to_loopback(struct wv_attempt *attempt)
 {

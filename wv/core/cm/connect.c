@@ -1,4 +1,4 @@
-/* The calls that send a handshake message: their checks, and what the message offers. */
+/* Checks the calls that send a handshake message, and builds their connection parameters. */
 #include "compat/debug/trace.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/common/settings.h"
@@ -15,7 +15,10 @@ static uint32_t rnr_timeout_of(const struct wv_conn_args *args)
 		       : (uint32_t)args->rnr_retries * WV_RNR_PAUSE_MS;
 }
 
-/* The most retries that a device can count make the pause between them the shortest. */
+/*
+ * A configured timeout is spread over the largest finite count of retries, which makes the pause
+ * between them the shortest.
+ */
 static uint16_t rnr_retries_of(const struct wv_conn_args *args)
 {
 	const uint32_t timeout_ms = rnr_timeout_of(args);
@@ -27,7 +30,7 @@ static uint16_t rnr_retries_of(const struct wv_conn_args *args)
 	return timeout_ms ? WV_RETRY_FOR_EVER - 1 : 0;
 }
 
-/* Limits that are too high are lowered, never refused (CM-39). */
+/* An IRD or ORD that is too high is lowered, never refused (CM-39). */
 static void set_param(struct wv_endpoint *endpoint, const struct wv_conn_args *args,
 		      uint32_t most_inbound, uint32_t most_outbound)
 {
@@ -59,7 +62,7 @@ static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_i
 			 limit);
 }
 
-/* CM-36 */
+/* A QP can be in only one attempt or connection at a time (CM-36). */
 static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *qp)
 {
 	if (!qp || !wv_endpoint_covers(endpoint, qp->device))
@@ -94,7 +97,7 @@ static void abort_for_reset(struct wv_endpoint *endpoint)
 	wv_endpoint_report(endpoint, CM_ON_ERROR, CAUSE_ABORTED);
 }
 
-/* Returns the QP of the attempt before, to be put once the control lock is free. */
+/* Returns the previous attempt's QP or NULL. The caller puts it after leaving the control lock. */
 static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
 			    const struct wv_conn_args *args)
 {
@@ -131,13 +134,13 @@ enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *ro
 	return cause;
 }
 
-static enum wv_cause renew(struct wv_endpoint *endpoint, const union wv_address *local)
+static enum wv_cause reset_and_bind(struct wv_endpoint *endpoint, const union wv_address *local)
 {
 	wv_endpoint_report(endpoint, CM_RENEW, CAUSE_OK);
 	return wv_endpoint_bind_locked(endpoint, local, wv_address_port(local));
 }
 
-/* With no `local`, from where it is bound. */
+/* If `local` is NULL, the endpoint connects from the address that it is already bound to. */
 enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union wv_address *local,
 				       struct wv_qp *qp, const union wv_address *peer,
 				       const struct wv_conn_args *args, struct ov_request *request)
@@ -151,7 +154,7 @@ enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union
 	if (!cause)
 		cause = check_destination(local ? local : &endpoint->bound, peer);
 	if (!cause && local)
-		cause = renew(endpoint, local);
+		cause = reset_and_bind(endpoint, local);
 	if (!cause) {
 		const struct wv_limits *limits = &qp->device->limits;
 
@@ -180,7 +183,7 @@ enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	struct wv_qp *earlier = NULL;
 
 	wv_control_lock();
-	/* Finding out now spares the QP, which a failed Accept would spoil. */
+	/* Noticing now that the peer has given up saves the QP, which a failed Accept spoils. */
 	if (endpoint->state == CM_REQ_RCVD &&
 	    endpoint->device->transport->is_abandoned(endpoint->connection))
 		wv_endpoint_report(endpoint, CM_ON_ABANDONED, CAUSE_OK);

@@ -1,4 +1,4 @@
-/* An endpoint's life, and carrying out what its state machine decides. */
+/* Creates and destroys endpoints, and carries out the actions that the state machine decides on. */
 #include "wv/core/cm/endpoint.h"
 
 #include "compat/debug/trace.h"
@@ -18,7 +18,7 @@ enum request_kind {
 	KIND_WATCHER = 1 << 1
 };
 
-/* What the machine is told next. `input` is CM_INPUT_COUNT if there is nothing. */
+/* An event is the state machine's next input. `input` is CM_INPUT_COUNT if there is none. */
 struct event {
 	enum cm_input input;
 	enum wv_cause error;
@@ -33,7 +33,7 @@ static struct event event_from(enum wv_cause cause)
 	return cause ? (struct event){ CM_ON_ERROR, cause } : no_event;
 }
 
-static void attach(struct wv_endpoint *endpoint, struct wv_connection *connection)
+static void attach_connection(struct wv_endpoint *endpoint, struct wv_connection *connection)
 {
 	connection->endpoint = endpoint;
 	endpoint->connection = connection;
@@ -55,8 +55,8 @@ static void close_connection(struct wv_endpoint *endpoint)
 	}
 }
 
-/* The receiver always sees the full size, whatever was sent (CM-42). */
-static void note_data(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
+/* The program always sees private data of the full size, padded with zeros (CM-42). */
+static void record_private_data(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
 		      uint32_t size)
 {
 	struct wv_conn_param *received = &endpoint->info.received;
@@ -70,7 +70,7 @@ static void note_data(struct wv_endpoint *endpoint, const struct wv_conn_param *
 			  log_quote(received->data, size).text);
 }
 
-static void note_limits(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
+static void record_read_limits(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
 			uint32_t most_inbound, uint32_t most_outbound)
 {
 	endpoint->info.has_limits = true;
@@ -106,11 +106,11 @@ static struct event send_request(struct wv_endpoint *endpoint, uint32_t fallback
 	if (cause)
 		return event_from(cause);
 	connection->device = endpoint->device;
-	attach(endpoint, connection);
+	attach_connection(endpoint, connection);
 	return no_event;
 }
 
-static enum wv_cause establish(struct wv_endpoint *endpoint)
+static enum wv_cause establish_connection(struct wv_endpoint *endpoint)
 {
 	if (wv_qp_has_failed(endpoint->qp))
 		return CAUSE_INVALID_STATE;
@@ -147,7 +147,7 @@ static void flush_qp(struct wv_endpoint *endpoint)
 		wv_qp_flush(endpoint->qp);
 }
 
-static void postpone(struct wv_endpoint *endpoint)
+static void start_postponing(struct wv_endpoint *endpoint)
 {
 	endpoint->postpones = true;
 	wv_qp_postpone_cancelled(endpoint->qp);
@@ -189,7 +189,7 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 	if (actions & CM_FREE_PORTS)
 		wv_endpoint_free_ports(endpoint);
 	if (actions & CM_POSTPONE)
-		postpone(endpoint);
+		start_postponing(endpoint);
 	if (actions & CM_STOP_POSTPONING)
 		stop_postponing(endpoint);
 	if ((actions & CM_FLUSH) || (input == CM_RELEASE && endpoint->owes_flush))
@@ -228,11 +228,11 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 {
 	struct ov_request *next;
 
-	/* A refusal has data to read even if it came with none (CM-9). */
+	/* The program can read private data after a refusal, even one that carried none (CM-9). */
 	if (step->outcome == CAUSE_REFUSED && !endpoint->info.received.data_size)
-		note_data(endpoint, NULL, WV_MAX_REPLY_DATA);
+		record_private_data(endpoint, NULL, WV_MAX_REPLY_DATA);
 
-	/* One pass keeps them oldest first (OV-21). */
+	/* A single pass over both kinds of request completes them oldest first (OV-21). */
 	const uint32_t kinds = (step->actions & CM_FINISH ? KIND_OPERATION : 0) |
 			       (step->actions & CM_FINISH_WATCHERS ? KIND_WATCHER : 0);
 	if (!kinds)
@@ -251,14 +251,14 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 	trace_take_reason(NULL);
 }
 
-static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
+static struct event transmit_message(struct wv_endpoint *endpoint, uint32_t action)
 {
 	const struct wv_device *device = endpoint->device;
 
 	if (action == CM_SEND_REQUEST)
 		return send_request(endpoint, 0);
 	if (action == CM_SEND_READY)
-		return event_from(establish(endpoint));
+		return event_from(establish_connection(endpoint));
 	if (action == CM_SEND_REPLY)
 		return event_from(device->transport->accept(endpoint->connection, endpoint->qp,
 							    &endpoint->param));
@@ -266,7 +266,7 @@ static struct event transmit(struct wv_endpoint *endpoint, uint32_t action)
 	return no_event;
 }
 
-static bool is_nothing(struct event event)
+static bool is_no_event(struct event event)
 {
 	return event.input == no_event.input;
 }
@@ -278,18 +278,21 @@ static struct event transmit_held(struct wv_endpoint *endpoint)
 	endpoint->fault.held = 0;
 	wv_timer_stop(&endpoint->fault.delay);
 
-	const struct event event = transmit(endpoint, action);
-	if (action == CM_SEND_READY && is_nothing(event))
+	const struct event event = transmit_message(endpoint, action);
+	if (action == CM_SEND_READY && is_no_event(event))
 		start_qp(endpoint);
 	return event;
 }
 
 static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
 {
-	/* A disconnect says "ready" too (CM-19). */
+	/*
+	 * A message that ND_FAULT holds back goes first, since a disconnect implies the ready
+	 * message (CM-19).
+	 */
 	struct event event = endpoint->fault.held ? transmit_held(endpoint) : no_event;
 
-	if (!is_nothing(event))
+	if (!is_no_event(event))
 		return event;
 
 	const enum wv_fault_action outcome = wv_fault_inject(endpoint, action);
@@ -298,9 +301,10 @@ static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
 	if (outcome == FAULT_ACTION_FAILED)
 		return event_from(CAUSE_NO_RESOURCES);
 	if (outcome == FAULT_ACTION_SENT)
-		event = transmit(endpoint, action);
-	return action == CM_SEND_READY && is_nothing(event) ? (struct event){ .input = CM_ON_READY }
-							    : event;
+		event = transmit_message(endpoint, action);
+	return action == CM_SEND_READY && is_no_event(event)
+		       ? (struct event){ .input = CM_ON_READY }
+		       : event;
 }
 
 static struct cm_step take_step(struct wv_endpoint *endpoint, struct event event)
@@ -330,7 +334,7 @@ void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum 
 	struct event event = { input, error };
 
 	assert_control_held();
-	while (!is_nothing(event)) {
+	while (!is_no_event(event)) {
 		const struct cm_step step = take_step(endpoint, event);
 
 		while ((step.actions & CM_DEQUEUE_ALL) && !TAILQ_EMPTY(&endpoint->queued))
@@ -360,14 +364,14 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 		return;
 	}
 	if (event == CM_ON_REPLY && endpoint->state == CM_REQ_SENT) {
-		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
-		note_limits(endpoint, &connection->received, endpoint->param.inbound_reads,
+		record_private_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		record_read_limits(endpoint, &connection->received, endpoint->param.inbound_reads,
 			    endpoint->param.outbound_reads);
 	} else if (event == CM_ON_REPLY && endpoint->state == CM_LOOKING_UP) {
-		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		record_private_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		endpoint->info.found = connection->found;
 	} else if (event == CM_ON_REJECTED && endpoint->state < CM_CONNECTED) {
-		note_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
+		record_private_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		endpoint->rejection_reason = connection->rejection_reason;
 	}
 	wv_endpoint_report(endpoint, event, error);
@@ -392,9 +396,10 @@ void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection
 	assert_control_held();
 	if (!endpoint->device)
 		endpoint->device = wv_device_get(connection->device);
-	attach(endpoint, connection);
-	note_data(endpoint, &connection->received, WV_MAX_REQUEST_DATA);
-	note_limits(endpoint, &connection->received, limits->inbound_reads, limits->outbound_reads);
+	attach_connection(endpoint, connection);
+	record_private_data(endpoint, &connection->received, WV_MAX_REQUEST_DATA);
+	record_read_limits(endpoint, &connection->received, limits->inbound_reads,
+			   limits->outbound_reads);
 	wv_endpoint_report(endpoint, CM_ON_REQUEST, CAUSE_OK);
 }
 
@@ -432,7 +437,7 @@ void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 	wv_endpoint_report(endpoint, call, CAUSE_OK);
 }
 
-/* A listener on a wildcard ends too: the removal cannot finish while it holds the device. */
+/* A wildcard listener ends too, since the removal cannot finish while it uses the device. */
 static void report_removal(const struct wv_device *device)
 {
 	struct wv_endpoint *endpoint;
@@ -486,7 +491,9 @@ void wv_endpoint_shut(struct wv_endpoint *endpoint)
 	wv_control_lock();
 	wv_endpoint_report(endpoint, CM_RELEASE, CAUSE_OK);
 	wv_groups_leave(endpoint, CAUSE_CANCELLED);
-	/* Release returns only once the peer has left the QP's memory, and all requests are over.
+	/*
+	 * Release must not return until the peer has stopped accessing the QP's memory, and all
+	 * requests have completed.
 	 */
 	if (endpoint->qp && wv_qp_withholds(endpoint->qp)) {
 		wv_control_unlock();

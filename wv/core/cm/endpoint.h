@@ -1,4 +1,4 @@
-/* Endpoints: connectors and listeners, run by the table in cm_machine.c. */
+/* An endpoint is a connector or a listener, like an rdma_cm_id. state.c decides what it does. */
 #ifndef WV_CORE_CM_ENDPOINT_H
 #define WV_CORE_CM_ENDPOINT_H
 
@@ -13,61 +13,70 @@ struct wv_endpoint_policy {
 	bool is_datagram;
 };
 
-/* What the application may ask about. Whatever is not known yet is zero. */
+/* The program can query these facts about an endpoint. Whatever is not known yet is zero. */
 struct wv_endpoint_info {
 	const char *transport_name;
 	union wv_address local;
 	union wv_address peer;
 	bool has_limits;
-	struct wv_conn_param
-		received;	     /* with the limits lowered, and in this side's terms (CM-40) */
-	struct wv_destination found; /* by the last lookup */
+	/* The peer sent these. IRD and ORD are lowered, and as this side sees them (CM-40). */
+	struct wv_conn_param received;
+	struct wv_destination found; /* the last lookup's answer */
 };
 
-/* All under the control lock. */
+/* The control lock covers every field of an endpoint. */
 struct wv_endpoint {
-	/* NULL until an adapter, an address, a request or a QP names one. Held, or in `covered`. */
+	/*
+	 * The device is NULL until an adapter, an address, a connection request or a QP names one.
+	 * The endpoint has a reference to it, either directly or through `covered`.
+	 */
 	struct wv_device *device;
-	struct wv_device_set covered; /* by a wildcard that belongs to no adapter */
+	struct wv_device_set covered; /* the devices opened for Bind, if it has no adapter */
 	const struct wv_endpoint_policy *policy;
 	LIST_ENTRY(wv_endpoint) entry;
 	enum cm_state state;
 	struct wv_endpoint_info info;
 	struct ov_request_list requests;
-	/* These have their outcome, but must follow the results that the QP withholds (CM-25). */
+	/*
+	 * These requests have their status, but must complete after the results that the QP
+	 * withholds (CM-25).
+	 */
 	struct ov_request_list withheld;
 	struct wv_timer withheld_timer;
 
 	union wv_address bound;
-	bool counts_on_port; /* it is one of the connectors that port.c counts on its port */
+	bool counts_on_port; /* bind.c counts it among the connectors on its port */
 	SLIST_HEAD(, wv_port) ports;
-	struct wv_timer address_timer; /* has a wildcard listener look for new addresses */
+	struct wv_timer address_timer; /* makes a wildcard listener look for new addresses */
 	bool has_route;
 	uint8_t route[WV_ROUTE_SIZE];
-	struct wv_qp *qp;   /* held until the endpoint goes, or another takes its place (OB-5) */
-	uint32_t qp_resets; /* once the QP has had more, it is no longer this endpoint's to flush */
-	bool owes_flush;    /* it has let the QP send */
+	struct wv_qp *qp;   /* referenced until the endpoint goes or takes another QP (OB-5) */
+	uint32_t qp_resets; /* qp->resets when taken; a later reset ends the right to flush */
+	bool owes_flush;    /* it has let the QP send, and not flushed it since */
 	bool postpones;	    /* it has asked the QP to postpone its cancelled results */
 	struct wv_task qp_error_task;
 	struct wv_connection *connection;
 	struct wv_conn_param param;   /* what this side last sent */
-	const char *rejection_reason; /* of the latest attempt, or NULL */
+	const char *rejection_reason; /* why the latest attempt was rejected, or NULL */
 	struct wv_timer deadline;
 	TAILQ_HEAD(, wv_group) groups;
 	struct wv_fault_state fault;
 
-	/* While it is queued */
+	/* These fields are used while the endpoint waits in a listener for a request. */
 	struct wv_endpoint *listener;
 	TAILQ_ENTRY(wv_endpoint) queue_entry;
 
-	/* As a listener. One of the two queues is always empty. */
+	/*
+	 * These fields are a listener's. `queued` has the endpoints that wait for a connection
+	 * request, and `waiting` the requests that wait for an endpoint. One is always empty.
+	 */
 	TAILQ_HEAD(, wv_endpoint) queued;
 	TAILQ_HEAD(, wv_connection) waiting;
 	uint32_t waiting_count;
 	uint32_t backlog;
 };
 
-/* The application's side of a handshake message. */
+/* The program passes these arguments for a handshake message. The read limits are IRD and ORD. */
 struct wv_conn_args {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
@@ -77,38 +86,47 @@ struct wv_conn_args {
 	int16_t rnr_retries; /* or WV_RNR_AS_CONFIGURED */
 };
 
-/* The API has no count of RNR retries, so ND_RNR_TIMEOUT_MS decides. */
+/* This value means that the API has no count of RNR retries, so ND_RNR_TIMEOUT_MS decides. */
 #define WV_RNR_AS_CONFIGURED (-1)
 
-/* With no device, it belongs to whichever serves the address that it is bound to. */
+/*
+ * If `device` is NULL, the endpoint belongs to whichever device serves the address it is bound to.
+ */
 enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,
 				 struct wv_endpoint **out);
 
-/* Cancels its requests, tells the peer, and never waits for it (OV-24, CM-30). */
+/*
+ * Cancels the endpoint's requests and tells the peer, without waiting for an answer (OV-24, CM-30).
+ */
 void wv_endpoint_shut(struct wv_endpoint *endpoint);
 
-/* Shuts it first. */
+/* Shuts the endpoint, and then frees it. */
 void wv_endpoint_destroy(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint_info *info);
 uint64_t wv_endpoint_counter(struct wv_endpoint *endpoint, enum netdirect_counter counter);
 void wv_endpoint_cancel(struct wv_endpoint *endpoint);
 
-/* Calls that succeed take over their request. Calls that fail change nothing. */
+/* A call below that succeeds takes over its overlapped request. One that fails changes nothing. */
 
 enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *route);
 enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp,
 				  const union wv_address *peer, const struct wv_conn_args *args,
 				  struct ov_request *request);
 
-/* Starts from Idle, whatever went before, and claims the port unless it is 0 (CM-59). */
+/*
+ * Resets the endpoint to Idle, binds it to `local` and connects. The port is claimed unless it is 0
+ * (CM-59).
+ */
 enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union wv_address *local,
 				       struct wv_qp *qp, const union wv_address *peer,
 				       const struct wv_conn_args *args, struct ov_request *request);
 enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
 				 const struct wv_conn_args *args, struct ov_request *request);
 
-/* Whether it has been bound, and so can accept only a reply, with CM_COMPLETE. */
+/*
+ * Returns whether the endpoint has been bound. If so it can accept only a reply, with CM_COMPLETE.
+ */
 bool wv_endpoint_is_active(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_look_up(struct wv_endpoint *endpoint, const union wv_address *peer,
@@ -117,29 +135,36 @@ enum wv_cause wv_endpoint_answer(struct wv_endpoint *endpoint, const struct wv_d
 				 const struct wv_conn_args *args, struct ov_request *request);
 enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data, size_t data_size);
 
-/* CM_COMPLETE, CM_DISCONNECT or CM_WATCH, which take no arguments. */
+/* Makes one of the calls that take no arguments: CM_COMPLETE, CM_DISCONNECT or CM_WATCH. */
 enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 			       struct ov_request *request);
 
-/* In port.c */
+/* bind.c defines the next three functions. */
 
-/* Records the source address for Connect, and picks a port for 0, but claims none (CM-63). */
+/*
+ * Records the source address for Connect, and picks a port if that is 0. It does not claim the port
+ * (CM-63).
+ */
 enum wv_cause wv_endpoint_bind(struct wv_endpoint *endpoint, const union wv_address *local);
 
-/* Also takes the port, or with 0 a free one. */
+/* Binds the endpoint and claims the port, or a free one if the port is 0. */
 enum wv_cause wv_endpoint_claim(struct wv_endpoint *endpoint, const union wv_address *local);
 
-/* The same for an endpoint that has no device. A wildcard covers all that have an address now. */
+/*
+ * Opens the device of `local` for an endpoint that has none, and then does as wv_endpoint_claim. A
+ * wildcard covers every device that has an address now.
+ */
 enum wv_cause wv_endpoint_open_and_claim(struct wv_endpoint *endpoint,
 					 const union wv_address *local);
 
-/* In listener.c */
+/* listener.c defines the next two functions. */
 enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog);
 enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_endpoint *endpoint,
 				      struct ov_request *request);
 
-/* Within the core, under the control lock. */
+/* The remaining functions are internal to the core, and need the control lock. */
 
+/* Returns why the endpoint's state does not allow `call`, or CAUSE_OK if it does. */
 enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_input call);
 void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum wv_cause error);
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
@@ -152,7 +177,10 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 void wv_endpoint_free_ports(struct wv_endpoint *endpoint);
 bool wv_endpoint_covers(const struct wv_endpoint *endpoint, const struct wv_device *device);
 
-/* Finds what an attempt lacks: its device, if it has no QP; its source; its port's claim. */
+/*
+ * Fills in an attempt's device if it has no QP, its source address if that is a wildcard, and the
+ * endpoint's claim on the source port.
+ */
 enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_attempt *attempt);
 
 void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection *connection);

@@ -1,3 +1,4 @@
+/* Loses, delays or fails handshake messages, and breaks connections after a countdown. */
 #include "wv/core/cm/fault.h"
 
 #include "compat/util/clock.h"
@@ -27,7 +28,7 @@ enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t acti
 					      : action == CM_SEND_READY ? INJECT_LOSE_READY
 									: INJECT_LOSE_DISCONNECT];
 	uint32_t delay_ms = 0;
-	/* Every fault counts the occasion, whichever strikes. */
+	/* Each fault must count this occasion, even if another one is injected. */
 	const bool is_lost = injection_fires(&faults[0], NULL);
 	const bool is_late = injection_fires(&faults[1], &delay_ms);
 	const bool removes = injection_fires(&faults[2], NULL);
@@ -52,7 +53,10 @@ enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t acti
 	return FAULT_ACTION_HELD;
 }
 
-/* No express knows this function, so every request comes through it. */
+/*
+ * A fast path for posting runs only if `queue->issue` is its own function, so installing this one
+ * sends every request through it.
+ */
 static bool issue_with_countdown(struct wv_qp *qp, struct wv_request *request,
 				 const struct wv_sge *sges)
 {
@@ -85,7 +89,7 @@ static bool owes_results(struct wv_qp *qp)
 	return owes;
 }
 
-/* The requests that got through end first, so that each run has the same results. */
+/* Waits for the requests that were issued to complete, so that each run has the same results. */
 static void break_connection(struct wv_timer *timer)
 {
 	struct wv_endpoint *endpoint =

@@ -1,18 +1,18 @@
-/* What ND_FAULT does to connections. It acts above the transports, and so alike on all. */
+/* Injects ND_FAULT's connection faults. It works above the transports, and so alike on all. */
 #ifndef WV_CORE_CM_FAULT_H
 #define WV_CORE_CM_FAULT_H
 
 #include "wv/core/loop/progress.h"
 #include "wv/core/objects/qp.h"
 
-/* Lets a number of requests through a QP's send queue, and ends its connection at the next. */
+/* A countdown lets `left` requests through a send queue, and breaks the connection at the next. */
 struct wv_fault_countdown {
-	/* Under the QP's lock */
+	/* The QP's lock covers these fields. */
 	struct wv_issue_filter filter;
 	uint32_t left;
 	bool has_expired;
 
-	/* Under the control lock */
+	/* The control lock covers these fields. */
 	bool is_set;
 	bool removes_device;
 	struct wv_task task;
@@ -20,7 +20,7 @@ struct wv_fault_countdown {
 	uint64_t deadline;
 };
 
-/* An endpoint's, under the control lock. */
+/* Each endpoint has this state for injected faults. The control lock covers it. */
 struct wv_fault_state {
 	uint32_t held; /* the CM_SEND_ action whose message is lost or late, or 0 */
 	struct wv_timer delay;
@@ -32,7 +32,7 @@ enum wv_fault_action {
 	FAULT_ACTION_HELD,
 	FAULT_ACTION_REFUSED,
 	FAULT_ACTION_FAILED,
-	FAULT_ACTION_REMOVED /* the endpoint has been told */
+	FAULT_ACTION_REMOVED /* the device's removal has been reported to the endpoint */
 };
 
 struct wv_endpoint;
@@ -40,10 +40,10 @@ struct wv_endpoint;
 /* Decides what becomes of the message of a CM_SEND_ action. */
 enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t action);
 
-/* Before the transport starts the endpoint's QP. */
+/* Starts a countdown if ND_FAULT asks for one. Call it before the transport starts the QP. */
 void wv_fault_start_countdown(struct wv_endpoint *endpoint);
 
-/* As the attempt or the connection ends. */
+/* Drops the held message and the countdown. Call it when the attempt or the connection ends. */
 void wv_fault_clear(struct wv_endpoint *endpoint);
 
 #endif

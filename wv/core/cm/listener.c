@@ -1,4 +1,4 @@
-/* An endpoint as a listener: matching requests to the endpoints that wait. */
+/* Implements listeners, which match connection requests to the endpoints that wait for one. */
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/transport.h"
 
@@ -7,7 +7,7 @@
 
 #define ADDRESS_CHECK_MS 1000
 
-/* A port that cannot listen does not keep the others from it. Returns the first failure. */
+/* Tries to listen on every claimed port, even if one fails. Returns the first failure. */
 static enum wv_cause listen_on_ports(struct wv_endpoint *listener)
 {
 	enum wv_cause first = CAUSE_OK;
@@ -25,7 +25,7 @@ static enum wv_cause listen_on_ports(struct wv_endpoint *listener)
 	return first;
 }
 
-/* An address whose port cannot be had now is tried again the next time. */
+/* If the port cannot be claimed on an address now, the next check tries again. */
 static void cover_new_addresses(struct wv_timer *timer)
 {
 	struct wv_endpoint *listener = container_of(timer, struct wv_endpoint, address_timer);
@@ -62,7 +62,7 @@ enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 	return cause;
 }
 
-static void refuse(struct wv_connection *connection)
+static void reject_request(struct wv_connection *connection)
 {
 	static const struct wv_conn_param no_data;
 
@@ -80,7 +80,7 @@ void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection
 {
 	assert_control_held();
 	stop_waiting(listener, connection);
-	refuse(connection);
+	reject_request(connection);
 }
 
 static void hand_out_requests(struct wv_endpoint *listener)
@@ -109,11 +109,14 @@ void wv_port_report_request(struct wv_port *port, struct wv_connection *connecti
 
 	assert_control_held();
 	connection->device = port->device;
-	/* The backlog is 0 until all ports listen. A wildcard covers only its device (CM-47). */
+	/*
+	 * The backlog is 0 until all ports listen. A wildcard port takes requests only for the
+	 * addresses of its own device (CM-47).
+	 */
 	if (listener->waiting_count >= listener->backlog ||
 	    (wv_address_is_wildcard(&port->local) &&
 	     wv_device_find_address(port->device, &connection->local))) {
-		refuse(connection);
+		reject_request(connection);
 		return;
 	}
 	connection->endpoint = listener;

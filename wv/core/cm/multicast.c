@@ -1,3 +1,4 @@
+/* Joins and leaves multicast groups, and keeps the deadline of each join. */
 #include "wv/core/cm/multicast.h"
 
 #include "wv/core/common/settings.h"
@@ -24,7 +25,8 @@ static void deadline_passed(struct wv_timer *timer)
 	wv_group_report(container_of(timer, struct wv_group, deadline), CAUSE_CONNECT_TIMEOUT);
 }
 
-static struct wv_group *find(const struct wv_endpoint *endpoint, const union wv_address *address)
+static struct wv_group *find_group(const struct wv_endpoint *endpoint,
+				   const union wv_address *address)
 {
 	struct wv_group *group;
 
@@ -44,7 +46,7 @@ static enum wv_cause check_join(const struct wv_endpoint *endpoint, const union 
 	if (address->any.sa_family != endpoint->bound.any.sa_family ||
 	    !wv_address_is_multicast(address))
 		return CAUSE_INVALID_ADDRESS;
-	return find(endpoint, address) ? CAUSE_ADDRESS_IN_USE : CAUSE_OK;
+	return find_group(endpoint, address) ? CAUSE_ADDRESS_IN_USE : CAUSE_OK;
 }
 
 enum wv_cause wv_group_join(struct wv_endpoint *endpoint, const union wv_address *address,
@@ -75,7 +77,7 @@ enum wv_cause wv_group_join(struct wv_endpoint *endpoint, const union wv_address
 enum wv_cause wv_group_leave(struct wv_endpoint *endpoint, const union wv_address *address)
 {
 	wv_control_lock();
-	struct wv_group *group = find(endpoint, address);
+	struct wv_group *group = find_group(endpoint, address);
 	const enum wv_cause cause = group ? CAUSE_OK : CAUSE_NOT_FOUND;
 	if (group)
 		wv_group_report(group, CAUSE_CANCELLED);
@@ -87,7 +89,7 @@ enum wv_cause wv_group_query(struct wv_endpoint *endpoint, const union wv_addres
 			     struct wv_destination *found)
 {
 	wv_control_lock();
-	const struct wv_group *group = find(endpoint, address);
+	const struct wv_group *group = find_group(endpoint, address);
 	const bool has_joined = group && !group->request;
 	if (has_joined)
 		*found = group->found;

@@ -1,6 +1,7 @@
+/* Holds the table of transitions, and the causes with which a call in the wrong state fails. */
 #include "wv/core/cm/state.h"
 
-/* Actions that depend on the policy or the input, which cm_next resolves. */
+/* These pseudo-actions depend on the policy or the input. cm_next resolves them. */
 #define EAGER_CLOSE (1 << 16)
 #define EAGER_FLUSH (1 << 17)
 #define FAIL_WATCHERS (1 << 18)
@@ -25,7 +26,7 @@ static const struct row rows[] = {
 	{ CM_IDLE,         CM_BIND,            CM_BOUND,        0, CAUSE_OK },
 	{ CM_BOUND,        CM_ROUTE,           CM_ROUTED,       0, CAUSE_OK },
 
-	/* Listening: CM-3 to CM-5, CM-46 */
+	/* These rows are for listening (CM-3 to CM-5, CM-46). */
 	{ CM_BOUND,        CM_LISTEN,          CM_LISTENING,    0, CAUSE_OK },
 	{ CM_LISTENING,    CM_GET_REQUEST,     CM_LISTENING,    0, CAUSE_OK },
 	{ CM_LISTENING,    CM_CANCEL,          CM_LISTENING,    CM_DEQUEUE_ALL, CAUSE_CANCELLED },
@@ -37,7 +38,10 @@ static const struct row rows[] = {
 	{ CM_QUEUED,       CM_RELEASE,         CM_FAILED,       CM_LEAVE_LISTENER | CM_FINISH, CAUSE_CANCELLED },
 	{ CM_QUEUED,       CM_ON_REMOVED,      CM_REMOVED,      CM_LEAVE_LISTENER | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
-	/* The active side: CM-6 to CM-14, CM-17. Until its accept, the QP is left alone (CM-36). */
+	/*
+	 * These rows are the active side's (CM-6 to CM-14, CM-17). It leaves the QP alone until
+	 * CM_COMPLETE (CM-36).
+	 */
 	{ CM_BOUND,        CM_CONNECT,         CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
 	{ CM_ROUTED,       CM_CONNECT,         CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
 	{ CM_WITHDRAWN,    CM_CONNECT,         CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
@@ -63,7 +67,7 @@ static const struct row rows[] = {
 	{ CM_ESTABLISHING, CM_ON_ERROR,        CM_FAILED,       REJECT | CM_FLUSH | CM_FINISH, CAUSE_CANNOT_ESTABLISH },
 	{ CM_ESTABLISHING, CM_ON_REMOVED,      CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
-	/* The passive side: CM-15 to CM-20, CM-52 */
+	/* These rows are the passive side's (CM-15 to CM-20, CM-52). */
 	{ CM_REQ_RCVD,     CM_ACCEPT,          CM_REP_SENT,     CM_SEND_REPLY, CAUSE_OK },
 	{ CM_REQ_RCVD,     CM_REJECT,          CM_FAILED,       REJECT, CAUSE_OK },
 	{ CM_REQ_RCVD,     CM_RELEASE,         CM_FAILED,       REJECT, CAUSE_OK },
@@ -82,7 +86,7 @@ static const struct row rows[] = {
 	{ CM_REP_SENT,     CM_RELEASE,         CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
 	{ CM_REP_SENT,     CM_ON_REMOVED,      CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
-	/* Datagram endpoints: WV-27, WV-28. No connection remains. */
+	/* These rows are for datagram lookups, which leave no connection behind (WV-27, WV-28). */
 	{ CM_BOUND,        CM_LOOKUP,          CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
 	{ CM_ROUTED,       CM_LOOKUP,          CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
 	{ CM_LOOKING_UP,   CM_ON_REPLY,        CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
@@ -94,7 +98,10 @@ static const struct row rows[] = {
 	{ CM_LOOKING_UP,   CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_FINISH, CAUSE_DEVICE_REMOVED },
 	{ CM_REQ_RCVD,     CM_ANSWER,          CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
 
-	/* Live, and closing: CM-21 to CM-31. A rejection closes, so that it is never answered. */
+	/*
+	 * These rows are for established and closing connections (CM-21 to CM-31). A rejection
+	 * closes the connection, so that it is never answered.
+	 */
 	{ CM_CONNECTED,    CM_WATCH,           CM_CONNECTED,    CM_POSTPONE, CAUSE_OK },
 	{ CM_CONNECTED,    CM_DISCONNECT,      CM_CLOSING,      CM_STOP_POSTPONING | CM_SEND_DISCONNECT | FAIL_WATCHERS, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_DISCONNECTED, CM_PEER_CLOSED,  PEER_LEFT, CAUSE_OK },
@@ -130,8 +137,8 @@ static bool is_in_use(enum cm_state state)
 	return state >= CM_REQ_SENT && state <= CM_PEER_CLOSED;
 }
 
-/* Why a call that has no row fails: CM-14, CM-17, CM-32, CM-54, CM-55, CM-62. */
-static enum wv_cause refusal(enum cm_state state, enum cm_input call)
+/* Returns why a call that has no row fails (CM-14, CM-17, CM-32, CM-54, CM-55, CM-62). */
+static enum wv_cause refusal_cause(enum cm_state state, enum cm_input call)
 {
 	if (state == CM_REMOVED)
 		return CAUSE_DEVICE_REMOVED;
@@ -166,10 +173,12 @@ static enum wv_cause refusal(enum cm_state state, enum cm_input call)
 	}
 }
 
-/* Only the end of a handshake, or of the device, is worth a status of its own (CM-32). */
-static enum wv_cause plain_refusal(enum cm_state state, enum cm_input call)
+/*
+ * Under `refuses_plainly`, only an ended handshake or a removed device keeps its own cause (CM-32).
+ */
+static enum wv_cause plain_refusal_cause(enum cm_state state, enum cm_input call)
 {
-	const enum wv_cause cause = refusal(state, call);
+	const enum wv_cause cause = refusal_cause(state, call);
 
 	if (cause == CAUSE_DEVICE_REMOVED || cause == CAUSE_ABORTED ||
 	    cause == CAUSE_REPLY_WITHDRAWN || cause == CAUSE_CANCELLED)
@@ -179,7 +188,7 @@ static enum wv_cause plain_refusal(enum cm_state state, enum cm_input call)
 	return call == CM_DISCONNECT ? CAUSE_INVALID_STATE : CAUSE_OUT_OF_SEQUENCE;
 }
 
-static struct cm_step resolve(const struct cm_policy *policy, const struct row *row,
+static struct cm_step resolve_row(const struct cm_policy *policy, const struct row *row,
 			      enum wv_cause error)
 {
 	struct cm_step step = {
@@ -199,12 +208,12 @@ static struct cm_step resolve(const struct cm_policy *policy, const struct row *
 	return step;
 }
 
-static struct cm_step look_up(const struct cm_policy *policy, enum cm_state state,
+static struct cm_step look_up_step(const struct cm_policy *policy, enum cm_state state,
 			      enum cm_input input, enum wv_cause error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (rows[i].state == state && rows[i].input == input)
-			return resolve(policy, &rows[i], error);
+			return resolve_row(policy, &rows[i], error);
 	}
 
 	if (input == CM_ON_REMOVED)
@@ -212,8 +221,9 @@ static struct cm_step look_up(const struct cm_policy *policy, enum cm_state stat
 	if (input == CM_CANCEL || input == CM_RELEASE || input >= CM_FIRST_EVENT)
 		return (struct cm_step){ .next = state };
 	return (struct cm_step){ .next = state,
-				 .refusal = policy->refuses_plainly ? plain_refusal(state, input)
-								    : refusal(state, input) };
+				 .refusal = policy->refuses_plainly
+						    ? plain_refusal_cause(state, input)
+						    : refusal_cause(state, input) };
 }
 
 struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
@@ -229,7 +239,7 @@ struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum
 	    state != CM_REMOVED)
 		return (struct cm_step){ .next = CM_IDLE, .actions = CM_FREE_PORTS };
 
-	struct cm_step step = look_up(policy, state, input, error);
+	struct cm_step step = look_up_step(policy, state, input, error);
 	if (input == CM_RELEASE || input == CM_ON_REMOVED)
 		step.actions |= CM_FREE_PORTS;
 	return step;

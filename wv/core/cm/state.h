@@ -1,6 +1,6 @@
 /*
- * The endpoint's state machine, as a table with no I/O. Given a state and a call or an event, it
- * says what to do; endpoint.c does it.
+ * The endpoint's state machine is a table with no I/O. Given a state and a call or an event, it
+ * says what to do, and endpoint.c does it.
  */
 #ifndef WV_CORE_CM_STATE_H
 #define WV_CORE_CM_STATE_H
@@ -18,13 +18,13 @@ enum cm_state {
 	CM_REQ_SENT,
 	CM_LOOKING_UP,
 	CM_REP_RCVD,
-	CM_ESTABLISHING, /* within the active side's accept */
+	CM_ESTABLISHING, /* during the active side's accept (CM_COMPLETE) */
 	CM_REQ_RCVD,
 	CM_REP_SENT,
 	CM_CONNECTED,
 	CM_CLOSING,
 	CM_PEER_CLOSED,
-	CM_CLOSED,  /* after a connection */
+	CM_CLOSED,  /* closed after being connected */
 	CM_FAILED,  /* closed without ever being connected */
 	CM_ABORTED, /* like FAILED, but the application has yet to learn that the peer left */
 	CM_REMOVED, /* the device is gone */
@@ -32,25 +32,25 @@ enum cm_state {
 };
 
 enum cm_input {
-	/* Calls, which can be refused */
+	/* These inputs are the program's calls, which can be refused. */
 	CM_BIND,
-	CM_RENEW, /* forget all that went before (CM-59) */
+	CM_RENEW, /* return to Idle for a new attempt (CM-59) */
 	CM_ROUTE,
 	CM_LISTEN,
-	CM_GET_REQUEST, /* on the listener */
-	CM_ENQUEUE,	/* on the endpoint that it is given */
+	CM_GET_REQUEST, /* GetConnectionRequest, for the listener */
+	CM_ENQUEUE,	/* GetConnectionRequest, for the endpoint that is to get the request */
 	CM_CONNECT,
 	CM_COMPLETE, /* the active side's accept */
 	CM_ACCEPT,
 	CM_REJECT,
 	CM_LOOKUP,
-	CM_ANSWER, /* of a lookup */
+	CM_ANSWER, /* answer a lookup */
 	CM_DISCONNECT,
 	CM_WATCH, /* NotifyDisconnect */
 	CM_CANCEL,
 	CM_RELEASE,
 
-	/* Events, which change nothing where they are not expected (CM-33) */
+	/* These inputs are events, which change nothing where they are not expected (CM-33). */
 	CM_ON_REQUEST,
 	CM_ON_DEQUEUED, /* the listener was cancelled or released */
 	CM_ON_REPLY,
@@ -67,36 +67,39 @@ enum cm_input {
 
 #define CM_FIRST_EVENT CM_ON_REQUEST
 
-/* Done in this order, so that an application wakes to a finished state (OV-2). */
+/* A step's actions are done in this order, so that the program wakes to a finished state (OV-2). */
 enum cm_action {
 	CM_SEND_REJECT = 1 << 0,
 	CM_CLOSE = 1 << 1, /* drop the connection, which tells the peer whatever it still needs */
 	CM_LEAVE_LISTENER = 1 << 2,
-	CM_FREE_PORTS = 1 << 3, /* which refuses the requests that wait there */
+	CM_FREE_PORTS = 1 << 3, /* also rejects the connection requests that wait there */
 	CM_POSTPONE = 1 << 4,	/* keep the QP's cancelled results from the program (CM-66) */
 	CM_STOP_POSTPONING = 1 << 5,
 	CM_FLUSH = 1 << 6,
 	CM_START_QP = 1 << 7,
-	CM_FINISH = 1 << 8, /* complete all requests but the watchers */
+	CM_FINISH = 1 << 8, /* complete all requests but the watchers (NotifyDisconnect) */
 	CM_FINISH_WATCHERS = 1 << 9,
 	CM_DEQUEUE_ALL = 1 << 10, /* end the listener's pending requests */
-	/* A failure of one of these comes back as an event. */
+	/* If one of these sends fails, the failure comes back as an event. */
 	CM_SEND_REQUEST = 1 << 11,
 	CM_SEND_REPLY = 1 << 12,
 	CM_SEND_READY = 1 << 13,
 	CM_SEND_DISCONNECT = 1 << 14,
 };
 
-/* A step has at most one. */
+/* A step has at most one of these actions. */
 #define CM_SENDS (CM_SEND_REQUEST | CM_SEND_REPLY | CM_SEND_READY | CM_SEND_DISCONNECT)
 
-/* Where the APIs differ. */
+/* A policy lists the ways in which the APIs' state machines differ. */
 struct cm_policy {
-	/* Flush and answer when the peer disconnects, and flush when Accept fails (CM-66). */
+	/*
+	 * The endpoint flushes and answers when the peer disconnects, and flushes when Accept fails
+	 * (CM-66).
+	 */
 	bool closes_by_itself;
-	/* A local Disconnect fails the watchers, present and future (CM-67). */
+	/* A local Disconnect fails pending and later NotifyDisconnect requests (CM-67). */
 	bool disconnect_fails_watchers;
-	/* All closed states are one, and a refusal does not say what the state was (CM-32). */
+	/* All closed states act alike, and a refused call does not reveal the state (CM-32). */
 	bool refuses_plainly;
 };
 
@@ -104,10 +107,10 @@ struct cm_step {
 	enum wv_cause refusal; /* if set, the call fails with it and nothing else happens */
 	enum cm_state next;
 	uint32_t actions;
-	enum wv_cause outcome; /* of the requests that the actions complete */
+	enum wv_cause outcome; /* the cause for the requests that the actions complete */
 };
 
-/* `error` is the cause of CM_ON_ERROR. */
+/* Returns the step for an input. `error` is the cause that CM_ON_ERROR or CM_ON_DEQUEUED brings. */
 struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
 		       enum wv_cause error);
 

@@ -1,3 +1,4 @@
+/* Converts, compares and prints IPv4 and IPv6 socket addresses. */
 #include "wv/core/common/address.h"
 
 #include "compat/util/log.h"
@@ -12,7 +13,7 @@ static bool is_v6(const union wv_address *address)
 	return address->any.sa_family == AF_INET6;
 }
 
-static union wv_address unmap(const struct sockaddr_in6 *mapped)
+static union wv_address unmap_ipv4(const struct sockaddr_in6 *mapped)
 {
 	union wv_address address = { 0 };
 
@@ -37,7 +38,7 @@ enum wv_cause wv_address_import(union wv_address *out, const void *address, size
 		if (!wv_address_needs_scope(&copy))
 			copy.v6.sin6_scope_id = 0;
 		if (IN6_IS_ADDR_V4MAPPED(&copy.v6.sin6_addr))
-			copy = unmap(&copy.v6);
+			copy = unmap_ipv4(&copy.v6);
 	} else if (copy.any.sa_family != AF_INET) {
 		return CAUSE_INVALID_ADDRESS;
 	}

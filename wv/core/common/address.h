@@ -1,18 +1,18 @@
-/* IP addresses, and what this host knows of them. */
+/* Handles IP addresses, and looks up this host's addresses and routes. */
 #ifndef WV_CORE_COMMON_ADDRESS_H
 #define WV_CORE_COMMON_ADDRESS_H
 
 #include "compat/util/base.h"
 #include "wv/core/common/cause.h"
 
-/* Zeroed, it is no address. */
+/* A zeroed union stands for no address. */
 union wv_address {
 	struct sockaddr_in6 v6; /* first, so that an initialiser covers every byte */
 	struct sockaddr_in v4;
 	struct sockaddr any;
 };
 
-/* A struct, so that wv_address_text(...).text can be an argument. */
+/* The text is in a struct so that wv_address_text(...).text can be passed as an argument. */
 struct wv_address_text {
 	char text[INET6_ADDRSTRLEN + sizeof("[%4294967295]:65535")];
 };
@@ -23,8 +23,8 @@ struct wv_address_list {
 };
 
 /*
- * Copies an application's address. A short one is CAUSE_INVALID_PARAMETER, one of another family
- * CAUSE_INVALID_ADDRESS. An IPv4-mapped IPv6 address becomes the IPv4 address (OB-25).
+ * Copies a program's address. One that is too short gives CAUSE_INVALID_PARAMETER, and one that is
+ * not IP gives CAUSE_INVALID_ADDRESS. An IPv4-mapped IPv6 address becomes the IPv4 address (OB-25).
  */
 enum wv_cause wv_address_import(union wv_address *out, const void *address, size_t size);
 
@@ -40,27 +40,27 @@ bool wv_address_needs_scope(const union wv_address *address);
 /* Compares the address bytes alone, not port or scope. */
 bool wv_address_same_host(const union wv_address *a, const union wv_address *b);
 
-/* The port is left out if it is 0. */
+/* Formats an address, and leaves out the port if it is 0. */
 struct wv_address_text wv_address_text(const union wv_address *address);
 
-/* The cause of an errno from binding a port. */
+/* Returns the cause for an errno from binding a port, and logs a lack of privileges. */
 enum wv_cause wv_bind_cause(const union wv_address *address, int error);
 
-/* In host.c */
+/* route.c defines the remaining functions. */
 
-/* The addresses of all interfaces that are up. */
+/* Lists the addresses of all interfaces that are up. */
 enum wv_cause wv_host_addresses(struct wv_address_list *list);
 
 /*
- * Succeeds if the address is one of those, and then gives it its interface's scope. All of
- * 127.0.0.0/8 counts, as it does for the kernel.
+ * Succeeds if an interface that is up has the address, and then gives it that interface's scope.
+ * All of 127.0.0.0/8 counts, as it does for the kernel.
  */
 enum wv_cause wv_host_find(union wv_address *address);
 
-/* Whether any TCP socket has the address's port, be it only in time-wait. */
+/* Returns whether any TCP socket has the address's port, even one in TIME_WAIT. */
 bool wv_host_uses_port(const union wv_address *address);
 
-/* The source address, with port 0, of the route to `remote`. Sends nothing. */
+/* Finds the source address, with port 0, of the route to `remote`. It sends no packet. */
 enum wv_cause wv_host_route(const union wv_address *remote, union wv_address *local);
 
 #endif

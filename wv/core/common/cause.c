@@ -1,3 +1,4 @@
+/* Translates errno values into causes. */
 #include "wv/core/common/cause.h"
 
 #include "compat/util/log.h"

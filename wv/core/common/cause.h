@@ -1,4 +1,7 @@
-/* Why something failed or ended. The core reports causes; each API names them in one table. */
+/*
+ * A cause says why something failed or ended. The core reports causes, and each API turns them into
+ * its own statuses through one table.
+ */
 #ifndef WV_CORE_COMMON_CAUSE_H
 #define WV_CORE_COMMON_CAUSE_H
 
@@ -17,7 +20,7 @@ enum wv_cause {
 	CAUSE_INTERNAL,
 	CAUSE_NOT_FOUND,
 
-	/* Addresses and ports */
+	/* Addresses, and TCP or rdma_cm ports */
 	CAUSE_INVALID_ADDRESS,
 	CAUSE_ADDRESS_IN_USE,
 	CAUSE_NO_FREE_PORT,
@@ -39,7 +42,7 @@ enum wv_cause {
 	CAUSE_NOT_CONNECTED,
 	CAUSE_DISCONNECTED_LOCALLY,
 	CAUSE_PRIVATE_DATA_TOO_LONG,
-	CAUSE_OUT_OF_SEQUENCE, /* these two only under cm_policy.refuses_plainly */
+	CAUSE_OUT_OF_SEQUENCE, /* this and the next occur only under cm_policy.refuses_plainly */
 	CAUSE_ENDPOINT_IN_USE,
 
 	/* Memory, posting and queues */
@@ -55,7 +58,7 @@ enum wv_cause {
 	CAUSE_SRQ_LOW,
 	CAUSE_SRQ_DRAINED,
 
-	/* Ports, and QPs that are moved by hand */
+	/* A device's ports, and QP state changes that the program makes */
 	CAUSE_NO_SUCH_DEVICE,
 	CAUSE_NO_SUCH_PORT,
 	CAUSE_NO_SUCH_ENTRY,
@@ -77,10 +80,13 @@ enum wv_cause {
 	CAUSE_COUNT
 };
 
-/* An API's status for each cause. */
+/* Such a table gives an API's status for each cause. */
 typedef const HRESULT wv_status_table[CAUSE_COUNT];
 
-/* Also logs which limit was hit, where the user can raise it. */
+/*
+ * Returns the cause for an errno. It logs EMFILE, whose limit the user can raise, and any errno
+ * that it does not know.
+ */
 enum wv_cause wv_cause_from_errno(int error);
 
 #endif

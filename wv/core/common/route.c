@@ -1,4 +1,4 @@
-/* What this host knows of addresses. address.h declares it. */
+/* Looks up this host's addresses, TCP ports and routes. address.h declares the functions. */
 #include "compat/util/clock.h"
 #include "wv/core/common/address.h"
 
@@ -47,14 +47,14 @@ static bool routes_to_itself(const union wv_address *address)
 }
 
 /* An interface that has one loopback address of a family has them all. */
-static bool stands_for(const union wv_address *local, const union wv_address *address)
+static bool covers_address(const union wv_address *local, const union wv_address *address)
 {
 	return wv_address_same_host(local, address) ||
 	       (local->any.sa_family == address->any.sa_family && wv_address_is_loopback(local) &&
 		wv_address_is_loopback(address));
 }
 
-static enum wv_cause find_among_all(union wv_address *address)
+static enum wv_cause find_host_address(union wv_address *address)
 {
 	bool has_match = false;
 	uint32_t scope = 0;
@@ -68,7 +68,7 @@ static enum wv_cause find_among_all(union wv_address *address)
 	for (size_t i = 0; i < list.count; i++) {
 		const union wv_address *local = &list.addresses[i];
 
-		if (stands_for(local, address) &&
+		if (covers_address(local, address) &&
 		    (!has_match || local->v6.sin6_scope_id == address->v6.sin6_scope_id)) {
 			has_match = true;
 			scope = local->v6.sin6_scope_id;
@@ -82,7 +82,10 @@ static enum wv_cause find_among_all(union wv_address *address)
 	return has_match ? CAUSE_OK : CAUSE_INVALID_ADDRESS;
 }
 
-/* Listing takes tens of microseconds, which a burst of connections need not pay each time. */
+/*
+ * Listing the addresses takes tens of microseconds, so each thread caches its last match for 1 ms,
+ * which helps a burst of connections.
+ */
 enum wv_cause wv_host_find(union wv_address *address)
 {
 	static _Thread_local union wv_address found;
@@ -93,7 +96,7 @@ enum wv_cause wv_host_find(union wv_address *address)
 	    found.v6.sin6_scope_id == address->v6.sin6_scope_id)
 		return CAUSE_OK;
 
-	const enum wv_cause cause = find_among_all(address);
+	const enum wv_cause cause = find_host_address(address);
 	found = *address;
 	fresh_until = cause ? 0 : now + NS_PER_MS;
 	return cause;

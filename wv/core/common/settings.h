@@ -1,4 +1,4 @@
-/* The settings that the core uses. wv/config.c reads them from the environment. */
+/* Declares the settings that the core uses. wv/config.c reads them from the environment. */
 #ifndef WV_CORE_COMMON_SETTINGS_H
 #define WV_CORE_COMMON_SETTINGS_H
 
@@ -10,10 +10,9 @@
 struct wv_transport;
 
 struct wv_settings {
-	/* In order of preference, ending at the first NULL. */
+	/* The transports are in order of preference, and end at the first NULL. */
 	const struct wv_transport *transports[WV_TRANSPORT_COUNT + 1];
-	bool names_software; /* ND_TRANSPORT names the software device, rather than leaving it to
-				auto */
+	bool names_software; /* ND_TRANSPORT names shm or tcp, and not just auto */
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;
 	uint32_t peer_timeout_ms;
@@ -24,7 +23,7 @@ struct wv_settings {
 	uint8_t traffic_class;
 };
 
-/* Under the control lock. */
+/* The control lock covers the settings. */
 extern struct wv_settings wv_settings;
 
 #endif

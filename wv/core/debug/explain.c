@@ -1,3 +1,4 @@
+/* Holds the texts that explain refused calls and failed results, and picks the one that fits. */
 #include "wv/core/debug/explain.h"
 
 #include "compat/debug/status.h"
@@ -61,7 +62,10 @@ static const char *result_name(const struct wv_queue *queue, enum wv_cause cause
 	return status_result_name(queue->cq->statuses[cause]);
 }
 
-/* The commonest mistake of all: FAILED() has let a timeout pass. */
+/*
+ * Explains a call after a failed Connect. The commonest mistake is to test the status with
+ * FAILED(), which lets a timeout pass.
+ */
 static void explain_attempt(const char *what, const struct wv_qp *qp, HRESULT status)
 {
 	if (qp->attempt_outcome == CAUSE_CONNECT_TIMEOUT && SUCCEEDED(status))
@@ -132,7 +136,7 @@ void wv_log_result(const struct wv_queue *queue, enum wv_cause cause)
 						       : "the device reports a fault"));
 }
 
-/* One line for all, since a queue may have thousands. */
+/* One line covers all the flushed requests, since a queue may have thousands. */
 void wv_log_flush(const struct wv_queue *queue)
 {
 	const struct wv_request *oldest = wv_queue_request(queue, queue->completed);

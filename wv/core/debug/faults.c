@@ -1,3 +1,4 @@
+/* Gives each injected fault its name in ND_FAULT, and the unit of its amount. */
 #include "wv/core/debug/faults.h"
 
 struct injection wv_faults[INJECT_COUNT] = {

@@ -1,10 +1,10 @@
-/* The faults that ND_FAULT can name, beside that of compat. */
+/* Lists the faults that ND_FAULT can name, apart from compat's injection_fail_alloc. */
 #ifndef WV_CORE_DEBUG_FAULTS_H
 #define WV_CORE_DEBUG_FAULTS_H
 
 #include "compat/debug/injection.h"
 
-/* Each message has the same three, in the same order. */
+/* Each message has lose, delay and remove faults in that order, which wv_fault_inject relies on. */
 enum wv_fault_kind {
 	INJECT_LOSE_REQUEST,
 	INJECT_DELAY_REQUEST,

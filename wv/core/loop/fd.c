@@ -1,3 +1,4 @@
+/* Keeps the event loop's epoll set, and a table of the library's descriptors. */
 #include "wv/core/loop/fd.h"
 
 #include <errno.h>
@@ -15,11 +16,17 @@ struct descriptor {
 
 static int epoll_fd;
 
-/* Events name a number, not a watch, which the handler of an earlier event may free. */
+/*
+ * An epoll event carries an index into this table and not a pointer to the watch, since the handler
+ * of an earlier event may free the watch.
+ */
 static struct descriptor *descriptors;
 static size_t descriptor_count;
 
-/* The table has a mapping of its own, for the fork handler's sake. */
+/*
+ * The table has a mapping of its own, since the child's fork handler reads it. After ibv_fork_init
+ * a child lacks every heap page that has a registered byte.
+ */
 static bool grow_descriptors(size_t count)
 {
 	struct descriptor *grown = mmap(NULL, count * sizeof(*grown), PROT_READ | PROT_WRITE,

@@ -1,5 +1,4 @@
-/* The library's descriptors: closing them in a forked child, and watching them in the event loop.
- */
+/* Watches the library's descriptors in the event loop, and closes them in a forked child. */
 #ifndef WV_CORE_LOOP_FD_H
 #define WV_CORE_LOOP_FD_H
 
@@ -7,18 +6,18 @@
 #include "wv/core/loop/lock.h"
 
 struct wv_watch {
-	/* Level-triggered, and now and then spurious: the descriptor must not block. */
+	/* The call is level-triggered and can be spurious, so the descriptor must not block. */
 	void (*readable)(struct wv_watch *watch);
 };
 
-/* Changes the epoll events for which a watched descriptor's handler is called, under any lock. */
+/* Sets the epoll events that call a watched descriptor's handler. Any lock may be held. */
 void wv_fd_await(int fd, uint32_t events);
 
 /* Everything below needs the control lock. */
 
 /*
- * Has a forked child close `fd`, so that the child cannot keep a port or a connection alive.
- * Open the descriptor under the same hold of the lock. Fails only for lack of memory.
+ * Makes a forked child close `fd`, so that the child cannot keep a port or a connection alive. Open
+ * and track the descriptor without leaving the lock in between. This fails only for lack of memory.
  */
 bool wv_fd_track(int fd);
 void wv_fd_untrack(int fd);
@@ -26,14 +25,14 @@ void wv_fd_untrack(int fd);
 /* Tracks the result of a call that opens a descriptor. Returns it, or -1 with errno. */
 int wv_fd_adopt(int fd);
 
-/* Stops watching, untracks and closes. Ignores -1. */
+/* Stops watching `fd`, untracks it and closes it. A descriptor of -1 is ignored. */
 void wv_fd_close(int fd);
 
-/* For a tracked descriptor. */
+/* Only a tracked descriptor can be watched. */
 enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch);
 void wv_fd_unwatch(int fd);
 
-/* The rest is for progress.c. The first returns the epoll set, or -1 with errno. */
+/* The rest is internal to the event loop. wv_fds_open returns the epoll set, or -1 with errno. */
 int wv_fds_open(void);
 void wv_fds_close(void);
 

@@ -1,3 +1,4 @@
+/* Runs the progress thread, lets a waiter take over its event loop, and owns the global locks. */
 #include "wv/core/loop/progress.h"
 
 #include "compat/util/clock.h"
@@ -15,7 +16,9 @@
 
 #define HAND_BACK_NAP_NS 50000
 
-/* A waiter may have a low priority, so it serves the rest of the process only for so many rounds.
+/*
+ * A waiter may have a low priority, so after its spin it runs the event loop for at most this many
+ * rounds.
  */
 #define MAX_ROUNDS_OF_WAITER 16
 
@@ -28,16 +31,19 @@ static struct {
 	pthread_t thread;
 	bool stopping;
 	int epoll_fd;
-	/* An epoll set of only epoll_fd. The thread sleeps here, so that it can be left asleep. */
+	/*
+	 * The progress thread sleeps on this epoll set, which has only epoll_fd in it. Disabling
+	 * that entry leaves the thread asleep while a waiter runs the loop.
+	 */
 	int gate_fd;
-	/* A waiter that has taken over polls these two beside epoll_fd. */
+	/* A waiter that has taken over the loop polls these two as well as epoll_fd. */
 	int wake_fd;
 	int signal_fd;
 
-	/* Under take_over_mutex */
+	/* These flags change under take_over_mutex. */
 	atomic_bool takes_waiters;
 	atomic_bool is_taken_over;
-	atomic_bool is_wanted; /* by another waiter than the one that has it */
+	atomic_bool is_wanted; /* a second waiter has asked for the loop */
 } engine;
 
 static void before_fork(void)
@@ -46,13 +52,13 @@ static void before_fork(void)
 	mutex_lock_for_fork(&control_mutex);
 }
 
-static void in_parent(void)
+static void after_fork_in_parent(void)
 {
 	mutex_unlock_after_fork(&control_mutex);
 	mutex_unlock_after_fork(&lifecycle_mutex);
 }
 
-static void in_child(void)
+static void after_fork_in_child(void)
 {
 	wv_fds_close_in_child();
 	wv_timers_forget_in_child();
@@ -61,12 +67,12 @@ static void in_child(void)
 	engine.takes_waiters = false;
 	engine.is_taken_over = false;
 	mutex_init(&take_over_mutex, RANK_TASKS);
-	in_parent();
+	after_fork_in_parent();
 }
 
 __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_handlers(void)
 {
-	pthread_atfork(before_fork, in_parent, in_child);
+	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 void wv_lifecycle_lock(void)
@@ -92,8 +98,11 @@ void wv_control_unlock(void)
 	wv_tasks_announce();
 }
 
-/* Waiting for the lock also gives the processor to a progress thread that was displaced with it. */
-static bool work_in_caller(void)
+/*
+ * Runs one round of the event loop in the calling thread. Waiting for the lock also yields the
+ * processor to a progress thread that was preempted while holding it.
+ */
+static bool dispatch_in_caller(void)
 {
 	wv_control_lock();
 	const bool had_work = engine.users && wv_fds_dispatch();
@@ -101,7 +110,7 @@ static bool work_in_caller(void)
 	return had_work;
 }
 
-static void *run(void *unused)
+static void *run_progress_thread(void *unused)
 {
 	thread_shorten_slice();
 	for (bool goes_on = true; goes_on;) {
@@ -118,7 +127,10 @@ static void *run(void *unused)
 	return unused;
 }
 
-/* Changing an entry allocates nothing, and so cannot fail. Returns whether it was changed. */
+/*
+ * Gives the event loop to a waiter or back to the progress thread, and returns whether it did.
+ * EPOLL_CTL_MOD allocates nothing, and so cannot fail.
+ */
 static bool set_taken_over(bool is_taken_over)
 {
 	struct epoll_event event = { .events = is_taken_over ? 0 : EPOLLIN };
@@ -134,7 +146,10 @@ static bool set_taken_over(bool is_taken_over)
 	return changes;
 }
 
-/* These are all but those of faults, and SIGPIPE, which sigpipe_block would then leave pending. */
+/*
+ * Returns all signals except those of faults, and SIGPIPE, which sigpipe_block would otherwise
+ * leave pending.
+ */
 static sigset_t deferred_signals(void)
 {
 	static const int spared[] = { SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGSYS, SIGTRAP };
@@ -155,8 +170,8 @@ sigset_t wv_defer_signals(void)
 	return before;
 }
 
-/* Returns whether the waiter may keep the loop. */
-static bool run_once(struct sync_sleeper *sleeper, uint64_t now, bool spins)
+/* Runs one round of the event loop in a waiter. Returns whether the waiter may keep the loop. */
+static bool run_waiter_round(struct sync_sleeper *sleeper, uint64_t now, bool spins)
 {
 	const struct timespec timeout = timespec_from_ns(spins ? 0 : sleeper->deadline - now);
 	struct pollfd fds[] = { { engine.epoll_fd, POLLIN, 0 },
@@ -175,10 +190,13 @@ static bool run_once(struct sync_sleeper *sleeper, uint64_t now, bool spins)
 		eventfd_read(engine.wake_fd, &wakes);
 	if (fds[0].revents)
 		starvation_note_progress();
-	/* What has come meanwhile would wake the progress thread at the hand-back, and cost 17%. */
-	if (fds[0].revents && !sleeper->woken && work_in_caller() && sleeper->woken)
-		work_in_caller();
-	/* A thread that has been woken for the work of others makes way for them. */
+	/*
+	 * A second round takes the events that arrived during the first. They would otherwise wake
+	 * the progress thread when the loop is handed back, which costs 17%.
+	 */
+	if (fds[0].revents && !sleeper->woken && dispatch_in_caller() && sleeper->woken)
+		dispatch_in_caller();
+	/* Once its spin is over, a waiter gives up the loop if another waiter has asked for it. */
 	return count >= 0 && !fds[2].revents && engine.takes_waiters &&
 	       (spins || !engine.is_wanted);
 }
@@ -196,7 +214,7 @@ bool wv_progress_take_over(struct sync_sleeper *sleeper, uint64_t spin_until)
 
 		rounds += !spins;
 		goes_on = now < sleeper->deadline && rounds <= MAX_ROUNDS_OF_WAITER &&
-			  run_once(sleeper, now, spins);
+			  run_waiter_round(sleeper, now, spins);
 	}
 	if (has_loop)
 		set_taken_over(false);
@@ -247,7 +265,7 @@ static enum wv_cause start_engine(void)
 {
 	assert_control_held();
 	spinlocks_prepare();
-	starvation_set_work(work_in_caller);
+	starvation_set_work(dispatch_in_caller);
 	engine.stopping = false;
 	engine.epoll_fd = wv_fds_open();
 	if (engine.epoll_fd < 0)
@@ -259,7 +277,7 @@ static enum wv_cause start_engine(void)
 		cause = wv_timers_open();
 	if (!cause)
 		cause = wv_tasks_open();
-	if (!cause && !thread_start(&engine.thread, "nd-progress", run, NULL))
+	if (!cause && !thread_start(&engine.thread, "nd-progress", run_progress_thread, NULL))
 		cause = CAUSE_NO_RESOURCES;
 	if (cause)
 		close_engine();

@@ -1,4 +1,4 @@
-/* The event loop, and the threads that run it: the progress thread, or a waiter in its place. */
+/* Runs the event loop, on the progress thread or on a waiting thread in its place. */
 #ifndef WV_CORE_LOOP_PROGRESS_H
 #define WV_CORE_LOOP_PROGRESS_H
 
@@ -8,15 +8,15 @@
 
 #include <signal.h>
 
-/* With the lifecycle lock only. The thread runs while it has a user. */
+/* The progress thread runs while it has a user. Call these with the lifecycle lock and no other. */
 enum wv_cause wv_progress_get(void);
 void wv_progress_put(void);
 
 /*
- * With no lock held: runs the event loop in this thread, and leaves the progress thread asleep. The
- * loop spins until that time, and then sleeps. This returns once the sleeper is woken or its
- * deadline has passed, or sooner for a signal or once it finds itself working for others. Returns
- * false at once if another thread has the loop, or if no device is open.
+ * Runs the event loop in this thread, and leaves the progress thread asleep. No lock may be held.
+ * The loop spins until `spin_until`, and then sleeps. This returns once the sleeper is woken or its
+ * deadline has passed, or sooner for a signal or once the thread finds itself working for others.
+ * It returns false at once if another thread has the loop, or if no device is open.
  */
 bool wv_progress_take_over(struct sync_sleeper *sleeper, uint64_t spin_until);
 

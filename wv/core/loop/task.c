@@ -1,3 +1,4 @@
+/* Queues tasks, and wakes the event loop for them through an eventfd. */
 #include "wv/core/loop/task.h"
 
 #include <sys/eventfd.h>
@@ -31,7 +32,7 @@ void wv_task_cancel(struct wv_task *task)
 	mutex_unlock(&task_mutex);
 }
 
-/* One at a time: the descriptor stays readable until none is left. */
+/* Runs one task. The eventfd stays readable until none is left. */
 static void run_task(struct wv_watch *watch)
 {
 	eventfd_t posts;
@@ -50,7 +51,10 @@ static void run_task(struct wv_watch *watch)
 		task->run(task);
 }
 
-/* Only now: the thread would wake to wait for the lock, and a close often cancels the task. */
+/*
+ * The wake-up is put off until the control lock is free. The progress thread would otherwise wake
+ * only to wait for the lock, and a close often cancels the task first.
+ */
 void wv_tasks_announce(void)
 {
 	if (!has_posted_task)

@@ -1,4 +1,4 @@
-/* Tasks, through which a thread without the control lock has the event loop do something. */
+/* A task lets a thread without the control lock have the event loop do something. */
 #ifndef WV_CORE_LOOP_TASK_H
 #define WV_CORE_LOOP_TASK_H
 
@@ -6,14 +6,14 @@
 
 #include <sys/queue.h>
 
-/* Work that a thread with no control lock leaves to the progress thread. */
+/* The event loop calls `run` with the control lock held. */
 struct wv_task {
 	void (*run)(struct wv_task *task);
 	TAILQ_ENTRY(wv_task) entry;
 	bool is_posted;
 };
 
-/* Runs the task once, however often it is posted until then. Any lock may be held. */
+/* Queues the task. It runs once, however often it is posted until then. Any lock may be held. */
 void wv_task_post(struct wv_task *task);
 
 /* Everything below needs the control lock, unless it says otherwise. */
@@ -24,7 +24,9 @@ enum wv_cause wv_tasks_open(void);
 void wv_tasks_close(void);
 void wv_tasks_forget_in_child(void);
 
-/* Once the control lock is free, this wakes the loop for the tasks that were posted under it. */
+/*
+ * Wakes the loop for tasks that this thread posted under the control lock. Call it after unlocking.
+ */
 void wv_tasks_announce(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Keeps the running timers in sorted lists, and sets the timerfd (the alarm) for the soonest. */
 #include "wv/core/loop/timer.h"
 
 #include "compat/util/clock.h"
@@ -9,12 +10,14 @@
 static int timer_fd = -1;
 static uint64_t alarm_ns; /* what timer_fd is set to */
 
-/* Timers are kept by the bits of their length, and soonest first. So a new one nearly always goes
- * last. */
+/*
+ * Each lane has the timers whose durations in milliseconds have the same number of bits, soonest
+ * first. A new timer therefore nearly always goes last in its lane.
+ */
 static TAILQ_HEAD(timer_list, wv_timer) lanes[32];
 static uint32_t busy_lanes;
 
-/* A deadline of 0 turns it off. Setting it also clears an expiry, so it is never read. */
+/* A deadline of 0 disarms the timerfd. Setting it also clears an expiry, so it is never read. */
 static void set_alarm(uint64_t deadline)
 {
 	const struct itimerspec when = { .it_value = timespec_from_ns(deadline) };
@@ -43,7 +46,7 @@ static bool is_alarm_near(void)
 	return alarm_ns > now && alarm_ns - now <= NEAR_ALARM_NS;
 }
 
-/* Once, however many timers were started and stopped. */
+/* This runs once as the control lock is left, however many timers were started and stopped. */
 void wv_timers_update_alarm(void)
 {
 	const struct wv_timer *first = soonest_timer();
@@ -52,7 +55,10 @@ void wv_timers_update_alarm(void)
 	assert_control_held();
 	if (deadline == alarm_ns)
 		return;
-	/* One ring for nothing costs less than moving it at each step of each connection. */
+	/*
+	 * One needless expiry costs less than resetting the timerfd at each step of each
+	 * connection.
+	 */
 	if ((!deadline || deadline > alarm_ns) && is_alarm_near())
 		return;
 	set_alarm(deadline);

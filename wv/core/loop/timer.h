@@ -1,4 +1,4 @@
-/* One-shot timers, which share one timerfd. Everything here needs the control lock. */
+/* These one-shot timers share one timerfd. Everything here needs the control lock. */
 #ifndef WV_CORE_LOOP_TIMER_H
 #define WV_CORE_LOOP_TIMER_H
 
