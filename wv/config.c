@@ -230,7 +230,7 @@ static bool read_transports(struct wv_settings *config, struct soft_settings *so
 		has_more = span_split(&rest, ',', &name);
 		if (!add_transports(config, soft, name))
 			return report_invalid("ND_TRANSPORT",
-				      "use auto, verbs, shm, tcp, or a comma list of them");
+					      "use auto, verbs, shm, tcp, or a comma list of them");
 	}
 	return true;
 }

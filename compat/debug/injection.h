@@ -11,7 +11,7 @@
 
 struct injection {
 	const char *name;
-	const char *unit; /* of the rule's amount: "ms", "" for a count, or NULL if it has none */
+	const char *unit;   /* of the rule's amount: "ms", "" for a count, or NULL if it has none */
 	uint64_t occasions; /* counted so far, under the sync lock */
 };
 

@@ -250,7 +250,7 @@ static void note_inherited_requests(void)
 	if (LIST_EMPTY(&own_requests))
 		return;
 	has_inherited_requests = true;
-	sync_leave_work(fail_inherited_requests);
+	sync_schedule_after_fork(fail_inherited_requests);
 }
 
 __attribute__((constructor(FORK_PRIORITY_ABOVE_SYNC))) static void install_fork_handler(void)

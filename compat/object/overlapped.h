@@ -2,8 +2,8 @@
 #ifndef COMPAT_OBJECT_OVERLAPPED_H
 #define COMPAT_OBJECT_OVERLAPPED_H
 
-#include "compat/util/key_queue.h"
 #include "compat/object/iocp.h"
+#include "compat/util/key_queue.h"
 
 struct event;
 struct ov_file;

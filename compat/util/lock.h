@@ -21,7 +21,7 @@ enum lock_rank {
 	RANK_REGION, /* a v2 region's or an MR table's */
 	RANK_WINDOWS,
 	RANK_SRQ_MODIFY,
-	RANK_PATHS,
+	RANK_AHS,
 	RANK_LIFECYCLE,
 	RANK_CONTROL,
 	RANK_CQ_POLL,

@@ -29,7 +29,7 @@ uint32_t sync_fork_depth(void);
  * Lets a child's fork handler leave `work` for the next thread that takes the sync lock, which runs
  * it first, with the lock held.
  */
-void sync_leave_work(void (*work)(void));
+void sync_schedule_after_fork(void (*work)(void));
 
 /* Converts a Win32 timeout to a monotonic_ns deadline. 0 stays 0, which means not to wait. */
 uint64_t sync_deadline(DWORD milliseconds);

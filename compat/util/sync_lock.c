@@ -76,7 +76,7 @@ uint32_t sync_fork_depth(void)
 	return fork_depth;
 }
 
-void sync_leave_work(void (*work)(void))
+void sync_schedule_after_fork(void (*work)(void))
 {
 	work_left = work;
 }

@@ -92,9 +92,10 @@ DWORD GetIpAddrTable(MIB_IPADDRTABLE *table, ULONG *size, BOOL sorted)
 		return error_from_errno(error);
 
 	const struct ifaddrs *list = interfaces.list;
-	const bool has_room = check_buffer_size(table, size,
-				   offsetof(MIB_IPADDRTABLE, table) +
-					   count_addresses(list, AF_INET) * sizeof(MIB_IPADDRROW));
+	const bool has_room =
+		check_buffer_size(table, size,
+				  offsetof(MIB_IPADDRTABLE, table) +
+					  count_addresses(list, AF_INET) * sizeof(MIB_IPADDRROW));
 	if (has_room)
 		fill_table(table, list, sorted);
 	interfaces_free(&interfaces);

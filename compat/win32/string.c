@@ -28,7 +28,7 @@ static size_t length_of(const void *text, size_t limit, size_t unit)
  * leaves `to` an empty string.
  */
 static errno_t copy_text(void *to, size_t size, size_t kept, const void *from, size_t count,
-		     size_t unit)
+			 size_t unit)
 {
 	if (!to || !size)
 		return set_errno(EINVAL);

@@ -350,7 +350,7 @@ static void keep_pages(const struct reservation *reservation, struct range range
 }
 
 static DWORD decommit_pages(const struct reservation *reservation, struct range range,
-		      struct deferred_release **list)
+			    struct deferred_release **list)
 {
 	while (size_of(range)) {
 		const struct range registered = first_registered(range);

@@ -77,7 +77,7 @@ static void await_reading(int fd)
 		usleep(1);
 }
 
-/* Clears the file, so that its request is unclaimed, and a loan with the serial 1 counts. */
+/* Clears the file, so that its request is unclaimed, and an export with the serial 1 counts. */
 static void stand_by_loans(struct shm_segment *segment)
 {
 	REQUIRE(segment != MAP_FAILED);

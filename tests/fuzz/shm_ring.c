@@ -40,7 +40,7 @@ void prepare(void)
 		POST, Nd2RequestTypeSend, 0, 200, SHARE, 0, 100, 0, 100, 1, POLL
 	};
 	static const uint8_t ending[] = { POLL,	  RECEIPT,	    3,	      0, 0,
-					  0,	  SHM_FAULT_ACCESS, 0,	      0, 0,
+					  0,	  SHM_NAK_ACCESS, 0,	      0, 0,
 					  SIGNAL, SHM_DOORBELL,	    SCRIBBLE, 0, 0 };
 
 	victim_prepare("shm");

@@ -92,24 +92,24 @@ static void flush_qp(struct wv_qp *qp)
 	wv_qp_unlock(qp);
 }
 
-static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
-			       struct wv_port **out)
+static enum wv_cause bind_port(struct wv_device *device, const union wv_address *local,
+			       struct wv_bound_port **out)
 {
 	/* A connector opens a port for a moment, to see whether it is free. */
-	static struct wv_port probed;
+	static struct wv_bound_port probed;
 
 	(void)device;
 	*out = wv_address_port(local) == LISTENER_PORT ? &network.port : &probed;
 	return CAUSE_OK;
 }
 
-static enum wv_cause listen_on(struct wv_port *port)
+static enum wv_cause listen_on(struct wv_bound_port *port)
 {
 	network.is_listening = port;
 	return CAUSE_OK;
 }
 
-static void close_port(struct wv_port *port)
+static void unbind_port(struct wv_bound_port *port)
 {
 	if (port == &network.port)
 		network.is_listening = false;
@@ -188,9 +188,9 @@ const struct wv_transport model_transport = {
 	.destroy_qp = flush_qp,
 	.poll_cq = poll_cq,
 	.flush_qp = flush_qp,
-	.open_port = open_port,
+	.bind_port = bind_port,
 	.listen = listen_on,
-	.close_port = close_port,
+	.unbind_port = unbind_port,
 	.connect = start_attempt,
 	.is_abandoned = is_abandoned,
 	.accept = reply,

@@ -40,7 +40,7 @@ extern struct network {
 	uint32_t sent; /* a bit for each message */
 	uint32_t attempts;
 	struct link_end ends[ATTEMPTS][SIDES];
-	struct wv_port port;
+	struct wv_bound_port port;
 	bool is_listening;
 	const char *misuse; /* what the core did that a real transport would not survive */
 } network;

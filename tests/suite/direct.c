@@ -7,14 +7,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* More than any loan takes. */
+/* More than any export takes. */
 #define MANY_USES 200
 
 enum way {
 	BY_FILE,
 	BY_KERNEL,
 	WAYS,
-	BY_RENDEZVOUS = WAYS, /* which needs no loan */
+	BY_RENDEZVOUS = WAYS, /* which needs no export */
 	ALL_WAYS
 };
 
@@ -73,7 +73,7 @@ static void register_target(struct node *node, enum way through, ULONG rights)
 	token = IND2MemoryRegion_GetRemoteToken(target_region);
 }
 
-static void use_until_lent(uint8_t *remote, UINT32 key)
+static void use_until_exported(uint8_t *remote, UINT32 key)
 {
 	REPEAT_UNTIL(goes_direct(Nd2RequestTypeWrite, remote, key))
 		continue;
@@ -81,11 +81,11 @@ static void use_until_lent(uint8_t *remote, UINT32 key)
 		continue;
 }
 
-static void lend_target(int through)
+static void export_target(int through)
 {
 	register_target(&server, (enum way)through, ALL_RIGHTS);
 	fixture_reach(CONNECTED);
-	use_until_lent(target, token);
+	use_until_exported(target, token);
 }
 
 static void expect_all_sizes_work(void)
@@ -100,9 +100,9 @@ static void expect_all_sizes_work(void)
 	}
 }
 
-DIRECT_TEST(lent_memory_is_read_and_written_exactly, "DT-11 DT-13", WAYS)
+DIRECT_TEST(exported_memory_is_read_and_written_exactly, "DT-11 DT-13", WAYS)
 {
-	lend_target(run);
+	export_target(run);
 	expect_all_sizes_work();
 
 	const ND2_SGE pieces[] = { node_sge(&client, 500, 30), node_sge(&client, 0, 0),
@@ -117,14 +117,14 @@ DIRECT_TEST(lent_memory_is_read_and_written_exactly, "DT-11 DT-13", WAYS)
 	}
 }
 
-DIRECT_TEST(a_loan_reaches_no_further_than_its_key, "DT-27", 2 * WAYS)
+DIRECT_TEST(an_export_reaches_no_further_than_its_key, "DT-27", 2 * WAYS)
 {
-	lend_target(run % WAYS);
+	export_target(run % WAYS);
 	expect_refused(run / WAYS ? Nd2RequestTypeRead : Nd2RequestTypeWrite,
 		       target + TARGET_SIZE - 8, 9, token);
 }
 
-DIRECT_TEST(a_loan_to_read_allows_no_write, "DT-27", WAYS)
+DIRECT_TEST(an_export_to_read_allows_no_write, "DT-27", WAYS)
 {
 	register_target(&server, (enum way)run,
 			ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ);
@@ -137,7 +137,7 @@ DIRECT_TEST(a_loan_to_read_allows_no_write, "DT-27", WAYS)
 
 DIRECT_TEST(a_bad_local_token_fails_as_it_does_on_the_ring, "DT-25", WAYS)
 {
-	lend_target(run);
+	export_target(run);
 	client.token ^= 1;
 	OK(write_to(1, target, 100, token, 0));
 	WROTE(1, ND_ACCESS_VIOLATION);
@@ -146,7 +146,7 @@ DIRECT_TEST(a_bad_local_token_fails_as_it_does_on_the_ring, "DT-25", WAYS)
 /* Each Send lands in the target too, and the Write behind it must have the last word. */
 DIRECT_TEST(a_direct_write_does_not_overtake_the_ring, "DT-12", WAYS)
 {
-	lend_target(run);
+	export_target(run);
 
 	const ND2_SGE landing = { target, 8, IND2MemoryRegion_GetLocalToken(target_region) };
 	for (uint32_t round = 0; round < 300; round++) {
@@ -173,7 +173,7 @@ NATIVE_TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", 1)
 	void *unused = netdirect_alloc(TARGET_SIZE);
 	IND2MemoryRegion *region = make_region(&server, unused, TARGET_SIZE, ALL_RIGHTS);
 
-	lend_target(BY_FILE);
+	export_target(BY_FILE);
 	/* Both allocations, and the peer's mapping of the target. */
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 3);
 	COMPLETES(IND2MemoryRegion_Deregister(target_region, &server.ov), &server.ov, ND_SUCCESS);
@@ -215,7 +215,7 @@ NATIVE_TEST(the_ring_serves_a_target_for_as_long_as_it_polls, "DT-13", 1)
 {
 	ND2_RESULT result;
 
-	lend_target(BY_KERNEL);
+	export_target(BY_KERNEL);
 	/* The link comes to rest meanwhile. */
 	sleep_ms(QUIET_MS);
 	ck_assert(goes_direct(Nd2RequestTypeWrite, target, token));
@@ -241,7 +241,7 @@ static void be_target(void)
 		pause();
 }
 
-static pid_t borrow_from_stopped_child(enum way through)
+static pid_t import_from_stopped_child(enum way through)
 {
 	way = through;
 
@@ -249,7 +249,7 @@ static pid_t borrow_from_stopped_child(enum way through)
 	EVENTUALLY(common->is_ready)
 		;
 	fixture_dial(&common->address);
-	use_until_lent(common->target, common->token);
+	use_until_exported(common->target, common->token);
 	stop_child(child);
 	return child;
 }
@@ -262,7 +262,7 @@ NATIVE_TEST(a_large_write_or_one_behind_many_waits_for_the_ring_to_drain, "DT-12
 
 	target_size = 1 << 20;
 
-	const pid_t child = borrow_from_stopped_child(BY_FILE);
+	const pid_t child = import_from_stopped_child(BY_FILE);
 	void *source = mmap(NULL, target_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	IND2MemoryRegion *region = make_region(&client, source, target_size, 0);
 	const ND2_SGE sge = { source, run ? 4096 : (ULONG)target_size,
@@ -287,7 +287,7 @@ NATIVE_TEST(a_large_write_or_one_behind_many_waits_for_the_ring_to_drain, "DT-12
 
 NATIVE_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
 {
-	const pid_t child = borrow_from_stopped_child((enum way)run);
+	const pid_t child = import_from_stopped_child((enum way)run);
 
 	fill_pattern(client.buffer, 5000, 1);
 	OK(write_to(1, common->target, 5000, common->token, 0));
@@ -313,13 +313,13 @@ static void be_writer(void)
 	EVENTUALLY(common->is_ready)
 		;
 	if (way != BY_RENDEZVOUS)
-		use_until_lent(target, common->token);
+		use_until_exported(target, common->token);
 	while (result.Status == ND_SUCCESS) {
 		if (common->writes++ % 16 == 0)
 			memset(client.buffer, 1 + (int)(common->writes / 16 % 255), target_size);
 		if (write_to(1, target, (ULONG)target_size, common->token, 0) != ND_SUCCESS)
 			break;
-		/* A nap would leave its share of a deferred Write to the target. */
+		/* A nap would leave its half of a long Write to the target. */
 		REPEAT_UNTIL(IND2CompletionQueue_GetResults(client.cq, &result, 1))
 			continue;
 	}
@@ -441,7 +441,7 @@ DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
 NATIVE_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 {
 	forbid_kernel_copies();
-	lend_target(BY_KERNEL);
+	export_target(BY_KERNEL);
 	use_often();
 	ck_assert_uint_eq(COUNTER(&client, KERNEL_REFUSALS), 1);
 	ck_assert(!COUNTER(&client, KERNEL_REQUESTS));
@@ -456,7 +456,7 @@ NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
 	forbid_kernel_copies();
 	fixture_reach(CONNECTED);
 	getrlimit(RLIMIT_NOFILE, &limit);
-	/* The allocation finds none, or the loan does. */
+	/* The allocation finds none, or the export does. */
 	if (run)
 		register_target(&server, BY_FILE, ALL_RIGHTS);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max });
@@ -467,11 +467,11 @@ NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
 	ck_assert_int_eq(count_mappings("netdirect-heap"), run);
 }
 
-DIRECT_TEST(more_keys_than_loans_all_work, "DT-13", 1)
+DIRECT_TEST(more_keys_than_exports_all_work, "DT-13", 1)
 {
 	IND2MemoryRegion *regions[40];
 
-	lend_target(BY_FILE);
+	export_target(BY_FILE);
 	for (int i = 0; i < COUNT_OF(regions); i++)
 		regions[i] = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
 	for (int turn = 0; turn < 20 * COUNT_OF(regions); turn++) {

@@ -289,7 +289,7 @@ ORDER_TEST(a_failure_ends_the_connection_though_nobody_polls, "CM-38 DT-26 DT-27
 	disconnect(&callee);
 }
 
-/* By then a device's CQ has raised the event of a Notify, and the lease of a link has begun. */
+/* By then a device's CQ has raised the event of a Notify, and the poll mode of a link has begun. */
 ORDER_TEST(a_failure_ends_the_connection_after_polling_has_stopped, "DT-26", 1)
 {
 	OVERLAPPED notify = { 0 };

@@ -106,22 +106,22 @@ static void post_random(ND2_REQUEST_TYPE type, ULONG flags)
 	const UINT32 key = IND2MemoryRegion_GetRemoteToken(store.region);
 	const bool is_read = type == Nd2RequestTypeRead;
 	const uint32_t size = random_size();
-	ND2_SGE near[NODE_SGES];
-	ND2_SGE far[NODE_SGES];
-	const uint32_t count = scatter(is_read ? &inbox : &outbox, size, near, NODE_SGES);
+	ND2_SGE local[NODE_SGES];
+	ND2_SGE remote[NODE_SGES];
+	const uint32_t count = scatter(is_read ? &inbox : &outbox, size, local, NODE_SGES);
 	const uint32_t remote_count =
-		scatter(&store, size, far, type == Nd2RequestTypeSend ? NODE_SGES : 1);
+		scatter(&store, size, remote, type == Nd2RequestTypeSend ? NODE_SGES : 1);
 
-	move_in_model(is_read ? far : near, is_read ? near : far, size);
+	move_in_model(is_read ? remote : local, is_read ? local : remote, size);
 	if (type != Nd2RequestTypeSend) {
 		OK((is_read ? client.qp->lpVtbl->Read : client.qp->lpVtbl->Write)(
-			client.qp, NULL, near, count, (uintptr_t)far->Buffer, key, flags));
+			client.qp, NULL, local, count, (uintptr_t)remote->Buffer, key, flags));
 		return;
 	}
 	bytes_owed += size;
-	OK(srq ? IND2SharedReceiveQueue_Receive(srq, NULL, far, remote_count)
-	       : IND2QueuePair_Receive(server.qp, NULL, far, remote_count));
-	OK(IND2QueuePair_Send(client.qp, NULL, near, count, flags));
+	OK(srq ? IND2SharedReceiveQueue_Receive(srq, NULL, remote, remote_count)
+	       : IND2QueuePair_Receive(server.qp, NULL, remote, remote_count));
+	OK(IND2QueuePair_Send(client.qp, NULL, local, count, flags));
 }
 
 static void poll_server(void)

@@ -1,4 +1,4 @@
-/* Deferred fragments with a peer made by hand, which stalls at the worst moment, or lies. */
+/* Rendezvous fragments with a peer made by hand, which stalls at the worst moment, or lies. */
 #include "support/shm_peer.h"
 #include "support/target.h"
 
@@ -31,7 +31,7 @@ static void close_all(void)
 #define PEER_TEST(name, rules, runs) \
 	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, close_all)
 
-static void defer_message(uintptr_t source, uint32_t fragments)
+static void post_rendezvous(uintptr_t source, uint32_t fragments)
 {
 	for (uint32_t i = fragments; i--;) {
 		struct shm_slot *slot = &segment->slots[SHM_ACTIVE][(slots_sent + i) % SHM_SLOTS];
@@ -55,7 +55,7 @@ static void deregister(void)
 PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
 {
 	OK(node_receive(&server, 1, 0, SHM_FRAGMENT_SIZE));
-	defer_message(8, 1);
+	post_rendezvous(8, 1);
 	EVENTUALLY(segment->status[SHM_PASSIVE].rendezvous_mode == SHM_RENDEZVOUS_REFUSED)
 		;
 	NO_RESULT(&server);
@@ -68,7 +68,7 @@ PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
 }
 
 /* Returns how it ends. */
-static uint32_t offer_share(const uint8_t *source, uint64_t size, uint32_t count)
+static uint32_t request_push(const uint8_t *source, uint64_t size, uint32_t count)
 {
 	struct shm_push *share = &segment->pulls[SHM_ACTIVE].push;
 
@@ -84,7 +84,7 @@ static uint32_t offer_share(const uint8_t *source, uint64_t size, uint32_t count
 	return share->state;
 }
 
-PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
+PEER_TEST(a_push_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 {
 	static const struct {
 		int64_t offset;
@@ -99,14 +99,14 @@ PEER_TEST(a_share_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 
 	memset(server.buffer, 1, NODE_BUFFER_SIZE);
 	OK(node_send(&server, 1, start, 2 * SHM_FRAGMENT_SIZE, 0));
-	ck_assert_uint_eq(offer_share(server.buffer + start + shares[run].offset, shares[run].size,
-				      shares[run].count),
+	ck_assert_uint_eq(request_push(server.buffer + start + shares[run].offset, shares[run].size,
+				       shares[run].count),
 			  run ? SHM_PUSH_FAILED : SHM_PUSH_DONE);
 	ck_assert_uint_eq(COUNTER(&server, PUSHED_BYTES), run ? 0 : shares[run].size);
 	ck_assert_ptr_eq(memchr(own, 0, sizeof(own)), own + (run ? 0 : shares[run].size));
 }
 
-PEER_TEST(a_share_of_a_settled_message_gets_nothing_of_the_next, "DT-38", 1)
+PEER_TEST(a_push_of_a_bounced_message_gets_nothing_of_the_next, "DT-38", 1)
 {
 	struct shm_push *share = &segment->pulls[SHM_ACTIVE].push;
 	IND2MemoryRegion *region = make_region(&server, server.buffer, SHM_FRAGMENT_SIZE, 0);
@@ -117,10 +117,10 @@ PEER_TEST(a_share_of_a_settled_message_gets_nothing_of_the_next, "DT-38", 1)
 	RELEASE(region);
 	memset(server.buffer, 1, SHM_FRAGMENT_SIZE);
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
-	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_FAILED);
+	ck_assert_uint_eq(request_push(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_FAILED);
 	ck_assert(!own[0]);
 	share->position = 1;
-	ck_assert_uint_eq(offer_share(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_DONE);
+	ck_assert_uint_eq(request_push(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_DONE);
 }
 
 PEER_TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", 1)
@@ -138,13 +138,13 @@ PEER_TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", 1)
 	write->address = (uintptr_t)own + SHM_FRAGMENT_SIZE;
 	write->key = ntohl(IND2MemoryRegion_GetRemoteToken(region));
 	write->sequence = slots_sent;
-	defer_message((uintptr_t)own, 1);
+	post_rendezvous((uintptr_t)own, 1);
 	RECEIVED(&server, 1, ND_CANCELED);
 	ck_assert(log_count("broke the protocol") && !memchr(server.buffer, 1, NODE_BUFFER_SIZE));
 	RELEASE(region);
 }
 
-PEER_TEST(a_short_send_waits_for_a_read_that_may_be_deferred, "DT-12", 2)
+PEER_TEST(a_short_send_waits_for_a_read_that_may_be_a_rendezvous, "DT-12", 2)
 {
 	const ND2_SGE landing = { server.buffer, SHM_FRAGMENT_SIZE - !run,
 				  IND2MemoryRegion_GetLocalToken(server.region) };
@@ -154,7 +154,8 @@ PEER_TEST(a_short_send_waits_for_a_read_that_may_be_deferred, "DT-12", 2)
 	ck_assert_uint_eq(segment->slots[SHM_PASSIVE][1].sequence, run ? 0 : 2);
 }
 
-PEER_TEST(a_response_is_deferred_if_its_read_allows_and_its_reader_still_wants, "DT-12 DT-13", 4)
+PEER_TEST(a_response_is_a_rendezvous_if_its_read_allows_and_its_reader_still_wants, "DT-12 DT-13",
+	  4)
 {
 	const bool is_allowed = run & 1;
 	const bool is_wanted = run & 2;
@@ -198,7 +199,7 @@ PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
 	ck_assert(segment->status[SHM_ACTIVE].copy);
 }
 
-PEER_TEST(a_settled_fragment_keeps_its_room_until_it_is_taken, "DT-7 DT-38", 1)
+PEER_TEST(a_bounced_fragment_keeps_its_buffer_until_it_is_taken, "DT-7 DT-38", 1)
 {
 	const struct shm_slot *slots = segment->slots[SHM_PASSIVE];
 	IND2MemoryRegion *region = make_region(&server, own, sizeof(own), 0);
@@ -219,7 +220,7 @@ PEER_TEST(a_settled_fragment_keeps_its_room_until_it_is_taken, "DT-7 DT-38", 1)
 	ck_assert(slots[SHM_MAX_RENDEZVOUS].flags & SHM_SLOT_RENDEZVOUS);
 	ck_assert_uint_eq(slots[SHM_MAX_RENDEZVOUS].fragment.offset, slots[0].fragment.offset);
 
-	/* Once the link is idle, the rooms give their pages back. */
+	/* Once the link is idle, the bounce buffers give their pages back. */
 	const volatile uint8_t *room = segment->bulk[SHM_PASSIVE] + slots[1].fragment.offset;
 	ck_assert(*room);
 	segment->status[SHM_ACTIVE].ack = SHM_MAX_RENDEZVOUS + 1;
@@ -248,10 +249,10 @@ PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
 }
 
 /* The offer stands only while the server copies its own half. */
-static bool take_share(struct shm_push *share)
+static bool take_push(struct shm_push *share)
 {
 	OK(node_receive(&server, 1, 0, NODE_BUFFER_SIZE));
-	defer_message((uintptr_t)own, FRAGMENTS);
+	post_rendezvous((uintptr_t)own, FRAGMENTS);
 	for (const uint64_t until = now_ms() + PATIENCE_MS; now_ms() < until;) {
 		unsigned int open = SHM_PUSH_OPEN;
 
@@ -264,12 +265,12 @@ static bool take_share(struct shm_push *share)
 	return false;
 }
 
-PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38", 2)
+PEER_TEST(a_push_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38", 2)
 {
 	struct shm_push *share = &segment->pulls[SHM_PASSIVE].push;
 
 	fill_pattern(own, sizeof(own), 1);
-	REPEAT_UNTIL(take_share(share))
+	REPEAT_UNTIL(take_push(share))
 		memset(server.buffer, 0, NODE_BUFFER_SIZE);
 	NO_RESULT(&server);
 	ck_assert(share->destinations.guard.start);
@@ -284,7 +285,7 @@ PEER_TEST(a_share_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38",
 	}
 }
 
-static void *fail_share_late(void *unused)
+static void *fail_push_late(void *unused)
 {
 	sleep_ms(QUIET_MS);
 	segment->pulls[SHM_PASSIVE].push.state = SHM_PUSH_FAILED;
@@ -292,15 +293,15 @@ static void *fail_share_late(void *unused)
 	return unused;
 }
 
-PEER_TEST(a_flush_completes_a_message_that_is_being_shared, "DT-14", 1)
+PEER_TEST(a_flush_completes_a_message_that_is_being_pushed, "DT-14", 1)
 {
 	pthread_t sender;
 
 	fill_pattern(own, sizeof(own), 1);
-	REPEAT_UNTIL(take_share(&segment->pulls[SHM_PASSIVE].push))
+	REPEAT_UNTIL(take_push(&segment->pulls[SHM_PASSIVE].push))
 		memset(server.buffer, 0, NODE_BUFFER_SIZE);
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
-	pthread_create(&sender, NULL, fail_share_late, NULL);
+	pthread_create(&sender, NULL, fail_push_late, NULL);
 	OK(IND2QueuePair_Flush(server.qp));
 	ck_assert_uint_eq(segment->pulls[SHM_PASSIVE].push.state, SHM_PUSH_FAILED);
 	pthread_join(sender, NULL);

@@ -111,10 +111,10 @@ TEST_AT(only_the_call_that_needs_the_memory_back_waits, "DT-29 DT-38 CM-30", ON_
 static IND2MemoryWindow *window;
 
 /*
- * The peer uses a window until it is lent, and then is found within a copy. A window that it may
- * only write is lent for the kernel's copies, and any other through a file.
+ * The peer uses a window until it is exported, and then is found within a copy. A window that it
+ * may only write is exported for the kernel's copies, and any other through a file.
  */
-static struct shm_segment *strand_borrower_of(ULONG rights, int *fd)
+static struct shm_segment *strand_importer_of(ULONG rights, int *fd)
 {
 	const uint32_t uses = 32;
 	struct shm_segment *segment = fixture_accept_shm_peer(fd);
@@ -141,9 +141,9 @@ static struct shm_segment *strand_borrower_of(ULONG rights, int *fd)
 	return segment;
 }
 
-static struct shm_segment *strand_borrower(int *fd)
+static struct shm_segment *strand_importer(int *fd)
 {
-	return strand_borrower_of(ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE, fd);
+	return strand_importer_of(ND_OP_FLAG_ALLOW_READ | ND_OP_FLAG_ALLOW_WRITE, fd);
 }
 
 static void close_window_test(void)
@@ -155,13 +155,13 @@ static void close_window_test(void)
 	netdirect_free(target);
 }
 
-#define BORROWER_TEST(name, rules, runs) \
+#define IMPORTER_TEST(name, rules, runs) \
 	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, fixture_open, close_window_test)
 
-BORROWER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM-26 DT-27", 2)
+IMPORTER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM-26 DT-27", 2)
 {
 	int fd;
-	struct shm_segment *segment = strand_borrower(&fd);
+	struct shm_segment *segment = strand_importer(&fd);
 	ND2_RESULT result;
 
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "1");
@@ -186,10 +186,10 @@ BORROWER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM
 	close(fd);
 }
 
-BORROWER_TEST(a_flush_waits_for_a_borrowers_copy_through_the_kernel, "DT-38", 1)
+IMPORTER_TEST(a_flush_waits_for_an_importers_copy_through_the_kernel, "DT-38", 1)
 {
 	int fd;
-	struct shm_segment *segment = strand_borrower_of(ND_OP_FLAG_ALLOW_WRITE, &fd);
+	struct shm_segment *segment = strand_importer_of(ND_OP_FLAG_ALLOW_WRITE, &fd);
 	pthread_t waiter;
 
 	ending = FLUSH;
@@ -209,11 +209,11 @@ static void *invalidate_window(void *unused)
 	return unused;
 }
 
-BORROWER_TEST(an_invalidate_on_any_qp_completes_after_the_copy, "DT-42", 2)
+IMPORTER_TEST(an_invalidate_on_any_qp_completes_after_the_copy, "DT-42", 2)
 {
 	pthread_t poster;
 	int fd;
-	struct shm_segment *segment = strand_borrower(&fd);
+	struct shm_segment *segment = strand_importer(&fd);
 
 	if (run) {
 		stuck_connector = server.connector;
@@ -234,7 +234,7 @@ static struct {
 	union address address;
 	UINT32 token;
 	_Atomic bool is_ready;
-	_Atomic bool is_lent;
+	_Atomic bool is_exported;
 	_Atomic bool has_passed_socket;
 	_Atomic bool is_over;
 } * common;
@@ -251,7 +251,7 @@ static pid_t clone_as(pid_t number)
 	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
 }
 
-static void lend_and_pass_socket_on(void)
+static void export_and_pass_socket_on(void)
 {
 	fixture_open();
 	target_region = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);
@@ -261,7 +261,7 @@ static void lend_and_pass_socket_on(void)
 	common->is_ready = true;
 	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
-	EVENTUALLY(common->is_lent)
+	EVENTUALLY(common->is_exported)
 		;
 	if (clone_as(0))
 		common->has_passed_socket = true;
@@ -272,7 +272,7 @@ static void lend_and_pass_socket_on(void)
 static void be_first_process(void)
 {
 	static const uint8_t zeros[64];
-	const pid_t lender = spawn(lend_and_pass_socket_on);
+	const pid_t exporter = spawn(export_and_pass_socket_on);
 
 	fixture_open();
 	EVENTUALLY(common->is_ready)
@@ -282,21 +282,21 @@ static void be_first_process(void)
 		OK((reads ? read_from : write_to)(1, target, 8, common->token, 0));
 		OK(next_result(client.cq).Status);
 	}
-	common->is_lent = true;
+	common->is_exported = true;
 	EVENTUALLY(common->has_passed_socket)
 		;
-	kill_and_reap(lender);
+	kill_and_reap(exporter);
 
 	/* The stranger has the dead peer's number, and memory at the same address. */
 	memset(target, 1, TARGET_SIZE);
 
-	const pid_t stranger = clone_as(lender);
+	const pid_t stranger = clone_as(exporter);
 	if (!stranger) {
 		while (!common->is_over)
 			nap();
 		_exit(memchr(target, 0, TARGET_SIZE) != NULL);
 	}
-	ck_assert_int_eq(stranger, lender);
+	ck_assert_int_eq(stranger, exporter);
 	memset(client.buffer, 0, sizeof(zeros));
 	OK((reads ? read_from : write_to)(3, target, sizeof(zeros), common->token, 0));
 	NO_RESULT(&client);

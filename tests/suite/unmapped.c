@@ -102,7 +102,7 @@ TEST_WITH(a_read_of_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, ta
 		EXPECT(result.Status, ND_ACCESS_VIOLATION);
 }
 
-TEST_WITH(a_loan_of_lost_memory_fails_too, "DT-27", ON_SHM | NOT_EMULATED, 2, NULL, target_close)
+TEST_WITH(an_export_of_lost_memory_fails_too, "DT-27", ON_SHM | NOT_EMULATED, 2, NULL, target_close)
 {
 	open_case(LOSSES * PULLED_OR_CHECKSUMMED);
 	for (int i = 0; i < 200; i++)

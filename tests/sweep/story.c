@@ -6,7 +6,7 @@
 #define MESSAGE_SIZE 70000
 #define DEPTH 16
 
-/* Enough for a loan. Writes and Reads take turns. */
+/* Enough for an export. Writes and Reads take turns. */
 #define ACCESSES 12
 
 enum side {

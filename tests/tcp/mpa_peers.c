@@ -6,7 +6,7 @@
 
 #define TCP_TEST(name, rules, runs) TEST_AT(name, rules, ON_TCP, runs)
 
-#define MAX_NEWCOMERS 128
+#define MAX_PENDING 128
 #define MAX_WAITING 256
 
 static const uint32_t ready_kinds[] = { MPA_READY_WRITE, MPA_READY_READ, MPA_READY_SEND };
@@ -272,7 +272,7 @@ TCP_TEST(a_socket_that_sends_no_request_is_dropped_at_its_deadline, "CM-45", 2)
 
 TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 {
-	int idle[3 * MAX_NEWCOMERS];
+	int idle[3 * MAX_PENDING];
 
 	fixture_reach(LISTENING);
 
@@ -281,9 +281,9 @@ TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 		peer.socket = idle[i] = dial_listener();
 		peer_write("M", 1);
 	}
-	for (int i = 0; i < COUNT_OF(idle) - MAX_NEWCOMERS; i++)
+	for (int i = 0; i < COUNT_OF(idle) - MAX_PENDING; i++)
 		expect_end(idle[i]);
-	ck_assert_int_le(count_entries("/proc/self/fd"), descriptors + 2 * MAX_NEWCOMERS);
+	ck_assert_int_le(count_entries("/proc/self/fd"), descriptors + 2 * MAX_PENDING);
 	expect_still_serving();
 }
 

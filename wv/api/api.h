@@ -37,7 +37,7 @@ struct api_pd {
 	 * `paths` is a tsearch tree of the PD's address handles, by key. A send keeps the lock for
 	 * reading until its post has returned.
 	 */
-	struct rwlock paths_lock;
+	struct rwlock ah_lock;
 	void *paths;
 };
 
@@ -264,7 +264,7 @@ HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out);
 uint32_t api_region_access(DWORD flags);
 HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQueue **out);
 HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_attr attr, IWVSharedReceiveQueue **out);
-HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
-			ULONG_PTR *key);
+HRESULT api_ah_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
+		      ULONG_PTR *key);
 
 #endif

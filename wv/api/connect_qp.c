@@ -51,8 +51,8 @@ static HRESULT qp_Read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE
 		       DWORD flags, NET64 address, NET32 key)
 {
 	return post_work(to_qp(iface),
-			 set_remote(api_work(OPCODE_READ, id, sges, count), address, key),
-			 flags, API_ORDERING_FLAGS);
+			 set_remote(api_work(OPCODE_READ, id, sges, count), address, key), flags,
+			 API_ORDERING_FLAGS);
 }
 
 static HRESULT qp_Write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,

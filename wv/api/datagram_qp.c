@@ -27,11 +27,11 @@ static void ah_destroy(struct com_object *com)
 	const struct api_ah *ah = (struct api_ah *)com;
 	struct api_pd *pd = (struct api_pd *)ah->base.parent;
 
-	rwlock_write(&pd->paths_lock);
+	rwlock_write(&pd->ah_lock);
 	tdelete(ah, &pd->paths, compare_ah_keys);
-	rwlock_unlock(&pd->paths_lock);
+	rwlock_unlock(&pd->ah_lock);
 	if (ah->core)
-		wv_path_destroy(pd->memory.pd, ah->core);
+		wv_ah_destroy(pd->memory.pd, ah->core);
 	api_object_destroy(com);
 }
 
@@ -45,24 +45,24 @@ static const struct com_class ah_class = {
 	.destroy = ah_destroy,
 };
 
-static enum wv_cause open_ah(struct api_ah *ah, struct api_pd *pd,
-			     const WV_ADDRESS_VECTOR *vector, ULONG_PTR *key)
+static enum wv_cause open_ah(struct api_ah *ah, struct api_pd *pd, const WV_ADDRESS_VECTOR *vector,
+			     ULONG_PTR *key)
 {
 	static _Atomic ULONG_PTR last_key;
-	const enum wv_cause cause = wv_path_create(pd->memory.pd, vector, &ah->core);
+	const enum wv_cause cause = wv_ah_create(pd->memory.pd, vector, &ah->core);
 
 	if (cause)
 		return cause;
 	ah->key = ++last_key;
-	rwlock_write(&pd->paths_lock);
+	rwlock_write(&pd->ah_lock);
 	const bool added = tsearch(ah, &pd->paths, compare_ah_keys);
-	rwlock_unlock(&pd->paths_lock);
+	rwlock_unlock(&pd->ah_lock);
 	*key = ah->key;
 	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
 }
 
-HRESULT api_path_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
-			ULONG_PTR *key)
+HRESULT api_ah_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
+		      ULONG_PTR *key)
 {
 	struct api_object *object;
 	const HRESULT status = api_object_create(&ah_class, pd, out, &object);
@@ -91,13 +91,13 @@ static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *da
 	work.operand.datagram.qkey = ntohl(datagram->DestinationQkey);
 	work.operand.datagram.qp_number = ntohl(datagram->DestinationQpn);
 
-	rwlock_read(&pd->paths_lock);
+	rwlock_read(&pd->ah_lock);
 	const struct api_ah *const *node = tfind(&wanted, &pd->paths, compare_ah_keys);
 	if (node) {
 		work.operand.datagram.path = (*node)->core;
 		status = api_statuses[wv_qp_post(qp->core, &work)];
 	}
-	rwlock_unlock(&pd->paths_lock);
+	rwlock_unlock(&pd->ah_lock);
 	return status;
 }
 
@@ -127,8 +127,9 @@ static HRESULT qp_PostSend(IWVDatagramQueuePair *iface, WV_SEND_REQUEST *first,
 static HRESULT qp_Send(IWVDatagramQueuePair *iface, UINT64 id, ULONG_PTR ah_key, WV_SGE *sge,
 		       DWORD flags, NET32 qp_number, NET32 qkey)
 {
-	const WV_SEND_DATAGRAM datagram = { id,	   ah_key, sge,	sge != NULL,
-					    flags, 0,	     qp_number, qkey };
+	const WV_SEND_DATAGRAM datagram = {
+		id, ah_key, sge, sge != NULL, flags, 0, qp_number, qkey
+	};
 
 	return send_datagram((struct api_qp *)iface, &datagram);
 }

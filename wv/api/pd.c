@@ -97,7 +97,7 @@ static HRESULT pd_AllocateMemoryWindow(IWVProtectionDomain *iface, IWVMemoryWind
 static HRESULT pd_CreateAddressHandle(IWVProtectionDomain *iface, WV_ADDRESS_VECTOR *vector,
 				      IWVAddressHandle **out, ULONG_PTR *key)
 {
-	return api_path_create(to_pd(iface), vector, out, key);
+	return api_ah_create(to_pd(iface), vector, out, key);
 }
 
 static const IWVProtectionDomainVtbl pd_vtbl = {
@@ -133,7 +133,7 @@ HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out)
 
 	if (status != WV_SUCCESS)
 		return status;
-	rwlock_init(&to_pd(object)->paths_lock, RANK_PATHS);
+	rwlock_init(&to_pd(object)->ah_lock, RANK_AHS);
 	return com_object_publish(
 		object, out, api_statuses[wv_mr_table_open(&to_pd(object)->memory, device->core)]);
 }

@@ -26,15 +26,14 @@ struct wv_group;
  */
 struct wv_datagram_ops {
 	/* These two create and destroy an address handle, and run with no lock held. */
-	enum wv_cause (*create_path)(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector,
-				     void **path);
-	void (*destroy_path)(void *path);
+	enum wv_cause (*create_ah)(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);
+	void (*destroy_ah)(void *path);
 
 	/* The rest run under the control lock. */
 	enum wv_cause (*attach)(struct wv_qp *qp, const WV_GID *gid, NET16 lid);
 	enum wv_cause (*detach)(struct wv_qp *qp, const WV_GID *gid, NET16 lid);
-	enum wv_cause (*open_port)(struct wv_device *device, const union wv_address *local,
-				   struct wv_port **out);
+	enum wv_cause (*bind_port)(struct wv_device *device, const union wv_address *local,
+				   struct wv_bound_port **out);
 	/* Replies to a lookup with the QP number and Q_Key of `answer`, whose `path` is ignored. */
 	enum wv_cause (*answer)(struct wv_connection *connection,
 				const struct wv_destination *answer,
@@ -121,8 +120,8 @@ struct wv_transport {
 	 */
 	enum wv_cause (*issue_shared)(struct wv_shared_receive *receive);
 	/*
-	 * Tells a transport that takes receives with wv_srq_draw that one has been posted while a
-	 * QP waits for an SRQ receive (RNR).
+	 * Tells a transport that takes receives with wv_srq_take_receive that one has been posted
+	 * while a QP waits for an SRQ receive (RNR).
 	 */
 	void (*feed_srq)(struct wv_srq *srq);
 
@@ -149,8 +148,8 @@ struct wv_transport {
 	/* These operations on a QP's state run under the control lock. */
 
 	/* Moves the QP to Init, RTR or RTS. The core has checked that the transition is legal. */
-	enum wv_cause (*move_qp)(struct wv_qp *qp, WV_QP_STATE from,
-				 const WV_QP_ATTRIBUTES *attributes, uint32_t options);
+	enum wv_cause (*modify_qp)(struct wv_qp *qp, WV_QP_STATE from,
+				   const WV_QP_ATTRIBUTES *attributes, uint32_t options);
 	/* Returns a QP to the Reset state. The QP has been flushed, and has no connection. */
 	enum wv_cause (*reset_qp)(struct wv_qp *qp);
 	/*
@@ -162,10 +161,10 @@ struct wv_transport {
 	/* These operations on connections run under the control lock. */
 
 	/* Claims the local address and its TCP or rdma_cm port, which is not 0. */
-	enum wv_cause (*open_port)(struct wv_device *device, const union wv_address *local,
-				   struct wv_port **out);
-	enum wv_cause (*listen)(struct wv_port *port);
-	void (*close_port)(struct wv_port *port);
+	enum wv_cause (*bind_port)(struct wv_device *device, const union wv_address *local,
+				   struct wv_bound_port **out);
+	enum wv_cause (*listen)(struct wv_bound_port *port);
+	void (*unbind_port)(struct wv_bound_port *port);
 
 	/*
 	 * Starts a connection attempt. The QP stays reusable, and a failure leaves nothing behind.

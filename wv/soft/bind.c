@@ -17,7 +17,7 @@
  * Claims the address by binding a TCP socket, whichever links are in use. The kernel already knows
  * who owns a TCP port, how wildcards overlap, and which ports need privileges.
  */
-static int claim_tcp_port(struct soft_port *port)
+static int claim_tcp_port(struct soft_bound_port *port)
 {
 	const union wv_address *address = &port->address;
 	const int fd = wv_fd_adopt(
@@ -57,7 +57,7 @@ static void close_listener(struct soft_listener *listener)
  * Drops the shm listener after a failure, provided that tcp is in use: peers that find no Unix
  * socket then connect to the TCP port.
  */
-static enum wv_cause do_without_shm(struct soft_port *port, enum wv_cause cause)
+static enum wv_cause do_without_shm(struct soft_bound_port *port, enum wv_cause cause)
 {
 	if (!port->tcp.on_accept)
 		return cause;
@@ -65,7 +65,7 @@ static enum wv_cause do_without_shm(struct soft_port *port, enum wv_cause cause)
 	return CAUSE_OK;
 }
 
-static enum wv_cause bind_shm_socket(struct soft_port *port)
+static enum wv_cause bind_shm_socket(struct soft_bound_port *port)
 {
 	struct sockaddr_un name;
 	const socklen_t size = shm_socket_name(&port->address, &name);
@@ -90,7 +90,7 @@ static void pause_listener(struct soft_listener *listener)
 static void accept_socket(struct wv_watch *watch)
 {
 	struct soft_listener *listener = container_of(watch, struct soft_listener, watch);
-	struct soft_port *port = listener->port;
+	struct soft_bound_port *port = listener->port;
 
 	if (wv_port_waiting_requests(&port->base) >= listener->max_waiting) {
 		pause_listener(listener);
@@ -121,7 +121,7 @@ static void end_pause(struct wv_timer *timer)
 		wv_timer_start(timer, PAUSE_MS);
 }
 
-static void init_listener(struct soft_listener *listener, struct soft_port *port,
+static void init_listener(struct soft_listener *listener, struct soft_bound_port *port,
 			  uint32_t max_waiting)
 {
 	listener->port = port;
@@ -132,10 +132,10 @@ static void init_listener(struct soft_listener *listener, struct soft_port *port
 	TAILQ_INIT(&listener->pending);
 }
 
-enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *local,
-			     struct wv_port **out)
+enum wv_cause soft_bind_port(struct wv_device *device, const union wv_address *local,
+			     struct wv_bound_port **out)
 {
-	struct soft_port *port = calloc(1, sizeof(*port));
+	struct soft_bound_port *port = calloc(1, sizeof(*port));
 
 	assert_control_held();
 	(void)device;
@@ -153,7 +153,7 @@ enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *l
 	if (!cause && port->shm.on_accept)
 		cause = bind_shm_socket(port);
 	if (cause)
-		soft_close_port(&port->base);
+		soft_unbind_port(&port->base);
 	else
 		*out = &port->base;
 	return cause;
@@ -174,9 +174,9 @@ static enum wv_cause start_listener(struct soft_listener *listener)
 }
 
 /* The shm listener starts first, so that a peer on this host never finds only tcp. */
-enum wv_cause soft_listen(struct wv_port *base)
+enum wv_cause soft_listen(struct wv_bound_port *base)
 {
-	struct soft_port *port = to_soft_port(base);
+	struct soft_bound_port *port = to_soft_port(base);
 	enum wv_cause cause = start_listener(&port->shm);
 
 	assert_control_held();
@@ -190,9 +190,9 @@ enum wv_cause soft_listen(struct wv_port *base)
 	return start_listener(&port->tcp);
 }
 
-void soft_close_port(struct wv_port *base)
+void soft_unbind_port(struct wv_bound_port *base)
 {
-	struct soft_port *port = to_soft_port(base);
+	struct soft_bound_port *port = to_soft_port(base);
 
 	assert_control_held();
 	close_listener(&port->shm);

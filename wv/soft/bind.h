@@ -7,9 +7,9 @@
 
 #include "wv/soft/common/listen.h"
 
-enum wv_cause soft_open_port(struct wv_device *device, const union wv_address *local,
-			     struct wv_port **out);
-enum wv_cause soft_listen(struct wv_port *base);
-void soft_close_port(struct wv_port *base);
+enum wv_cause soft_bind_port(struct wv_device *device, const union wv_address *local,
+			     struct wv_bound_port **out);
+enum wv_cause soft_listen(struct wv_bound_port *base);
+void soft_unbind_port(struct wv_bound_port *base);
 
 #endif

@@ -183,8 +183,8 @@ static uint32_t prefer_routable(struct wv_device *device, uint8_t port, uint32_t
 		next.gid_type == IBV_GID_TYPE_ROCE_V2 && !memcmp(next.gid.raw, gid, sizeof(*gid)));
 }
 
-enum wv_cause verbs_import_path(struct wv_device *device, const WV_ADDRESS_VECTOR *vector,
-				struct ibv_ah_attr *path)
+enum wv_cause verbs_av_to_ah_attr(struct wv_device *device, const WV_ADDRESS_VECTOR *vector,
+				  struct ibv_ah_attr *path)
 {
 	const WV_NETWORK_ROUTE *route = &vector->Route;
 	uint32_t index;
@@ -224,7 +224,7 @@ enum wv_cause verbs_path_cause(int error)
 		       : wv_cause_from_errno(error);
 }
 
-WV_ADDRESS_VECTOR verbs_export_path(struct wv_device *device, const struct ibv_ah_attr *path)
+WV_ADDRESS_VECTOR verbs_ah_attr_to_av(struct wv_device *device, const struct ibv_ah_attr *path)
 {
 	WV_ADDRESS_VECTOR vector = {
 		.DLid = htons(path->dlid),

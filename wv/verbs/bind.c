@@ -5,20 +5,20 @@
 #include <errno.h>
 #include <stdlib.h>
 
-struct verbs_port {
-	struct wv_port base;
+struct verbs_bound_port {
+	struct wv_bound_port base;
 	struct verbs_device *device;
 	struct verbs_id owner;
 };
 
-static struct verbs_port *to_verbs_port(struct wv_port *port)
+static struct verbs_bound_port *to_verbs_port(struct wv_bound_port *port)
 {
-	return container_of(port, struct verbs_port, base);
+	return container_of(port, struct verbs_bound_port, base);
 }
 
 static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *event)
 {
-	struct verbs_port *port = container_of(owner, struct verbs_port, owner);
+	struct verbs_bound_port *port = container_of(owner, struct verbs_bound_port, owner);
 
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return;
@@ -41,16 +41,16 @@ static void on_port_event(struct verbs_id *owner, const struct rdma_cm_event *ev
 		sigpipe_drop();
 }
 
-void verbs_share_port(struct wv_port *base)
+void verbs_share_port(struct wv_bound_port *base)
 {
 	assert_control_held();
 	verbs_id_share_port(&to_verbs_port(base)->owner);
 }
 
-static enum wv_cause open_port(struct wv_device *device, const union wv_address *local,
-			       uint32_t id_options, struct wv_port **out)
+static enum wv_cause bind_port(struct wv_device *device, const union wv_address *local,
+			       uint32_t id_options, struct wv_bound_port **out)
 {
-	struct verbs_port *port = calloc(1, sizeof(*port));
+	struct verbs_bound_port *port = calloc(1, sizeof(*port));
 
 	if (!port)
 		return CAUSE_NO_MEMORY;
@@ -66,21 +66,21 @@ static enum wv_cause open_port(struct wv_device *device, const union wv_address 
 	return CAUSE_OK;
 }
 
-enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
-			      struct wv_port **out)
+enum wv_cause verbs_bind_port(struct wv_device *device, const union wv_address *local,
+			      struct wv_bound_port **out)
 {
 	assert_control_held();
-	return open_port(device, local, 0, out);
+	return bind_port(device, local, 0, out);
 }
 
 enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
-				       struct wv_port **out)
+				       struct wv_bound_port **out)
 {
 	assert_control_held();
-	return open_port(device, local, ID_FOR_DATAGRAMS, out);
+	return bind_port(device, local, ID_FOR_DATAGRAMS, out);
 }
 
-enum wv_cause verbs_listen(struct wv_port *base)
+enum wv_cause verbs_listen(struct wv_bound_port *base)
 {
 	assert_control_held();
 	/* A backlog of 0 asks for the kernel's largest. Requests wait in the core. */
@@ -88,12 +88,12 @@ enum wv_cause verbs_listen(struct wv_port *base)
 							     : CAUSE_OK;
 }
 
-void verbs_close_port(struct wv_port *base)
+void verbs_unbind_port(struct wv_bound_port *base)
 {
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_port(base)->device);
 
 	assert_control_held();
 	verbs_id_close(&to_verbs_port(base)->owner);
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	free(to_verbs_port(base));
 }

@@ -127,7 +127,7 @@ void verbs_id_adopt(struct verbs_id *owner, struct verbs_channel *channel, struc
 		set_byte_option(id, RDMA_OPTION_ID_TOS, wv_settings.traffic_class);
 	if (wv_settings.ack_timeout_ms)
 		set_byte_option(id, RDMA_OPTION_ID_ACK_TIMEOUT,
-			 ack_timeout_code(wv_settings.ack_timeout_ms));
+				ack_timeout_code(wv_settings.ack_timeout_ms));
 }
 
 static void enable_option(struct rdma_cm_id *id, int option)

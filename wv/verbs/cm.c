@@ -372,7 +372,7 @@ static void disconnect_when_drained(struct verbs_connection *connection)
 		const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
 
 		rdma_disconnect(connection->owner.id);
-		verbs_unhush(has_blocked_sigpipe);
+		verbs_unblock_sigpipe(has_blocked_sigpipe);
 		return;
 	}
 	wv_timer_start(&connection->timer, connection->drain_pause_ms);
@@ -481,7 +481,7 @@ enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
 	const bool has_failed = rdma_accept(id, &cm_param);
 
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	if (has_failed)
 		return errno == EINVAL ? CAUSE_ABORTED : wv_cause_from_errno(errno);
 	return CAUSE_OK;
@@ -554,7 +554,7 @@ void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
 	 */
 	if (connection->is_active ? connection->has_reply : !connection->qp)
 		rdma_reject(connection->owner.id, param->data, (uint8_t)param->data_size);
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 }
 
 void verbs_disconnect(struct wv_connection *base)
@@ -577,7 +577,7 @@ void verbs_close(struct wv_connection *base)
 	wv_timer_stop(&connection->timer);
 	wv_timer_stop(&connection->grace);
 	verbs_id_close(&connection->owner);
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	/* The kernel fails the QP too, but later, and the next Connect has to know at once. */
 	if (connection->leaves_qp_unusable)
 		wv_qp_flush(&connection->qp->base);

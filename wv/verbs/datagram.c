@@ -24,7 +24,7 @@ struct verbs_group {
 static enum wv_cause create_ah(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **ah)
 {
 	struct ibv_ah_attr attributes;
-	const enum wv_cause cause = verbs_import_path(pd->device, vector, &attributes);
+	const enum wv_cause cause = verbs_av_to_ah_attr(pd->device, vector, &attributes);
 
 	if (cause)
 		return cause;
@@ -101,7 +101,7 @@ void verbs_detach_all(struct verbs_qp *qp)
 struct wv_destination verbs_export_destination(struct wv_device *device,
 					       const struct rdma_ud_param *param)
 {
-	return (struct wv_destination){ verbs_export_path(device, &param->ah_attr), param->qp_num,
+	return (struct wv_destination){ verbs_ah_attr_to_av(device, &param->ah_attr), param->qp_num,
 					param->qkey };
 }
 
@@ -153,11 +153,11 @@ static enum wv_cause join_group(const struct wv_attempt *attempt, struct wv_grou
 }
 
 const struct wv_datagram_ops verbs_datagram_ops = {
-	.create_path = create_ah,
-	.destroy_path = destroy_ah,
+	.create_ah = create_ah,
+	.destroy_ah = destroy_ah,
 	.attach = attach_to_group,
 	.detach = detach_from_group,
-	.open_port = verbs_open_datagram_port,
+	.bind_port = verbs_open_datagram_port,
 	.answer = verbs_answer,
 	.join = join_group,
 	.leave = leave_group,

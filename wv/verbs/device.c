@@ -18,7 +18,7 @@ static const char *verbs_name(void)
 static void probe_unless_clashing(netdirect_port_visitor *visit, void *context)
 {
 	wv_control_lock();
-	const char *clash = verbs_settle_clashes();
+	const char *clash = verbs_resolve_clashes();
 	wv_control_unlock();
 	if (!clash)
 		verbs_probe_ports(visit, context);
@@ -252,13 +252,13 @@ const struct wv_transport wv_verbs_transport = {
 	.arm_cq = verbs_arm_cq,
 	.flush_qp = verbs_flush_qp,
 	.fail_qp = verbs_fail_qp,
-	.move_qp = verbs_move_qp,
+	.modify_qp = verbs_modify_qp,
 	.reset_qp = verbs_reset_qp,
 	.query_qp = verbs_query_qp,
 
-	.open_port = verbs_open_port,
+	.bind_port = verbs_bind_port,
 	.listen = verbs_listen,
-	.close_port = verbs_close_port,
+	.unbind_port = verbs_unbind_port,
 	.connect = verbs_connect,
 	.is_abandoned = verbs_is_abandoned,
 	.accept = verbs_accept,

@@ -97,7 +97,7 @@ bool verbs_makes_rc_qps(struct ibv_context *context)
 
 	if (!error)
 		entry->rc = RC_WORKS;
-	if (verbs_is_refusal(error)) {
+	if (verbs_is_unsupported(error)) {
 		entry->rc = RC_REFUSED;
 		log_warn("RDMA device %s is passed over, since it cannot make an RC queue pair: %s",
 			 entry->name, strerror(error));
@@ -142,7 +142,7 @@ bool verbs_is_usable(uint64_t id)
 
 size_t verbs_list_devices(uint64_t *ids, size_t capacity)
 {
-	struct ibv_device **list = verbs_settle_clashes() ? NULL : ibv_get_device_list(NULL);
+	struct ibv_device **list = verbs_resolve_clashes() ? NULL : ibv_get_device_list(NULL);
 	size_t count = 0;
 
 	if (!list)
@@ -194,7 +194,7 @@ const char *verbs_locate(const union wv_address *local, struct wv_location *loca
 	if (wv_address_is_loopback(local))
 		return "no RDMA device serves loopback addresses";
 
-	const char *clash = verbs_settle_clashes();
+	const char *clash = verbs_resolve_clashes();
 	if (clash)
 		return clash;
 

@@ -165,7 +165,7 @@ static void probe_depth(const struct trial *trial, bool is_of_sends, uint32_t *d
 			capacity.max_send_wr = verbs_send_slots(trial->device, *depth);
 		else
 			capacity.max_recv_wr = *depth;
-		if (!verbs_is_refusal(try_qp(trial, IBV_QPT_RC, capacity)))
+		if (!verbs_is_unsupported(try_qp(trial, IBV_QPT_RC, capacity)))
 			return;
 	}
 }
@@ -348,7 +348,7 @@ enum wv_cause verbs_find_limits(struct verbs_device *device, uint8_t port)
 		find_queue_limits(&trial, &card);
 	}
 	end_trial(&trial);
-	if (!verbs_is_refusal(error))
+	if (!verbs_is_unsupported(error))
 		return error ? verbs_pinning_cause("open the device", error) : CAUSE_OK;
 	log_error("RDMA device %s cannot make an RC queue pair",
 		  ibv_get_device_name(device->context->device));

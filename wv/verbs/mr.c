@@ -117,7 +117,7 @@ enum wv_cause verbs_register_region(struct wv_region *region)
 
 	struct ibv_mr *mr = verbs_register_part(region, region->start, region->size, access);
 	if (!mr && region->mapping.is_dmabuf &&
-	    (verbs_is_refusal(errno) || errno == EPROTONOSUPPORT))
+	    (verbs_is_unsupported(errno) || errno == EPROTONOSUPPORT))
 		return CAUSE_NOT_SUPPORTED;
 	if (!mr)
 		return verbs_pinning_cause("register memory", errno);

@@ -65,7 +65,7 @@ int verbs_post_send(struct verbs_qp *qp, struct ibv_send_wr *work)
 	const int error = device->quirks.posts_in_kernel
 				  ? uncancelled(ibv_post_send(qp->qp, work, &refused))
 				  : ibv_post_send(qp->qp, work, &refused);
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	return error;
 }
 

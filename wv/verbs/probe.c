@@ -58,10 +58,11 @@ static bool check_file(struct netdirect_port *port, const char *name)
 		return true;
 	if (errno == ENOENT)
 		return set_problem(port, "a device file is missing from " FILES,
-			     "run modprobe -a ib_uverbs rdma_ucm, or pass " FILES
-			     " into the container");
+				   "run modprobe -a ib_uverbs rdma_ucm, or pass " FILES
+				   " into the container");
 	return set_problem(port, "there is no permission to use the files in " FILES,
-		     "install rdma-core, whose udev rules allow it, or run chmod a+rw " FILES "*");
+			   "install rdma-core, whose udev rules allow it, or run chmod a+rw " FILES
+			   "*");
 }
 
 static struct word find_device_file(const char *device)
@@ -107,8 +108,9 @@ static bool check_provider(struct netdirect_port *port)
 			"netlink is forbidden, and libibverbs finds no provider library without it",
 			"allow AF_NETLINK, as in systemd's RestrictAddressFamilies");
 	return port->adapter_id ||
-	       set_problem(port, "libibverbs has no provider library for it",
-		     "install ibverbs-providers (Debian) or libibverbs (Fedora), or the vendor's package");
+	       set_problem(
+		       port, "libibverbs has no provider library for it",
+		       "install ibverbs-providers (Debian) or libibverbs (Fedora), or the vendor's package");
 }
 
 /* Returns an rdma_cm_id that is bound to an IP address of the device's port, or NULL. */
@@ -193,8 +195,9 @@ static void check_address(struct netdirect_port *port)
 	struct rdma_cm_id *id = bind_to_port(port);
 
 	if (!id) {
-		set_problem(port, "the port has no IP address",
-		      "run ip address add ADDRESS dev INTERFACE; on InfiniBand, modprobe ib_ipoib first");
+		set_problem(
+			port, "the port has no IP address",
+			"run ip address add ADDRESS dev INTERFACE; on InfiniBand, modprobe ib_ipoib first");
 		return;
 	}
 	if (verbs_makes_rc_qps(id->verbs)) {
@@ -202,8 +205,9 @@ static void check_address(struct netdirect_port *port)
 	} else {
 		port->is_accessible = false;
 		port->adapter_id = 0;
-		set_problem(port, "it cannot make an RC queue pair",
-		      "update its driver, firmware and provider library, or set ND_TRANSPORT=shm,tcp");
+		set_problem(
+			port, "it cannot make an RC queue pair",
+			"update its driver, firmware and provider library, or set ND_TRANSPORT=shm,tcp");
 	}
 	rdma_destroy_id(id);
 }
@@ -220,7 +224,7 @@ static void find_problem(struct netdirect_port *port, const char *device_file)
 			    "start one, such as opensm");
 	else if (strncmp(port->state, "ACTIVE", strlen("ACTIVE")) != 0)
 		set_problem(port, "the port is down",
-		      "check the cable, and run ip link set INTERFACE up");
+			    "check the cable, and run ip link set INTERFACE up");
 	else
 		check_address(port);
 }

@@ -112,7 +112,7 @@ void verbs_destroy_qp(struct wv_qp *base)
 
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_device(base->device));
 	ibv_destroy_qp(to_verbs_qp(base)->qp);
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	/* Some drivers leave the QP's CQEs behind, and their wr_ids point into its rings. */
 	verbs_collect(base);
 
@@ -208,7 +208,7 @@ void verbs_qp_begin_failure(struct verbs_qp *qp)
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(to_verbs_device(qp->base.device));
 	/* Even a QP in error is moved again, which makes Soft-RoCE flush a late receive. */
 	uncancelled(ibv_modify_qp(qp->qp, &attributes, IBV_QP_STATE));
-	verbs_unhush(has_blocked_sigpipe);
+	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	flush_if_idle(&qp->base.sends);
 	flush_if_idle(&qp->base.receives);
 	/* Other devices raise the last-WQE event once the QP takes no more SRQ receives. */

@@ -250,15 +250,15 @@ static enum wv_cause import_paths(struct wv_device *device, const WV_QP_ATTRIBUT
 	    !verbs_is_infiniband(to_verbs_device(device)->context, attributes->alt_port_num))
 		return CAUSE_NOT_SUPPORTED;
 	if (mask & IBV_QP_AV)
-		cause = verbs_import_path(device, &wanted->AddressVector, &attributes->ah_attr);
+		cause = verbs_av_to_ah_attr(device, &wanted->AddressVector, &attributes->ah_attr);
 	if (!cause && (mask & IBV_QP_ALT_PATH))
-		cause = verbs_import_path(device, &wanted->AlternateAddressVector,
-					  &attributes->alt_ah_attr);
+		cause = verbs_av_to_ah_attr(device, &wanted->AlternateAddressVector,
+					    &attributes->alt_ah_attr);
 	return cause;
 }
 
-enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_ATTRIBUTES *wanted,
-			    uint32_t options)
+enum wv_cause verbs_modify_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_ATTRIBUTES *wanted,
+			      uint32_t options)
 {
 	const struct verbs_device *device = to_verbs_device(base->device);
 	const int mask = mask_for(base, from, wanted->QpState, options);
@@ -309,9 +309,9 @@ static void export_attributes(struct wv_qp *qp, const struct ibv_qp_attr *found,
 	attributes->Qkey = htonl(found->qkey);
 	attributes->SendPsn = htonl(found->sq_psn);
 	attributes->ReceivePsn = htonl(found->rq_psn);
-	attributes->AddressVector = verbs_export_path(qp->device, &found->ah_attr);
+	attributes->AddressVector = verbs_ah_attr_to_av(qp->device, &found->ah_attr);
 	attributes->AddressVector.PortNumber = found->port_num;
-	attributes->AlternateAddressVector = verbs_export_path(qp->device, &found->alt_ah_attr);
+	attributes->AlternateAddressVector = verbs_ah_attr_to_av(qp->device, &found->alt_ah_attr);
 	attributes->PathMtu = verbs_mtu_bytes(found->path_mtu);
 	attributes->AlternatePathMtu = found->alt_port_num ? attributes->PathMtu : 0;
 	attributes->PkeyIndex = found->pkey_index;

@@ -13,8 +13,8 @@
  */
 #include "wv/verbs/symbol_clash.h"
 
-#include "compat/util/log.h"
 #include "compat/util/env.h"
+#include "compat/util/log.h"
 #include "wv/verbs/elf.h"
 #include "wv/verbs/verbs.h"
 
@@ -206,7 +206,7 @@ static void check_static_link(void)
 	for (size_t i = 0; i < ARRAY_SIZE(calls) && !*problem; i++) {
 		if (is_clash(calls[i].name) || !elf_imports(&self, calls[i].name, false))
 			set_problem(calls[i].name,
-				"link libnetdirect.so and not libnetdirect.a, or rename it");
+				    "link libnetdirect.so and not libnetdirect.a, or rename it");
 	}
 }
 
@@ -274,7 +274,7 @@ static void rebind_providers(void)
 	loads_seen = loads;
 }
 
-const char *verbs_settle_clashes(void)
+const char *verbs_resolve_clashes(void)
 {
 	static bool has_warned;
 

@@ -8,6 +8,6 @@
  * Each entry point of the transport that needs no open device calls this first, under the control
  * lock.
  */
-const char *verbs_settle_clashes(void);
+const char *verbs_resolve_clashes(void);
 
 #endif

@@ -155,7 +155,7 @@ enum wv_cause verbs_find_limits(struct verbs_device *device, uint8_t port);
 int verbs_try_rc(struct ibv_context *context);
 
 /* Returns whether an errno means that the device lacks a capability, rather than a resource. */
-static inline bool verbs_is_refusal(int error)
+static inline bool verbs_is_unsupported(int error)
 {
 	return error == EINVAL || error == E2BIG || error == EOPNOTSUPP || error == ENOSYS;
 }
@@ -187,15 +187,15 @@ enum wv_cause verbs_query_pkey(struct wv_device *base, uint8_t port, uint16_t in
 /* Returns the WV_EVENT_ flag for an event of a device's port, or 0 for any other event. */
 uint8_t verbs_port_event(enum ibv_event_type type);
 uint32_t verbs_mtu_bytes(enum ibv_mtu mtu);
-enum wv_cause verbs_import_path(struct wv_device *device, const WV_ADDRESS_VECTOR *vector,
-				struct ibv_ah_attr *path);
+enum wv_cause verbs_av_to_ah_attr(struct wv_device *device, const WV_ADDRESS_VECTOR *vector,
+				  struct ibv_ah_attr *path);
 
 /*
  * Returns the cause for the errno of a call that sets an address vector. On RoCE such a call
  * resolves the neighbour, so it can find the host unreachable.
  */
 enum wv_cause verbs_path_cause(int error);
-WV_ADDRESS_VECTOR verbs_export_path(struct wv_device *device, const struct ibv_ah_attr *path);
+WV_ADDRESS_VECTOR verbs_ah_attr_to_av(struct wv_device *device, const struct ibv_ah_attr *path);
 
 /* mr.c */
 
@@ -408,8 +408,8 @@ void verbs_qp_hold_sends(struct verbs_qp *qp, bool hold);
 /* Lets the sends go that verbs_qp_hold_sends has held back. The QP must be locked. */
 void verbs_qp_release_sends(struct verbs_qp *qp);
 
-enum wv_cause verbs_move_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_ATTRIBUTES *wanted,
-			    uint32_t options);
+enum wv_cause verbs_modify_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_ATTRIBUTES *wanted,
+			      uint32_t options);
 enum wv_cause verbs_reset_qp(struct wv_qp *base);
 enum wv_cause verbs_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes);
 
@@ -423,15 +423,15 @@ struct wv_destination verbs_export_destination(struct wv_device *device,
 
 /* bind.c */
 
-enum wv_cause verbs_open_port(struct wv_device *device, const union wv_address *local,
-			      struct wv_port **out);
+enum wv_cause verbs_bind_port(struct wv_device *device, const union wv_address *local,
+			      struct wv_bound_port **out);
 enum wv_cause verbs_open_datagram_port(struct wv_device *device, const union wv_address *local,
-				       struct wv_port **out);
-enum wv_cause verbs_listen(struct wv_port *base);
-void verbs_close_port(struct wv_port *base);
+				       struct wv_bound_port **out);
+enum wv_cause verbs_listen(struct wv_bound_port *base);
+void verbs_unbind_port(struct wv_bound_port *base);
 
 /* Lets ids that are opened with ID_SHARES_PORT bind this rdma_cm port too. */
-void verbs_share_port(struct wv_port *base);
+void verbs_share_port(struct wv_bound_port *base);
 
 /* cm.c */
 
@@ -466,15 +466,15 @@ static inline bool verbs_is_rxe(const struct verbs_device *device)
 }
 
 /*
- * This and verbs_unhush go around any call in which siw may write to its socket. If the peer has
- * closed, the kernel sends the calling thread SIGPIPE, which would end the program.
+ * This and verbs_unblock_sigpipe go around any call in which siw may write to its socket. If the
+ * peer has closed, the kernel sends the calling thread SIGPIPE, which would end the program.
  */
 static inline bool verbs_block_sigpipe(const struct verbs_device *device)
 {
 	return unlikely(verbs_is_siw(device)) && sigpipe_block();
 }
 
-static inline void verbs_unhush(bool has_blocked_sigpipe)
+static inline void verbs_unblock_sigpipe(bool has_blocked_sigpipe)
 {
 	if (unlikely(has_blocked_sigpipe))
 		sigpipe_drop();

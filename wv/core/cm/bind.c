@@ -54,10 +54,10 @@ bool wv_endpoint_covers(const struct wv_endpoint *endpoint, const struct wv_devi
 static void close_ports(struct wv_endpoint *endpoint)
 {
 	while (!SLIST_EMPTY(&endpoint->ports)) {
-		struct wv_port *port = SLIST_FIRST(&endpoint->ports);
+		struct wv_bound_port *port = SLIST_FIRST(&endpoint->ports);
 
 		SLIST_REMOVE_HEAD(&endpoint->ports, entry);
-		port->device->transport->close_port(port);
+		port->device->transport->unbind_port(port);
 	}
 }
 
@@ -78,14 +78,14 @@ static enum wv_cause add_port(struct wv_endpoint *endpoint, struct wv_device *de
 {
 	const struct wv_transport *transport = device->transport;
 	enum wv_cause cause = CAUSE_NOT_SUPPORTED;
-	struct wv_port *port;
+	struct wv_bound_port *port;
 
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
 	if (!endpoint->policy->is_datagram)
-		cause = transport->open_port(device, local, &port);
+		cause = transport->bind_port(device, local, &port);
 	else if (device->limits.has_datagrams)
-		cause = transport->datagrams->open_port(device, local, &port);
+		cause = transport->datagrams->bind_port(device, local, &port);
 	if (cause)
 		return cause;
 	port->listener = endpoint;
@@ -97,7 +97,7 @@ static enum wv_cause add_port(struct wv_endpoint *endpoint, struct wv_device *de
 
 static bool has_port_at(const struct wv_endpoint *endpoint, const union wv_address *local)
 {
-	const struct wv_port *port;
+	const struct wv_bound_port *port;
 
 	SLIST_FOREACH(port, &endpoint->ports, entry)
 	{
@@ -191,16 +191,16 @@ static enum wv_cause claim_dynamic_port(struct wv_endpoint *endpoint, union wv_a
 /* An RDMA device has ports of its own, and an iWARP one needs the TCP port as well. */
 static bool is_port_taken(struct wv_device *device, const union wv_address *local)
 {
-	struct wv_port *port;
+	struct wv_bound_port *port;
 
 	if (wv_host_uses_port(local))
 		return true;
 	if (device->transport->emulated)
 		return false;
 
-	const enum wv_cause cause = device->transport->open_port(device, local, &port);
+	const enum wv_cause cause = device->transport->bind_port(device, local, &port);
 	if (!cause)
-		device->transport->close_port(port);
+		device->transport->unbind_port(port);
 	return cause == CAUSE_ADDRESS_IN_USE;
 }
 
@@ -229,7 +229,7 @@ enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union 
 				      bool claims_port)
 {
 	union wv_address address = *local;
-	enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
+	enum wv_cause cause = wv_endpoint_check_state(endpoint, CM_BIND);
 
 	assert_control_held();
 	if (!cause && !wv_address_is_wildcard(local))
@@ -272,9 +272,9 @@ enum wv_cause wv_endpoint_claim(struct wv_endpoint *endpoint, const union wv_add
 
 /* On success the endpoint takes over the set's references to the devices. */
 static enum wv_cause claim_on_devices(struct wv_endpoint *endpoint, const union wv_address *local,
-			      const struct wv_device_set *set)
+				      const struct wv_device_set *set)
 {
-	enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
+	enum wv_cause cause = wv_endpoint_check_state(endpoint, CM_BIND);
 
 	if (cause)
 		return cause;
@@ -295,7 +295,7 @@ enum wv_cause wv_endpoint_open_and_claim(struct wv_endpoint *endpoint,
 
 	/* Devices must be opened without the control lock, so the state is checked twice. */
 	wv_control_lock();
-	enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_BIND);
+	enum wv_cause cause = wv_endpoint_check_state(endpoint, CM_BIND);
 	wv_control_unlock();
 	if (!cause)
 		cause = wv_device_set_open(local, endpoint->policy->is_datagram, &set);
@@ -347,7 +347,7 @@ static void route_to_loopback(struct wv_attempt *attempt)
 enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_attempt *attempt)
 {
 	enum wv_cause cause = CAUSE_OK;
-	struct wv_port *port;
+	struct wv_bound_port *port;
 
 	assert_control_held();
 	if (!attempt->device)

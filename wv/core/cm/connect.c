@@ -50,7 +50,7 @@ static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_i
 {
 	const bool is_request = call == CM_CONNECT || call == CM_RENEW || call == CM_LOOKUP;
 	const size_t limit = is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA;
-	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
+	const enum wv_cause cause = wv_endpoint_check_state(endpoint, call);
 
 	if (!args->data && args->data_size)
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
@@ -124,7 +124,7 @@ static void start_attempt(struct wv_endpoint *endpoint, enum cm_input call,
 enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *route)
 {
 	wv_control_lock();
-	const enum wv_cause cause = wv_endpoint_refusal(endpoint, CM_ROUTE);
+	const enum wv_cause cause = wv_endpoint_check_state(endpoint, CM_ROUTE);
 	if (!cause) {
 		memcpy(endpoint->route, route, sizeof(endpoint->route));
 		endpoint->has_route = true;

@@ -54,9 +54,9 @@ struct wv_attempt {
 	struct wv_qp *qp; /* NULL for a lookup */
 	union wv_address local;
 	union wv_address peer;
-	uint32_t fallback;    /* 0, or what the transport passed to wv_connection_fall_back */
-	struct wv_port *port; /* the endpoint's claim on the local port, or NULL */
-	const uint8_t *route; /* the program's path record, or NULL */
+	uint32_t fallback;	    /* 0, or what the transport passed to wv_connection_fall_back */
+	struct wv_bound_port *port; /* the endpoint's claim on the local port, or NULL */
+	const uint8_t *route;	    /* the program's path record, or NULL */
 	const struct wv_conn_param *param;
 };
 
@@ -86,12 +86,12 @@ struct wv_connection {
 };
 
 /* A transport's claim on a TCP or rdma_cm port starts with this struct, which the core fills in. */
-struct wv_port {
+struct wv_bound_port {
 	struct wv_endpoint *listener;
 	struct wv_device *device;
 	union wv_address local;
 	bool is_listening;
-	SLIST_ENTRY(wv_port) entry;
+	SLIST_ENTRY(wv_bound_port) entry;
 };
 
 /* Claims the wildcard's port on each address of the endpoint's devices where it has none yet. */
@@ -99,10 +99,10 @@ enum wv_cause wv_endpoint_claim_each_address(struct wv_endpoint *endpoint,
 					     const union wv_address *wildcard);
 
 /* Returns the number of connection requests that the port's listener has yet to hand out. */
-uint32_t wv_port_waiting_requests(const struct wv_port *port);
+uint32_t wv_port_waiting_requests(const struct wv_bound_port *port);
 
 /* Both functions may close the connection, so the transport must not touch it afterwards. */
-void wv_port_report_request(struct wv_port *port, struct wv_connection *connection);
+void wv_port_report_request(struct wv_bound_port *port, struct wv_connection *connection);
 void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 			  enum wv_cause error);
 

@@ -57,7 +57,7 @@ static void close_connection(struct wv_endpoint *endpoint)
 
 /* The program always sees private data of the full size, padded with zeros (CM-42). */
 static void record_private_data(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
-		      uint32_t size)
+				uint32_t size)
 {
 	struct wv_conn_param *received = &endpoint->info.received;
 
@@ -71,7 +71,7 @@ static void record_private_data(struct wv_endpoint *endpoint, const struct wv_co
 }
 
 static void record_read_limits(struct wv_endpoint *endpoint, const struct wv_conn_param *param,
-			uint32_t most_inbound, uint32_t most_outbound)
+			       uint32_t most_inbound, uint32_t most_outbound)
 {
 	endpoint->info.has_limits = true;
 	endpoint->info.received.inbound_reads = MIN(param->outbound_reads, most_inbound);
@@ -300,7 +300,7 @@ static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
 		return (struct event){ .input = CM_ON_REJECTED };
 	if (outcome == FAULT_ACTION_FAILED)
 		return event_from(CAUSE_NO_RESOURCES);
-	if (outcome == FAULT_ACTION_SENT)
+	if (outcome == FAULT_ACTION_SEND)
 		event = transmit_message(endpoint, action);
 	return action == CM_SEND_READY && is_no_event(event)
 		       ? (struct event){ .input = CM_ON_READY }
@@ -366,7 +366,7 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 	if (event == CM_ON_REPLY && endpoint->state == CM_REQ_SENT) {
 		record_private_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		record_read_limits(endpoint, &connection->received, endpoint->param.inbound_reads,
-			    endpoint->param.outbound_reads);
+				   endpoint->param.outbound_reads);
 	} else if (event == CM_ON_REPLY && endpoint->state == CM_LOOKING_UP) {
 		record_private_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		endpoint->info.found = connection->found;
@@ -389,7 +389,7 @@ void wv_connection_fall_back(struct wv_connection *connection, uint32_t fallback
 	wv_endpoint_report(endpoint, event.input, event.error);
 }
 
-void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection)
+void wv_endpoint_take_connection(struct wv_endpoint *endpoint, struct wv_connection *connection)
 {
 	const struct wv_limits *limits = &connection->device->limits;
 
@@ -415,14 +415,14 @@ static void report_qp_error(struct wv_task *task)
 			   CAUSE_OK);
 }
 
-enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_input call)
+enum wv_cause wv_endpoint_check_state(const struct wv_endpoint *endpoint, enum cm_input call)
 {
 	const enum wv_cause cause =
 		cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).refusal;
 
 	assert_control_held();
 	if (cause)
-		wv_explain_refusal(endpoint);
+		wv_explain_state(endpoint);
 	return cause;
 }
 
@@ -554,7 +554,7 @@ enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 			       struct ov_request *request)
 {
 	wv_control_lock();
-	const enum wv_cause cause = wv_endpoint_refusal(endpoint, call);
+	const enum wv_cause cause = wv_endpoint_check_state(endpoint, call);
 	if (!cause)
 		wv_endpoint_add_request(endpoint, call, request);
 	wv_control_unlock();

@@ -46,7 +46,7 @@ struct wv_endpoint {
 
 	union wv_address bound;
 	bool counts_on_port; /* bind.c counts it among the connectors on its port */
-	SLIST_HEAD(, wv_port) ports;
+	SLIST_HEAD(, wv_bound_port) ports;
 	struct wv_timer address_timer; /* makes a wildcard listener look for new addresses */
 	bool has_route;
 	uint8_t route[WV_ROUTE_SIZE];
@@ -165,11 +165,11 @@ enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_en
 /* The remaining functions are internal to the core, and need the control lock. */
 
 /* Returns why the endpoint's state does not allow `call`, or CAUSE_OK if it does. */
-enum wv_cause wv_endpoint_refusal(const struct wv_endpoint *endpoint, enum cm_input call);
+enum wv_cause wv_endpoint_check_state(const struct wv_endpoint *endpoint, enum cm_input call);
 void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum wv_cause error);
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request);
-void wv_endpoint_take_request(struct wv_endpoint *endpoint, struct wv_connection *connection);
+void wv_endpoint_take_connection(struct wv_endpoint *endpoint, struct wv_connection *connection);
 void wv_endpoint_send_held(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union wv_address *local,

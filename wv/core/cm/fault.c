@@ -45,7 +45,7 @@ enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t acti
 	if (is_refused || fails)
 		return fails ? FAULT_ACTION_FAILED : FAULT_ACTION_REFUSED;
 	if (!is_lost && !is_late)
-		return FAULT_ACTION_SENT;
+		return FAULT_ACTION_SEND;
 	endpoint->fault.held = action;
 	endpoint->fault.delay.expired = end_delay;
 	if (!is_lost)

@@ -28,7 +28,7 @@ struct wv_fault_state {
 };
 
 enum wv_fault_action {
-	FAULT_ACTION_SENT,
+	FAULT_ACTION_SEND,
 	FAULT_ACTION_HELD,
 	FAULT_ACTION_REFUSED,
 	FAULT_ACTION_FAILED,

@@ -11,7 +11,7 @@
 static enum wv_cause listen_on_ports(struct wv_endpoint *listener)
 {
 	enum wv_cause first = CAUSE_OK;
-	struct wv_port *port;
+	struct wv_bound_port *port;
 
 	SLIST_FOREACH(port, &listener->ports, entry)
 	{
@@ -38,7 +38,7 @@ static void cover_new_addresses(struct wv_timer *timer)
 /* A wildcard that is claimed address by address must find later addresses itself (CM-47). */
 static void follow_addresses(struct wv_endpoint *listener)
 {
-	const struct wv_port *port = SLIST_FIRST(&listener->ports);
+	const struct wv_bound_port *port = SLIST_FIRST(&listener->ports);
 
 	if (!wv_address_is_wildcard(&listener->bound) ||
 	    (port && wv_address_is_wildcard(&port->local)))
@@ -50,7 +50,7 @@ static void follow_addresses(struct wv_endpoint *listener)
 enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 {
 	wv_control_lock();
-	enum wv_cause cause = wv_endpoint_refusal(listener, CM_LISTEN);
+	enum wv_cause cause = wv_endpoint_check_state(listener, CM_LISTEN);
 	if (!cause)
 		cause = listen_on_ports(listener);
 	if (!cause) {
@@ -92,18 +92,18 @@ static void hand_out_requests(struct wv_endpoint *listener)
 			wv_listener_drop_request(listener, connection);
 		} else {
 			stop_waiting(listener, connection);
-			wv_endpoint_take_request(TAILQ_FIRST(&listener->queued), connection);
+			wv_endpoint_take_connection(TAILQ_FIRST(&listener->queued), connection);
 		}
 	}
 }
 
-uint32_t wv_port_waiting_requests(const struct wv_port *port)
+uint32_t wv_port_waiting_requests(const struct wv_bound_port *port)
 {
 	assert_control_held();
 	return port->listener->waiting_count;
 }
 
-void wv_port_report_request(struct wv_port *port, struct wv_connection *connection)
+void wv_port_report_request(struct wv_bound_port *port, struct wv_connection *connection)
 {
 	struct wv_endpoint *listener = port->listener;
 
@@ -129,9 +129,9 @@ enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_en
 				      struct ov_request *request)
 {
 	wv_control_lock();
-	enum wv_cause cause = wv_endpoint_refusal(listener, CM_GET_REQUEST);
+	enum wv_cause cause = wv_endpoint_check_state(listener, CM_GET_REQUEST);
 	if (!cause)
-		cause = wv_endpoint_refusal(endpoint, CM_ENQUEUE);
+		cause = wv_endpoint_check_state(endpoint, CM_ENQUEUE);
 	if (!cause) {
 		endpoint->listener = listener;
 		TAILQ_INSERT_TAIL(&listener->queued, endpoint, queue_entry);

@@ -189,7 +189,7 @@ static enum wv_cause plain_refusal_cause(enum cm_state state, enum cm_input call
 }
 
 static struct cm_step resolve_row(const struct cm_policy *policy, const struct row *row,
-			      enum wv_cause error)
+				  enum wv_cause error)
 {
 	struct cm_step step = {
 		.next = row->next,
@@ -209,7 +209,7 @@ static struct cm_step resolve_row(const struct cm_policy *policy, const struct r
 }
 
 static struct cm_step look_up_step(const struct cm_policy *policy, enum cm_state state,
-			      enum cm_input input, enum wv_cause error)
+				   enum cm_input input, enum wv_cause error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		if (rows[i].state == state && rows[i].input == input)

@@ -148,7 +148,7 @@ void wv_log_flush(const struct wv_queue *queue)
 			 result_name(queue, CAUSE_FLUSHED), result_texts[CAUSE_FLUSHED]);
 }
 
-void wv_explain_refusal(const struct wv_endpoint *endpoint)
+void wv_explain_state(const struct wv_endpoint *endpoint)
 {
 	const struct wv_qp *qp = endpoint->qp;
 

@@ -15,7 +15,7 @@ void wv_log_result(const struct wv_queue *queue, enum wv_cause cause) __attribut
 void wv_log_flush(const struct wv_queue *queue) __attribute__((cold));
 
 /* Gives the trace the reason why the endpoint's state does not allow a call. */
-void wv_explain_refusal(const struct wv_endpoint *endpoint);
+void wv_explain_state(const struct wv_endpoint *endpoint);
 
 /* Gives the trace the reason why the endpoint's pending requests end with `outcome`. */
 void wv_explain_outcome(const struct wv_endpoint *endpoint, enum wv_cause outcome);

@@ -91,7 +91,7 @@ enum wv_cause wv_fd_watch(int fd, struct wv_watch *watch)
 	return CAUSE_OK;
 }
 
-void wv_fd_await(int fd, uint32_t events)
+void wv_fd_set_events(int fd, uint32_t events)
 {
 	struct epoll_event event = { .events = events, .data.fd = fd };
 

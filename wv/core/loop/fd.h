@@ -11,7 +11,7 @@ struct wv_watch {
 };
 
 /* Sets the epoll events that call a watched descriptor's handler. Any lock may be held. */
-void wv_fd_await(int fd, uint32_t events);
+void wv_fd_set_events(int fd, uint32_t events);
 
 /* Everything below needs the control lock. */
 

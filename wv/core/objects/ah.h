@@ -4,8 +4,8 @@
 
 #include "wv/core/objects/qp.h"
 
-enum wv_cause wv_path_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);
-void wv_path_destroy(struct wv_pd *pd, void *path);
+enum wv_cause wv_ah_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);
+void wv_ah_destroy(struct wv_pd *pd, void *path);
 
 /* Attaches a datagram QP to a multicast group, or detaches it (WV-31). */
 enum wv_cause wv_qp_set_attached(struct wv_qp *qp, const WV_GID *gid, NET16 lid, bool attached);

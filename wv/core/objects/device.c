@@ -29,7 +29,7 @@ const char *wv_device_locate(const union wv_address *local, struct wv_location *
 
 /* If the address is this host's but no device serves it, *reason says why. Otherwise it is NULL. */
 static enum wv_cause locate_address(union wv_address *address, struct wv_location *found,
-			     const char **reason)
+				    const char **reason)
 {
 	const enum wv_cause cause = wv_host_find(address);
 

@@ -40,7 +40,7 @@ struct wv_limits {
 	uint32_t read_sges;
 	uint32_t inline_threshold;
 	uint32_t large_threshold;
-	uint32_t inbound_reads; /* IRD */
+	uint32_t inbound_reads;	 /* IRD */
 	uint32_t outbound_reads; /* ORD */
 	uint8_t ports;
 	bool has_atomics;

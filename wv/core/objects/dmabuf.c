@@ -76,8 +76,8 @@ static enum wv_cause mapping_cause(int descriptor, int error)
 }
 
 static enum wv_cause register_mapping(struct wv_pd *pd, const struct wv_mapping *mapping,
-			       const struct wv_file_range *range, uint32_t access,
-			       struct wv_region **out)
+				      const struct wv_file_range *range, uint32_t access,
+				      struct wv_region **out)
 {
 	const uint8_t *start = (uint8_t *)mapping->start + (range->offset - mapping->offset);
 	const enum wv_cause cause =
@@ -89,8 +89,8 @@ static enum wv_cause register_mapping(struct wv_pd *pd, const struct wv_mapping 
 }
 
 static enum wv_cause import_dmabuf(struct wv_pd *pd, struct wv_mapping mapping,
-			    const struct wv_file_range *range, uint32_t access,
-			    struct wv_region **out)
+				   const struct wv_file_range *range, uint32_t access,
+				   struct wv_region **out)
 {
 	/*
 	 * The region keeps its own descriptor, since a window may need another registration long

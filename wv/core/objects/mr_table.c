@@ -40,7 +40,7 @@ void wv_mr_table_close(struct wv_mr_table *mr_table)
 }
 
 static enum wv_cause insert_region(struct wv_mr_table *mr_table, struct wv_region *region,
-			    struct wv_keys *keys)
+				   struct wv_keys *keys)
 {
 	*keys = wv_keys_of(region);
 	mutex_lock(&mr_table->mutex);

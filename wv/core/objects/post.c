@@ -31,7 +31,7 @@ static void save_sges(struct wv_queue *queue, uint32_t position, const struct wv
 }
 
 static hot_inline enum wv_cause enqueue_request(struct wv_queue *queue, const struct wv_work *work,
-					uint32_t size)
+						uint32_t size)
 {
 	const uint32_t position = queue->posted;
 

@@ -65,8 +65,8 @@ static void free_qp(struct wv_qp *qp)
 
 /* The log always names the advertised limit, since that is the one which programs can know. */
 static enum wv_bad_init_attr find_bad_attr(const struct wv_qp_init_attr *attr,
-					const struct wv_limits *limits,
-					const struct wv_queue_limits *allowed)
+					   const struct wv_limits *limits,
+					   const struct wv_queue_limits *allowed)
 {
 	const struct wv_queue_limits *advertised = &limits->advertised;
 	const struct {

@@ -91,7 +91,7 @@ static enum wv_cause apply_attributes(struct wv_qp *qp, const WV_QP_ATTRIBUTES *
 		return CAUSE_OK;
 	}
 	if (!is_legal(qp, from, attributes.QpState))
-		return CAUSE_ILLEGAL_MOVE;
+		return CAUSE_ILLEGAL_TRANSITION;
 	if (attributes.QpState != from && from != WvQpStateReset &&
 	    !qp->device->limits.connects_by_hand)
 		return CAUSE_NOT_SUPPORTED;
@@ -101,7 +101,8 @@ static enum wv_cause apply_attributes(struct wv_qp *qp, const WV_QP_ATTRIBUTES *
 	    (!port || port > qp->device->limits.ports))
 		return CAUSE_NO_SUCH_PORT;
 
-	const enum wv_cause cause = qp->device->transport->move_qp(qp, from, &attributes, options);
+	const enum wv_cause cause =
+		qp->device->transport->modify_qp(qp, from, &attributes, options);
 	if (cause)
 		return cause;
 	if (attributes.QpState == WvQpStateRtr)

@@ -274,7 +274,7 @@ static void consume_receive(struct wv_shared_receive *receive, struct wv_qp *qp)
 	notify_if_low(srq);
 }
 
-bool wv_srq_draw(struct wv_qp *qp)
+bool wv_srq_take_receive(struct wv_qp *qp)
 {
 	struct wv_srq *srq = qp->srq;
 

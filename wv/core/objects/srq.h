@@ -72,7 +72,7 @@ void wv_srq_forget(struct wv_srq *srq, struct wv_qp *qp);
  * Moves the oldest receive to the QP. If there is none it returns false, and the next post calls
  * the transport's feed_srq.
  */
-bool wv_srq_draw(struct wv_qp *qp);
+bool wv_srq_take_receive(struct wv_qp *qp);
 
 /* Moves a receive that the device has used to its QP, or drops it if `qp` is NULL. */
 void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp);

@@ -78,7 +78,7 @@ void key_remove(struct key_table *table, struct key_entry *entry)
 }
 
 static struct key_entry *look_up_key(const struct key_table *table, uint32_t key,
-				 struct key_grant *grant)
+				     struct key_grant *grant)
 {
 	const uint32_t index = (key ^ table->secret) & KEY_INDEX_MASK;
 	struct key_entry *chunk = table->chunks[index >> KEY_CHUNK_BITS];

@@ -40,7 +40,7 @@ bool soft_peer_has_closed(int socket)
 	return uncancelled(poll(&state, 1, 0)) > 0;
 }
 
-void soft_port_share(struct wv_port *base, bool is_shared)
+void soft_port_share(struct wv_bound_port *base, bool is_shared)
 {
 	assert_control_held();
 	if (base)
@@ -82,7 +82,7 @@ void soft_listener_remove_pending(struct soft_connection *connection)
 
 void soft_listener_report_request(struct soft_connection *connection)
 {
-	struct soft_port *port = connection->listener->port;
+	struct soft_bound_port *port = connection->listener->port;
 
 	assert_control_held();
 	soft_listener_remove_pending(connection);

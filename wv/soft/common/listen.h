@@ -8,7 +8,7 @@
 #include "wv/core/cm/connection.h"
 #include "wv/core/loop/progress.h"
 
-struct soft_port;
+struct soft_bound_port;
 
 /* A failed attempt can be repeated in these ways: see wv_connection_fall_back. */
 enum soft_fallback {
@@ -38,7 +38,7 @@ struct soft_connection {
 
 /* A listener is the listening socket of one link. */
 struct soft_listener {
-	struct soft_port *port;
+	struct soft_bound_port *port;
 	int socket;
 	/* Takes ownership of an accepted socket. It is NULL if the link is not in use. */
 	void (*on_accept)(struct soft_listener *listener, int socket);
@@ -54,20 +54,20 @@ struct soft_listener {
 	uint32_t pending_count;
 };
 
-struct soft_port {
-	struct wv_port base;
+struct soft_bound_port {
+	struct wv_bound_port base;
 	union wv_address address;
 	struct soft_listener tcp; /* its socket claims the TCP port, even if tcp is not in use */
 	struct soft_listener shm;
 };
 
-static inline struct soft_port *to_soft_port(struct wv_port *port)
+static inline struct soft_bound_port *to_soft_port(struct wv_bound_port *port)
 {
-	return container_of(port, struct soft_port, base);
+	return container_of(port, struct soft_bound_port, base);
 }
 
 /* Sets whether another socket may bind the same TCP port, to connect from it. Ignores NULL. */
-void soft_port_share(struct wv_port *base, bool is_shared);
+void soft_port_share(struct wv_bound_port *base, bool is_shared);
 
 void soft_listener_add_pending(struct soft_listener *listener, struct soft_connection *connection);
 

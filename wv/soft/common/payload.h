@@ -9,8 +9,8 @@
 #ifndef WV_SOFT_COMMON_PAYLOAD_H
 #define WV_SOFT_COMMON_PAYLOAD_H
 
-#include "compat/util/checked_copy.h"
 #include "compat/debug/trace.h"
+#include "compat/util/checked_copy.h"
 #include "wv/core/loop/progress.h"
 
 #include <string.h>

@@ -51,12 +51,12 @@ static void drive_for_event(struct soft_qp *qp)
 
 	wv_qp_lock(&qp->base, NULL);
 	qp->base.counters[NETDIRECT_COUNTER_EVENTS]++;
-	link->served_one_sided = false;
+	link->served_rma = false;
 	set_poll_mode(qp, false);
 	drive_link(qp, true);
-	if (link->served_one_sided && !link->polls_with_rma_wakeups)
+	if (link->served_rma && !link->polls_with_rma_wakeups)
 		link->polls_with_rma_wakeups = SOFT_POLLS_WITH_RMA_WAKEUPS;
-	if (link->ops->wake_absent_peer && soft_has_sleepers(&qp->base))
+	if (link->ops->wake_absent_peer && soft_has_pending_notify(&qp->base))
 		link->ops->wake_absent_peer(qp);
 	wv_qp_unlock(&qp->base);
 }
@@ -64,7 +64,7 @@ static void drive_for_event(struct soft_qp *qp)
 static out_of_line void poll_in_event_mode(struct soft_qp *qp, const struct wv_cq *cq)
 {
 	if (qp->active) {
-		if (!soft_has_sleepers(&qp->base) || cq->spinner == lock_self())
+		if (!soft_has_pending_notify(&qp->base) || cq->spinner == lock_self())
 			set_poll_mode(qp, true);
 		drive_link(qp, !qp->in_poll_mode);
 	} else if (drive_link(qp, true) || qp->rnr_deadline ||
@@ -131,13 +131,13 @@ void soft_arm_cq(struct wv_cq *cq)
 		struct soft_qp *qp = member->qp;
 
 		/* A prompt answer completes the Notify here, and poll mode can then go on. */
-		if (qp->link->ops->wake_absent_peer && soft_has_sleepers(&qp->base)) {
+		if (qp->link->ops->wake_absent_peer && soft_has_pending_notify(&qp->base)) {
 			wv_qp_lock(&qp->base, NULL);
 			qp->link->ops->wake_absent_peer(qp);
 			drive_link(qp, true);
 			wv_qp_unlock(&qp->base);
 		}
-		if (soft_has_sleepers(&qp->base))
+		if (soft_has_pending_notify(&qp->base))
 			leave_poll_mode(qp);
 	}
 }

@@ -97,8 +97,8 @@ void soft_flush_qp(struct wv_qp *base)
 }
 
 /* The software device has no paths to set or migrate, so a state change needs no work. */
-enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
-			   uint32_t options)
+enum wv_cause soft_modify_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
+			     uint32_t options)
 {
 	assert_control_held();
 	(void)qp, (void)from, (void)attributes;

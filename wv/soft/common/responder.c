@@ -18,7 +18,7 @@ static bool resume_with_receive(struct wv_qp *base, struct wv_request *request,
 
 static bool draw_srq_receive(struct soft_qp *qp)
 {
-	if (!wv_srq_draw(&qp->base))
+	if (!wv_srq_take_receive(&qp->base))
 		return false;
 	atomic_store_explicit(&qp->rnr_deadline, 0, memory_order_relaxed);
 	return true;

@@ -75,7 +75,7 @@ struct soft_link_ops {
 struct soft_link {
 	const struct soft_link_ops *ops;
 	/* The link sets this when it has moved a Write or a Read along. */
-	bool served_one_sided;
+	bool served_rma;
 	/* For this many more polls, a Write or a Read wakes the event loop even in poll mode. */
 	uint32_t polls_with_rma_wakeups;
 };
@@ -189,8 +189,8 @@ enum wv_cause soft_init_qp(struct wv_qp *base);
 void soft_destroy_qp(struct wv_qp *base);
 void soft_fail_qp(struct wv_qp *base);
 void soft_flush_qp(struct wv_qp *base);
-enum wv_cause soft_move_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
-			   uint32_t options);
+enum wv_cause soft_modify_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
+			     uint32_t options);
 enum wv_cause soft_reset_qp(struct wv_qp *base);
 
 /* poll.c decides whether the program's polls or the event loop drive a link. */
@@ -200,7 +200,7 @@ void soft_arm_cq(struct wv_cq *cq);
 void soft_arm_srq(struct wv_srq *srq);
 void soft_feed_srq(struct wv_srq *srq);
 
-static inline bool soft_has_sleepers(const struct wv_qp *qp)
+static inline bool soft_has_pending_notify(const struct wv_qp *qp)
 {
 	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) & NOTIFY_RESULTS;
 }

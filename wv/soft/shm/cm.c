@@ -34,7 +34,7 @@ struct shm_connection {
 	struct soft_connection soft;
 	enum phase phase;
 	struct wv_watch watch;
-	struct wv_timer timer; /* connect retry, request timeout, or SOFT_PEER_GONE_MS */
+	struct wv_timer timer;		  /* connect retry, request timeout, or SOFT_PEER_GONE_MS */
 	struct wv_timer disconnect_timer; /* see report_disconnect_in_order */
 	bool is_closing;		  /* this side has asked to disconnect */
 	struct wv_conn_param request;
@@ -100,7 +100,7 @@ static bool claim_request(const struct shm_connection *connection)
 static void on_request(struct shm_connection *connection, const struct shm_message *message,
 		       int file)
 {
-	const struct soft_port *port = connection->soft.listener->port;
+	const struct soft_bound_port *port = connection->soft.listener->port;
 	union wv_address *local = &connection->soft.base.local;
 
 	if (wv_address_import(local, &message->destination, sizeof(*local)) ||

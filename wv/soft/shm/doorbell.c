@@ -21,7 +21,7 @@ out_of_line void shm_ring_doorbell(struct shm_link *link)
 	if (atomic_exchange(&link->peer_status->notify_level, SHM_NOTIFIED) == SHM_NOTIFIED)
 		return;
 	add_to_counter(link, NETDIRECT_COUNTER_DOORBELLS, 1);
-	shm_send_signal(link->socket, SHM_DOORBELL);
+	shm_send_header(link->socket, SHM_DOORBELL);
 }
 
 /*

@@ -20,7 +20,7 @@ static void revoke_export(struct shm_link *link, struct shm_export *export)
 	atomic_store(&link->own_status->serials[export - link->exports], 0);
 	shm_revoke(link, link->peer_rma_list, export->range);
 	if (export->has_file)
-		shm_send_signal(link->socket, SHM_EXPORT_REVOKED);
+		shm_send_header(link->socket, SHM_EXPORT_REVOKED);
 	key_end_export(&export->base);
 	export->is_active = false;
 	link->export_count--;

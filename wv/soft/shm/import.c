@@ -194,23 +194,23 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 	assert_spin_held(&qp->base.lock);
 	if ((!copy.is_write && request->opcode != OPCODE_READ) ||
 	    (request->flags & REQUEST_IMMEDIATE) || copy.link->request_offset)
-		return DIRECT_NOT;
+		return DIRECT_USE_RING;
 	copy.import = find_import(&copy, operand->remote.key);
 	if (!copy.import)
-		return DIRECT_NOT;
+		return DIRECT_USE_RING;
 
 	const enum shm_protocol protocol =
 		shm_select_protocol(copy.is_write ? SHM_SLOT_WRITE : SHM_SLOT_READ, copy.size,
 				    protocols_allowed_by(copy.link, copy.import));
 	const bool is_mapped = protocol == SHM_MAPPED;
 	if (!is_mapped && protocol != SHM_KERNEL)
-		return DIRECT_NOT;
+		return DIRECT_USE_RING;
 	if (!soft_is_oldest(qp))
-		shm_catch_up(qp);
+		shm_complete_acked(qp);
 	if (is_mapped && should_wait_for_ring(qp, copy.size))
 		return DIRECT_LATER;
 	if (!soft_is_oldest(qp))
-		return DIRECT_NOT;
+		return DIRECT_USE_RING;
 
 	if (!(request->flags & REQUEST_INLINE))
 		copy.keys = &qp->keys[copy.is_write ? KEYS_LOCAL_READ : KEYS_LOCAL_WRITE];
@@ -225,5 +225,5 @@ enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_requ
 	if (is_revoked(copy.link, &copy.import->info))
 		drop_import(copy.link, copy.import);
 	copy.link->request_offset = copy.is_write ? copy.done : 0;
-	return DIRECT_NOT;
+	return DIRECT_USE_RING;
 }

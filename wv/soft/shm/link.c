@@ -39,7 +39,7 @@ static bool revoke_key(struct soft_qp *qp, uint32_t key)
 static void on_qp_failed(struct soft_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
-	shm_send_signal(link_of(qp)->socket, SHM_QP_FAILED);
+	shm_send_header(link_of(qp)->socket, SHM_QP_FAILED);
 	shm_send_disconnect_if_due(qp);
 }
 

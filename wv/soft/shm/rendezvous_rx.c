@@ -249,7 +249,7 @@ static void stripe_list(const struct list *whole, uint32_t width, struct list ha
 
 			size = MIN(whole->local[i].iov_len - done, width - at % width);
 			append_part(&halves[at / width % 2], start + done, whole->remote[i] + done,
-			       (uint32_t)size);
+				    (uint32_t)size);
 		}
 	}
 }

@@ -29,10 +29,10 @@ bool shm_progress(struct soft_qp *qp, bool drains);
 void shm_send_disconnect_if_due(struct soft_qp *qp);
 
 /* Stops consuming, and tells the peer why. */
-void shm_refuse(struct shm_link *link, enum shm_fault fault);
+void shm_send_nak(struct shm_link *link, enum shm_nak fault);
 
 /* Completes the requests that the peer has acknowledged, unless its ack reports a fault. */
-void shm_catch_up(struct soft_qp *qp);
+void shm_complete_acked(struct soft_qp *qp);
 
 /* doorbell.c */
 

@@ -74,13 +74,13 @@ static hot_inline bool record_ack(struct shm_link *link, uint32_t consumed)
 	return true;
 }
 
-void shm_refuse(struct shm_link *link, enum shm_fault fault)
+void shm_send_nak(struct shm_link *link, enum shm_nak fault)
 {
 	assert_spin_held(&link->qp->base.lock);
 	/* The other faults fail a request on one side, and that failure is logged by itself. */
-	if (fault == SHM_FAULT_NO_RECEIVE)
+	if (fault == SHM_NAK_NO_RECEIVE)
 		log_warn("refused a peer's message: no receive is posted");
-	else if (fault != SHM_FAULT_TOO_LONG && fault != SHM_FAULT_OTHER && fault != SHM_FAULT_LOST)
+	else if (fault != SHM_NAK_TOO_LONG && fault != SHM_NAK_OTHER && fault != SHM_NAK_LOST)
 		log_warn("refused a peer's Read, Write or atomic: %s",
 			 trace_take_reason("its target is not aligned"));
 	/* The peer must find no rendezvous under way when it sees the fault. */
@@ -92,14 +92,14 @@ void shm_refuse(struct shm_link *link, enum shm_fault fault)
 
 /* For each fault, the sender fails its request with this cause. */
 static const enum wv_cause fault_causes[] = {
-	[SHM_FAULT_NONE] = CAUSE_PEER_GONE,
-	[SHM_FAULT_NO_RECEIVE] = CAUSE_PEER_HAS_NO_RECEIVE,
-	[SHM_FAULT_TOO_LONG] = CAUSE_PEER_RECEIVE_TOO_SHORT,
-	[SHM_FAULT_OTHER] = CAUSE_REMOTE_FAULT,
-	[SHM_FAULT_ACCESS] = CAUSE_REMOTE_ACCESS,
-	[SHM_FAULT_READ_REVOKED] = CAUSE_REMOTE_ACCESS,
-	[SHM_FAULT_MISALIGNED] = CAUSE_PEER_RECEIVE_TOO_SHORT, /* both are an invalid request */
-	[SHM_FAULT_LOST] = CAUSE_LOCAL_PROTECTION,
+	[SHM_NAK_NONE] = CAUSE_PEER_GONE,
+	[SHM_NAK_NO_RECEIVE] = CAUSE_PEER_HAS_NO_RECEIVE,
+	[SHM_NAK_TOO_LONG] = CAUSE_PEER_RECEIVE_TOO_SHORT,
+	[SHM_NAK_OTHER] = CAUSE_REMOTE_FAULT,
+	[SHM_NAK_ACCESS] = CAUSE_REMOTE_ACCESS,
+	[SHM_NAK_READ_REVOKED] = CAUSE_REMOTE_ACCESS,
+	[SHM_NAK_MISALIGNED] = CAUSE_PEER_RECEIVE_TOO_SHORT, /* both are an invalid request */
+	[SHM_NAK_LOST] = CAUSE_LOCAL_PROTECTION,
 };
 
 /*
@@ -116,14 +116,14 @@ static bool has_receive(struct soft_qp *qp)
 	const enum soft_readiness readiness = soft_find_receive(qp);
 
 	if (unlikely(readiness == SOFT_NO_RECEIVE) && !must_answer_first(link_of(qp)))
-		shm_refuse(link_of(qp), SHM_FAULT_NO_RECEIVE);
+		shm_send_nak(link_of(qp), SHM_NAK_NO_RECEIVE);
 	return readiness == SOFT_READY;
 }
 
-static bool refuse_and_fail(struct soft_qp *qp, enum shm_fault fault)
+static bool refuse_and_fail(struct soft_qp *qp, enum shm_nak fault)
 {
 	if (!must_answer_first(link_of(qp))) {
-		shm_refuse(link_of(qp), fault);
+		shm_send_nak(link_of(qp), fault);
 		soft_qp_fail(qp);
 	}
 	trace_take_reason(NULL);
@@ -181,8 +181,8 @@ static bool take_send(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 	if (likely(!cause))
 		return true;
 	if (!must_answer_first(link)) {
-		shm_refuse(link,
-			   cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_FAULT_TOO_LONG : SHM_FAULT_OTHER);
+		shm_send_nak(link,
+			     cause == CAUSE_RECEIVE_TOO_SHORT ? SHM_NAK_TOO_LONG : SHM_NAK_OTHER);
 		soft_fail_request(queue, cause);
 	}
 	trace_take_reason(NULL);
@@ -222,11 +222,11 @@ static bool take_write(struct soft_qp *qp, const struct shm_slot *slot, uint32_t
 
 	/* The whole rest of the Write is checked, so a bad Write changes no byte. */
 	if (range.size && !key_allows(&qp->keys[KEYS_REMOTE_WRITE], &range))
-		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
+		return refuse_and_fail(qp, SHM_NAK_ACCESS);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE) && !has_receive(qp))
 		return false;
 	if (likely(part.data) && unlikely(!payload_place(range.start, part.data, part.size)))
-		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
+		return refuse_and_fail(qp, SHM_NAK_ACCESS);
 	if (unlikely(flags & SHM_SLOT_IMMEDIATE))
 		count_received(qp, slot, flags, part);
 	else if (part.size && part.size == part.remaining)
@@ -248,8 +248,8 @@ static bool do_atomic(struct soft_qp *qp, const struct shm_slot *slot, enum shm_
 		&original);
 
 	if (cause)
-		return refuse_and_fail(qp, cause == CAUSE_REMOTE_ACCESS ? SHM_FAULT_ACCESS
-									: SHM_FAULT_MISALIGNED);
+		return refuse_and_fail(qp, cause == CAUSE_REMOTE_ACCESS ? SHM_NAK_ACCESS
+									: SHM_NAK_MISALIGNED);
 	*range = (struct wv_sge){ (void *)(uintptr_t)original, WV_ATOMIC_SIZE, 0 };
 	return true;
 }
@@ -265,7 +265,7 @@ static bool take_read(struct soft_qp *qp, const struct shm_slot *slot, uint32_t 
 	if (link->peer_reads == SHM_MAX_READS || kind > SHM_SLOT_FETCH_ADD)
 		return end_for_violation(qp);
 	if (kind == SHM_SLOT_READ && size && !key_allows(&qp->keys[KEYS_REMOTE_READ], &range))
-		return refuse_and_fail(qp, SHM_FAULT_ACCESS);
+		return refuse_and_fail(qp, SHM_NAK_ACCESS);
 	if (kind != SHM_SLOT_READ && !do_atomic(qp, slot, kind, &range))
 		return false;
 	if (kind == SHM_SLOT_READ && size)
@@ -290,7 +290,7 @@ static bool take_by_kind(struct soft_qp *qp, const struct shm_slot *slot, uint32
 		return end_for_violation(qp);
 	if (kind == SHM_SLOT_SEND || kind == SHM_SLOT_SEND_IMM_OR_INV)
 		return take_send(qp, slot, flags, part);
-	link_of(qp)->base.served_one_sided = true;
+	link_of(qp)->base.served_rma = true;
 	return kind == SHM_SLOT_WRITE ? take_write(qp, slot, flags, part)
 				      : take_read(qp, slot, flags, part.remaining);
 }
@@ -302,7 +302,7 @@ static __attribute__((cold)) bool take_lost(struct soft_qp *qp, enum shm_slot_ki
 
 	if (kind != SHM_SLOT_RESPONSE) {
 		if (!must_answer_first(link_of(qp)))
-			shm_refuse(link_of(qp), SHM_FAULT_LOST);
+			shm_send_nak(link_of(qp), SHM_NAK_LOST);
 	} else if (sends->completed != sends->issued) {
 		soft_fail_request(sends, CAUSE_REMOTE_ACCESS);
 	} else {
@@ -481,7 +481,7 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 	 * The fault belongs to the first request that the peer did not consume. The peer answers no
 	 * more Reads, so the requests before that one are flushed.
 	 */
-	while (fault && fault != SHM_FAULT_READ_REVOKED && sends->completed != sends->issued &&
+	while (fault && fault != SHM_NAK_READ_REVOKED && sends->completed != sends->issued &&
 	       is_acknowledged(link_of(qp), wv_queue_request(sends, sends->completed)))
 		wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
 	if (sends->completed != sends->posted)
@@ -504,7 +504,7 @@ static out_of_line void read_ack(struct soft_qp *qp, bool drains)
 		fail_outstanding(qp, ack >> 32);
 }
 
-void shm_catch_up(struct soft_qp *qp)
+void shm_complete_acked(struct soft_qp *qp)
 {
 	const uint64_t ack = atomic_load(&link_of(qp)->peer_status->ack);
 
@@ -522,7 +522,7 @@ out_of_line void shm_send_disconnect_if_due(struct soft_qp *qp)
 	    (!link->own_reads || qp->base.failed)) {
 		link->disconnect_pending = false;
 		shm_bounce_all(link);
-		shm_send_signal(link->socket, SHM_DISCONNECT);
+		shm_send_header(link->socket, SHM_DISCONNECT);
 	}
 }
 

@@ -84,8 +84,8 @@ struct shm_link {
 	bool has_woken_peer; /* an absent peer got a doorbell, and nothing has moved since */
 	/* The peer's notify level may have fallen below this before it saw the latest store. */
 	enum shm_notify_level owed_doorbell;
-	enum shm_fault fault; /* once there is one, nothing more is consumed */
-	uint32_t own_reads;   /* Reads and atomics that await their response */
+	enum shm_nak fault; /* once there is one, nothing more is consumed */
+	uint32_t own_reads; /* Reads and atomics that await their response */
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
 	uint32_t rendezvous_count;
@@ -162,7 +162,7 @@ void shm_drop_imports(struct shm_link *link, bool all);
 enum shm_direct_result {
 	DIRECT_DONE,
 	DIRECT_LATER,
-	DIRECT_NOT /* the request takes the ring, from request_offset on */
+	DIRECT_USE_RING /* the request takes the ring, from request_offset on */
 };
 
 enum shm_direct_result shm_issue_direct(struct soft_qp *qp, const struct wv_request *request,
@@ -232,7 +232,7 @@ bool shm_socket_peer_is_trusted(int socket);
 pid_t shm_socket_peer_process(int socket);
 
 /* Sends a message that is only a header. Any thread may call this. */
-void shm_send_signal(int socket, enum shm_message_type type);
+void shm_send_header(int socket, enum shm_message_type type);
 
 /*
  * Fills in the message's header and sends it, with `file` unless that is -1. Returns 0 or an errno.

@@ -138,7 +138,7 @@ static struct shm_header make_header(enum shm_message_type type)
  * A full socket or a dead peer is ignored: an honest peer never has more than a few signals unread,
  * and a dead one shows when this side reads.
  */
-void shm_send_signal(int socket, enum shm_message_type type)
+void shm_send_header(int socket, enum shm_message_type type)
 {
 	const struct shm_header header = make_header(type);
 

@@ -88,7 +88,7 @@ static enum fill_result fill_fragment(struct shm_link *link, struct source sourc
 
 /* Puts up to SHM_FRAGMENT_SIZE bytes into the next slot, or into a fragment that it points to. */
 static hot_inline enum fill_result fill_slot(struct shm_link *link, enum shm_slot_kind kind,
-					struct source source)
+					     struct source source)
 {
 	if (unlikely(!has_slot(link)))
 		return NO_ROOM;
@@ -183,7 +183,7 @@ static bool issue_data(struct soft_qp *qp, const struct wv_request *request,
 		}
 		if (kind != SHM_SLOT_SEND)
 			set_slot_target(link, wv_qp_operand(&qp->base, request), source.offset);
-		link->base.served_one_sided |= kind == SHM_SLOT_WRITE && source.offset;
+		link->base.served_rma |= kind == SHM_SLOT_WRITE && source.offset;
 		publish_slot(qp, kind, flags | rendezvous_flag_of(result), source.remaining);
 		if (likely(source.remaining <= SHM_FRAGMENT_SIZE))
 			break;
@@ -242,7 +242,7 @@ static bool issue_any(struct soft_qp *qp, const struct wv_request *request,
 	if (link_of(qp)->import_count) {
 		const enum shm_direct_result result = shm_issue_direct(qp, request, sges);
 
-		if (result != DIRECT_NOT)
+		if (result != DIRECT_USE_RING)
 			return result == DIRECT_DONE;
 	}
 	if (wv_opcode_has_response(request->opcode))
@@ -263,7 +263,7 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	assert_spin_held(&base->lock);
 	request->end_slot = link_of(qp)->sent;
 	/* A thread that waits in Notify knows nothing of this request. */
-	if (was_idle && !qp->in_poll_mode && soft_has_sleepers(base))
+	if (was_idle && !qp->in_poll_mode && soft_has_pending_notify(base))
 		shm_wake_absent_peer(qp);
 	return issued;
 }
@@ -360,13 +360,13 @@ void shm_respond(struct soft_qp *qp)
 
 		const enum fill_result result = fill_slot(link, SHM_SLOT_RESPONSE, source);
 		if (result == BAD_KEY) {
-			shm_refuse(link, SHM_FAULT_READ_REVOKED);
+			shm_send_nak(link, SHM_NAK_READ_REVOKED);
 			soft_qp_fail(qp);
 		}
 		if (result == NO_ROOM || result == BAD_KEY)
 			return;
 		publish_slot(qp, SHM_SLOT_RESPONSE, rendezvous_flag_of(result), range->size);
-		link->base.served_one_sided = true;
+		link->base.served_rma = true;
 		if (range->size > SHM_FRAGMENT_SIZE) {
 			range->start = (uint8_t *)range->start + SHM_FRAGMENT_SIZE;
 			range->size -= SHM_FRAGMENT_SIZE;

@@ -95,7 +95,7 @@ enum shm_slot_flag {
 	SHM_SLOT_INVALIDATE = 1 << 6,
 	SHM_SLOT_RENDEZVOUS = 1 << 7,	  /* its fragment is only at `source`, while this is set */
 	SHM_SLOT_MAY_RENDEZVOUS = 1 << 8, /* a Read's response may be a rendezvous */
-	SHM_SLOT_LOST = 1 << 9, /* its fragment's memory was gone before the bounce */
+	SHM_SLOT_LOST = 1 << 9,		  /* its fragment's memory was gone before the bounce */
 };
 
 /* A slot is one cache line, so that a small message and the news of it travel together. */
@@ -127,15 +127,15 @@ struct shm_slot {
 };
 
 /* A fault says why a receiver has stopped at a message. */
-enum shm_fault {
-	SHM_FAULT_NONE,
-	SHM_FAULT_NO_RECEIVE,
-	SHM_FAULT_TOO_LONG,
-	SHM_FAULT_OTHER,
-	SHM_FAULT_ACCESS,
-	SHM_FAULT_READ_REVOKED, /* concerns the Read being answered, not the next slot */
-	SHM_FAULT_MISALIGNED,
-	SHM_FAULT_LOST, /* see SHM_SLOT_LOST */
+enum shm_nak {
+	SHM_NAK_NONE,
+	SHM_NAK_NO_RECEIVE,
+	SHM_NAK_TOO_LONG,
+	SHM_NAK_OTHER,
+	SHM_NAK_ACCESS,
+	SHM_NAK_READ_REVOKED, /* concerns the Read being answered, not the next slot */
+	SHM_NAK_MISALIGNED,
+	SHM_NAK_LOST, /* see SHM_SLOT_LOST */
 };
 
 /* A side's notify level tells its peer which slots and acks need a doorbell. */

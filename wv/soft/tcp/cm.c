@@ -51,7 +51,7 @@ static void report_end(struct tcp_connection *connection, int error)
 		retry_with_revision_1(connection);
 	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
 		report_event(connection, CM_ON_TIMEOUT, CAUSE_OK);
-	else if (error && connection->phase == TCP_DIALLING)
+	else if (error && connection->phase == TCP_CONNECTING)
 		report_event(connection, CM_ON_ERROR, tcp_connect_cause(error));
 	else
 		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
@@ -71,9 +71,9 @@ static void enter_phase(struct tcp_connection *connection, enum tcp_phase phase)
 	connection->phase = phase;
 	connection->arrived = 0;
 	wv_timer_stop(&connection->timer);
-	wv_fd_await(connection->socket, phase == TCP_DIALLING  ? EPOLLOUT
-					: phase == TCP_HOLDING ? EPOLLRDHUP
-							       : EPOLLIN);
+	wv_fd_set_events(connection->socket, phase == TCP_CONNECTING ? EPOLLOUT
+					     : phase == TCP_HOLDING  ? EPOLLRDHUP
+								     : EPOLLIN);
 }
 
 static bool send_bytes(const struct tcp_connection *connection, const uint8_t *bytes, size_t size)
@@ -162,7 +162,7 @@ static void on_request(struct tcp_connection *connection)
 	}
 	connection->soft.base.received = tcp_conn_param_of(&request);
 	tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
-	tcp_socket_start_probing(connection->socket);
+	tcp_socket_start_keepalive(connection->socket);
 	enter_phase(connection, TCP_HOLDING);
 	soft_listener_report_request(&connection->soft);
 }
@@ -189,7 +189,7 @@ static void on_reply(struct tcp_connection *connection)
 		log_handshake_problem(connection, problem);
 		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 	} else {
-		tcp_socket_start_probing(connection->socket);
+		tcp_socket_start_keepalive(connection->socket);
 		enter_phase(connection, TCP_HOLDING);
 		report_event(connection, CM_ON_REPLY, CAUSE_OK);
 	}
@@ -262,7 +262,7 @@ static int send_request(struct tcp_connection *connection)
 	}
 	if (errno != EAGAIN)
 		return errno;
-	enter_phase(connection, TCP_DIALLING);
+	enter_phase(connection, TCP_CONNECTING);
 	return 0;
 }
 
@@ -275,7 +275,7 @@ static void on_handshake_event(struct wv_watch *watch)
 {
 	struct tcp_connection *connection = container_of(watch, struct tcp_connection, watch);
 
-	if (connection->phase == TCP_DIALLING) {
+	if (connection->phase == TCP_CONNECTING) {
 		const int error = send_request(connection);
 
 		if (error)
@@ -419,7 +419,7 @@ static struct tcp_connection *create_connection(int socket, enum tcp_phase phase
 	connection->soft.base.transport_name = "tcp";
 	connection->soft.ops = &ops;
 	connection->phase = phase;
-	connection->is_active = phase == TCP_DIALLING;
+	connection->is_active = phase == TCP_CONNECTING;
 	connection->socket = socket;
 	connection->watch.readable = on_handshake_event;
 	connection->timer.expired = on_handshake_timer;
@@ -437,7 +437,7 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection
 	if (cause)
 		return cause;
 
-	struct tcp_connection *connection = create_connection(socket, TCP_DIALLING);
+	struct tcp_connection *connection = create_connection(socket, TCP_CONNECTING);
 	if (!connection)
 		return CAUSE_NO_RESOURCES;
 	connection->soft.base.local = local;

@@ -11,7 +11,7 @@
 #include "wv/soft/tcp/tcp.h"
 
 enum tcp_phase {
-	TCP_DIALLING,
+	TCP_CONNECTING,
 	TCP_AWAITING_REQUEST,
 	TCP_AWAITING_REPLY,
 	TCP_HOLDING, /* The program has yet to answer the peer's request or reply. */

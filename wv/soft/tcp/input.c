@@ -25,7 +25,7 @@
 
 void tcp_input_reset_budget(struct tcp_input *input, bool is_polled)
 {
-	input->allowance = input->has_ended ? 0 : BUDGET_BYTES;
+	input->budget = input->has_ended ? 0 : BUDGET_BYTES;
 	input->is_polled = is_polled;
 }
 
@@ -33,7 +33,7 @@ static bool end_input(struct tcp_input *input, int error)
 {
 	input->has_ended = true;
 	input->error = error;
-	input->allowance = 0;
+	input->budget = 0;
 	return false;
 }
 
@@ -46,7 +46,7 @@ void tcp_input_abandon(struct tcp_input *input, int error)
 static void count_read(struct tcp_input *input, uint32_t size, bool emptied_socket)
 {
 	input->in_kernel -= MIN(size, input->in_kernel);
-	input->allowance -= emptied_socket ? input->allowance : MIN(size, input->allowance);
+	input->budget -= emptied_socket ? input->budget : MIN(size, input->budget);
 }
 
 static uint8_t *next_frame(const struct tcp_input *input)
@@ -59,7 +59,7 @@ static hot_inline bool fill_buffer(struct tcp_input *input, uint32_t wanted)
 {
 	struct tcp_buffer *buffer = &input->buffer;
 
-	if (!input->allowance)
+	if (!input->budget)
 		return false;
 	if (unlikely(!tcp_buffer_open(buffer)))
 		return end_input(input, ENOMEM);
@@ -73,7 +73,7 @@ static hot_inline bool fill_buffer(struct tcp_input *input, uint32_t wanted)
 		count_read(input, (uint32_t)size, size < wanted);
 		return true;
 	}
-	input->allowance = 0;
+	input->budget = 0;
 	return size < 0 && errno == EAGAIN ? false : end_input(input, size ? errno : 0);
 }
 
@@ -220,7 +220,7 @@ enum tcp_placement tcp_input_place(struct tcp_input *input, const struct frame *
 {
 	const uint32_t header = frame_header_size(frame->opcode);
 	const uint32_t buffered = tcp_buffer_size(&input->buffer) - header;
-	const bool is_long = frame->size > buffered + LONG_FRAME / 2 && input->allowance;
+	const bool is_long = frame->size > buffered + LONG_FRAME / 2 && input->budget;
 
 	if (is_long && kernel_has(input, frame->size - buffered + frame_trailer_size(frame->size)))
 		return read_directly(input, frame, parts, parts + count, buffered);

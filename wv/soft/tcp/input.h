@@ -17,7 +17,7 @@ struct tcp_input {
 	int error;	/* the errno that ended the input, or 0 if the peer closed */
 	struct tcp_buffer buffer;
 
-	uint32_t allowance; /* bytes left in the budget for reading */
+	uint32_t budget;    /* bytes left in the budget for reading */
 	uint32_t in_kernel; /* bytes that are known to wait in the socket */
 	uint32_t waits;	    /* polls that have left the next frame in the socket */
 	bool is_polled;

@@ -103,7 +103,7 @@ void tcp_update_wakeups(struct soft_qp *qp)
 	assert_spin_held(&qp->base.lock);
 	atomic_store_explicit(&link->owes_answer, owes_answer(link), memory_order_relaxed);
 	if (unlikely(events != link->events)) {
-		wv_fd_await(link->input.socket, events);
+		wv_fd_set_events(link->input.socket, events);
 		link->events = events;
 	}
 	if (unlikely(needs_attention(qp)))

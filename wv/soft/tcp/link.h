@@ -85,11 +85,11 @@ struct tcp_link {
 	bool awaits_receive;
 	bool skips_to_end; /* This side has closed, and drops frames until the peer does. */
 
-	uint32_t read_slots; /* the limit for own Reads and confirmations together */
+	uint32_t read_slots;	 /* the limit for own Reads and confirmations together */
 	uint32_t outbound_reads; /* ORD */
-	uint32_t own_reads; /* this side's outstanding Reads and atomics */
-	uint32_t inbound_reads; /* IRD */
-	uint32_t peer_reads; /* the peer's unanswered Reads and atomics */
+	uint32_t own_reads;	 /* this side's outstanding Reads and atomics */
+	uint32_t inbound_reads;	 /* IRD */
+	uint32_t peer_reads;	 /* the peer's unanswered Reads and atomics */
 	uint32_t oldest_answer;
 	struct tcp_answer *answers; /* a ring of inbound_reads entries, peer_reads of them in use */
 

@@ -38,12 +38,12 @@ static uint32_t pick_cheapest(uint32_t kinds)
 }
 
 static const char *apply_peer_frame(struct tcp_params *params, const struct mpa_frame *frame,
-			      bool is_like_siw)
+				    bool is_like_siw)
 {
 	params->peer = has_extra_reads(frame)		   ? TCP_PEER_THIS_LIBRARY
 		       : frame->is_enhanced && is_like_siw ? TCP_PEER_LIKE_SIW
 							   : TCP_PEER_STANDARD;
-	params->peer_grant = frame->inbound_reads;
+	params->peer_ird = frame->inbound_reads;
 	params->peer_ord = frame->outbound_reads;
 	params->has_crc |= frame->wants_crc;
 	if (!frame->revision)
@@ -71,7 +71,8 @@ const char *tcp_params_take_reply(struct tcp_params *params, const struct mpa_fr
 					: tcp_conn_param_of(reply).outbound_reads;
 	/* siw picks the Write as the ready message, and gives the CRC flag back as it got it. */
 	return apply_peer_frame(params, reply,
-			  reply->ready == MPA_READY_WRITE && reply->wants_crc == params->has_crc);
+				reply->ready == MPA_READY_WRITE &&
+					reply->wants_crc == params->has_crc);
 }
 
 enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply,
@@ -88,9 +89,9 @@ enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply,
 /* A peer that states no limit has only the one that the programs agreed on. */
 static uint32_t standard_read_slots(const struct tcp_params *params, uint32_t outbound_reads)
 {
-	return params->peer_grant == MPA_ANY_LIMIT
+	return params->peer_ird == MPA_ANY_LIMIT
 		       ? outbound_reads
-		       : MIN(outbound_reads + EXTRA_OUTBOUND_READS, params->peer_grant);
+		       : MIN(outbound_reads + EXTRA_OUTBOUND_READS, params->peer_ird);
 }
 
 /* Programs that agree on an ORD of 0 still get one Read (DT-13). */
@@ -127,7 +128,7 @@ struct mpa_frame tcp_params_frame(const struct tcp_params *params,
 	/* A limit that the request leaves to the programs is answered in kind (RFC 6581, 9.1). */
 	if (params->peer_ord == MPA_ANY_LIMIT)
 		inbound_reads = MPA_ANY_LIMIT;
-	if (params->peer_grant == MPA_ANY_LIMIT)
+	if (params->peer_ird == MPA_ANY_LIMIT)
 		outbound_reads = MPA_ANY_LIMIT;
 	return (struct mpa_frame){
 		.revision = params->revision,

@@ -35,8 +35,8 @@ struct tcp_params {
 	uint32_t inbound_reads;
 	uint32_t outbound_reads;
 	enum tcp_peer peer;
-	uint32_t peer_grant; /* the IRD that the peer states, or MPA_ANY_LIMIT */
-	uint32_t peer_ord;   /* the ORD that the peer states, or MPA_ANY_LIMIT */
+	uint32_t peer_ird; /* the IRD that the peer states, or MPA_ANY_LIMIT */
+	uint32_t peer_ord; /* the ORD that the peer states, or MPA_ANY_LIMIT */
 };
 
 /* Returns the parameters that this side asks for in a request. */

@@ -41,7 +41,7 @@ struct batch {
 
 void tcp_output_reset_budget(struct tcp_output *output)
 {
-	output->allowance = BUDGET_BYTES;
+	output->budget = BUDGET_BYTES;
 	output->is_blocked = output->is_shut;
 }
 
@@ -69,8 +69,8 @@ static uint32_t count_sent(struct tcp_output *output, ssize_t result, size_t off
 	if (unlikely(result < 0) && errno != EAGAIN)
 		break_output(output, errno);
 	output->has_sent = true;
-	output->allowance -= MIN(size, output->allowance);
-	output->is_blocked |= size < offered || !output->allowance;
+	output->budget -= MIN(size, output->budget);
+	output->is_blocked |= size < offered || !output->budget;
 	return size;
 }
 

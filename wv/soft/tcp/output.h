@@ -21,7 +21,7 @@ struct tcp_output {
 	int error;	 /* the errno that shut the output, or 0 */
 	struct tcp_buffer buffer;
 
-	uint32_t allowance; /* bytes left in the budget for sending */
+	uint32_t budget; /* bytes left in the budget for sending */
 	uint32_t frame_limit;
 	uint32_t long_messages;
 };

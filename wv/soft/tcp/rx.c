@@ -12,7 +12,7 @@ struct arrival {
 /* Each take_* function for a single frame returns whether it consumed the frame. */
 
 static __attribute__((cold)) bool refuse_frame(struct soft_qp *qp, const struct arrival *arrival,
-					 enum tcp_fault fault)
+					       enum tcp_fault fault)
 {
 	/*
 	 * An earlier Read that is still unanswered may have lost the same token, and fails first.
@@ -49,7 +49,7 @@ static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct 
  * `parts` belong to the oldest request of `queue`, or are the target of a Write if `queue` is NULL.
  */
 static bool place_payload(struct soft_qp *qp, const struct arrival *arrival, struct wv_queue *queue,
-		  struct iovec *parts, uint32_t count)
+			  struct iovec *parts, uint32_t count)
 {
 	const struct frame *frame = &arrival->frame;
 	const enum tcp_placement placement = tcp_input_place(arrival->input, frame, parts, count);
@@ -180,14 +180,15 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 
 	if (range.size && unlikely(!key_allows(keys, &range)))
 		return refuse_frame(qp, arrival,
-			      is_bad_key(keys, range.key) ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
+				    is_bad_key(keys, range.key) ? FAULT_SINK_KEY
+								: FAULT_SINK_BOUNDS);
 	payload_order();
 	if (!place_payload(qp, arrival, NULL, parts, 1))
 		return false;
 	link->written = (link->write_has_ended ? 0 : link->written) + frame->size;
 	link->write_has_ended = frame->is_last;
 	link->placed_messages += frame->is_last;
-	link->base.served_one_sided = true;
+	link->base.served_rma = true;
 	return true;
 }
 

@@ -103,7 +103,7 @@ void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms)
 	soft_set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, (int)probes);
 }
 
-void tcp_socket_start_probing(int socket)
+void tcp_socket_start_keepalive(int socket)
 {
 	soft_set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
 }

@@ -13,7 +13,7 @@ enum wv_cause tcp_connect_cause(int error);
 
 /* Turns Nagle's delay off, and times the keepalive to find a silent peer within the timeout. */
 void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms);
-void tcp_socket_start_probing(int socket);
+void tcp_socket_start_keepalive(int socket);
 
 /*
  * Makes a listening socket hold each connection back until its first bytes come, or for a second.

@@ -11,7 +11,7 @@ static hot_inline struct frame next_confirmation(const struct tcp_link *link)
 
 /* Adds a message to the output, and gives it the next sequence number if it is untagged. */
 static enum tcp_output_result add_message(struct tcp_link *link, struct tcp_message *message,
-				  uint32_t *offset)
+					  uint32_t *offset)
 {
 	const enum frame_queue queue = frame_queue(message->frame.opcode);
 
@@ -92,7 +92,7 @@ static enum tcp_output_result add_request(struct soft_qp *qp, const struct wv_re
 		.next_frame = next_frame,
 	};
 
-	link->base.served_one_sided |= request->opcode == OPCODE_WRITE && link->request_offset;
+	link->base.served_rma |= request->opcode == OPCODE_WRITE && link->request_offset;
 	return add_message(link, &message, &link->request_offset);
 }
 
@@ -195,7 +195,7 @@ static bool must_wait(const struct tcp_link *link, const struct wv_request *requ
 }
 
 static enum tcp_output_result add_request_messages(struct soft_qp *qp, struct wv_request *request,
-				      const struct wv_sge *sges)
+						   const struct wv_sge *sges)
 {
 	if (request->flags & REQUEST_IMMEDIATE)
 		return add_with_immediate(qp, request, sges);
@@ -337,7 +337,7 @@ static bool add_answer(struct soft_qp *qp)
 				       .sges = &answer->source };
 	const enum tcp_output_result result = add_message(link, &message, &link->answer_offset);
 
-	link->base.served_one_sided |= !is_empty_answer(answer);
+	link->base.served_rma |= !is_empty_answer(answer);
 	if (result == OUTPUT_BAD_KEY)
 		refuse_answer(qp, 0);
 	if (result != OUTPUT_TAKEN)
