@@ -297,6 +297,7 @@ enum wv_cause verbs_reset_qp(struct wv_qp *base)
 	qp->marker_posted = false;
 	qp->is_by_hand = false;
 	qp->silent_tail_is_final = false;
+	qp->expects_failure = false;
 	wv_qp_unlock(base);
 	return error ? wv_cause_from_errno(error) : CAUSE_OK;
 }

@@ -321,7 +321,8 @@ void wv_srq_hand_over(struct wv_shared_receive *receive, struct wv_qp *qp)
 {
 	struct wv_srq *srq = receive->srq;
 
-	assert_spin_held(&qp->lock);
+	if (qp)
+		assert_spin_held(&qp->lock);
 	spin_lock(&srq->lock);
 	consume_receive(receive, qp);
 	spin_unlock(&srq->lock);
