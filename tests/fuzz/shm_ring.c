@@ -39,9 +39,9 @@ void prepare(void)
 	static const uint8_t deferring[] = {
 		POST, Nd2RequestTypeSend, 0, 200, SHARE, 0, 100, 0, 100, 1, POLL
 	};
-	static const uint8_t ending[] = { POLL,	  RECEIPT,	    3,	      0, 0,
-					  0,	  SHM_NAK_ACCESS, 0,	      0, 0,
-					  SIGNAL, SHM_DOORBELL,	    SCRIBBLE, 0, 0 };
+	static const uint8_t ending[] = { POLL,	  RECEIPT,	  3,	    0, 0,
+					  0,	  SHM_NAK_ACCESS, 0,	    0, 0,
+					  SIGNAL, SHM_DOORBELL,	  SCRIBBLE, 0, 0 };
 
 	victim_prepare("shm");
 	for (uint32_t kind = SHM_SLOT_SEND; kind <= SHM_SLOT_FETCH_ADD; kind++) {

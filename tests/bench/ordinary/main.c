@@ -99,7 +99,7 @@ static void take_message(struct peer *peer, uint64_t round)
 static void send_ping_pong(struct peer *peer)
 {
 	const bool has_poster = peer->is_client && (peer->habits & POSTING_THREAD);
-	pthread_t poster;
+	pthread_t poster = { 0 };
 
 	if (has_poster)
 		check(!sem_init(&turn_to_post, 0, 0) &&
