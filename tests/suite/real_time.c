@@ -103,10 +103,7 @@ static void starve_progress_thread(void)
 /* The thread's own processor time does not depend on how busy the machine is. */
 static uint64_t polling_ms(void)
 {
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (uint64_t)used.tv_sec * 1000 + (uint64_t)used.tv_nsec / 1000000;
+	return read_clock_us(CLOCK_THREAD_CPUTIME_ID) / 1000;
 }
 
 #define SPIN_UNTIL(condition) \

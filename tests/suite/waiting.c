@@ -4,7 +4,6 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #define BURST 8
@@ -15,14 +14,6 @@ enum way {
 	ON_PORT,
 	WAYS
 };
-
-static uint64_t read_clock_us(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
 
 static atomic_bool *is_waiting;
 

@@ -73,12 +73,17 @@ HRESULT await_status(const OVERLAPPED *overlapped)
 	return status_of(overlapped);
 }
 
-uint64_t now_ms(void)
+uint64_t read_clock_us(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+uint64_t now_ms(void)
+{
+	return read_clock_us(CLOCK_MONOTONIC) / 1000;
 }
 
 void sleep_ms(uint32_t milliseconds)

@@ -4,6 +4,7 @@
 
 #include <netdirect.h>
 #include <stdbool.h>
+#include <time.h>
 
 /* Only a failing test ever waits this long. */
 #define PATIENCE_MS 30000
@@ -33,6 +34,7 @@ HRESULT status_of(const OVERLAPPED *overlapped);
 /* ND_PENDING if patience runs out. */
 HRESULT await_status(const OVERLAPPED *overlapped);
 
+uint64_t read_clock_us(clockid_t clock);
 uint64_t now_ms(void);
 void sleep_ms(uint32_t milliseconds);
 void nap(void);

@@ -42,8 +42,9 @@ static void set_poll_mode(struct soft_qp *qp, bool in_poll_mode)
 
 /*
  * A Write gives its target no result, so a program may poll, and then spin on its memory. Once the
- * event loop has had to serve a Write or a Read, the polls are not relied on for those for a while.
- * On shm, a ping-pong of Writes then takes 2 us instead of 75.
+ * event loop has had to serve a Write or a Read, the peer therefore wakes it for those even in poll
+ * mode, for SOFT_POLLS_WITH_RMA_WAKEUPS polls. On shm, a ping-pong of Writes then takes 2 us
+ * instead of 75.
  */
 static void drive_for_event(struct soft_qp *qp)
 {
@@ -100,7 +101,7 @@ void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 			atomic_store_explicit(&qp->polled, true, memory_order_relaxed);
 			if (unlikely(link->polls_with_rma_wakeups) &&
 			    !--link->polls_with_rma_wakeups)
-				set_poll_mode(qp, qp->in_poll_mode);
+				link->ops->want_wakeups(qp, !qp->in_poll_mode);
 		}
 		if (likely(qp->in_poll_mode))
 			drive_link(qp, !poll_ctx);

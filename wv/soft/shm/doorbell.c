@@ -35,6 +35,12 @@ static bool may_be_absent(const struct shm_link *link)
 	       !load_once(link->peer_status->copy);
 }
 
+static void ring_for_absent_peer(struct shm_link *link)
+{
+	link->has_woken_peer = true;
+	shm_ring_doorbell(link);
+}
+
 /* Polls 1, 2, 4 and 8 read the clock too, since a program may sleep between its polls. */
 out_of_line void shm_note_idle_poll(struct shm_link *link)
 {
@@ -48,10 +54,8 @@ out_of_line void shm_note_idle_poll(struct shm_link *link)
 		link->idle_since_ns = now;
 	if (now - link->idle_since_ns > PROMPT_NS)
 		link->expects_answer = false;
-	if (now - link->idle_since_ns > ABSENT_NS && polls > 2 && may_be_absent(link)) {
-		link->has_woken_peer = true;
-		shm_ring_doorbell(link);
-	}
+	if (now - link->idle_since_ns > ABSENT_NS && polls > 2 && may_be_absent(link))
+		ring_for_absent_peer(link);
 }
 
 static bool has_news(const struct shm_link *link)
@@ -71,9 +75,7 @@ void shm_wake_absent_peer(struct soft_qp *qp)
 
 	const uint64_t until = monotonic_ns() + PROMPT_NS;
 	while (!has_news(link) && may_be_absent(link)) {
-		if (monotonic_ns() >= until) {
-			link->has_woken_peer = true;
-			shm_ring_doorbell(link);
-		}
+		if (monotonic_ns() >= until)
+			ring_for_absent_peer(link);
 	}
 }

@@ -26,9 +26,6 @@
 #define WIDE_STRIPE_SIZE (4 * STRIPE_SIZE)
 #define UNEVEN_DIVISOR 8
 
-/* Writes land in order (DT-12), so the sender can push only the inner part of a long one. */
-#define MAX_UNPUSHED_WRITE (4 * SHM_FRAGMENT_SIZE)
-
 _Static_assert(RUN_PARTS + RUN_SLOTS <= SHM_PULL_PARTS, "a side's stripes fit its list");
 
 struct list {
@@ -92,7 +89,9 @@ static bool plan_write(struct run *run, const struct shm_slot *slot, struct frag
 {
 	const struct wv_sge range = range_of(slot, fragment.remaining);
 	const bool is_last = fragment.size == fragment.remaining;
-	const bool is_long = fragment.remaining > MAX_UNPUSHED_WRITE;
+	/* Writes land in order (DT-12), so the sender can push only the inner part of a long one.
+	 */
+	const bool is_long = fragment.remaining > SHM_MAX_SHORT_RMA;
 
 	if (!run->slots)
 		run->is_in_order = !is_long;

@@ -20,6 +20,13 @@ static __attribute__((cold)) bool end_for_violation(struct soft_qp *qp)
 	return false;
 }
 
+/* A peer that has moved is not absent, so doorbell.c starts timing it afresh. */
+static hot_inline void note_peer_progress(struct shm_link *link)
+{
+	link->idle_polls = 0;
+	link->has_woken_peer = false;
+}
+
 static bool is_acknowledged(const struct shm_link *link, const struct wv_request *request)
 {
 	return (int32_t)(link->acknowledged - request->end_slot) >= 0;
@@ -69,8 +76,7 @@ static hot_inline bool record_ack(struct shm_link *link, uint32_t consumed)
 	link->acknowledged = consumed;
 	link->bulk_tail = link->bulk_head_after[(consumed - 1) % SHM_SLOTS];
 	link->has_results_left = true;
-	link->idle_polls = 0;
-	link->has_woken_peer = false;
+	note_peer_progress(link);
 	return true;
 }
 
@@ -460,8 +466,7 @@ static hot_inline void consume_incoming(struct soft_qp *qp, bool drains)
 	}
 	if (link->consumed != first) {
 		link->has_received = true;
-		link->idle_polls = 0;
-		link->has_woken_peer = false;
+		note_peer_progress(link);
 		publish_ack(link, SHM_ARMED_FOR_RMA);
 	}
 }
