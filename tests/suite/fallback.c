@@ -109,15 +109,19 @@ static void refuse_unix_accept(void)
 	refuse_call(SYS_accept4, 0, (uint32_t)fd);
 }
 
-/* They stay in flight until the pair of sockets is closed. */
+/*
+ * The kernel counts the descriptors of all of a user's processes, and those of other tests come
+ * and go. So this process alone exceeds the limit, until it closes the pair of sockets.
+ */
 static void fill_flight(void)
 {
 	const int file = shm_peer_make_file(FILE_GOOD);
 
-	lower_limit(RLIMIT_NOFILE, FEW_DESCRIPTORS);
 	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, in_flight), 0);
-	while (shm_peer_send(in_flight[0], "", 1, file, MAX_STRAY_FILES))
-		continue;
+	for (int sent = 0; sent <= FEW_DESCRIPTORS; sent += MAX_STRAY_FILES)
+		ck_assert(shm_peer_send(in_flight[0], "", 1, file, MAX_STRAY_FILES));
+	lower_limit(RLIMIT_NOFILE, FEW_DESCRIPTORS);
+	ck_assert(!shm_peer_send(in_flight[0], "", 1, file, 1));
 	ck_assert_int_eq(errno, ETOOMANYREFS);
 }
 
