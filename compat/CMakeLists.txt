@@ -1,10 +1,9 @@
 library_sources(
-    com/guards.c
     com/leaks.c
+    com/method.c
     com/object.c
     debug/inherited.c
     debug/injection.c
-    debug/status.c
     debug/trace.c
     object/callback_pool.c
     object/event.c

@@ -9,14 +9,12 @@ library_sources(
     v1/connector.c
     v1/cq.c
     v1/endpoint.c
-    v1/guards.c
     v1/object.c
     v1/provider.c
     v2/adapter.c
     v2/connector.c
     v2/cq.c
     v2/endpoint.c
-    v2/guards.c
     v2/listener.c
     v2/object.c
     v2/provider.c

@@ -13,11 +13,10 @@ static bool asks_for(REFIID iid, REFIID interface_id)
 	return iid && IsEqualIID(iid, interface_id);
 }
 
-static HRESULT factory_CreateInstance(IClassFactory *iface, IUnknown *outer, REFIID iid, void **out)
+static HRESULT factory_create_instance(IUnknown *outer, REFIID iid, void **out)
 {
 	const HRESULT status = com_clear_output(out);
 
-	(void)iface;
 	if (status != S_OK)
 		return status;
 	if (outer)
@@ -26,17 +25,26 @@ static HRESULT factory_CreateInstance(IClassFactory *iface, IUnknown *outer, REF
 						: nd1_provider_create(iid, out);
 }
 
-static HRESULT factory_LockServer(IClassFactory *iface, BOOL lock)
+static HRESULT factory_CreateInstance(IClassFactory *iface, IUnknown *outer, REFIID iid, void **out)
+{
+	return COM_CREATE(iface, out, factory_create_instance(outer, iid, out));
+}
+
+static HRESULT factory_lock_server(BOOL lock)
 {
 	unsigned int count = server_locks;
 
-	(void)iface;
 	do {
 		if (!lock && !count)
 			return E_UNEXPECTED;
 	} while (
 		!atomic_compare_exchange_weak(&server_locks, &count, lock ? count + 1 : count - 1));
 	return S_OK;
+}
+
+static HRESULT factory_LockServer(IClassFactory *iface, BOOL lock)
+{
+	return COM_METHOD(iface, factory_lock_server(lock));
 }
 
 static const IClassFactoryVtbl factory_vtbl = {
@@ -47,7 +55,7 @@ static const IClassFactoryVtbl factory_vtbl = {
 
 static const struct com_class factory_class = {
 	.vtbl = &factory_vtbl,
-	.interface = &interface_IClassFactory,
+	.name = "IClassFactory",
 	.iid = &IID_IClassFactory,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,
@@ -68,7 +76,7 @@ HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv)
 	(void)rclsid;
 	if (ppv)
 		*ppv = NULL;
-	return cause ? nd2_statuses[cause] : TRACED(__func__, get_class_object(riid, ppv));
+	return cause ? nd2_statuses[cause] : TRACED(get_class_object(riid, ppv));
 }
 
 HRESULT DllCanUnloadNow(void)

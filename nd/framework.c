@@ -25,7 +25,7 @@ static HRESULT refuse_unstarted(void)
 HRESULT NdCleanup(void)
 {
 	if (!wv_config_release())
-		return TRACED(__func__, refuse_unstarted());
+		return TRACED(refuse_unstarted());
 	if (!wv_config_is_kept())
 		com_leaks_report("IND", "the last NdCleanup");
 	return ND_SUCCESS;
@@ -50,7 +50,7 @@ static HRESULT query_address_list(DWORD flags, SOCKET_ADDRESS_LIST *list, SIZE_T
 
 HRESULT NdQueryAddressList(DWORD flags, SOCKET_ADDRESS_LIST *pAddressList, SIZE_T *pcbAddressList)
 {
-	return TRACED(__func__, query_address_list(flags, pAddressList, pcbAddressList));
+	return TRACED(query_address_list(flags, pAddressList, pcbAddressList));
 }
 
 static HRESULT resolve_address(const struct sockaddr *address, SIZE_T size, struct sockaddr *out,
@@ -79,8 +79,8 @@ static HRESULT resolve_address(const struct sockaddr *address, SIZE_T size, stru
 HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteAddress,
 			 struct sockaddr *pLocalAddress, SIZE_T *pcbLocalAddress)
 {
-	return TRACED(__func__, resolve_address(pRemoteAddress, cbRemoteAddress, pLocalAddress,
-						pcbLocalAddress));
+	return TRACED(
+		resolve_address(pRemoteAddress, cbRemoteAddress, pLocalAddress, pcbLocalAddress));
 }
 
 /*
@@ -108,7 +108,7 @@ static HRESULT check_address(const struct sockaddr *address, SIZE_T size)
 
 HRESULT NdCheckAddress(const struct sockaddr *pAddress, SIZE_T cbAddress)
 {
-	return TRACED(__func__, check_address(pAddress, cbAddress));
+	return TRACED(check_address(pAddress, cbAddress));
 }
 
 static HRESULT open_adapter(REFIID iid, const struct sockaddr *address, SIZE_T size, void **out)
@@ -131,11 +131,10 @@ static HRESULT open_adapter(REFIID iid, const struct sockaddr *address, SIZE_T s
 HRESULT NdOpenAdapter(REFIID iid, const struct sockaddr *pAddress, SIZE_T cbAddress,
 		      void **ppIAdapter)
 {
-	return TRACED(__func__, open_adapter(iid, pAddress, cbAddress, ppIAdapter));
+	return TRACED(open_adapter(iid, pAddress, cbAddress, ppIAdapter));
 }
 
 HRESULT NdOpenV1Adapter(const struct sockaddr *pAddress, SIZE_T cbAddress, INDAdapter **ppIAdapter)
 {
-	return TRACED(__func__,
-		      open_adapter(&IID_INDAdapter, pAddress, cbAddress, (void **)ppIAdapter));
+	return TRACED(open_adapter(&IID_INDAdapter, pAddress, cbAddress, (void **)ppIAdapter));
 }

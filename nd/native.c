@@ -1,11 +1,11 @@
 /* What <netdirect.h> adds to the Windows interfaces. */
-#include "compat/debug/status.h"
 #include "compat/debug/trace.h"
 #include "compat/object/pollable.h"
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
 #include "wv/api/api.h"
 #include "wv/config.h"
+#include "wv/core/debug/status.h"
 
 #include <netdirect.h>
 
@@ -16,12 +16,12 @@ const char *netdirect_version(void)
 
 const char *netdirect_status_name(HRESULT status)
 {
-	return status_name(status, false);
+	return wv_status_name(status);
 }
 
 const char *netdirect_status_meaning(HRESULT status)
 {
-	return status_meaning(status);
+	return wv_status_meaning(status);
 }
 
 int netdirect_handle_descriptor(HANDLE handle)
@@ -99,8 +99,7 @@ HRESULT netdirect_register_dmabuf(IUnknown *owner, int descriptor, UINT64 offset
 {
 	const struct wv_file_range range = { descriptor, offset, size };
 	struct wv_keys keys = { 0 };
-	const HRESULT status = TRACED("netdirect_register_dmabuf",
-				      registration ? register_file(owner, &range, flags, &keys)
+	const HRESULT status = TRACED(registration ? register_file(owner, &range, flags, &keys)
 						   : ND_INVALID_PARAMETER_6);
 
 	if (status == ND_SUCCESS)

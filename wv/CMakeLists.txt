@@ -7,7 +7,6 @@ library_sources(
     api/datagram_qp.c
     api/device.c
     api/endpoint.c
-    api/guards.c
     api/object.c
     api/pd.c
     api/provider.c
@@ -27,6 +26,7 @@ library_sources(
     core/common/settings.c
     core/debug/explain.c
     core/debug/faults.c
+    core/debug/status.c
     core/loop/fd.c
     core/loop/progress.c
     core/loop/task.c

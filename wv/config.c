@@ -5,6 +5,7 @@
 #include "compat/util/log.h"
 #include "wv/core/common/settings.h"
 #include "wv/core/debug/faults.h"
+#include "wv/core/debug/status.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 #include "wv/soft/common/settings.h"
@@ -254,6 +255,7 @@ static enum wv_cause read_settings(void)
 	};
 	struct soft_settings soft = { 0 };
 
+	trace_set_describer(wv_describe_status);
 	if (!read_log_level() || !read_log_file() || !read_transports(&config, &soft) ||
 	    !read_timeout("ND_CONNECT_TIMEOUT_MS", 1, &config.connect_timeout_ms) ||
 	    !read_timeout("ND_DISCONNECT_TIMEOUT_MS", 1, &config.disconnect_timeout_ms) ||

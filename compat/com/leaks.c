@@ -38,8 +38,7 @@ void com_leaks_report(const char *prefix, const char *occasion)
 	/* Log from a copy, so that a slow log does not hold the sync lock and delay events. */
 	sync_lock();
 	TAILQ_FOREACH(object, &objects, list_entry) {
-		const struct survivor found = { object->class->interface->name, object,
-						object->references };
+		const struct survivor found = { object->class->name, object, object->references };
 
 		if (!found.references || object->fork_depth != fork_depth ||
 		    strncmp(found.name, prefix, strlen(prefix)) != 0)

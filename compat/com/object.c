@@ -1,12 +1,12 @@
 /* Creates, counts and destroys COM objects. */
 #include "compat/com/object.h"
 
-#include "compat/com/guards.h"
 #include "compat/com/leaks.h"
+#include "compat/debug/inherited.h"
 #include "compat/debug/injection.h"
-#include "compat/util/sync.h"
+#include "compat/debug/trace.h"
+#include "include/win32/ntstatus.h"
 
-#include <ndstatus.h>
 #include <stdlib.h>
 
 static atomic_size_t live_objects;
@@ -66,16 +66,16 @@ void *com_object_create(const struct com_class *class)
 	if (injection_fires(&injection_fail_alloc, NULL))
 		return NULL;
 
-	const void *table = com_table_for(class, trace_is_on());
-	struct com_object *object = table ? allocate_object(class) : NULL;
+	struct com_object *object = allocate_object(class);
 
 	if (!object)
 		return NULL;
-	object->vtbl = table;
+	object->vtbl = class->vtbl;
 	object->class = class;
 	object->references = 1;
 	object->holds = 1;
 	object->fork_depth = sync_fork_depth();
+	object->plain_depth = trace_is_on() ? COM_TRACED : object->fork_depth;
 	if (com_object_is_traced(object))
 		com_leaks_add(object);
 	live_objects++;
@@ -89,24 +89,22 @@ HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void 
 	if (status != S_OK)
 		return status;
 	*out = com_object_create(class);
-	return *out ? S_OK : ND_NO_MEMORY;
+	return *out ? S_OK : STATUS_NO_MEMORY;
 }
 
-bool com_object_refuses(const void *object, const char *call)
+bool com_object_refuses_inherited(const struct com_object *object, const char *function)
 {
-	const struct com_object *com = object;
-
-	if (likely(com->fork_depth == sync_fork_depth()) || com->class->survives_fork)
+	if (object->class->survives_fork)
 		return false;
-	inherited_warn_once(call);
+	inherited_warn_once(trace_name((struct trace_call){ object->class->name, function }).text);
 	return true;
 }
 
 void *com_object_cast(void *unknown, const struct com_class *class)
 {
-	if (!unknown || !com_table_is_of(*(const void *const *)unknown, class))
+	if (!unknown || *(const void *const *)unknown != class->vtbl)
 		return NULL;
-	return com_object_refuses(unknown, class->interface->name) ? NULL : unknown;
+	return com_object_refuses(unknown, NULL) ? NULL : unknown;
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out)

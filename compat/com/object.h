@@ -5,27 +5,17 @@
 #ifndef COMPAT_COM_OBJECT_H
 #define COMPAT_COM_OBJECT_H
 
-#include "compat/util/base.h"
+#include "compat/util/sync.h"
 
 #include <netdirect/com.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
 struct com_object;
-struct com_table;
-
-/* This has an interface's method tables, which guards.h describes. */
-struct com_interface {
-	const char *name;
-	void *guards;
-	const void *slow_guards; /* guards of only the methods that are off the data path */
-	size_t vtbl_size;
-	_Atomic(struct com_table *) working;
-};
 
 struct com_class {
 	const void *vtbl;
-	struct com_interface *interface;
+	const char *name; /* of the interface */
 	const IID *iid;
 	const IID *base_iids[2]; /* besides IUnknown; may be NULL */
 	size_t size;
@@ -50,8 +40,11 @@ struct com_object {
 	_Atomic ULONG references;
 	atomic_uint holds; /* one for all the references, and one for each child (OB-4) */
 	uint32_t fork_depth;
+	uint32_t plain_depth; /* fork_depth, or COM_TRACED if the object's calls are traced */
 	TAILQ_ENTRY(com_object) list_entry; /* in the leak list, or once dead in the retired list */
 };
+
+#define COM_TRACED UINT32_MAX
 
 /* Checks the IID that a Create method is given, as QueryInterface would (OB-3), and clears *out. */
 HRESULT com_class_check(const struct com_class *class, REFIID iid, void **out);
@@ -71,12 +64,29 @@ HRESULT com_object_create_plain(const struct com_class *class, REFIID iid, void 
  */
 void *com_object_cast(void *unknown, const struct com_class *class);
 
-/* Returns true, and logs once, if the object was inherited through fork and cannot serve calls. */
-bool com_object_refuses(const void *object, const char *call);
-
+/* An object's calls are traced if it was created with ND_LOG at warn or above. */
 static inline bool com_object_is_traced(const struct com_object *object)
 {
-	return object->vtbl == object->class->interface->guards;
+	return object->plain_depth == COM_TRACED;
+}
+
+/* Returns whether the object is neither traced nor inherited through fork. */
+static inline bool com_object_is_plain(const void *object)
+{
+	return ((const struct com_object *)object)->plain_depth == sync_fork_depth();
+}
+
+bool com_object_refuses_inherited(const struct com_object *object, const char *function)
+	__attribute__((cold));
+
+/*
+ * Returns true, and logs once, if the object was inherited through fork and cannot serve calls.
+ * `function` is the method's, or NULL if the object is an argument.
+ */
+static inline bool com_object_refuses(const void *object, const char *function)
+{
+	return unlikely(((const struct com_object *)object)->fork_depth != sync_fork_depth()) &&
+	       com_object_refuses_inherited(object, function);
 }
 
 HRESULT com_object_query(struct com_object *object, REFIID iid, void **out);

@@ -2,10 +2,10 @@
 #ifndef COMPAT_DEBUG_INHERITED_H
 #define COMPAT_DEBUG_INHERITED_H
 
-#include <ndstatus.h>
+#include "include/win32/ntstatus.h"
 
-/* All three APIs have this status, and programs know that only cleanup works after it. */
-#define INHERITED_STATUS ND_DEVICE_REMOVED
+/* Programs know that only cleanup works after this status. */
+#define INHERITED_STATUS STATUS_DEVICE_REMOVED
 
 /* Logs an error that names the call and the fork. It does so once, since a child may poll. */
 void inherited_warn_once(const char *call) __attribute__((cold));

@@ -1,54 +1,67 @@
 /* Keeps each thread's current method and failure reason, and logs them when a call fails. */
 #include "compat/debug/trace.h"
 
-#include "compat/debug/status.h"
+#include "include/win32/ndkit/errors.h"
+#include "include/win32/ntstatus.h"
 
-#include <rdma/wvstatus.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 static _Thread_local struct {
-	const char *method;
+	struct trace_call call;
 	bool is_suppressed;
 	bool has_reason;
 	char reason[200];
 } current;
 
-static const char *status_name_for(const char *method, HRESULT status)
-{
-	const bool is_winverbs =
-		method && (!strncmp(method, "IWV", 3) || !strncmp(method, "Wv", 2));
-	const char *name = status_name(status, is_winverbs);
+static struct trace_status (*_Atomic describe_status)(HRESULT status, struct trace_call call);
 
-	return name ? name : "an unknown status";
+void trace_set_describer(struct trace_status (*describe)(HRESULT status, struct trace_call call))
+{
+	describe_status = describe;
 }
 
-static void log_status(const char *method, const char *verb, HRESULT status)
+struct trace_name trace_name(struct trace_call call)
 {
-	log_write(LOG_LEVEL_WARN, "%s %s with %s: %s", method, verb,
-		  status_name_for(method, status),
-		  current.has_reason ? current.reason : status_meaning(status));
+	struct trace_name name;
+
+	if (call.interface && call.function)
+		snprintf(name.text, sizeof(name.text), "%s::%s", call.interface,
+			 strchr(call.function, '_') + 1);
+	else
+		snprintf(name.text, sizeof(name.text), "%s",
+			 call.interface ? call.interface : call.function);
+	return name;
 }
 
-void trace_begin(const char *method)
+static void log_status(struct trace_call call, const char *verb, HRESULT status)
 {
-	current.method = method;
+	const struct trace_status described = describe_status(status, call);
+
+	log_write(LOG_LEVEL_WARN, "%s %s with %s: %s", trace_name(call).text, verb, described.name,
+		  current.has_reason ? current.reason : described.meaning);
+}
+
+void trace_begin(struct trace_call call)
+{
+	current.call = call;
 	current.is_suppressed = false;
 	current.has_reason = false;
 }
 
 HRESULT trace_end(HRESULT status)
 {
-	if (FAILED(status) && status != WV_IO_PENDING && !current.is_suppressed && trace_is_on())
-		log_status(current.method, "failed", status);
-	trace_begin(NULL);
+	if (FAILED(status) && status != HRESULT_FROM_WIN32(ERROR_IO_PENDING) &&
+	    !current.is_suppressed && trace_is_on())
+		log_status(current.call, "failed", status);
+	trace_begin((struct trace_call){ 0 });
 	return status;
 }
 
-const char *trace_method(void)
+struct trace_call trace_current(void)
 {
-	return current.method;
+	return current.call;
 }
 
 void trace_suppress(void)
@@ -74,13 +87,8 @@ const char *trace_take_reason(const char *otherwise)
 	return reason;
 }
 
-const char *trace_status_name(HRESULT status)
+void trace_completed(struct trace_call call, HRESULT status)
 {
-	return status_name_for(current.method, status);
-}
-
-void trace_completed(const char *method, HRESULT status)
-{
-	if ((FAILED(status) || status == WV_TIMEOUT) && trace_is_on())
-		log_status(method, "completed", status);
+	if ((FAILED(status) || status == STATUS_TIMEOUT) && trace_is_on())
+		log_status(call, "completed", status);
 }

@@ -15,18 +15,37 @@ static inline bool trace_is_on(void)
 	return log_enabled(LOG_LEVEL_WARN);
 }
 
-/* These two bracket a method. trace_end logs a failure, and returns its argument. */
-void trace_begin(const char *method);
+/* This names a call of the program's, with static strings. */
+struct trace_call {
+	const char *interface; /* NULL for a function that is not a method */
+	const char *function;
+};
+
+struct trace_name {
+	char text[80];
+};
+
+/* Returns a name such as NdOpenAdapter or IND2Connector::Connect. */
+struct trace_name trace_name(struct trace_call call);
+
+struct trace_status {
+	const char *name;
+	const char *meaning;
+};
+
+/* The layer that defines the statuses supplies their texts, before any call is traced. */
+void trace_set_describer(struct trace_status (*describe)(HRESULT status, struct trace_call call));
+
+/* These two bracket a call. trace_end logs a failure, and returns its argument. */
+void trace_begin(struct trace_call call);
 HRESULT trace_end(HRESULT status);
 
-/*
- * Traces an entry point that is not a COM method. Having no guard, it also needs pthread_cancel
- * disabled here.
- */
-#define TRACED(function, call) uncancelled((trace_begin(function), trace_end(call)))
+/* This does for an exported function what COM_METHOD does for a method. */
+#define TRACED(work) \
+	uncancelled((trace_begin((struct trace_call){ NULL, __func__ }), trace_end(work)))
 
-/* Returns the name of the method that this thread is tracing, or NULL if there is none. */
-const char *trace_method(void);
+/* Returns the call that this thread is tracing, whose `function` is NULL if there is none. */
+struct trace_call trace_current(void);
 
 /* Keeps the current method's failure out of the log, as it is expected or logged already. */
 void trace_suppress(void);
@@ -43,10 +62,7 @@ void trace_set_reason(const char *format, ...) __attribute__((cold, format(print
  */
 const char *trace_take_reason(const char *otherwise);
 
-/* Returns the name of the status as the current method's API spells it. */
-const char *trace_status_name(HRESULT status);
-
-/* Logs the completion of an overlapped request of `method`, if it failed or timed out. */
-void trace_completed(const char *method, HRESULT status);
+/* Logs the completion of the call's overlapped request, if it failed or timed out. */
+void trace_completed(struct trace_call call, HRESULT status);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include "compat/debug/inherited.h"
 #include "compat/util/starvation.h"
+#include "include/win32/ntstatus.h"
 
-#include <ndstatus.h>
 #include <stdlib.h>
 
 struct packet *packet_queue_pop(struct packet_queue *queue)
@@ -73,25 +73,25 @@ void iocp_enqueue(struct iocp *port, struct packet *packet)
 static DWORD error_from_status(HRESULT status)
 {
 	switch (status) {
-	case ND_CANCELED:
+	case STATUS_CANCELLED:
 		return ERROR_OPERATION_ABORTED;
-	case ND_BUFFER_OVERFLOW:
+	case STATUS_BUFFER_OVERFLOW:
 		return ERROR_MORE_DATA;
-	case ND_IO_TIMEOUT:
+	case STATUS_IO_TIMEOUT:
 		return ERROR_SEM_TIMEOUT;
-	case ND_CONNECTION_REFUSED:
+	case STATUS_CONNECTION_REFUSED:
 		return ERROR_CONNECTION_REFUSED;
-	case ND_CONNECTION_ABORTED:
+	case STATUS_CONNECTION_ABORTED:
 		return ERROR_CONNECTION_ABORTED;
-	case ND_NETWORK_UNREACHABLE:
+	case STATUS_NETWORK_UNREACHABLE:
 		return ERROR_NETWORK_UNREACHABLE;
-	case ND_HOST_UNREACHABLE:
+	case STATUS_HOST_UNREACHABLE:
 		return ERROR_HOST_UNREACHABLE;
-	case ND_NO_MEMORY:
+	case STATUS_NO_MEMORY:
 		return ERROR_NOT_ENOUGH_MEMORY;
-	case ND_INSUFFICIENT_RESOURCES:
+	case STATUS_INSUFFICIENT_RESOURCES:
 		return ERROR_NO_SYSTEM_RESOURCES;
-	case ND_DEVICE_REMOVED:
+	case STATUS_DEVICE_REMOVED:
 		return ERROR_DEVICE_REMOVED;
 	case STATUS_BAD_NETWORK_NAME:
 		return ERROR_BAD_NET_NAME;

@@ -3,12 +3,11 @@
 
 #include "compat/debug/inherited.h"
 #include "compat/debug/injection.h"
-#include "compat/debug/trace.h"
 #include "compat/object/callback_pool.h"
 #include "compat/object/event.h"
 #include "compat/util/starvation.h"
+#include "include/win32/ntstatus.h"
 
-#include <ndstatus.h>
 #include <stdlib.h>
 
 #define NO_PACKET_BIT ((uintptr_t)1)
@@ -157,30 +156,31 @@ BOOL netdirect_BindIoCompletionCallback(HANDLE handle, LPOVERLAPPED_COMPLETION_R
 HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out)
 {
 	if (!overlapped)
-		return EXPLAINED(ND_INVALID_PARAMETER, "the OVERLAPPED is NULL");
+		return EXPLAINED(STATUS_INVALID_PARAMETER, "the OVERLAPPED is NULL");
 	if (injection_fires(&injection_fail_alloc, NULL))
-		return ND_NO_MEMORY;
+		return STATUS_NO_MEMORY;
 
 	const uintptr_t tagged = (uintptr_t)overlapped->hEvent;
 	struct ov_request *request = calloc(1, sizeof(*request));
-	HRESULT status = ND_SUCCESS;
+	HRESULT status = STATUS_SUCCESS;
 
 	if (!request)
-		return ND_NO_MEMORY;
+		return STATUS_NO_MEMORY;
 	request->packet.overlapped = overlapped;
-	request->method = trace_method();
+	request->traced = trace_current();
 
 	sync_lock();
 	request->event = event_lookup((HANDLE)tagged);
 	if (request->event)
 		handle_object_get(&request->event->object);
 	else if (tagged & ~NO_PACKET_BIT)
-		status = EXPLAINED(ND_INVALID_HANDLE, "hEvent is no event; clear a new OVERLAPPED");
-	if (status == ND_SUCCESS && !(tagged & NO_PACKET_BIT))
+		status = EXPLAINED(STATUS_INVALID_HANDLE,
+				   "hEvent is no event; clear a new OVERLAPPED");
+	if (status == STATUS_SUCCESS && !(tagged & NO_PACKET_BIT))
 		request->file = (struct ov_file *)handle_object_get(&file->object);
 	sync_unlock();
 
-	if (status == ND_SUCCESS)
+	if (status == STATUS_SUCCESS)
 		*out = request;
 	else
 		free(request);
@@ -278,19 +278,21 @@ void ov_request_start(struct ov_request *request)
 {
 	sync_lock();
 	const struct ov_request *other =
-		request->method ? find_pending(request->packet.overlapped) : NULL;
-	const char *rival = other && !other->packet.is_inherited ? other->method : NULL;
+		request->traced.function ? find_pending(request->packet.overlapped) : NULL;
+	const struct trace_call rival =
+		other && !other->packet.is_inherited ? other->traced : (struct trace_call){ 0 };
 	key_queue_append(&by_overlapped, &request->by_overlapped, request->packet.overlapped);
 	LIST_INSERT_HEAD(&own_requests, request, own_entry);
 	if (request->source)
 		add_source(request);
-	store_status(request->packet.overlapped, ND_PENDING);
+	store_status(request->packet.overlapped, STATUS_PENDING);
 	if (request->event)
 		event_reset(request->event);
 	sync_unlock();
-	if (rival)
+	if (rival.function)
 		log_warn("%s was given OVERLAPPED %p, which is still pending in %s",
-			 request->method, (void *)request->packet.overlapped, rival);
+			 trace_name(request->traced).text, (void *)request->packet.overlapped,
+			 trace_name(rival).text);
 }
 
 static void deliver_packet(const struct ov_file *file, struct packet *packet)
@@ -314,8 +316,8 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	request->packet.status = status;
 	if (request->call && request->call == latest_call.number)
 		latest_call.status = status;
-	if (request->method)
-		trace_completed(request->method, status);
+	if (request->traced.function)
+		trace_completed(request->traced, status);
 	sync_lock();
 	key_queue_remove(&by_overlapped, &request->by_overlapped);
 	LIST_REMOVE(request, own_entry);
@@ -363,12 +365,12 @@ HRESULT ov_call_begin(struct ov_call *call, struct ov_file *file, OVERLAPPED *ov
 
 	const HRESULT status =
 		ov_request_create(file, overlapped ? overlapped : &call->own, &call->request);
-	if (status != ND_SUCCESS)
+	if (status != STATUS_SUCCESS)
 		return status;
 	call->request->call = ++calls;
 	latest_call.number = call->request->call;
-	latest_call.status = ND_PENDING;
-	return ND_SUCCESS;
+	latest_call.status = STATUS_PENDING;
+	return STATUS_SUCCESS;
 }
 
 HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
@@ -380,13 +382,13 @@ HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
 	trace_suppress();
 	if (call->blocks)
 		return ov_result(&call->own, true);
-	return SUCCEEDED(latest_call.status) ? latest_call.status : ND_PENDING;
+	return SUCCEEDED(latest_call.status) ? latest_call.status : STATUS_PENDING;
 }
 
 HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal)
 {
 	if (!refusal)
-		ov_request_finish(call->request, ND_SUCCESS);
+		ov_request_finish(call->request, STATUS_SUCCESS);
 	return ov_call_end(call, refusal);
 }
 
@@ -394,8 +396,8 @@ static bool is_inherited(const OVERLAPPED *overlapped)
 {
 	sync_lock();
 	const struct ov_request *request = find_pending(overlapped);
-	const bool found =
-		request && request->packet.is_inherited && load_status(overlapped) == ND_PENDING;
+	const bool found = request && request->packet.is_inherited &&
+			   load_status(overlapped) == STATUS_PENDING;
 	sync_unlock();
 	return found;
 }
@@ -403,10 +405,10 @@ static bool is_inherited(const OVERLAPPED *overlapped)
 HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)
 {
 	if (!overlapped)
-		return ND_INVALID_PARAMETER;
+		return STATUS_INVALID_PARAMETER;
 
 	HRESULT status = load_status(overlapped);
-	if (status != ND_PENDING)
+	if (status != STATUS_PENDING)
 		return status;
 	if (has_inherited_requests && is_inherited(overlapped)) {
 		inherited_warn_once("GetOverlappedResult");
@@ -418,7 +420,7 @@ HRESULT ov_result(const OVERLAPPED *overlapped, bool wait)
 	}
 
 	sync_lock();
-	while ((status = load_status(overlapped)) == ND_PENDING)
+	while ((status = load_status(overlapped)) == STATUS_PENDING)
 		sync_sleep(overlapped, SYNC_FOREVER);
 	sync_unlock();
 	return status;

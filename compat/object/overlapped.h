@@ -2,6 +2,7 @@
 #ifndef COMPAT_OBJECT_OVERLAPPED_H
 #define COMPAT_OBJECT_OVERLAPPED_H
 
+#include "compat/debug/trace.h"
 #include "compat/object/iocp.h"
 #include "compat/util/key_queue.h"
 
@@ -12,9 +13,9 @@ struct ov_file;
 struct ov_request {
 	struct packet packet; /* first, and allocated up front, so that completing cannot fail */
 	struct event *event;
-	struct ov_file *file; /* NULL if no packet is wanted */
-	uint64_t call;	      /* the number of the ov_call that made it, or 0 */
-	const char *method;   /* the method that made it, if that is traced */
+	struct ov_file *file;	  /* NULL if no packet is wanted */
+	uint64_t call;		  /* the number of the ov_call that made it, or 0 */
+	struct trace_call traced; /* the call that made it, if that is traced */
 	struct key_queue_entry by_overlapped;
 	LIST_ENTRY(ov_request) own_entry;
 
@@ -80,9 +81,9 @@ HRESULT ov_call_begin(struct ov_call *call, struct ov_file *file, OVERLAPPED *ov
 
 /*
  * Returns the method's status. `refusal` is 0 if the request was started; otherwise the request is
- * discarded and `refusal` is returned. A started request gives its final status or ND_PENDING.
- * Unless the call blocks, a failure that has already been delivered also gives ND_PENDING, since a
- * call that fails must notify nobody (OV-8).
+ * discarded and `refusal` is returned. A started request gives its final status or STATUS_PENDING.
+ * Unless the call blocks, a failure that has already been delivered also gives STATUS_PENDING,
+ * since a call that fails must notify nobody (OV-8).
  */
 HRESULT ov_call_end(struct ov_call *call, HRESULT refusal);
 

@@ -23,7 +23,12 @@ void sync_unlock(void);
 #define assert_sync_held() assert_rank_held(RANK_SYNC)
 
 /* Returns the number of forks between the process that loaded the library and this one. */
-uint32_t sync_fork_depth(void);
+static inline uint32_t sync_fork_depth(void)
+{
+	extern __attribute__((visibility("hidden"))) uint32_t sync_forks_since_load;
+
+	return sync_forks_since_load;
+}
 
 /*
  * Lets a child's fork handler leave `work` for the next thread that takes the sync lock, which runs

@@ -27,7 +27,7 @@ void lock_streams(void) __asm__("_IO_list_lock");
 void unlock_streams(void) __asm__("_IO_list_unlock");
 
 static struct mutex mutex = MUTEX_INITIALIZER(RANK_SYNC);
-static uint32_t fork_depth;
+uint32_t sync_forks_since_load;
 static atomic_uint forks_under_way; /* a futex; it rises only under the mutex */
 
 /* The mutex covers these three. */
@@ -61,7 +61,7 @@ static void after_fork_in_child(void)
 		return;
 	forking_from = 0;
 	forks_under_way = 0;
-	fork_depth++;
+	sync_forks_since_load++;
 	mutex_init(&mutex, RANK_SYNC);
 	sync_forget_sleepers();
 }
@@ -69,11 +69,6 @@ static void after_fork_in_child(void)
 __attribute__((constructor(FORK_PRIORITY_SYNC))) static void install_fork_handlers(void)
 {
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-uint32_t sync_fork_depth(void)
-{
-	return fork_depth;
 }
 
 void sync_schedule_after_fork(void (*work)(void))

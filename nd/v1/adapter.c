@@ -12,8 +12,7 @@ static struct nd1_adapter *to_adapter(INDAdapter *iface)
 /* An adapter's requests complete within their calls, so there is nothing to cancel. */
 static HRESULT adapter_CancelOverlappedRequests(INDAdapter *iface)
 {
-	(void)iface;
-	return ND_SUCCESS;
+	return COM_METHOD(iface, ND_SUCCESS);
 }
 
 static HANDLE adapter_GetFileHandle(INDAdapter *iface)
@@ -21,7 +20,7 @@ static HANDLE adapter_GetFileHandle(INDAdapter *iface)
 	return to_adapter(iface)->file_handle;
 }
 
-static HRESULT adapter_Query(INDAdapter *iface, DWORD version, ND_ADAPTER_INFO *info, SIZE_T *size)
+static HRESULT adapter_query(INDAdapter *iface, DWORD version, ND_ADAPTER_INFO *info, SIZE_T *size)
 {
 	const struct wv_device *device = to_adapter(iface)->memory.pd->device;
 	const struct wv_limits *limits = &device->limits;
@@ -57,8 +56,13 @@ static HRESULT adapter_Query(INDAdapter *iface, DWORD version, ND_ADAPTER_INFO *
 	return ND_SUCCESS;
 }
 
+static HRESULT adapter_Query(INDAdapter *iface, DWORD version, ND_ADAPTER_INFO *info, SIZE_T *size)
+{
+	return COM_METHOD(iface, adapter_query(iface, version, info, size));
+}
+
 /* No vendor-specific control codes are supported (OB-20). */
-static HRESULT adapter_Control(INDAdapter *iface, DWORD code, const void *input, SIZE_T input_size,
+static HRESULT adapter_control(INDAdapter *iface, DWORD code, const void *input, SIZE_T input_size,
 			       void *output, SIZE_T output_size, SIZE_T *returned,
 			       OVERLAPPED *overlapped)
 {
@@ -69,14 +73,22 @@ static HRESULT adapter_Control(INDAdapter *iface, DWORD code, const void *input,
 	return ND_NOT_SUPPORTED;
 }
 
+static HRESULT adapter_Control(INDAdapter *iface, DWORD code, const void *input, SIZE_T input_size,
+			       void *output, SIZE_T output_size, SIZE_T *returned,
+			       OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, adapter_control(iface, code, input, input_size, output,
+						 output_size, returned, overlapped));
+}
+
 static HRESULT adapter_CreateCompletionQueue(INDAdapter *iface, SIZE_T depth,
 					     INDCompletionQueue **out)
 {
-	return nd1_cq_create(to_adapter(iface), depth, out);
+	return COM_CREATE(iface, out, nd1_cq_create(to_adapter(iface), depth, out));
 }
 
-static HRESULT adapter_RegisterMemory(INDAdapter *iface, const void *buffer, SIZE_T size,
-				      OVERLAPPED *overlapped, ND_MR_HANDLE *handle)
+static HRESULT adapter_register_memory(INDAdapter *iface, const void *buffer, SIZE_T size,
+				       OVERLAPPED *overlapped, ND_MR_HANDLE *handle)
 {
 	struct nd1_adapter *adapter = to_adapter(iface);
 	struct ov_call call;
@@ -96,8 +108,14 @@ static HRESULT adapter_RegisterMemory(INDAdapter *iface, const void *buffer, SIZ
 	return ov_call_finish(&call, nd1_statuses[cause]);
 }
 
-static HRESULT adapter_DeregisterMemory(INDAdapter *iface, ND_MR_HANDLE handle,
-					OVERLAPPED *overlapped)
+static HRESULT adapter_RegisterMemory(INDAdapter *iface, const void *buffer, SIZE_T size,
+				      OVERLAPPED *overlapped, ND_MR_HANDLE *handle)
+{
+	return COM_METHOD(iface, adapter_register_memory(iface, buffer, size, overlapped, handle));
+}
+
+static HRESULT adapter_deregister_memory(INDAdapter *iface, ND_MR_HANDLE handle,
+					 OVERLAPPED *overlapped)
 {
 	struct nd1_adapter *adapter = to_adapter(iface);
 	struct ov_call call;
@@ -109,19 +127,25 @@ static HRESULT adapter_DeregisterMemory(INDAdapter *iface, ND_MR_HANDLE handle,
 		&call, nd1_statuses[wv_mr_table_remove(&adapter->memory, nd1_key_of(handle))]);
 }
 
+static HRESULT adapter_DeregisterMemory(INDAdapter *iface, ND_MR_HANDLE handle,
+					OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, adapter_deregister_memory(iface, handle, overlapped));
+}
+
 static HRESULT adapter_CreateMemoryWindow(INDAdapter *iface, ND_RESULT *invalidation,
 					  INDMemoryWindow **out)
 {
-	return nd1_window_create(to_adapter(iface), invalidation, out);
+	return COM_CREATE(iface, out, nd1_window_create(to_adapter(iface), invalidation, out));
 }
 
 static HRESULT adapter_CreateConnector(INDAdapter *iface, INDConnector **out)
 {
-	return nd1_connector_create(to_adapter(iface), out);
+	return COM_CREATE(iface, out, nd1_connector_create(to_adapter(iface), out));
 }
 
 /* Listen both binds and listens. It ignores the protocol, except to refuse UDP (CM-61). */
-static HRESULT adapter_Listen(INDAdapter *iface, SIZE_T backlog, INT protocol, USHORT port,
+static HRESULT adapter_listen(INDAdapter *iface, SIZE_T backlog, INT protocol, USHORT port,
 			      USHORT *assigned_port, INDListen **out)
 {
 	HRESULT status = com_clear_output(out);
@@ -136,6 +160,13 @@ static HRESULT adapter_Listen(INDAdapter *iface, SIZE_T backlog, INT protocol, U
 	if (status == ND_SUCCESS && assigned_port)
 		*assigned_port = port;
 	return status;
+}
+
+static HRESULT adapter_Listen(INDAdapter *iface, SIZE_T backlog, INT protocol, USHORT port,
+			      USHORT *assigned_port, INDListen **out)
+{
+	return COM_CREATE(iface, out,
+			  adapter_listen(iface, backlog, protocol, port, assigned_port, out));
 }
 
 static const INDAdapterVtbl adapter_vtbl = {
@@ -166,7 +197,7 @@ static void adapter_destroy(struct com_object *com)
 
 const struct com_class nd1_adapter_class = {
 	.vtbl = &adapter_vtbl,
-	.interface = &interface_INDAdapter,
+	.name = "INDAdapter",
 	.iid = &IID_INDAdapter,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_adapter),

@@ -14,8 +14,7 @@ static struct nd1_connector *to_connector(void *iface)
 
 static HRESULT connector_CancelOverlappedRequests(INDConnector *iface)
 {
-	wv_endpoint_cancel(to_connector(iface)->core);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_endpoint_cancel(to_connector(iface)->core));
 }
 
 static struct wv_queue_attr queue_attr(const struct nd1_adapter *adapter,
@@ -27,12 +26,12 @@ static struct wv_queue_attr queue_attr(const struct nd1_adapter *adapter,
 				       saturate_u32(sges) };
 }
 
-static HRESULT connector_CreateEndpoint(INDConnector *iface, INDCompletionQueue *inbound_cq,
-					INDCompletionQueue *outbound_cq, SIZE_T inbound_depth,
-					SIZE_T outbound_depth, SIZE_T inbound_sges,
-					SIZE_T outbound_sges, SIZE_T inbound_reads,
-					SIZE_T outbound_reads, SIZE_T *inline_size,
-					INDEndpoint **out)
+static HRESULT connector_create_endpoint(INDConnector *iface, INDCompletionQueue *inbound_cq,
+					 INDCompletionQueue *outbound_cq, SIZE_T inbound_depth,
+					 SIZE_T outbound_depth, SIZE_T inbound_sges,
+					 SIZE_T outbound_sges, SIZE_T inbound_reads,
+					 SIZE_T outbound_reads, SIZE_T *inline_size,
+					 INDEndpoint **out)
 {
 	struct nd1_adapter *adapter = to_connector(iface)->base.adapter;
 	const struct wv_qp_init_attr attr = {
@@ -46,6 +45,20 @@ static HRESULT connector_CreateEndpoint(INDConnector *iface, INDCompletionQueue 
 	if (status == ND_SUCCESS && inline_size)
 		*inline_size = nd1_inline_size(&adapter->memory.pd->device->limits);
 	return status;
+}
+
+static HRESULT connector_CreateEndpoint(INDConnector *iface, INDCompletionQueue *inbound_cq,
+					INDCompletionQueue *outbound_cq, SIZE_T inbound_depth,
+					SIZE_T outbound_depth, SIZE_T inbound_sges,
+					SIZE_T outbound_sges, SIZE_T inbound_reads,
+					SIZE_T outbound_reads, SIZE_T *inline_size,
+					INDEndpoint **out)
+{
+	return COM_CREATE(iface, out,
+			  connector_create_endpoint(iface, inbound_cq, outbound_cq, inbound_depth,
+						    outbound_depth, inbound_sges, outbound_sges,
+						    inbound_reads, outbound_reads, inline_size,
+						    out));
 }
 
 struct route {
@@ -80,7 +93,7 @@ static HRESULT start_handshake(const struct nd1_connector *connector, INDEndpoin
 }
 
 /* The protocol is ignored (CM-61). */
-static HRESULT connector_Connect(INDConnector *iface, INDEndpoint *endpoint,
+static HRESULT connector_connect(INDConnector *iface, INDEndpoint *endpoint,
 				 const struct sockaddr *address, SIZE_T address_size, INT protocol,
 				 USHORT local_port, const void *data, SIZE_T data_size,
 				 OVERLAPPED *overlapped)
@@ -96,12 +109,22 @@ static HRESULT connector_Connect(INDConnector *iface, INDEndpoint *endpoint,
 			       overlapped);
 }
 
+static HRESULT connector_Connect(INDConnector *iface, INDEndpoint *endpoint,
+				 const struct sockaddr *address, SIZE_T address_size, INT protocol,
+				 USHORT local_port, const void *data, SIZE_T data_size,
+				 OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, connector_connect(iface, endpoint, address, address_size, protocol,
+						   local_port, data, data_size, overlapped));
+}
+
 static HRESULT connector_Accept(INDConnector *iface, INDEndpoint *endpoint, const void *data,
 				SIZE_T data_size, OVERLAPPED *overlapped)
 {
-	return start_handshake(to_connector(iface), endpoint, NULL,
-			       (struct wv_conn_args){ .data = data, .data_size = data_size },
-			       overlapped);
+	return COM_METHOD(iface, start_handshake(to_connector(iface), endpoint, NULL,
+						 (struct wv_conn_args){ .data = data,
+									.data_size = data_size },
+						 overlapped));
 }
 
 static HRESULT submit_cm_input(INDConnector *iface, enum cm_input input, OVERLAPPED *overlapped)
@@ -118,29 +141,31 @@ static HRESULT submit_cm_input(INDConnector *iface, enum cm_input input, OVERLAP
 
 static HRESULT connector_CompleteConnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_COMPLETE, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_COMPLETE, overlapped));
 }
 
 static HRESULT connector_NotifyDisconnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_WATCH, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_WATCH, overlapped));
 }
 
 static HRESULT connector_Disconnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_DISCONNECT, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_DISCONNECT, overlapped));
 }
 
 static HRESULT connector_Reject(INDConnector *iface, const void *data, SIZE_T data_size)
 {
-	return nd1_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)];
+	return COM_METHOD(
+		iface,
+		nd1_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)]);
 }
 
 /*
  * The read limits are stored even if the buffer is too short (CM-43). After a rejection they are 0.
  */
-static HRESULT connector_GetConnectionData(INDConnector *iface, SIZE_T *inbound_reads,
-					   SIZE_T *outbound_reads, void *buffer, SIZE_T *size)
+static HRESULT connector_get_connection_data(INDConnector *iface, SIZE_T *inbound_reads,
+					     SIZE_T *outbound_reads, void *buffer, SIZE_T *size)
 {
 	struct wv_endpoint_info info;
 	const enum wv_cause cause = wv_endpoint_query(to_connector(iface)->core, &info);
@@ -156,14 +181,23 @@ static HRESULT connector_GetConnectionData(INDConnector *iface, SIZE_T *inbound_
 	return size ? nd_output_private_data(&info.received, buffer, ND_WIDE(size)) : ND_SUCCESS;
 }
 
+static HRESULT connector_GetConnectionData(INDConnector *iface, SIZE_T *inbound_reads,
+					   SIZE_T *outbound_reads, void *buffer, SIZE_T *size)
+{
+	return COM_METHOD(iface, connector_get_connection_data(iface, inbound_reads, outbound_reads,
+							       buffer, size));
+}
+
 static HRESULT connector_GetLocalAddress(INDConnector *iface, struct sockaddr *buffer, SIZE_T *size)
 {
-	return nd_output_connector_address(to_connector(iface)->core, false, buffer, ND_WIDE(size));
+	return COM_METHOD(iface, nd_output_connector_address(to_connector(iface)->core, false,
+							     buffer, ND_WIDE(size)));
 }
 
 static HRESULT connector_GetPeerAddress(INDConnector *iface, struct sockaddr *buffer, SIZE_T *size)
 {
-	return nd_output_connector_address(to_connector(iface)->core, true, buffer, ND_WIDE(size));
+	return COM_METHOD(iface, nd_output_connector_address(to_connector(iface)->core, true,
+							     buffer, ND_WIDE(size)));
 }
 
 static const INDConnectorVtbl connector_vtbl = {
@@ -189,7 +223,7 @@ static void connector_destroy(struct com_object *com)
 
 const struct com_class nd1_connector_class = {
 	.vtbl = &connector_vtbl,
-	.interface = &interface_INDConnector,
+	.name = "INDConnector",
 	.iid = &IID_INDConnector,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),
@@ -214,11 +248,11 @@ HRESULT nd1_connector_create(struct nd1_adapter *adapter, INDConnector **out)
 
 static HRESULT listener_CancelOverlappedRequests(INDListen *iface)
 {
-	return connector_CancelOverlappedRequests((INDConnector *)iface);
+	return COM_VOID_METHOD(iface, wv_endpoint_cancel(to_connector(iface)->core));
 }
 
-static HRESULT listener_GetConnectionRequest(INDListen *iface, INDConnector *argument,
-					     OVERLAPPED *overlapped)
+static HRESULT listener_get_connection_request(INDListen *iface, INDConnector *argument,
+					       OVERLAPPED *overlapped)
 {
 	const struct nd1_connector *listener = to_connector(iface);
 	const struct nd1_connector *connector =
@@ -235,6 +269,12 @@ static HRESULT listener_GetConnectionRequest(INDListen *iface, INDConnector *arg
 					  listener->core, connector->core, call.request)]);
 }
 
+static HRESULT listener_GetConnectionRequest(INDListen *iface, INDConnector *argument,
+					     OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, listener_get_connection_request(iface, argument, overlapped));
+}
+
 static const INDListenVtbl listener_vtbl = {
 	COM_OVERLAPPED_SLOTS(listener),
 	.GetConnectionRequest = listener_GetConnectionRequest,
@@ -242,7 +282,7 @@ static const INDListenVtbl listener_vtbl = {
 
 static const struct com_class listener_class = {
 	.vtbl = &listener_vtbl,
-	.interface = &interface_INDListen,
+	.name = "INDListen",
 	.iid = &IID_INDListen,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_connector),

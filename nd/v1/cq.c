@@ -12,16 +12,16 @@ static struct nd1_cq *to_cq(INDCompletionQueue *iface)
 
 static HRESULT cq_CancelOverlappedRequests(INDCompletionQueue *iface)
 {
-	wv_cq_cancel(to_cq(iface)->core);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_cq_cancel(to_cq(iface)->core));
 }
 
 static HRESULT cq_Resize(INDCompletionQueue *iface, SIZE_T depth)
 {
-	return nd1_statuses[wv_cq_resize(to_cq(iface)->core, saturate_u32(depth))];
+	return COM_METHOD(iface,
+			  nd1_statuses[wv_cq_resize(to_cq(iface)->core, saturate_u32(depth))]);
 }
 
-static HRESULT cq_Notify(INDCompletionQueue *iface, DWORD type, OVERLAPPED *overlapped)
+static HRESULT cq_notify(INDCompletionQueue *iface, DWORD type, OVERLAPPED *overlapped)
 {
 	const struct nd1_cq *cq = to_cq(iface);
 	struct ov_call call;
@@ -34,6 +34,11 @@ static HRESULT cq_Notify(INDCompletionQueue *iface, DWORD type, OVERLAPPED *over
 		return status;
 	return ov_call_end(
 		&call, nd1_statuses[wv_cq_notify(cq->core, nd_notify_type(type), call.request)]);
+}
+
+static HRESULT cq_Notify(INDCompletionQueue *iface, DWORD type, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, cq_notify(iface, type, overlapped));
 }
 
 /* A v1 request's context is the program's own ND_RESULT, which GetResults returns (DT-43). */
@@ -51,6 +56,8 @@ static SIZE_T cq_GetResults(INDCompletionQueue *iface, ND_RESULT **results, SIZE
 	struct wv_result batch[POLL_BATCH];
 	SIZE_T total = 0;
 
+	if (com_object_refuses(iface, __func__))
+		return 0;
 	while (results && total < capacity) {
 		const uint32_t count = wv_cq_poll(to_cq(iface)->core, batch,
 						  (uint32_t)MIN(capacity - total, POLL_BATCH));
@@ -83,7 +90,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class nd1_cq_class = {
 	.vtbl = &cq_vtbl,
-	.interface = &interface_INDCompletionQueue,
+	.name = "INDCompletionQueue",
 	.iid = &IID_INDCompletionQueue,
 	.base_iids = { &IID_INDOverlapped },
 	.size = sizeof(struct nd1_cq),

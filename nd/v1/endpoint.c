@@ -17,7 +17,7 @@ static void window_destroy(struct com_object *com)
 
 static const struct com_class window_class = {
 	.vtbl = &window_vtbl,
-	.interface = &interface_INDMemoryWindow,
+	.name = "INDMemoryWindow",
 	.iid = &IID_INDMemoryWindow,
 	.size = sizeof(struct nd1_window),
 	.destroy = window_destroy,
@@ -42,8 +42,7 @@ static struct nd1_endpoint *to_endpoint(INDEndpoint *iface)
 
 static HRESULT endpoint_Flush(INDEndpoint *iface)
 {
-	wv_qp_flush_and_wait(to_endpoint(iface)->core);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_qp_flush_and_wait(to_endpoint(iface)->core));
 }
 
 /*
@@ -141,13 +140,13 @@ static hot_inline HRESULT post_message(INDEndpoint *iface, enum wv_opcode opcode
 static HRESULT endpoint_Send(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
 			     SIZE_T count, DWORD flags)
 {
-	return post_message(iface, OPCODE_SEND, result, sges, count, flags);
+	return COM_POST(iface, post_message(iface, OPCODE_SEND, result, sges, count, flags));
 }
 
 static HRESULT endpoint_Receive(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
 				SIZE_T count)
 {
-	return post_message(iface, OPCODE_RECEIVE, result, sges, count, 0);
+	return COM_POST(iface, post_message(iface, OPCODE_RECEIVE, result, sges, count, 0));
 }
 
 /* The descriptor's fields are big-endian, but `offset` is in host order (DT-45). */
@@ -168,26 +167,26 @@ static HRESULT endpoint_SendAndInvalidate(INDEndpoint *iface, ND_RESULT *result,
 	struct wv_work work = work_of(OPCODE_SEND, result, flags);
 
 	work.flags |= REQUEST_INVALIDATE;
-	return post_on_window(iface, work, sges, count, descriptor, 0);
+	return COM_POST(iface, post_on_window(iface, work, sges, count, descriptor, 0));
 }
 
 static HRESULT endpoint_Read(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
 			     SIZE_T count, const ND_MW_DESCRIPTOR *descriptor, ULONGLONG offset,
 			     DWORD flags)
 {
-	return post_on_window(iface, work_of(OPCODE_READ, result, flags), sges, count, descriptor,
-			      offset);
+	return COM_POST(iface, post_on_window(iface, work_of(OPCODE_READ, result, flags), sges,
+					      count, descriptor, offset));
 }
 
 static HRESULT endpoint_Write(INDEndpoint *iface, ND_RESULT *result, const ND_SGE *sges,
 			      SIZE_T count, const ND_MW_DESCRIPTOR *descriptor, ULONGLONG offset,
 			      DWORD flags)
 {
-	return post_on_window(iface, work_of(OPCODE_WRITE, result, flags), sges, count, descriptor,
-			      offset);
+	return COM_POST(iface, post_on_window(iface, work_of(OPCODE_WRITE, result, flags), sges,
+					      count, descriptor, offset));
 }
 
-static HRESULT endpoint_Bind(INDEndpoint *iface, ND_RESULT *result, ND_MR_HANDLE handle,
+static HRESULT endpoint_bind(INDEndpoint *iface, ND_RESULT *result, ND_MR_HANDLE handle,
 			     INDMemoryWindow *argument, const void *buffer, SIZE_T size,
 			     DWORD flags, ND_MW_DESCRIPTOR *descriptor)
 {
@@ -211,7 +210,15 @@ static HRESULT endpoint_Bind(INDEndpoint *iface, ND_RESULT *result, ND_MR_HANDLE
 	return cause == CAUSE_NOT_FOUND ? ND_INVALID_PARAMETER_2 : nd1_statuses[cause];
 }
 
-static HRESULT endpoint_Invalidate(INDEndpoint *iface, ND_RESULT *result, INDMemoryWindow *argument,
+static HRESULT endpoint_Bind(INDEndpoint *iface, ND_RESULT *result, ND_MR_HANDLE handle,
+			     INDMemoryWindow *argument, const void *buffer, SIZE_T size,
+			     DWORD flags, ND_MW_DESCRIPTOR *descriptor)
+{
+	return COM_METHOD(iface, endpoint_bind(iface, result, handle, argument, buffer, size, flags,
+					       descriptor));
+}
+
+static HRESULT endpoint_invalidate(INDEndpoint *iface, ND_RESULT *result, INDMemoryWindow *argument,
 				   DWORD flags)
 {
 	const struct nd1_endpoint *endpoint = to_endpoint(iface);
@@ -224,6 +231,12 @@ static HRESULT endpoint_Invalidate(INDEndpoint *iface, ND_RESULT *result, INDMem
 		return ND_INVALID_PARAMETER_2;
 	return nd1_statuses[wv_window_invalidate(&window->core, endpoint->core,
 						 work_of(OPCODE_INVALIDATE, result, flags))];
+}
+
+static HRESULT endpoint_Invalidate(INDEndpoint *iface, ND_RESULT *result, INDMemoryWindow *argument,
+				   DWORD flags)
+{
+	return COM_METHOD(iface, endpoint_invalidate(iface, result, argument, flags));
 }
 
 static const INDEndpointVtbl endpoint_vtbl = {
@@ -263,7 +276,7 @@ static void endpoint_destroy(struct com_object *com)
 
 const struct com_class nd1_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
-	.interface = &interface_INDEndpoint,
+	.name = "INDEndpoint",
 	.iid = &IID_INDEndpoint,
 	.size = sizeof(struct nd1_endpoint),
 	.cancel = endpoint_cancel,

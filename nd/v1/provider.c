@@ -7,12 +7,11 @@ COM_DEFINE_IUNKNOWN(provider, INDProvider)
 static HRESULT provider_QueryAddressList(INDProvider *iface, SOCKET_ADDRESS_LIST *list,
 					 SIZE_T *size)
 {
-	(void)iface;
-	return nd_output_address_list(NULL, list, ND_WIDE(size));
+	return COM_METHOD(iface, nd_output_address_list(NULL, list, ND_WIDE(size)));
 }
 
-static HRESULT provider_OpenAdapter(INDProvider *iface, const struct sockaddr *address, SIZE_T size,
-				    INDAdapter **out)
+static HRESULT provider_open_adapter(INDProvider *iface, const struct sockaddr *address,
+				     SIZE_T size, INDAdapter **out)
 {
 	HRESULT status = com_clear_output(out);
 	union wv_address local;
@@ -27,6 +26,12 @@ static HRESULT provider_OpenAdapter(INDProvider *iface, const struct sockaddr *a
 	return status;
 }
 
+static HRESULT provider_OpenAdapter(INDProvider *iface, const struct sockaddr *address, SIZE_T size,
+				    INDAdapter **out)
+{
+	return COM_CREATE(iface, out, provider_open_adapter(iface, address, size, out));
+}
+
 static const INDProviderVtbl provider_vtbl = {
 	COM_IUNKNOWN_SLOTS(provider),
 	.QueryAddressList = provider_QueryAddressList,
@@ -35,7 +40,7 @@ static const INDProviderVtbl provider_vtbl = {
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
-	.interface = &interface_INDProvider,
+	.name = "INDProvider",
 	.iid = &IID_INDProvider,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,

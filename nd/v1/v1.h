@@ -5,7 +5,7 @@
 #ifndef ND_V1_V1_H
 #define ND_V1_V1_H
 
-#include "compat/com/object.h"
+#include "compat/com/method.h"
 #include "nd/common/nd.h"
 #include "wv/core/objects/mr_table.h"
 
@@ -52,12 +52,6 @@ extern const struct com_class nd1_adapter_class;
 extern const struct com_class nd1_cq_class;
 extern const struct com_class nd1_endpoint_class;
 extern const struct com_class nd1_connector_class;
-
-/* guards.c */
-
-extern struct com_interface interface_INDCompletionQueue, interface_INDMemoryWindow,
-	interface_INDEndpoint, interface_INDConnector, interface_INDListen, interface_INDAdapter,
-	interface_INDProvider, interface_IClassFactory;
 
 /* object.c */
 

@@ -9,7 +9,7 @@ static struct wv_pd *pd_of(IND2Adapter *iface)
 	return ((struct nd2_object *)iface)->pd;
 }
 
-static HRESULT adapter_CreateOverlappedFile(IND2Adapter *iface, HANDLE *file)
+static HRESULT adapter_create_overlapped_file(IND2Adapter *iface, HANDLE *file)
 {
 	if (!file)
 		return ND_INVALID_PARAMETER;
@@ -19,7 +19,12 @@ static HRESULT adapter_CreateOverlappedFile(IND2Adapter *iface, HANDLE *file)
 	return *file ? ND_SUCCESS : ND_NO_MEMORY;
 }
 
-static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *size)
+static HRESULT adapter_CreateOverlappedFile(IND2Adapter *iface, HANDLE *file)
+{
+	return COM_METHOD(iface, adapter_create_overlapped_file(iface, file));
+}
+
+static HRESULT adapter_query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *size)
 {
 	const struct wv_device *device = pd_of(iface)->device;
 	const struct wv_limits *limits = &device->limits;
@@ -62,27 +67,38 @@ static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *
 	return ND_SUCCESS;
 }
 
+static HRESULT adapter_Query(IND2Adapter *iface, ND2_ADAPTER_INFO *info, ULONG *size)
+{
+	return COM_METHOD(iface, adapter_query(iface, info, size));
+}
+
 static HRESULT adapter_QueryAddressList(IND2Adapter *iface, SOCKET_ADDRESS_LIST *list, ULONG *size)
 {
-	return nd_output_address_list(pd_of(iface)->device, list, ND_NARROW(size));
+	return COM_METHOD(iface,
+			  nd_output_address_list(pd_of(iface)->device, list, ND_NARROW(size)));
 }
 
 static HRESULT adapter_CreateCompletionQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
 					     ULONG depth, USHORT group, KAFFINITY affinity,
 					     void **out)
 {
-	return nd2_cq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out }, depth,
-			     (struct wv_affinity){ group, affinity });
+	return COM_CREATE(iface, out,
+			  nd2_cq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out },
+					depth, (struct wv_affinity){ group, affinity }));
 }
 
 static HRESULT adapter_CreateMemoryRegion(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
 {
-	return nd2_region_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out });
+	return COM_CREATE(
+		iface, out,
+		nd2_region_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out }));
 }
 
 static HRESULT adapter_CreateMemoryWindow(IND2Adapter *iface, REFIID iid, void **out)
 {
-	return nd2_window_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out });
+	return COM_CREATE(
+		iface, out,
+		nd2_window_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out }));
 }
 
 static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, HANDLE file,
@@ -91,8 +107,9 @@ static HRESULT adapter_CreateSharedReceiveQueue(IND2Adapter *iface, REFIID iid, 
 {
 	/* The affinity is ignored, since an SRQ has no completion vector to choose (OB-20). */
 	(void)group, (void)affinity;
-	return nd2_srq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out },
-			      (struct wv_srq_attr){ depth, sges, threshold, false });
+	return COM_CREATE(iface, out,
+			  nd2_srq_create(&(struct nd2_create_args){ pd_of(iface), iid, file, out },
+					 (struct wv_srq_attr){ depth, sges, threshold, false }));
 }
 
 static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -107,8 +124,9 @@ static HRESULT adapter_CreateQueuePair(IND2Adapter *iface, REFIID iid, IUnknown 
 		.inline_size = inline_size,
 	};
 
-	return nd2_qp_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out }, receive_cq,
-			     initiator_cq, NULL, attr);
+	return COM_CREATE(iface, out,
+			  nd2_qp_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out },
+					receive_cq, initiator_cq, NULL, attr));
 }
 
 static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IUnknown *receive_cq,
@@ -122,20 +140,25 @@ static HRESULT adapter_CreateQueuePairWithSrq(IND2Adapter *iface, REFIID iid, IU
 		.inline_size = inline_size,
 	};
 
-	return nd2_qp_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out }, receive_cq,
-			     initiator_cq, &srq, attr);
+	return COM_CREATE(iface, out,
+			  nd2_qp_create(&(struct nd2_create_args){ pd_of(iface), iid, NULL, out },
+					receive_cq, initiator_cq, &srq, attr));
 }
 
 static HRESULT adapter_CreateConnector(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
 {
-	return nd2_endpoint_create(&nd2_connector_class,
-				   &(struct nd2_create_args){ pd_of(iface), iid, file, out });
+	return COM_CREATE(
+		iface, out,
+		nd2_endpoint_create(&nd2_connector_class,
+				    &(struct nd2_create_args){ pd_of(iface), iid, file, out }));
 }
 
 static HRESULT adapter_CreateListener(IND2Adapter *iface, REFIID iid, HANDLE file, void **out)
 {
-	return nd2_endpoint_create(&nd2_listener_class,
-				   &(struct nd2_create_args){ pd_of(iface), iid, file, out });
+	return COM_CREATE(
+		iface, out,
+		nd2_endpoint_create(&nd2_listener_class,
+				    &(struct nd2_create_args){ pd_of(iface), iid, file, out }));
 }
 
 static const IND2AdapterVtbl adapter_vtbl = {
@@ -160,7 +183,7 @@ static void adapter_cancel(struct com_object *com)
 
 const struct com_class nd2_adapter_class = {
 	.vtbl = &adapter_vtbl,
-	.interface = &interface_IND2Adapter,
+	.name = "IND2Adapter",
 	.iid = &IID_IND2Adapter,
 	.size = sizeof(struct nd2_adapter),
 	.cancel = adapter_cancel,

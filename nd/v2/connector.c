@@ -11,13 +11,13 @@ static struct nd2_endpoint *to_connector(IND2Connector *iface)
 
 static HRESULT connector_CancelOverlappedRequests(IND2Connector *iface)
 {
-	wv_endpoint_cancel(to_connector(iface)->core);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_endpoint_cancel(to_connector(iface)->core));
 }
 
 static HRESULT connector_Bind(IND2Connector *iface, const struct sockaddr *address, ULONG size)
 {
-	return nd2_endpoint_bind(to_connector(iface), address, size, wv_endpoint_bind);
+	return COM_METHOD(iface,
+			  nd2_endpoint_bind(to_connector(iface), address, size, wv_endpoint_bind));
 }
 
 /* Starts a Connect, or an Accept if `peer` is NULL. */
@@ -40,7 +40,7 @@ static HRESULT start_handshake(const struct nd2_endpoint *connector, IUnknown *a
 			      : wv_endpoint_accept(connector->core, qp->core, args, request));
 }
 
-static HRESULT connector_Connect(IND2Connector *iface, IUnknown *qp, const struct sockaddr *address,
+static HRESULT connector_connect(IND2Connector *iface, IUnknown *qp, const struct sockaddr *address,
 				 ULONG address_size, ULONG inbound_reads, ULONG outbound_reads,
 				 const void *data, ULONG data_size, OVERLAPPED *overlapped)
 {
@@ -52,13 +52,21 @@ static HRESULT connector_Connect(IND2Connector *iface, IUnknown *qp, const struc
 	return start_handshake(to_connector(iface), qp, &peer, &args, overlapped);
 }
 
+static HRESULT connector_Connect(IND2Connector *iface, IUnknown *qp, const struct sockaddr *address,
+				 ULONG address_size, ULONG inbound_reads, ULONG outbound_reads,
+				 const void *data, ULONG data_size, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, connector_connect(iface, qp, address, address_size, inbound_reads,
+						   outbound_reads, data, data_size, overlapped));
+}
+
 static HRESULT connector_Accept(IND2Connector *iface, IUnknown *qp, ULONG inbound_reads,
 				ULONG outbound_reads, const void *data, ULONG data_size,
 				OVERLAPPED *overlapped)
 {
 	struct wv_conn_args args = { inbound_reads, outbound_reads, data, data_size, 0, 0 };
 
-	return start_handshake(to_connector(iface), qp, NULL, &args, overlapped);
+	return COM_METHOD(iface, start_handshake(to_connector(iface), qp, NULL, &args, overlapped));
 }
 
 static HRESULT submit_cm_input(IND2Connector *iface, enum cm_input input, OVERLAPPED *overlapped)
@@ -74,22 +82,24 @@ static HRESULT submit_cm_input(IND2Connector *iface, enum cm_input input, OVERLA
 
 static HRESULT connector_CompleteConnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_COMPLETE, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_COMPLETE, overlapped));
 }
 
 static HRESULT connector_NotifyDisconnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_WATCH, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_WATCH, overlapped));
 }
 
 static HRESULT connector_Disconnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_DISCONNECT, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_DISCONNECT, overlapped));
 }
 
 static HRESULT connector_Reject(IND2Connector *iface, const void *data, ULONG data_size)
 {
-	return nd2_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)];
+	return COM_METHOD(
+		iface,
+		nd2_statuses[wv_endpoint_reject(to_connector(iface)->core, data, data_size)]);
 }
 
 static HRESULT query_endpoint(IND2Connector *iface, struct wv_endpoint_info *info)
@@ -97,7 +107,7 @@ static HRESULT query_endpoint(IND2Connector *iface, struct wv_endpoint_info *inf
 	return nd2_statuses[wv_endpoint_query(to_connector(iface)->core, info)];
 }
 
-static HRESULT connector_GetReadLimits(IND2Connector *iface, ULONG *inbound, ULONG *outbound)
+static HRESULT connector_get_read_limits(IND2Connector *iface, ULONG *inbound, ULONG *outbound)
 {
 	struct wv_endpoint_info info;
 	const HRESULT status = query_endpoint(iface, &info);
@@ -113,7 +123,12 @@ static HRESULT connector_GetReadLimits(IND2Connector *iface, ULONG *inbound, ULO
 	return ND_SUCCESS;
 }
 
-static HRESULT connector_GetPrivateData(IND2Connector *iface, void *buffer, ULONG *size)
+static HRESULT connector_GetReadLimits(IND2Connector *iface, ULONG *inbound, ULONG *outbound)
+{
+	return COM_METHOD(iface, connector_get_read_limits(iface, inbound, outbound));
+}
+
+static HRESULT connector_get_private_data(IND2Connector *iface, void *buffer, ULONG *size)
 {
 	struct wv_endpoint_info info;
 	const HRESULT status = query_endpoint(iface, &info);
@@ -123,16 +138,21 @@ static HRESULT connector_GetPrivateData(IND2Connector *iface, void *buffer, ULON
 	return nd_output_private_data(&info.received, buffer, ND_NARROW(size));
 }
 
+static HRESULT connector_GetPrivateData(IND2Connector *iface, void *buffer, ULONG *size)
+{
+	return COM_METHOD(iface, connector_get_private_data(iface, buffer, size));
+}
+
 static HRESULT connector_GetLocalAddress(IND2Connector *iface, struct sockaddr *buffer, ULONG *size)
 {
-	return nd_output_connector_address(to_connector(iface)->core, false, buffer,
-					   ND_NARROW(size));
+	return COM_METHOD(iface, nd_output_connector_address(to_connector(iface)->core, false,
+							     buffer, ND_NARROW(size)));
 }
 
 static HRESULT connector_GetPeerAddress(IND2Connector *iface, struct sockaddr *buffer, ULONG *size)
 {
-	return nd_output_connector_address(to_connector(iface)->core, true, buffer,
-					   ND_NARROW(size));
+	return COM_METHOD(iface, nd_output_connector_address(to_connector(iface)->core, true,
+							     buffer, ND_NARROW(size)));
 }
 
 static const IND2ConnectorVtbl connector_vtbl = {
@@ -152,7 +172,7 @@ static const IND2ConnectorVtbl connector_vtbl = {
 
 const struct com_class nd2_connector_class = {
 	.vtbl = &connector_vtbl,
-	.interface = &interface_IND2Connector,
+	.name = "IND2Connector",
 	.iid = &IID_IND2Connector,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),

@@ -21,8 +21,7 @@ static struct nd2_cq *to_cq(IND2CompletionQueue *iface)
 
 static HRESULT cq_CancelOverlappedRequests(IND2CompletionQueue *iface)
 {
-	wv_cq_cancel(to_cq(iface)->core);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_cq_cancel(to_cq(iface)->core));
 }
 
 HRESULT nd2_notify_affinity(USHORT *group, KAFFINITY *affinity)
@@ -45,16 +44,15 @@ HRESULT nd2_notify_affinity(USHORT *group, KAFFINITY *affinity)
 
 static HRESULT cq_GetNotifyAffinity(IND2CompletionQueue *iface, USHORT *group, KAFFINITY *affinity)
 {
-	(void)iface;
-	return nd2_notify_affinity(group, affinity);
+	return COM_METHOD(iface, nd2_notify_affinity(group, affinity));
 }
 
 static HRESULT cq_Resize(IND2CompletionQueue *iface, ULONG depth)
 {
-	return nd2_statuses[wv_cq_resize(to_cq(iface)->core, depth)];
+	return COM_METHOD(iface, nd2_statuses[wv_cq_resize(to_cq(iface)->core, depth)]);
 }
 
-static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *overlapped)
+static HRESULT cq_notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *overlapped)
 {
 	const struct nd2_cq *cq = to_cq(iface);
 	struct ov_request *request;
@@ -68,9 +66,16 @@ static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *ove
 	return nd2_request_status(request, wv_cq_notify(cq->core, nd_notify_type(type), request));
 }
 
+static HRESULT cq_Notify(IND2CompletionQueue *iface, ULONG type, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, cq_notify(iface, type, overlapped));
+}
+
 static ULONG cq_GetResults(IND2CompletionQueue *iface, ND2_RESULT *results, ULONG capacity)
 {
-	return results ? wv_cq_poll(to_cq(iface)->core, (struct wv_result *)results, capacity) : 0;
+	if (!results || com_object_refuses(iface, __func__))
+		return 0;
+	return wv_cq_poll(to_cq(iface)->core, (struct wv_result *)results, capacity);
 }
 
 static const IND2CompletionQueueVtbl cq_vtbl = {
@@ -92,7 +97,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class nd2_cq_class = {
 	.vtbl = &cq_vtbl,
-	.interface = &interface_IND2CompletionQueue,
+	.name = "IND2CompletionQueue",
 	.iid = &IID_IND2CompletionQueue,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_cq),

@@ -11,21 +11,23 @@ static struct nd2_endpoint *to_listener(IND2Listener *iface)
 
 static HRESULT listener_CancelOverlappedRequests(IND2Listener *iface)
 {
-	wv_endpoint_cancel(to_listener(iface)->core);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_endpoint_cancel(to_listener(iface)->core));
 }
 
 static HRESULT listener_Bind(IND2Listener *iface, const struct sockaddr *address, ULONG size)
 {
-	return nd2_endpoint_bind(to_listener(iface), address, size, wv_endpoint_claim);
+	return COM_METHOD(iface,
+			  nd2_endpoint_bind(to_listener(iface), address, size, wv_endpoint_claim));
 }
 
 static HRESULT listener_Listen(IND2Listener *iface, ULONG backlog)
 {
-	return nd2_statuses[wv_listener_listen(to_listener(iface)->core, backlog)];
+	return COM_METHOD(iface,
+			  nd2_statuses[wv_listener_listen(to_listener(iface)->core, backlog)]);
 }
 
-static HRESULT listener_GetLocalAddress(IND2Listener *iface, struct sockaddr *address, ULONG *size)
+static HRESULT listener_get_local_address(IND2Listener *iface, struct sockaddr *address,
+					  ULONG *size)
 {
 	struct wv_endpoint_info info;
 	const enum wv_cause cause = wv_endpoint_query(to_listener(iface)->core, &info);
@@ -37,8 +39,13 @@ static HRESULT listener_GetLocalAddress(IND2Listener *iface, struct sockaddr *ad
 	return nd_output_address(&info.local, address, ND_NARROW(size));
 }
 
-static HRESULT listener_GetConnectionRequest(IND2Listener *iface, IUnknown *argument,
-					     OVERLAPPED *overlapped)
+static HRESULT listener_GetLocalAddress(IND2Listener *iface, struct sockaddr *address, ULONG *size)
+{
+	return COM_METHOD(iface, listener_get_local_address(iface, address, size));
+}
+
+static HRESULT listener_get_connection_request(IND2Listener *iface, IUnknown *argument,
+					       OVERLAPPED *overlapped)
 {
 	const struct nd2_endpoint *listener = to_listener(iface);
 	const struct nd2_endpoint *connector =
@@ -55,6 +62,12 @@ static HRESULT listener_GetConnectionRequest(IND2Listener *iface, IUnknown *argu
 		request, wv_listener_get_request(listener->core, connector->core, request));
 }
 
+static HRESULT listener_GetConnectionRequest(IND2Listener *iface, IUnknown *argument,
+					     OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, listener_get_connection_request(iface, argument, overlapped));
+}
+
 static const IND2ListenerVtbl listener_vtbl = {
 	COM_OVERLAPPED_SLOTS(listener),
 	.Bind = listener_Bind,
@@ -65,7 +78,7 @@ static const IND2ListenerVtbl listener_vtbl = {
 
 const struct com_class nd2_listener_class = {
 	.vtbl = &listener_vtbl,
-	.interface = &interface_IND2Listener,
+	.name = "IND2Listener",
 	.iid = &IID_IND2Listener,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_endpoint),

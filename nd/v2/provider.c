@@ -7,17 +7,15 @@ COM_DEFINE_IUNKNOWN(provider, IND2Provider)
 static HRESULT provider_QueryAddressList(IND2Provider *iface, SOCKET_ADDRESS_LIST *list,
 					 ULONG *size)
 {
-	(void)iface;
-	return nd_output_address_list(NULL, list, ND_NARROW(size));
+	return COM_METHOD(iface, nd_output_address_list(NULL, list, ND_NARROW(size)));
 }
 
-static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockaddr *address,
-				       ULONG size, UINT64 *adapter_id)
+static HRESULT provider_resolve_address(const struct sockaddr *address, ULONG size,
+					UINT64 *adapter_id)
 {
 	union wv_address local;
 	struct wv_location found;
 
-	(void)iface;
 	if (wv_address_import(&local, address, size))
 		return ND_INVALID_ADDRESS;
 	if (!adapter_id)
@@ -29,13 +27,24 @@ static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockadd
 	return nd2_statuses[cause];
 }
 
-static HRESULT provider_OpenAdapter(IND2Provider *iface, REFIID iid, UINT64 adapter_id, void **out)
+static HRESULT provider_ResolveAddress(IND2Provider *iface, const struct sockaddr *address,
+				       ULONG size, UINT64 *adapter_id)
+{
+	return COM_METHOD(iface, provider_resolve_address(address, size, adapter_id));
+}
+
+static HRESULT provider_open_adapter(IND2Provider *iface, REFIID iid, UINT64 adapter_id, void **out)
 {
 	const HRESULT status = nd2_adapter_open(iid, adapter_id, out);
 
 	if (status == ND_SUCCESS)
 		((struct nd2_adapter *)*out)->provider = com_object_hold_counted(iface);
 	return status;
+}
+
+static HRESULT provider_OpenAdapter(IND2Provider *iface, REFIID iid, UINT64 adapter_id, void **out)
+{
+	return COM_CREATE(iface, out, provider_open_adapter(iface, iid, adapter_id, out));
 }
 
 static const IND2ProviderVtbl provider_vtbl = {
@@ -47,7 +56,7 @@ static const IND2ProviderVtbl provider_vtbl = {
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
-	.interface = &interface_IND2Provider,
+	.name = "IND2Provider",
 	.iid = &IID_IND2Provider,
 	.size = sizeof(struct com_object),
 	.survives_fork = true,

@@ -18,8 +18,7 @@ static struct wv_qp *core_of(IND2QueuePair *iface)
 
 static HRESULT qp_Flush(IND2QueuePair *iface)
 {
-	wv_qp_flush_and_wait(core_of(iface));
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface, wv_qp_flush_and_wait(core_of(iface)));
 }
 
 static out_of_line HRESULT post_list(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
@@ -60,27 +59,35 @@ static hot_inline HRESULT post_request(IND2QueuePair *iface, enum wv_opcode opco
 			     address, ntohl(token));
 }
 
-static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
-		       ULONG flags)
+static hot_inline HRESULT qp_send(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+				  ULONG count, ULONG flags)
 {
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return !sges && count ? ND_INVALID_PARAMETER_2 : ND_INVALID_PARAMETER_4;
 	return post_request(iface, OPCODE_SEND, context, sges, count, flags, 0, 0);
 }
 
+static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
+		       ULONG flags)
+{
+	return COM_POST(iface, qp_send(iface, context, sges, count, flags));
+}
+
 static HRESULT qp_Receive(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count)
 {
-	return post_request(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0);
+	return COM_POST(iface, post_request(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0));
 }
 
 static HRESULT qp_Bind(IND2QueuePair *iface, void *context, IUnknown *region, IUnknown *window,
 		       const void *buffer, SIZE_T size, ULONG flags)
 {
-	return nd2_region_bind(region, window, core_of(iface), nd_window_range(buffer, size, flags),
-			       nd2_work(OPCODE_BIND, context, NULL, 0, flags & ND_ORDERING_FLAGS));
+	return COM_METHOD(iface, nd2_region_bind(region, window, core_of(iface),
+						 nd_window_range(buffer, size, flags),
+						 nd2_work(OPCODE_BIND, context, NULL, 0,
+							  flags & ND_ORDERING_FLAGS)));
 }
 
-static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argument, ULONG flags)
+static HRESULT qp_invalidate(IND2QueuePair *iface, void *context, IUnknown *argument, ULONG flags)
 {
 	struct wv_qp *qp = core_of(iface);
 	struct nd2_window *window = nd2_object_argument(argument, &nd2_window_class, qp->pd);
@@ -92,21 +99,32 @@ static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argu
 	return nd2_statuses[wv_window_invalidate(&window->core, qp, work)];
 }
 
+static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argument, ULONG flags)
+{
+	return COM_METHOD(iface, qp_invalidate(iface, context, argument, flags));
+}
+
 /* Read ignores the flags that mean nothing to it, since programs leave them set (DT-10). */
 static HRESULT qp_Read(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
 		       UINT64 address, UINT32 token, ULONG flags)
 {
-	return post_request(iface, OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS,
-			    address, token);
+	return COM_POST(iface, post_request(iface, OPCODE_READ, context, sges, count,
+					    flags & ND_ORDERING_FLAGS, address, token));
 }
 
-static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
-			UINT64 address, UINT32 token, ULONG flags)
+static hot_inline HRESULT qp_write(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+				   ULONG count, UINT64 address, UINT32 token, ULONG flags)
 {
 	if (unlikely(flags & ~(ULONG)SEND_FLAGS))
 		return ND_INVALID_PARAMETER_6;
 	return post_request(iface, OPCODE_WRITE, context, sges, count,
 			    flags & (ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE), address, token);
+}
+
+static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
+			UINT64 address, UINT32 token, ULONG flags)
+{
+	return COM_POST(iface, qp_write(iface, context, sges, count, address, token, flags));
 }
 
 static const IND2QueuePairVtbl qp_vtbl = {
@@ -137,7 +155,7 @@ static void qp_destroy(struct com_object *com)
 
 const struct com_class nd2_qp_class = {
 	.vtbl = &qp_vtbl,
-	.interface = &interface_IND2QueuePair,
+	.name = "IND2QueuePair",
 	.iid = &IID_IND2QueuePair,
 	.size = sizeof(struct nd2_qp),
 	.cancel = qp_cancel,

@@ -25,8 +25,7 @@ static struct nd2_region *to_region(IND2MemoryRegion *iface)
 /* A region's requests complete within their calls, so there is nothing to cancel. */
 static HRESULT region_CancelOverlappedRequests(IND2MemoryRegion *iface)
 {
-	(void)iface;
-	return ND_SUCCESS;
+	return COM_METHOD(iface, ND_SUCCESS);
 }
 
 static void set_core(struct nd2_region *region, struct wv_region *core)
@@ -50,7 +49,7 @@ static uint32_t access_of(ULONG flags)
 	       (flags & REMOTE_WRITE_BIT ? ACCESS_REMOTE_WRITE : 0U);
 }
 
-static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE_T size,
+static HRESULT region_register(IND2MemoryRegion *iface, const void *buffer, SIZE_T size,
 			       ULONG flags, OVERLAPPED *overlapped)
 {
 	struct nd2_region *region = to_region(iface);
@@ -69,6 +68,12 @@ static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE
 		set_core(region, core);
 	mutex_unlock(&region->mutex);
 	return finish_request(request, cause);
+}
+
+static HRESULT region_Register(IND2MemoryRegion *iface, const void *buffer, SIZE_T size,
+			       ULONG flags, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, region_register(iface, buffer, size, flags, overlapped));
 }
 
 HRESULT nd2_region_register_file(IUnknown *iface, const struct wv_file_range *range, ULONG flags,
@@ -105,13 +110,18 @@ static enum wv_cause deregister_buffer(struct nd2_region *region)
 	return cause;
 }
 
-static HRESULT region_Deregister(IND2MemoryRegion *iface, OVERLAPPED *overlapped)
+static HRESULT region_deregister(IND2MemoryRegion *iface, OVERLAPPED *overlapped)
 {
 	struct nd2_region *region = to_region(iface);
 	struct ov_request *request;
 	const HRESULT status = ov_request_create(region->base.file, overlapped, &request);
 
 	return status == ND_SUCCESS ? finish_request(request, deregister_buffer(region)) : status;
+}
+
+static HRESULT region_Deregister(IND2MemoryRegion *iface, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, region_deregister(iface, overlapped));
 }
 
 static UINT32 region_GetLocalToken(IND2MemoryRegion *iface)
@@ -143,7 +153,7 @@ static void region_destroy(struct com_object *com)
 
 const struct com_class nd2_region_class = {
 	.vtbl = &region_vtbl,
-	.interface = &interface_IND2MemoryRegion,
+	.name = "IND2MemoryRegion",
 	.iid = &IID_IND2MemoryRegion,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_region),

@@ -10,24 +10,23 @@ static struct nd2_srq *to_srq(IND2SharedReceiveQueue *iface)
 
 static HRESULT srq_CancelOverlappedRequests(IND2SharedReceiveQueue *iface)
 {
-	wv_srq_complete_waiters(to_srq(iface)->core, CAUSE_CANCELLED);
-	return ND_SUCCESS;
+	return COM_VOID_METHOD(iface,
+			       wv_srq_complete_waiters(to_srq(iface)->core, CAUSE_CANCELLED));
 }
 
 static HRESULT srq_GetNotifyAffinity(IND2SharedReceiveQueue *iface, USHORT *group,
 				     KAFFINITY *affinity)
 {
-	(void)iface;
-	return nd2_notify_affinity(group, affinity);
+	return COM_METHOD(iface, nd2_notify_affinity(group, affinity));
 }
 
 static HRESULT srq_Modify(IND2SharedReceiveQueue *iface, ULONG depth, ULONG threshold)
 {
-	return nd2_statuses[wv_srq_modify(to_srq(iface)->core, depth,
-					  threshold ? &threshold : NULL)];
+	return COM_METHOD(iface, nd2_statuses[wv_srq_modify(to_srq(iface)->core, depth,
+							    threshold ? &threshold : NULL)]);
 }
 
-static HRESULT srq_Notify(IND2SharedReceiveQueue *iface, OVERLAPPED *overlapped)
+static HRESULT srq_notify(IND2SharedReceiveQueue *iface, OVERLAPPED *overlapped)
 {
 	const struct nd2_srq *srq = to_srq(iface);
 	struct ov_request *request;
@@ -38,14 +37,25 @@ static HRESULT srq_Notify(IND2SharedReceiveQueue *iface, OVERLAPPED *overlapped)
 	return nd2_request_status(request, wv_srq_notify(srq->core, request));
 }
 
-static HRESULT srq_Receive(IND2SharedReceiveQueue *iface, void *context, const ND2_SGE *sges,
-			   ULONG count)
+static HRESULT srq_Notify(IND2SharedReceiveQueue *iface, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, srq_notify(iface, overlapped));
+}
+
+static hot_inline HRESULT srq_receive(IND2SharedReceiveQueue *iface, void *context,
+				      const ND2_SGE *sges, ULONG count)
 {
 	const struct wv_work work = nd2_work(OPCODE_RECEIVE, context, sges, count, 0);
 
 	if (unlikely(!sges && count))
 		return ND_INVALID_PARAMETER_2;
 	return nd2_statuses[wv_srq_post(to_srq(iface)->core, &work)];
+}
+
+static HRESULT srq_Receive(IND2SharedReceiveQueue *iface, void *context, const ND2_SGE *sges,
+			   ULONG count)
+{
+	return COM_POST(iface, srq_receive(iface, context, sges, count));
 }
 
 static const IND2SharedReceiveQueueVtbl srq_vtbl = {
@@ -67,7 +77,7 @@ static void srq_destroy(struct com_object *com)
 
 const struct com_class nd2_srq_class = {
 	.vtbl = &srq_vtbl,
-	.interface = &interface_IND2SharedReceiveQueue,
+	.name = "IND2SharedReceiveQueue",
 	.iid = &IID_IND2SharedReceiveQueue,
 	.base_iids = { &IID_IND2Overlapped },
 	.size = sizeof(struct nd2_srq),

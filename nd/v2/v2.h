@@ -5,7 +5,7 @@
 #ifndef ND_V2_V2_H
 #define ND_V2_V2_H
 
-#include "compat/com/object.h"
+#include "compat/com/method.h"
 #include "nd/common/nd.h"
 #include "wv/core/objects/dmabuf.h"
 #include "wv/core/objects/srq.h"
@@ -55,13 +55,6 @@ extern const struct com_class nd2_window_class;
 extern const struct com_class nd2_qp_class;
 extern const struct com_class nd2_connector_class;
 extern const struct com_class nd2_listener_class;
-
-/* guards.c */
-
-extern struct com_interface interface_IND2CompletionQueue, interface_IND2SharedReceiveQueue,
-	interface_IND2MemoryWindow, interface_IND2MemoryRegion, interface_IND2QueuePair,
-	interface_IND2Connector, interface_IND2Listener, interface_IND2Adapter,
-	interface_IND2Provider;
 
 /* object.c */
 

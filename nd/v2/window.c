@@ -23,7 +23,7 @@ static void window_destroy(struct com_object *com)
 
 const struct com_class nd2_window_class = {
 	.vtbl = &window_vtbl,
-	.interface = &interface_IND2MemoryWindow,
+	.name = "IND2MemoryWindow",
 	.iid = &IID_IND2MemoryWindow,
 	.size = sizeof(struct nd2_window),
 	.destroy = window_destroy,

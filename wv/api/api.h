@@ -5,7 +5,7 @@
 #ifndef WV_API_API_H
 #define WV_API_API_H
 
-#include "compat/com/object.h"
+#include "compat/com/method.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/objects/async_event.h"
 #include "wv/core/objects/mr_table.h"
@@ -83,13 +83,6 @@ extern const struct com_class api_datagram_qp_class;
 extern const struct com_class api_connect_endpoint_class;
 extern const struct com_class api_datagram_endpoint_class;
 
-/* guards.c */
-
-extern struct com_interface interface_IWVCompletionQueue, interface_IWVMemoryWindow,
-	interface_IWVAddressHandle, interface_IWVSharedReceiveQueue, interface_IWVConnectQueuePair,
-	interface_IWVDatagramQueuePair, interface_IWVProtectionDomain, interface_IWVConnectEndpoint,
-	interface_IWVDatagramEndpoint, interface_IWVDevice, interface_IWVProvider;
-
 /* object.c */
 
 /*
@@ -128,8 +121,7 @@ uint32_t api_access(DWORD flags);
 	COM_DEFINE_IUNKNOWN(prefix, Interface) \
 	static HRESULT prefix##_CancelOverlappedRequests(Interface *iface) \
 	{ \
-		cancel((struct com_object *)iface); \
-		return WV_SUCCESS; \
+		return COM_VOID_METHOD(iface, cancel((struct com_object *)iface)); \
 	} \
 	static HRESULT prefix##_GetOverlappedResult(Interface *iface, OVERLAPPED *overlapped, \
 						    DWORD *bytes, BOOL wait) \
@@ -143,17 +135,18 @@ uint32_t api_access(DWORD flags);
 	API_DEFINE_OVERLAPPED(prefix, Interface, api_cancel_nothing) \
 	static HRESULT prefix##_Query(Interface *iface, WV_QP_ATTRIBUTES *attributes) \
 	{ \
-		return api_qp_query((struct api_qp *)iface, attributes); \
+		return COM_METHOD(iface, api_qp_query((struct api_qp *)iface, attributes)); \
 	} \
 	static HRESULT prefix##_Modify(Interface *iface, WV_QP_ATTRIBUTES *attributes, \
 				       DWORD options, OVERLAPPED *overlapped) \
 	{ \
-		return api_qp_modify((struct api_qp *)iface, attributes, options, overlapped); \
+		return COM_METHOD(iface, api_qp_modify((struct api_qp *)iface, attributes, \
+						       options, overlapped)); \
 	} \
 	static HRESULT prefix##_PostReceive(Interface *iface, UINT64 id, WV_SGE *sges, \
 					    SIZE_T count) \
 	{ \
-		return api_qp_receive((struct api_qp *)iface, id, sges, count); \
+		return COM_POST(iface, api_qp_receive((struct api_qp *)iface, id, sges, count)); \
 	}
 
 /* Defines IWVEndpoint's methods, and GetRequest. */
@@ -162,25 +155,31 @@ uint32_t api_access(DWORD flags);
 	static HRESULT prefix##_Modify(Interface *iface, DWORD option, const void *value, \
 				       SIZE_T size) \
 	{ \
-		return api_endpoint_modify((struct api_endpoint *)iface, option, value, size); \
+		return COM_METHOD(iface, api_endpoint_modify((struct api_endpoint *)iface, option, \
+							     value, size)); \
 	} \
 	static HRESULT prefix##_BindAddress(Interface *iface, SOCKADDR *address) \
 	{ \
-		return api_endpoint_bind((struct api_endpoint *)iface, address); \
+		return COM_METHOD(iface, \
+				  api_endpoint_bind((struct api_endpoint *)iface, address)); \
 	} \
 	static HRESULT prefix##_Listen(Interface *iface, SIZE_T backlog) \
 	{ \
-		return api_statuses[wv_listener_listen(((struct api_endpoint *)iface)->core, \
-						       saturate_u32(backlog))]; \
+		return COM_METHOD( \
+			iface, \
+			api_statuses[wv_listener_listen(((struct api_endpoint *)iface)->core, \
+							saturate_u32(backlog))]); \
 	} \
 	static HRESULT prefix##_Reject(Interface *iface, const void *data, SIZE_T size) \
 	{ \
-		return api_endpoint_reject((struct api_endpoint *)iface, data, size); \
+		return COM_METHOD(iface, \
+				  api_endpoint_reject((struct api_endpoint *)iface, data, size)); \
 	} \
 	static HRESULT prefix##_GetRequest(Interface *iface, Interface *taker, \
 					   OVERLAPPED *overlapped) \
 	{ \
-		return api_endpoint_get_request((struct api_endpoint *)iface, taker, overlapped); \
+		return COM_METHOD(iface, api_endpoint_get_request((struct api_endpoint *)iface, \
+								  taker, overlapped)); \
 	}
 
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -212,8 +211,8 @@ HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWO
 		      OVERLAPPED *overlapped);
 HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count);
 
-/* Posts a chain of requests, and stops at the first one that `post` refuses (WV-18). */
-HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST *request, WV_SEND_REQUEST **failed,
+/* Posts a chain of requests. If `post` refuses one, it stops, and *request is that one (WV-18). */
+HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST **request,
 			  HRESULT (*post)(struct api_qp *qp, const WV_SEND_REQUEST *request));
 
 #define API_ORDERING_FLAGS (WV_SEND_SIGNALED | WV_SEND_FENCE)

@@ -67,7 +67,7 @@ static HRESULT submit_cm_input(IWVConnectEndpoint *iface, enum cm_input input,
 	return api_call_end(&call, wv_endpoint_call(to_endpoint(iface)->core, input, call.request));
 }
 
-static HRESULT endpoint_Connect(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
+static HRESULT endpoint_connect(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
 				const SOCKADDR *address, WV_CONNECT_PARAM *param,
 				OVERLAPPED *overlapped)
 {
@@ -78,11 +78,18 @@ static HRESULT endpoint_Connect(IWVConnectEndpoint *iface, IWVConnectQueuePair *
 	return start_handshake(to_endpoint(iface), qp, &peer, param, overlapped);
 }
 
+static HRESULT endpoint_Connect(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
+				const SOCKADDR *address, WV_CONNECT_PARAM *param,
+				OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, endpoint_connect(iface, qp, address, param, overlapped));
+}
+
 /*
  * On the active side Accept only completes the connection, since Connect has already given the QP
  * and the read limits (CM-11, WV-22).
  */
-static HRESULT endpoint_Accept(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
+static HRESULT endpoint_accept(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
 			       WV_CONNECT_PARAM *param, OVERLAPPED *overlapped)
 {
 	if (wv_endpoint_is_active(to_endpoint(iface)->core))
@@ -90,18 +97,24 @@ static HRESULT endpoint_Accept(IWVConnectEndpoint *iface, IWVConnectQueuePair *q
 	return start_handshake(to_endpoint(iface), qp, NULL, param, overlapped);
 }
 
+static HRESULT endpoint_Accept(IWVConnectEndpoint *iface, IWVConnectQueuePair *qp,
+			       WV_CONNECT_PARAM *param, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, endpoint_accept(iface, qp, param, overlapped));
+}
+
 static HRESULT endpoint_Disconnect(IWVConnectEndpoint *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_DISCONNECT, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_DISCONNECT, overlapped));
 }
 
 static HRESULT endpoint_NotifyDisconnect(IWVConnectEndpoint *iface, OVERLAPPED *overlapped)
 {
-	return submit_cm_input(iface, CM_WATCH, overlapped);
+	return COM_METHOD(iface, submit_cm_input(iface, CM_WATCH, overlapped));
 }
 
 /* Query succeeds in any state, even once the device is gone (CM-32). */
-static HRESULT endpoint_Query(IWVConnectEndpoint *iface, WV_CONNECT_ATTRIBUTES *attributes)
+static HRESULT endpoint_query(IWVConnectEndpoint *iface, WV_CONNECT_ATTRIBUTES *attributes)
 {
 	struct wv_endpoint_info info;
 
@@ -121,6 +134,11 @@ static HRESULT endpoint_Query(IWVConnectEndpoint *iface, WV_CONNECT_ATTRIBUTES *
 	return WV_SUCCESS;
 }
 
+static HRESULT endpoint_Query(IWVConnectEndpoint *iface, WV_CONNECT_ATTRIBUTES *attributes)
+{
+	return COM_METHOD(iface, endpoint_query(iface, attributes));
+}
+
 static const IWVConnectEndpointVtbl endpoint_vtbl = {
 	API_ENDPOINT_SLOTS(endpoint),
 	.Connect = endpoint_Connect,
@@ -132,7 +150,7 @@ static const IWVConnectEndpointVtbl endpoint_vtbl = {
 
 const struct com_class api_connect_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
-	.interface = &interface_IWVConnectEndpoint,
+	.name = "IWVConnectEndpoint",
 	.iid = &IID_IWVConnectEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),

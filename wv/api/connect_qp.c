@@ -35,8 +35,8 @@ static out_of_line HRESULT post_any_send(const struct api_qp *qp, UINT64 id, con
 	return post_work(qp, work, flags, API_SEND_FLAGS);
 }
 
-static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
-		       DWORD flags, NET32 immediate)
+static hot_inline HRESULT qp_send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+				  DWORD flags, NET32 immediate)
 {
 	const DWORD plain_flags = WV_SEND_SIGNALED | WV_SEND_INLINE;
 
@@ -47,16 +47,29 @@ static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE
 			      api_request_flags(to_qp(iface), flags & plain_flags), 0, 0);
 }
 
-static HRESULT qp_Read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
-		       DWORD flags, NET64 address, NET32 key)
+static HRESULT qp_Send(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+		       DWORD flags, NET32 immediate)
+{
+	return COM_POST(iface, qp_send(iface, id, sges, count, flags, immediate));
+}
+
+static hot_inline HRESULT qp_read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+				  DWORD flags, NET64 address, NET32 key)
 {
 	return post_work(to_qp(iface),
 			 set_remote(api_work(OPCODE_READ, id, sges, count), address, key), flags,
 			 API_ORDERING_FLAGS);
 }
 
-static HRESULT qp_Write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
-			DWORD flags, NET32 immediate, NET64 address, NET32 key)
+static HRESULT qp_Read(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+		       DWORD flags, NET64 address, NET32 key)
+{
+	return COM_POST(iface, qp_read(iface, id, sges, count, flags, address, key));
+}
+
+static hot_inline HRESULT qp_write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges,
+				   SIZE_T count, DWORD flags, NET32 immediate, NET64 address,
+				   NET32 key)
 {
 	struct wv_work work = set_remote(api_work(OPCODE_WRITE, id, sges, count), address, key);
 
@@ -66,8 +79,15 @@ static HRESULT qp_Write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZ
 						   : API_ORDERING_FLAGS | WV_SEND_INLINE);
 }
 
-static HRESULT qp_CompareExchange(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
-				  NET64 compare, NET64 exchange, NET64 address, NET32 key)
+static HRESULT qp_Write(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sges, SIZE_T count,
+			DWORD flags, NET32 immediate, NET64 address, NET32 key)
+{
+	return COM_POST(iface, qp_write(iface, id, sges, count, flags, immediate, address, key));
+}
+
+static hot_inline HRESULT qp_compare_exchange(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge,
+					      DWORD flags, NET64 compare, NET64 exchange,
+					      NET64 address, NET32 key)
 {
 	struct wv_work work = set_remote(api_work(OPCODE_COMPARE_SWAP, id, sge, 1), address, key);
 
@@ -76,13 +96,26 @@ static HRESULT qp_CompareExchange(IWVConnectQueuePair *iface, UINT64 id, WV_SGE 
 	return post_work(to_qp(iface), work, flags, API_ORDERING_FLAGS);
 }
 
-static HRESULT qp_FetchAdd(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
-			   NET64 value, NET64 address, NET32 key)
+static HRESULT qp_CompareExchange(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
+				  NET64 compare, NET64 exchange, NET64 address, NET32 key)
+{
+	return COM_POST(
+		iface, qp_compare_exchange(iface, id, sge, flags, compare, exchange, address, key));
+}
+
+static hot_inline HRESULT qp_fetch_add(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge,
+				       DWORD flags, NET64 value, NET64 address, NET32 key)
 {
 	struct wv_work work = set_remote(api_work(OPCODE_FETCH_ADD, id, sge, 1), address, key);
 
 	work.operand.remote.operand = be64toh(value);
 	return post_work(to_qp(iface), work, flags, API_ORDERING_FLAGS);
+}
+
+static HRESULT qp_FetchAdd(IWVConnectQueuePair *iface, UINT64 id, WV_SGE *sge, DWORD flags,
+			   NET64 value, NET64 address, NET32 key)
+{
+	return COM_POST(iface, qp_fetch_add(iface, id, sge, flags, value, address, key));
 }
 
 static HRESULT post_request(struct api_qp *qp, const WV_SEND_REQUEST *request)
@@ -92,40 +125,45 @@ static HRESULT post_request(struct api_qp *qp, const WV_SEND_REQUEST *request)
 
 	switch (request->Opcode) {
 	case WvSend:
-		return qp_Send(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
+		return qp_send(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
 			       request->ImmediateData);
 	case WvRdmaWrite:
-		return qp_Write(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
+		return qp_write(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
 				request->ImmediateData, request->Wr.Rdma.RemoteAddress,
 				request->Wr.Rdma.Rkey);
 	case WvRdmaRead:
-		return qp_Read(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
+		return qp_read(iface, request->WrId, request->pSgl, request->nSge, request->Flags,
 			       request->Wr.Rdma.RemoteAddress, request->Wr.Rdma.Rkey);
 	case WvCompareExchange:
-		return qp_CompareExchange(iface, request->WrId, only_sge, request->Flags,
-					  request->Wr.CompareExchange.Compare,
-					  request->Wr.CompareExchange.Exchange,
-					  request->Wr.CompareExchange.RemoteAddress,
-					  request->Wr.CompareExchange.Rkey);
+		return qp_compare_exchange(iface, request->WrId, only_sge, request->Flags,
+					   request->Wr.CompareExchange.Compare,
+					   request->Wr.CompareExchange.Exchange,
+					   request->Wr.CompareExchange.RemoteAddress,
+					   request->Wr.CompareExchange.Rkey);
 	case WvFetchAdd:
-		return qp_FetchAdd(iface, request->WrId, only_sge, request->Flags,
-				   request->Wr.FetchAdd.Add, request->Wr.FetchAdd.RemoteAddress,
-				   request->Wr.FetchAdd.Rkey);
+		return qp_fetch_add(iface, request->WrId, only_sge, request->Flags,
+				    request->Wr.FetchAdd.Add, request->Wr.FetchAdd.RemoteAddress,
+				    request->Wr.FetchAdd.Rkey);
 	default:
 		return WV_INVALID_PARAMETER;
 	}
 }
 
-static HRESULT qp_PostSend(IWVConnectQueuePair *iface, WV_SEND_REQUEST *first,
+static HRESULT qp_PostSend(IWVConnectQueuePair *iface, WV_SEND_REQUEST *request,
 			   WV_SEND_REQUEST **failed)
 {
-	return api_qp_post_chain(to_qp(iface), first, failed, post_request);
+	const HRESULT status =
+		COM_POST(iface, api_qp_post_chain(to_qp(iface), &request, post_request));
+
+	if (failed && status != WV_SUCCESS)
+		*failed = request;
+	return status;
 }
 
 /* The region needs WV_ACCESS_MW_BIND, and only a Release closes the window (WV-10). */
-static HRESULT qp_BindMemoryWindow(IWVConnectQueuePair *iface, IWVMemoryWindow *argument, UINT64 id,
-				   UINT32 local_key, DWORD access, DWORD flags, const void *buffer,
-				   SIZE_T size, NET32 *remote_key)
+static HRESULT qp_bind_memory_window(IWVConnectQueuePair *iface, IWVMemoryWindow *argument,
+				     UINT64 id, UINT32 local_key, DWORD access, DWORD flags,
+				     const void *buffer, SIZE_T size, NET32 *remote_key)
 {
 	const struct api_qp *qp = to_qp(iface);
 	struct api_pd *pd = (struct api_pd *)qp->base.parent;
@@ -146,6 +184,14 @@ static HRESULT qp_BindMemoryWindow(IWVConnectQueuePair *iface, IWVMemoryWindow *
 	if (!cause)
 		*remote_key = htonl(window->core.key);
 	return api_statuses[cause];
+}
+
+static HRESULT qp_BindMemoryWindow(IWVConnectQueuePair *iface, IWVMemoryWindow *argument, UINT64 id,
+				   UINT32 local_key, DWORD access, DWORD flags, const void *buffer,
+				   SIZE_T size, NET32 *remote_key)
+{
+	return COM_METHOD(iface, qp_bind_memory_window(iface, argument, id, local_key, access,
+						       flags, buffer, size, remote_key));
 }
 
 static const IWVConnectQueuePairVtbl qp_vtbl = {
@@ -172,7 +218,7 @@ static void qp_cancel(struct com_object *com)
 
 const struct com_class api_connect_qp_class = {
 	.vtbl = &qp_vtbl,
-	.interface = &interface_IWVConnectQueuePair,
+	.name = "IWVConnectQueuePair",
 	.iid = &IID_IWVConnectQueuePair,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
 	.size = sizeof(struct api_qp),

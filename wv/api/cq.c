@@ -16,7 +16,7 @@ static void cq_cancel(struct com_object *com)
 
 API_DEFINE_OVERLAPPED(cq, IWVCompletionQueue, cq_cancel)
 
-static HRESULT cq_Resize(IWVCompletionQueue *iface, SIZE_T *depth)
+static HRESULT cq_resize(IWVCompletionQueue *iface, SIZE_T *depth)
 {
 	if (!depth)
 		return WV_INVALID_PARAMETER;
@@ -27,12 +27,22 @@ static HRESULT cq_Resize(IWVCompletionQueue *iface, SIZE_T *depth)
 	return api_statuses[cause];
 }
 
-static HRESULT cq_Peek(IWVCompletionQueue *iface, SIZE_T *count)
+static HRESULT cq_Resize(IWVCompletionQueue *iface, SIZE_T *depth)
+{
+	return COM_METHOD(iface, cq_resize(iface, depth));
+}
+
+static HRESULT cq_peek(IWVCompletionQueue *iface, SIZE_T *count)
 {
 	if (!count)
 		return WV_INVALID_PARAMETER;
 	*count = wv_cq_peek(core_of(iface));
 	return WV_SUCCESS;
+}
+
+static HRESULT cq_Peek(IWVCompletionQueue *iface, SIZE_T *count)
+{
+	return COM_METHOD(iface, cq_peek(iface, count));
 }
 
 static HRESULT request_notify(IWVCompletionQueue *iface, enum wv_notify type, uint32_t count,
@@ -47,7 +57,7 @@ static HRESULT request_notify(IWVCompletionQueue *iface, enum wv_notify type, ui
 	return api_call_end(&call, wv_cq_notify(core_of(iface), type, call.request));
 }
 
-static HRESULT cq_Notify(IWVCompletionQueue *iface, WV_CQ_NOTIFY_TYPE type, OVERLAPPED *overlapped)
+static HRESULT cq_notify(IWVCompletionQueue *iface, WV_CQ_NOTIFY_TYPE type, OVERLAPPED *overlapped)
 {
 	static const enum wv_notify types[] = {
 		[WvCqError] = NOTIFY_ERRORS,
@@ -60,11 +70,21 @@ static HRESULT cq_Notify(IWVCompletionQueue *iface, WV_CQ_NOTIFY_TYPE type, OVER
 	return request_notify(iface, types[type], 0, overlapped);
 }
 
-static HRESULT cq_BatchNotify(IWVCompletionQueue *iface, SIZE_T count, OVERLAPPED *overlapped)
+static HRESULT cq_Notify(IWVCompletionQueue *iface, WV_CQ_NOTIFY_TYPE type, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, cq_notify(iface, type, overlapped));
+}
+
+static HRESULT cq_batch_notify(IWVCompletionQueue *iface, SIZE_T count, OVERLAPPED *overlapped)
 {
 	if (count > wv_cq_depth(core_of(iface)))
 		return WV_INVALID_PARAMETER;
 	return request_notify(iface, NOTIFY_BATCH, (uint32_t)count, overlapped);
+}
+
+static HRESULT cq_BatchNotify(IWVCompletionQueue *iface, SIZE_T count, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, cq_batch_notify(iface, count, overlapped));
 }
 
 /*
@@ -124,6 +144,8 @@ static SIZE_T cq_Poll(IWVCompletionQueue *iface, WV_COMPLETION *completions, SIZ
 	uint32_t count = POLL_BATCH;
 	SIZE_T total = 0;
 
+	if (com_object_refuses(iface, __func__))
+		return 0;
 	for (; completions && total < capacity && count == POLL_BATCH; total += count)
 		count = poll_batch(core_of(iface), completions + total,
 				   (uint32_t)MIN(capacity - total, POLL_BATCH));
@@ -149,7 +171,7 @@ static void cq_destroy(struct com_object *com)
 
 const struct com_class api_cq_class = {
 	.vtbl = &cq_vtbl,
-	.interface = &interface_IWVCompletionQueue,
+	.name = "IWVCompletionQueue",
 	.iid = &IID_IWVCompletionQueue,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_cq),

@@ -19,7 +19,7 @@ static HRESULT begin_address_call(struct ov_call *call, IWVDatagramEndpoint *ifa
 						: api_call_begin(call, iface, overlapped);
 }
 
-static HRESULT endpoint_Lookup(IWVDatagramEndpoint *iface, const SOCKADDR *address,
+static HRESULT endpoint_lookup(IWVDatagramEndpoint *iface, const SOCKADDR *address,
 			       const void *data, SIZE_T size, OVERLAPPED *overlapped)
 {
 	const struct wv_conn_args args = { .data = data, .data_size = size };
@@ -32,7 +32,13 @@ static HRESULT endpoint_Lookup(IWVDatagramEndpoint *iface, const SOCKADDR *addre
 	return api_call_end(&call, wv_endpoint_look_up(core_of(iface), &peer, &args, call.request));
 }
 
-static HRESULT endpoint_Accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *param,
+static HRESULT endpoint_Lookup(IWVDatagramEndpoint *iface, const SOCKADDR *address,
+			       const void *data, SIZE_T size, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, endpoint_lookup(iface, address, data, size, overlapped));
+}
+
+static HRESULT endpoint_accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *param,
 			       OVERLAPPED *overlapped)
 {
 	struct ov_call call;
@@ -54,8 +60,14 @@ static HRESULT endpoint_Accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *pa
 			    wv_endpoint_answer(core_of(iface), &answer, &args, call.request));
 }
 
-static HRESULT endpoint_JoinMulticast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
-				      OVERLAPPED *overlapped)
+static HRESULT endpoint_Accept(IWVDatagramEndpoint *iface, WV_DATAGRAM_PARAM *param,
+			       OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, endpoint_accept(iface, param, overlapped));
+}
+
+static HRESULT endpoint_join_multicast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
+				       OVERLAPPED *overlapped)
 {
 	union wv_address group;
 	struct ov_call call;
@@ -66,8 +78,14 @@ static HRESULT endpoint_JoinMulticast(IWVDatagramEndpoint *iface, const SOCKADDR
 	return api_call_end(&call, wv_group_join(core_of(iface), &group, call.request));
 }
 
-static HRESULT endpoint_LeaveMulticast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
-				       OVERLAPPED *overlapped)
+static HRESULT endpoint_JoinMulticast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
+				      OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, endpoint_join_multicast(iface, address, overlapped));
+}
+
+static HRESULT endpoint_leave_multicast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
+					OVERLAPPED *overlapped)
 {
 	union wv_address group;
 	struct ov_call call;
@@ -78,11 +96,17 @@ static HRESULT endpoint_LeaveMulticast(IWVDatagramEndpoint *iface, const SOCKADD
 	return api_call_finish(&call, wv_group_leave(core_of(iface), &group));
 }
 
+static HRESULT endpoint_LeaveMulticast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
+				       OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, endpoint_leave_multicast(iface, address, overlapped));
+}
+
 /*
  * If PeerAddress is multicast on entry, Query describes that group. Otherwise it describes the last
  * lookup or request (WV-29).
  */
-static HRESULT endpoint_Query(IWVDatagramEndpoint *iface, WV_DATAGRAM_ATTRIBUTES *attributes)
+static HRESULT endpoint_query(IWVDatagramEndpoint *iface, WV_DATAGRAM_ATTRIBUTES *attributes)
 {
 	struct wv_endpoint_info info;
 	union wv_address named;
@@ -108,6 +132,11 @@ static HRESULT endpoint_Query(IWVDatagramEndpoint *iface, WV_DATAGRAM_ATTRIBUTES
 	return WV_SUCCESS;
 }
 
+static HRESULT endpoint_Query(IWVDatagramEndpoint *iface, WV_DATAGRAM_ATTRIBUTES *attributes)
+{
+	return COM_METHOD(iface, endpoint_query(iface, attributes));
+}
+
 static const IWVDatagramEndpointVtbl endpoint_vtbl = {
 	API_ENDPOINT_SLOTS(endpoint),
 	.Lookup = endpoint_Lookup,
@@ -119,7 +148,7 @@ static const IWVDatagramEndpointVtbl endpoint_vtbl = {
 
 const struct com_class api_datagram_endpoint_class = {
 	.vtbl = &endpoint_vtbl,
-	.interface = &interface_IWVDatagramEndpoint,
+	.name = "IWVDatagramEndpoint",
 	.iid = &IID_IWVDatagramEndpoint,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVEndpoint },
 	.size = sizeof(struct api_endpoint),

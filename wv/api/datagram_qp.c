@@ -39,7 +39,7 @@ static const IWVAddressHandleVtbl ah_vtbl = { COM_IUNKNOWN_SLOTS(ah) };
 
 static const struct com_class ah_class = {
 	.vtbl = &ah_vtbl,
-	.interface = &interface_IWVAddressHandle,
+	.name = "IWVAddressHandle",
 	.iid = &IID_IWVAddressHandle,
 	.size = sizeof(struct api_ah),
 	.destroy = ah_destroy,
@@ -117,10 +117,15 @@ static HRESULT post_request(struct api_qp *qp, const WV_SEND_REQUEST *request)
 	return request->Opcode == WvSend ? send_datagram(qp, &datagram) : WV_INVALID_PARAMETER;
 }
 
-static HRESULT qp_PostSend(IWVDatagramQueuePair *iface, WV_SEND_REQUEST *first,
+static HRESULT qp_PostSend(IWVDatagramQueuePair *iface, WV_SEND_REQUEST *request,
 			   WV_SEND_REQUEST **failed)
 {
-	return api_qp_post_chain((struct api_qp *)iface, first, failed, post_request);
+	const HRESULT status =
+		COM_POST(iface, api_qp_post_chain((struct api_qp *)iface, &request, post_request));
+
+	if (failed && status != WV_SUCCESS)
+		*failed = request;
+	return status;
 }
 
 /* If `sge` is NULL, Send sends an empty datagram. */
@@ -131,12 +136,13 @@ static HRESULT qp_Send(IWVDatagramQueuePair *iface, UINT64 id, ULONG_PTR ah_key,
 		id, ah_key, sge, sge != NULL, flags, 0, qp_number, qkey
 	};
 
-	return send_datagram((struct api_qp *)iface, &datagram);
+	return COM_POST(iface, send_datagram((struct api_qp *)iface, &datagram));
 }
 
 static HRESULT qp_SendMessage(IWVDatagramQueuePair *iface, WV_SEND_DATAGRAM *datagram)
 {
-	return datagram ? send_datagram((struct api_qp *)iface, datagram) : WV_INVALID_PARAMETER;
+	return COM_POST(iface, datagram ? send_datagram((struct api_qp *)iface, datagram)
+					: WV_INVALID_PARAMETER);
 }
 
 static HRESULT set_attached(IWVDatagramQueuePair *iface, const WV_GID *gid, NET16 lid,
@@ -157,13 +163,13 @@ static HRESULT set_attached(IWVDatagramQueuePair *iface, const WV_GID *gid, NET1
 static HRESULT qp_AttachMulticast(IWVDatagramQueuePair *iface, WV_GID *gid, NET16 lid,
 				  OVERLAPPED *overlapped)
 {
-	return set_attached(iface, gid, lid, true, overlapped);
+	return COM_METHOD(iface, set_attached(iface, gid, lid, true, overlapped));
 }
 
 static HRESULT qp_DetachMulticast(IWVDatagramQueuePair *iface, WV_GID *gid, NET16 lid,
 				  OVERLAPPED *overlapped)
 {
-	return set_attached(iface, gid, lid, false, overlapped);
+	return COM_METHOD(iface, set_attached(iface, gid, lid, false, overlapped));
 }
 
 static const IWVDatagramQueuePairVtbl qp_vtbl = {
@@ -176,7 +182,7 @@ static const IWVDatagramQueuePairVtbl qp_vtbl = {
 
 const struct com_class api_datagram_qp_class = {
 	.vtbl = &qp_vtbl,
-	.interface = &interface_IWVDatagramQueuePair,
+	.name = "IWVDatagramQueuePair",
 	.iid = &IID_IWVDatagramQueuePair,
 	.base_iids = { &IID_IWVOverlapped, &IID_IWVQueuePair },
 	.size = sizeof(struct api_qp),

@@ -16,58 +16,67 @@ API_DEFINE_OVERLAPPED(device, IWVDevice, device_cancel)
 
 static HRESULT device_Query(IWVDevice *iface, WV_DEVICE_ATTRIBUTES *attributes)
 {
-	if (!attributes)
-		return WV_INVALID_PARAMETER;
-	return api_statuses[wv_device_query(to_device(iface)->core, attributes)];
+	return COM_METHOD(
+		iface, attributes
+			       ? api_statuses[wv_device_query(to_device(iface)->core, attributes)]
+			       : WV_INVALID_PARAMETER);
 }
 
 static HRESULT device_QueryPort(IWVDevice *iface, UINT8 port, WV_PORT_ATTRIBUTES *attributes)
 {
-	if (!attributes)
-		return WV_INVALID_PARAMETER;
-	return api_statuses[wv_device_query_port(to_device(iface)->core, port, attributes)];
+	return COM_METHOD(iface, attributes ? api_statuses[wv_device_query_port(
+						      to_device(iface)->core, port, attributes)]
+					    : WV_INVALID_PARAMETER);
 }
 
 static HRESULT device_QueryGid(IWVDevice *iface, UINT8 port, DWORD index, WV_GID *gid)
 {
-	if (!gid)
-		return WV_INVALID_PARAMETER;
-	return api_statuses[wv_device_query_gid(to_device(iface)->core, port, index, gid)];
+	return COM_METHOD(
+		iface,
+		gid ? api_statuses[wv_device_query_gid(to_device(iface)->core, port, index, gid)]
+		    : WV_INVALID_PARAMETER);
 }
 
-static HRESULT device_FindGid(IWVDevice *iface, UINT8 port, WV_GID *gid, DWORD *index)
+static HRESULT device_find_gid(IWVDevice *iface, UINT8 port, WV_GID *gid, DWORD *index)
 {
 	if (!gid || !index)
 		return WV_INVALID_PARAMETER;
 	return api_statuses[wv_device_find_gid(to_device(iface)->core, port, gid, index)];
 }
 
+static HRESULT device_FindGid(IWVDevice *iface, UINT8 port, WV_GID *gid, DWORD *index)
+{
+	return COM_METHOD(iface, device_find_gid(iface, port, gid, index));
+}
+
 static HRESULT device_QueryPkey(IWVDevice *iface, UINT8 port, UINT16 index, NET16 *pkey)
 {
-	if (!pkey)
-		return WV_INVALID_PARAMETER;
-	return api_statuses[wv_device_query_pkey(to_device(iface)->core, port, index, pkey)];
+	return COM_METHOD(
+		iface,
+		pkey ? api_statuses[wv_device_query_pkey(to_device(iface)->core, port, index, pkey)]
+		     : WV_INVALID_PARAMETER);
 }
 
 static HRESULT device_FindPkey(IWVDevice *iface, UINT8 port, NET16 pkey, UINT16 *index)
 {
-	if (!index)
-		return WV_INVALID_PARAMETER;
-	return api_statuses[wv_device_find_pkey(to_device(iface)->core, port, pkey, index)];
+	return COM_METHOD(
+		iface,
+		index ? api_statuses[wv_device_find_pkey(to_device(iface)->core, port, pkey, index)]
+		      : WV_INVALID_PARAMETER);
 }
 
 static HRESULT device_CreateCompletionQueue(IWVDevice *iface, SIZE_T *depth,
 					    IWVCompletionQueue **out)
 {
-	return api_cq_create(to_device(iface), depth, out);
+	return COM_CREATE(iface, out, api_cq_create(to_device(iface), depth, out));
 }
 
 static HRESULT device_AllocateProtectionDomain(IWVDevice *iface, IWVProtectionDomain **out)
 {
-	return api_pd_create(to_device(iface), out);
+	return COM_CREATE(iface, out, api_pd_create(to_device(iface), out));
 }
 
-static HRESULT device_Notify(IWVDevice *iface, UINT8 port, OVERLAPPED *overlapped, DWORD *events)
+static HRESULT device_notify(IWVDevice *iface, UINT8 port, OVERLAPPED *overlapped, DWORD *events)
 {
 	struct ov_call call;
 
@@ -79,6 +88,11 @@ static HRESULT device_Notify(IWVDevice *iface, UINT8 port, OVERLAPPED *overlappe
 		return status;
 	return api_call_end(
 		&call, wv_monitor_notify(&to_device(iface)->monitor, port, events, call.request));
+}
+
+static HRESULT device_Notify(IWVDevice *iface, UINT8 port, OVERLAPPED *overlapped, DWORD *events)
+{
+	return COM_METHOD(iface, device_notify(iface, port, overlapped, events));
 }
 
 static const IWVDeviceVtbl device_vtbl = {
@@ -107,7 +121,7 @@ static void device_destroy(struct com_object *com)
 
 const struct com_class api_device_class = {
 	.vtbl = &device_vtbl,
-	.interface = &interface_IWVDevice,
+	.name = "IWVDevice",
 	.iid = &IID_IWVDevice,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_device),

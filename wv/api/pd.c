@@ -21,7 +21,7 @@ static void window_destroy(struct com_object *com)
 
 const struct com_class api_window_class = {
 	.vtbl = &window_vtbl,
-	.interface = &interface_IWVMemoryWindow,
+	.name = "IWVMemoryWindow",
 	.iid = &IID_IWVMemoryWindow,
 	.size = sizeof(struct api_window),
 	.destroy = window_destroy,
@@ -33,19 +33,21 @@ static HRESULT pd_CreateSharedReceiveQueue(IWVProtectionDomain *iface, SIZE_T de
 	const struct wv_srq_attr attr = { saturate_u32(depth), saturate_u32(sges),
 					  saturate_u32(limit), true };
 
-	return api_srq_create(to_pd(iface), attr, out);
+	return COM_CREATE(iface, out, api_srq_create(to_pd(iface), attr, out));
 }
 
 static HRESULT pd_CreateConnectQueuePair(IWVProtectionDomain *iface, WV_QP_CREATE *attributes,
 					 IWVConnectQueuePair **out)
 {
-	return api_qp_create(&api_connect_qp_class, to_pd(iface), attributes, out);
+	return COM_CREATE(iface, out,
+			  api_qp_create(&api_connect_qp_class, to_pd(iface), attributes, out));
 }
 
 static HRESULT pd_CreateDatagramQueuePair(IWVProtectionDomain *iface, WV_QP_CREATE *attributes,
 					  IWVDatagramQueuePair **out)
 {
-	return api_qp_create(&api_datagram_qp_class, to_pd(iface), attributes, out);
+	return COM_CREATE(iface, out,
+			  api_qp_create(&api_datagram_qp_class, to_pd(iface), attributes, out));
 }
 
 uint32_t api_region_access(DWORD flags)
@@ -53,8 +55,8 @@ uint32_t api_region_access(DWORD flags)
 	return api_access(flags) | (flags & WV_ACCESS_MW_BIND ? 0U : ACCESS_NO_WINDOWS);
 }
 
-static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer, SIZE_T size,
-				 DWORD flags, OVERLAPPED *overlapped, WV_MEMORY_KEYS *out)
+static HRESULT pd_register_memory(IWVProtectionDomain *iface, const void *buffer, SIZE_T size,
+				  DWORD flags, OVERLAPPED *overlapped, WV_MEMORY_KEYS *out)
 {
 	struct ov_call call;
 	struct wv_keys keys;
@@ -73,7 +75,13 @@ static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer,
 	return api_call_finish(&call, cause);
 }
 
-static HRESULT pd_DeregisterMemory(IWVProtectionDomain *iface, UINT32 key, OVERLAPPED *overlapped)
+static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer, SIZE_T size,
+				 DWORD flags, OVERLAPPED *overlapped, WV_MEMORY_KEYS *out)
+{
+	return COM_METHOD(iface, pd_register_memory(iface, buffer, size, flags, overlapped, out));
+}
+
+static HRESULT pd_deregister_memory(IWVProtectionDomain *iface, UINT32 key, OVERLAPPED *overlapped)
 {
 	struct ov_call call;
 	const HRESULT status = api_call_begin(&call, iface, overlapped);
@@ -83,7 +91,12 @@ static HRESULT pd_DeregisterMemory(IWVProtectionDomain *iface, UINT32 key, OVERL
 	return api_call_finish(&call, wv_mr_table_remove(&to_pd(iface)->memory, key));
 }
 
-static HRESULT pd_AllocateMemoryWindow(IWVProtectionDomain *iface, IWVMemoryWindow **out)
+static HRESULT pd_DeregisterMemory(IWVProtectionDomain *iface, UINT32 key, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, pd_deregister_memory(iface, key, overlapped));
+}
+
+static HRESULT pd_allocate_memory_window(IWVProtectionDomain *iface, IWVMemoryWindow **out)
 {
 	const bool is_removed = wv_device_is_removed(to_pd(iface)->memory.pd->device);
 	struct api_object *object;
@@ -94,10 +107,15 @@ static HRESULT pd_AllocateMemoryWindow(IWVProtectionDomain *iface, IWVMemoryWind
 	return com_object_publish(object, out, is_removed ? WV_DEVICE_REMOVED : WV_SUCCESS);
 }
 
+static HRESULT pd_AllocateMemoryWindow(IWVProtectionDomain *iface, IWVMemoryWindow **out)
+{
+	return COM_CREATE(iface, out, pd_allocate_memory_window(iface, out));
+}
+
 static HRESULT pd_CreateAddressHandle(IWVProtectionDomain *iface, WV_ADDRESS_VECTOR *vector,
 				      IWVAddressHandle **out, ULONG_PTR *key)
 {
-	return api_ah_create(to_pd(iface), vector, out, key);
+	return COM_CREATE(iface, out, api_ah_create(to_pd(iface), vector, out, key));
 }
 
 static const IWVProtectionDomainVtbl pd_vtbl = {
@@ -119,7 +137,7 @@ static void pd_destroy(struct com_object *com)
 
 const struct com_class api_pd_class = {
 	.vtbl = &pd_vtbl,
-	.interface = &interface_IWVProtectionDomain,
+	.name = "IWVProtectionDomain",
 	.iid = &IID_IWVProtectionDomain,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_pd),

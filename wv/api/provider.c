@@ -16,11 +16,10 @@ static HANDLE provider_GetFileHandle(IWVProvider *iface)
 }
 
 /* *size counts bytes. A short buffer gets the GUIDs that fit, and the call succeeds (WV-2). */
-static HRESULT provider_QueryDeviceList(IWVProvider *iface, NET64 *guids, SIZE_T *size)
+static HRESULT provider_query_device_list(NET64 *guids, SIZE_T *size)
 {
 	uint64_t ids[WV_MAX_DEVICES];
 
-	(void)iface;
 	if (!size)
 		return WV_INVALID_PARAMETER;
 
@@ -31,12 +30,15 @@ static HRESULT provider_QueryDeviceList(IWVProvider *iface, NET64 *guids, SIZE_T
 	return WV_SUCCESS;
 }
 
-static HRESULT provider_QueryDevice(IWVProvider *iface, NET64 guid,
-				    WV_DEVICE_ATTRIBUTES *attributes)
+static HRESULT provider_QueryDeviceList(IWVProvider *iface, NET64 *guids, SIZE_T *size)
+{
+	return COM_METHOD(iface, provider_query_device_list(guids, size));
+}
+
+static HRESULT provider_query_device(NET64 guid, WV_DEVICE_ATTRIBUTES *attributes)
 {
 	struct wv_device *device;
 
-	(void)iface;
 	if (!attributes)
 		return WV_INVALID_PARAMETER;
 
@@ -48,31 +50,45 @@ static HRESULT provider_QueryDevice(IWVProvider *iface, NET64 guid,
 	return api_statuses[cause];
 }
 
-static HRESULT provider_TranslateAddress(IWVProvider *iface, const SOCKADDR *address,
-					 WV_DEVICE_ADDRESS *device)
+static HRESULT provider_QueryDevice(IWVProvider *iface, NET64 guid,
+				    WV_DEVICE_ATTRIBUTES *attributes)
+{
+	return COM_METHOD(iface, provider_query_device(guid, attributes));
+}
+
+static HRESULT provider_translate_address(const SOCKADDR *address, WV_DEVICE_ADDRESS *device)
 {
 	union wv_address local;
 	const enum wv_cause cause = api_import_address(&local, address);
 
-	(void)iface;
 	if (!device)
 		return WV_INVALID_PARAMETER;
 	return api_statuses[cause ? cause : api_locate(&local, device)];
 }
 
+static HRESULT provider_TranslateAddress(IWVProvider *iface, const SOCKADDR *address,
+					 WV_DEVICE_ADDRESS *device)
+{
+	return COM_METHOD(iface, provider_translate_address(address, device));
+}
+
 static HRESULT provider_OpenDevice(IWVProvider *iface, NET64 guid, IWVDevice **out)
 {
-	return api_device_open((struct api_object *)iface, guid, out);
+	return COM_CREATE(iface, out, api_device_open((struct api_object *)iface, guid, out));
 }
 
 static HRESULT provider_CreateConnectEndpoint(IWVProvider *iface, IWVConnectEndpoint **out)
 {
-	return api_endpoint_create(&api_connect_endpoint_class, (struct api_object *)iface, out);
+	return COM_CREATE(
+		iface, out,
+		api_endpoint_create(&api_connect_endpoint_class, (struct api_object *)iface, out));
 }
 
 static HRESULT provider_CreateDatagramEndpoint(IWVProvider *iface, IWVDatagramEndpoint **out)
 {
-	return api_endpoint_create(&api_datagram_endpoint_class, (struct api_object *)iface, out);
+	return COM_CREATE(
+		iface, out,
+		api_endpoint_create(&api_datagram_endpoint_class, (struct api_object *)iface, out));
 }
 
 static const IWVProviderVtbl provider_vtbl = {
@@ -95,7 +111,7 @@ static void provider_destroy(struct com_object *com)
 
 static const struct com_class provider_class = {
 	.vtbl = &provider_vtbl,
-	.interface = &interface_IWVProvider,
+	.name = "IWVProvider",
 	.iid = &IID_IWVProvider,
 	.size = sizeof(struct api_provider),
 	.survives_fork = true,
@@ -126,5 +142,5 @@ static HRESULT get_object(REFIID iid, void **out)
 
 HRESULT WvGetObject(REFIID riid, void **ppvObj)
 {
-	return TRACED(__func__, get_object(riid, ppvObj));
+	return TRACED(get_object(riid, ppvObj));
 }

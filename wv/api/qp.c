@@ -133,14 +133,12 @@ HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, S
 			      OPCODE_RECEIVE, 0, 0, 0);
 }
 
-HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST *request, WV_SEND_REQUEST **failed,
+HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST **request,
 			  HRESULT (*post)(struct api_qp *qp, const WV_SEND_REQUEST *request))
 {
-	HRESULT status = request ? WV_SUCCESS : WV_INVALID_PARAMETER;
+	HRESULT status = *request ? WV_SUCCESS : WV_INVALID_PARAMETER;
 
-	while (request && (status = post(qp, request)) == WV_SUCCESS)
-		request = request->pNext;
-	if (failed && status != WV_SUCCESS)
-		*failed = request;
+	while (*request && (status = post(qp, *request)) == WV_SUCCESS)
+		*request = (*request)->pNext;
 	return status;
 }

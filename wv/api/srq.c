@@ -14,7 +14,7 @@ static void srq_cancel(struct com_object *com)
 
 API_DEFINE_OVERLAPPED(srq, IWVSharedReceiveQueue, srq_cancel)
 
-static HRESULT srq_Query(IWVSharedReceiveQueue *iface, SIZE_T *depth, SIZE_T *sges, SIZE_T *limit)
+static HRESULT srq_query(IWVSharedReceiveQueue *iface, SIZE_T *depth, SIZE_T *sges, SIZE_T *limit)
 {
 	const struct wv_srq_attr attr = wv_srq_query(core_of(iface));
 
@@ -26,14 +26,22 @@ static HRESULT srq_Query(IWVSharedReceiveQueue *iface, SIZE_T *depth, SIZE_T *sg
 	return WV_SUCCESS;
 }
 
+static HRESULT srq_Query(IWVSharedReceiveQueue *iface, SIZE_T *depth, SIZE_T *sges, SIZE_T *limit)
+{
+	return COM_METHOD(iface, srq_query(iface, depth, sges, limit));
+}
+
 static HRESULT srq_Modify(IWVSharedReceiveQueue *iface, SIZE_T depth, SIZE_T limit)
 {
 	const uint32_t threshold = saturate_u32(limit);
 
-	return api_statuses[wv_srq_modify(core_of(iface), saturate_u32(depth), &threshold)];
+	return COM_METHOD(
+		iface,
+		api_statuses[wv_srq_modify(core_of(iface), saturate_u32(depth), &threshold)]);
 }
 
-static HRESULT srq_PostReceive(IWVSharedReceiveQueue *iface, UINT64 id, WV_SGE *sges, SIZE_T count)
+static hot_inline HRESULT srq_post_receive(IWVSharedReceiveQueue *iface, UINT64 id, WV_SGE *sges,
+					   SIZE_T count)
 {
 	const struct wv_work work = api_work(OPCODE_RECEIVE, id, sges, count);
 
@@ -42,7 +50,12 @@ static HRESULT srq_PostReceive(IWVSharedReceiveQueue *iface, UINT64 id, WV_SGE *
 	return api_statuses[wv_srq_post(core_of(iface), &work)];
 }
 
-static HRESULT srq_Notify(IWVSharedReceiveQueue *iface, OVERLAPPED *overlapped)
+static HRESULT srq_PostReceive(IWVSharedReceiveQueue *iface, UINT64 id, WV_SGE *sges, SIZE_T count)
+{
+	return COM_POST(iface, srq_post_receive(iface, id, sges, count));
+}
+
+static HRESULT srq_notify(IWVSharedReceiveQueue *iface, OVERLAPPED *overlapped)
 {
 	struct ov_call call;
 	const HRESULT status = api_call_begin(&call, iface, overlapped);
@@ -50,6 +63,11 @@ static HRESULT srq_Notify(IWVSharedReceiveQueue *iface, OVERLAPPED *overlapped)
 	if (status != WV_SUCCESS)
 		return status;
 	return api_call_end(&call, wv_srq_notify(core_of(iface), call.request));
+}
+
+static HRESULT srq_Notify(IWVSharedReceiveQueue *iface, OVERLAPPED *overlapped)
+{
+	return COM_METHOD(iface, srq_notify(iface, overlapped));
 }
 
 static const IWVSharedReceiveQueueVtbl srq_vtbl = {
@@ -71,7 +89,7 @@ static void srq_destroy(struct com_object *com)
 
 const struct com_class api_srq_class = {
 	.vtbl = &srq_vtbl,
-	.interface = &interface_IWVSharedReceiveQueue,
+	.name = "IWVSharedReceiveQueue",
 	.iid = &IID_IWVSharedReceiveQueue,
 	.base_iids = { &IID_IWVOverlapped },
 	.size = sizeof(struct api_srq),

@@ -1,10 +1,10 @@
 /* Holds the texts that explain refused calls and failed results, and picks the one that fits. */
 #include "wv/core/debug/explain.h"
 
-#include "compat/debug/status.h"
 #include "compat/debug/trace.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/common/settings.h"
+#include "wv/core/debug/status.h"
 #include "wv/core/objects/post.h"
 
 #include <inttypes.h>
@@ -59,7 +59,7 @@ static const char *const state_texts[CM_STATE_COUNT] = {
 
 static const char *result_name(const struct wv_queue *queue, enum wv_cause cause)
 {
-	return status_result_name(queue->cq->statuses[cause]);
+	return wv_result_status_name(queue->cq->statuses[cause]);
 }
 
 /*
@@ -68,12 +68,12 @@ static const char *result_name(const struct wv_queue *queue, enum wv_cause cause
  */
 static void explain_attempt(const char *what, const struct wv_qp *qp, HRESULT status)
 {
+	const char *name = wv_describe_status(status, trace_current()).name;
+
 	if (qp->attempt_outcome == CAUSE_CONNECT_TIMEOUT && SUCCEEDED(status))
-		trace_explain("%s after Connect timed out: %s is a success code", what,
-			      trace_status_name(status));
+		trace_explain("%s after Connect timed out: %s is a success code", what, name);
 	else
-		trace_explain("%s after the attempt to connect ended with %s", what,
-			      trace_status_name(status));
+		trace_explain("%s after the attempt to connect ended with %s", what, name);
 }
 
 static void explain_closed_queue(const struct wv_queue *queue, const char *name)

@@ -1,8 +1,9 @@
 /* The table of statuses, with each one's ND name, WinVerbs name and meaning. */
-#include "compat/debug/status.h"
+#include "wv/core/debug/status.h"
 
 #include <ndstatus.h>
 #include <rdma/winverbs.h>
+#include <string.h>
 
 /* clang-format off */
 #define SPELT(status, twin, meaning) { status, { #status, #twin }, meaning }
@@ -30,7 +31,7 @@ static const struct entry {
 	IN_BOTH(INVALID_PARAMETER, "an argument is NULL, out of range, or of another kind or adapter"),
 	IN_BOTH(NO_MEMORY, "memory ran out"),
 	IN_BOTH(INVALID_PARAMETER_MIX, "the arguments do not go together"),
-	IN_BOTH(DATA_OVERRUN, "the list has too many elements, or a message is longer than its receive"),
+	IN_BOTH(DATA_OVERRUN, "the list has too many SGEs, or a message is longer than its receive"),
 	NAMED(ND_SHARING_VIOLATION, "the address and port are in use"),
 	IN_BOTH(INSUFFICIENT_RESOURCES, "a limit of the system, the device or the queue is reached"),
 	SPELT(ND_DEVICE_NOT_READY, WV_NOT_INITIALIZED, "NdStartup has not been called"),
@@ -97,7 +98,7 @@ static const struct entry {
 	NAMED(E_NOINTERFACE, "the object does not have that interface"),
 	NAMED(E_POINTER, "the pointer for the result is NULL"),
 	NAMED(E_FAIL, "it failed"),
-	NAMED(E_UNEXPECTED, "the call is out of turn"),
+	NAMED(E_UNEXPECTED, "the call is out of sequence"),
 	NAMED(E_OUTOFMEMORY, "memory ran out"),
 	NAMED(E_INVALIDARG, "an argument is not valid"),
 	NAMED(CLASS_E_NOAGGREGATION, "the object cannot be part of another"),
@@ -116,17 +117,28 @@ static const struct entry *find_entry(HRESULT status)
 	return &unknown;
 }
 
-const char *status_name(HRESULT status, bool as_in_winverbs)
+const char *wv_status_name(HRESULT status)
 {
-	return find_entry(status)->names[as_in_winverbs];
+	return find_entry(status)->names[0];
 }
 
-const char *status_meaning(HRESULT status)
+const char *wv_status_meaning(HRESULT status)
 {
 	return find_entry(status)->meaning;
 }
 
-const char *status_result_name(HRESULT status)
+struct trace_status wv_describe_status(HRESULT status, struct trace_call call)
+{
+	const bool is_winverbs = call.interface ? !strncmp(call.interface, "IWV", 3)
+						: call.function && !strncmp(call.function, "Wv", 2);
+	const struct entry *entry = find_entry(status);
+
+	if (!entry->meaning)
+		return (struct trace_status){ "an unknown status", "no header defines it" };
+	return (struct trace_status){ entry->names[is_winverbs], entry->meaning };
+}
+
+const char *wv_result_status_name(HRESULT status)
 {
 	static const char *const names[] = {
 		RESULT(WvWcSuccess),
@@ -145,5 +157,5 @@ const char *status_result_name(HRESULT status)
 		RESULT(WvWcError),
 	};
 
-	return (size_t)status < ARRAY_SIZE(names) ? names[status] : status_name(status, false);
+	return (size_t)status < ARRAY_SIZE(names) ? names[status] : wv_status_name(status);
 }
