@@ -38,10 +38,7 @@ static atomic_uint startups;
 
 static bool report_invalid(const char *name, const char *expected)
 {
-	const struct span value = span_of_variable(name);
-
-	log_error("%s=\"%.*s\" is invalid: %s", name, (int)MIN(value.length, 100), value.start,
-		  expected);
+	log_error("%s=\"%.100s\" is invalid: %s", name, env_get(name).text, expected);
 	return false;
 }
 
@@ -54,47 +51,42 @@ static bool read_log_level(void)
 		[LOG_LEVEL_INFO] = "info information",
 		[LOG_LEVEL_DEBUG] = "debug trace verbose all",
 	};
-	const struct span value = span_of_variable("ND_LOG");
+	const struct env_value value = env_get("ND_LOG");
 
 	/* Errors are logged by default, so whoever switches the log on wants more than those. */
-	if (span_is_on(value) || span_is_off(value)) {
-		log_set_level(span_is_on(value) ? LOG_LEVEL_INFO : LOG_LEVEL_OFF);
+	if (env_is_on(value.text) || env_is_off(value.text)) {
+		log_set_level(env_is_on(value.text) ? LOG_LEVEL_INFO : LOG_LEVEL_OFF);
 		return true;
 	}
 	log_set_level(LOG_LEVEL_ERROR);
 	for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++) {
-		if (span_is_any(value, spellings[level])) {
+		if (env_is_any(value.text, spellings[level])) {
 			log_set_level(level);
 			return true;
 		}
 	}
-	return !value.length || report_invalid("ND_LOG", "use off, error, warn, info or debug");
+	return !*value.text || report_invalid("ND_LOG", "use off, error, warn, info or debug");
 }
 
 static bool read_log_file(void)
 {
-	const struct span value = span_of_variable("ND_LOG_FILE");
+	const struct env_value value = env_get("ND_LOG_FILE");
+	const bool is_stderr = !*value.text || env_is_any(value.text, "stderr");
+	const int error = log_set_file(is_stderr ? NULL : value.text);
 
-	if (!value.length || span_is_word(value, "stderr"))
-		return !log_set_file(NULL);
-
-	char *path = strndup(value.start, value.length);
-	const int error = path ? log_set_file(path) : ENOMEM;
-
-	free(path);
 	return !error || report_invalid("ND_LOG_FILE", strerror(error));
 }
 
 static bool read_time(const char *name, enum time_unit unit, uint32_t least, uint32_t most,
 		      uint32_t *time)
 {
-	const struct span value = span_of_variable(name);
+	const struct env_value value = env_get(name);
 	char expected[80];
 	uint32_t number;
 
-	if (!value.length)
+	if (!*value.text)
 		return true;
-	if (span_to_time(value, unit, &number) && number >= least && number <= most) {
+	if (env_to_time(value.text, unit, &number) && number >= least && number <= most) {
 		*time = number;
 		return true;
 	}
@@ -110,11 +102,11 @@ static bool read_timeout(const char *name, uint32_t least, uint32_t *millisecond
 
 static bool read_rnr_timeout(uint32_t *milliseconds)
 {
-	const struct span value = span_of_variable("ND_RNR_TIMEOUT_MS");
+	const struct env_value value = env_get("ND_RNR_TIMEOUT_MS");
 
-	if (span_is_any(value, "infinite infinity inf forever"))
+	if (env_is_any(value.text, "infinite infinity inf forever"))
 		*milliseconds = WV_NO_TIMEOUT;
-	else if (value.length && !span_to_time(value, IN_MILLISECONDS, milliseconds))
+	else if (*value.text && !env_to_time(value.text, IN_MILLISECONDS, milliseconds))
 		return report_invalid(
 			"ND_RNR_TIMEOUT_MS",
 			"use a whole number of milliseconds from 0 to 2147483647, or infinite");
@@ -122,50 +114,46 @@ static bool read_rnr_timeout(uint32_t *milliseconds)
 }
 
 /* Parses "dscp" and a number, or the name of a standard code point such as af31. */
-static bool parse_dscp(struct span value, uint32_t *dscp)
+static bool parse_dscp(const char *text, uint32_t *dscp)
 {
 	const size_t prefix = strlen("dscp");
 	char name[8];
 
-	if (value.length > prefix && !strncasecmp(value.start, "dscp", prefix)) {
-		const size_t skipped = prefix + !!strchr("=:", value.start[prefix]);
-
-		return span_to_count(span_trim(value.start + skipped, value.length - skipped),
-				     dscp) &&
+	if (!strncasecmp(text, "dscp", prefix))
+		return env_to_count(text + prefix + (strspn(text + prefix, "=:") == 1), dscp) &&
 		       *dscp <= MAX_DSCP;
-	}
 	for (*dscp = 0; *dscp <= MAX_DSCP; *dscp += 2) {
 		const uint32_t class = *dscp / 8;
 		const uint32_t drop = *dscp % 8 / 2;
 
 		snprintf(name, sizeof(name), drop ? "af%u%u" : "cs%u", class, drop);
-		if (span_is_word(value, *dscp == DSCP_EF ? "ef" : name))
+		if (env_is_any(text, *dscp == DSCP_EF ? "ef" : name))
 			return !drop || (class >= 1 && class <= 4) || *dscp == DSCP_EF;
 	}
 	return false;
 }
 
-static bool parse_byte(struct span value, uint32_t *byte)
+static bool parse_byte(const char *text, uint32_t *byte)
 {
 	char *end;
 
-	if (strncasecmp(value.start, "0x", 2) != 0)
-		return span_to_count(value, byte) && *byte <= UINT8_MAX;
-	*byte = (uint32_t)MIN(strtoul(value.start, &end, 16), UINT32_MAX);
-	return end == value.start + value.length && *byte <= UINT8_MAX;
+	if (strncasecmp(text, "0x", 2) != 0)
+		return env_to_count(text, byte) && *byte <= UINT8_MAX;
+	*byte = (uint32_t)MIN(strtoul(text, &end, 16), UINT32_MAX);
+	return !*end && *byte <= UINT8_MAX;
 }
 
 static bool read_traffic_class(struct wv_settings *config)
 {
-	const struct span value = span_of_variable("ND_TRAFFIC_CLASS");
+	const struct env_value value = env_get("ND_TRAFFIC_CLASS");
 	uint32_t number;
 
-	if (!value.length)
+	if (!*value.text)
 		return true;
 	config->has_traffic_class = true;
-	if (parse_dscp(value, &number))
+	if (parse_dscp(value.text, &number))
 		config->traffic_class = (uint8_t)(number << 2);
-	else if (parse_byte(value, &number))
+	else if (parse_byte(value.text, &number))
 		config->traffic_class = (uint8_t)number;
 	else
 		return report_invalid(
@@ -176,19 +164,19 @@ static bool read_traffic_class(struct wv_settings *config)
 
 static bool read_crc(enum soft_crc *crc)
 {
-	const struct span value = span_of_variable("ND_TCP_CRC");
+	const struct env_value value = env_get("ND_TCP_CRC");
 
-	*crc = span_is_on(value) ? CRC_ON : span_is_off(value) ? CRC_OFF : CRC_AUTO;
-	return *crc != CRC_AUTO || !value.length || span_is_word(value, "auto") ||
+	*crc = env_is_on(value.text) ? CRC_ON : env_is_off(value.text) ? CRC_OFF : CRC_AUTO;
+	return *crc != CRC_AUTO || !*value.text || env_is_any(value.text, "auto") ||
 	       report_invalid("ND_TCP_CRC", "use auto, on or off");
 }
 
 static bool read_direct(bool *is_on)
 {
-	const struct span value = span_of_variable("ND_SHM_DIRECT");
+	const struct env_value value = env_get("ND_SHM_DIRECT");
 
 	*is_on = !soft_shm_direct_is_off();
-	return !*is_on || !value.length || span_is_on(value) || span_is_word(value, "always") ||
+	return !*is_on || !*value.text || env_is_on(value.text) ||
 	       report_invalid("ND_SHM_DIRECT", "use on or off");
 }
 
@@ -202,11 +190,11 @@ static void add_transport(struct wv_settings *config, const struct wv_transport 
 }
 
 /* Adds the transports that one word of ND_TRANSPORT names. `auto` means verbs, shm, then tcp. */
-static bool add_transports(struct wv_settings *config, struct soft_settings *soft, struct span name)
+static bool add_transports(struct wv_settings *config, struct soft_settings *soft, const char *name)
 {
-	const bool verbs = span_is_word(name, "auto") || span_is_word(name, "verbs");
-	const bool shm = span_is_word(name, "auto") || span_is_word(name, "shm");
-	const bool tcp = span_is_word(name, "auto") || span_is_word(name, "tcp");
+	const bool verbs = env_is_any(name, "auto") || env_is_any(name, "verbs");
+	const bool shm = env_is_any(name, "auto") || env_is_any(name, "shm");
+	const bool tcp = env_is_any(name, "auto") || env_is_any(name, "tcp");
 
 	if (verbs)
 		add_transport(config, &wv_verbs_transport);
@@ -215,21 +203,18 @@ static bool add_transports(struct wv_settings *config, struct soft_settings *sof
 	soft->prefers_shm |= shm && !soft->uses_tcp;
 	soft->uses_shm |= shm;
 	soft->uses_tcp |= tcp;
-	config->names_software |= (shm || tcp) && !span_is_word(name, "auto");
+	config->names_software |= (shm || tcp) && !env_is_any(name, "auto");
 	return verbs || shm || tcp;
 }
 
 static bool read_transports(struct wv_settings *config, struct soft_settings *soft)
 {
-	struct span rest = span_of_variable("ND_TRANSPORT");
+	struct env_value value = env_get("ND_TRANSPORT");
 
-	if (!rest.length)
-		rest = span_trim("auto", strlen("auto"));
-	for (bool has_more = true; has_more;) {
-		struct span name;
-
-		has_more = span_split(&rest, ',', &name);
-		if (!add_transports(config, soft, name))
+	if (!*value.text)
+		return add_transports(config, soft, "auto");
+	for (char *rest = value.text; rest;) {
+		if (!add_transports(config, soft, env_split(&rest, ",")))
 			return report_invalid("ND_TRANSPORT",
 					      "use auto, verbs, shm, tcp, or a comma list of them");
 	}
@@ -239,7 +224,7 @@ static bool read_transports(struct wv_settings *config, struct soft_settings *so
 static bool read_faults(void)
 {
 	const char *problem =
-		injection_configure(span_of_variable("ND_FAULT"), wv_faults, INJECT_COUNT);
+		injection_configure(env_get("ND_FAULT").text, wv_faults, INJECT_COUNT);
 
 	return !problem || report_invalid("ND_FAULT", problem);
 }

@@ -25,7 +25,7 @@ extern atomic_bool injection_has_rules;
  * the faults that higher layers define. Returns NULL, or else a description of the mistake in the
  * text, in which case nothing changes.
  */
-const char *injection_configure(struct span text, struct injection *others, size_t count);
+const char *injection_configure(const char *text, struct injection *others, size_t count);
 
 bool injection_count_occasion(struct injection *fault, uint32_t *amount);
 

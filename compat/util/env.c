@@ -1,134 +1,112 @@
-/* Parses words, switches, counts and times in place, without allocating. */
+/* Parses words, switches, counts and times, without allocating. */
 #include "compat/util/env.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-struct span span_trim(const char *start, size_t length)
+#define SPACES " \t\r\n\v\f"
+
+static int trimmed_length(const char *text)
 {
-	while (length && isspace((unsigned char)*start)) {
-		start++;
+	size_t length = strlen(text);
+
+	while (length && strchr(SPACES, text[length - 1]))
 		length--;
+	return (int)MIN(length, INT_MAX);
+}
+
+struct env_value env_get(const char *name)
+{
+	const char *text = secure_getenv(name);
+	struct env_value value = { "" };
+
+	if (text) {
+		text += strspn(text, SPACES);
+		snprintf(value.text, sizeof(value.text), "%.*s", trimmed_length(text), text);
 	}
-	while (length && isspace((unsigned char)start[length - 1]))
-		length--;
-	return (struct span){ start, length };
+	return value;
 }
 
-struct span span_of_variable(const char *name)
+char *env_split(char **rest, const char *separators)
 {
-	const char *value = secure_getenv(name);
+	char *part = strsep(rest, separators);
 
-	return value ? span_trim(value, strlen(value)) : span_trim("", 0);
+	if (!part)
+		return NULL;
+	part[trimmed_length(part)] = '\0';
+	return part + strspn(part, SPACES);
 }
 
-bool span_split(struct span *rest, char separator, struct span *before)
+bool env_is_any(const char *text, const char *words)
 {
-	const char *found = memchr(rest->start, separator, rest->length);
-	const size_t length = found ? (size_t)(found - rest->start) : rest->length;
-	const size_t taken = length + (found != NULL);
-
-	*before = span_trim(rest->start, length);
-	*rest = span_trim(rest->start + taken, rest->length - taken);
-	return found;
-}
-
-/* Parses a decimal number of at most INT32_MAX. */
-static bool span_to_number(struct span span, uint32_t *number)
-{
-	uint64_t value = 0;
-
-	for (size_t i = span.length > 1 && *span.start == '+'; i < span.length; i++) {
-		value = 10 * value + (uint64_t)(span.start[i] - '0');
-		if (!isdigit((unsigned char)span.start[i]) || value > INT32_MAX)
-			return false;
-	}
-	*number = (uint32_t)value;
-	return span.length;
-}
-
-bool span_is_word(struct span span, const char *word)
-{
-	return span.length == strlen(word) && !strncasecmp(span.start, word, span.length);
-}
-
-bool span_is_any(struct span span, const char *words)
-{
-	struct span rest = span_trim(words, strlen(words));
-	struct span word;
-
-	while (rest.length) {
-		span_split(&rest, ' ', &word);
-		if (span.length == word.length && !strncasecmp(span.start, word.start, span.length))
+	for (size_t length; (length = strcspn(words, " ")); words += length + !!words[length]) {
+		if (!strncasecmp(text, words, length) && !text[length])
 			return true;
 	}
 	return false;
 }
 
-bool span_is_on(struct span span)
+bool env_is_on(const char *text)
 {
-	return span_is_any(span, "on 1 true yes y enable enabled");
+	return env_is_any(text, "on 1 true yes y enable enabled always");
 }
 
-bool span_is_off(struct span span)
+bool env_is_off(const char *text)
 {
-	return span_is_any(span, "off 0 false no n disable disabled none");
+	return env_is_any(text, "off 0 false no n disable disabled none never");
 }
 
-/* Takes the letters off the end of the span, and returns them. */
-static struct span take_unit(struct span *span)
-{
-	size_t digits = span->length;
-
-	while (digits && isalpha((unsigned char)span->start[digits - 1]))
-		digits--;
-
-	const struct span unit = { span->start + digits, span->length - digits };
-	*span = span_trim(span->start, digits);
-	return unit;
-}
+struct unit {
+	const char *names;
+	uint32_t factor;
+};
 
 /*
- * Computes digits * factor / divisor, which must be a whole number. A factor of 0 stands for an
- * unknown unit, and fails.
+ * Parses a number and an optional unit from a list that ends with NULL. `wanted` is the factor of
+ * the result's own unit, in which it must be a whole number.
  */
-static bool scale(struct span digits, uint64_t factor, uint64_t divisor, uint32_t *result)
+static bool parse_amount(const char *text, const struct unit *units, uint32_t wanted,
+			 uint32_t *amount)
 {
-	uint32_t number;
+	char *end;
 
-	if (!factor || !span_to_number(digits, &number))
+	text += strspn(text, SPACES);
+	if (!isdigit((unsigned char)text[*text == '+']))
 		return false;
 
-	const uint64_t product = number * factor;
-	if (product % divisor || product / divisor > INT32_MAX)
+	const uint64_t number = strtoull(text, &end, 10);
+	const char *suffix = end + strspn(end, SPACES);
+	while (units->names && !env_is_any(suffix, units->names))
+		units++;
+	if (number > INT32_MAX || (*suffix && !units->names))
 		return false;
-	*result = (uint32_t)(product / divisor);
+
+	const uint64_t product = number * (*suffix ? units->factor : wanted);
+	if (product % wanted || product / wanted > INT32_MAX)
+		return false;
+	*amount = (uint32_t)(product / wanted);
 	return true;
 }
 
-bool span_to_count(struct span span, uint32_t *count)
+bool env_to_count(const char *text, uint32_t *count)
 {
-	const struct span unit = take_unit(&span);
-	const uint64_t factor = !unit.length		  ? 1
-				: span_is_word(unit, "k") ? 1000
-				: span_is_word(unit, "m") ? 1000000
-				: span_is_word(unit, "g") ? 1000000000
-							  : 0;
+	static const struct unit units[] = {
+		{ "k", 1000 }, { "m", 1000000 }, { "g", 1000000000 }, { NULL, 0 }
+	};
 
-	return scale(span, factor, 1, count);
+	return parse_amount(text, units, 1, count);
 }
 
-bool span_to_time(struct span span, enum time_unit wanted, uint32_t *time)
+bool env_to_time(const char *text, enum time_unit wanted, uint32_t *time)
 {
-	const struct span unit = take_unit(&span);
-	const uint64_t factor = !unit.length		       ? wanted
-				: span_is_any(unit, "us usec") ? IN_MICROSECONDS
-				: span_is_any(unit, "ms msec") ? IN_MILLISECONDS
-				: span_is_any(unit, "s sec")   ? 1000000
-				: span_is_word(unit, "min")    ? 60000000
-							       : 0;
+	static const struct unit units[] = { { "us usec", IN_MICROSECONDS },
+					     { "ms msec", IN_MILLISECONDS },
+					     { "s sec", 1000000 },
+					     { "min", 60000000 },
+					     { NULL, 0 } };
 
-	return scale(span, factor, wanted, time);
+	return parse_amount(text, units, wanted, time);
 }

@@ -1,39 +1,31 @@
-/* Lenient parsing of environment variables. A span is a piece of text with no terminator. */
+/* Reads environment variables as people type them: in any letter case, with spaces and units. */
 #ifndef COMPAT_UTIL_ENV_H
 #define COMPAT_UTIL_ENV_H
 
 #include "compat/util/base.h"
 
-struct span {
-	const char *start;
-	size_t length;
+#include <limits.h>
+
+/* A longer value is cut short, and is then still too long for any variable. */
+struct env_value {
+	char text[PATH_MAX + 1];
 };
 
-struct span span_trim(const char *start, size_t length);
+/* Returns the trimmed value. It is empty if the variable is unset or the program is set-user-ID. */
+struct env_value env_get(const char *name);
 
-/*
- * Returns the trimmed value, which is empty if the variable is unset or the program is set-user-ID.
- */
-struct span span_of_variable(const char *name);
+/* Works like strsep, and trims the part that it returns. */
+char *env_split(char **rest, const char *separators);
 
-/*
- * Moves the text before the first separator from `rest` to `before`, or all of it if there is no
- * separator. Returns whether there was one. Both spans are trimmed.
- */
-bool span_split(struct span *rest, char separator, struct span *before);
-
-/* The comparison ignores letter case. */
-bool span_is_word(struct span span, const char *word);
-
-/* Returns whether the span is one of the space-separated `words`, in any letter case. */
-bool span_is_any(struct span span, const char *words);
+/* Returns whether the text is one of the space-separated `words`. */
+bool env_is_any(const char *text, const char *words);
 
 /* These know the usual spellings of a switch, such as 1, true and yes. */
-bool span_is_on(struct span span);
-bool span_is_off(struct span span);
+bool env_is_on(const char *text);
+bool env_is_off(const char *text);
 
 /* Parses a whole number up to INT32_MAX. It may end in k, m or g, which are powers of 1,000. */
-bool span_to_count(struct span span, uint32_t *count);
+bool env_to_count(const char *text, uint32_t *count);
 
 /* The value of each unit is its length in microseconds. */
 enum time_unit {
@@ -45,6 +37,6 @@ enum time_unit {
  * Parses a time into a whole number of the wanted unit, up to INT32_MAX. The text may name another
  * unit with the suffix us, ms, s or min.
  */
-bool span_to_time(struct span span, enum time_unit wanted, uint32_t *time);
+bool env_to_time(const char *text, enum time_unit wanted, uint32_t *time);
 
 #endif

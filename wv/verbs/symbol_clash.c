@@ -13,13 +13,13 @@
  */
 #include "wv/verbs/symbol_clash.h"
 
-#include "compat/util/env.h"
 #include "compat/util/log.h"
 #include "wv/verbs/elf.h"
 #include "wv/verbs/verbs.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* libibverbs and librdmacm export about 300 functions between them. */
@@ -48,11 +48,11 @@ static char problem[256];
 
 static bool is_preloaded(const char *path)
 {
-	const char *list = span_of_variable("LD_PRELOAD").start;
+	const char *list = secure_getenv("LD_PRELOAD");
 	const char *name = basename(path);
 	const size_t length = strlen(name);
 
-	for (const char *at = list; length && (at = strstr(at, name)); at++) {
+	for (const char *at = list; at && length && (at = strstr(at, name)); at++) {
 		if ((at == list || strchr("/: ", at[-1])) && strchr(": ", at[length]))
 			return true;
 	}

@@ -7,5 +7,5 @@ struct soft_settings soft_settings;
 
 bool soft_shm_direct_is_off(void)
 {
-	return span_is_off(span_of_variable("ND_SHM_DIRECT"));
+	return env_is_off(env_get("ND_SHM_DIRECT").text);
 }

@@ -2,38 +2,47 @@
 #ifndef WV_SOFT_TCP_BYTES_H
 #define WV_SOFT_TCP_BYTES_H
 
+#include <endian.h>
 #include <stdint.h>
+#include <string.h>
 
-static inline uint32_t get16(const uint8_t *at)
+static inline uint16_t get16(const uint8_t *at)
 {
-	return (uint32_t)at[0] << 8 | at[1];
+	uint16_t field;
+
+	memcpy(&field, at, sizeof(field));
+	return be16toh(field);
 }
 
 static inline uint32_t get32(const uint8_t *at)
 {
-	return get16(at) << 16 | get16(at + 2);
+	uint32_t field;
+
+	memcpy(&field, at, sizeof(field));
+	return be32toh(field);
 }
 
 static inline uint64_t get64(const uint8_t *at)
 {
-	return (uint64_t)get32(at) << 32 | get32(at + 4);
+	uint64_t field;
+
+	memcpy(&field, at, sizeof(field));
+	return be64toh(field);
 }
 
 static inline uint8_t *put16(uint8_t *at, uint32_t value)
 {
-	at[0] = (uint8_t)(value >> 8);
-	at[1] = (uint8_t)value;
-	return at + 2;
+	return mempcpy(at, &(uint16_t){ htobe16((uint16_t)value) }, sizeof(uint16_t));
 }
 
 static inline uint8_t *put32(uint8_t *at, uint32_t value)
 {
-	return put16(put16(at, value >> 16), value);
+	return mempcpy(at, &(uint32_t){ htobe32(value) }, sizeof(uint32_t));
 }
 
 static inline uint8_t *put64(uint8_t *at, uint64_t value)
 {
-	return put32(put32(at, (uint32_t)(value >> 32)), (uint32_t)value);
+	return mempcpy(at, &(uint64_t){ htobe64(value) }, sizeof(uint64_t));
 }
 
 #endif
