@@ -7,31 +7,13 @@
 
 _Thread_local uint32_t held_ranks __attribute__((tls_model("initial-exec")));
 
-static const char *const rank_names[RANK_COUNT] = {
-	[RANK_REGION] = "region",
-	[RANK_WINDOWS] = "windows",
-	[RANK_SRQ_MODIFY] = "SRQ-modify",
-	[RANK_AHS] = "paths",
-	[RANK_LIFECYCLE] = "lifecycle",
-	[RANK_CONTROL] = "control",
-	[RANK_CQ_POLL] = "CQ-poll",
-	[RANK_SOFT_PD] = "software-PD",
-	[RANK_LINGER] = "linger",
-	[RANK_QP] = "QP",
-	[RANK_SRQ] = "SRQ",
-	[RANK_CQ] = "CQ",
-	[RANK_TASKS] = "tasks",
-	[RANK_SYNC] = "sync",
-	[RANK_LEAF] = "leaf",
-	[RANK_LOG] = "log",
-};
-
 static _Noreturn void list_locks_and_abort(void)
 {
-	fputs(held_ranks ? "; the thread holds:" : "; the thread holds no lock", stderr);
-	for (enum lock_rank rank = 0; rank < RANK_COUNT; rank++) {
+	fputs(held_ranks ? "; the thread holds locks of rank" : "; the thread holds no lock",
+	      stderr);
+	for (uint32_t rank = 0; rank <= RANK_LOG; rank++) {
 		if (holds_rank(rank))
-			fprintf(stderr, " %s", rank_names[rank]);
+			fprintf(stderr, " %u", rank);
 	}
 	fputc('\n', stderr);
 	abort();
@@ -43,13 +25,13 @@ void lock_check_failed(const char *function, const char *expectation)
 	list_locks_and_abort();
 }
 
-void lock_order_failed(enum lock_rank rank)
+void lock_order_failed(uint32_t rank)
 {
-	fprintf(stderr, "netdirect: a %s lock is taken out of order", rank_names[rank]);
+	fprintf(stderr, "netdirect: a lock of rank %u is taken out of order", rank);
 	list_locks_and_abort();
 }
 
-void mutex_init(struct mutex *mutex, enum lock_rank rank)
+void mutex_init(struct mutex *mutex, uint32_t rank)
 {
 	*mutex = (struct mutex)MUTEX_INITIALIZER(rank);
 }
@@ -93,7 +75,7 @@ void mutex_unlock_after_fork(struct mutex *mutex)
 	pthread_mutex_unlock(&mutex->plain);
 }
 
-void rwlock_init(struct rwlock *lock, enum lock_rank rank)
+void rwlock_init(struct rwlock *lock, uint32_t rank)
 {
 	*lock = (struct rwlock){ .plain = PTHREAD_RWLOCK_INITIALIZER, .rank = rank };
 }

@@ -1,5 +1,5 @@
 /*
- * The library's mutexes, and the order of all its locks.
+ * The library's mutexes, and the checks of the order of all its locks.
  *
  * A thread may only take a lock whose rank is later than that of each lock that it holds. Debug and
  * sanitizer builds define LOCK_CHECKS as 1, and abort where that or an assertion below fails.
@@ -16,25 +16,11 @@
 #define LOCK_CHECKS 0
 #endif
 
-/* docs/architecture.md says what each lock covers. */
-enum lock_rank {
-	RANK_REGION, /* a v2 region's or an MR table's */
-	RANK_WINDOWS,
-	RANK_SRQ_MODIFY,
-	RANK_AHS,
-	RANK_LIFECYCLE,
-	RANK_CONTROL,
-	RANK_CQ_POLL,
-	RANK_SOFT_PD,
-	RANK_LINGER,
-	RANK_QP,
-	RANK_SRQ,
-	RANK_CQ,
-	RANK_TASKS,
-	RANK_SYNC,
+/* These ranks come last. The ranks below RANK_SYNC are left to the layers above. */
+enum {
+	RANK_SYNC = 29,
 	RANK_LEAF, /* any lock under which no other is taken, except the log's */
 	RANK_LOG,
-	RANK_COUNT
 };
 
 /*
@@ -49,7 +35,7 @@ static inline const void *lock_self(void)
 }
 
 /* For the rank of a mutex, this works in all builds, even without LOCK_CHECKS. */
-static inline bool holds_rank(enum lock_rank rank)
+static inline bool holds_rank(uint32_t rank)
 {
 	return held_ranks & UINT32_C(1) << rank;
 }
@@ -68,16 +54,16 @@ _Noreturn void lock_check_failed(const char *function, const char *expectation);
 	lock_check(!(held_ranks >> (rank)), "needs to be free to take a lock of " #rank)
 
 /* The next three functions are only for code that implements a lock. */
-_Noreturn void lock_order_failed(enum lock_rank rank);
+_Noreturn void lock_order_failed(uint32_t rank);
 
-static inline void lock_enter_rank(enum lock_rank rank)
+static inline void lock_enter_rank(uint32_t rank)
 {
 	if (LOCK_CHECKS && held_ranks >> rank)
 		lock_order_failed(rank);
 	held_ranks |= UINT32_C(1) << rank;
 }
 
-static inline void lock_leave_rank(enum lock_rank rank)
+static inline void lock_leave_rank(uint32_t rank)
 {
 	assert_rank_held(rank);
 	held_ranks &= ~(UINT32_C(1) << rank);
@@ -86,7 +72,7 @@ static inline void lock_leave_rank(enum lock_rank rank)
 /* A thread cannot be cancelled while it holds a mutex. */
 struct mutex {
 	pthread_mutex_t plain;
-	enum lock_rank rank;
+	uint32_t rank;
 	_Atomic(const void *) holder;
 };
 
@@ -96,7 +82,7 @@ struct mutex {
 	}
 
 /* A mutex needs no destruction. */
-void mutex_init(struct mutex *mutex, enum lock_rank rank);
+void mutex_init(struct mutex *mutex, uint32_t rank);
 void mutex_lock(struct mutex *mutex);
 void mutex_unlock(struct mutex *mutex);
 
@@ -120,10 +106,10 @@ static inline bool mutex_is_held(const struct mutex *mutex)
 
 struct rwlock {
 	pthread_rwlock_t plain;
-	enum lock_rank rank;
+	uint32_t rank;
 };
 
-void rwlock_init(struct rwlock *lock, enum lock_rank rank);
+void rwlock_init(struct rwlock *lock, uint32_t rank);
 void rwlock_read(struct rwlock *lock);
 void rwlock_write(struct rwlock *lock);
 void rwlock_unlock(struct rwlock *lock);

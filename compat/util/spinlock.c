@@ -29,7 +29,7 @@ void spinlocks_prepare(void)
 	has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
 }
 
-void spinlock_init(struct spinlock *lock, enum lock_rank rank)
+void spinlock_init(struct spinlock *lock, uint32_t rank)
 {
 	*lock = (struct spinlock){ .rank = (uint8_t)rank, .line = PTHREAD_MUTEX_INITIALIZER };
 }

@@ -37,7 +37,7 @@ struct spinlock {
  */
 void spinlocks_prepare(void);
 
-void spinlock_init(struct spinlock *lock, enum lock_rank rank);
+void spinlock_init(struct spinlock *lock, uint32_t rank);
 void spin_lock_unbiased(struct spinlock *lock);
 
 static inline void cpu_relax(void)

@@ -8,7 +8,7 @@
 #include <time.h>
 
 /*
- * This is the time between a poller's checks. While a QP is in use the progress thread runs more
+ * This is the time between a poller's checks. While data is moving the progress thread runs more
  * often than that, so the checks make no system call.
  */
 #define PATIENCE_NS (10 * NS_PER_MS)

@@ -160,7 +160,7 @@ STARTED_TEST(an_excluded_transport_serves_nothing, "OB-25", ANYWHERE)
 
 	library_set("ND_TRANSPORT", "verbs");
 	EXPECT(open_and_release(&loopback, sizeof(loopback)), ND_INVALID_ADDRESS);
-	EXPECT_LOGGED("ND_TRANSPORT excludes shm");
+	EXPECT_LOGGED("ND_TRANSPORT excludes the software adapter");
 }
 
 STARTED_TEST(loopback_works_whatever_devices_there_are, "CM-48", ANYWHERE)

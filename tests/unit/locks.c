@@ -3,6 +3,7 @@
 #include "compat/util/spinlock.h"
 #include "compat/util/sync.h"
 #include "support/test.h"
+#include "wv/core/common/ranks.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -37,7 +38,7 @@ TEST_WITH(a_thread_knows_the_mutexes_that_it_holds, "", ANYWHERE, 1, set_up, NUL
 }
 
 #if LOCK_CHECKS
-static void become_favourite(struct spinlock *lock)
+static void become_owner(struct spinlock *lock)
 {
 	for (int i = 0; i < 10000; i++) {
 		spin_lock(lock);
@@ -51,9 +52,9 @@ static void mutex_under_spin_lock(void)
 	mutex_lock(&control);
 }
 
-static void favourite_under_leaf(void)
+static void biased_under_leaf(void)
 {
-	become_favourite(&qp);
+	become_owner(&qp);
 	mutex_lock(&leaf);
 	spin_lock(&qp);
 }
@@ -66,7 +67,7 @@ static void two_of_a_rank(void)
 
 static void another_spin_lock(void)
 {
-	become_favourite(&other_qp);
+	become_owner(&other_qp);
 	spin_lock(&qp);
 	assert_spin_held(&other_qp);
 }
@@ -87,9 +88,10 @@ static const struct {
 	void (*make)(void);
 	const char *message;
 } mistakes[] = {
-	{ mutex_under_spin_lock, "a control lock is taken out of order; the thread holds: QP" },
-	{ favourite_under_leaf, "a QP lock is taken out of order; the thread holds: leaf" },
-	{ two_of_a_rank, "a QP lock is taken out of order; the thread holds: QP" },
+	{ mutex_under_spin_lock,
+	  "rank 5 is taken out of order; the thread holds locks of rank 9\n" },
+	{ biased_under_leaf, "rank 9 is taken out of order; the thread holds locks of rank 30\n" },
+	{ two_of_a_rank, "rank 9 is taken out of order; the thread holds locks of rank 9\n" },
 	{ another_spin_lock, "another_spin_lock needs &other_qp" },
 	{ another_mutex, "another_mutex needs &other_leaf" },
 	{ any_lock, "any_lock needs to be called with no lock held" },

@@ -12,7 +12,7 @@ struct wv_transport;
 struct wv_settings {
 	/* The transports are in order of preference, and end at the first NULL. */
 	const struct wv_transport *transports[WV_TRANSPORT_COUNT + 1];
-	bool names_software; /* ND_TRANSPORT names shm or tcp, and not just auto */
+	bool names_software; /* ND_TRANSPORT asks for the software device, and not just auto */
 	uint32_t connect_timeout_ms;
 	uint32_t disconnect_timeout_ms;
 	uint32_t peer_timeout_ms;

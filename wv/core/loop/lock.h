@@ -8,6 +8,7 @@
 #define WV_CORE_LOOP_LOCK_H
 
 #include "compat/util/lock.h"
+#include "wv/core/common/ranks.h"
 
 /*
  * The lifecycle lock serialises opening and closing devices, and so starting and joining the

@@ -47,7 +47,7 @@ static void log_unserved(union wv_address host, const char *reason)
 	}
 
 	const struct wv_probe_text problem = wv_probe_problem();
-	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes shm%s%s",
+	log_error("no adapter serves %s: %s, and ND_TRANSPORT excludes the software adapter%s%s",
 		  wv_address_text(&host).text, reason, *problem.text ? "; " : "", problem.text);
 }
 

@@ -87,10 +87,9 @@ struct wv_request {
 	uint8_t flags;
 	uint8_t opcode;
 	uint8_t sge_count;
-	union { /* the transport's */
+	union { /* for the transport's own use */
 		struct wv_queue *queue;
-		uint32_t end_slot;
-		bool has_confirmation;
+		uint32_t tag;
 	};
 };
 

@@ -27,9 +27,10 @@ static hot_inline void note_peer_progress(struct shm_link *link)
 	link->has_woken_peer = false;
 }
 
+/* A request's tag is the count of slots that had been sent when its last one went out. */
 static bool is_acknowledged(const struct shm_link *link, const struct wv_request *request)
 {
-	return (int32_t)(link->acknowledged - request->end_slot) >= 0;
+	return (int32_t)(link->acknowledged - request->tag) >= 0;
 }
 
 /*

@@ -261,7 +261,7 @@ bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_s
 	const bool issued = issue_any(qp, request, sges);
 
 	assert_spin_held(&base->lock);
-	request->end_slot = link_of(qp)->sent;
+	request->tag = link_of(qp)->sent;
 	/* A thread that waits in Notify knows nothing of this request. */
 	if (was_idle && !qp->in_poll_mode && soft_has_pending_notify(base))
 		shm_wake_absent_peer(qp);
@@ -332,7 +332,7 @@ HRESULT shm_post_fast(struct wv_qp *base, void *context, const struct wv_sge *sg
 
 	const bool needs_fence = show_slot(qp, link, slot, SHM_SLOT_SEND, size);
 	wv_queue_add(sends, context, size, wv_opcode_flags(OPCODE_SEND, (uint8_t)opcode_flags), 1)
-		->end_slot = link->sent;
+		->tag = link->sent;
 	sends->issued = sends->posted;
 	if (needs_fence)
 		return wake_and_unlock(qp, size);

@@ -32,7 +32,7 @@ static void complete_oldest(struct soft_qp *qp)
 
 	link->completed_messages += messages_of(request);
 	link->oldest_send_number += untagged_messages_of(request);
-	link->stale_confirmations += request->has_confirmation;
+	link->stale_confirmations += tcp_has_confirmation(request);
 	if (link->unconfirmed == request)
 		link->unconfirmed = NULL;
 	wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
@@ -75,7 +75,7 @@ const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp)
 	assert_spin_held(&qp->base.lock);
 	if (link->stale_confirmations || !tcp_reads_outstanding(link))
 		return NULL;
-	while (!oldest_request(qp)->has_confirmation &&
+	while (!tcp_has_confirmation(oldest_request(qp)) &&
 	       !wv_opcode_has_response(oldest_request(qp)->opcode))
 		complete_oldest(qp);
 	return oldest_request(qp);
@@ -86,7 +86,7 @@ void tcp_complete_answered(struct soft_qp *qp)
 	struct tcp_link *link = tcp_link_of(qp);
 
 	assert_spin_held(&qp->base.lock);
-	if (!link->stale_confirmations && oldest_request(qp)->has_confirmation)
+	if (!link->stale_confirmations && tcp_has_confirmation(oldest_request(qp)))
 		complete_oldest(qp);
 	if (link->stale_confirmations) {
 		link->stale_confirmations--;
@@ -149,7 +149,7 @@ static bool find_culprit(const struct soft_qp *qp, const struct frame_terminate 
 			    : is_quoted_write(qp, request, &terminate->target))
 			return true;
 		send_number += untagged_messages_of(request);
-		read_number += has_response || request->has_confirmation;
+		read_number += has_response || tcp_has_confirmation(request);
 	}
 	return false;
 }

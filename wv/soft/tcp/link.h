@@ -106,6 +106,14 @@ struct tcp_link {
 	bool end_is_known;
 };
 
+/* A request has this tag if a confirmation follows it on the wire. */
+#define TCP_TAG_CONFIRMED 1
+
+static inline bool tcp_has_confirmation(const struct wv_request *request)
+{
+	return request->tag == TCP_TAG_CONFIRMED;
+}
+
 /* link.c */
 
 /* Initialises a zeroed link. Returns false if memory ran out. */

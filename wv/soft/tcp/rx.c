@@ -262,7 +262,7 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 	uint32_t count;
 	const struct wv_request *request = tcp_complete_up_to_response(qp);
 
-	if (request ? request->has_confirmation : link->stale_confirmations) {
+	if (request ? tcp_has_confirmation(request) : link->stale_confirmations) {
 		if (unlikely(frame->size || !frame->is_last))
 			return refuse_frame(qp, arrival, FAULT_SINK_BOUNDS);
 		tcp_complete_answered(qp);

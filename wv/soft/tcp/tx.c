@@ -144,7 +144,7 @@ bool tcp_wants_confirmation(const struct tcp_link *link)
 static void note_confirmation(struct tcp_link *link)
 {
 	link->next_out[QUEUE_READS]++;
-	link->unconfirmed->has_confirmation = true;
+	link->unconfirmed->tag = TCP_TAG_CONFIRMED;
 	link->unconfirmed = NULL;
 	link->confirmations++;
 }
@@ -209,7 +209,7 @@ static bool issue_request(struct soft_qp *qp, struct wv_request *request, const 
 {
 	struct tcp_link *link = tcp_link_of(qp);
 
-	request->has_confirmation = false;
+	request->tag = 0;
 	if (must_wait(link, request))
 		return false;
 	if (wv_opcode_is_for_window(request->opcode))
@@ -224,7 +224,7 @@ static bool issue_request(struct soft_qp *qp, struct wv_request *request, const 
 		wv_queue_keep_sges(&qp->base.sends, request, sges);
 		link->own_reads++;
 		link->unconfirmed = NULL;
-	} else if (!request->has_confirmation) {
+	} else if (!tcp_has_confirmation(request)) {
 		link->unconfirmed = request;
 	}
 	link->answer_is_next = true;
