@@ -21,6 +21,8 @@ static void send_from(uint32_t index, enum message message)
 	network.sent |= UINT32_C(1) << ((index ^ 1) * MESSAGES + message);
 }
 
+static const struct wv_connection_ops connection_ops;
+
 static void report(struct link_end *end, enum cm_input event)
 {
 	wv_connection_report(&end->base, event, CAUSE_OK);
@@ -35,7 +37,7 @@ static void deliver_to_nobody(uint32_t index, enum message message)
 		send_from(index, REJECTION);
 		return;
 	}
-	*end_at(index) = (struct link_end){ .is_open = true };
+	*end_at(index) = (struct link_end){ .base.ops = &connection_ops, .is_open = true };
 	wv_port_report_request(&network.port, &end_at(index)->base);
 }
 
@@ -120,7 +122,7 @@ static enum wv_cause start_attempt(const struct wv_attempt *attempt, struct wv_c
 	const uint32_t index = network.attempts++ * SIDES + ACTIVE;
 
 	(void)attempt;
-	*end_at(index) = (struct link_end){ .is_open = true };
+	*end_at(index) = (struct link_end){ .base.ops = &connection_ops, .is_open = true };
 	*out = &end_at(index)->base;
 	send_from(index, OPENING);
 	return CAUSE_OK;
@@ -178,6 +180,16 @@ static void close_end(struct wv_connection *connection)
 	*end_at(index) = (struct link_end){ 0 };
 }
 
+static const struct wv_connection_ops connection_ops = {
+	.is_abandoned = is_abandoned,
+	.accept = reply,
+	.establish = establish,
+	.start = start,
+	.reject = reject,
+	.disconnect = disconnect,
+	.close = close_end,
+};
+
 const struct wv_transport model_transport = {
 	.pd_size = sizeof(struct wv_pd),
 	.cq_size = sizeof(struct wv_cq),
@@ -192,11 +204,4 @@ const struct wv_transport model_transport = {
 	.listen = listen_on,
 	.unbind_port = unbind_port,
 	.connect = start_attempt,
-	.is_abandoned = is_abandoned,
-	.accept = reply,
-	.establish = establish,
-	.start = start,
-	.reject = reject,
-	.disconnect = disconnect,
-	.close = close_end,
 };

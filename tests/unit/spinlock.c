@@ -1,6 +1,7 @@
 /* The data path's lock, while its privilege is granted and ended over and over. */
 #include "compat/util/spinlock.h"
 #include "support/test.h"
+#include "wv/core/common/ranks.h"
 
 #include <unistd.h>
 

@@ -168,31 +168,9 @@ struct wv_transport {
 
 	/*
 	 * Starts a connection attempt. The QP stays reusable, and a failure leaves nothing behind.
+	 * The rest is done through the connection's own operations.
 	 */
 	enum wv_cause (*connect)(const struct wv_attempt *attempt, struct wv_connection **out);
-	/*
-	 * Returns whether the sender of a connection request has given up, which the transport may
-	 * not have reported.
-	 */
-	bool (*is_abandoned)(struct wv_connection *connection);
-	/* Sends the reply to a connection request. The QP can receive from here on. */
-	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
-				const struct wv_conn_param *param);
-	/*
-	 * Answers a reply with the ready message (RTU). Only the IRD and ORD of `agreed` are used.
-	 */
-	enum wv_cause (*establish)(struct wv_connection *connection,
-				   const struct wv_conn_param *agreed);
-	/* Lets the QP's sends go. Both sides call it once the connection is established. */
-	void (*start)(struct wv_connection *connection);
-	void (*reject)(struct wv_connection *connection, const struct wv_conn_param *param);
-	/* Asks the peer to close, behind the sends that are posted (DT-14). */
-	void (*disconnect)(struct wv_connection *connection);
-	/*
-	 * Frees the connection without waiting. The peer sees an abandoned handshake, or a
-	 * disconnect.
-	 */
-	void (*close)(struct wv_connection *connection);
 };
 
 #endif

@@ -45,8 +45,8 @@ static int claim_tcp_port(struct soft_bound_port *port)
 
 static void close_listener(struct soft_listener *listener)
 {
-	while (!TAILQ_EMPTY(&listener->pending))
-		soft_close(&TAILQ_FIRST(&listener->pending)->base);
+	for (struct soft_connection *pending; (pending = TAILQ_FIRST(&listener->pending));)
+		pending->base.ops->close(&pending->base);
 	wv_timer_stop(&listener->pause);
 	wv_fd_close(listener->socket);
 	listener->socket = -1;

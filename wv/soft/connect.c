@@ -1,4 +1,4 @@
-/* Picks the link of each connection, and passes the core's calls on to that link. */
+/* Picks the link of each connection. */
 #include "wv/soft/connect.h"
 #include "compat/util/log.h"
 #include "wv/soft/common/settings.h"
@@ -30,52 +30,4 @@ enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connectio
 	    soft_is_this_host(&attempt->local, &attempt->peer) && !shm_connect(attempt, out))
 		return CAUSE_OK;
 	return tcp_connect(attempt, out);
-}
-
-static const struct soft_connection_ops *ops_of(struct wv_connection *connection)
-{
-	return container_of(connection, struct soft_connection, base)->ops;
-}
-
-bool soft_is_abandoned(struct wv_connection *connection)
-{
-	assert_control_held();
-	return ops_of(connection)->is_abandoned(connection);
-}
-
-enum wv_cause soft_accept(struct wv_connection *connection, struct wv_qp *qp,
-			  const struct wv_conn_param *param)
-{
-	assert_control_held();
-	return ops_of(connection)->accept(connection, qp, param);
-}
-
-enum wv_cause soft_establish(struct wv_connection *connection, const struct wv_conn_param *agreed)
-{
-	assert_control_held();
-	return ops_of(connection)->establish(connection, agreed);
-}
-
-void soft_start(struct wv_connection *connection)
-{
-	assert_control_held();
-	ops_of(connection)->start(connection);
-}
-
-void soft_reject(struct wv_connection *connection, const struct wv_conn_param *param)
-{
-	assert_control_held();
-	ops_of(connection)->reject(connection, param);
-}
-
-void soft_disconnect(struct wv_connection *connection)
-{
-	assert_control_held();
-	ops_of(connection)->disconnect(connection);
-}
-
-void soft_close(struct wv_connection *connection)
-{
-	assert_control_held();
-	ops_of(connection)->close(connection);
 }

@@ -114,11 +114,4 @@ const struct wv_transport wv_soft_transport = {
 	.listen = soft_listen,
 	.unbind_port = soft_unbind_port,
 	.connect = soft_connect,
-	.is_abandoned = soft_is_abandoned,
-	.accept = soft_accept,
-	.establish = soft_establish,
-	.start = soft_start,
-	.reject = soft_reject,
-	.disconnect = soft_disconnect,
-	.close = soft_close,
 };

@@ -394,63 +394,11 @@ static void end_grace(struct wv_timer *timer)
 	verbs_qp_hold_sends(container_of(timer, struct verbs_connection, grace)->qp, false);
 }
 
-static struct verbs_connection *create_connection(struct verbs_device *device)
-{
-	struct verbs_connection *connection = calloc(1, sizeof(*connection));
-
-	if (!connection)
-		return NULL;
-	connection->base.transport_name = "verbs";
-	connection->device = device;
-	connection->owner.handle = on_connection_event;
-	connection->timer.expired = on_timer;
-	connection->grace.expired = end_grace;
-	return connection;
-}
-
-enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out)
-{
-	struct verbs_connection *connection = create_connection(to_verbs_device(attempt->device));
-
-	assert_control_held();
-	if (!connection)
-		return CAUSE_NO_MEMORY;
-	connection->is_active = true;
-	if (attempt->qp)
-		connection->qp = to_verbs_qp(attempt->qp);
-	else
-		connection->id_options = ID_FOR_DATAGRAMS;
-	if (attempt->port) {
-		verbs_share_port(attempt->port);
-		connection->id_options |= ID_SHARES_PORT;
-	}
-	connection->has_route = attempt->route;
-	if (attempt->route)
-		memcpy(&connection->route, attempt->route, WV_ROUTE_SIZE);
-	connection->param = *attempt->param;
-	connection->base.local = attempt->local;
-	connection->base.peer = attempt->peer;
-	connection->wants_port = !attempt->fallback && !wv_attempt_targets_own_port(attempt);
-
-	enum wv_cause cause =
-		connection->wants_port ? resolve_address(connection) : CAUSE_ADDRESS_IN_USE;
-	if (cause == CAUSE_ADDRESS_IN_USE) {
-		connection->wants_port = false;
-		wv_address_set_port(&connection->base.local, 0);
-		cause = resolve_address(connection);
-	}
-	if (cause)
-		verbs_close(&connection->base);
-	else
-		*out = &connection->base;
-	return cause;
-}
-
 /*
  * A connection request gets no events before it is accepted. But if its sender gives up, the kernel
  * forgets its path, and rdma_init_qp_attr fails.
  */
-bool verbs_is_abandoned(struct wv_connection *base)
+static bool verbs_is_abandoned(struct wv_connection *base)
 {
 	struct ibv_qp_attr attributes = { .qp_state = IBV_QPS_INIT };
 	int mask;
@@ -459,8 +407,8 @@ bool verbs_is_abandoned(struct wv_connection *base)
 	return rdma_init_qp_attr(to_verbs(base)->owner.id, &attributes, &mask) && errno == EINVAL;
 }
 
-enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
-			   const struct wv_conn_param *param)
+static enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
+				  const struct wv_conn_param *param)
 {
 	struct verbs_connection *connection = to_verbs(base);
 	struct rdma_cm_id *id = connection->owner.id;
@@ -506,7 +454,7 @@ enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destinati
 	return rdma_accept(connection->owner.id, &cm_param) ? wv_cause_from_errno(errno) : CAUSE_OK;
 }
 
-enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_conn_param *agreed)
+static enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_conn_param *agreed)
 {
 	static const enum ibv_qp_state steps[] = { IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS };
 	struct verbs_connection *connection = to_verbs(base);
@@ -527,7 +475,7 @@ enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_conn_p
 	return CAUSE_OK;
 }
 
-void verbs_start(struct wv_connection *base)
+static void verbs_start(struct wv_connection *base)
 {
 	struct verbs_connection *connection = to_verbs(base);
 
@@ -541,7 +489,7 @@ void verbs_start(struct wv_connection *base)
 	wv_timer_start(&connection->grace, WV_READY_GRACE_MS);
 }
 
-void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
+static void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
 {
 	const struct verbs_connection *connection = to_verbs(base);
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
@@ -557,14 +505,14 @@ void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
 	verbs_unblock_sigpipe(has_blocked_sigpipe);
 }
 
-void verbs_disconnect(struct wv_connection *base)
+static void verbs_disconnect(struct wv_connection *base)
 {
 	assert_control_held();
 	to_verbs(base)->drain_pause_ms = 1;
 	disconnect_when_drained(to_verbs(base));
 }
 
-void verbs_close(struct wv_connection *base)
+static void verbs_close(struct wv_connection *base)
 {
 	struct verbs_connection *connection = to_verbs(base);
 	const bool has_blocked_sigpipe = verbs_block_sigpipe(connection->device);
@@ -582,6 +530,68 @@ void verbs_close(struct wv_connection *base)
 	if (connection->leaves_qp_unusable)
 		wv_qp_flush(&connection->qp->base);
 	free(connection);
+}
+
+static struct verbs_connection *create_connection(struct verbs_device *device)
+{
+	static const struct wv_connection_ops ops = {
+		.is_abandoned = verbs_is_abandoned,
+		.accept = verbs_accept,
+		.establish = verbs_establish,
+		.start = verbs_start,
+		.reject = verbs_reject,
+		.disconnect = verbs_disconnect,
+		.close = verbs_close,
+	};
+	struct verbs_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection)
+		return NULL;
+	connection->base.ops = &ops;
+	connection->base.transport_name = "verbs";
+	connection->device = device;
+	connection->owner.handle = on_connection_event;
+	connection->timer.expired = on_timer;
+	connection->grace.expired = end_grace;
+	return connection;
+}
+
+enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+{
+	struct verbs_connection *connection = create_connection(to_verbs_device(attempt->device));
+
+	assert_control_held();
+	if (!connection)
+		return CAUSE_NO_MEMORY;
+	connection->is_active = true;
+	if (attempt->qp)
+		connection->qp = to_verbs_qp(attempt->qp);
+	else
+		connection->id_options = ID_FOR_DATAGRAMS;
+	if (attempt->port) {
+		verbs_share_port(attempt->port);
+		connection->id_options |= ID_SHARES_PORT;
+	}
+	connection->has_route = attempt->route;
+	if (attempt->route)
+		memcpy(&connection->route, attempt->route, WV_ROUTE_SIZE);
+	connection->param = *attempt->param;
+	connection->base.local = attempt->local;
+	connection->base.peer = attempt->peer;
+	connection->wants_port = !attempt->fallback && !wv_attempt_targets_own_port(attempt);
+
+	enum wv_cause cause =
+		connection->wants_port ? resolve_address(connection) : CAUSE_ADDRESS_IN_USE;
+	if (cause == CAUSE_ADDRESS_IN_USE) {
+		connection->wants_port = false;
+		wv_address_set_port(&connection->base.local, 0);
+		cause = resolve_address(connection);
+	}
+	if (cause)
+		verbs_close(&connection->base);
+	else
+		*out = &connection->base;
+	return cause;
 }
 
 struct wv_connection *verbs_take_request(struct verbs_device *device,

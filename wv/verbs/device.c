@@ -260,11 +260,4 @@ const struct wv_transport wv_verbs_transport = {
 	.listen = verbs_listen,
 	.unbind_port = verbs_unbind_port,
 	.connect = verbs_connect,
-	.is_abandoned = verbs_is_abandoned,
-	.accept = verbs_accept,
-	.establish = verbs_establish,
-	.start = verbs_start,
-	.reject = verbs_reject,
-	.disconnect = verbs_disconnect,
-	.close = verbs_close,
 };

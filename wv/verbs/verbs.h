@@ -441,14 +441,6 @@ struct wv_connection *verbs_take_request(struct verbs_device *device,
 enum wv_cause verbs_answer(struct wv_connection *base, const struct wv_destination *answer,
 			   const struct wv_conn_param *param);
 enum wv_cause verbs_connect(const struct wv_attempt *attempt, struct wv_connection **out);
-bool verbs_is_abandoned(struct wv_connection *base);
-enum wv_cause verbs_accept(struct wv_connection *base, struct wv_qp *qp,
-			   const struct wv_conn_param *param);
-enum wv_cause verbs_establish(struct wv_connection *base, const struct wv_conn_param *agreed);
-void verbs_start(struct wv_connection *base);
-void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param);
-void verbs_disconnect(struct wv_connection *base);
-void verbs_close(struct wv_connection *base);
 
 static inline struct verbs_device *to_verbs_device(struct wv_device *device)
 {

@@ -185,7 +185,7 @@ enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	wv_control_lock();
 	/* Noticing now that the peer has given up saves the QP, which a failed Accept spoils. */
 	if (endpoint->state == CM_REQ_RCVD &&
-	    endpoint->device->transport->is_abandoned(endpoint->connection))
+	    endpoint->connection->ops->is_abandoned(endpoint->connection))
 		wv_endpoint_report(endpoint, CM_ON_ABANDONED, CAUSE_OK);
 
 	enum wv_cause cause = check_message(endpoint, CM_ACCEPT, args);

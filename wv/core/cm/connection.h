@@ -24,6 +24,7 @@
  */
 #define WV_READY_GRACE_MS 250
 
+struct wv_connection;
 struct wv_device;
 struct wv_endpoint;
 struct wv_qp;
@@ -70,8 +71,39 @@ static inline bool wv_attempt_targets_own_port(const struct wv_attempt *attempt)
 	       wv_address_port(&attempt->local) == wv_address_port(&attempt->peer);
 }
 
+/*
+ * A connection has these operations. They never call back into an endpoint: what happens later is
+ * reported from the event loop.
+ */
+struct wv_connection_ops {
+	/*
+	 * Returns whether the sender of a connection request has given up, which the transport may
+	 * not have reported.
+	 */
+	bool (*is_abandoned)(struct wv_connection *connection);
+	/* Sends the reply to a connection request. The QP can receive from here on. */
+	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
+				const struct wv_conn_param *param);
+	/*
+	 * Answers a reply with the ready message (RTU). Only the IRD and ORD of `agreed` are used.
+	 */
+	enum wv_cause (*establish)(struct wv_connection *connection,
+				   const struct wv_conn_param *agreed);
+	/* Lets the QP's sends go. Both sides call it once the connection is established. */
+	void (*start)(struct wv_connection *connection);
+	void (*reject)(struct wv_connection *connection, const struct wv_conn_param *param);
+	/* Asks the peer to close, behind the sends that are posted (DT-14). */
+	void (*disconnect)(struct wv_connection *connection);
+	/*
+	 * Frees the connection without waiting. The peer sees an abandoned handshake, or a
+	 * disconnect.
+	 */
+	void (*close)(struct wv_connection *connection);
+};
+
 /* A transport's connection starts with this struct. Each attempt gets a new one (CM-33). */
 struct wv_connection {
+	const struct wv_connection_ops *ops;
 	const char *transport_name;
 	union wv_address local;
 	union wv_address peer;

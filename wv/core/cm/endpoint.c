@@ -18,19 +18,11 @@ enum request_kind {
 	KIND_WATCHER = 1 << 1
 };
 
-/* An event is the state machine's next input. `input` is CM_INPUT_COUNT if there is none. */
-struct event {
-	enum cm_input input;
-	enum wv_cause error;
-};
-
-static const struct event no_event = { .input = CM_INPUT_COUNT };
-
 static LIST_HEAD(, wv_endpoint) endpoints;
 
-static struct event event_from(enum wv_cause cause)
+static struct cm_event event_from(enum wv_cause cause)
 {
-	return cause ? (struct event){ CM_ON_ERROR, cause } : no_event;
+	return cause ? (struct cm_event){ CM_ON_ERROR, cause } : CM_NO_EVENT;
 }
 
 static void attach_connection(struct wv_endpoint *endpoint, struct wv_connection *connection)
@@ -46,7 +38,7 @@ static void close_connection(struct wv_endpoint *endpoint)
 {
 	wv_fault_clear(endpoint);
 	if (endpoint->connection)
-		endpoint->device->transport->close(endpoint->connection);
+		endpoint->connection->ops->close(endpoint->connection);
 	endpoint->connection = NULL;
 	if (endpoint->qp && endpoint->qp->user == endpoint) {
 		endpoint->qp->user = NULL;
@@ -80,7 +72,7 @@ static void record_read_limits(struct wv_endpoint *endpoint, const struct wv_con
 	endpoint->info.received.rnr_retries = MIN(param->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
-static struct event send_request(struct wv_endpoint *endpoint, uint32_t fallback)
+static struct cm_event send_request(struct wv_endpoint *endpoint, uint32_t fallback)
 {
 	struct wv_connection *connection;
 	struct wv_attempt attempt = {
@@ -107,15 +99,18 @@ static struct event send_request(struct wv_endpoint *endpoint, uint32_t fallback
 		return event_from(cause);
 	connection->device = endpoint->device;
 	attach_connection(endpoint, connection);
-	return no_event;
+	return CM_NO_EVENT;
 }
 
-static enum wv_cause establish_connection(struct wv_endpoint *endpoint)
+static struct cm_event establish_connection(struct wv_endpoint *endpoint)
 {
-	if (wv_qp_has_failed(endpoint->qp))
-		return CAUSE_INVALID_STATE;
-	return endpoint->device->transport->establish(endpoint->connection,
-						      &endpoint->info.received);
+	struct wv_connection *connection = endpoint->connection;
+	const enum wv_cause cause =
+		wv_qp_has_failed(endpoint->qp)
+			? CAUSE_INVALID_STATE
+			: connection->ops->establish(connection, &endpoint->info.received);
+
+	return (struct cm_event){ cause ? CM_ON_ERROR : CM_ON_READY, cause };
 }
 
 static void set_deadline(struct wv_endpoint *endpoint)
@@ -168,11 +163,11 @@ static void open_qp(struct wv_endpoint *endpoint)
 	wv_qp_set_stage(endpoint->qp, WvQpStateRts);
 }
 
-static void start_qp(struct wv_endpoint *endpoint)
+void wv_endpoint_start_qp(struct wv_endpoint *endpoint)
 {
-	wv_fault_start_countdown(endpoint);
+	assert_control_held();
 	wv_qp_set_error_task(endpoint->qp, &endpoint->qp_error_task);
-	endpoint->device->transport->start(endpoint->connection);
+	endpoint->connection->ops->start(endpoint->connection);
 }
 
 static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, uint32_t actions)
@@ -180,8 +175,8 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 	static const struct wv_conn_param no_data;
 
 	if ((actions & CM_SEND_REJECT) && endpoint->connection)
-		endpoint->device->transport->reject(
-			endpoint->connection, input == CM_REJECT ? &endpoint->param : &no_data);
+		endpoint->connection->ops->reject(endpoint->connection,
+						  input == CM_REJECT ? &endpoint->param : &no_data);
 	if (actions & CM_CLOSE)
 		close_connection(endpoint);
 	if (actions & CM_LEAVE_LISTENER)
@@ -196,8 +191,8 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 		flush_qp(endpoint);
 	if (actions & (CM_START_QP | CM_SEND_REPLY))
 		open_qp(endpoint);
-	if ((actions & CM_START_QP) && endpoint->fault.held != CM_SEND_READY)
-		start_qp(endpoint);
+	if (actions & CM_START_QP)
+		wv_fault_start_qp(endpoint);
 }
 
 static void complete_withheld(struct wv_endpoint *endpoint)
@@ -251,63 +246,23 @@ static void finish_requests(struct wv_endpoint *endpoint, const struct cm_step *
 	trace_take_reason(NULL);
 }
 
-static struct event transmit_message(struct wv_endpoint *endpoint, uint32_t action)
+struct cm_event wv_endpoint_send(struct wv_endpoint *endpoint, uint32_t action)
 {
-	const struct wv_device *device = endpoint->device;
+	struct wv_connection *connection = endpoint->connection;
 
+	assert_control_held();
 	if (action == CM_SEND_REQUEST)
 		return send_request(endpoint, 0);
-	if (action == CM_SEND_READY)
-		return event_from(establish_connection(endpoint));
 	if (action == CM_SEND_REPLY)
-		return event_from(device->transport->accept(endpoint->connection, endpoint->qp,
-							    &endpoint->param));
-	device->transport->disconnect(endpoint->connection);
-	return no_event;
+		return event_from(
+			connection->ops->accept(connection, endpoint->qp, &endpoint->param));
+	if (action == CM_SEND_READY)
+		return establish_connection(endpoint);
+	connection->ops->disconnect(connection);
+	return CM_NO_EVENT;
 }
 
-static bool is_no_event(struct event event)
-{
-	return event.input == no_event.input;
-}
-
-static struct event transmit_held(struct wv_endpoint *endpoint)
-{
-	const uint32_t action = endpoint->fault.held;
-
-	endpoint->fault.held = 0;
-	wv_timer_stop(&endpoint->fault.delay);
-
-	const struct event event = transmit_message(endpoint, action);
-	if (action == CM_SEND_READY && is_no_event(event))
-		start_qp(endpoint);
-	return event;
-}
-
-static struct event send_message(struct wv_endpoint *endpoint, uint32_t action)
-{
-	/*
-	 * A message that ND_FAULT holds back goes first, since a disconnect implies the ready
-	 * message (CM-19).
-	 */
-	struct event event = endpoint->fault.held ? transmit_held(endpoint) : no_event;
-
-	if (!is_no_event(event))
-		return event;
-
-	const enum wv_fault_action outcome = wv_fault_inject(endpoint, action);
-	if (outcome == FAULT_ACTION_REFUSED)
-		return (struct event){ .input = CM_ON_REJECTED };
-	if (outcome == FAULT_ACTION_FAILED)
-		return event_from(CAUSE_NO_RESOURCES);
-	if (outcome == FAULT_ACTION_SEND)
-		event = transmit_message(endpoint, action);
-	return action == CM_SEND_READY && is_no_event(event)
-		       ? (struct event){ .input = CM_ON_READY }
-		       : event;
-}
-
-static struct cm_step take_step(struct wv_endpoint *endpoint, struct event event)
+static struct cm_step take_step(struct wv_endpoint *endpoint, struct cm_event event)
 {
 	const struct cm_step step =
 		cm_next(&endpoint->policy->machine, endpoint->state, event.input, event.error);
@@ -331,26 +286,18 @@ static struct cm_step take_step(struct wv_endpoint *endpoint, struct event event
 
 void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum wv_cause error)
 {
-	struct event event = { input, error };
+	struct cm_event event = { input, error };
 
 	assert_control_held();
-	while (!is_no_event(event)) {
+	while (event.input != CM_NO_INPUT) {
 		const struct cm_step step = take_step(endpoint, event);
 
 		while ((step.actions & CM_DEQUEUE_ALL) && !TAILQ_EMPTY(&endpoint->queued))
 			take_step(TAILQ_FIRST(&endpoint->queued),
-				  (struct event){ CM_ON_DEQUEUED, step.outcome });
-		event = step.actions & CM_SENDS ? send_message(endpoint, step.actions & CM_SENDS)
-						: no_event;
+				  (struct cm_event){ CM_ON_DEQUEUED, step.outcome });
+		event = step.actions & CM_SENDS ? wv_fault_send(endpoint, step.actions & CM_SENDS)
+						: CM_NO_EVENT;
 	}
-}
-
-void wv_endpoint_send_held(struct wv_endpoint *endpoint)
-{
-	const struct event event = transmit_held(endpoint);
-
-	assert_control_held();
-	wv_endpoint_report(endpoint, event.input, event.error);
 }
 
 void wv_connection_report(struct wv_connection *connection, enum cm_input event,
@@ -382,10 +329,10 @@ void wv_connection_fall_back(struct wv_connection *connection, uint32_t fallback
 	struct wv_endpoint *endpoint = connection->endpoint;
 
 	assert_control_held();
-	endpoint->device->transport->close(connection);
+	connection->ops->close(connection);
 	endpoint->connection = NULL;
 
-	const struct event event = send_request(endpoint, fallback);
+	const struct cm_event event = send_request(endpoint, fallback);
 	wv_endpoint_report(endpoint, event.input, event.error);
 }
 

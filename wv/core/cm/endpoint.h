@@ -170,7 +170,10 @@ void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum 
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request);
 void wv_endpoint_take_connection(struct wv_endpoint *endpoint, struct wv_connection *connection);
-void wv_endpoint_send_held(struct wv_endpoint *endpoint);
+
+/* These carry out a CM_SEND_ action and CM_START_QP, with no fault injected. */
+struct cm_event wv_endpoint_send(struct wv_endpoint *endpoint, uint32_t action);
+void wv_endpoint_start_qp(struct wv_endpoint *endpoint);
 
 enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union wv_address *local,
 				      bool claims_port);

@@ -8,9 +8,27 @@
 
 #define LOOK_AGAIN_MS 1
 
+/* The machine has taken a ready message that is held for sent, but the QP has yet to start. */
+static struct cm_event send_held(struct wv_endpoint *endpoint)
+{
+	const uint32_t action = endpoint->fault.held;
+
+	endpoint->fault.held = 0;
+	wv_timer_stop(&endpoint->fault.delay);
+
+	const struct cm_event event = wv_endpoint_send(endpoint, action);
+	if (event.input != CM_ON_READY)
+		return event;
+	wv_fault_start_qp(endpoint);
+	return CM_NO_EVENT;
+}
+
 static void end_delay(struct wv_timer *timer)
 {
-	wv_endpoint_send_held(container_of(timer, struct wv_endpoint, fault.delay));
+	struct wv_endpoint *endpoint = container_of(timer, struct wv_endpoint, fault.delay);
+	const struct cm_event event = send_held(endpoint);
+
+	wv_endpoint_report(endpoint, event.input, event.error);
 }
 
 /* A lookup from a wildcard has neither a device nor a QP yet. */
@@ -21,7 +39,7 @@ static struct wv_device *device_of(const struct wv_endpoint *endpoint)
 	return endpoint->device ? endpoint->device : endpoint->covered.devices[0];
 }
 
-enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t action)
+static struct cm_event send_or_inject(struct wv_endpoint *endpoint, uint32_t action)
 {
 	struct injection *faults = &wv_faults[action == CM_SEND_REQUEST ? INJECT_LOSE_REQUEST
 					      : action == CM_SEND_REPLY ? INJECT_LOSE_REPLY
@@ -37,20 +55,30 @@ enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t acti
 	const bool fails =
 		action == CM_SEND_READY && injection_fires(&wv_faults[INJECT_FAIL_ACCEPT], NULL);
 
-	assert_control_held();
 	if (removes) {
 		wv_device_report_removal(device_of(endpoint));
-		return FAULT_ACTION_REMOVED;
+		return CM_NO_EVENT;
 	}
-	if (is_refused || fails)
-		return fails ? FAULT_ACTION_FAILED : FAULT_ACTION_REFUSED;
+	if (is_refused)
+		return (struct cm_event){ .input = CM_ON_REJECTED };
+	if (fails)
+		return (struct cm_event){ CM_ON_ERROR, CAUSE_NO_RESOURCES };
 	if (!is_lost && !is_late)
-		return FAULT_ACTION_SEND;
+		return wv_endpoint_send(endpoint, action);
 	endpoint->fault.held = action;
 	endpoint->fault.delay.expired = end_delay;
 	if (!is_lost)
 		wv_timer_start(&endpoint->fault.delay, delay_ms);
-	return FAULT_ACTION_HELD;
+	return action == CM_SEND_READY ? (struct cm_event){ .input = CM_ON_READY } : CM_NO_EVENT;
+}
+
+/* A message that is held goes first, since a disconnect implies the ready message (CM-19). */
+struct cm_event wv_fault_send(struct wv_endpoint *endpoint, uint32_t action)
+{
+	const struct cm_event event = endpoint->fault.held ? send_held(endpoint) : CM_NO_EVENT;
+
+	assert_control_held();
+	return event.input == CM_NO_INPUT ? send_or_inject(endpoint, action) : event;
 }
 
 /*
@@ -114,7 +142,7 @@ static void begin_to_break(struct wv_task *task)
 	break_connection(&countdown->timer);
 }
 
-void wv_fault_start_countdown(struct wv_endpoint *endpoint)
+static void start_countdown(struct wv_endpoint *endpoint)
 {
 	uint32_t to_break = UINT32_MAX;
 	uint32_t to_removal = UINT32_MAX;
@@ -134,6 +162,14 @@ void wv_fault_start_countdown(struct wv_endpoint *endpoint)
 	wv_qp_lock(endpoint->qp, NULL);
 	endpoint->qp->send_filter = &endpoint->fault.countdown.filter;
 	wv_qp_unlock(endpoint->qp);
+}
+
+void wv_fault_start_qp(struct wv_endpoint *endpoint)
+{
+	if (endpoint->fault.held == CM_SEND_READY)
+		return;
+	start_countdown(endpoint);
+	wv_endpoint_start_qp(endpoint);
 }
 
 void wv_fault_clear(struct wv_endpoint *endpoint)

@@ -2,6 +2,7 @@
 #ifndef WV_CORE_CM_FAULT_H
 #define WV_CORE_CM_FAULT_H
 
+#include "wv/core/cm/state.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/objects/qp.h"
 
@@ -27,21 +28,11 @@ struct wv_fault_state {
 	struct wv_fault_countdown countdown;
 };
 
-enum wv_fault_action {
-	FAULT_ACTION_SEND,
-	FAULT_ACTION_HELD,
-	FAULT_ACTION_REFUSED,
-	FAULT_ACTION_FAILED,
-	FAULT_ACTION_REMOVED /* the device's removal has been reported to the endpoint */
-};
-
 struct wv_endpoint;
 
-/* Decides what becomes of the message of a CM_SEND_ action. */
-enum wv_fault_action wv_fault_inject(struct wv_endpoint *endpoint, uint32_t action);
-
-/* Starts a countdown if ND_FAULT asks for one. Call it before the transport starts the QP. */
-void wv_fault_start_countdown(struct wv_endpoint *endpoint);
+/* Without ND_FAULT, these two do no more than wv_endpoint_send and wv_endpoint_start_qp. */
+struct cm_event wv_fault_send(struct wv_endpoint *endpoint, uint32_t action);
+void wv_fault_start_qp(struct wv_endpoint *endpoint);
 
 /* Drops the held message and the countdown. Call it when the attempt or the connection ends. */
 void wv_fault_clear(struct wv_endpoint *endpoint);

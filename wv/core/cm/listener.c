@@ -66,8 +66,8 @@ static void reject_request(struct wv_connection *connection)
 {
 	static const struct wv_conn_param no_data;
 
-	connection->device->transport->reject(connection, &no_data);
-	connection->device->transport->close(connection);
+	connection->ops->reject(connection, &no_data);
+	connection->ops->close(connection);
 }
 
 static void stop_waiting(struct wv_endpoint *listener, struct wv_connection *connection)
@@ -88,7 +88,7 @@ static void hand_out_requests(struct wv_endpoint *listener)
 	while (!TAILQ_EMPTY(&listener->waiting) && !TAILQ_EMPTY(&listener->queued)) {
 		struct wv_connection *connection = TAILQ_FIRST(&listener->waiting);
 
-		if (connection->device->transport->is_abandoned(connection)) {
+		if (connection->ops->is_abandoned(connection)) {
 			wv_listener_drop_request(listener, connection);
 		} else {
 			stop_waiting(listener, connection);

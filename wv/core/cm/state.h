@@ -66,6 +66,15 @@ enum cm_input {
 };
 
 #define CM_FIRST_EVENT CM_ON_REQUEST
+#define CM_NO_INPUT CM_INPUT_COUNT
+
+/* A message that is sent can give the machine its next input, such as a failure. */
+struct cm_event {
+	enum cm_input input;
+	enum wv_cause error;
+};
+
+#define CM_NO_EVENT ((struct cm_event){ .input = CM_NO_INPUT })
 
 /* A step's actions are done in this order, so that the program wakes to a finished state (OV-2). */
 enum cm_action {

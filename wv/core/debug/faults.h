@@ -4,7 +4,7 @@
 
 #include "compat/debug/injection.h"
 
-/* Each message has lose, delay and remove faults in that order, which wv_fault_inject relies on. */
+/* Each message has lose, delay and remove faults in that order, which cm/fault.c relies on. */
 enum wv_fault_kind {
 	INJECT_LOSE_REQUEST,
 	INJECT_DELAY_REQUEST,

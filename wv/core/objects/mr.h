@@ -4,6 +4,7 @@
 
 #include "compat/util/lock.h"
 #include "compat/util/registered.h"
+#include "wv/core/common/ranks.h"
 #include "wv/core/common/refcount.h"
 #include "wv/core/objects/device.h"
 

@@ -65,7 +65,7 @@ void soft_listener_limit_pending(struct soft_listener *listener, uint32_t limit)
 		 wv_address_text(&listener->port->address).text);
 
 	struct soft_connection *oldest = TAILQ_FIRST(&listener->pending);
-	oldest->ops->close(&oldest->base);
+	oldest->base.ops->close(&oldest->base);
 }
 
 void soft_listener_remove_pending(struct soft_connection *connection)

@@ -16,22 +16,8 @@ enum soft_fallback {
 	FALLBACK_MPA_REVISION_1,
 };
 
-/* Each link implements these connection entries of struct wv_transport. */
-struct soft_connection_ops {
-	bool (*is_abandoned)(struct wv_connection *connection);
-	enum wv_cause (*accept)(struct wv_connection *connection, struct wv_qp *qp,
-				const struct wv_conn_param *param);
-	enum wv_cause (*establish)(struct wv_connection *connection,
-				   const struct wv_conn_param *agreed);
-	void (*start)(struct wv_connection *connection);
-	void (*reject)(struct wv_connection *connection, const struct wv_conn_param *param);
-	void (*disconnect)(struct wv_connection *connection);
-	void (*close)(struct wv_connection *connection);
-};
-
 struct soft_connection {
 	struct wv_connection base;
-	const struct soft_connection_ops *ops;
 	struct soft_listener *listener; /* set only while the connection is pending */
 	TAILQ_ENTRY(soft_connection) pending_entry;
 };

@@ -467,7 +467,7 @@ static void shm_close(struct wv_connection *base)
 /* The connection takes over the socket, which may be -1. On failure the socket is closed. */
 static struct shm_connection *create_connection(int socket, enum phase phase)
 {
-	static const struct soft_connection_ops ops = {
+	static const struct wv_connection_ops ops = {
 		.is_abandoned = shm_is_abandoned,
 		.accept = shm_accept,
 		.establish = shm_establish,
@@ -483,7 +483,7 @@ static struct shm_connection *create_connection(int socket, enum phase phase)
 		return NULL;
 	}
 	connection->soft.base.transport_name = "shm";
-	connection->soft.ops = &ops;
+	connection->soft.base.ops = &ops;
 	connection->phase = phase;
 	connection->watch.readable = on_readable;
 	connection->timer.expired = on_timer;

@@ -400,7 +400,7 @@ static void close_connection(struct wv_connection *base)
 /* The new connection owns the socket. On failure, the socket is closed. */
 static struct tcp_connection *create_connection(int socket, enum tcp_phase phase)
 {
-	static const struct soft_connection_ops ops = {
+	static const struct wv_connection_ops ops = {
 		.is_abandoned = is_abandoned,
 		.accept = accept_request,
 		.establish = establish_connection,
@@ -417,7 +417,7 @@ static struct tcp_connection *create_connection(int socket, enum tcp_phase phase
 		return NULL;
 	}
 	connection->soft.base.transport_name = "tcp";
-	connection->soft.ops = &ops;
+	connection->soft.base.ops = &ops;
 	connection->phase = phase;
 	connection->is_active = phase == TCP_CONNECTING;
 	connection->socket = socket;
