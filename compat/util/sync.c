@@ -5,11 +5,8 @@
 #include "compat/util/sync_lock.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 /* A sleeper has one of these in the wait queue of each of its keys. */
 struct place {
@@ -21,19 +18,19 @@ static struct key_queues places;
 static struct key_queues sources;
 
 /*
- * Futex wake-ups are collected here until the sync lock is released. A thread that was woken under
- * the lock would take the processor, only to wait for that lock.
+ * Wake-ups are collected here until the sync lock is released. A thread that was woken under the
+ * lock would take the processor, only to wait for that lock, which doubles the cost of a SetEvent.
+ * That is why a sleeper has a semaphore, and not a condition variable.
  */
 static _Thread_local struct {
-	atomic_uint *words[8];
+	sem_t *semaphores[8];
 	uint32_t count;
 } wakes;
 
-/* A sleeper may have left by now. Any other futex at its address sees a spurious wake-up. */
 static void send_wakes(void)
 {
 	while (wakes.count)
-		syscall(SYS_futex, wakes.words[--wakes.count], FUTEX_WAKE, 1, NULL, NULL, 0);
+		sem_post(wakes.semaphores[--wakes.count]);
 }
 
 void sync_forget_sleepers(void)
@@ -80,16 +77,31 @@ static struct sync_source *find_source(const void *const *keys, uint32_t count)
 }
 
 /* Releases the sync lock while it sleeps. It may return early, so the caller must loop. */
-static void sleep_on_futex(struct sync_sleeper *self)
+static void sleep_on_semaphore(struct sync_sleeper *self)
 {
 	const struct timespec until = timespec_from_ns(self->deadline);
 
-	self->state = SYNC_ON_FUTEX;
+	/*
+	 * Recent kernels hash a process's private futexes into as few as 16 buckets, so that each
+	 * wake-up would walk past a sixteenth of all sleepers. A shared semaphore avoids that
+	 * table.
+	 */
+	sem_init(&self->semaphore, true, 0);
+	self->state = SYNC_ON_SEMAPHORE;
 	sync_unlock();
 	assert_no_lock_held();
-	syscall(SYS_futex, &self->state, FUTEX_WAIT_BITSET, SYNC_ON_FUTEX,
-		self->deadline == SYNC_FOREVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
-	self->state = SYNC_AWAKE;
+
+	int error = self->deadline == SYNC_FOREVER
+			    ? sem_wait(&self->semaphore)
+			    : sem_clockwait(&self->semaphore, CLOCK_MONOTONIC, &until);
+
+	/* A thread that has taken the state is about to post, and needs the semaphore until then.
+	 */
+	if (atomic_exchange(&self->state, SYNC_AWAKE) == SYNC_AWAKE) {
+		while (error)
+			error = sem_wait(&self->semaphore);
+	}
+	sem_destroy(&self->semaphore);
 	sync_lock();
 }
 
@@ -118,7 +130,7 @@ bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(
 		sync_lock();
 	}
 	while (!self.woken && monotonic_ns() < deadline)
-		sleep_on_futex(&self);
+		sleep_on_semaphore(&self);
 	for (uint32_t i = 0; i < count; i++)
 		key_queue_remove(&places, &own[i].entry);
 	cancellation_release();
@@ -138,11 +150,11 @@ static void wake_sleeper(struct sync_sleeper *sleeper)
 	const enum sync_sleep_state state = atomic_exchange(&sleeper->state, SYNC_AWAKE);
 	if (state == SYNC_ON_EVENTFD)
 		eventfd_write(sleeper->eventfd, 1);
-	if (state != SYNC_ON_FUTEX)
+	if (state != SYNC_ON_SEMAPHORE)
 		return;
-	if (wakes.count == ARRAY_SIZE(wakes.words))
+	if (wakes.count == ARRAY_SIZE(wakes.semaphores))
 		send_wakes();
-	wakes.words[wakes.count++] = &sleeper->state;
+	wakes.semaphores[wakes.count++] = &sleeper->semaphore;
 }
 
 void sync_wake(const void *key, uint32_t limit)

@@ -12,6 +12,7 @@
 #include "compat/util/lock.h"
 
 #include <netdirect/overlapped.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #define SYNC_FOREVER UINT64_MAX
@@ -58,7 +59,7 @@ bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(
 
 enum sync_sleep_state {
 	SYNC_AWAKE,
-	SYNC_ON_FUTEX,
+	SYNC_ON_SEMAPHORE,
 	SYNC_ON_EVENTFD
 };
 
@@ -66,12 +67,8 @@ enum sync_sleep_state {
 struct sync_sleeper {
 	uint64_t deadline;
 	atomic_bool woken;
-	/*
-	 * This is a futex, and not a private one: recent kernels hash a process's private futexes
-	 * into as few as 16 buckets, so that each wake-up would walk past a sixteenth of all its
-	 * sleepers.
-	 */
-	atomic_uint state;
+	_Atomic(enum sync_sleep_state) state;
+	sem_t semaphore;
 	/* In state SYNC_ON_EVENTFD the waking thread writes to this, under the sync lock. */
 	int eventfd;
 	bool (*claim)(void *context); /* may be NULL */

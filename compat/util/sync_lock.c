@@ -15,12 +15,10 @@
 #include "compat/util/sync.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define FORK_PATIENCE_NS (50 * NS_PER_MS)
+#define FORK_RECHECK_NS (50 * NS_PER_US)
 
 /* glibc exports these, and has no header for them. */
 void lock_streams(void) __asm__("_IO_list_lock");
@@ -28,7 +26,7 @@ void unlock_streams(void) __asm__("_IO_list_unlock");
 
 static struct mutex mutex = MUTEX_INITIALIZER(RANK_SYNC);
 uint32_t sync_forks_since_load;
-static atomic_uint forks_under_way; /* a futex; it rises only under the mutex */
+static atomic_uint forks_under_way; /* it rises only under the mutex */
 
 /* The mutex covers these three. */
 static uint64_t patience_ends;
@@ -51,7 +49,6 @@ static void after_fork_in_parent(void)
 {
 	forking_from = 0;
 	forks_under_way--;
-	syscall(SYS_futex, &forks_under_way, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
 /* One of the parent's threads may hold the mutex, but it was waiting and has changed nothing. */
@@ -78,14 +75,11 @@ void sync_schedule_after_fork(void (*work)(void))
 
 static out_of_line void stay_clear_of_fork(void)
 {
-	const struct timespec until = timespec_from_ns(patience_ends);
 	const int earlier_error = errno;
-	unsigned int forks;
 
-	while ((forks = forks_under_way) && !forking_from && monotonic_ns() < patience_ends)
-		syscall(SYS_futex, &forks_under_way, FUTEX_WAIT_BITSET_PRIVATE, forks, &until, NULL,
-			FUTEX_BITSET_MATCH_ANY);
-	if (forks) {
+	while (forks_under_way && !forking_from && monotonic_ns() < patience_ends)
+		nap_ns(FORK_RECHECK_NS);
+	if (forks_under_way) {
 		lock_streams();
 		holds_streams = true;
 	}
