@@ -4,6 +4,7 @@
 #include "nd/v1/v1.h"
 #include "nd/v2/v2.h"
 #include "wv/config.h"
+#include "wv/core/common/route.h"
 
 #include <netdirect.h>
 

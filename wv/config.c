@@ -10,7 +10,7 @@
 #include "wv/core/transport.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/device.h"
-#include "wv/verbs/device.h"
+#include "wv/verbs/verbs.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,7 +2,9 @@
 #ifndef ND_COMMON_ND_H
 #define ND_COMMON_ND_H
 
-#include "wv/core/cm/endpoint.h"
+#include "wv/core/cm/connect.h"
+#include "wv/core/cm/connection.h"
+#include "wv/core/objects/mr.h"
 #include "wv/core/objects/mw.h"
 
 #include <ndspi.h>

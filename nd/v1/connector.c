@@ -1,6 +1,8 @@
 /* INDConnector, and INDListen, which hands connection requests to connectors. */
 #include "nd/common/output.h"
 #include "nd/v1/v1.h"
+#include "wv/core/cm/bind.h"
+#include "wv/core/cm/listener.h"
 
 static const struct wv_endpoint_policy policy = { .statuses = nd1_statuses };
 

@@ -1,6 +1,7 @@
 /* Endpoints, which are v1's queue pairs, and the windows that they bind. */
 #include "nd/v1/v1.h"
 #include "wv/core/objects/post.h"
+#include "wv/core/objects/withhold.h"
 
 COM_DEFINE_IUNKNOWN(endpoint, INDEndpoint)
 COM_DEFINE_IUNKNOWN(window, INDMemoryWindow)

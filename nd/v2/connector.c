@@ -1,6 +1,7 @@
 /* IND2Connector: either side of a connection, on top of an endpoint of the core. */
 #include "nd/common/output.h"
 #include "nd/v2/v2.h"
+#include "wv/core/cm/bind.h"
 
 ND2_DEFINE_OVERLAPPED(connector, IND2Connector)
 

@@ -1,6 +1,8 @@
 /* IND2Listener, which hands connection requests to connectors. */
+#include "wv/core/cm/listener.h"
 #include "nd/common/output.h"
 #include "nd/v2/v2.h"
+#include "wv/core/cm/bind.h"
 
 ND2_DEFINE_OVERLAPPED(listener, IND2Listener)
 

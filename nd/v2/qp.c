@@ -1,6 +1,7 @@
 /* IND2QueuePair. A request with one SGE takes the fast path for posting. */
 #include "nd/v2/v2.h"
 #include "wv/core/objects/post.h"
+#include "wv/core/objects/withhold.h"
 
 #define SEND_FLAGS (ND_CORE_FLAGS | ND_OP_FLAG_INLINE)
 

@@ -7,6 +7,7 @@
 
 #include "compat/com/method.h"
 #include "nd/common/nd.h"
+#include "wv/core/cm/endpoint.h"
 #include "wv/core/objects/dmabuf.h"
 #include "wv/core/objects/srq.h"
 

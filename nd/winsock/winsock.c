@@ -3,6 +3,7 @@
 #include "compat/win32/text.h"
 #include "include/win32/ndkit/sockets.h"
 #include "wv/core/common/address.h"
+#include "wv/core/common/route.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -3,6 +3,7 @@
 #include "wv/soft/tcp/frame.h"
 #include "wv/soft/tcp/link.h"
 #include "wv/soft/tcp/mpa.h"
+#include "wv/soft/tcp/negotiate.h"
 
 #include <netinet/tcp.h>
 

@@ -5,7 +5,6 @@
 #ifndef TESTS_MODEL_LINK_H
 #define TESTS_MODEL_LINK_H
 
-#include "wv/core/cm/endpoint.h"
 #include "wv/core/transport.h"
 
 #define ATTEMPTS 2

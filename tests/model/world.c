@@ -1,7 +1,12 @@
 #include "world.h"
 
 #include "wv/config.h"
+#include "wv/core/cm/bind.h"
+#include "wv/core/cm/connect.h"
+#include "wv/core/cm/endpoint.h"
+#include "wv/core/cm/listener.h"
 #include "wv/core/common/settings.h"
+#include "wv/core/objects/mr.h"
 #include "wv/core/objects/post.h"
 
 #include <arpa/inet.h>

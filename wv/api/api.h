@@ -6,13 +6,15 @@
 #define WV_API_API_H
 
 #include "compat/com/method.h"
-#include "wv/core/cm/endpoint.h"
 #include "wv/core/objects/async_event.h"
 #include "wv/core/objects/mr_table.h"
-#include "wv/core/objects/query.h"
 #include "wv/core/objects/srq.h"
 
+#include <netdirect/wv_types.h>
 #include <rdma/winverbs.h>
+
+struct ov_file;
+struct wv_endpoint;
 
 /* For the cause of a failed result, this table gives a WV_WC_STATUS and not an HRESULT. */
 extern wv_status_table api_statuses;
@@ -83,8 +85,6 @@ extern const struct com_class api_datagram_qp_class;
 extern const struct com_class api_connect_endpoint_class;
 extern const struct com_class api_datagram_endpoint_class;
 
-/* object.c */
-
 /*
  * Makes a zeroed object that holds its parent, and clears *out. The caller completes the object and
  * passes it to com_object_publish.
@@ -130,131 +130,13 @@ uint32_t api_access(DWORD flags);
 		return api_overlapped_result(overlapped, bytes, wait); \
 	}
 
-/* Defines all methods of IWVQueuePair but PostSend. */
-#define API_DEFINE_QUEUE_PAIR(prefix, Interface) \
-	API_DEFINE_OVERLAPPED(prefix, Interface, api_cancel_nothing) \
-	static HRESULT prefix##_Query(Interface *iface, WV_QP_ATTRIBUTES *attributes) \
-	{ \
-		return COM_METHOD(iface, api_qp_query((struct api_qp *)iface, attributes)); \
-	} \
-	static HRESULT prefix##_Modify(Interface *iface, WV_QP_ATTRIBUTES *attributes, \
-				       DWORD options, OVERLAPPED *overlapped) \
-	{ \
-		return COM_METHOD(iface, api_qp_modify((struct api_qp *)iface, attributes, \
-						       options, overlapped)); \
-	} \
-	static HRESULT prefix##_PostReceive(Interface *iface, UINT64 id, WV_SGE *sges, \
-					    SIZE_T count) \
-	{ \
-		return COM_POST(iface, api_qp_receive((struct api_qp *)iface, id, sges, count)); \
-	}
-
-/* Defines IWVEndpoint's methods, and GetRequest. */
-#define API_DEFINE_ENDPOINT(prefix, Interface) \
-	API_DEFINE_OVERLAPPED(prefix, Interface, api_endpoint_cancel) \
-	static HRESULT prefix##_Modify(Interface *iface, DWORD option, const void *value, \
-				       SIZE_T size) \
-	{ \
-		return COM_METHOD(iface, api_endpoint_modify((struct api_endpoint *)iface, option, \
-							     value, size)); \
-	} \
-	static HRESULT prefix##_BindAddress(Interface *iface, SOCKADDR *address) \
-	{ \
-		return COM_METHOD(iface, \
-				  api_endpoint_bind((struct api_endpoint *)iface, address)); \
-	} \
-	static HRESULT prefix##_Listen(Interface *iface, SIZE_T backlog) \
-	{ \
-		return COM_METHOD( \
-			iface, \
-			api_statuses[wv_listener_listen(((struct api_endpoint *)iface)->core, \
-							saturate_u32(backlog))]); \
-	} \
-	static HRESULT prefix##_Reject(Interface *iface, const void *data, SIZE_T size) \
-	{ \
-		return COM_METHOD(iface, \
-				  api_endpoint_reject((struct api_endpoint *)iface, data, size)); \
-	} \
-	static HRESULT prefix##_GetRequest(Interface *iface, Interface *taker, \
-					   OVERLAPPED *overlapped) \
-	{ \
-		return COM_METHOD(iface, api_endpoint_get_request((struct api_endpoint *)iface, \
-								  taker, overlapped)); \
-	}
-
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-#define API_QUEUE_PAIR_SLOTS(prefix) \
-	COM_OVERLAPPED_SLOTS(prefix), .Query = prefix##_Query, .Modify = prefix##_Modify, \
-				      .PostReceive = prefix##_PostReceive, \
-				      .PostSend = prefix##_PostSend
-
-#define API_ENDPOINT_SLOTS(prefix) \
-	COM_OVERLAPPED_SLOTS(prefix), .Modify = prefix##_Modify, \
-				      .BindAddress = prefix##_BindAddress, \
-				      .Listen = prefix##_Listen, .Reject = prefix##_Reject, \
-				      .GetRequest = prefix##_GetRequest
 
 /* This is the `cancel` of an object whose requests complete within their calls. */
 static inline void api_cancel_nothing(struct com_object *com)
 {
 	(void)com;
 }
-
-/* qp.c: what connected and datagram QPs share */
-
-HRESULT api_qp_create(const struct com_class *class, struct api_pd *pd,
-		      const WV_QP_CREATE *attributes, void *out);
-void api_qp_destroy(struct com_object *com);
-HRESULT api_qp_query(struct api_qp *qp, WV_QP_ATTRIBUTES *attributes);
-HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWORD options,
-		      OVERLAPPED *overlapped);
-HRESULT api_qp_receive(const struct api_qp *qp, UINT64 id, const WV_SGE *sges, SIZE_T count);
-
-/* Posts a chain of requests. If `post` refuses one, it stops, and *request is that one (WV-18). */
-HRESULT api_qp_post_chain(struct api_qp *qp, WV_SEND_REQUEST **request,
-			  HRESULT (*post)(struct api_qp *qp, const WV_SEND_REQUEST *request));
-
-#define API_ORDERING_FLAGS (WV_SEND_SIGNALED | WV_SEND_FENCE)
-#define API_SEND_FLAGS (API_ORDERING_FLAGS | WV_SEND_IMMEDIATE | WV_SEND_SOLICITED | WV_SEND_INLINE)
-
-/* The SGE list needs no conversion: qp.c asserts that WV_SGE has the layout of wv_sge. */
-static hot_inline struct wv_work api_work(enum wv_opcode opcode, UINT64 id, const WV_SGE *sges,
-					  SIZE_T count)
-{
-	return (struct wv_work){ .context = (void *)(uintptr_t)id,
-				 .sges = (const struct wv_sge *)sges,
-				 .sge_count = saturate_u32(count),
-				 .opcode = (uint8_t)opcode };
-}
-
-static hot_inline uint8_t api_request_flags(const struct api_qp *qp, DWORD flags)
-{
-	return (uint8_t)((flags & WV_SEND_SIGNALED ? 0 : qp->unsignalled & REQUEST_SILENT) |
-			 (flags & WV_SEND_FENCE ? REQUEST_FENCE : 0) |
-			 (flags & WV_SEND_SOLICITED ? REQUEST_SOLICIT : 0) |
-			 (flags & WV_SEND_INLINE ? REQUEST_INLINE : 0) |
-			 (flags & WV_SEND_IMMEDIATE ? REQUEST_IMMEDIATE : 0));
-}
-
-/* endpoint.c: what connect and datagram endpoints share */
-
-#define API_MAX_DATA sizeof(((WV_CONNECT_PARAM *)0)->Data)
-
-HRESULT api_endpoint_create(const struct com_class *class, struct api_object *provider, void *out);
-void api_endpoint_destroy(struct com_object *com);
-void api_endpoint_cancel(struct com_object *com);
-void api_endpoint_shut(struct com_object *com);
-HRESULT api_endpoint_modify(struct api_endpoint *endpoint, DWORD option, const void *value,
-			    SIZE_T size);
-HRESULT api_endpoint_bind(struct api_endpoint *endpoint, const SOCKADDR *address);
-HRESULT api_endpoint_reject(struct api_endpoint *endpoint, const void *data, SIZE_T size);
-HRESULT api_endpoint_get_request(struct api_endpoint *listener, void *taker,
-				 OVERLAPPED *overlapped);
-
-/* Fills in the fields that WV_CONNECT_ATTRIBUTES and WV_DATAGRAM_ATTRIBUTES share. */
-void api_endpoint_describe(const struct wv_endpoint_info *info, WV_SOCKADDR *local,
-			   WV_SOCKADDR *peer, WV_DEVICE_ADDRESS *device);
 
 /* Each function below is in the file of the object that it concerns. */
 

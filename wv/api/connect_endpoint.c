@@ -1,5 +1,8 @@
 /* IWVConnectEndpoint, which serves as a listener or as either side of a connection. */
 #include "wv/api/api.h"
+#include "wv/api/endpoint.h"
+#include "wv/core/cm/connect.h"
+#include "wv/core/cm/endpoint.h"
 
 #include <string.h>
 

@@ -1,6 +1,8 @@
 /* IWVConnectQueuePair. Remote addresses, keys and operands come in network order (WV-19). */
 #include "wv/api/api.h"
+#include "wv/api/qp.h"
 #include "wv/core/objects/post.h"
+#include "wv/core/objects/withhold.h"
 
 API_DEFINE_QUEUE_PAIR(qp, IWVConnectQueuePair)
 

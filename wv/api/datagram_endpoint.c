@@ -1,5 +1,7 @@
 /* IWVDatagramEndpoint: lookups of a remote datagram QP, answers to them, and multicast groups. */
 #include "wv/api/api.h"
+#include "wv/api/endpoint.h"
+#include "wv/core/cm/connect.h"
 #include "wv/core/cm/multicast.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 /* Datagram queue pairs, and the address handles that their sends name. */
 #include "wv/api/api.h"
+#include "wv/api/qp.h"
 #include "wv/core/objects/ah.h"
 #include "wv/core/objects/post.h"
 

@@ -1,5 +1,6 @@
 /* IWVDevice: queries of a device and its ports, port events, and the creation of CQs and PDs. */
 #include "wv/api/api.h"
+#include "wv/core/objects/query.h"
 
 static struct api_device *to_device(void *iface)
 {

@@ -1,5 +1,10 @@
 /* What connect and datagram endpoints share. */
+#include "wv/api/endpoint.h"
+
 #include "wv/api/api.h"
+#include "wv/core/cm/bind.h"
+#include "wv/core/cm/connect.h"
+#include "wv/core/cm/endpoint.h"
 
 #include <string.h>
 

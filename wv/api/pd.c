@@ -1,5 +1,6 @@
 /* Protection domains, with their registrations and windows. */
 #include "wv/api/api.h"
+#include "wv/api/qp.h"
 
 API_DEFINE_OVERLAPPED(pd, IWVProtectionDomain, api_cancel_nothing)
 COM_DEFINE_IUNKNOWN(window, IWVMemoryWindow)

@@ -1,7 +1,9 @@
 /* WvGetObject and IWVProvider, which lists and opens devices, and creates endpoints. */
 #include "compat/debug/trace.h"
 #include "wv/api/api.h"
+#include "wv/api/endpoint.h"
 #include "wv/config.h"
+#include "wv/core/objects/query.h"
 
 struct api_provider {
 	struct api_object base;

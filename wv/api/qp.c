@@ -1,6 +1,10 @@
 /* What connected and datagram queue pairs share. */
+#include "wv/api/qp.h"
+
 #include "wv/api/api.h"
 #include "wv/core/objects/post.h"
+#include "wv/core/objects/qp_state.h"
+#include "wv/core/objects/withhold.h"
 
 _Static_assert(sizeof(WV_SGE) == sizeof(struct wv_sge) &&
 		       offsetof(WV_SGE, Length) == offsetof(struct wv_sge, size) &&

@@ -1,5 +1,6 @@
 /* IWVSharedReceiveQueue, on top of the core's SRQ. */
 #include "wv/api/api.h"
+#include "wv/api/qp.h"
 
 static struct wv_srq *core_of(void *iface)
 {

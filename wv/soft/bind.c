@@ -2,9 +2,12 @@
 #include "wv/soft/bind.h"
 
 #include "compat/util/log.h"
+#include "wv/core/cm/listener.h"
+#include "wv/core/objects/device.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/connect.h"
 #include "wv/soft/shm/shm.h"
+#include "wv/soft/shm/socket.h"
 #include "wv/soft/tcp/socket.h"
 #include "wv/soft/tcp/tcp.h"
 

@@ -1,6 +1,8 @@
 /* Picks the link of each connection. */
 #include "wv/soft/connect.h"
+
 #include "compat/util/log.h"
+#include "wv/core/common/route.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/tcp.h"

@@ -1,9 +1,15 @@
 /* The software device's table of transport entries, its limits, and its opening and closing. */
 #include "wv/soft/device.h"
+
 #include "wv/soft/bind.h"
+#include "wv/soft/common/attributes.h"
+#include "wv/soft/common/mr.h"
+#include "wv/soft/common/poll.h"
+#include "wv/soft/common/qp.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/connect.h"
-#include "wv/soft/shm/shm.h"
+#include "wv/soft/shm/revocation.h"
+#include "wv/soft/shm/wire.h"
 
 static const char *soft_name(void)
 {

@@ -1,6 +1,9 @@
 /* Converts a device's attributes, GIDs, P_Keys and address vectors between verbs and WinVerbs. */
+#include "wv/verbs/attributes.h"
+
 #include "wv/core/objects/query.h"
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/discovery.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,11 @@
 /* Binds and listens on rdma_cm ports, and passes their connection requests to the core. */
+#include "wv/verbs/bind.h"
+
 #include "compat/util/sigpipe.h"
-#include "wv/verbs/verbs.h"
+#include "wv/core/cm/listener.h"
+#include "wv/verbs/cm.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/discovery.h"
 
 #include <errno.h>
 #include <stdlib.h>

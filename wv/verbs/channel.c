@@ -1,8 +1,12 @@
 /* Manages rdma_cm ids and their event channel, and runs the calls that can block in threads. */
+#include "wv/verbs/channel.h"
+
 #include "compat/util/clock.h"
 #include "compat/util/thread.h"
+#include "wv/core/cm/connection.h"
 #include "wv/core/common/settings.h"
-#include "wv/verbs/verbs.h"
+#include "wv/core/loop/fd.h"
+#include "wv/core/objects/qp.h"
 
 #include <errno.h>
 #include <fcntl.h>

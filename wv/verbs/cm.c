@@ -1,6 +1,15 @@
 /* Sets up and ends connections through rdma_cm, and looks up datagram QPs. */
+#include "wv/verbs/cm.h"
+
 #include "compat/util/log.h"
-#include "wv/verbs/verbs.h"
+#include "wv/core/common/route.h"
+#include "wv/verbs/bind.h"
+#include "wv/verbs/datagram.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/discovery.h"
+#include "wv/verbs/qp.h"
+#include "wv/verbs/qp_state.h"
+#include "wv/verbs/rejection.h"
 
 #include <errno.h>
 #include <infiniband/sa.h>

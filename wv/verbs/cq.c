@@ -7,7 +7,13 @@
  * queued results as solicited. The CQ must be armed again even with no Notify, because a failed
  * result counts as solicited, and has to end its connection even if nobody polls (DT-26).
  */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/cq.h"
+
+#include "wv/verbs/device.h"
+#include "wv/verbs/limits.h"
+#include "wv/verbs/qp.h"
+#include "wv/verbs/siw.h"
+#include "wv/verbs/srq.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,13 @@
 /* Implements address handles and multicast for UD QPs. Lookups of a peer's QP are in cm.c. */
+#include "wv/verbs/datagram.h"
+
 #include "wv/core/cm/multicast.h"
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/attributes.h"
+#include "wv/verbs/bind.h"
+#include "wv/verbs/cm.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/mr.h"
+#include "wv/verbs/qp.h"
 
 #include <errno.h>
 #include <stdlib.h>

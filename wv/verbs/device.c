@@ -1,7 +1,21 @@
 /* Opens and closes devices, handles their asynchronous events, and fills in the transport table. */
 #include "wv/verbs/device.h"
+
 #include "compat/util/log.h"
 #include "wv/core/objects/async_event.h"
+#include "wv/verbs/attributes.h"
+#include "wv/verbs/bind.h"
+#include "wv/verbs/cm.h"
+#include "wv/verbs/cq.h"
+#include "wv/verbs/datagram.h"
+#include "wv/verbs/discovery.h"
+#include "wv/verbs/limits.h"
+#include "wv/verbs/mr.h"
+#include "wv/verbs/mw.h"
+#include "wv/verbs/probe.h"
+#include "wv/verbs/qp.h"
+#include "wv/verbs/qp_state.h"
+#include "wv/verbs/srq.h"
 #include "wv/verbs/symbol_clash.h"
 #include "wv/verbs/verbs.h"
 

@@ -1,7 +1,11 @@
 /* Lists the RDMA devices, gives each an ID, and finds the one that serves a local address. */
+#include "wv/verbs/discovery.h"
+
 #include "compat/util/log.h"
+#include "wv/core/loop/lock.h"
+#include "wv/core/objects/device.h"
+#include "wv/verbs/limits.h"
 #include "wv/verbs/symbol_clash.h"
-#include "wv/verbs/verbs.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -2,8 +2,11 @@
  * Finds a device's limits and features. Devices both understate and overstate them, and their
  * maxima need not hold together (OB-18). So whatever can be tried on a real QP or CQ is tried.
  */
+#include "wv/verbs/limits.h"
+
 #include "compat/util/log.h"
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/qp.h"
 
 #include <errno.h>
 #include <inttypes.h>

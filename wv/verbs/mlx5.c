@@ -4,9 +4,13 @@
  * checking the lkey. That would write to deregistered memory, and crash on a GPU's memory. Only
  * mlx5dv_create_qp can turn it off.
  */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/mlx5.h"
+
+#include "compat/util/lock.h"
+#include "wv/core/common/ranks.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <infiniband/mlx5dv.h>
 
 /* The provider need not be installed, so it is not linked. libibverbs loads it for its devices. */

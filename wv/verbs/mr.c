@@ -1,7 +1,11 @@
 /* Allocates protection domains, and registers memory regions. */
+#include "wv/verbs/mr.h"
+
 #include "compat/util/checked_copy.h"
 #include "compat/util/log.h"
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/limits.h"
+#include "wv/verbs/mw.h"
 
 #include <errno.h>
 #include <stdlib.h>

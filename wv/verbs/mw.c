@@ -1,6 +1,12 @@
 /* Implements windows as the device's type 2 memory windows where possible, and otherwise as MRs. */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/mw.h"
 
+#include "wv/verbs/device.h"
+#include "wv/verbs/limits.h"
+#include "wv/verbs/mr.h"
+#include "wv/verbs/qp.h"
+
+#include <errno.h>
 #include <stdlib.h>
 
 /* mlx5 refuses a longer bind at the post, which would fail the QP. */

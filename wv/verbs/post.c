@@ -1,7 +1,13 @@
 /* Turns the core's requests into work requests, and posts them to the device. */
-#include "wv/core/objects/post.h"
+#include "wv/verbs/post.h"
+
 #include "compat/util/log.h"
-#include "wv/verbs/verbs.h"
+#include "wv/core/objects/post.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/mr.h"
+#include "wv/verbs/mw.h"
+#include "wv/verbs/qp.h"
+#include "wv/verbs/siw.h"
 
 /* Leaves out empty SGEs, which some cards read as 2 GiB. */
 static int convert_sges(const struct wv_request *request, const struct wv_sge *sges,

@@ -3,8 +3,15 @@
  * sysfs, because libibverbs and librdmacm do not show a device that they cannot use. Where sysfs is
  * not mounted, libibverbs still finds the usable devices, through netlink.
  */
+#include "wv/verbs/probe.h"
+
+#include "wv/core/common/address.h"
+#include "wv/core/common/route.h"
 #include "wv/core/common/settings.h"
-#include "wv/verbs/verbs.h"
+#include "wv/core/loop/lock.h"
+#include "wv/verbs/attributes.h"
+#include "wv/verbs/discovery.h"
+#include "wv/verbs/quirks.h"
 
 #include <errno.h>
 #include <glob.h>

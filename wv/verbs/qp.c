@@ -2,9 +2,20 @@
  * Creates, completes, flushes and destroys a device's QPs. A QP belongs to the application, not to
  * an rdma_cm_id, and outlives connection attempts.
  */
+#include "wv/verbs/qp.h"
+
 #include "compat/util/clock.h"
 #include "compat/util/log.h"
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/cq.h"
+#include "wv/verbs/datagram.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/limits.h"
+#include "wv/verbs/mlx5.h"
+#include "wv/verbs/mr.h"
+#include "wv/verbs/post.h"
+#include "wv/verbs/qp_state.h"
+#include "wv/verbs/siw.h"
+#include "wv/verbs/srq.h"
 
 #include <errno.h>
 #include <time.h>

@@ -2,8 +2,15 @@
  * Moves a device's QP through its states, with attributes from rdma_cm or from the program ("by
  * hand").
  */
+#include "wv/verbs/qp_state.h"
+
 #include "wv/core/common/settings.h"
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/attributes.h"
+#include "wv/verbs/cq.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/discovery.h"
+#include "wv/verbs/post.h"
+#include "wv/verbs/qp.h"
 
 #include <errno.h>
 

@@ -3,7 +3,7 @@
  * 6.12 and their providers in rdma-core 65. A device that is not listed is taken to follow the
  * specifications.
  */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/quirks.h"
 
 enum protocols {
 	INFINIBAND_OR_ROCE = 1 << 0,

@@ -1,5 +1,5 @@
 /* A recheck has the progress thread look at a queue later, where the device raises no event. */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/recheck.h"
 
 static void start_timer(struct wv_task *task)
 {

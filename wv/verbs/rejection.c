@@ -1,5 +1,5 @@
 /* Names the reason codes of an InfiniBand or RoCE REJ, which librdmacm gives only as numbers. */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/rejection.h"
 
 static const char *const reasons[] = {
 	[1] = "no QP is available (REJ 1)",

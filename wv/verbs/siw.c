@@ -12,7 +12,11 @@
  * The program has sized its CQ without these extra completions ("extras"), and siw cannot grow a
  * CQ. So only a fixed number of silent requests may have an extra outstanding.
  */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/siw.h"
+
+#include "wv/verbs/cq.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/qp.h"
 
 /* siw copies any data shorter than a page, and no architecture has smaller pages than this. */
 #define ZERO_COPY_SIZE 4096

@@ -1,5 +1,11 @@
 /* Creates, grows, arms and posts to a device's shared receive queue. */
-#include "wv/verbs/verbs.h"
+#include "wv/verbs/srq.h"
+
+#include "wv/verbs/cq.h"
+#include "wv/verbs/device.h"
+#include "wv/verbs/limits.h"
+#include "wv/verbs/mr.h"
+#include "wv/verbs/post.h"
 
 #include <errno.h>
 

@@ -14,10 +14,12 @@
 #include "wv/verbs/symbol_clash.h"
 
 #include "compat/util/log.h"
+#include "wv/core/loop/lock.h"
 #include "wv/verbs/elf.h"
-#include "wv/verbs/verbs.h"
 
 #include <dlfcn.h>
+#include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

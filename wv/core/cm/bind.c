@@ -1,6 +1,10 @@
 /* Binds an endpoint: picks the devices that it covers, and claims its TCP or rdma_cm port. */
+#include "wv/core/cm/bind.h"
+
 #include "compat/util/random.h"
 #include "wv/core/cm/endpoint.h"
+#include "wv/core/cm/listener.h"
+#include "wv/core/common/route.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

@@ -1,7 +1,11 @@
 /* Checks the calls that send a handshake message, and builds their connection parameters. */
+#include "wv/core/cm/connect.h"
+
 #include "compat/debug/trace.h"
+#include "wv/core/cm/bind.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/common/settings.h"
+#include "wv/core/objects/qp_state.h"
 #include "wv/core/transport.h"
 
 #include <string.h>

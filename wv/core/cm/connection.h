@@ -1,6 +1,4 @@
-/*
- * Declares what endpoints and transports share about a connection. The control lock covers it all.
- */
+/* What endpoints and transports share about a connection. The control lock covers it all. */
 #ifndef WV_CORE_CM_CONNECTION_H
 #define WV_CORE_CM_CONNECTION_H
 
@@ -9,6 +7,11 @@
 
 #include <netdirect/wv_types.h>
 #include <sys/queue.h>
+
+struct wv_connection;
+struct wv_device;
+struct wv_endpoint;
+struct wv_qp;
 
 #define WV_MAX_REQUEST_DATA 56
 #define WV_MAX_REPLY_DATA 148
@@ -23,11 +26,6 @@
  * the passive side does so after this delay.
  */
 #define WV_READY_GRACE_MS 250
-
-struct wv_connection;
-struct wv_device;
-struct wv_endpoint;
-struct wv_qp;
 
 /*
  * A request, reply or rejection carries these parameters. The read limits are the IRD and ORD of
@@ -126,15 +124,7 @@ struct wv_bound_port {
 	SLIST_ENTRY(wv_bound_port) entry;
 };
 
-/* Claims the wildcard's port on each address of the endpoint's devices where it has none yet. */
-enum wv_cause wv_endpoint_claim_each_address(struct wv_endpoint *endpoint,
-					     const union wv_address *wildcard);
-
-/* Returns the number of connection requests that the port's listener has yet to hand out. */
-uint32_t wv_port_waiting_requests(const struct wv_bound_port *port);
-
-/* Both functions may close the connection, so the transport must not touch it afterwards. */
-void wv_port_report_request(struct wv_bound_port *port, struct wv_connection *connection);
+/* This may close the connection, so the transport must not touch it afterwards. */
 void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 			  enum wv_cause error);
 

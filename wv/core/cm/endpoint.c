@@ -2,10 +2,14 @@
 #include "wv/core/cm/endpoint.h"
 
 #include "compat/debug/trace.h"
+#include "wv/core/cm/bind.h"
+#include "wv/core/cm/listener.h"
 #include "wv/core/cm/multicast.h"
 #include "wv/core/common/settings.h"
 #include "wv/core/debug/explain.h"
+#include "wv/core/objects/qp_state.h"
 #include "wv/core/objects/wait.h"
+#include "wv/core/objects/withhold.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

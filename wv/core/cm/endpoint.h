@@ -2,10 +2,10 @@
 #ifndef WV_CORE_CM_ENDPOINT_H
 #define WV_CORE_CM_ENDPOINT_H
 
-#include "compat/object/overlapped.h"
 #include "wv/core/cm/connection.h"
 #include "wv/core/cm/fault.h"
-#include "wv/core/objects/device.h"
+
+#include <sys/queue.h>
 
 struct wv_endpoint_policy {
 	struct cm_policy machine;
@@ -76,19 +76,6 @@ struct wv_endpoint {
 	uint32_t backlog;
 };
 
-/* The program passes these arguments for a handshake message. The read limits are IRD and ORD. */
-struct wv_conn_args {
-	uint32_t inbound_reads;
-	uint32_t outbound_reads;
-	const void *data;
-	size_t data_size;
-	uint8_t retries;
-	int16_t rnr_retries; /* or WV_RNR_AS_CONFIGURED */
-};
-
-/* This value means that the API has no count of RNR retries, so ND_RNR_TIMEOUT_MS decides. */
-#define WV_RNR_AS_CONFIGURED (-1)
-
 /*
  * If `device` is NULL, the endpoint belongs to whichever device serves the address it is bound to.
  */
@@ -107,60 +94,9 @@ enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint
 uint64_t wv_endpoint_counter(struct wv_endpoint *endpoint, enum netdirect_counter counter);
 void wv_endpoint_cancel(struct wv_endpoint *endpoint);
 
-/* A call below that succeeds takes over its overlapped request. One that fails changes nothing. */
-
-enum wv_cause wv_endpoint_set_route(struct wv_endpoint *endpoint, const void *route);
-enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				  const union wv_address *peer, const struct wv_conn_args *args,
-				  struct ov_request *request);
-
-/*
- * Resets the endpoint to Idle, binds it to `local` and connects. The port is claimed unless it is 0
- * (CM-59).
- */
-enum wv_cause wv_endpoint_connect_from(struct wv_endpoint *endpoint, const union wv_address *local,
-				       struct wv_qp *qp, const union wv_address *peer,
-				       const struct wv_conn_args *args, struct ov_request *request);
-enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,
-				 const struct wv_conn_args *args, struct ov_request *request);
-
-/*
- * Returns whether the endpoint has been bound. If so it can accept only a reply, with CM_COMPLETE.
- */
-bool wv_endpoint_is_active(struct wv_endpoint *endpoint);
-
-enum wv_cause wv_endpoint_look_up(struct wv_endpoint *endpoint, const union wv_address *peer,
-				  const struct wv_conn_args *args, struct ov_request *request);
-enum wv_cause wv_endpoint_answer(struct wv_endpoint *endpoint, const struct wv_destination *answer,
-				 const struct wv_conn_args *args, struct ov_request *request);
-enum wv_cause wv_endpoint_reject(struct wv_endpoint *endpoint, const void *data, size_t data_size);
-
 /* Makes one of the calls that take no arguments: CM_COMPLETE, CM_DISCONNECT or CM_WATCH. */
 enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 			       struct ov_request *request);
-
-/* bind.c defines the next three functions. */
-
-/*
- * Records the source address for Connect, and picks a port if that is 0. It does not claim the port
- * (CM-63).
- */
-enum wv_cause wv_endpoint_bind(struct wv_endpoint *endpoint, const union wv_address *local);
-
-/* Binds the endpoint and claims the port, or a free one if the port is 0. */
-enum wv_cause wv_endpoint_claim(struct wv_endpoint *endpoint, const union wv_address *local);
-
-/*
- * Opens the device of `local` for an endpoint that has none, and then does as wv_endpoint_claim. A
- * wildcard covers every device that has an address now.
- */
-enum wv_cause wv_endpoint_open_and_claim(struct wv_endpoint *endpoint,
-					 const union wv_address *local);
-
-/* listener.c defines the next two functions. */
-enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog);
-enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_endpoint *endpoint,
-				      struct ov_request *request);
 
 /* The remaining functions are internal to the core, and need the control lock. */
 
@@ -174,18 +110,5 @@ void wv_endpoint_take_connection(struct wv_endpoint *endpoint, struct wv_connect
 /* These carry out a CM_SEND_ action and CM_START_QP, with no fault injected. */
 struct cm_event wv_endpoint_send(struct wv_endpoint *endpoint, uint32_t action);
 void wv_endpoint_start_qp(struct wv_endpoint *endpoint);
-
-enum wv_cause wv_endpoint_bind_locked(struct wv_endpoint *endpoint, const union wv_address *local,
-				      bool claims_port);
-void wv_endpoint_free_ports(struct wv_endpoint *endpoint);
-bool wv_endpoint_covers(const struct wv_endpoint *endpoint, const struct wv_device *device);
-
-/*
- * Fills in an attempt's device if it has no QP, its source address if that is a wildcard, and the
- * endpoint's claim on the source port.
- */
-enum wv_cause wv_endpoint_route(const struct wv_endpoint *endpoint, struct wv_attempt *attempt);
-
-void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection *connection);
 
 #endif

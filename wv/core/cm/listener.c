@@ -1,4 +1,7 @@
 /* Implements listeners, which match connection requests to the endpoints that wait for one. */
+#include "wv/core/cm/listener.h"
+
+#include "wv/core/cm/bind.h"
 #include "wv/core/cm/endpoint.h"
 #include "wv/core/transport.h"
 

@@ -1,6 +1,7 @@
 /* Joins and leaves multicast groups, and keeps the deadline of each join. */
 #include "wv/core/cm/multicast.h"
 
+#include "wv/core/cm/bind.h"
 #include "wv/core/common/settings.h"
 #include "wv/core/transport.h"
 

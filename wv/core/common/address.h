@@ -1,4 +1,4 @@
-/* Handles IP addresses, and looks up this host's addresses and routes. */
+/* IP addresses. */
 #ifndef WV_CORE_COMMON_ADDRESS_H
 #define WV_CORE_COMMON_ADDRESS_H
 
@@ -45,22 +45,5 @@ struct wv_address_text wv_address_text(const union wv_address *address);
 
 /* Returns the cause for an errno from binding a port, and logs a lack of privileges. */
 enum wv_cause wv_bind_cause(const union wv_address *address, int error);
-
-/* route.c defines the remaining functions. */
-
-/* Lists the addresses of all interfaces that are up. */
-enum wv_cause wv_host_addresses(struct wv_address_list *list);
-
-/*
- * Succeeds if an interface that is up has the address, and then gives it that interface's scope.
- * All of 127.0.0.0/8 counts, as it does for the kernel.
- */
-enum wv_cause wv_host_find(union wv_address *address);
-
-/* Returns whether any TCP socket has the address's port, even one in TIME_WAIT. */
-bool wv_host_uses_port(const union wv_address *address);
-
-/* Finds the source address, with port 0, of the route to `remote`. It sends no packet. */
-enum wv_cause wv_host_route(const union wv_address *remote, union wv_address *local);
 
 #endif

@@ -1,8 +1,9 @@
 /* Looks up this host's addresses, TCP ports and routes. address.h declares the functions. */
-#include "compat/util/clock.h"
-#include "wv/core/common/address.h"
+#include "wv/core/common/route.h"
 
+#include "compat/util/clock.h"
 #include "compat/util/netif.h"
+#include "wv/core/common/address.h"
 
 #include <errno.h>
 #include <net/if.h>

@@ -2,6 +2,7 @@
 #ifndef WV_CORE_OBJECTS_AH_H
 #define WV_CORE_OBJECTS_AH_H
 
+#include "wv/core/objects/mr.h"
 #include "wv/core/objects/qp.h"
 
 enum wv_cause wv_ah_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);

@@ -3,6 +3,7 @@
 
 #include "compat/debug/trace.h"
 #include "compat/util/sync.h"
+#include "wv/core/common/route.h"
 #include "wv/core/common/settings.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/objects/async_event.h"

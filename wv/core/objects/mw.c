@@ -3,6 +3,7 @@
 
 #include "compat/debug/trace.h"
 #include "wv/core/objects/post.h"
+#include "wv/core/objects/withhold.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

@@ -7,6 +7,7 @@
 #ifndef WV_CORE_OBJECTS_MW_H
 #define WV_CORE_OBJECTS_MW_H
 
+#include "wv/core/objects/mr.h"
 #include "wv/core/objects/qp.h"
 
 struct wv_binding {

@@ -6,6 +6,8 @@
 #include "wv/core/debug/explain.h"
 #include "wv/core/loop/progress.h"
 #include "wv/core/objects/post.h"
+#include "wv/core/objects/qp_state.h"
+#include "wv/core/objects/withhold.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

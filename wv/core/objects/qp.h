@@ -7,91 +7,18 @@
 #define WV_CORE_OBJECTS_QP_H
 
 #include "wv/core/objects/cq.h"
-#include "wv/core/objects/mr.h"
+#include "wv/core/objects/wr.h"
 
 #include <netdirect/counters.h>
 #include <netdirect/wv_types.h>
+#include <sys/queue.h>
 
-#define WV_COUNTERS (NETDIRECT_COUNTER_CORKED_REQUESTS + 1)
-
-/* The opcodes that ND v2 has are numbered as they are there. */
-enum wv_opcode {
-	OPCODE_RECEIVE,
-	OPCODE_SEND,
-	OPCODE_BIND,
-	OPCODE_INVALIDATE,
-	OPCODE_READ,
-	OPCODE_WRITE,
-	OPCODE_COMPARE_SWAP,
-	OPCODE_FETCH_ADD,
-	OPCODE_DATAGRAM,
-};
-
-enum wv_request_flag {
-	REQUEST_SILENT = 1 << 0,
-	REQUEST_FENCE = 1 << 1,
-	REQUEST_SOLICIT = 1 << 2,
-	REQUEST_IMMEDIATE = 1 << 3, /* a Send, Write or datagram with immediate data */
-	REQUEST_NOT_BOUND = 1 << 4, /* an Invalidate that must fail, in order (DT-42) */
-	REQUEST_INLINE = 1 << 5,
-	REQUEST_INVALIDATE = 1 << 6, /* a Send that invalidates the peer's window remote.key */
-};
-
-#define REQUEST_IMM_OR_INV (REQUEST_IMMEDIATE | REQUEST_INVALIDATE)
-#define WV_ATOMIC_SIZE 8
-
-/* An SGE has the layout of the APIs' own, so that a list needs no conversion. */
-struct __attribute__((may_alias)) wv_sge {
-	void *start;
-	uint32_t size;
-	uint32_t key;
-};
-
-struct wv_binding;
+struct wv_endpoint;
+struct wv_pd;
 struct wv_srq;
 struct wv_task;
-struct wv_withheld;
 
-/* An operand holds the further arguments of any request but a receive or a plain Send. */
-union wv_operand {
-	struct {
-		uint32_t immediate; /* in network order */
-		uint32_t key;
-		uint64_t address;
-		uint64_t operand; /* what an atomic compares with, or adds */
-		uint64_t swap;
-	} remote;
-	struct {
-		uint32_t immediate;
-		uint32_t qkey;
-		uint32_t qp_number;
-		void *path; /* the address handle */
-	} datagram;
-	struct wv_binding *binding; /* NULL if the device has nothing to do */
-};
-
-/* This describes a request as the caller posts it. */
-struct wv_work {
-	void *context;
-	const struct wv_sge *sges;
-	uint32_t sge_count;
-	uint8_t opcode;
-	uint8_t flags;
-	union wv_operand operand;
-};
-
-/* This is what the queue's ring keeps of a posted request. */
-struct wv_request {
-	void *context;
-	uint32_t size;
-	uint8_t flags;
-	uint8_t opcode;
-	uint8_t sge_count;
-	union { /* for the transport's own use */
-		struct wv_queue *queue;
-		uint32_t tag;
-	};
-};
+#define WV_COUNTERS (NETDIRECT_COUNTER_CORKED_REQUESTS + 1)
 
 /*
  * Hands a request to the device, under the QP's lock. If it returns false, the core saves the SGEs
@@ -251,14 +178,6 @@ void wv_qp_drop_requests(struct wv_qp *qp);
 
 bool wv_qp_has_failed(struct wv_qp *qp);
 
-/* These are in qp_state.c. The caller deals with the objects and flags among the attributes. */
-enum wv_cause wv_qp_modify(struct wv_qp *qp, const WV_QP_ATTRIBUTES *attributes, uint32_t options);
-enum wv_cause wv_qp_query(struct wv_qp *qp, WV_QP_ATTRIBUTES *attributes);
-WV_QP_STATE wv_qp_state(struct wv_qp *qp);
-
-/* Sets the QP's state, and opens to posts the queues that this state allows. */
-void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage);
-
 /* Transports call the following functions with the QP locked. */
 
 /* Installs the function that hands the queue's requests to the device, behind any filter. */
@@ -277,47 +196,6 @@ void wv_qp_mark_failed(struct wv_qp *qp);
 void wv_qp_fail(struct wv_qp *qp);
 
 void wv_qp_unlock_and_signal(struct wv_qp *qp);
-
-/*
- * Withholding is in withhold.c. A result gives memory back to the program. So while a peer may
- * still be in the middle of a copy whose permission has ended, its transport has the QP withhold
- * all results. Only the calls that need the memory back then wait, and they hold no lock meanwhile.
- */
-
-/*
- * These three need the QP's lock. Each wv_qp_withhold must be matched by a wv_qp_end_withholding,
- * from any thread.
- */
-void wv_qp_withhold(struct wv_qp *qp);
-void wv_qp_end_withholding(struct wv_qp *qp);
-void wv_queue_withhold(struct wv_queue *queue, const struct wv_cqe *entry, bool solicited)
-	__attribute__((cold));
-
-/* Does for the withheld results what wv_cq_forget does for CQEs. It needs the QP's lock. */
-void wv_qp_forget_withheld(struct wv_qp *qp);
-
-/* Returns once the QP withholds nothing. */
-void wv_qp_await_memory(struct wv_qp *qp);
-
-/*
- * Postponing is also in withhold.c. A program that waits in NotifyDisconnect must hear of the
- * disconnect before it sees a cancelled result (CM-66). A device may flush the QP before it reports
- * the disconnect, so the postponing starts with the wait. The requests end as usual, and only their
- * results are kept back.
- */
-
-/* These two take the QP's lock. The first does nothing to a QP that has been flushed. */
-void wv_qp_postpone_cancelled(struct wv_qp *qp);
-void wv_qp_stop_postponing(struct wv_qp *qp);
-
-/* These two need the QP's lock. The first returns false if the result has to be reported now. */
-bool wv_queue_postpone(struct wv_queue *queue, const struct wv_cqe *entry);
-void wv_queue_report_postponed(struct wv_queue *queue);
-
-static inline bool wv_qp_has_postponed(const struct wv_qp *qp)
-{
-	return !STAILQ_EMPTY(&qp->sends.postponed) || !STAILQ_EMPTY(&qp->receives.postponed);
-}
 
 static inline uint32_t wv_qp_withholds(const struct wv_qp *qp)
 {
@@ -362,16 +240,6 @@ static inline union wv_operand *wv_qp_operand(const struct wv_qp *qp,
 	return &qp->operands[request - qp->sends.requests];
 }
 
-/* Copies field by field, since a wide load of what the caller has just stored would stall. */
-static hot_inline void wv_sges_copy(struct wv_sge *to, const struct wv_sge *from, uint32_t count)
-{
-	for (uint32_t i = 0; i < count; i++) {
-		const volatile struct wv_sge *sge = &from[i];
-
-		to[i] = (struct wv_sge){ sge->start, sge->size, sge->key };
-	}
-}
-
 /* Saves an issued request's SGEs in the ring, for a transport that needs them later. */
 static inline void wv_queue_keep_sges(struct wv_queue *queue, const struct wv_request *request,
 				      const struct wv_sge *sges)
@@ -385,22 +253,6 @@ static inline uint32_t wv_result_size(const struct wv_result *result)
 {
 	return result->opcode == OPCODE_RECEIVE || result->status ? result->bytes
 								  : result->posted_size;
-}
-
-static inline bool wv_opcode_is_for_window(uint8_t opcode)
-{
-	return opcode == OPCODE_BIND || opcode == OPCODE_INVALIDATE;
-}
-
-static inline bool wv_opcode_is_atomic(uint8_t opcode)
-{
-	return opcode == OPCODE_COMPARE_SWAP || opcode == OPCODE_FETCH_ADD;
-}
-
-/* Returns whether the peer answers such a request with data. */
-static inline bool wv_opcode_has_response(uint8_t opcode)
-{
-	return opcode == OPCODE_READ || wv_opcode_is_atomic(opcode);
 }
 
 /* Checks a request's SGEs against the limits (DT-4, DT-10), and stores their total in *size. */

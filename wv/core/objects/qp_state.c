@@ -1,5 +1,8 @@
 /* A QP's states, and the Modify and Query with which a program manages them (WV-15 to WV-17). */
+#include "wv/core/objects/qp_state.h"
+
 #include "wv/core/loop/lock.h"
+#include "wv/core/objects/withhold.h"
 #include "wv/core/transport.h"
 
 WV_QP_STATE wv_qp_state(struct wv_qp *qp)

@@ -4,6 +4,7 @@
 #include "compat/debug/trace.h"
 #include "compat/util/alloc.h"
 #include "wv/core/loop/progress.h"
+#include "wv/core/objects/withhold.h"
 #include "wv/core/transport.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #ifndef WV_CORE_OBJECTS_SRQ_H
 #define WV_CORE_OBJECTS_SRQ_H
 
+#include "wv/core/objects/mr.h"
 #include "wv/core/objects/qp.h"
 
 struct wv_shared_receive {

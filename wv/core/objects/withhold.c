@@ -2,6 +2,8 @@
  * Keeping a QP's results from its CQs: all of them while its peer may still touch the program's
  * memory, and the cancelled ones while the program has yet to act on a disconnect.
  */
+#include "wv/core/objects/withhold.h"
+
 #include "compat/util/clock.h"
 #include "compat/util/sync.h"
 #include "wv/core/objects/srq.h"

@@ -2,6 +2,8 @@
  * Answers queries about the software device. WinVerbs sees an iWARP device, since only endpoints
  * can connect its QPs.
  */
+#include "wv/soft/common/attributes.h"
+
 #include "wv/soft/common/soft.h"
 
 #include <unistd.h>

@@ -3,6 +3,7 @@
 
 #include "compat/debug/trace.h"
 #include "compat/util/random.h"
+#include "wv/core/objects/mr.h"
 #include "wv/soft/common/payload.h"
 
 #include <inttypes.h>

@@ -2,6 +2,8 @@
 #include "wv/soft/common/listen.h"
 
 #include "compat/util/log.h"
+#include "wv/core/cm/listener.h"
+#include "wv/core/common/route.h"
 #include "wv/core/common/settings.h"
 
 #include <poll.h>

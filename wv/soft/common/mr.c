@@ -1,5 +1,8 @@
 /* The software device's protection domains: their keys, and the QPs that cache them. */
+#include "wv/soft/common/mr.h"
+
 #include "compat/debug/trace.h"
+#include "compat/util/checked_copy.h"
 #include "wv/soft/common/soft.h"
 
 #include <unistd.h>

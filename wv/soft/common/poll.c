@@ -10,6 +10,8 @@
  * Only an active QP, which is one that the poll timer checks, can be in poll mode. So an idle QP
  * costs nothing.
  */
+#include "wv/soft/common/poll.h"
+
 #include "wv/core/objects/post.h"
 #include "wv/soft/common/soft.h"
 

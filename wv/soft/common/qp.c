@@ -1,4 +1,6 @@
 /* Creates, fails, resets and destroys the software device's QPs. */
+#include "wv/soft/common/qp.h"
+
 #include "wv/core/objects/post.h"
 #include "wv/soft/common/soft.h"
 

@@ -1,6 +1,10 @@
 /* Carries out a peer's requests on a QP, whichever link brings them. */
+#include "wv/soft/common/responder.h"
+
 #include "compat/util/clock.h"
 #include "wv/core/common/settings.h"
+#include "wv/soft/common/mr.h"
+#include "wv/soft/common/payload.h"
 #include "wv/soft/common/soft.h"
 
 static bool resume_with_receive(struct wv_qp *base, struct wv_request *request,

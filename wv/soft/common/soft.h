@@ -1,12 +1,13 @@
-/* The software device's objects, and the functions that its two links, shm and tcp, share. */
+/* The software device's objects, and the operations that its two links, shm and tcp, implement. */
 #ifndef WV_SOFT_COMMON_SOFT_H
 #define WV_SOFT_COMMON_SOFT_H
 
-#include "compat/debug/trace.h"
-#include "wv/core/loop/progress.h"
+#include "wv/core/loop/task.h"
+#include "wv/core/loop/timer.h"
 #include "wv/core/transport.h"
 #include "wv/soft/common/key_table.h"
-#include "wv/soft/common/payload.h"
+
+#include <sys/queue.h>
 
 #define SOFT_MAX_READS 128U
 
@@ -161,153 +162,5 @@ static inline struct soft_device *to_soft_device(struct wv_device *device)
 #define SOFT_DEVICE_ID UINT64_C(0x6e64736f6674)
 #define SOFT_PORT 1
 #define SOFT_PKEY 0xffff
-
-/* attributes.c answers queries about the device, its port and its QPs. */
-
-enum wv_cause soft_query_device(struct wv_device *device, WV_DEVICE_ATTRIBUTES *attributes);
-enum wv_cause soft_query_port(struct wv_device *device, uint8_t port,
-			      WV_PORT_ATTRIBUTES *attributes);
-enum wv_cause soft_query_gid(struct wv_device *device, uint8_t port, uint32_t index, WV_GID *gid);
-enum wv_cause soft_query_pkey(struct wv_device *device, uint8_t port, uint16_t index, NET16 *pkey);
-enum wv_cause soft_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes);
-
-/* mr.c keeps the keys of a PD's regions and windows. */
-
-enum wv_cause soft_init_pd(struct wv_pd *base);
-void soft_destroy_pd(struct wv_pd *base);
-enum wv_cause soft_register_region(struct wv_region *region);
-void soft_deregister_region(struct wv_region *region);
-enum wv_cause soft_open_window(struct wv_binding *binding);
-void soft_close_window(struct wv_binding *binding);
-
-/* Makes the window's key stop working, ahead of soft_close_window. Its QP must be locked. */
-void soft_disable_window(const struct wv_binding *binding);
-
-/* qp.c has the transport's entries for a QP. */
-
-enum wv_cause soft_init_qp(struct wv_qp *base);
-void soft_destroy_qp(struct wv_qp *base);
-void soft_fail_qp(struct wv_qp *base);
-void soft_flush_qp(struct wv_qp *base);
-enum wv_cause soft_modify_qp(struct wv_qp *qp, WV_QP_STATE from, const WV_QP_ATTRIBUTES *attributes,
-			     uint32_t options);
-enum wv_cause soft_reset_qp(struct wv_qp *base);
-
-/* poll.c decides whether the program's polls or the event loop drive a link. */
-
-void soft_poll_cq(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx);
-void soft_arm_cq(struct wv_cq *cq);
-void soft_arm_srq(struct wv_srq *srq);
-void soft_feed_srq(struct wv_srq *srq);
-
-static inline bool soft_has_pending_notify(const struct wv_qp *qp)
-{
-	return (wv_cq_awaited(qp->sends.cq) | wv_cq_awaited(qp->receives.cq)) & NOTIFY_RESULTS;
-}
-
-/* These need the control lock. */
-void soft_qp_attach(struct soft_qp *qp, struct soft_link *link);
-void soft_qp_wake(struct soft_qp *qp);
-
-/* Takes in what has already arrived, and then parts the QP from its link. */
-void soft_qp_detach(struct soft_qp *qp);
-
-/* The following functions fail requests or copy their data. The QP must be locked. */
-
-void soft_qp_fail(struct soft_qp *qp);
-
-/* Fails the queue's oldest request, and with it the QP (DT-26). */
-void soft_fail_request(struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));
-
-static inline bool soft_is_oldest(const struct soft_qp *qp)
-{
-	return qp->base.sends.completed == qp->base.sends.issued;
-}
-
-/*
- * Fails the request being issued if it is the oldest. Otherwise the request stays queued, and fails
- * when it is issued again. Always returns false.
- */
-static inline bool soft_fail_in_order(struct soft_qp *qp, enum wv_cause cause)
-{
-	if (soft_is_oldest(qp))
-		soft_fail_request(&qp->base.sends, cause);
-	/* Clear this thread's saved reason, or it is logged with the next, unrelated failure. */
-	trace_take_reason(NULL);
-	return false;
-}
-
-/*
- * Issues a Bind or an Invalidate. The window has changed already, so the request only keeps its
- * place among the results.
- */
-static inline bool soft_issue_for_window(struct soft_qp *qp, const struct wv_request *request)
-{
-	if (request->flags & REQUEST_NOT_BOUND)
-		return soft_fail_in_order(qp, CAUSE_WINDOW_NOT_BOUND);
-	if (wv_qp_operand(&qp->base, request)->binding)
-		return false;
-	if (soft_is_oldest(qp))
-		wv_queue_complete(&qp->base.sends, CAUSE_OK, 0, false);
-	return true;
-}
-
-/*
- * Copies the next part of a message, which has `remaining` bytes to go, this part included, into
- * the queue's oldest request. `offset` bytes came before.
- */
-static inline enum wv_cause soft_copy_in(struct soft_qp *qp, const struct wv_queue *queue,
-					 uint32_t offset, uint8_t *data, uint32_t size,
-					 uint32_t remaining)
-{
-	if (unlikely(remaining > wv_queue_request(queue, queue->completed)->size - offset))
-		return CAUSE_RECEIVE_TOO_SHORT;
-	return sges_copy(&qp->keys[KEYS_LOCAL_WRITE], COPY_TO_SGES,
-			 wv_queue_sges(queue, queue->completed), offset, data, size)
-		       ? CAUSE_OK
-		       : CAUSE_LOCAL_PROTECTION;
-}
-
-/* responder.c carries out a peer's requests, whichever link brings them. The QP must be locked. */
-
-enum soft_readiness {
-	SOFT_READY,
-	SOFT_WAIT, /* the link's progress is called again when that may have changed */
-	SOFT_NO_RECEIVE,
-};
-
-/*
- * Handles a message for which the QP has no receive: draws one from the SRQ, or has the message
- * wait until the RNR timeout is over.
- */
-enum soft_readiness soft_await_receive(struct soft_qp *qp);
-
-static inline enum soft_readiness soft_find_receive(struct soft_qp *qp)
-{
-	return likely(qp->base.receives.completed != qp->base.receives.posted)
-		       ? SOFT_READY
-		       : soft_await_receive(qp);
-}
-
-/* A message carries these attributes beside its data. */
-struct soft_message_attr {
-	bool is_solicited;
-	bool is_write; /* a Write with immediate data, rather than a Send */
-	bool has_immediate;
-	bool invalidates;
-	uint32_t immediate; /* in network order */
-	uint32_t key;
-};
-
-/* Completes the oldest receive, unless the message names a window that is not open (DT-47). */
-enum wv_cause soft_finish_receive(struct soft_qp *qp, uint32_t size,
-				  const struct soft_message_attr *attr);
-
-/*
- * Carries out a peer's atomic operation. Returns CAUSE_REMOTE_ACCESS if the key does not allow it,
- * and CAUSE_INVALID_PARAMETER if the address is misaligned.
- */
-enum wv_cause soft_do_atomic(struct soft_qp *qp, enum wv_opcode opcode,
-			     const union wv_operand *operand, uint64_t *original);
 
 #endif

@@ -6,8 +6,14 @@
 #include "compat/util/clock.h"
 #include "compat/util/log.h"
 #include "wv/core/common/settings.h"
+#include "wv/soft/common/listen.h"
+#include "wv/soft/common/poll.h"
 #include "wv/soft/common/settings.h"
+#include "wv/soft/shm/cma.h"
+#include "wv/soft/shm/import.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/shm.h"
+#include "wv/soft/shm/socket.h"
 
 #include <errno.h>
 #include <stdlib.h>

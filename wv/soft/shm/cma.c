@@ -6,11 +6,15 @@
  * a random address where processes have nothing else. In any other process that byte faults, and
  * the kernel stops there, before it has touched anything.
  */
+#include "wv/soft/shm/cma.h"
+
 #include "compat/util/clock.h"
 #include "compat/util/log.h"
 #include "compat/util/random.h"
 #include "compat/util/sync.h"
+#include "wv/soft/common/listen.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/socket.h"
 
 #include <errno.h>
 #include <sys/mman.h>

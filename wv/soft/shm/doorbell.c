@@ -5,8 +5,11 @@
  * else. So a side that waits for it in vain rings after all, and does not wait for the peer's poll
  * timer. The result then takes about 80 us instead of 4 ms.
  */
+#include "wv/soft/shm/doorbell.h"
+
 #include "compat/util/clock.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/socket.h"
 
 /* A peer that polls answers within this time. */
 #define PROMPT_NS 5000

@@ -4,9 +4,12 @@
  * Only a key that the peer has used through the ring is exported, so the peer gets nothing that was
  * not opened to it. Revoking an export never depends on the peer: see revocation.h.
  */
+#include "wv/soft/shm/export.h"
+
 #include "wv/soft/shm/allocation.h"
 #include "wv/soft/shm/restartable.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/socket.h"
 
 #include <unistd.h>
 

@@ -4,8 +4,15 @@
  * A mapping makes a stream of long Writes four times as fast. A copy by the kernel needs no
  * doorbell for a target that does not poll, which makes a short Write eleven times as fast.
  */
+#include "wv/soft/shm/import.h"
+
+#include "wv/soft/common/payload.h"
+#include "wv/soft/common/qp.h"
+#include "wv/soft/shm/cma.h"
 #include "wv/soft/shm/restartable.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/rx.h"
+#include "wv/soft/shm/socket.h"
 
 #include <sys/mman.h>
 

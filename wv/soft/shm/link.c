@@ -1,7 +1,16 @@
 /*
  * An shm link's soft_link_ops: setting it up, arming it, and handling idleness, failure and detach.
  */
+#include "wv/soft/shm/link.h"
+
+#include "wv/soft/shm/export.h"
+#include "wv/soft/shm/import.h"
+#include "wv/soft/shm/rendezvous_rx.h"
+#include "wv/soft/shm/rendezvous_tx.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/rx.h"
+#include "wv/soft/shm/socket.h"
+#include "wv/soft/shm/tx.h"
 
 #include <sys/mman.h>
 

@@ -6,7 +6,10 @@
  * meanwhile, which saves 37 to 50% of the time. This file only moves the bytes ahead of time: rx.c
  * then consumes the slots as usual.
  */
+#include "wv/soft/shm/rendezvous_rx.h"
+
 #include "compat/util/log.h"
+#include "wv/soft/shm/cma.h"
 #include "wv/soft/shm/ring.h"
 
 /*
@@ -89,7 +92,8 @@ static bool plan_write(struct run *run, const struct shm_slot *slot, struct frag
 {
 	const struct wv_sge range = range_of(slot, fragment.remaining);
 	const bool is_last = fragment.size == fragment.remaining;
-	/* Writes land in order (DT-12), so the sender can push only the inner part of a long one.
+	/*
+	 * Writes land in order (DT-12), so the sender can push only the inner part of a long one.
 	 */
 	const bool is_long = fragment.remaining > SHM_MAX_SHORT_RMA;
 

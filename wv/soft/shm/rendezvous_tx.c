@@ -5,6 +5,10 @@
  * it there after all, at any time and with no help from the peer. From then on the receiver treats
  * it as an eager fragment.
  */
+#include "wv/soft/shm/rendezvous_tx.h"
+
+#include "compat/util/checked_copy.h"
+#include "wv/soft/shm/cma.h"
 #include "wv/soft/shm/ring.h"
 
 static struct shm_rendezvous *nth_fragment(struct shm_link *link, uint32_t index)

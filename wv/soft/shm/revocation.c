@@ -2,7 +2,9 @@
 #include "wv/soft/shm/revocation.h"
 
 #include "compat/util/clock.h"
-#include "wv/soft/shm/ring.h"
+#include "wv/core/objects/withhold.h"
+#include "wv/soft/shm/link.h"
+#include "wv/soft/shm/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>

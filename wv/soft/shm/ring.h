@@ -13,37 +13,11 @@
 #ifndef WV_SOFT_SHM_RING_H
 #define WV_SOFT_SHM_RING_H
 
-#include "wv/soft/shm/shm.h"
+#include "wv/soft/shm/doorbell.h"
+#include "wv/soft/shm/link.h"
 
 #define load_once(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define store_once(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
-
-/* tx.c */
-bool shm_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
-
-/* Answers the peer's Reads, as far as there is room. */
-void shm_respond(struct soft_qp *qp);
-
-/* rx.c */
-bool shm_progress(struct soft_qp *qp, bool drains);
-void shm_send_disconnect_if_due(struct soft_qp *qp);
-
-/* Stops consuming, and tells the peer why. */
-void shm_send_nak(struct shm_link *link, enum shm_nak fault);
-
-/* Completes the requests that the peer has acknowledged, unless its ack reports a fault. */
-void shm_complete_acked(struct soft_qp *qp);
-
-/* doorbell.c */
-
-/* Sends the peer a doorbell, unless its notify level is SHM_NOTIFIED already. */
-void shm_ring_doorbell(struct shm_link *link);
-
-/* Counts a poll that waited for the peer in vain, and rings the doorbell if that has lasted. */
-void shm_note_idle_poll(struct shm_link *link);
-
-/* Spins briefly for an awaited ack or message, and rings the doorbell if none comes. */
-void shm_wake_absent_peer(struct soft_qp *qp);
 
 static inline struct shm_link *link_of(const struct soft_qp *qp)
 {

@@ -1,8 +1,18 @@
 /*
  * The receive side of shm: consuming the incoming ring, and completing what the peer acknowledges.
  */
+#include "wv/soft/shm/rx.h"
+
 #include "compat/debug/trace.h"
+#include "wv/soft/common/payload.h"
+#include "wv/soft/common/qp.h"
+#include "wv/soft/common/responder.h"
+#include "wv/soft/shm/export.h"
+#include "wv/soft/shm/rendezvous_rx.h"
+#include "wv/soft/shm/rendezvous_tx.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/socket.h"
+#include "wv/soft/shm/tx.h"
 
 /* A part is what one slot brings of a message. */
 struct part {

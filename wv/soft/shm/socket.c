@@ -1,7 +1,9 @@
 /* The shm link's dealings with the kernel: socket names, messages and the memory file. */
+#include "wv/soft/shm/socket.h"
+
 #include "compat/util/log.h"
+#include "wv/core/loop/fd.h"
 #include "wv/soft/common/settings.h"
-#include "wv/soft/shm/shm.h"
 
 #include <errno.h>
 #include <fcntl.h>

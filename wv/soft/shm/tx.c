@@ -1,6 +1,13 @@
 /* The send side of shm: filling the outgoing ring with requests, and with responses to Reads. */
+#include "wv/soft/shm/tx.h"
+
 #include "wv/core/objects/post.h"
+#include "wv/soft/common/poll.h"
+#include "wv/soft/common/qp.h"
+#include "wv/soft/shm/import.h"
+#include "wv/soft/shm/rendezvous_tx.h"
 #include "wv/soft/shm/ring.h"
+#include "wv/soft/shm/rx.h"
 
 /* From this many slots in flight, the traffic counts as a stream, which may put off its fences. */
 #define STREAM_SLOTS 8

@@ -7,6 +7,9 @@
 #include "wv/core/common/settings.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/tcp/connection.h"
+#include "wv/soft/tcp/established.h"
+#include "wv/soft/tcp/linger.h"
+#include "wv/soft/tcp/tcp.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -5,7 +5,10 @@
  * before. So Sends and Writes are followed by an empty Read, a confirmation, and complete when a
  * later Read of either kind is answered.
  */
+#include "wv/soft/tcp/completion.h"
+
 #include "wv/soft/tcp/link.h"
+#include "wv/soft/tcp/rx.h"
 
 static struct wv_request *oldest_request(const struct soft_qp *qp)
 {

@@ -1,14 +1,16 @@
 /*
- * The state of a tcp connection, for cm.c and established.c. The control lock covers it, except for
- * the link, which is under the QP's lock.
+ * The state of a tcp connection. The control lock covers it, except for the link, which is under
+ * the QP's lock.
  */
 #ifndef WV_SOFT_TCP_CONNECTION_H
 #define WV_SOFT_TCP_CONNECTION_H
 
-#include "wv/soft/tcp/linger.h"
+#include "wv/soft/common/listen.h"
 #include "wv/soft/tcp/link.h"
+#include "wv/soft/tcp/negotiate.h"
 #include "wv/soft/tcp/socket.h"
-#include "wv/soft/tcp/tcp.h"
+
+struct tcp_linger;
 
 enum tcp_phase {
 	TCP_CONNECTING,
@@ -41,13 +43,6 @@ struct tcp_connection {
 	struct tcp_hearing hearing;
 	struct tcp_link link;
 };
-
-/* established.c */
-void tcp_start(struct wv_connection *base);
-void tcp_disconnect(struct wv_connection *base);
-
-/* Detaches the link from its QP, and stops its task and watchdog. The socket stays open. */
-void tcp_stop(struct tcp_connection *connection);
 
 static inline struct tcp_connection *to_tcp(struct wv_connection *connection)
 {

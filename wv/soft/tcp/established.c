@@ -2,8 +2,12 @@
  * The progress thread's work for an established tcp connection: serving its socket, watching for a
  * silent peer, and reporting its end.
  */
+#include "wv/soft/tcp/established.h"
+
 #include "compat/util/log.h"
+#include "wv/soft/common/poll.h"
 #include "wv/soft/tcp/connection.h"
+#include "wv/soft/tcp/rx.h"
 
 #include <errno.h>
 

@@ -2,6 +2,10 @@
 #include "wv/soft/tcp/link.h"
 
 #include "compat/debug/trace.h"
+#include "wv/soft/common/qp.h"
+#include "wv/soft/tcp/negotiate.h"
+#include "wv/soft/tcp/rx.h"
+#include "wv/soft/tcp/tx.h"
 
 #include <errno.h>
 #include <stdlib.h>

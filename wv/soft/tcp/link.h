@@ -9,10 +9,10 @@
 #include "wv/soft/common/soft.h"
 #include "wv/soft/tcp/cork.h"
 #include "wv/soft/tcp/delayed_answer.h"
-#include "wv/soft/tcp/input.h"
-#include "wv/soft/tcp/negotiate.h"
 #include "wv/soft/tcp/output.h"
 #include "wv/soft/tcp/unexpected.h"
+
+struct tcp_params;
 
 /*
  * RFC 7306 has immediate data only as an 8-byte message of its own. The first half is the program's
@@ -114,8 +114,6 @@ static inline bool tcp_has_confirmation(const struct wv_request *request)
 	return request->tag == TCP_TAG_CONFIRMED;
 }
 
-/* link.c */
-
 /* Initialises a zeroed link. Returns false if memory ran out. */
 bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_params *params,
 		   bool is_active);
@@ -132,98 +130,5 @@ void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culp
 
 /* Updates the socket's epoll events and `owes_answer`, and posts the attention task if needed. */
 void tcp_update_wakeups(struct soft_qp *qp);
-
-/* tx.c */
-
-bool tcp_issue(struct wv_qp *base, struct wv_request *request, const struct wv_sge *sges);
-
-/* Sends requests and answers, as far as there is room. */
-void tcp_transmit(struct soft_qp *qp);
-
-/*
- * Sends a Terminate for the oldest unanswered Read whose token has been revoked. Returns false if
- * there is none.
- */
-bool tcp_refuse_revoked_read(struct soft_qp *qp);
-
-/* Buffers the answer if it is to an empty Read and may go next. Returns whether it did. */
-bool tcp_buffer_empty_answer(struct tcp_link *link, const struct tcp_answer *answer);
-
-/* Puts an acknowledgement into the output's buffer, if there is room. */
-void tcp_buffer_acknowledgement(struct tcp_link *link);
-
-/* Returns whether a confirmation is needed, and the peer has room for it. */
-bool tcp_wants_confirmation(const struct tcp_link *link);
-
-/* completion.c */
-
-/* Completes the oldest requests, as far as they need no more word from the peer. */
-void tcp_complete_ready(struct soft_qp *qp);
-
-/*
- * Completes all requests before the one that an arriving response is for. Returns that request,
- * which has a confirmation or is a Read or an atomic, or NULL if the response is for no outstanding
- * request.
- */
-const struct wv_request *tcp_complete_up_to_response(struct soft_qp *qp);
-
-/* Completes the request that a response is for, once all of the response has come. */
-void tcp_complete_answered(struct soft_qp *qp);
-
-/* Fails the request that the peer's Terminate quotes, after completing those before it. */
-void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *terminate);
-
-/* rx.c */
-
-/* Processes the frames that have arrived. Returns whether it consumed any. */
-bool tcp_receive(struct soft_qp *qp, bool drains);
-
-static inline struct tcp_link *tcp_link_of(const struct soft_qp *qp)
-{
-	return container_of(qp->link, struct tcp_link, base);
-}
-
-/* Index 0 is the oldest pending answer. */
-static inline struct tcp_answer *tcp_answer_at(const struct tcp_link *link, uint32_t index)
-{
-	return &link->answers[(link->oldest_answer + index) % link->inbound_reads];
-}
-
-static inline uint32_t tcp_reads_outstanding(const struct tcp_link *link)
-{
-	return link->own_reads + link->confirmations;
-}
-
-/* The peer may refuse a long request before its end, and so before its confirmation, has left. */
-static inline bool tcp_awaits_response(const struct tcp_link *link)
-{
-	return tcp_reads_outstanding(link) || link->request_offset;
-}
-
-static inline bool tcp_may_acknowledge(const struct tcp_link *link)
-{
-	return link->peer_is_this_library && link->placed_messages != link->reported_messages &&
-	       !link->has_stopped_answering;
-}
-
-static inline struct frame tcp_acknowledgement(const struct tcp_link *link)
-{
-	return (struct frame){ .opcode = FRAME_WRITE,
-			       .is_last = true,
-			       .key = TCP_ACKNOWLEDGEMENT_KEY,
-			       .offset = link->placed_messages };
-}
-
-static inline uint32_t tcp_oldest_read_number(const struct tcp_link *link)
-{
-	return link->next_out[QUEUE_READS] - tcp_reads_outstanding(link);
-}
-
-/* Returns whether no more frames will be consumed. */
-static inline bool tcp_link_has_ended(const struct tcp_link *link)
-{
-	return link->is_terminated ||
-	       (link->input.has_ended && !tcp_unexpected_has_frames(&link->unexpected));
-}
 
 #endif

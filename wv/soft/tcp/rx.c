@@ -1,6 +1,14 @@
 /* Processes the peer's frames. Each is checked in full before it changes anything. */
+#include "wv/soft/tcp/rx.h"
+
 #include "compat/util/log.h"
+#include "wv/soft/common/payload.h"
+#include "wv/soft/common/qp.h"
+#include "wv/soft/common/responder.h"
+#include "wv/soft/tcp/completion.h"
 #include "wv/soft/tcp/link.h"
+#include "wv/soft/tcp/negotiate.h"
+#include "wv/soft/tcp/tx.h"
 
 /* An arrival is the next frame: its decoded header, and where its bytes start. */
 struct arrival {

@@ -1,5 +1,11 @@
 /* Turns this side's requests, and its answers to the peer's Reads and atomics, into messages. */
+#include "wv/soft/tcp/tx.h"
+
+#include "wv/soft/common/qp.h"
+#include "wv/soft/tcp/completion.h"
 #include "wv/soft/tcp/link.h"
+#include "wv/soft/tcp/negotiate.h"
+#include "wv/soft/tcp/rx.h"
 
 static hot_inline struct frame next_confirmation(const struct tcp_link *link)
 {
