@@ -10,7 +10,7 @@
 
 HRESULT NdStartup(void)
 {
-	return nd2_statuses[wv_config_keep()];
+	return nd2_statuses[wv_config_freeze()];
 }
 
 /*
@@ -25,9 +25,9 @@ static HRESULT refuse_unstarted(void)
 
 HRESULT NdCleanup(void)
 {
-	if (!wv_config_release())
+	if (!wv_config_thaw())
 		return TRACED(refuse_unstarted());
-	if (!wv_config_is_kept())
+	if (!wv_config_is_frozen())
 		com_leaks_report("IND", "the last NdCleanup");
 	return ND_SUCCESS;
 }
@@ -44,7 +44,7 @@ static HRESULT query_address_list(DWORD flags, SOCKET_ADDRESS_LIST *list, SIZE_T
 	const uint32_t filters = (flags & NETDIRECT_QUERY_ALL_ADDRESSES ? 0 : WV_ONLY_LISTED) |
 				 (flags & ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES ? WV_ONLY_RDMA : 0);
 
-	if (!wv_config_is_kept())
+	if (!wv_config_is_frozen())
 		return refuse_unstarted();
 	return nd_output_filtered_list(NULL, filters, versions, list, ND_WIDE(size));
 }
@@ -61,7 +61,7 @@ static HRESULT resolve_address(const struct sockaddr *address, SIZE_T size, stru
 	union wv_address local;
 	struct wv_location found;
 
-	if (!wv_config_is_kept())
+	if (!wv_config_is_frozen())
 		return refuse_unstarted();
 	if (wv_address_import(&remote, address, size))
 		return ND_INVALID_ADDRESS;
@@ -90,7 +90,7 @@ HRESULT NdResolveAddress(const struct sockaddr *pRemoteAddress, SIZE_T cbRemoteA
  */
 static HRESULT import_local(union wv_address *local, const struct sockaddr *address, SIZE_T size)
 {
-	if (!wv_config_is_kept())
+	if (!wv_config_is_frozen())
 		return refuse_unstarted();
 
 	const enum wv_cause cause = wv_address_import(local, address, size);

@@ -33,7 +33,7 @@
 /* The kernel probes an idle peer in whole seconds. */
 #define MIN_PEER_TIMEOUT_MS 3000
 
-/* This counts the wv_config_keep calls not yet released. It changes under the lifecycle lock. */
+/* This counts the wv_config_freeze calls not yet released. It changes under the lifecycle lock. */
 static atomic_uint startups;
 
 static bool report_invalid(const char *name, const char *expected)
@@ -275,22 +275,22 @@ enum wv_cause wv_config_load(void)
 	return load_settings(0);
 }
 
-enum wv_cause wv_config_keep(void)
+enum wv_cause wv_config_freeze(void)
 {
 	return load_settings(1);
 }
 
-bool wv_config_release(void)
+bool wv_config_thaw(void)
 {
 	wv_lifecycle_lock();
-	const bool was_kept = startups;
-	if (was_kept)
+	const bool was_frozen = startups;
+	if (was_frozen)
 		startups--;
 	wv_lifecycle_unlock();
-	return was_kept;
+	return was_frozen;
 }
 
-bool wv_config_is_kept(void)
+bool wv_config_is_frozen(void)
 {
 	return startups;
 }

@@ -5,7 +5,7 @@ bool com_enter(const void *object, const char *function)
 {
 	const struct com_object *com = object;
 
-	cancellation_hold();
+	cancellation_disable();
 	if (com_object_is_traced(com))
 		trace_begin((struct trace_call){ com->class->name, function });
 	return !com_object_refuses(com, function);
@@ -15,6 +15,6 @@ HRESULT com_leave(HRESULT status)
 {
 	if (trace_current().function)
 		trace_end(status);
-	cancellation_release();
+	cancellation_restore();
 	return status;
 }

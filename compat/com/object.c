@@ -142,11 +142,11 @@ ULONG com_object_release(struct com_object *object)
 	/* A forked child's destructors must not tear down what still belongs to the parent. */
 	if (left || object->fork_depth != sync_fork_depth())
 		return left;
-	cancellation_hold();
+	cancellation_disable();
 	if (object->class->cancel)
 		object->class->cancel(object);
 	com_object_unhold(object);
-	cancellation_release();
+	cancellation_restore();
 	return 0;
 }
 

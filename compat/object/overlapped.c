@@ -350,7 +350,7 @@ void ov_requests_complete(struct ov_request_list *list, uint32_t kinds, HRESULT 
 	}
 }
 
-void ov_request_finish(struct ov_request *request, HRESULT status)
+void ov_request_complete_inline(struct ov_request *request, HRESULT status)
 {
 	ov_request_start(request);
 	ov_request_complete(request, status);
@@ -385,10 +385,10 @@ HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
 	return SUCCEEDED(latest_call.status) ? latest_call.status : STATUS_PENDING;
 }
 
-HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal)
+HRESULT ov_call_end_inline(struct ov_call *call, HRESULT refusal)
 {
 	if (!refusal)
-		ov_request_finish(call->request, STATUS_SUCCESS);
+		ov_request_complete_inline(call->request, STATUS_SUCCESS);
 	return ov_call_end(call, refusal);
 }
 

@@ -64,7 +64,7 @@ void ov_request_complete(struct ov_request *request, HRESULT status);
 void ov_requests_complete(struct ov_request_list *list, uint32_t kinds, HRESULT status);
 
 /* Starts and at once completes a request that has nothing to wait for. */
-void ov_request_finish(struct ov_request *request, HRESULT status);
+void ov_request_complete_inline(struct ov_request *request, HRESULT status);
 
 /*
  * This wraps a method's request, for the APIs in which a request that succeeds during the call
@@ -91,7 +91,7 @@ HRESULT ov_call_end(struct ov_call *call, HRESULT refusal);
  * Works like ov_call_end, for a method that has done its work, or been refused, without starting
  * the request.
  */
-HRESULT ov_call_finish(struct ov_call *call, HRESULT refusal);
+HRESULT ov_call_end_inline(struct ov_call *call, HRESULT refusal);
 
 /*
  * Implements GetOverlappedResult. A request that was pending when this process was forked gives

@@ -7,16 +7,16 @@
 static _Thread_local struct {
 	uint32_t depth;
 	int earlier_state;
-} holds __attribute__((tls_model("initial-exec")));
+} disabled __attribute__((tls_model("initial-exec")));
 
-void cancellation_hold(void)
+void cancellation_disable(void)
 {
-	if (!holds.depth++)
-		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holds.earlier_state);
+	if (!disabled.depth++)
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &disabled.earlier_state);
 }
 
-void cancellation_release(void)
+void cancellation_restore(void)
 {
-	if (!--holds.depth)
-		pthread_setcancelstate(holds.earlier_state, NULL);
+	if (!--disabled.depth)
+		pthread_setcancelstate(disabled.earlier_state, NULL);
 }

@@ -15,20 +15,20 @@
 #include <unistd.h>
 
 /* These disable and restore cancellation. Calls may nest, and they preserve errno. */
-void cancellation_hold(void);
-void cancellation_release(void);
+void cancellation_disable(void);
+void cancellation_restore(void);
 
 static inline void cancellation_end_scope(const int *scope)
 {
 	(void)scope;
-	cancellation_release();
+	cancellation_restore();
 }
 
 /* Evaluates the expression, which may be void, with cancellation disabled, and yields its value. */
 #define uncancelled(expression) \
 	__extension__({ \
 		__attribute__((cleanup(cancellation_end_scope), unused)) const int scope = \
-			(cancellation_hold(), 0); \
+			(cancellation_disable(), 0); \
 		expression; \
 	})
 

@@ -38,7 +38,7 @@ void mutex_init(struct mutex *mutex, uint32_t rank)
 
 void mutex_lock(struct mutex *mutex)
 {
-	cancellation_hold();
+	cancellation_disable();
 	lock_enter_rank(mutex->rank);
 	pthread_mutex_lock(&mutex->plain);
 	atomic_store_explicit(&mutex->holder, lock_self(), memory_order_relaxed);
@@ -50,7 +50,7 @@ bool mutex_lock_at_exit(struct mutex *mutex)
 
 	if (pthread_mutex_timedlock(&mutex->plain, &soon))
 		return false;
-	cancellation_hold();
+	cancellation_disable();
 	held_ranks |= UINT32_C(1) << mutex->rank;
 	atomic_store_explicit(&mutex->holder, lock_self(), memory_order_relaxed);
 	return true;
@@ -62,7 +62,7 @@ void mutex_unlock(struct mutex *mutex)
 	lock_leave_rank(mutex->rank);
 	atomic_store_explicit(&mutex->holder, NULL, memory_order_relaxed);
 	pthread_mutex_unlock(&mutex->plain);
-	cancellation_release();
+	cancellation_restore();
 }
 
 void mutex_lock_for_fork(struct mutex *mutex)

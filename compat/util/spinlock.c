@@ -31,7 +31,7 @@ void spinlocks_prepare(void)
 
 void spinlock_init(struct spinlock *lock, uint32_t rank)
 {
-	*lock = (struct spinlock){ .rank = (uint8_t)rank, .line = PTHREAD_MUTEX_INITIALIZER };
+	*lock = (struct spinlock){ .rank = (uint8_t)rank, .wait_mutex = PTHREAD_MUTEX_INITIALIZER };
 }
 
 /*
@@ -63,11 +63,11 @@ static bool try_lock(struct spinlock *lock)
 static void wait_in_line(struct spinlock *lock)
 {
 	atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
-	pthread_mutex_lock(&lock->line);
+	pthread_mutex_lock(&lock->wait_mutex);
 	do
 		wait_until_clear(&lock->held);
 	while (!try_lock(lock));
-	pthread_mutex_unlock(&lock->line);
+	pthread_mutex_unlock(&lock->wait_mutex);
 	atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
 }
 

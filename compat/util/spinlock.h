@@ -8,7 +8,7 @@
  * message on shm.
  *
  * A polling thread takes the lock again as soon as it has released it, which would starve all
- * others. So once one thread waits, later ones sleep in line behind it.
+ * others. So once one thread waits, later ones sleep on a mutex behind it.
  */
 #ifndef COMPAT_UTIL_SPINLOCK_H
 #define COMPAT_UTIL_SPINLOCK_H
@@ -28,7 +28,7 @@ struct spinlock {
 	const void *last_holder;
 	const void *owner;
 
-	pthread_mutex_t line;
+	pthread_mutex_t wait_mutex;
 };
 
 /*

@@ -95,7 +95,8 @@ static void sleep_on_semaphore(struct sync_sleeper *self)
 			    ? sem_wait(&self->semaphore)
 			    : sem_clockwait(&self->semaphore, CLOCK_MONOTONIC, &until);
 
-	/* A thread that has taken the state is about to post, and needs the semaphore until then.
+	/*
+	 * A thread that has taken the state is about to post, and needs the semaphore until then.
 	 */
 	if (atomic_exchange(&self->state, SYNC_AWAKE) == SYNC_AWAKE) {
 		while (error)
@@ -124,7 +125,7 @@ bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(
 		(source ? key_queue_prepend : key_queue_append)(&places, &own[i].entry, keys[i]);
 	}
 	/* Cancellation in a source or a signal handler must not unwind `own` while it is queued. */
-	cancellation_hold();
+	cancellation_disable();
 	if (source) {
 		source->make_progress(source, &self);
 		sync_lock();
@@ -133,7 +134,7 @@ bool sync_sleep_to_claim(const void *const *keys, uint32_t count, bool (*claim)(
 		sleep_on_semaphore(&self);
 	for (uint32_t i = 0; i < count; i++)
 		key_queue_remove(&places, &own[i].entry);
-	cancellation_release();
+	cancellation_restore();
 	errno = earlier_error;
 	return self.woken;
 }

@@ -105,7 +105,7 @@ static HRESULT adapter_register_memory(INDAdapter *iface, const void *buffer, SI
 		wv_mr_table_add(&adapter->memory, buffer, size, ACCESS_LOCAL_WRITE, &keys);
 	if (!cause)
 		*handle = nd1_handle_of(keys.local);
-	return ov_call_finish(&call, nd1_statuses[cause]);
+	return ov_call_end_inline(&call, nd1_statuses[cause]);
 }
 
 static HRESULT adapter_RegisterMemory(INDAdapter *iface, const void *buffer, SIZE_T size,
@@ -123,7 +123,7 @@ static HRESULT adapter_deregister_memory(INDAdapter *iface, ND_MR_HANDLE handle,
 
 	if (status != ND_SUCCESS)
 		return status;
-	return ov_call_finish(
+	return ov_call_end_inline(
 		&call, nd1_statuses[wv_mr_table_remove(&adapter->memory, nd1_key_of(handle))]);
 }
 

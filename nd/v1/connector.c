@@ -148,7 +148,7 @@ static HRESULT connector_CompleteConnect(INDConnector *iface, OVERLAPPED *overla
 
 static HRESULT connector_NotifyDisconnect(INDConnector *iface, OVERLAPPED *overlapped)
 {
-	return COM_METHOD(iface, submit_cm_input(iface, CM_WATCH, overlapped));
+	return COM_METHOD(iface, submit_cm_input(iface, CM_NOTIFY_DISCONNECT, overlapped));
 }
 
 static HRESULT connector_Disconnect(INDConnector *iface, OVERLAPPED *overlapped)

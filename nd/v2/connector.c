@@ -88,7 +88,7 @@ static HRESULT connector_CompleteConnect(IND2Connector *iface, OVERLAPPED *overl
 
 static HRESULT connector_NotifyDisconnect(IND2Connector *iface, OVERLAPPED *overlapped)
 {
-	return COM_METHOD(iface, submit_cm_input(iface, CM_WATCH, overlapped));
+	return COM_METHOD(iface, submit_cm_input(iface, CM_NOTIFY_DISCONNECT, overlapped));
 }
 
 static HRESULT connector_Disconnect(IND2Connector *iface, OVERLAPPED *overlapped)

@@ -8,7 +8,7 @@
 _Static_assert(sizeof(ND2_SGE) == sizeof(struct wv_sge) &&
 		       offsetof(ND2_SGE, BufferLength) == offsetof(struct wv_sge, size) &&
 		       offsetof(ND2_SGE, MemoryRegionToken) == offsetof(struct wv_sge, key),
-	       "lists of elements go to the core as they are");
+	       "lists of SGEs go to the core as they are");
 
 COM_DEFINE_IUNKNOWN(qp, IND2QueuePair)
 

@@ -38,7 +38,7 @@ static void set_core(struct nd2_region *region, struct wv_region *core)
 static HRESULT finish_request(struct ov_request *request, enum wv_cause cause)
 {
 	if (!cause)
-		ov_request_finish(request, ND_SUCCESS);
+		ov_request_complete_inline(request, ND_SUCCESS);
 	return nd2_request_status(request, cause);
 }
 

@@ -39,14 +39,14 @@ static void must(HRESULT status)
 	exit(EXIT_FAILURE);
 }
 
-static ND2_SGE element(const struct client *client, void *buffer, ULONG size)
+static ND2_SGE sge_of(const struct client *client, void *buffer, ULONG size)
 {
 	return (ND2_SGE){ buffer, size, IND2MemoryRegion_GetLocalToken(client->region) };
 }
 
 static HRESULT receive(const struct client *client, void *buffer)
 {
-	const ND2_SGE sge = element(client, buffer, MESSAGE_SIZE);
+	const ND2_SGE sge = sge_of(client, buffer, MESSAGE_SIZE);
 
 	return IND2QueuePair_Receive(client->qp, buffer, &sge, 1);
 }
@@ -60,7 +60,7 @@ static HRESULT echo(struct client *client)
 	while ((count = IND2CompletionQueue_GetResults(client->cq, results, DEPTH))) {
 		for (const ND2_RESULT *result = results; result < results + count; result++) {
 			const ND2_SGE sge =
-				element(client, result->RequestContext, result->BytesTransferred);
+				sge_of(client, result->RequestContext, result->BytesTransferred);
 			HRESULT status = result->Status;
 
 			if (status == ND_SUCCESS && result->RequestType == Nd2RequestTypeReceive)

@@ -1,5 +1,8 @@
 #include "link.h"
 
+#include "wv/core/cm/listener.h"
+#include "wv/core/loop/lock.h"
+
 struct network network;
 
 static uint32_t index_of(struct wv_connection *connection)

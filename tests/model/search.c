@@ -100,7 +100,7 @@ TEST_WITH(no_request_is_stuck_or_completes_twice_and_both_sides_can_close, "", A
 	static const struct cm_policy policies[] = {
 		{ .closes_by_itself = true, .disconnect_fails_watchers = true },
 		{ 0 },
-		{ .refuses_plainly = true },
+		{ .hides_state = true },
 	};
 	static const char *const names[] = { "v2", "v1", "WinVerbs" };
 	const char *wanted = getenv("MODEL_DEPTH");

@@ -164,7 +164,7 @@ static enum wv_cause call(enum side side, enum deed deed, struct ov_request *req
 		return wv_endpoint_accept(party->endpoint, party->qp, &args, request);
 	return wv_endpoint_call(party->endpoint,
 				deed == AGREE	? CM_COMPLETE
-				: deed == WATCH ? CM_WATCH
+				: deed == WATCH ? CM_NOTIFY_DISCONNECT
 						: CM_DISCONNECT,
 				request);
 }
@@ -379,7 +379,7 @@ uint64_t world_key(void)
 				       party->qp->has_error && party->qp->qp_error_task,
 				       party->awaits_close,
 				       party->qp->failed,
-				       party->qp->stage == WvQpStateRts,
+				       party->qp->state == WvQpStateRts,
 				       party->may_be_flushed,
 				       count_pending(side, BEGIN) || count_pending(side, AGREE),
 				       count_pending(side, HANG_UP),
@@ -409,7 +409,8 @@ void world_end(void)
 
 static bool is_closed(enum side side)
 {
-	return !parties[side].endpoint->connection && !parties[side].qp->user && !has_pending(side);
+	return !parties[side].endpoint->connection && !parties[side].qp->endpoint &&
+	       !has_pending(side);
 }
 
 /* Nothing arrives any more. Deadlines end what waits for the peer, and the calls do the rest. */

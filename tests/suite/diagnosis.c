@@ -46,7 +46,7 @@ WARNED_TEST(each_refusal_has_one_line_with_method_status_and_cause, ANYWHERE)
 	EXPECT(node_send(&client, 1, 0, 8, 0), ND_CONNECTION_INVALID);
 	ONCE("warn: IND2QueuePair::Send failed with ND_CONNECTION_INVALID: Send posted before the queue pair is connected\n");
 	EXPECT(IND2QueuePair_Receive(client.qp, NULL, sges, COUNT_OF(sges)), ND_DATA_OVERRUN);
-	ONCE("Receive failed with ND_DATA_OVERRUN: it has 5 elements, and the limit is 4\n");
+	ONCE("Receive failed with ND_DATA_OVERRUN: it has 5 SGEs, and the limit is 4\n");
 	EXPECT(node_accept(&server, NULL, 0), ND_INVALID_DEVICE_STATE);
 	ONCE("IND2Connector::Accept failed with ND_INVALID_DEVICE_STATE: it is not bound, and holds no request\n");
 	EXPECT(IND2Adapter_CreateConnector(client.adapter, &IID_IND2Listener, client.file, &made),

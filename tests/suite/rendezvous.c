@@ -72,7 +72,7 @@ static uint32_t random_size(void)
 	}
 }
 
-/* The elements may overlap, and some are empty. Returns their number. */
+/* The SGEs may overlap, and some are empty. Returns their number. */
 static uint32_t scatter(const struct arena *arena, uint32_t size, ND2_SGE *sges, uint32_t most)
 {
 	const uint32_t count = 1 + random_below(&dice, most);

@@ -59,7 +59,7 @@ CONNECTED_TEST(a_message_larger_than_any_ring_arrives, "DT-7")
 	free(to);
 }
 
-/* Cuts `size` bytes into elements that lie in the buffer in reverse order. */
+/* Cuts `size` bytes into SGEs that lie in the buffer in reverse order. */
 static ULONG cut(const struct node *node, ULONG size, ND2_SGE sges[NODE_SGES], unsigned int *seed)
 {
 	const ULONG count = 1 + (ULONG)rand_r(seed) % NODE_SGES;
@@ -208,7 +208,8 @@ CONNECTED_TEST(an_oversized_send_fails_both_sides, "DT-25 DT-26 DT-27")
 	OK(node_receive(&server, 2, 200, 100));
 	OK(node_send(&client, 3, 0, 100, 0));
 	OK(node_send(&client, 4, 0, 1, 0));
-	/* The sender comes first: Soft-RoCE sends no NAK if the receiver is quick to fail its QP.
+	/*
+	 * The sender comes first: Soft-RoCE sends no NAK if the receiver is quick to fail its QP.
 	 */
 	SEND_REFUSED(&client, 3, STATUS_DATA_ERROR);
 	expect_flushed_behind(&client, 4);

@@ -114,7 +114,7 @@ static void describe_adapter(FILE *text, const union address *address)
 	}
 	IND2Adapter_Query(adapter, &info, &(ULONG){ sizeof(info) });
 	fprintf(text,
-		"adapter: %s, %u sends, %u receives, %u results, %u elements, %u inline bytes, %u/%u Reads\n",
+		"adapter: %s, %u sends, %u receives, %u results, %u SGEs, %u inline bytes, %u/%u Reads\n",
 		netdirect_adapter_transport((IUnknown *)adapter), info.MaxInitiatorQueueDepth,
 		info.MaxReceiveQueueDepth, info.MaxCompletionQueueDepth, info.MaxInitiatorSge,
 		info.MaxInlineDataSize, info.MaxInboundReadLimit, info.MaxOutboundReadLimit);

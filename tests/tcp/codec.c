@@ -123,7 +123,7 @@ CODEC_TEST(headers_match_their_bytes, COUNT_OF(frames))
 	ck_assert_uint_eq(frame_encode(frame, encoded), size);
 	ck_assert_mem_eq(encoded, bytes, size);
 	ck_assert_uint_eq(frame_measure(bytes), roundup(size + frame->size, 4) + 4);
-	ck_assert_int_eq(frame_decode(bytes, &decoded), FAULT_NONE);
+	ck_assert_int_eq(frame_decode(bytes, &decoded), TERM_NONE);
 	ck_assert_uint_eq(frame_encode(&decoded, encoded), size);
 	ck_assert_mem_eq(encoded, bytes, size);
 }
@@ -162,23 +162,23 @@ CODEC_TEST(the_crc_covers_the_padding_and_has_its_low_byte_first, 8)
 
 static const struct {
 	const char *text;
-	enum tcp_fault fault;
+	enum tcp_term_code term;
 } bad_frames[] = {
-	{ "0000", FAULT_LENGTH },
-	{ "000d c140", FAULT_LENGTH },
-	{ "0011 4143", FAULT_LENGTH },
-	{ "000e c240", FAULT_TAGGED_VERSION },
-	{ "0012 4043", FAULT_UNTAGGED_VERSION },
-	{ "0012 4183", FAULT_RDMAP_VERSION },
-	{ "0012 414c", FAULT_OPCODE },
-	{ "0012 4140", FAULT_OPCODE },
-	{ "0012 c143", FAULT_OPCODE },
-	{ "0012 4143 00000000 00000001", FAULT_QUEUE },
-	{ "002d 4141 00000000 00000001", FAULT_STREAM },
-	{ "002f 4141 00000000 00000001", FAULT_TOO_LONG },
-	{ "002e 0141 00000000 00000001", FAULT_TOO_LONG },
-	{ "002e 4141 00000000 00000001 00000001 00000004", FAULT_OFFSET },
-	{ "0046 414a 00000000 00000001 00000001 00000000 00000001", FAULT_OPCODE },
+	{ "0000", TERM_LENGTH },
+	{ "000d c140", TERM_LENGTH },
+	{ "0011 4143", TERM_LENGTH },
+	{ "000e c240", TERM_TAGGED_VERSION },
+	{ "0012 4043", TERM_UNTAGGED_VERSION },
+	{ "0012 4183", TERM_RDMAP_VERSION },
+	{ "0012 414c", TERM_OPCODE },
+	{ "0012 4140", TERM_OPCODE },
+	{ "0012 c143", TERM_OPCODE },
+	{ "0012 4143 00000000 00000001", TERM_QUEUE },
+	{ "002d 4141 00000000 00000001", TERM_STREAM },
+	{ "002f 4141 00000000 00000001", TERM_TOO_LONG },
+	{ "002e 0141 00000000 00000001", TERM_TOO_LONG },
+	{ "002e 4141 00000000 00000001 00000001 00000004", TERM_OFFSET },
+	{ "0046 414a 00000000 00000001 00000001 00000000 00000001", TERM_OPCODE },
 };
 
 CODEC_TEST(a_bad_header_has_its_own_fault, COUNT_OF(bad_frames))
@@ -186,7 +186,7 @@ CODEC_TEST(a_bad_header_has_its_own_fault, COUNT_OF(bad_frames))
 	struct frame frame;
 
 	parse(bad_frames[run].text);
-	ck_assert_int_eq(frame_decode(bytes, &frame), bad_frames[run].fault);
+	ck_assert_int_eq(frame_decode(bytes, &frame), bad_frames[run].term);
 }
 
 CODEC_TEST(a_terminate_quotes_what_can_be_believed, 1)
@@ -194,20 +194,20 @@ CODEC_TEST(a_terminate_quotes_what_can_be_believed, 1)
 	uint8_t payload[FRAME_MAX_TERMINATE];
 
 	parse(frames[2].header);
-	ck_assert_uint_eq(frame_encode_terminate(FAULT_NO_BUFFER, bytes, payload), 24);
+	ck_assert_uint_eq(frame_encode_terminate(TERM_NO_BUFFER, bytes, payload), 24);
 	ck_assert_mem_eq(payload, "\x12\x02\xc0\x00", 4);
 	ck_assert_mem_eq(payload + 4, bytes, 20);
 	ck_assert(frame_decode_terminate(payload, 24).queue == QUEUE_SENDS);
 	ck_assert(frame_decode_terminate(payload, 24).quotes_request);
-	ck_assert_uint_eq(frame_encode_terminate(FAULT_CRC, bytes, payload), 4);
+	ck_assert_uint_eq(frame_encode_terminate(TERM_CRC, bytes, payload), 4);
 	ck_assert_mem_eq(payload, "\x20\x02\x00\x00", 4);
 
 	parse(frames[4].header);
-	ck_assert_uint_eq(frame_encode_terminate(FAULT_SOURCE_BOUNDS, bytes, payload), 52);
+	ck_assert_uint_eq(frame_encode_terminate(TERM_SOURCE_BOUNDS, bytes, payload), 52);
 	ck_assert_mem_eq(payload, "\x01\x01\xe0\x00", 4);
 
 	const struct frame_terminate terminate = frame_decode_terminate(payload, 52);
-	ck_assert(terminate.fault == FAULT_SOURCE_BOUNDS && terminate.queue == QUEUE_READS);
+	ck_assert(terminate.term == TERM_SOURCE_BOUNDS && terminate.queue == QUEUE_READS);
 	ck_assert_uint_eq(terminate.sequence, 2);
 	ck_assert(!frame_decode_terminate(payload, 23).quotes_request);
 }

@@ -112,17 +112,17 @@ CONFIRMATION_TEST(a_peer_that_takes_no_empty_read_gets_the_weaker_meaning_and_a_
 
 static const struct {
 	ND2_REQUEST_TYPE type;
-	enum tcp_fault fault;
+	enum tcp_term_code fault;
 	HRESULT status;
 } refusals[] = {
-	{ Nd2RequestTypeSend, FAULT_NO_BUFFER, ND_IO_TIMEOUT },
-	{ Nd2RequestTypeSend, FAULT_TOO_LONG, STATUS_DATA_ERROR },
-	{ Nd2RequestTypeWrite, FAULT_SINK_BOUNDS, ND_ACCESS_VIOLATION },
-	{ Nd2RequestTypeRead, FAULT_SOURCE_KEY, ND_ACCESS_VIOLATION },
+	{ Nd2RequestTypeSend, TERM_NO_BUFFER, ND_IO_TIMEOUT },
+	{ Nd2RequestTypeSend, TERM_TOO_LONG, STATUS_DATA_ERROR },
+	{ Nd2RequestTypeWrite, TERM_SINK_BOUNDS, ND_ACCESS_VIOLATION },
+	{ Nd2RequestTypeRead, TERM_SOURCE_KEY, ND_ACCESS_VIOLATION },
 };
 
 /* The Terminate quotes the frame that was taken last. */
-static void terminate(enum tcp_fault fault)
+static void terminate(enum tcp_term_code fault)
 {
 	uint8_t payload[FRAME_MAX_TERMINATE];
 	const struct frame frame = { FRAME_TERMINATE, true,
@@ -144,7 +144,7 @@ CONFIRMATION_TEST(a_terminate_fails_the_request_that_it_quotes, "DT-25 DT-26", C
 	take(FRAME_WRITE);
 	peer_take();
 	post(Nd2RequestTypeSend, 4, 0);
-	terminate(refusals[run].fault);
+	terminate(refusals[run].term);
 
 	SENT(&server, 1, ND_SUCCESS);
 	expect_result(HERE, &server, Nd2RequestTypeWrite, 2, ND_SUCCESS);
@@ -162,7 +162,7 @@ CONFIRMATION_TEST(an_answer_with_data_confirms_nothing, "DT-25", 1)
 	struct frame read = peer_take_confirmation(1);
 	read.read.size = 8;
 	peer_answer(&read);
-	peer_expect_terminate(FAULT_SINK_BOUNDS);
+	peer_expect_terminate(TERM_SINK_BOUNDS);
 	SENT(&server, 1, ND_CANCELED);
 }
 

@@ -11,7 +11,8 @@
 static IND2MemoryRegion *open_region;
 static struct frame_place open_place;
 
-/* The server's buffer has pattern 2: a receive at its start, and a part that is open to the peer.
+/*
+ * The server's buffer has pattern 2: a receive at its start, and a part that is open to the peer.
  */
 static void open_server(void)
 {
@@ -78,7 +79,7 @@ enum spoiler {
 	SPOILERS
 };
 
-static enum tcp_fault spoil(enum spoiler spoiler, struct frame *frame)
+static enum tcp_term_code spoil(enum spoiler spoiler, struct frame *frame)
 {
 	*frame = spoiler < WRITES_WITH_A_BAD_KEY  ? make_send(100)
 		 : spoiler < READS_WITH_A_BAD_KEY ? make_write(100)
@@ -87,68 +88,68 @@ static enum tcp_fault spoil(enum spoiler spoiler, struct frame *frame)
 	case SKIPS_A_NUMBER:
 	case READS_OUT_OF_TURN:
 		frame->sequence++;
-		return FAULT_SEQUENCE;
+		return TERM_SEQUENCE;
 	case REPEATS_A_NUMBER:
 		frame->sequence--;
-		return FAULT_SEQUENCE;
+		return TERM_SEQUENCE;
 	case STARTS_IN_THE_MIDDLE:
 		frame->offset = 4;
-		return FAULT_OFFSET;
+		return TERM_OFFSET;
 	case OUTGROWS_ITS_RECEIVE:
 		frame->size = RECEIVE_SIZE + 1;
-		return FAULT_TOO_LONG;
+		return TERM_TOO_LONG;
 	case WRITES_WITH_A_BAD_KEY:
 		frame->key++;
-		return FAULT_SINK_KEY;
+		return TERM_SINK_KEY;
 	case WRITES_PAST_THE_END:
 		frame->size = OPEN_SIZE + 1;
-		return FAULT_SINK_BOUNDS;
+		return TERM_SINK_BOUNDS;
 	case WRITES_AROUND_THE_TOP:
 		frame->offset = UINT64_MAX - 10;
-		return FAULT_SINK_BOUNDS;
+		return TERM_SINK_BOUNDS;
 	case READS_WITH_A_BAD_KEY:
 		frame->read.source.key = 0;
-		return FAULT_SOURCE_KEY;
+		return TERM_SOURCE_KEY;
 	case READS_PAST_THE_END:
 		frame->read.size = UINT32_MAX;
-		return FAULT_SOURCE_BOUNDS;
+		return TERM_SOURCE_BOUNDS;
 	case ADDS_WITH_NO_RIGHT:
 	case ADDS_MISALIGNED:
 		frame->opcode = FRAME_ATOMIC;
 		frame->atomic =
 			(struct frame_atomic){ ATOMIC_FETCH_ADD, 1, open_place, .operand = 1 };
 		frame->atomic.target.address += spoiler == ADDS_MISALIGNED;
-		return spoiler == ADDS_MISALIGNED ? FAULT_STREAM : FAULT_SOURCE_KEY;
+		return spoiler == ADDS_MISALIGNED ? TERM_STREAM : TERM_SOURCE_KEY;
 	case ANSWERS_NO_READ:
 		*frame = make_write(100);
 		frame->opcode = FRAME_READ_RESPONSE;
-		return FAULT_OPCODE;
+		return TERM_OPCODE;
 	default:
 		frame->opcode = FRAME_ATOMIC_RESPONSE;
-		return FAULT_OPCODE;
+		return TERM_OPCODE;
 	}
 }
 
 FRAME_TEST(a_bad_frame_gets_its_terminate_and_touches_nothing, "DT-27", 2 * SPOILERS)
 {
 	struct frame frame;
-	const enum tcp_fault fault = spoil(run / 2, &frame);
+	const enum tcp_term_code fault = spoil(run / 2, &frame);
 
 	peer_connect(run % 2);
 	peer_send(&frame);
 	peer_expect_terminate(fault);
 	EXPECT_LOGGED("terminating the connection with 127.0.0.1");
-	expect_no_harm(fault == FAULT_TOO_LONG ? ND_DATA_OVERRUN : ND_CANCELED);
+	expect_no_harm(fault == TERM_TOO_LONG ? ND_DATA_OVERRUN : ND_CANCELED);
 }
 
 static const struct {
 	size_t at;
 	uint8_t flip;
-	enum tcp_fault fault;
+	enum tcp_term_code fault;
 } flips[] = {
-	{ 1, 118, FAULT_LENGTH },	  { 2, 0x03, FAULT_UNTAGGED_VERSION },
-	{ 3, 0xc0, FAULT_RDMAP_VERSION }, { 3, 0x0c, FAULT_OPCODE },
-	{ 11, 0x04, FAULT_QUEUE },
+	{ 1, 118, TERM_LENGTH },	 { 2, 0x03, TERM_UNTAGGED_VERSION },
+	{ 3, 0xc0, TERM_RDMAP_VERSION }, { 3, 0x0c, TERM_OPCODE },
+	{ 11, 0x04, TERM_QUEUE },
 };
 
 FRAME_TEST(so_does_a_bad_header, "DT-27", COUNT_OF(flips))
@@ -160,7 +161,7 @@ FRAME_TEST(so_does_a_bad_header, "DT-27", COUNT_OF(flips))
 	const uint32_t size = peer_build(&frame);
 	peer.bytes[flips[run].at] ^= flips[run].flip;
 	peer_write(peer.bytes, size);
-	peer_expect_terminate(flips[run].fault);
+	peer_expect_terminate(flips[run].term);
 	expect_no_harm(ND_CANCELED);
 }
 
@@ -179,7 +180,7 @@ FRAME_TEST(and_a_bad_crc, "DT-27", 4)
 	const uint32_t size = peer_build(&frame);
 	peer.bytes[size - 10] ^= 1;
 	peer_write(peer.bytes, size);
-	peer_expect_terminate(FAULT_CRC);
+	peer_expect_terminate(TERM_CRC);
 	expect_no_harm(ND_CANCELED);
 }
 
@@ -204,7 +205,7 @@ FRAME_TEST(the_frames_before_a_fault_are_placed, "DT-27", 1)
 	peer_send(&frame);
 	frame.offset += OPEN_SIZE;
 	peer_send(&frame);
-	peer_expect_terminate(FAULT_SINK_BOUNDS);
+	peer_expect_terminate(TERM_SINK_BOUNDS);
 	ck_assert(has_pattern(server.buffer + OPEN_AT, OPEN_SIZE, 1));
 	fill_pattern(server.buffer, OPEN_AT + OPEN_SIZE, 2);
 	expect_no_harm(ND_CANCELED);
@@ -232,7 +233,7 @@ FRAME_TEST(as_many_reads_as_agreed_are_answered_and_one_more_is_not, "CM-39 DT-1
 		ck_assert_mem_eq(peer_payload(&frame), server.buffer + OPEN_AT, 100);
 	}
 	if (run)
-		peer_expect_terminate(FAULT_NO_BUFFER);
+		peer_expect_terminate(TERM_NO_BUFFER);
 	else
 		close(peer.socket);
 	expect_no_harm(ND_CANCELED);
@@ -259,7 +260,7 @@ FRAME_TEST(the_oldest_read_that_has_lost_its_token_is_refused, "DT-26 DT-38", 2)
 	peer_send(&read);
 	expect_result(HERE, &server, Nd2RequestTypeReceive, 1, ND_CANCELED);
 
-	const struct frame_terminate terminate = peer_expect_terminate(FAULT_SOURCE_KEY);
+	const struct frame_terminate terminate = peer_expect_terminate(TERM_SOURCE_KEY);
 	ck_assert(terminate.quotes_request && terminate.queue == QUEUE_READS);
 	ck_assert_uint_eq(terminate.sequence, 1);
 }
@@ -277,7 +278,7 @@ FRAME_TEST(a_response_must_be_just_what_was_asked_for, "DT-27", 4)
 	peer_send(&(struct frame){ FRAME_READ_RESPONSE, true, 100U + (run == 0) - (run == 1),
 				   read.read.sink.key + (run == 2),
 				   .offset = read.read.sink.address + (run == 3) });
-	peer_expect_terminate(run == 2 ? FAULT_SINK_KEY : FAULT_SINK_BOUNDS);
+	peer_expect_terminate(run == 2 ? TERM_SINK_KEY : TERM_SINK_BOUNDS);
 	expect_result(HERE, &server, Nd2RequestTypeRead, 2, ND_CANCELED);
 	expect_no_harm(ND_CANCELED);
 }

@@ -214,7 +214,7 @@ TCP_TEST(a_reply_that_cannot_be_met_refuses_the_connect, "CM-9 CM-36", 4)
 	AWAIT(&client.ov, ND_CONNECTION_REFUSED);
 	EXPECT_LOGGED(logged[run]);
 	if (run % 2)
-		peer_expect_terminate(run == 1 ? FAULT_NO_READY_OPTION : FAULT_INSUFFICIENT_IRD);
+		peer_expect_terminate(run == 1 ? TERM_NO_READY_OPTION : TERM_INSUFFICIENT_IRD);
 	else
 		expect_end(peer.socket);
 	expect_still_serving();
@@ -255,7 +255,7 @@ TCP_TEST(a_first_frame_that_is_not_the_ready_message_aborts_the_accept, "CM-20",
 	peer.has_crc = run != 2;
 	peer_send(&(struct frame){ FRAME_SEND, true, .size = run ? 8 : 2000, .sequence = 1 });
 	peer.has_crc = true;
-	peer_expect_terminate(run == 2 ? FAULT_CRC : FAULT_NO_READY_OPTION);
+	peer_expect_terminate(run == 2 ? TERM_CRC : TERM_NO_READY_OPTION);
 	AWAIT(&server.ov, ND_CONNECTION_ABORTED);
 	RECEIVED(&server, 1, ND_CANCELED);
 	expect_still_serving();

@@ -123,7 +123,7 @@ struct frame peer_take(void)
 	read_bytes(0, FRAME_LENGTH_SIZE);
 	read_bytes(FRAME_LENGTH_SIZE, frame_measure(peer.bytes));
 	ck_assert(!peer.has_crc || frame_has_good_crc(peer.bytes));
-	ck_assert_int_eq(frame_decode(peer.bytes, &frame), FAULT_NONE);
+	ck_assert_int_eq(frame_decode(peer.bytes, &frame), TERM_NONE);
 	return frame;
 }
 
@@ -152,7 +152,7 @@ void peer_expect_silence(void)
 	ck_assert_int_eq(poll(&(struct pollfd){ peer.socket, POLLIN, 0 }, 1, QUIET_MS), 0);
 }
 
-struct frame_terminate peer_expect_terminate(enum tcp_fault fault)
+struct frame_terminate peer_expect_terminate(enum tcp_term_code fault)
 {
 	struct frame frame;
 
@@ -163,7 +163,7 @@ struct frame_terminate peer_expect_terminate(enum tcp_fault fault)
 
 	const struct frame_terminate terminate =
 		frame_decode_terminate(peer_payload(&frame), frame.size);
-	EXPECT(terminate.fault, fault);
+	EXPECT(terminate.term, fault);
 	expect_end(peer.socket);
 	return terminate;
 }

@@ -50,7 +50,7 @@ void peer_answer(const struct frame *read);
 void peer_expect_silence(void);
 
 /* Passes over responses. The stream ends behind it. */
-struct frame_terminate peer_expect_terminate(enum tcp_fault fault);
+struct frame_terminate peer_expect_terminate(enum tcp_term_code fault);
 
 /* Nothing more comes before the end. Closes the socket. */
 void expect_end(int socket);

@@ -8,7 +8,7 @@
 #define SENDS (CM_SEND_REQUEST | CM_SEND_REPLY | CM_SEND_READY | CM_SEND_DISCONNECT)
 
 static const struct cm_policy v1 = { 0 };
-static const struct cm_policy winverbs = { .refuses_plainly = true };
+static const struct cm_policy winverbs = { .hides_state = true };
 static const struct cm_policy v2 = { .closes_by_itself = true, .disconnect_fails_watchers = true };
 
 #define MACHINE_TEST(name, rules) TEST_WITH(name, rules, ANYWHERE, 3, NULL, NULL)
@@ -38,9 +38,11 @@ static const char letters[] = "IBLQRWqupErsCghzFAX";
 
 /* clang-format off */
 static const char *const expected_states[CM_STATE_COUNT] = {
-	/* Bind Renew Route | Listen GetRequest Enqueue | Connect Complete Accept Reject |
-	 * Lookup Answer | Disconnect Watch | Cancel Release | request dequeued | reply ready |
-	 * rejected abandoned disconnected | timeout error removed | broken */
+	/*
+	 * Bind Renew Route | Listen GetRequest Enqueue | Connect Complete Accept Reject | Lookup
+	 * Answer | Disconnect Watch | Cancel Release | request dequeued | reply ready | rejected
+	 * abandoned disconnected | timeout error removed | broken
+	 */
 	[CM_IDLE]         = "BI. ..Q .... .. .. II .. .. ... ..X .",
 	[CM_BOUND]        = ".IR L.. q... u. .. BB .. .. ... ..X .",
 	[CM_LISTENING]    = "... .L. .... .. .. LF .. .. ... ..X .",
@@ -80,15 +82,16 @@ MACHINE_TEST(every_cell_leads_where_the_contract_says,
 		const bool closed_locally = state == CM_CLOSING || state == CM_CLOSED;
 		const char letter = expected_letter(state, input);
 
-		if (POLICY == &winverbs && input == CM_WATCH && strchr("FA", letters[state])) {
+		if (POLICY == &winverbs && input == CM_NOTIFY_DISCONNECT &&
+		    strchr("FA", letters[state])) {
 			DEMAND(step.actions == CM_FINISH_WATCHERS && !step.outcome, state, input);
 		} else if (letter == '.' ||
-			   (POLICY == &v2 && input == CM_WATCH && closed_locally)) {
+			   (POLICY == &v2 && input == CM_NOTIFY_DISCONNECT && closed_locally)) {
 			DEMAND(step.next == state && !step.actions, state, input);
-			DEMAND((step.refusal != CAUSE_OK) == (input < CM_FIRST_EVENT), state,
+			DEMAND((step.invalid_call != CAUSE_OK) == (input < CM_FIRST_EVENT), state,
 			       input);
 		} else {
-			DEMAND(letters[step.next] == letter && !step.refusal, state, input);
+			DEMAND(letters[step.next] == letter && !step.invalid_call, state, input);
 		}
 	}
 }
@@ -160,7 +163,8 @@ MACHINE_TEST(cancelled_results_wait_from_the_watch_until_the_program_closes, "CM
 			input == CM_DISCONNECT || input == CM_RELEASE || input == CM_ON_REMOVED;
 		const bool stops = actions & CM_STOP_POSTPONING;
 
-		DEMAND(!!(actions & CM_POSTPONE) == (state == CM_CONNECTED && input == CM_WATCH),
+		DEMAND(!!(actions & CM_POSTPONE) ==
+			       (state == CM_CONNECTED && input == CM_NOTIFY_DISCONNECT),
 		       state, input);
 		if (state == CM_CONNECTED)
 			DEMAND(stops == (closes || input == CM_CANCEL), state, input);
@@ -189,11 +193,11 @@ enum {
 
 static unsigned int holdings_after(unsigned int held, enum cm_input input, uint32_t actions)
 {
-	if (input == CM_WATCH)
+	if (input == CM_NOTIFY_DISCONNECT)
 		held |= WATCHER;
 	if (input == CM_ENQUEUE)
 		held |= IN_QUEUE | OPERATION;
-	if (input < CM_FIRST_EVENT && input != CM_WATCH && (actions & SENDS))
+	if (input < CM_FIRST_EVENT && input != CM_NOTIFY_DISCONNECT && (actions & SENDS))
 		held |= OPERATION;
 	if (input == CM_DISCONNECT || input == CM_ANSWER)
 		held |= OPERATION;
@@ -218,7 +222,7 @@ static bool visit(const struct cm_policy *policy, enum cm_state state, enum cm_i
 	bool found_more = false;
 
 	for (unsigned int held = 0; held < HOLDINGS; held++) {
-		if (!reached[state][held] || step.refusal || !can_happen(state, input))
+		if (!reached[state][held] || step.invalid_call || !can_happen(state, input))
 			continue;
 
 		const unsigned int left = holdings_after(held, input, step.actions);

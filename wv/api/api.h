@@ -36,11 +36,11 @@ struct api_pd {
 	struct api_object base;
 	struct wv_mr_table memory;
 	/*
-	 * `paths` is a tsearch tree of the PD's address handles, by key. A send keeps the lock for
+	 * `ahs` is a tsearch tree of the PD's address handles, by key. A send keeps the lock for
 	 * reading until its post has returned.
 	 */
 	struct rwlock ah_lock;
-	void *paths;
+	void *ahs;
 };
 
 struct api_cq {
@@ -101,11 +101,11 @@ void *api_object_argument(void *argument, const struct com_class *class, const v
 HRESULT api_call_begin(struct ov_call *call, const void *object, OVERLAPPED *overlapped);
 
 /*
- * api_call_end ends a call that has offered its request to the core. api_call_finish ends a call
- * that has done its work itself.
+ * api_call_end ends a call that has offered its request to the core. api_call_end_inline ends a
+ * call that has done its work itself.
  */
 HRESULT api_call_end(struct ov_call *call, enum wv_cause cause);
-HRESULT api_call_finish(struct ov_call *call, enum wv_cause cause);
+HRESULT api_call_end_inline(struct ov_call *call, enum wv_cause cause);
 
 HRESULT api_overlapped_result(const OVERLAPPED *overlapped, DWORD *bytes, BOOL wait);
 

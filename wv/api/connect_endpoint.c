@@ -113,7 +113,7 @@ static HRESULT endpoint_Disconnect(IWVConnectEndpoint *iface, OVERLAPPED *overla
 
 static HRESULT endpoint_NotifyDisconnect(IWVConnectEndpoint *iface, OVERLAPPED *overlapped)
 {
-	return COM_METHOD(iface, submit_cm_input(iface, CM_WATCH, overlapped));
+	return COM_METHOD(iface, submit_cm_input(iface, CM_NOTIFY_DISCONNECT, overlapped));
 }
 
 /* Query succeeds in any state, even once the device is gone (CM-32). */

@@ -135,7 +135,7 @@ static hot_inline uint32_t poll_batch(struct wv_cq *cq, WV_COMPLETION *completio
 	for (const struct wv_result *result = results; result != poll_ctx.next; result++)
 		convert_result(&completions[result - results], result);
 	for (const struct wv_result_ext *ext = exts; ext != poll_ctx.exts; ext++)
-		add_result_ext(&completions[capacity - ext->room], ext);
+		add_result_ext(&completions[capacity - ext->free_slots], ext);
 	return (uint32_t)(poll_ctx.next - results);
 }
 

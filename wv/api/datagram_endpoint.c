@@ -95,7 +95,7 @@ static HRESULT endpoint_leave_multicast(IWVDatagramEndpoint *iface, const SOCKAD
 
 	if (status != WV_SUCCESS)
 		return status;
-	return api_call_finish(&call, wv_group_leave(core_of(iface), &group));
+	return api_call_end_inline(&call, wv_group_leave(core_of(iface), &group));
 }
 
 static HRESULT endpoint_LeaveMulticast(IWVDatagramEndpoint *iface, const SOCKADDR *address,
@@ -124,7 +124,7 @@ static HRESULT endpoint_query(IWVDatagramEndpoint *iface, WV_DATAGRAM_ATTRIBUTES
 	}
 	*attributes = (WV_DATAGRAM_ATTRIBUTES){
 		.Param = { .DataLength = MIN(info.received.data_size, API_MAX_DATA),
-			   .AddressVector = info.found.path,
+			   .AddressVector = info.found.vector,
 			   .Qpn = htonl(info.found.qp_number),
 			   .Qkey = htonl(info.found.qkey) },
 	};

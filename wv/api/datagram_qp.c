@@ -29,7 +29,7 @@ static void ah_destroy(struct com_object *com)
 	struct api_pd *pd = (struct api_pd *)ah->base.parent;
 
 	rwlock_write(&pd->ah_lock);
-	tdelete(ah, &pd->paths, compare_ah_keys);
+	tdelete(ah, &pd->ahs, compare_ah_keys);
 	rwlock_unlock(&pd->ah_lock);
 	if (ah->core)
 		wv_ah_destroy(pd->memory.pd, ah->core);
@@ -56,7 +56,7 @@ static enum wv_cause open_ah(struct api_ah *ah, struct api_pd *pd, const WV_ADDR
 		return cause;
 	ah->key = ++last_key;
 	rwlock_write(&pd->ah_lock);
-	const bool added = tsearch(ah, &pd->paths, compare_ah_keys);
+	const bool added = tsearch(ah, &pd->ahs, compare_ah_keys);
 	rwlock_unlock(&pd->ah_lock);
 	*key = ah->key;
 	return added ? CAUSE_OK : CAUSE_NO_MEMORY;
@@ -93,9 +93,9 @@ static HRESULT send_datagram(const struct api_qp *qp, const WV_SEND_DATAGRAM *da
 	work.operand.datagram.qp_number = ntohl(datagram->DestinationQpn);
 
 	rwlock_read(&pd->ah_lock);
-	const struct api_ah *const *node = tfind(&wanted, &pd->paths, compare_ah_keys);
+	const struct api_ah *const *node = tfind(&wanted, &pd->ahs, compare_ah_keys);
 	if (node) {
-		work.operand.datagram.path = (*node)->core;
+		work.operand.datagram.ah = (*node)->core;
 		status = api_statuses[wv_qp_post(qp->core, &work)];
 	}
 	rwlock_unlock(&pd->ah_lock);
@@ -157,7 +157,7 @@ static HRESULT set_attached(IWVDatagramQueuePair *iface, const WV_GID *gid, NET1
 	const HRESULT status = api_call_begin(&call, iface, overlapped);
 	if (status != WV_SUCCESS)
 		return status;
-	return api_call_finish(
+	return api_call_end_inline(
 		&call, wv_qp_set_attached(((struct api_qp *)iface)->core, gid, lid, attached));
 }
 

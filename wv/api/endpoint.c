@@ -9,12 +9,12 @@
 #include <string.h>
 
 static const struct wv_endpoint_policy connect_policy = {
-	.machine = { .refuses_plainly = true },
+	.machine = { .hides_state = true },
 	.statuses = api_statuses,
 };
 
 static const struct wv_endpoint_policy datagram_policy = {
-	.machine = { .refuses_plainly = true },
+	.machine = { .hides_state = true },
 	.statuses = api_statuses,
 	.is_datagram = true,
 };

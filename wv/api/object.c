@@ -41,9 +41,9 @@ HRESULT api_call_end(struct ov_call *call, enum wv_cause cause)
 	return status == WV_PENDING ? WV_IO_PENDING : status;
 }
 
-HRESULT api_call_finish(struct ov_call *call, enum wv_cause cause)
+HRESULT api_call_end_inline(struct ov_call *call, enum wv_cause cause)
 {
-	return ov_call_finish(call, api_statuses[cause]);
+	return ov_call_end_inline(call, api_statuses[cause]);
 }
 
 HRESULT api_overlapped_result(const OVERLAPPED *overlapped, DWORD *bytes, BOOL wait)

@@ -73,7 +73,7 @@ static HRESULT pd_register_memory(IWVProtectionDomain *iface, const void *buffer
 						    api_region_access(flags), &keys);
 	if (!cause)
 		*out = (WV_MEMORY_KEYS){ keys.local, htonl(keys.remote) };
-	return api_call_finish(&call, cause);
+	return api_call_end_inline(&call, cause);
 }
 
 static HRESULT pd_RegisterMemory(IWVProtectionDomain *iface, const void *buffer, SIZE_T size,
@@ -89,7 +89,7 @@ static HRESULT pd_deregister_memory(IWVProtectionDomain *iface, UINT32 key, OVER
 
 	if (status != WV_SUCCESS)
 		return status;
-	return api_call_finish(&call, wv_mr_table_remove(&to_pd(iface)->memory, key));
+	return api_call_end_inline(&call, wv_mr_table_remove(&to_pd(iface)->memory, key));
 }
 
 static HRESULT pd_DeregisterMemory(IWVProtectionDomain *iface, UINT32 key, OVERLAPPED *overlapped)

@@ -9,7 +9,7 @@
 _Static_assert(sizeof(WV_SGE) == sizeof(struct wv_sge) &&
 		       offsetof(WV_SGE, Length) == offsetof(struct wv_sge, size) &&
 		       offsetof(WV_SGE, Lkey) == offsetof(struct wv_sge, key),
-	       "lists of elements go to the core as they are");
+	       "lists of SGEs go to the core as they are");
 
 /* The CQ may come from another IWVDevice than the PD, as long as both are the same device. */
 static struct api_cq *cq_argument(IWVCompletionQueue *argument, const struct api_pd *pd)
@@ -116,7 +116,7 @@ HRESULT api_qp_modify(struct api_qp *qp, const WV_QP_ATTRIBUTES *attributes, DWO
 	const HRESULT status = api_call_begin(&call, qp, overlapped);
 	if (status != WV_SUCCESS)
 		return status;
-	return api_call_finish(&call, wv_qp_modify(qp->core, attributes, options));
+	return api_call_end_inline(&call, wv_qp_modify(qp->core, attributes, options));
 }
 
 static out_of_line HRESULT receive_list(const struct api_qp *qp, UINT64 id, const WV_SGE *sges,

@@ -26,15 +26,17 @@ struct wv_group;
  */
 struct wv_datagram_ops {
 	/* These two create and destroy an address handle, and run with no lock held. */
-	enum wv_cause (*create_ah)(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path);
-	void (*destroy_ah)(void *path);
+	enum wv_cause (*create_ah)(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **ah);
+	void (*destroy_ah)(void *ah);
 
 	/* The rest run under the control lock. */
 	enum wv_cause (*attach)(struct wv_qp *qp, const WV_GID *gid, NET16 lid);
 	enum wv_cause (*detach)(struct wv_qp *qp, const WV_GID *gid, NET16 lid);
 	enum wv_cause (*bind_port)(struct wv_device *device, const union wv_address *local,
 				   struct wv_bound_port **out);
-	/* Replies to a lookup with the QP number and Q_Key of `answer`, whose `path` is ignored. */
+	/*
+	 * Replies to a lookup with the QP number and Q_Key of `answer`, whose `vector` is ignored.
+	 */
 	enum wv_cause (*answer)(struct wv_connection *connection,
 				const struct wv_destination *answer,
 				const struct wv_conn_param *param);

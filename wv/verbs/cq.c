@@ -208,7 +208,7 @@ void verbs_poll_cq(struct wv_cq *base, struct wv_poll_ctx *poll_ctx)
 	} while (count == wanted && (!poll_ctx || wv_cq_unread(base) < wv_poll_room(poll_ctx)));
 
 	if (unlikely(count < 0))
-		wv_cq_report_fault(base, CAUSE_QUEUE_FAULT);
+		wv_cq_report_error(base, CAUSE_QUEUE_FAULT);
 }
 
 static void collect_from(struct wv_cq *cq)
@@ -229,7 +229,7 @@ void verbs_collect(struct wv_qp *qp)
 static void arm_and_collect(struct verbs_cq *cq, bool solicited_only)
 {
 	if (request_cq_event(cq, solicited_only))
-		wv_cq_report_fault(&cq->base, CAUSE_QUEUE_FAULT);
+		wv_cq_report_error(&cq->base, CAUSE_QUEUE_FAULT);
 	verbs_poll_cq(&cq->base, NULL);
 }
 

@@ -81,7 +81,7 @@ static void on_overflow(struct wv_cq *cq)
 {
 	struct wv_qp *qp;
 
-	wv_cq_report_fault(cq, CAUSE_CQ_OVERFLOW);
+	wv_cq_report_error(cq, CAUSE_CQ_OVERFLOW);
 	LIST_FOREACH(qp, &cq->device->qps, entry) {
 		if (qp->sends.cq == cq || qp->receives.cq == cq)
 			on_qp_event(to_verbs_qp(qp), verbs_qp_begin_failure);

@@ -325,7 +325,7 @@ static struct wv_limits stated_limits(const struct verbs_device *device,
 		.ports = card->phys_port_cnt,
 		.has_atomics = card->atomic_cap != IBV_ATOMIC_NONE,
 		.has_immediates = !device->is_iwarp,
-		.connects_by_hand = !device->is_iwarp,
+		.allows_manual_connect = !device->is_iwarp,
 	};
 }
 

@@ -103,14 +103,14 @@ static bool post_for_window(struct verbs_qp *qp, const struct wv_request *reques
 
 	if (binding && (!binding->is_ordered || binding->qp != &qp->base))
 		return false;
-	if (!binding && qp->is_by_hand && !verbs_ends_in_silent_request(qp))
+	if (!binding && qp->is_connected_manually && !verbs_ends_in_silent_request(qp))
 		return complete_in_order(qp);
 	describe_window_request(work, request, binding);
 	/*
 	 * Closing the window waits for this request, so it is signalled even if it is silent. The
 	 * core then drops the result.
 	 */
-	if (qp->is_by_hand)
+	if (qp->is_connected_manually)
 		work->send_flags |= IBV_SEND_SIGNALED;
 	if (request->flags & REQUEST_NOT_BOUND) {
 		work->send_flags |= IBV_SEND_SIGNALED;
@@ -176,7 +176,7 @@ static void describe_operand(struct ibv_send_wr *work, const struct wv_request *
 		work->opcode = IBV_WR_SEND_WITH_IMM;
 	}
 	if (request->opcode == OPCODE_DATAGRAM) {
-		work->wr.ud.ah = operand->datagram.path;
+		work->wr.ud.ah = operand->datagram.ah;
 		work->wr.ud.remote_qpn = operand->datagram.qp_number;
 		work->wr.ud.remote_qkey = operand->datagram.qkey;
 	}
@@ -211,7 +211,7 @@ static bool fences_in_library(const struct verbs_qp *qp, const struct wv_request
 {
 	const struct verbs_device *device = to_verbs_device(qp->base.device);
 
-	return (request->flags & REQUEST_FENCE) && !qp->is_by_hand &&
+	return (request->flags & REQUEST_FENCE) && !qp->is_connected_manually &&
 	       (verbs_is_rxe(device) ||
 		(device->quirks.fences_only_sends && request->opcode != OPCODE_SEND));
 }

@@ -38,10 +38,10 @@
 void verbs_qp_watch_sends(struct verbs_qp *qp)
 {
 	assert_spin_held(&qp->base.lock);
-	if (qp->is_watched || qp->base.failed || qp->is_by_hand ||
+	if (qp->has_failure_recheck || qp->base.failed || qp->is_connected_manually ||
 	    !(qp->expects_failure || verbs_is_rxe(to_verbs_device(qp->base.device))))
 		return;
-	qp->is_watched = true;
+	qp->has_failure_recheck = true;
 	verbs_recheck_set(&qp->failure_recheck);
 }
 
@@ -51,7 +51,7 @@ static void poll_sends(struct wv_timer *timer)
 
 	verbs_collect(&qp->base);
 	wv_qp_lock(&qp->base, NULL);
-	qp->is_watched = false;
+	qp->has_failure_recheck = false;
 	if (qp->base.sends.completed != qp->base.sends.issued)
 		verbs_qp_watch_sends(qp);
 	wv_qp_unlock(&qp->base);
@@ -423,7 +423,7 @@ static bool poll_and_check_idle(struct verbs_qp *qp, bool with_receives)
 	const struct wv_queue *receives = &qp->base.receives;
 
 	wv_qp_lock(&qp->base, NULL);
-	if (!qp->base.failed && !qp->is_by_hand)
+	if (!qp->base.failed && !qp->is_connected_manually)
 		confirm_silent_tail(qp);
 	const bool is_final = qp->silent_tail_is_final;
 	wv_qp_unlock(&qp->base);

@@ -41,10 +41,10 @@ struct verbs_qp {
 	struct wv_request marker;	   /* an empty Write that confirms earlier silent sends */
 	uint32_t marker_position;
 	bool marker_posted;
-	bool is_by_hand;	   /* connected without rdma_cm; the peer may forbid Writes */
-	bool silent_tail_is_final; /* the marker was refused, so the device has flushed already */
-	bool expects_failure;	   /* a request must fail, though the device will succeed */
-	bool is_watched;	   /* failure_recheck is set */
+	bool is_connected_manually; /* connected without rdma_cm; the peer may forbid Writes */
+	bool silent_tail_is_final;  /* the marker was refused, so the device has flushed already */
+	bool expects_failure;	    /* a request must fail, though the device will succeed */
+	bool has_failure_recheck;   /* failure_recheck is set */
 };
 
 static inline bool verbs_ends_in_silent_request(const struct verbs_qp *qp)

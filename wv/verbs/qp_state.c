@@ -285,7 +285,7 @@ enum wv_cause verbs_modify_qp(struct wv_qp *base, WV_QP_STATE from, const WV_QP_
 		base->datagram_size = verbs_mtu_bytes(port.active_mtu);
 	open_queue(&base->receives, verbs_issue_receive);
 	if (wanted->QpState == WvQpStateRts && from != WvQpStateRts) {
-		to_verbs_qp(base)->is_by_hand = true;
+		to_verbs_qp(base)->is_connected_manually = true;
 		verbs_qp_start(to_verbs_qp(base));
 	}
 	return CAUSE_OK;
@@ -302,7 +302,7 @@ enum wv_cause verbs_reset_qp(struct wv_qp *base)
 	verbs_collect(base);
 	wv_qp_lock(base, NULL);
 	qp->marker_posted = false;
-	qp->is_by_hand = false;
+	qp->is_connected_manually = false;
 	qp->silent_tail_is_final = false;
 	qp->expects_failure = false;
 	wv_qp_unlock(base);

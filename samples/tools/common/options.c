@@ -51,7 +51,7 @@ static const struct {
 	  "-b, --block         sleep until there are results" },
 	{ { "sges", required_argument, NULL, 'n' },
 	  OPTIONS_TRANSFERS,
-	  "-n, --sges N        split each buffer into up to N elements (default 1)" },
+	  "-n, --sges N        split each buffer into up to N SGEs (default 1)" },
 	{ { "queue", required_argument, NULL, 'q' },
 	  OPTIONS_TRANSFERS,
 	  "-q, --queue N       the client's requests in flight (default 128)" },
@@ -336,7 +336,7 @@ struct options options_parse(const struct tool_info *tool, int argc, char **argv
 	if (options.is_server && options.source.any.sa_family)
 		tool_fail_usage("--bind is for the client");
 	options.address = address_parse(argv[optind], tool->port);
-	/* As with sockets, a client that dials the wildcard means this host. */
+	/* As with sockets, a client that connects to the wildcard means this host. */
 	if (is_client && address_is_wildcard(&options.address))
 		address_make_loopback(&options.address);
 	if (!options.is_server && address_is_wildcard(&options.address))

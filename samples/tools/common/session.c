@@ -46,7 +46,7 @@ static void open_adapter(struct session *session)
 
 /*
  * An ND listener serves one adapter, and in v1 one address. So a server on the wildcard has a
- * session for each address, and keeps the one that is dialled first.
+ * session for each address, and keeps the one that is connected to first.
  */
 struct candidates {
 	struct candidate {
@@ -322,7 +322,7 @@ uint32_t session_connect(struct session *session, bool server_needs_schedule)
 	return wire_get32(reply + AT_GREETING);
 }
 
-/* All elements but the last take 40 bytes, as in Microsoft's tools. Returns their number. */
+/* All SGEs but the last take 40 bytes, as in Microsoft's tools. Returns their number. */
 static inline ULONG describe(const struct session *session, uint8_t *data, uint32_t size,
 			     ND2_SGE *sges, uint32_t most)
 {

@@ -55,21 +55,22 @@ static void connect_sides(const struct adapter *adapter, union address local, st
 
 	const HRESULT taken = IND2Listener_GetConnectionRequest(
 		listener, (IUnknown *)server->connector, &server->ov);
-	const HRESULT dialled = IND2Connector_Connect(client->connector, (IUnknown *)client->qp,
-						      &local.any, size, 1, 1, NULL, 0, &client->ov);
+	const HRESULT connecting =
+		IND2Connector_Connect(client->connector, (IUnknown *)client->qp, &local.any, size,
+				      1, 1, NULL, 0, &client->ov);
 	/* A Connect that fails brings no request. */
 	while (IND2Listener_GetOverlappedResult(listener, &server->ov, FALSE) == ND_PENDING) {
-		if (dialled != ND_PENDING ||
+		if (connecting != ND_PENDING ||
 		    IND2Connector_GetOverlappedResult(client->connector, &client->ov, FALSE) !=
 			    ND_PENDING)
-			finish(client, dialled, "connect");
+			finish(client, connecting, "connect");
 		usleep(1000);
 	}
 	finish(server, taken, "take the request");
 
 	const HRESULT accepted = IND2Connector_Accept(server->connector, (IUnknown *)server->qp, 1,
 						      1, NULL, 0, &server->ov);
-	finish(client, dialled, "connect");
+	finish(client, connecting, "connect");
 	finish(client, IND2Connector_CompleteConnect(client->connector, &client->ov),
 	       "complete the connection");
 	finish(server, accepted, "accept");

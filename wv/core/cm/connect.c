@@ -76,7 +76,7 @@ static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *
 		return CAUSE_DEVICE_REMOVED;
 	if (qp->type != WvQpTypeRc)
 		return CAUSE_NOT_SUPPORTED;
-	if (qp->user)
+	if (qp->endpoint)
 		return EXPLAINED(CAUSE_CONNECTION_ACTIVE,
 				 "the queue pair is in another attempt or connection");
 	if (wv_qp_state(qp) > WvQpStateInit)
@@ -110,8 +110,8 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	endpoint->qp = wv_qp_get(qp);
 	endpoint->qp_resets = qp->resets;
 	endpoint->owes_flush = false;
-	qp->user = endpoint;
-	qp->abort_user = abort_for_reset;
+	qp->endpoint = endpoint;
+	qp->abort_endpoint = abort_for_reset;
 	qp->attempt_outcome = CAUSE_OK;
 	qp->rnr_timeout_ms = rnr_timeout_of(args);
 	qp->rnr_retries = endpoint->param.rnr_retries;

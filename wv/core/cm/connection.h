@@ -42,7 +42,7 @@ struct wv_conn_param {
 
 /* A lookup or a multicast join finds this destination for datagrams. */
 struct wv_destination {
-	WV_ADDRESS_VECTOR path;
+	WV_ADDRESS_VECTOR vector;
 	uint32_t qp_number;
 	uint32_t qkey;
 };

@@ -44,8 +44,8 @@ static void close_connection(struct wv_endpoint *endpoint)
 	if (endpoint->connection)
 		endpoint->connection->ops->close(endpoint->connection);
 	endpoint->connection = NULL;
-	if (endpoint->qp && endpoint->qp->user == endpoint) {
-		endpoint->qp->user = NULL;
+	if (endpoint->qp && endpoint->qp->endpoint == endpoint) {
+		endpoint->qp->endpoint = NULL;
 		wv_qp_set_error_task(endpoint->qp, NULL);
 		wv_task_cancel(&endpoint->qp_error_task);
 	}
@@ -164,7 +164,7 @@ static void open_qp(struct wv_endpoint *endpoint)
 	endpoint->owes_flush = true;
 	endpoint->qp->inbound_reads = endpoint->info.received.inbound_reads;
 	endpoint->qp->outbound_reads = endpoint->info.received.outbound_reads;
-	wv_qp_set_stage(endpoint->qp, WvQpStateRts);
+	wv_qp_set_state(endpoint->qp, WvQpStateRts);
 }
 
 void wv_endpoint_start_qp(struct wv_endpoint *endpoint)
@@ -276,7 +276,7 @@ static struct cm_step take_step(struct wv_endpoint *endpoint, struct cm_event ev
 		  cm_state_name(endpoint->state), cm_input_name(event.input),
 		  cm_state_name(step.next), has_peer ? ", with " : "",
 		  has_peer ? wv_address_text(&endpoint->info.peer).text : "");
-	if ((step.actions & CM_FINISH) && endpoint->qp && endpoint->qp->user == endpoint &&
+	if ((step.actions & CM_FINISH) && endpoint->qp && endpoint->qp->endpoint == endpoint &&
 	    endpoint->state < CM_CONNECTED)
 		endpoint->qp->attempt_outcome = step.outcome;
 	if (step.next != endpoint->state) {
@@ -369,7 +369,7 @@ static void report_qp_error(struct wv_task *task)
 enum wv_cause wv_endpoint_check_state(const struct wv_endpoint *endpoint, enum cm_input call)
 {
 	const enum wv_cause cause =
-		cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).refusal;
+		cm_next(&endpoint->policy->machine, endpoint->state, call, CAUSE_OK).invalid_call;
 
 	assert_control_held();
 	if (cause)
@@ -381,8 +381,8 @@ void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request)
 {
 	assert_control_held();
-	request->kind = call == CM_WATCH ? KIND_WATCHER : KIND_OPERATION;
-	request->source = call == CM_WATCH ? NULL : &wv_connection_source;
+	request->kind = call == CM_NOTIFY_DISCONNECT ? KIND_WATCHER : KIND_OPERATION;
+	request->source = call == CM_NOTIFY_DISCONNECT ? NULL : &wv_connection_source;
 	ov_request_start(request);
 	TAILQ_INSERT_TAIL(&endpoint->requests, request, entry);
 	wv_endpoint_report(endpoint, call, CAUSE_OK);

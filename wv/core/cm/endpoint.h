@@ -94,7 +94,10 @@ enum wv_cause wv_endpoint_query(struct wv_endpoint *endpoint, struct wv_endpoint
 uint64_t wv_endpoint_counter(struct wv_endpoint *endpoint, enum netdirect_counter counter);
 void wv_endpoint_cancel(struct wv_endpoint *endpoint);
 
-/* Makes one of the calls that take no arguments: CM_COMPLETE, CM_DISCONNECT or CM_WATCH. */
+/*
+ * Makes one of the calls that take no arguments: CM_COMPLETE, CM_DISCONNECT or
+ * CM_NOTIFY_DISCONNECT.
+ */
 enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 			       struct ov_request *request);
 

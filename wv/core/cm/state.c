@@ -23,112 +23,112 @@ struct row {
 
 /* clang-format off */
 static const struct row rows[] = {
-	{ CM_IDLE,         CM_BIND,            CM_BOUND,        0, CAUSE_OK },
-	{ CM_BOUND,        CM_ROUTE,           CM_ROUTED,       0, CAUSE_OK },
+	{ CM_IDLE,         CM_BIND,              CM_BOUND,        0, CAUSE_OK },
+	{ CM_BOUND,        CM_ROUTE,             CM_ROUTED,       0, CAUSE_OK },
 
 	/* These rows are for listening (CM-3 to CM-5, CM-46). */
-	{ CM_BOUND,        CM_LISTEN,          CM_LISTENING,    0, CAUSE_OK },
-	{ CM_LISTENING,    CM_GET_REQUEST,     CM_LISTENING,    0, CAUSE_OK },
-	{ CM_LISTENING,    CM_CANCEL,          CM_LISTENING,    CM_DEQUEUE_ALL, CAUSE_CANCELLED },
-	{ CM_LISTENING,    CM_RELEASE,         CM_FAILED,       CM_DEQUEUE_ALL, CAUSE_CANCELLED },
-	{ CM_LISTENING,    CM_ON_REMOVED,      CM_REMOVED,      CM_DEQUEUE_ALL, CAUSE_DEVICE_REMOVED },
-	{ CM_IDLE,         CM_ENQUEUE,         CM_QUEUED,       0, CAUSE_OK },
-	{ CM_QUEUED,       CM_ON_REQUEST,      CM_REQ_RCVD,     CM_LEAVE_LISTENER | CM_FINISH, CAUSE_OK },
-	{ CM_QUEUED,       CM_ON_DEQUEUED,     CM_IDLE,         CM_LEAVE_LISTENER | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
-	{ CM_QUEUED,       CM_RELEASE,         CM_FAILED,       CM_LEAVE_LISTENER | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_QUEUED,       CM_ON_REMOVED,      CM_REMOVED,      CM_LEAVE_LISTENER | CM_FINISH, CAUSE_DEVICE_REMOVED },
+	{ CM_BOUND,        CM_LISTEN,            CM_LISTENING,    0, CAUSE_OK },
+	{ CM_LISTENING,    CM_GET_REQUEST,       CM_LISTENING,    0, CAUSE_OK },
+	{ CM_LISTENING,    CM_CANCEL,            CM_LISTENING,    CM_DEQUEUE_ALL, CAUSE_CANCELLED },
+	{ CM_LISTENING,    CM_RELEASE,           CM_FAILED,       CM_DEQUEUE_ALL, CAUSE_CANCELLED },
+	{ CM_LISTENING,    CM_ON_REMOVED,        CM_REMOVED,      CM_DEQUEUE_ALL, CAUSE_DEVICE_REMOVED },
+	{ CM_IDLE,         CM_ENQUEUE,           CM_QUEUED,       0, CAUSE_OK },
+	{ CM_QUEUED,       CM_ON_REQUEST,        CM_REQ_RCVD,     CM_LEAVE_LISTENER | CM_FINISH, CAUSE_OK },
+	{ CM_QUEUED,       CM_ON_DEQUEUED,       CM_IDLE,         CM_LEAVE_LISTENER | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
+	{ CM_QUEUED,       CM_RELEASE,           CM_FAILED,       CM_LEAVE_LISTENER | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_QUEUED,       CM_ON_REMOVED,        CM_REMOVED,      CM_LEAVE_LISTENER | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
 	/*
 	 * These rows are the active side's (CM-6 to CM-14, CM-17). It leaves the QP alone until
 	 * CM_COMPLETE (CM-36).
 	 */
-	{ CM_BOUND,        CM_CONNECT,         CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
-	{ CM_ROUTED,       CM_CONNECT,         CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
-	{ CM_WITHDRAWN,    CM_CONNECT,         CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
-	{ CM_REQ_SENT,     CM_ON_REPLY,        CM_REP_RCVD,     CM_FINISH, CAUSE_OK },
-	{ CM_REQ_SENT,     CM_ON_TIMEOUT,      CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CONNECT_TIMEOUT },
-	{ CM_REQ_SENT,     CM_ON_REJECTED,     CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
-	{ CM_REQ_SENT,     CM_ON_ABANDONED,    CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
-	{ CM_REQ_SENT,     CM_ON_DISCONNECTED, CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
-	{ CM_REQ_SENT,     CM_ON_ERROR,        CM_ROUTED,       REJECT | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
-	{ CM_REQ_SENT,     CM_CANCEL,          CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_REQ_SENT,     CM_RELEASE,         CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_REQ_SENT,     CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_FINISH, CAUSE_DEVICE_REMOVED },
-	{ CM_REP_RCVD,     CM_COMPLETE,        CM_ESTABLISHING, CM_SEND_READY, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_REJECT,          CM_ROUTED,       REJECT, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_CANCEL,          CM_WITHDRAWN,    REJECT, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_RELEASE,         CM_FAILED,       REJECT, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_ON_REJECTED,     CM_ABORTED,      CM_CLOSE, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_ON_ABANDONED,    CM_ABORTED,      CM_CLOSE, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_ON_DISCONNECTED, CM_ABORTED,      CM_CLOSE, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_ON_ERROR,        CM_ABORTED,      REJECT, CAUSE_OK },
-	{ CM_REP_RCVD,     CM_ON_REMOVED,      CM_REMOVED,      REJECT, CAUSE_OK },
-	{ CM_ESTABLISHING, CM_ON_READY,        CM_CONNECTED,    CM_START_QP | CM_FINISH, CAUSE_OK },
-	{ CM_ESTABLISHING, CM_ON_ERROR,        CM_FAILED,       REJECT | CM_FLUSH | CM_FINISH, CAUSE_CANNOT_ESTABLISH },
-	{ CM_ESTABLISHING, CM_ON_REMOVED,      CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
+	{ CM_BOUND,        CM_CONNECT,           CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_ROUTED,       CM_CONNECT,           CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_WITHDRAWN,    CM_CONNECT,           CM_REQ_SENT,     CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_REQ_SENT,     CM_ON_REPLY,          CM_REP_RCVD,     CM_FINISH, CAUSE_OK },
+	{ CM_REQ_SENT,     CM_ON_TIMEOUT,        CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CONNECT_TIMEOUT },
+	{ CM_REQ_SENT,     CM_ON_REJECTED,       CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
+	{ CM_REQ_SENT,     CM_ON_ABANDONED,      CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
+	{ CM_REQ_SENT,     CM_ON_DISCONNECTED,   CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
+	{ CM_REQ_SENT,     CM_ON_ERROR,          CM_ROUTED,       REJECT | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
+	{ CM_REQ_SENT,     CM_CANCEL,            CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_REQ_SENT,     CM_RELEASE,           CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_REQ_SENT,     CM_ON_REMOVED,        CM_REMOVED,      CM_CLOSE | CM_FINISH, CAUSE_DEVICE_REMOVED },
+	{ CM_REP_RCVD,     CM_COMPLETE,          CM_ESTABLISHING, CM_SEND_READY, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_REJECT,            CM_ROUTED,       REJECT, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_CANCEL,            CM_WITHDRAWN,    REJECT, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_RELEASE,           CM_FAILED,       REJECT, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_ON_REJECTED,       CM_ABORTED,      CM_CLOSE, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_ON_ABANDONED,      CM_ABORTED,      CM_CLOSE, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_ON_DISCONNECTED,   CM_ABORTED,      CM_CLOSE, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_ON_ERROR,          CM_ABORTED,      REJECT, CAUSE_OK },
+	{ CM_REP_RCVD,     CM_ON_REMOVED,        CM_REMOVED,      REJECT, CAUSE_OK },
+	{ CM_ESTABLISHING, CM_ON_READY,          CM_CONNECTED,    CM_START_QP | CM_FINISH, CAUSE_OK },
+	{ CM_ESTABLISHING, CM_ON_ERROR,          CM_FAILED,       REJECT | CM_FLUSH | CM_FINISH, CAUSE_CANNOT_ESTABLISH },
+	{ CM_ESTABLISHING, CM_ON_REMOVED,        CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
 	/* These rows are the passive side's (CM-15 to CM-20, CM-52). */
-	{ CM_REQ_RCVD,     CM_ACCEPT,          CM_REP_SENT,     CM_SEND_REPLY, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_REJECT,          CM_FAILED,       REJECT, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_RELEASE,         CM_FAILED,       REJECT, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_ON_REJECTED,     CM_ABORTED,      CM_CLOSE, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_ON_ABANDONED,    CM_ABORTED,      CM_CLOSE, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_ON_DISCONNECTED, CM_ABORTED,      CM_CLOSE, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_ON_ERROR,        CM_ABORTED,      REJECT, CAUSE_OK },
-	{ CM_REQ_RCVD,     CM_ON_REMOVED,      CM_REMOVED,      REJECT, CAUSE_OK },
-	{ CM_REP_SENT,     CM_ON_READY,        CM_CONNECTED,    CM_START_QP | CM_FINISH, CAUSE_OK },
-	{ CM_REP_SENT,     CM_ON_DISCONNECTED, CM_PEER_CLOSED,  PEER_LEFT | CM_FINISH, CAUSE_OK },
-	{ CM_REP_SENT,     CM_ON_REJECTED,     CM_FAILED,       CM_CLOSE | EAGER_FLUSH | CM_FINISH, CAUSE_REFUSED },
-	{ CM_REP_SENT,     CM_ON_ABANDONED,    CM_FAILED,       CM_CLOSE | EAGER_FLUSH | CM_FINISH, CAUSE_ABORTED },
-	{ CM_REP_SENT,     CM_ON_TIMEOUT,      CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_ACCEPT_TIMEOUT },
-	{ CM_REP_SENT,     CM_ON_ERROR,        CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
-	{ CM_REP_SENT,     CM_CANCEL,          CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_REP_SENT,     CM_RELEASE,         CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_REP_SENT,     CM_ON_REMOVED,      CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
+	{ CM_REQ_RCVD,     CM_ACCEPT,            CM_REP_SENT,     CM_SEND_REPLY, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_REJECT,            CM_FAILED,       REJECT, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_RELEASE,           CM_FAILED,       REJECT, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_ON_REJECTED,       CM_ABORTED,      CM_CLOSE, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_ON_ABANDONED,      CM_ABORTED,      CM_CLOSE, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_ON_DISCONNECTED,   CM_ABORTED,      CM_CLOSE, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_ON_ERROR,          CM_ABORTED,      REJECT, CAUSE_OK },
+	{ CM_REQ_RCVD,     CM_ON_REMOVED,        CM_REMOVED,      REJECT, CAUSE_OK },
+	{ CM_REP_SENT,     CM_ON_READY,          CM_CONNECTED,    CM_START_QP | CM_FINISH, CAUSE_OK },
+	{ CM_REP_SENT,     CM_ON_DISCONNECTED,   CM_PEER_CLOSED,  PEER_LEFT | CM_FINISH, CAUSE_OK },
+	{ CM_REP_SENT,     CM_ON_REJECTED,       CM_FAILED,       CM_CLOSE | EAGER_FLUSH | CM_FINISH, CAUSE_REFUSED },
+	{ CM_REP_SENT,     CM_ON_ABANDONED,      CM_FAILED,       CM_CLOSE | EAGER_FLUSH | CM_FINISH, CAUSE_ABORTED },
+	{ CM_REP_SENT,     CM_ON_TIMEOUT,        CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_ACCEPT_TIMEOUT },
+	{ CM_REP_SENT,     CM_ON_ERROR,          CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
+	{ CM_REP_SENT,     CM_CANCEL,            CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_REP_SENT,     CM_RELEASE,           CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_REP_SENT,     CM_ON_REMOVED,        CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
 	/* These rows are for datagram lookups, which leave no connection behind (WV-27, WV-28). */
-	{ CM_BOUND,        CM_LOOKUP,          CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
-	{ CM_ROUTED,       CM_LOOKUP,          CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
-	{ CM_LOOKING_UP,   CM_ON_REPLY,        CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
-	{ CM_LOOKING_UP,   CM_ON_REJECTED,     CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
-	{ CM_LOOKING_UP,   CM_ON_TIMEOUT,      CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CONNECT_TIMEOUT },
-	{ CM_LOOKING_UP,   CM_ON_ERROR,        CM_ROUTED,       CM_CLOSE | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
-	{ CM_LOOKING_UP,   CM_CANCEL,          CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_LOOKING_UP,   CM_RELEASE,         CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
-	{ CM_LOOKING_UP,   CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_FINISH, CAUSE_DEVICE_REMOVED },
-	{ CM_REQ_RCVD,     CM_ANSWER,          CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
+	{ CM_BOUND,        CM_LOOKUP,            CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_ROUTED,       CM_LOOKUP,            CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_LOOKING_UP,   CM_ON_REPLY,          CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
+	{ CM_LOOKING_UP,   CM_ON_REJECTED,       CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_REFUSED },
+	{ CM_LOOKING_UP,   CM_ON_TIMEOUT,        CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CONNECT_TIMEOUT },
+	{ CM_LOOKING_UP,   CM_ON_ERROR,          CM_ROUTED,       CM_CLOSE | CM_FINISH | GIVEN_CAUSE, CAUSE_OK },
+	{ CM_LOOKING_UP,   CM_CANCEL,            CM_ROUTED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_LOOKING_UP,   CM_RELEASE,           CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_CANCELLED },
+	{ CM_LOOKING_UP,   CM_ON_REMOVED,        CM_REMOVED,      CM_CLOSE | CM_FINISH, CAUSE_DEVICE_REMOVED },
+	{ CM_REQ_RCVD,     CM_ANSWER,            CM_FAILED,       CM_CLOSE | CM_FINISH, CAUSE_OK },
 
 	/*
 	 * These rows are for established and closing connections (CM-21 to CM-31). A rejection
 	 * closes the connection, so that it is never answered.
 	 */
-	{ CM_CONNECTED,    CM_WATCH,           CM_CONNECTED,    CM_POSTPONE, CAUSE_OK },
-	{ CM_CONNECTED,    CM_DISCONNECT,      CM_CLOSING,      CM_STOP_POSTPONING | CM_SEND_DISCONNECT | FAIL_WATCHERS, CAUSE_OK },
-	{ CM_CONNECTED,    CM_ON_DISCONNECTED, CM_PEER_CLOSED,  PEER_LEFT, CAUSE_OK },
-	{ CM_CONNECTED,    CM_ON_REJECTED,     CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
-	{ CM_CONNECTED,    CM_ON_ABANDONED,    CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
-	{ CM_CONNECTED,    CM_ON_ERROR,        CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
+	{ CM_CONNECTED,    CM_NOTIFY_DISCONNECT, CM_CONNECTED,    CM_POSTPONE, CAUSE_OK },
+	{ CM_CONNECTED,    CM_DISCONNECT,        CM_CLOSING,      CM_STOP_POSTPONING | CM_SEND_DISCONNECT | FAIL_WATCHERS, CAUSE_OK },
+	{ CM_CONNECTED,    CM_ON_DISCONNECTED,   CM_PEER_CLOSED,  PEER_LEFT, CAUSE_OK },
+	{ CM_CONNECTED,    CM_ON_REJECTED,       CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
+	{ CM_CONNECTED,    CM_ON_ABANDONED,      CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
+	{ CM_CONNECTED,    CM_ON_ERROR,          CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
 	{ CM_CONNECTED,    CM_ON_QP_ERROR,       CM_PEER_CLOSED,  CM_CLOSE | PEER_LEFT, CAUSE_OK },
-	{ CM_CONNECTED,    CM_CANCEL,          CM_CONNECTED,    CM_STOP_POSTPONING | FINISH_ALL, CAUSE_CANCELLED },
-	{ CM_CONNECTED,    CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_CANCELLED },
-	{ CM_CONNECTED,    CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING | FINISH_ALL, CAUSE_DEVICE_REMOVED },
-	{ CM_CLOSING,      CM_WATCH,           CM_CLOSING,      0, CAUSE_OK },
-	{ CM_CLOSING,      CM_ON_DISCONNECTED, CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_CLOSING,      CM_ON_REJECTED,     CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_CLOSING,      CM_ON_ABANDONED,    CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_CLOSING,      CM_ON_ERROR,        CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_CLOSING,      CM_ON_TIMEOUT,      CM_CLOSING,      CM_FLUSH | FINISH_ALL, CAUSE_DISCONNECT_TIMEOUT },
-	{ CM_CLOSING,      CM_DISCONNECT,      CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_CLOSING,      CM_CANCEL,          CM_CLOSING,      FINISH_ALL, CAUSE_CANCELLED },
-	{ CM_CLOSING,      CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_CANCELLED },
-	{ CM_CLOSING,      CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | FINISH_ALL, CAUSE_DEVICE_REMOVED },
-	{ CM_PEER_CLOSED,  CM_WATCH,           CM_PEER_CLOSED,  CM_FINISH_WATCHERS, CAUSE_OK },
-	{ CM_PEER_CLOSED,  CM_DISCONNECT,      CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_PEER_CLOSED,  CM_RELEASE,         CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
-	{ CM_PEER_CLOSED,  CM_ON_ERROR,        CM_PEER_CLOSED,  CM_CLOSE, CAUSE_OK },
-	{ CM_PEER_CLOSED,  CM_ON_TIMEOUT,      CM_PEER_CLOSED,  CM_STOP_POSTPONING, CAUSE_OK },
-	{ CM_PEER_CLOSED,  CM_ON_REMOVED,      CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING, CAUSE_OK },
-	{ CM_CLOSED,       CM_WATCH,           CM_CLOSED,       CM_FINISH_WATCHERS, CAUSE_OK },
+	{ CM_CONNECTED,    CM_CANCEL,            CM_CONNECTED,    CM_STOP_POSTPONING | FINISH_ALL, CAUSE_CANCELLED },
+	{ CM_CONNECTED,    CM_RELEASE,           CM_CLOSED,       SHUT_DOWN, CAUSE_CANCELLED },
+	{ CM_CONNECTED,    CM_ON_REMOVED,        CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING | FINISH_ALL, CAUSE_DEVICE_REMOVED },
+	{ CM_CLOSING,      CM_NOTIFY_DISCONNECT, CM_CLOSING,      0, CAUSE_OK },
+	{ CM_CLOSING,      CM_ON_DISCONNECTED,   CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_CLOSING,      CM_ON_REJECTED,       CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_CLOSING,      CM_ON_ABANDONED,      CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_CLOSING,      CM_ON_ERROR,          CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_CLOSING,      CM_ON_TIMEOUT,        CM_CLOSING,      CM_FLUSH | FINISH_ALL, CAUSE_DISCONNECT_TIMEOUT },
+	{ CM_CLOSING,      CM_DISCONNECT,        CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_CLOSING,      CM_CANCEL,            CM_CLOSING,      FINISH_ALL, CAUSE_CANCELLED },
+	{ CM_CLOSING,      CM_RELEASE,           CM_CLOSED,       SHUT_DOWN, CAUSE_CANCELLED },
+	{ CM_CLOSING,      CM_ON_REMOVED,        CM_REMOVED,      CM_CLOSE | FINISH_ALL, CAUSE_DEVICE_REMOVED },
+	{ CM_PEER_CLOSED,  CM_NOTIFY_DISCONNECT, CM_PEER_CLOSED,  CM_FINISH_WATCHERS, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_DISCONNECT,        CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_RELEASE,           CM_CLOSED,       SHUT_DOWN, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_ON_ERROR,          CM_PEER_CLOSED,  CM_CLOSE, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_ON_TIMEOUT,        CM_PEER_CLOSED,  CM_STOP_POSTPONING, CAUSE_OK },
+	{ CM_PEER_CLOSED,  CM_ON_REMOVED,        CM_REMOVED,      CM_CLOSE | CM_STOP_POSTPONING, CAUSE_OK },
+	{ CM_CLOSED,       CM_NOTIFY_DISCONNECT, CM_CLOSED,       CM_FINISH_WATCHERS, CAUSE_OK },
 };
 /* clang-format on */
 
@@ -138,7 +138,7 @@ static bool is_in_use(enum cm_state state)
 }
 
 /* Returns why a call that has no row fails (CM-14, CM-17, CM-32, CM-54, CM-55, CM-62). */
-static enum wv_cause refusal_cause(enum cm_state state, enum cm_input call)
+static enum wv_cause invalid_call_cause(enum cm_state state, enum cm_input call)
 {
 	if (state == CM_REMOVED)
 		return CAUSE_DEVICE_REMOVED;
@@ -166,7 +166,7 @@ static enum wv_cause refusal_cause(enum cm_state state, enum cm_input call)
 			return CAUSE_CANCELLED;
 		return state >= CM_CLOSED ? CAUSE_NOT_CONNECTED : CAUSE_INVALID_STATE;
 	case CM_DISCONNECT:
-	case CM_WATCH:
+	case CM_NOTIFY_DISCONNECT:
 		return CAUSE_NOT_CONNECTED;
 	default:
 		return CAUSE_INVALID_STATE;
@@ -174,11 +174,11 @@ static enum wv_cause refusal_cause(enum cm_state state, enum cm_input call)
 }
 
 /*
- * Under `refuses_plainly`, only an ended handshake or a removed device keeps its own cause (CM-32).
+ * Under `hides_state`, only an ended handshake or a removed device keeps its own cause (CM-32).
  */
-static enum wv_cause plain_refusal_cause(enum cm_state state, enum cm_input call)
+static enum wv_cause stateless_cause(enum cm_state state, enum cm_input call)
 {
-	const enum wv_cause cause = refusal_cause(state, call);
+	const enum wv_cause cause = invalid_call_cause(state, call);
 
 	if (cause == CAUSE_DEVICE_REMOVED || cause == CAUSE_ABORTED ||
 	    cause == CAUSE_REPLY_WITHDRAWN || cause == CAUSE_CANCELLED)
@@ -221,18 +221,19 @@ static struct cm_step look_up_step(const struct cm_policy *policy, enum cm_state
 	if (input == CM_CANCEL || input == CM_RELEASE || input >= CM_FIRST_EVENT)
 		return (struct cm_step){ .next = state };
 	return (struct cm_step){ .next = state,
-				 .refusal = policy->refuses_plainly
-						    ? plain_refusal_cause(state, input)
-						    : refusal_cause(state, input) };
+				 .invalid_call = policy->hides_state
+							 ? stateless_cause(state, input)
+							 : invalid_call_cause(state, input) };
 }
 
 struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
 		       enum wv_cause error)
 {
-	if (policy->disconnect_fails_watchers && input == CM_WATCH &&
+	if (policy->disconnect_fails_watchers && input == CM_NOTIFY_DISCONNECT &&
 	    (state == CM_CLOSING || state == CM_CLOSED))
-		return (struct cm_step){ .next = state, .refusal = CAUSE_DISCONNECTED_LOCALLY };
-	if (policy->refuses_plainly && input == CM_WATCH &&
+		return (struct cm_step){ .next = state,
+					 .invalid_call = CAUSE_DISCONNECTED_LOCALLY };
+	if (policy->hides_state && input == CM_NOTIFY_DISCONNECT &&
 	    (state == CM_FAILED || state == CM_ABORTED))
 		return (struct cm_step){ .next = state, .actions = CM_FINISH_WATCHERS };
 	if (input == CM_RENEW && !is_in_use(state) && state != CM_LISTENING && state != CM_QUEUED &&
@@ -261,11 +262,20 @@ const char *cm_state_name(enum cm_state state)
 const char *cm_input_name(enum cm_input input)
 {
 	static const char *const names[] = {
-		"Bind",	      "Renew",	  "Route",    "Listen",	   "GetRequest",   "Enqueue",
-		"Connect",    "Complete", "Accept",   "Reject",	   "Lookup",	   "Answer",
-		"Disconnect", "Watch",	  "Cancel",   "Release",   "request",	   "dequeued",
-		"reply",      "ready",	  "rejected", "abandoned", "disconnected", "timeout",
-		"error",      "removed",  "broken",
+		"Bind",		"Renew",
+		"Route",	"Listen",
+		"GetRequest",	"Enqueue",
+		"Connect",	"Complete",
+		"Accept",	"Reject",
+		"Lookup",	"Answer",
+		"Disconnect",	"NotifyDisconnect",
+		"Cancel",	"Release",
+		"request",	"dequeued",
+		"reply",	"ready",
+		"rejected",	"abandoned",
+		"disconnected", "timeout",
+		"error",	"removed",
+		"QP error",
 	};
 
 	_Static_assert(ARRAY_SIZE(names) == CM_INPUT_COUNT, "one name for each input");

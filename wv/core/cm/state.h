@@ -46,7 +46,7 @@ enum cm_input {
 	CM_LOOKUP,
 	CM_ANSWER, /* answer a lookup */
 	CM_DISCONNECT,
-	CM_WATCH, /* NotifyDisconnect */
+	CM_NOTIFY_DISCONNECT, /* NotifyDisconnect */
 	CM_CANCEL,
 	CM_RELEASE,
 
@@ -109,11 +109,11 @@ struct cm_policy {
 	/* A local Disconnect fails pending and later NotifyDisconnect requests (CM-67). */
 	bool disconnect_fails_watchers;
 	/* All closed states act alike, and a refused call does not reveal the state (CM-32). */
-	bool refuses_plainly;
+	bool hides_state;
 };
 
 struct cm_step {
-	enum wv_cause refusal; /* if set, the call fails with it and nothing else happens */
+	enum wv_cause invalid_call; /* if set, the call fails with it and nothing else happens */
 	enum cm_state next;
 	uint32_t actions;
 	enum wv_cause outcome; /* the cause for the requests that the actions complete */

@@ -42,7 +42,7 @@ enum wv_cause {
 	CAUSE_NOT_CONNECTED,
 	CAUSE_DISCONNECTED_LOCALLY,
 	CAUSE_PRIVATE_DATA_TOO_LONG,
-	CAUSE_OUT_OF_SEQUENCE, /* this and the next occur only under cm_policy.refuses_plainly */
+	CAUSE_OUT_OF_SEQUENCE, /* this and the next occur only under cm_policy.hides_state */
 	CAUSE_ENDPOINT_IN_USE,
 
 	/* Memory, posting and queues */

@@ -113,7 +113,7 @@ void wv_explain_post(const struct wv_queue *queue, const struct wv_work *work, e
 			"all %u places of the queue are taken; only reading results frees them",
 			queue->depth);
 	else if (cause == CAUSE_TOO_MANY_SGES)
-		trace_explain("it has %u elements, and the limit is %u", work->sge_count,
+		trace_explain("it has %u SGEs, and the limit is %u", work->sge_count,
 			      work->sge_count > queue->max_sges ? queue->max_sges
 								: qp->device->limits.read_sges);
 	else if (cause == CAUSE_TRANSFER_TOO_LONG)

@@ -4,18 +4,18 @@
 #include "wv/core/loop/progress.h"
 #include "wv/core/transport.h"
 
-enum wv_cause wv_ah_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **path)
+enum wv_cause wv_ah_create(struct wv_pd *pd, const WV_ADDRESS_VECTOR *vector, void **ah)
 {
 	if (wv_device_is_removed(pd->device))
 		return CAUSE_DEVICE_REMOVED;
 	if (!pd->device->limits.has_datagrams)
 		return CAUSE_NOT_SUPPORTED;
-	return pd->device->transport->datagrams->create_ah(pd, vector, path);
+	return pd->device->transport->datagrams->create_ah(pd, vector, ah);
 }
 
-void wv_ah_destroy(struct wv_pd *pd, void *path)
+void wv_ah_destroy(struct wv_pd *pd, void *ah)
 {
-	pd->device->transport->datagrams->destroy_ah(path);
+	pd->device->transport->datagrams->destroy_ah(ah);
 }
 
 enum wv_cause wv_qp_set_attached(struct wv_qp *qp, const WV_GID *gid, NET16 lid, bool attached)

@@ -222,7 +222,7 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_cqe *entry, bool solicited)
 	spin_lock(&cq->lock);
 	const uint32_t unread = wv_cq_unread(cq);
 
-	if (likely(unread < cq->capacity && cq->fault != CAUSE_CQ_OVERFLOW)) {
+	if (likely(unread < cq->capacity && cq->error != CAUSE_CQ_OVERFLOW)) {
 		struct wv_cqe *place = cqe_at(cq, unread);
 
 		*place = *entry;
@@ -232,8 +232,8 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_cqe *entry, bool solicited)
 			chain_cqe(cq, place);
 		if (solicited)
 			cq->solicited = cq->queued;
-	} else if (!cq->fault) {
-		cq->fault = CAUSE_CQ_OVERFLOW;
+	} else if (!cq->error) {
+		cq->error = CAUSE_CQ_OVERFLOW;
 		log_warn("a completion queue overflowed at %u results", cq->capacity);
 	}
 	spin_unlock(&cq->lock);
@@ -277,8 +277,8 @@ static void notify_waiters(struct wv_cq *cq)
 	const uint32_t awaited = wv_cq_awaited(cq);
 
 	assert_spin_held(&cq->lock);
-	if (cq->fault) {
-		complete_waiters(cq, ALL_WAITERS, cq->fault);
+	if (cq->error) {
+		complete_waiters(cq, ALL_WAITERS, cq->error);
 	} else if (((awaited & NOTIFY_ANY) && cq->queued > known) ||
 		   ((awaited & NOTIFY_SOLICITED) && cq->solicited > known)) {
 		cq->notified = cq->queued;
@@ -303,11 +303,11 @@ void wv_cq_mark_solicited(struct wv_cq *cq)
 	spin_unlock(&cq->lock);
 }
 
-void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause)
+void wv_cq_report_error(struct wv_cq *cq, enum wv_cause cause)
 {
 	spin_lock(&cq->lock);
-	if (!cq->fault)
-		cq->fault = cause;
+	if (!cq->error)
+		cq->error = cause;
 	notify_waiters(cq);
 	spin_unlock(&cq->lock);
 }

@@ -50,7 +50,7 @@ struct wv_result_ext {
 	uint8_t service_level;
 	uint8_t path_bits;
 	uint8_t flags;
-	uint8_t room; /* wv_poll_room before the result was added, which gives its index */
+	uint8_t free_slots; /* wv_poll_room before the result was added, which gives its index */
 };
 
 /* A CQE is a result that waits in the CQ's ring. */
@@ -108,7 +108,7 @@ struct wv_cq {
 	struct spinlock lock;
 	atomic_uint unread;
 	atomic_uint awaited; /* the enum wv_notify bits of the waiters */
-	_Atomic(enum wv_cause) fault;
+	_Atomic(enum wv_cause) error;
 	struct wv_cqe *ring;
 	uint32_t depth;	   /* as promised to the program */
 	uint32_t capacity; /* of the ring: the depth, rounded up to a power of two */
@@ -163,7 +163,7 @@ void wv_cq_signal(struct wv_cq *cq);
 void wv_cq_mark_solicited(struct wv_cq *cq);
 
 /* Puts the CQ in error: present and future Notify requests complete with the cause (DT-23). */
-void wv_cq_report_fault(struct wv_cq *cq, enum wv_cause cause);
+void wv_cq_report_error(struct wv_cq *cq, enum wv_cause cause);
 
 /* Clears the CQEs' pointers to a queue that is about to be freed or reset. */
 void wv_cq_forget(struct wv_cq *cq, struct wv_queue *queue);
@@ -186,7 +186,7 @@ static hot_inline void wv_poll_add(struct wv_poll_ctx *poll_ctx, const struct wv
 {
 	if (ext && unlikely(ext->flags) && poll_ctx->exts) {
 		*poll_ctx->exts = *ext;
-		poll_ctx->exts++->room = (uint8_t)wv_poll_room(poll_ctx);
+		poll_ctx->exts++->free_slots = (uint8_t)wv_poll_room(poll_ctx);
 	}
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a CQ always has its ring */
 	*poll_ctx->next = *result;

@@ -375,7 +375,7 @@ void wv_device_report_removal(struct wv_device *device)
 	 * The CQs fail first, or the QPs' flush would complete their Notify requests with success.
 	 */
 	LIST_FOREACH(cq, &device->cqs, entry)
-		wv_cq_report_fault(cq, CAUSE_DEVICE_REMOVED);
+		wv_cq_report_error(cq, CAUSE_DEVICE_REMOVED);
 	LIST_FOREACH(srq, &device->srqs, entry)
 		wv_srq_complete_waiters(srq, CAUSE_DEVICE_REMOVED);
 	LIST_FOREACH(qp, &device->qps, entry)

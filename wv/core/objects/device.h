@@ -48,7 +48,7 @@ struct wv_limits {
 	bool has_remote_invalidation;
 	bool has_datagrams;
 	bool has_uc;
-	bool connects_by_hand; /* the program can move a QP to RTR and RTS itself */
+	bool allows_manual_connect; /* the program can move a QP to RTR and RTS itself */
 	bool resets_qps;
 	bool resizes_cqs;
 };

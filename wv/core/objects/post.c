@@ -99,7 +99,7 @@ static enum wv_cause check_unusual(const struct wv_qp *qp, const struct wv_work 
 	if (is_atomic && (work->sge_count != 1 || work->sges[0].size != WV_ATOMIC_SIZE ||
 			  work->operand.remote.address % WV_ATOMIC_SIZE))
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
-				 "an atomic takes one element of 8 bytes, and an aligned target");
+				 "an atomic takes one SGE of 8 bytes, and an aligned target");
 	/*
 	 * Some devices drop a datagram that exceeds the MTU, and report success. Before Init the QP
 	 * has no MTU, but cannot send either.

@@ -72,7 +72,7 @@ static enum wv_bad_init_attr find_bad_attr(const struct wv_qp_init_attr *attr,
 {
 	const struct wv_queue_limits *advertised = &limits->advertised;
 	const struct {
-		enum wv_bad_init_attr fault;
+		enum wv_bad_init_attr bad_attr;
 		const char *name;
 		uint32_t value;
 		uint32_t allowed;
@@ -82,9 +82,9 @@ static enum wv_bad_init_attr find_bad_attr(const struct wv_qp_init_attr *attr,
 		  allowed->receive_depth, advertised->receive_depth },
 		{ INIT_ATTR_SEND_DEPTH, "send depth", attr->sends.depth, allowed->send_depth,
 		  advertised->send_depth },
-		{ INIT_ATTR_RECEIVE_SGES, "count of receive elements", attr->receives.sges,
+		{ INIT_ATTR_RECEIVE_SGES, "count of receive SGEs", attr->receives.sges,
 		  limits->sges, limits->sges },
-		{ INIT_ATTR_SEND_SGES, "count of send elements", attr->sends.sges, limits->sges,
+		{ INIT_ATTR_SEND_SGES, "count of send SGEs", attr->sends.sges, limits->sges,
 		  limits->sges },
 		{ INIT_ATTR_INLINE_SIZE, "inline size", attr->inline_size, allowed->inline_size,
 		  advertised->inline_size },
@@ -95,20 +95,20 @@ static enum wv_bad_init_attr find_bad_attr(const struct wv_qp_init_attr *attr,
 				 "it needs completion queues of its own adapter");
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		if (sizes[i].value > sizes[i].allowed)
-			return EXPLAINED(sizes[i].fault, "the %s is %u, and the limit is %u",
+			return EXPLAINED(sizes[i].bad_attr, "the %s is %u, and the limit is %u",
 					 sizes[i].name, sizes[i].value, sizes[i].advertised);
 	}
 	return INIT_ATTR_NONE;
 }
 
 enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
-			   enum wv_bad_init_attr *fault, struct wv_qp **out)
+			   enum wv_bad_init_attr *bad_attr, struct wv_qp **out)
 {
 	struct wv_device *device = pd->device;
 	enum wv_cause cause = CAUSE_NO_MEMORY;
 
-	*fault = find_bad_attr(attr, &device->limits, &device->limits.grantable);
-	if (*fault)
+	*bad_attr = find_bad_attr(attr, &device->limits, &device->limits.grantable);
+	if (*bad_attr)
 		return CAUSE_INVALID_PARAMETER;
 	if (wv_device_is_removed(device))
 		return CAUSE_DEVICE_REMOVED;
@@ -136,7 +136,7 @@ enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
 	if (init_rings(qp, attr))
 		cause = device->transport->init_qp(qp);
 	if (cause == CAUSE_INVALID_PARAMETER)
-		*fault = find_bad_attr(attr, &device->limits, &device->limits.advertised);
+		*bad_attr = find_bad_attr(attr, &device->limits, &device->limits.advertised);
 	if (cause) {
 		free_qp(qp);
 		return cause;
@@ -199,8 +199,8 @@ void wv_qp_unlock_and_signal(struct wv_qp *qp)
 {
 	assert_spin_held(&qp->lock);
 	/* A QP that has lost a result must not go on as if it had not (DT-23). */
-	if (!qp->failed && (qp->sends.cq->fault == CAUSE_CQ_OVERFLOW ||
-			    qp->receives.cq->fault == CAUSE_CQ_OVERFLOW))
+	if (!qp->failed && (qp->sends.cq->error == CAUSE_CQ_OVERFLOW ||
+			    qp->receives.cq->error == CAUSE_CQ_OVERFLOW))
 		qp->device->transport->fail_qp(qp);
 
 	/*

@@ -80,9 +80,9 @@ struct wv_qp {
 
 	/* The control lock covers this group. */
 	LIST_ENTRY(wv_qp) entry;
-	struct wv_endpoint *user; /* its endpoint during an attempt or a connection */
-	void (*abort_user)(
-		struct wv_endpoint *user); /* A reset calls this to end the connection. */
+	struct wv_endpoint *endpoint; /* set during an attempt or a connection */
+	/* A reset calls this to end the connection. */
+	void (*abort_endpoint)(struct wv_endpoint *endpoint);
 	uint32_t resets;
 	uint32_t inbound_reads; /* IRD: as created, and then as negotiated */
 	uint32_t outbound_reads;
@@ -97,7 +97,7 @@ struct wv_qp {
 	/* This lock covers all fields that follow. Take it with wv_qp_lock. */
 	struct spinlock lock;
 	struct wv_poll_ctx *poll_ctx; /* the lock holder's, if results may bypass the CQ's ring */
-	WV_QP_STATE stage;	      /* the QP's state, unless it has `failed` */
+	WV_QP_STATE state;	      /* the QP's state, unless it has `failed` */
 	bool failed;
 	bool is_drained;	    /* the QP has failed, and its SRQ has been told */
 	bool is_resetting;	    /* flushed requests give no results */
@@ -148,9 +148,9 @@ enum wv_bad_init_attr {
 	INIT_ATTR_COUNT
 };
 
-/* If an init attribute causes CAUSE_INVALID_PARAMETER, `fault` says which one. */
+/* If an init attribute causes CAUSE_INVALID_PARAMETER, `bad_attr` says which one. */
 enum wv_cause wv_qp_create(struct wv_pd *pd, const struct wv_qp_init_attr *attr,
-			   enum wv_bad_init_attr *fault, struct wv_qp **out);
+			   enum wv_bad_init_attr *bad_attr, struct wv_qp **out);
 struct wv_qp *wv_qp_get(struct wv_qp *qp);
 
 /* The caller must not hold the control lock. */
@@ -207,7 +207,7 @@ static inline void wv_qp_lock(struct wv_qp *qp, struct wv_poll_ctx *poll_ctx)
 	spin_lock(&qp->lock);
 	/* Results may skip the CQ's ring only if they overtake nothing and have nobody to wake. */
 	if (poll_ctx &&
-	    unlikely(wv_cq_unread(poll_ctx->cq) | poll_ctx->cq->fault | wv_qp_withholds(qp) |
+	    unlikely(wv_cq_unread(poll_ctx->cq) | poll_ctx->cq->error | wv_qp_withholds(qp) |
 		     (wv_cq_awaited(poll_ctx->cq) & ~(uint32_t)NOTIFY_ERRORS)))
 		poll_ctx = NULL;
 	qp->poll_ctx = poll_ctx;

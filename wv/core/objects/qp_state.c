@@ -8,17 +8,17 @@
 WV_QP_STATE wv_qp_state(struct wv_qp *qp)
 {
 	wv_qp_lock(qp, NULL);
-	const WV_QP_STATE state = qp->failed ? WvQpStateError : qp->stage;
+	const WV_QP_STATE state = qp->failed ? WvQpStateError : qp->state;
 	wv_qp_unlock(qp);
 	return state;
 }
 
-void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage)
+void wv_qp_set_state(struct wv_qp *qp, WV_QP_STATE state)
 {
 	wv_qp_lock(qp, NULL);
-	qp->stage = stage;
+	qp->state = state;
 	qp->receives.is_open = true;
-	qp->sends.is_open |= stage == WvQpStateRts;
+	qp->sends.is_open |= state == WvQpStateRts;
 	wv_qp_unlock(qp);
 }
 
@@ -36,8 +36,8 @@ static enum wv_cause reset_to_new(struct wv_qp *qp)
 	if (!qp->device->limits.resets_qps)
 		return wv_qp_state(qp) == WvQpStateReset ? CAUSE_OK : CAUSE_NOT_SUPPORTED;
 	wv_qp_drop_requests(qp);
-	if (qp->user)
-		qp->abort_user(qp->user);
+	if (qp->endpoint)
+		qp->abort_endpoint(qp->endpoint);
 	qp->resets++;
 
 	const enum wv_cause cause = qp->device->transport->reset_qp(qp);
@@ -47,7 +47,7 @@ static enum wv_cause reset_to_new(struct wv_qp *qp)
 		wv_qp_forget_withheld(qp);
 		reopen_queue(&qp->sends);
 		reopen_queue(&qp->receives);
-		qp->stage = WvQpStateReset;
+		qp->state = WvQpStateReset;
 		qp->failed = false;
 		qp->has_error = false;
 		qp->is_drained = false;
@@ -63,7 +63,7 @@ static bool is_legal(const struct wv_qp *qp, WV_QP_STATE from, WV_QP_STATE to)
 	if (to == from)
 		return to != WvQpStateRtr;
 	/* If an endpoint is using the QP, only that endpoint moves it beyond Init. */
-	return to == from + 1 && (to == WvQpStateInit || !qp->user);
+	return to == from + 1 && (to == WvQpStateInit || !qp->endpoint);
 }
 
 static bool would_grow(const struct wv_qp *qp, const WV_QP_ATTRIBUTES *wanted)
@@ -96,7 +96,7 @@ static enum wv_cause apply_attributes(struct wv_qp *qp, const WV_QP_ATTRIBUTES *
 	if (!is_legal(qp, from, attributes.QpState))
 		return CAUSE_ILLEGAL_TRANSITION;
 	if (attributes.QpState != from && from != WvQpStateReset &&
-	    !qp->device->limits.connects_by_hand)
+	    !qp->device->limits.allows_manual_connect)
 		return CAUSE_NOT_SUPPORTED;
 
 	const uint8_t port = attributes.AddressVector.PortNumber;
@@ -114,7 +114,7 @@ static enum wv_cause apply_attributes(struct wv_qp *qp, const WV_QP_ATTRIBUTES *
 	if (from == WvQpStateRtr)
 		qp->outbound_reads =
 			(uint32_t)MIN(attributes.InitiatorDepth, qp->device->limits.outbound_reads);
-	wv_qp_set_stage(qp, attributes.QpState);
+	wv_qp_set_state(qp, attributes.QpState);
 	return CAUSE_OK;
 }
 

@@ -15,6 +15,6 @@ enum wv_cause wv_qp_query(struct wv_qp *qp, WV_QP_ATTRIBUTES *attributes);
 WV_QP_STATE wv_qp_state(struct wv_qp *qp);
 
 /* Sets the QP's state, and opens to posts the queues that this state allows. */
-void wv_qp_set_stage(struct wv_qp *qp, WV_QP_STATE stage);
+void wv_qp_set_state(struct wv_qp *qp, WV_QP_STATE state);
 
 #endif

@@ -47,7 +47,7 @@ enum wv_cause wv_srq_create(struct wv_pd *pd, const struct wv_srq_attr *attr,
 		return refuse_depth(pd->device);
 	if (attr->sges > limits->sges)
 		return EXPLAINED(CAUSE_INVALID_PARAMETER,
-				 "the count of elements is %u, and the limit is %u", attr->sges,
+				 "the count of SGEs is %u, and the limit is %u", attr->sges,
 				 limits->sges);
 
 	struct wv_srq *srq = calloc(1, transport->srq_size);

@@ -33,7 +33,7 @@ void wv_queue_withhold(struct wv_queue *queue, const struct wv_cqe *entry, bool 
 	assert_spin_held(&queue->qp->lock);
 	/* A result that cannot be kept is lost, as it is when its CQ overflows (DT-23). */
 	if (!withheld) {
-		wv_cq_report_fault(queue->cq, CAUSE_CQ_OVERFLOW);
+		wv_cq_report_error(queue->cq, CAUSE_CQ_OVERFLOW);
 		return;
 	}
 	*withheld =

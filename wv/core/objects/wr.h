@@ -53,7 +53,7 @@ union wv_operand {
 		uint32_t immediate;
 		uint32_t qkey;
 		uint32_t qp_number;
-		void *path; /* the address handle */
+		void *ah; /* the address handle */
 	} datagram;
 	struct wv_binding *binding; /* NULL if the device has nothing to do */
 };

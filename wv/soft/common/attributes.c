@@ -80,13 +80,13 @@ enum wv_cause soft_query_qp(struct wv_qp *base, WV_QP_ATTRIBUTES *attributes)
 	wv_qp_lock(base, NULL);
 	if (qp->link)
 		qp->link->ops->progress(qp, true);
-	const WV_QP_STATE stage = base->stage;
+	const WV_QP_STATE state = base->state;
 	wv_qp_unlock(base);
 
 	attributes->Qpn = htonl(qp->number);
 	attributes->PathMtu = MTU;
 	attributes->AddressVector.PortNumber = SOFT_PORT;
-	if (stage == WvQpStateRts)
+	if (state == WvQpStateRts)
 		attributes->AccessFlags =
 			WV_ACCESS_REMOTE_READ | WV_ACCESS_REMOTE_WRITE | WV_ACCESS_REMOTE_ATOMIC;
 	return CAUSE_OK;

@@ -50,7 +50,7 @@ static void end_peer_access(struct soft_qp *qp)
 		qp->link->ops->end_peer_access(qp);
 }
 
-void soft_qp_fail(struct soft_qp *qp)
+void soft_qp_enter_error(struct soft_qp *qp)
 {
 	const bool first = !qp->base.failed;
 
@@ -68,12 +68,12 @@ void soft_fail_request(struct wv_queue *queue, enum wv_cause cause)
 	assert_spin_held(&queue->qp->lock);
 	end_peer_access(to_soft_qp(queue->qp));
 	wv_queue_complete(queue, cause, 0, false);
-	soft_qp_fail(to_soft_qp(queue->qp));
+	soft_qp_enter_error(to_soft_qp(queue->qp));
 }
 
 void soft_fail_qp(struct wv_qp *base)
 {
-	soft_qp_fail(to_soft_qp(base));
+	soft_qp_enter_error(to_soft_qp(base));
 }
 
 void soft_flush_qp(struct wv_qp *base)
@@ -92,7 +92,7 @@ void soft_flush_qp(struct wv_qp *base)
 	base->sends.issue = NULL;
 	if (qp->link)
 		qp->link->ops->progress(qp, true);
-	soft_qp_fail(qp);
+	soft_qp_enter_error(qp);
 	wv_qp_unlock(base);
 	if (takes_control)
 		wv_control_unlock();

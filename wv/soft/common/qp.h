@@ -16,7 +16,7 @@ enum wv_cause soft_reset_qp(struct wv_qp *base);
 
 /* The remaining functions fail requests or copy their data. The QP must be locked. */
 
-void soft_qp_fail(struct soft_qp *qp);
+void soft_qp_enter_error(struct soft_qp *qp);
 
 /* Fails the queue's oldest request, and with it the QP (DT-26). */
 void soft_fail_request(struct wv_queue *queue, enum wv_cause cause) __attribute__((cold));

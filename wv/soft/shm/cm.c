@@ -197,7 +197,7 @@ static bool has_waiting_message(struct shm_connection *connection)
 	const struct shm_link *link = &connection->link;
 
 	wv_qp_lock(&connection->qp->base, NULL);
-	const bool waits = !connection->qp->base.failed && !link->fault && !link->peer_gone &&
+	const bool waits = !connection->qp->base.failed && !link->nak && !link->peer_gone &&
 			   has_incoming_slot(link);
 	wv_qp_unlock(&connection->qp->base);
 	return waits;

@@ -152,10 +152,10 @@ static bool should_wait_for_ring(const struct soft_qp *qp, uint32_t size)
 	const struct wv_queue *sends = &qp->base.sends;
 	struct shm_link *link = link_of(qp);
 
-	link->is_draining =
-		!soft_is_oldest(qp) && (link->is_draining || size >= SHM_BULK_SIZE ||
+	link->awaits_empty_ring =
+		!soft_is_oldest(qp) && (link->awaits_empty_ring || size >= SHM_BULK_SIZE ||
 					sends->posted - sends->completed > STREAM_REQUESTS);
-	return link->is_draining;
+	return link->awaits_empty_ring;
 }
 
 static bool copy_through_kernel(const struct copy *copy)
@@ -177,7 +177,7 @@ static bool copy_through_kernel(const struct copy *copy)
 	store_once(remote[0].size, head);
 	store_once(remote[1].start, copy->address + head);
 	store_once(remote[1].size, copy->size - head);
-	arm_list(link->own_rma_list, load_once(link->peer_status->guard));
+	init_remote_iov(link->own_rma_list, load_once(link->peer_status->guard));
 	begin_copy(link, SHM_COPY_BY_KERNEL);
 	if (!is_revoked(link, &copy->import->info))
 		copied = shm_kernel_copy(link, copy->is_write, local, count, link->own_rma_list,

@@ -78,7 +78,7 @@ struct shm_link {
 	bool has_woken_peer; /* an absent peer got a doorbell, and nothing has moved since */
 	/* The peer's notify level may have fallen below this before it saw the latest store. */
 	enum shm_notify_level owed_doorbell;
-	enum shm_nak fault; /* once there is one, nothing more is consumed */
+	enum shm_nak nak;   /* once there is one, nothing more is consumed */
 	uint32_t own_reads; /* Reads and atomics that await their response */
 	uint32_t peer_reads;
 	uint32_t oldest_peer_read;
@@ -98,8 +98,8 @@ struct shm_link {
 
 	/* Direct access */
 	bool goes_direct;
-	bool is_draining;   /* requests wait for the ring to empty, to go direct */
-	pid_t peer_process; /* 0 if the kernel may not be asked to copy */
+	bool awaits_empty_ring; /* requests wait for the ring to empty, to go direct */
+	pid_t peer_process;	/* 0 if the kernel may not be asked to copy */
 	uint64_t peer_seen_ns;
 	uint64_t guard;	    /* the address of this side's guard page */
 	uint32_t copy_mark; /* of this side's latest copy, without its kind */

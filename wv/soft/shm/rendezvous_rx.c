@@ -188,7 +188,7 @@ static size_t pull_list(struct shm_link *link, const struct list *list)
 		store_once(pull->sources.parts[i].start, list->remote[i]);
 		store_once(pull->sources.parts[i].size, list->local[i].iov_len);
 	}
-	arm_list(&pull->sources, load_once(link->peer_status->guard));
+	init_remote_iov(&pull->sources, load_once(link->peer_status->guard));
 	begin_copy(link, SHM_COPY_BY_KERNEL);
 	/*
 	 * The sender bounces its oldest fragment first, so checking the next slot covers the list.
@@ -270,7 +270,7 @@ static void request_push(struct shm_link *link, const struct list *list, bool is
 	struct shm_push *push = &link->own_pull->push;
 
 	link->push_range = (struct shm_range){ 0 };
-	arm_list(&push->destinations, link->guard);
+	init_remote_iov(&push->destinations, link->guard);
 	for (uint32_t i = 0; i < list->count; i++) {
 		shm_range_add(&link->push_range, (uintptr_t)list->local[i].iov_base,
 			      list->local[i].iov_len);

@@ -65,7 +65,7 @@ static inline void wake_peer(struct shm_link *link, enum shm_notify_level needed
  */
 static inline void publish_ack(struct shm_link *link, enum shm_notify_level needed)
 {
-	atomic_store_explicit(&link->own_status->ack, (uint64_t)link->fault << 32 | link->consumed,
+	atomic_store_explicit(&link->own_status->ack, (uint64_t)link->nak << 32 | link->consumed,
 			      memory_order_release);
 	wake_peer_unfenced(link, needed);
 }
@@ -100,7 +100,7 @@ static inline void claim_slot(const struct shm_link *link, uint32_t position)
 	store_once(link->out_slots[position % SHM_SLOTS].flags, 0);
 }
 
-static inline void arm_list(struct shm_remote_iov *list, uint64_t guard)
+static inline void init_remote_iov(struct shm_remote_iov *list, uint64_t guard)
 {
 	store_once(list->guard.start, guard);
 	store_once(list->guard.size, 1);

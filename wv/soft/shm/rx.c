@@ -25,7 +25,7 @@ struct part {
 static __attribute__((cold)) bool end_for_violation(struct soft_qp *qp)
 {
 	log_error("an shm peer broke the protocol; closing its connection");
-	soft_qp_fail(qp);
+	soft_qp_enter_error(qp);
 	shutdown(link_of(qp)->socket, SHUT_RDWR);
 	return false;
 }
@@ -91,18 +91,18 @@ static hot_inline bool record_ack(struct shm_link *link, uint32_t consumed)
 	return true;
 }
 
-void shm_send_nak(struct shm_link *link, enum shm_nak fault)
+void shm_send_nak(struct shm_link *link, enum shm_nak nak)
 {
 	assert_spin_held(&link->qp->base.lock);
 	/* The other faults fail a request on one side, and that failure is logged by itself. */
-	if (fault == SHM_NAK_NO_RECEIVE)
+	if (nak == SHM_NAK_NO_RECEIVE)
 		log_warn("refused a peer's message: no receive is posted");
-	else if (fault != SHM_NAK_TOO_LONG && fault != SHM_NAK_OTHER && fault != SHM_NAK_LOST)
+	else if (nak != SHM_NAK_TOO_LONG && nak != SHM_NAK_OTHER && nak != SHM_NAK_LOST)
 		log_warn("refused a peer's Read, Write or atomic: %s",
 			 trace_take_reason("its target is not aligned"));
 	/* The peer must find no rendezvous under way when it sees the fault. */
 	shm_bounce_all(link);
-	link->fault = fault;
+	link->nak = nak;
 	publish_ack(link, SHM_ARMED_FOR_RMA);
 	wake_peer(link, SHM_ARMED_FOR_RMA);
 }
@@ -137,11 +137,11 @@ static bool has_receive(struct soft_qp *qp)
 	return readiness == SOFT_READY;
 }
 
-static bool refuse_and_fail(struct soft_qp *qp, enum shm_nak fault)
+static bool refuse_and_fail(struct soft_qp *qp, enum shm_nak nak)
 {
 	if (!must_answer_first(link_of(qp))) {
-		shm_send_nak(link_of(qp), fault);
-		soft_qp_fail(qp);
+		shm_send_nak(link_of(qp), nak);
+		soft_qp_enter_error(qp);
 	}
 	trace_take_reason(NULL);
 	return false;
@@ -443,7 +443,7 @@ static hot_inline void consume_incoming(struct soft_qp *qp, bool drains)
 	const uint32_t first = link->consumed;
 
 	/* One lap takes all that was there on entry. Later slots bring their own doorbell. */
-	while (likely(!qp->base.failed && !link->fault) && link->consumed - first < SHM_SLOTS) {
+	while (likely(!qp->base.failed && !link->nak) && link->consumed - first < SHM_SLOTS) {
 		struct shm_slot *slot = next_in_slot(link);
 		const uint32_t flags = atomic_load_explicit(&slot->flags, memory_order_acquire);
 
@@ -482,7 +482,7 @@ static hot_inline void consume_incoming(struct soft_qp *qp, bool drains)
 	}
 }
 
-static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t fault)
+static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t nak)
 {
 	struct wv_queue *sends = &qp->base.sends;
 
@@ -497,12 +497,12 @@ static __attribute__((cold)) void fail_outstanding(struct soft_qp *qp, uint64_t 
 	 * The fault belongs to the first request that the peer did not consume. The peer answers no
 	 * more Reads, so the requests before that one are flushed.
 	 */
-	while (fault && fault != SHM_NAK_READ_REVOKED && sends->completed != sends->issued &&
+	while (nak && nak != SHM_NAK_READ_REVOKED && sends->completed != sends->issued &&
 	       is_acknowledged(link_of(qp), wv_queue_request(sends, sends->completed)))
 		wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
 	if (sends->completed != sends->posted)
-		soft_fail_request(sends, fault < ARRAY_SIZE(fault_causes) ? fault_causes[fault]
-									  : CAUSE_REMOTE_FAULT);
+		soft_fail_request(sends, nak < ARRAY_SIZE(fault_causes) ? fault_causes[nak]
+									: CAUSE_REMOTE_FAULT);
 }
 
 static out_of_line void read_ack(struct soft_qp *qp, bool drains)

@@ -85,7 +85,7 @@ static enum fill_result fill_fragment(struct shm_link *link, struct source sourc
 	struct iovec parts[WV_MAX_SGES];
 	uint32_t count;
 
-	if (!source.may_rendezvous || !link->goes_direct || link->fault ||
+	if (!source.may_rendezvous || !link->goes_direct || link->nak ||
 	    !sges_map(source.keys, source.sges, source.offset, size, parts, &count) || count != 1)
 		return copy_fragment(link, source, size);
 	return shm_rendezvous_add(link, parts[0].iov_base, size, (uint32_t)source.keys->key)
@@ -368,7 +368,7 @@ void shm_respond(struct soft_qp *qp)
 		const enum fill_result result = fill_slot(link, SHM_SLOT_RESPONSE, source);
 		if (result == BAD_KEY) {
 			shm_send_nak(link, SHM_NAK_READ_REVOKED);
-			soft_qp_fail(qp);
+			soft_qp_enter_error(qp);
 		}
 		if (result == NO_ROOM || result == BAD_KEY)
 			return;

@@ -126,7 +126,7 @@ struct shm_slot {
 	};
 };
 
-/* A fault says why a receiver has stopped at a message. */
+/* A NAK says why a receiver has stopped at a message. */
 enum shm_nak {
 	SHM_NAK_NONE,
 	SHM_NAK_NO_RECEIVE,
@@ -190,7 +190,7 @@ struct shm_status {
 	 * request, and the active side before it tries tcp instead. Whoever comes second gives up.
 	 */
 	atomic_uint request_is_claimed;
-	/* The lower half counts consumed slots, and the upper half is the next slot's fault. */
+	/* The lower half counts consumed slots, and the upper half is the next slot's NAK. */
 	alignas(2 * SHM_CACHE_LINE) _Atomic uint64_t ack;
 
 	/* These are the serials of this side's exports, by place. A revoked export has 0. */

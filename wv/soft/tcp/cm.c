@@ -42,9 +42,10 @@ static bool may_want_revision_1(const struct tcp_connection *connection, int err
 
 static void retry_with_revision_1(struct tcp_connection *connection)
 {
-	log_warn("%s closed without a reply; dialling once more with MPA revision 1, which has no "
-		 "read limits and no ready message",
-		 wv_address_text(&connection->soft.base.peer).text);
+	log_warn(
+		"%s closed without a reply; connecting once more with MPA revision 1, which has no "
+		"read limits and no ready message",
+		wv_address_text(&connection->soft.base.peer).text);
 	wv_connection_fall_back(&connection->soft.base, FALLBACK_MPA_REVISION_1);
 }
 
@@ -52,7 +53,7 @@ static void report_end(struct tcp_connection *connection, int error)
 {
 	if (may_want_revision_1(connection, error))
 		retry_with_revision_1(connection);
-	else if (error == ETIMEDOUT && connection->phase != TCP_HOLDING)
+	else if (error == ETIMEDOUT && connection->phase != TCP_AWAITING_PROGRAM)
 		report_event(connection, CM_ON_TIMEOUT, CAUSE_OK);
 	else if (error && connection->phase == TCP_CONNECTING)
 		report_event(connection, CM_ON_ERROR, tcp_connect_cause(error));
@@ -74,9 +75,9 @@ static void enter_phase(struct tcp_connection *connection, enum tcp_phase phase)
 	connection->phase = phase;
 	connection->arrived = 0;
 	wv_timer_stop(&connection->timer);
-	wv_fd_set_events(connection->socket, phase == TCP_CONNECTING ? EPOLLOUT
-					     : phase == TCP_HOLDING  ? EPOLLRDHUP
-								     : EPOLLIN);
+	wv_fd_set_events(connection->socket, phase == TCP_CONNECTING	     ? EPOLLOUT
+					     : phase == TCP_AWAITING_PROGRAM ? EPOLLRDHUP
+									     : EPOLLIN);
 }
 
 static bool send_bytes(const struct tcp_connection *connection, const uint8_t *bytes, size_t size)
@@ -106,14 +107,14 @@ static bool send_frame(const struct tcp_connection *connection, const struct fra
 }
 
 /* MPA cannot reject a reply, so a Terminate does that, with the private data behind its fields. */
-static void send_terminate(const struct tcp_connection *connection, enum tcp_fault fault,
+static void send_terminate(const struct tcp_connection *connection, enum tcp_term_code term,
 			   const struct wv_conn_param *param)
 {
 	struct frame frame = { .opcode = FRAME_TERMINATE, .is_last = true, .sequence = 1 };
 	uint8_t bytes[MPA_MAX_SIZE];
 	uint8_t *payload = bytes + frame_header_size(FRAME_TERMINATE);
 
-	frame.size = frame_encode_terminate(fault, NULL, payload);
+	frame.size = frame_encode_terminate(term, NULL, payload);
 	if (param) {
 		memcpy(payload + frame.size, param->data, param->data_size);
 		frame.size += param->data_size;
@@ -166,34 +167,34 @@ static void on_request(struct tcp_connection *connection)
 	connection->soft.base.received = tcp_conn_param_of(&request);
 	tcp_socket_prepare(connection->socket, connection->peer_timeout_ms);
 	tcp_socket_start_keepalive(connection->socket);
-	enter_phase(connection, TCP_HOLDING);
+	enter_phase(connection, TCP_AWAITING_PROGRAM);
 	soft_listener_report_request(&connection->soft);
 }
 
-static void terminate_handshake(struct tcp_connection *connection, enum tcp_fault fault)
+static void terminate_handshake(struct tcp_connection *connection, enum tcp_term_code term)
 {
-	log_handshake_problem(connection, tcp_fault_text(fault));
-	send_terminate(connection, fault, NULL);
+	log_handshake_problem(connection, tcp_term_text(term));
+	send_terminate(connection, term, NULL);
 	report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 }
 
 static void on_reply(struct tcp_connection *connection)
 {
 	const struct mpa_frame reply = mpa_decode(connection->arrival);
-	const enum tcp_fault fault = tcp_fault_of_reply(&reply, &connection->request);
+	const enum tcp_term_code term = tcp_fault_of_reply(&reply, &connection->request);
 	const char *problem = tcp_params_take_reply(&connection->params, &reply);
 
 	connection->soft.base.received = tcp_conn_param_of(&reply);
 	if (reply.rejects) {
 		report_event(connection, CM_ON_REJECTED, CAUSE_OK);
-	} else if (fault) {
-		terminate_handshake(connection, fault);
+	} else if (term) {
+		terminate_handshake(connection, term);
 	} else if (problem) {
 		log_handshake_problem(connection, problem);
 		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
 	} else {
 		tcp_socket_start_keepalive(connection->socket);
-		enter_phase(connection, TCP_HOLDING);
+		enter_phase(connection, TCP_AWAITING_PROGRAM);
 		report_event(connection, CM_ON_REPLY, CAUSE_OK);
 	}
 }
@@ -211,17 +212,17 @@ static void on_reply_rejected(struct tcp_connection *connection, const struct fr
 static void on_first_frame(struct tcp_connection *connection)
 {
 	struct frame frame;
-	const enum tcp_fault fault =
+	const enum tcp_term_code term =
 		connection->params.has_crc && !frame_has_good_crc(connection->arrival)
-			? FAULT_CRC
+			? TERM_CRC
 			: frame_decode(connection->arrival, &frame);
 
-	if (fault) {
-		terminate_handshake(connection, fault);
+	if (term) {
+		terminate_handshake(connection, term);
 	} else if (frame.opcode == FRAME_TERMINATE) {
 		on_reply_rejected(connection, &frame);
 	} else if (!tcp_is_ready_frame(&connection->params, &frame)) {
-		terminate_handshake(connection, FAULT_NO_READY_OPTION);
+		terminate_handshake(connection, TERM_NO_READY_OPTION);
 	} else {
 		if (frame.opcode == FRAME_READ)
 			send_frame(connection,
@@ -245,7 +246,7 @@ static void receive_handshake_frame(struct tcp_connection *connection)
 		if (arrival == ARRIVAL_WHOLE)
 			on_first_frame(connection);
 		else
-			terminate_handshake(connection, FAULT_NO_READY_OPTION);
+			terminate_handshake(connection, TERM_NO_READY_OPTION);
 	} else if (arrival == ARRIVAL_NONSENSE) {
 		log_handshake_problem(connection, "it does not speak MPA");
 		report_event(connection, CM_ON_ABANDONED, CAUSE_OK);
@@ -283,7 +284,7 @@ static void on_handshake_event(struct wv_watch *watch)
 
 		if (error)
 			report_end(connection, error);
-	} else if (connection->phase == TCP_HOLDING) {
+	} else if (connection->phase == TCP_AWAITING_PROGRAM) {
 		if (is_abandoned(&connection->soft.base))
 			report_end(connection, 0);
 	} else if (connection->phase == TCP_AWAITING_READY && !connection->params.ready) {
@@ -368,10 +369,10 @@ static void reject_connection(struct wv_connection *base, const struct wv_conn_p
 {
 	const struct tcp_connection *connection = to_tcp(base);
 
-	if (connection->phase != TCP_HOLDING)
+	if (connection->phase != TCP_AWAITING_PROGRAM)
 		return;
 	if (connection->is_active)
-		send_terminate(connection, FAULT_DECLINED, param);
+		send_terminate(connection, TERM_DECLINED, param);
 	else
 		send_param(connection, param, true);
 }

@@ -104,12 +104,12 @@ void tcp_complete_answered(struct soft_qp *qp)
 
 static enum wv_cause cause_of(const struct frame_terminate *terminate)
 {
-	if (tcp_fault_is_of_access(terminate->fault))
+	if (tcp_term_is_of_access(terminate->term))
 		return CAUSE_REMOTE_ACCESS;
-	if (terminate->fault == FAULT_NO_BUFFER && terminate->queue == QUEUE_SENDS)
+	if (terminate->term == TERM_NO_BUFFER && terminate->queue == QUEUE_SENDS)
 		return CAUSE_PEER_HAS_NO_RECEIVE;
 	/* Like a Send that is too long, a misaligned atomic is an invalid request. */
-	if (terminate->fault == FAULT_TOO_LONG || terminate->fault == FAULT_STREAM)
+	if (terminate->term == TERM_TOO_LONG || terminate->term == TERM_STREAM)
 		return CAUSE_PEER_RECEIVE_TOO_SHORT;
 	return CAUSE_REMOTE_FAULT;
 }
@@ -169,7 +169,7 @@ void tcp_complete_refused(struct soft_qp *qp, const struct frame_terminate *term
 		while (sends->completed != position)
 			wv_queue_complete(sends, CAUSE_FLUSHED, 0, false);
 		wv_queue_complete(sends, cause_of(terminate), 0, false);
-	} else if (terminate->fault == FAULT_LOCAL && !terminate->quotes_frame &&
+	} else if (terminate->term == TERM_LOCAL && !terminate->quotes_frame &&
 		   sends->completed != sends->posted) {
 		wv_queue_complete(sends, CAUSE_PEER_GONE, 0, false);
 	}

@@ -16,7 +16,7 @@ enum tcp_phase {
 	TCP_CONNECTING,
 	TCP_AWAITING_REQUEST,
 	TCP_AWAITING_REPLY,
-	TCP_HOLDING, /* The program has yet to answer the peer's request or reply. */
+	TCP_AWAITING_PROGRAM, /* The program has yet to answer the peer's request or reply. */
 	TCP_AWAITING_READY,
 	TCP_ESTABLISHED
 };
@@ -40,7 +40,7 @@ struct tcp_connection {
 	struct tcp_linger *linger;
 	uint32_t peer_timeout_ms;
 	struct wv_timer watchdog;
-	struct tcp_hearing hearing;
+	struct tcp_liveness liveness;
 	struct tcp_link link;
 };
 

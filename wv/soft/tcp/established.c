@@ -26,8 +26,8 @@ static void start_watchdog(struct tcp_connection *connection)
 
 static void watch_for_silence(struct tcp_connection *connection)
 {
-	connection->link.is_watched = true;
-	connection->hearing = (struct tcp_hearing){ 0 };
+	connection->link.has_watchdog = true;
+	connection->liveness = (struct tcp_liveness){ 0 };
 	start_watchdog(connection);
 }
 
@@ -36,7 +36,7 @@ static void abort_silent_connection(struct tcp_connection *connection)
 {
 	tcp_socket_abort(connection->socket);
 	tcp_link_abandon_input(&connection->link, ETIMEDOUT);
-	wv_task_post(&connection->link.attention);
+	wv_task_post(&connection->link.control_task);
 }
 
 static void on_watchdog(struct wv_timer *timer)
@@ -47,7 +47,8 @@ static void on_watchdog(struct wv_timer *timer)
 	wv_qp_lock(&connection->qp->base, NULL);
 	const bool is_waiting = tcp_socket_unacknowledged(connection->socket) &&
 				!tcp_socket_is_dead(connection->socket);
-	const uint64_t silence_ms = tcp_socket_silence_ms(connection->socket, &connection->hearing);
+	const uint64_t silence_ms =
+		tcp_socket_silence_ms(connection->socket, &connection->liveness);
 
 	if (is_waiting &&
 	    silence_ms >= (uint64_t)connection->peer_timeout_ms / LOOKS * SILENT_LOOKS)
@@ -55,7 +56,7 @@ static void on_watchdog(struct wv_timer *timer)
 	else if (is_waiting || link->output.has_sent)
 		start_watchdog(connection);
 	else
-		link->is_watched = false;
+		link->has_watchdog = false;
 	link->output.has_sent = false;
 	wv_qp_unlock(&connection->qp->base);
 }
@@ -92,7 +93,7 @@ static void service_connection(struct tcp_connection *connection)
 
 	soft_qp_wake(connection->qp);
 	wv_qp_lock(&connection->qp->base, NULL);
-	if (link->output.has_sent && !link->is_watched)
+	if (link->output.has_sent && !link->has_watchdog)
 		watch_for_silence(connection);
 	check_waiting_message(connection);
 	if (link->has_ignored_request && !link->is_to_terminate) {
@@ -122,7 +123,7 @@ static void on_socket_event(struct wv_watch *watch)
 
 static void on_attention_task(struct wv_task *task)
 {
-	service_connection(container_of(task, struct tcp_connection, link.attention));
+	service_connection(container_of(task, struct tcp_connection, link.control_task));
 }
 
 static void on_link_timer(struct wv_timer *timer)
@@ -134,7 +135,7 @@ static void on_link_timer(struct wv_timer *timer)
 	if (link->end_is_known)
 		link->peer_gone = true;
 	else if (link->has_ignored_request)
-		tcp_terminate(connection->qp, FAULT_LOCAL, NULL);
+		tcp_terminate(connection->qp, TERM_LOCAL, NULL);
 	else if (link->awaits_receive)
 		tcp_link_abandon_input(link, 0);
 	wv_qp_unlock(&connection->qp->base);
@@ -154,7 +155,7 @@ void tcp_start(struct wv_connection *base)
 	connection->watchdog.expired = on_watchdog;
 
 	link->peer = &base->peer;
-	link->attention.run = on_attention_task;
+	link->control_task.run = on_attention_task;
 	/* The handshake's last frame may not be acknowledged yet. */
 	link->output.has_sent = true;
 	watch_for_silence(connection);
@@ -178,7 +179,7 @@ void tcp_disconnect(struct wv_connection *base)
 	connection->link.disconnect_pending = true;
 	connection->link.base.ops->progress(connection->qp, true);
 	if (connection->link.awaits_receive)
-		wv_task_post(&connection->link.attention);
+		wv_task_post(&connection->link.control_task);
 	wv_qp_unlock(&connection->qp->base);
 }
 
@@ -186,6 +187,6 @@ void tcp_stop(struct tcp_connection *connection)
 {
 	assert_control_held();
 	soft_qp_detach(connection->qp);
-	wv_task_cancel(&connection->link.attention);
+	wv_task_cancel(&connection->link.control_task);
 	wv_timer_stop(&connection->watchdog);
 }

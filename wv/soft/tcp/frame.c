@@ -185,12 +185,12 @@ static struct frame_atomic get_atomic(const uint8_t *at)
  * Decodes a Read request, an atomic, an atomic's response or immediate data. Each has no payload
  * and is far smaller than any frame limit, so it must come as one frame.
  */
-static enum tcp_fault decode_fields(const uint8_t *at, struct frame *frame)
+static enum tcp_term_code decode_fields(const uint8_t *at, struct frame *frame)
 {
 	if (frame->offset)
-		return FAULT_OFFSET;
+		return TERM_OFFSET;
 	if (frame->size || !frame->is_last)
-		return FAULT_TOO_LONG;
+		return TERM_TOO_LONG;
 
 	switch (frame->opcode) {
 	case FRAME_READ:
@@ -202,7 +202,7 @@ static enum tcp_fault decode_fields(const uint8_t *at, struct frame *frame)
 		frame->atomic = get_atomic(at);
 		if (frame->atomic.operation != ATOMIC_FETCH_ADD &&
 		    frame->atomic.operation != ATOMIC_COMPARE_SWAP)
-			return FAULT_OPCODE;
+			return TERM_OPCODE;
 		break;
 	case FRAME_ATOMIC_RESPONSE:
 		frame->original.id = get32(at);
@@ -211,7 +211,7 @@ static enum tcp_fault decode_fields(const uint8_t *at, struct frame *frame)
 	default:
 		memcpy(frame->immediate, at, sizeof(frame->immediate));
 	}
-	return FAULT_NONE;
+	return TERM_NONE;
 }
 
 static uint32_t ddp_header_size(const uint8_t *bytes)
@@ -219,30 +219,30 @@ static uint32_t ddp_header_size(const uint8_t *bytes)
 	return bytes[DDP_AT] & DDP_TAGGED ? TAGGED_SIZE : UNTAGGED_SIZE;
 }
 
-static enum tcp_fault check_kind(const uint8_t *bytes)
+static enum tcp_term_code check_kind(const uint8_t *bytes)
 {
 	const bool is_tagged = bytes[DDP_AT] & DDP_TAGGED;
 	const uint32_t opcode = bytes[RDMAP_AT] & RDMAP_OPCODE_MASK;
 
 	if (size_before_trailer(bytes) < ddp_header_size(bytes))
-		return FAULT_LENGTH;
+		return TERM_LENGTH;
 	if ((bytes[DDP_AT] & DDP_VERSION_MASK) != DDP_VERSION)
-		return is_tagged ? FAULT_TAGGED_VERSION : FAULT_UNTAGGED_VERSION;
+		return is_tagged ? TERM_TAGGED_VERSION : TERM_UNTAGGED_VERSION;
 	if ((bytes[RDMAP_AT] & RDMAP_VERSION_MASK) != RDMAP_VERSION)
-		return FAULT_RDMAP_VERSION;
+		return TERM_RDMAP_VERSION;
 	if (opcode >= FRAME_OPCODES || is_tagged != (layouts[opcode].queue == QUEUE_TAGGED))
-		return FAULT_OPCODE;
+		return TERM_OPCODE;
 	if (!is_tagged && get32(bytes + QUEUE_AT) != layouts[opcode].queue)
-		return FAULT_QUEUE;
-	return size_before_trailer(bytes) < layouts[opcode].header_size ? FAULT_STREAM : FAULT_NONE;
+		return TERM_QUEUE;
+	return size_before_trailer(bytes) < layouts[opcode].header_size ? TERM_STREAM : TERM_NONE;
 }
 
-enum tcp_fault frame_decode(const uint8_t *bytes, struct frame *frame)
+enum tcp_term_code frame_decode(const uint8_t *bytes, struct frame *frame)
 {
-	const enum tcp_fault fault = check_kind(bytes);
+	const enum tcp_term_code term = check_kind(bytes);
 
-	if (fault)
-		return fault;
+	if (term)
+		return term;
 	frame->opcode = bytes[RDMAP_AT] & RDMAP_OPCODE_MASK;
 	frame->is_last = bytes[DDP_AT] & DDP_LAST;
 	frame->size = size_before_trailer(bytes) - frame_header_size(frame->opcode);
@@ -250,23 +250,23 @@ enum tcp_fault frame_decode(const uint8_t *bytes, struct frame *frame)
 	if (frame_queue(frame->opcode) == QUEUE_TAGGED) {
 		frame->sequence = 0;
 		frame->offset = get64(bytes + ADDRESS_AT);
-		return FAULT_NONE;
+		return TERM_NONE;
 	}
 	frame->sequence = get32(bytes + SEQUENCE_AT);
 	frame->offset = get32(bytes + OFFSET_AT);
 	return frame_header_size(frame->opcode) > UNTAGGED_SIZE
 		       ? decode_fields(bytes + UNTAGGED_SIZE, frame)
-		       : FAULT_NONE;
+		       : TERM_NONE;
 }
 
-uint32_t frame_encode_terminate(enum tcp_fault fault, const uint8_t *culprit,
+uint32_t frame_encode_terminate(enum tcp_term_code term, const uint8_t *culprit,
 				uint8_t payload[FRAME_MAX_TERMINATE])
 {
 	uint32_t quotes = 0;
 	uint32_t size = 0;
 
 	/* After an MPA error the frame's header cannot be trusted, so it is not quoted. */
-	if (culprit && fault < FAULT_CRC &&
+	if (culprit && term < TERM_CRC &&
 	    size_before_trailer(culprit) >= ddp_header_size(culprit)) {
 		const bool is_read = !check_kind(culprit) &&
 				     (culprit[RDMAP_AT] & RDMAP_OPCODE_MASK) == FRAME_READ;
@@ -275,17 +275,17 @@ uint32_t frame_encode_terminate(enum tcp_fault fault, const uint8_t *culprit,
 		size = is_read ? frame_header_size(FRAME_READ) : ddp_header_size(culprit);
 		memcpy(payload + TERMINATE_CONTROL_SIZE, culprit, size);
 	}
-	put16(put16(payload, fault), quotes);
+	put16(put16(payload, term), quotes);
 	return TERMINATE_CONTROL_SIZE + size;
 }
 
 struct frame_terminate frame_decode_terminate(const uint8_t *payload, uint32_t size)
 {
-	struct frame_terminate terminate = { .fault = FAULT_LOCAL, .size = size };
+	struct frame_terminate terminate = { .term = TERM_LOCAL, .size = size };
 
 	if (size < TERMINATE_CONTROL_SIZE)
 		return terminate;
-	terminate.fault |= get16(payload);
+	terminate.term |= get16(payload);
 	/* Any flag counts as a quoted header, since siw puts its flags in the wrong bits. */
 	if (!get16(payload + 2))
 		terminate.size = TERMINATE_CONTROL_SIZE;

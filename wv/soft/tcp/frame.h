@@ -88,7 +88,7 @@ struct frame {
 
 /* This is the decoded payload of a Terminate. */
 struct frame_terminate {
-	enum tcp_fault fault;
+	enum tcp_term_code term;
 	bool quotes_frame;
 	bool quotes_request;	   /* It quotes a request, which the next three fields name. */
 	enum frame_queue queue;	   /* QUEUE_TAGGED for a Write */
@@ -119,13 +119,13 @@ uint32_t frame_seal(uint8_t *bytes, bool with_crc);
 bool frame_has_good_crc(const uint8_t *bytes);
 
 /* Checks and decodes a header. `bytes` holds the whole frame, or FRAME_MAX_HEADER bytes of it. */
-enum tcp_fault frame_decode(const uint8_t *bytes, struct frame *frame);
+enum tcp_term_code frame_decode(const uint8_t *bytes, struct frame *frame);
 
 /*
  * Writes a Terminate's payload, and returns its size. `culprit` is the offending frame, as
  * frame_decode needs it, or NULL.
  */
-uint32_t frame_encode_terminate(enum tcp_fault fault, const uint8_t *culprit,
+uint32_t frame_encode_terminate(enum tcp_term_code term, const uint8_t *culprit,
 				uint8_t payload[FRAME_MAX_TERMINATE]);
 struct frame_terminate frame_decode_terminate(const uint8_t *payload, uint32_t size);
 

@@ -107,7 +107,7 @@ static bool has_header(const struct tcp_input *input)
 	       size >= MIN(frame_measure(next_frame(input)), PEEK_SIZE);
 }
 
-const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_fault *fault)
+const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_term_code *term)
 {
 	while (!has_header(input)) {
 		if (!fill_buffer(input, read_ahead(input)))
@@ -122,7 +122,7 @@ const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_fault *fault)
 		return NULL;
 	input->is_checked = frame_has_good_crc(frame);
 	if (unlikely(!input->is_checked))
-		*fault = FAULT_CRC;
+		*term = TERM_CRC;
 	return frame;
 }
 

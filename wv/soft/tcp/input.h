@@ -37,9 +37,9 @@ void tcp_input_abandon(struct tcp_input *input, int error);
 
 /*
  * Returns the start of the next frame, enough to decode it, or NULL if that has yet to come. A
- * frame with no payload is returned whole. Sets *fault if the CRC is bad.
+ * frame with no payload is returned whole. Sets *term if the CRC is bad.
  */
-const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_fault *fault);
+const uint8_t *tcp_input_peek(struct tcp_input *input, enum tcp_term_code *term);
 
 /* Returns all of the frame that was peeked, or NULL if the rest has yet to come. */
 const uint8_t *tcp_input_whole(struct tcp_input *input);

@@ -30,26 +30,26 @@ static void stop_answering(struct tcp_link *link)
 	link->peer_reads = 0;
 }
 
-void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
+void tcp_terminate(struct soft_qp *qp, enum tcp_term_code term, const uint8_t *culprit)
 {
 	struct tcp_link *link = tcp_link_of(qp);
 	uint8_t payload[FRAME_MAX_TERMINATE];
 	const struct frame frame = { .opcode = FRAME_TERMINATE,
 				     .is_last = true,
-				     .size = frame_encode_terminate(fault, culprit, payload),
+				     .size = frame_encode_terminate(term, culprit, payload),
 				     .sequence = 1 };
 	const char *reason = trace_take_reason("");
 
 	assert_spin_held(&qp->base.lock);
-	/* FAULT_LOCAL is no error: the program knows of it, and is often just closing. */
-	log_write(fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+	/* TERM_LOCAL is no error: the program knows of it, and is often just closing. */
+	log_write(term == TERM_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
 		  "terminating the connection with %s: %s%s%s", wv_address_text(link->peer).text,
-		  tcp_fault_text(fault), *reason ? "; " : "", reason);
+		  tcp_term_text(term), *reason ? "; " : "", reason);
 	link->is_terminated = true;
 	stop_answering(link);
 	tcp_output_add_last(&link->output, &frame, payload);
 	tcp_output_flush(&link->output);
-	soft_qp_fail(qp);
+	soft_qp_enter_error(qp);
 }
 
 static bool has_lost_request(const struct soft_qp *qp)
@@ -65,7 +65,7 @@ static bool needs_attention(const struct soft_qp *qp)
 {
 	const struct tcp_link *link = tcp_link_of(qp);
 
-	return (link->output.has_sent && !link->is_watched) ||
+	return (link->output.has_sent && !link->has_watchdog) ||
 	       (tcp_link_has_ended(link) && !link->end_is_known) || has_lost_request(qp) ||
 	       (link->has_ignored_request && !link->is_to_terminate);
 }
@@ -111,7 +111,7 @@ void tcp_update_wakeups(struct soft_qp *qp)
 		link->events = events;
 	}
 	if (unlikely(needs_attention(qp)))
-		wv_task_post(&link->attention);
+		wv_task_post(&link->control_task);
 }
 
 /* A disconnect is the end of the stream, which follows all requests and answers (DT-14). */
@@ -204,7 +204,7 @@ static void on_qp_failed(struct soft_qp *qp)
 
 	assert_spin_held(&qp->base.lock);
 	link->unconfirmed = NULL;
-	wv_task_post(&link->attention);
+	wv_task_post(&link->control_task);
 }
 
 static void detach_link(struct soft_qp *qp)

@@ -97,10 +97,10 @@ struct tcp_link {
 	bool peer_gone; /* nothing more will be answered */
 
 	/* The progress thread's part */
-	struct wv_task attention;
+	struct wv_task control_task;
 	uint32_t events; /* the epoll events that the socket is watched for */
 	bool wants_wakeups;
-	bool is_watched; /* the watchdog for a silent peer is running */
+	bool has_watchdog; /* the watchdog for a silent peer is running */
 	/* The connection's timer is running, and will send a Terminate for an ignored request. */
 	bool is_to_terminate;
 	bool end_is_known;
@@ -125,10 +125,10 @@ void tcp_link_destroy(struct tcp_link *link);
 void tcp_link_abandon_input(struct tcp_link *link, int error);
 
 /* Fails the QP, and sends a Terminate. `culprit` is the start of the offending frame, or NULL. */
-void tcp_terminate(struct soft_qp *qp, enum tcp_fault fault, const uint8_t *culprit)
+void tcp_terminate(struct soft_qp *qp, enum tcp_term_code term, const uint8_t *culprit)
 	__attribute__((cold));
 
-/* Updates the socket's epoll events and `owes_answer`, and posts the attention task if needed. */
+/* Updates the socket's epoll events and `owes_answer`, and posts the control task if needed. */
 void tcp_update_wakeups(struct soft_qp *qp);
 
 #endif

@@ -75,15 +75,15 @@ const char *tcp_params_take_reply(struct tcp_params *params, const struct mpa_fr
 					reply->wants_crc == params->has_crc);
 }
 
-enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply,
-				  const struct wv_conn_param *request)
+enum tcp_term_code tcp_fault_of_reply(const struct mpa_frame *reply,
+				      const struct wv_conn_param *request)
 {
 	if (reply->peer_to_peer && !reply->ready)
-		return FAULT_NO_READY_OPTION;
+		return TERM_NO_READY_OPTION;
 	if (reply->outbound_reads != MPA_ANY_LIMIT &&
 	    reply->outbound_reads > request->inbound_reads + EXTRA_INBOUND_READS)
-		return FAULT_INSUFFICIENT_IRD;
-	return FAULT_NONE;
+		return TERM_INSUFFICIENT_IRD;
+	return TERM_NONE;
 }
 
 /* A peer that states no limit has only the one that the programs agreed on. */

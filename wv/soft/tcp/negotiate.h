@@ -49,9 +49,9 @@ struct tcp_params tcp_params_of_request(bool wants_crc, bool is_revision_1);
 const char *tcp_params_take_request(struct tcp_params *params, const struct mpa_frame *request);
 const char *tcp_params_take_reply(struct tcp_params *params, const struct mpa_frame *reply);
 
-/* Returns the fault for which a reply must get a Terminate, or FAULT_NONE (RFC 6581). */
-enum tcp_fault tcp_fault_of_reply(const struct mpa_frame *reply,
-				  const struct wv_conn_param *request);
+/* Returns the error for which a reply must get a Terminate, or TERM_NONE (RFC 6581). */
+enum tcp_term_code tcp_fault_of_reply(const struct mpa_frame *reply,
+				      const struct wv_conn_param *request);
 
 /* Builds the request or reply from the negotiated and the program's connection parameters. */
 struct mpa_frame tcp_params_frame(const struct tcp_params *params,

@@ -20,21 +20,21 @@ struct arrival {
 /* Each take_* function for a single frame returns whether it consumed the frame. */
 
 static __attribute__((cold)) bool refuse_frame(struct soft_qp *qp, const struct arrival *arrival,
-					       enum tcp_fault fault)
+					       enum tcp_term_code term)
 {
 	/*
 	 * An earlier Read that is still unanswered may have lost the same token, and fails first.
 	 */
-	if (!tcp_fault_is_of_access(fault) || !tcp_refuse_revoked_read(qp))
-		tcp_terminate(qp, fault, arrival->bytes);
+	if (!tcp_term_is_of_access(term) || !tcp_refuse_revoked_read(qp))
+		tcp_terminate(qp, term, arrival->bytes);
 	return false;
 }
 
 static __attribute__((cold)) bool fail_receive(struct soft_qp *qp, const struct arrival *arrival,
-					       enum wv_cause cause, enum tcp_fault fault)
+					       enum wv_cause cause, enum tcp_term_code term)
 {
 	wv_queue_complete(&qp->base.receives, cause, 0, false);
-	return refuse_frame(qp, arrival, fault);
+	return refuse_frame(qp, arrival, term);
 }
 
 /*
@@ -42,7 +42,7 @@ static __attribute__((cold)) bool fail_receive(struct soft_qp *qp, const struct 
  * its oldest request, which fails with `cause`.
  */
 static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct frame *frame,
-					       enum tcp_fault fault, struct wv_queue *queue,
+					       enum tcp_term_code term, struct wv_queue *queue,
 					       enum wv_cause cause)
 {
 	uint8_t header[FRAME_MAX_HEADER];
@@ -50,7 +50,7 @@ static __attribute__((cold)) bool refuse_taken(struct soft_qp *qp, const struct 
 	if (queue)
 		wv_queue_complete(queue, cause, 0, false);
 	frame_encode(frame, header);
-	return refuse_frame(qp, &(struct arrival){ .bytes = header }, fault);
+	return refuse_frame(qp, &(struct arrival){ .bytes = header }, term);
 }
 
 /*
@@ -63,7 +63,7 @@ static bool place_payload(struct soft_qp *qp, const struct arrival *arrival, str
 	const enum tcp_placement placement = tcp_input_place(arrival->input, frame, parts, count);
 
 	if (unlikely(placement == PLACEMENT_FAULT))
-		refuse_taken(qp, frame, queue ? FAULT_LOCAL : FAULT_SINK_BOUNDS, queue,
+		refuse_taken(qp, frame, queue ? TERM_LOCAL : TERM_SINK_BOUNDS, queue,
 			     CAUSE_LOCAL_PROTECTION);
 	return placement == PLACEMENT_DONE;
 }
@@ -81,7 +81,7 @@ static bool has_receive(struct soft_qp *qp, const struct arrival *arrival)
 	const enum soft_readiness readiness = soft_find_receive(qp);
 
 	if (unlikely(readiness == SOFT_NO_RECEIVE))
-		return refuse_frame(qp, arrival, FAULT_NO_BUFFER);
+		return refuse_frame(qp, arrival, TERM_NO_BUFFER);
 	tcp_link_of(qp)->awaits_receive = readiness == SOFT_WAIT;
 	return readiness == SOFT_READY;
 }
@@ -112,7 +112,7 @@ static bool finish_send(struct soft_qp *qp, const struct frame *frame)
 	const enum wv_cause cause = soft_finish_receive(qp, qp->received, &attr);
 
 	if (unlikely(cause))
-		return refuse_taken(qp, frame, FAULT_CANNOT_INVALIDATE, &qp->base.receives, cause);
+		return refuse_taken(qp, frame, TERM_CANNOT_INVALIDATE, &qp->base.receives, cause);
 	qp->received = 0;
 	link->has_immediate = false;
 	link->next_in[QUEUE_SENDS]++;
@@ -128,14 +128,14 @@ static bool take_send(struct soft_qp *qp, const struct arrival *arrival)
 	uint32_t count;
 
 	if (unlikely(frame->offset != qp->received))
-		return refuse_frame(qp, arrival, FAULT_OFFSET);
+		return refuse_frame(qp, arrival, TERM_OFFSET);
 	if (!has_receive(qp, arrival))
 		return false;
 	if (unlikely(frame->size >
 		     wv_queue_request(receives, receives->completed)->size - qp->received))
-		return fail_receive(qp, arrival, CAUSE_RECEIVE_TOO_SHORT, FAULT_TOO_LONG);
+		return fail_receive(qp, arrival, CAUSE_RECEIVE_TOO_SHORT, TERM_TOO_LONG);
 	if (unlikely(!map_oldest(qp, receives, qp->received, frame, parts, &count)))
-		return fail_receive(qp, arrival, CAUSE_LOCAL_PROTECTION, FAULT_LOCAL);
+		return fail_receive(qp, arrival, CAUSE_LOCAL_PROTECTION, TERM_LOCAL);
 	if (!place_payload(qp, arrival, receives, parts, count))
 		return false;
 	qp->received += frame->size;
@@ -153,7 +153,7 @@ static bool take_immediate(struct soft_qp *qp, const struct arrival *arrival)
 	};
 
 	if (qp->received)
-		return refuse_frame(qp, arrival, FAULT_OFFSET);
+		return refuse_frame(qp, arrival, TERM_OFFSET);
 	memcpy(&attr.immediate, data, sizeof(attr.immediate));
 	if (!memcmp(data + sizeof(attr.immediate), TCP_IMMEDIATE_OF_SEND, sizeof(attr.immediate))) {
 		link->has_immediate = true;
@@ -188,8 +188,7 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 
 	if (range.size && unlikely(!key_allows(keys, &range)))
 		return refuse_frame(qp, arrival,
-				    is_bad_key(keys, range.key) ? FAULT_SINK_KEY
-								: FAULT_SINK_BOUNDS);
+				    is_bad_key(keys, range.key) ? TERM_SINK_KEY : TERM_SINK_BOUNDS);
 	payload_order();
 	if (!place_payload(qp, arrival, NULL, parts, 1))
 		return false;
@@ -200,26 +199,26 @@ static bool take_write(struct soft_qp *qp, const struct arrival *arrival)
 	return true;
 }
 
-static enum tcp_fault source_fault(const struct key_cache *cache, uint32_t key)
+static enum tcp_term_code source_fault(const struct key_cache *cache, uint32_t key)
 {
-	return is_bad_key(cache, key) ? FAULT_SOURCE_KEY : FAULT_SOURCE_BOUNDS;
+	return is_bad_key(cache, key) ? TERM_SOURCE_KEY : TERM_SOURCE_BOUNDS;
 }
 
-static enum tcp_fault prepare_read(struct soft_qp *qp, const struct frame *frame,
-				   struct tcp_answer *answer)
+static enum tcp_term_code prepare_read(struct soft_qp *qp, const struct frame *frame,
+				       struct tcp_answer *answer)
 {
 	struct key_cache *keys = &qp->keys[KEYS_REMOTE_READ];
 	const struct wv_sge source = { (void *)(uintptr_t)frame->read.source.address,
 				       frame->read.size, frame->read.source.key };
 
 	*answer = (struct tcp_answer){ .sink = frame->read.sink, .source = source };
-	return !source.size || key_allows(keys, &source) ? FAULT_NONE
+	return !source.size || key_allows(keys, &source) ? TERM_NONE
 							 : source_fault(keys, source.key);
 }
 
 /* Repeats a compare-and-swap until it has guessed the old value, which works for any mask. */
-static enum tcp_fault carry_out_atomic(struct soft_qp *qp, const struct frame_atomic *atomic,
-				       struct tcp_answer *answer)
+static enum tcp_term_code carry_out_atomic(struct soft_qp *qp, const struct frame_atomic *atomic,
+					   struct tcp_answer *answer)
 {
 	union wv_operand step = { .remote = { .key = atomic->target.key,
 					      .address = atomic->target.address } };
@@ -235,7 +234,7 @@ static enum tcp_fault carry_out_atomic(struct soft_qp *qp, const struct frame_at
 	*answer = (struct tcp_answer){ .is_atomic = true, .sink = { atomic->id, found } };
 	if (cause == CAUSE_REMOTE_ACCESS)
 		return source_fault(&qp->keys[KEYS_REMOTE_ATOMIC], atomic->target.key);
-	return cause ? FAULT_STREAM : FAULT_NONE;
+	return cause ? TERM_STREAM : TERM_NONE;
 }
 
 static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
@@ -244,16 +243,16 @@ static bool take_read(struct soft_qp *qp, const struct arrival *arrival)
 	struct tcp_answer answer;
 
 	if (link->peer_reads == link->inbound_reads)
-		return refuse_frame(qp, arrival, FAULT_NO_BUFFER);
+		return refuse_frame(qp, arrival, TERM_NO_BUFFER);
 
-	const enum tcp_fault fault =
+	const enum tcp_term_code term =
 		arrival->frame.opcode == FRAME_READ
 			? prepare_read(qp, &arrival->frame, &answer)
 			: carry_out_atomic(qp, &arrival->frame.atomic, &answer);
-	if (unlikely(fault)) {
+	if (unlikely(term)) {
 		/* Answer the earlier Reads first, as far as there is room, so that they succeed. */
 		tcp_transmit(qp);
-		return !link->is_terminated && refuse_frame(qp, arrival, fault);
+		return !link->is_terminated && refuse_frame(qp, arrival, term);
 	}
 	link->next_in[QUEUE_READS]++;
 	link->reported_messages = link->placed_messages;
@@ -272,18 +271,18 @@ static bool take_read_response(struct soft_qp *qp, const struct arrival *arrival
 
 	if (request ? tcp_has_confirmation(request) : link->stale_confirmations) {
 		if (unlikely(frame->size || !frame->is_last))
-			return refuse_frame(qp, arrival, FAULT_SINK_BOUNDS);
+			return refuse_frame(qp, arrival, TERM_SINK_BOUNDS);
 		tcp_complete_answered(qp);
 		return drop_frame(arrival);
 	}
 	if (unlikely(!request || request->opcode != OPCODE_READ))
-		return refuse_frame(qp, arrival, FAULT_OPCODE);
+		return refuse_frame(qp, arrival, TERM_OPCODE);
 	if (request->size && unlikely(frame->key != TCP_SINK_KEY))
-		return refuse_frame(qp, arrival, FAULT_SINK_KEY);
+		return refuse_frame(qp, arrival, TERM_SINK_KEY);
 	if (unlikely((frame->size && frame->offset != qp->read) ||
 		     frame->size > request->size - qp->read ||
 		     (frame->is_last && frame->size != request->size - qp->read)))
-		return refuse_frame(qp, arrival, FAULT_SINK_BOUNDS);
+		return refuse_frame(qp, arrival, TERM_SINK_BOUNDS);
 	if (unlikely(!map_oldest(qp, &qp->base.sends, qp->read, frame, parts, &count))) {
 		soft_fail_request(&qp->base.sends, CAUSE_LOCAL_PROTECTION);
 		return drop_frame(arrival);
@@ -303,9 +302,9 @@ static bool take_atomic_response(struct soft_qp *qp, const struct arrival *arriv
 	uint64_t value = arrival->frame.original.value;
 
 	if (!request || !wv_opcode_is_atomic(request->opcode))
-		return refuse_frame(qp, arrival, FAULT_OPCODE);
+		return refuse_frame(qp, arrival, TERM_OPCODE);
 	if (arrival->frame.original.id != tcp_oldest_read_number(link))
-		return refuse_frame(qp, arrival, FAULT_STREAM);
+		return refuse_frame(qp, arrival, TERM_STREAM);
 
 	const enum wv_cause cause = soft_copy_in(qp, &qp->base.sends, 0, (uint8_t *)&value,
 						 sizeof(value), sizeof(value));
@@ -328,16 +327,16 @@ static __attribute__((cold)) bool take_terminate(struct soft_qp *qp, const struc
 
 	const struct frame_terminate terminate =
 		frame_decode_terminate(bytes + frame_header_size(FRAME_TERMINATE), frame->size);
-	log_write(terminate.fault == FAULT_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
+	log_write(terminate.term == TERM_LOCAL ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR,
 		  "%s terminated the connection with code %04x: %s",
-		  wv_address_text(link->peer).text, terminate.fault & UINT16_MAX,
-		  tcp_fault_text(terminate.fault));
+		  wv_address_text(link->peer).text, terminate.term & UINT16_MAX,
+		  tcp_term_text(terminate.term));
 	if (!qp->base.failed)
 		tcp_complete_refused(qp, &terminate);
 	link->is_terminated = true;
 	link->peer_reads = 0;
 	tcp_output_shut(&link->output);
-	soft_qp_fail(qp);
+	soft_qp_enter_error(qp);
 	return false;
 }
 
@@ -390,7 +389,7 @@ static bool take_frame(struct soft_qp *qp, const struct arrival *arrival)
 	if (unlikely(qp->base.failed))
 		return !link->is_terminated && take_after_failure(qp, arrival);
 	if (queue != QUEUE_TAGGED && unlikely(arrival->frame.sequence != link->next_in[queue]))
-		return refuse_frame(qp, arrival, FAULT_SEQUENCE);
+		return refuse_frame(qp, arrival, TERM_SEQUENCE);
 
 	/* The program may exit as soon as it sees a message, so the flag is set beforehand. */
 	atomic_store_explicit(&link->owes_answer, true, memory_order_relaxed);
@@ -418,15 +417,15 @@ static bool take_frame(struct soft_qp *qp, const struct arrival *arrival)
 static hot_inline bool peek_frame(struct soft_qp *qp, struct tcp_input *input,
 				  struct arrival *arrival)
 {
-	enum tcp_fault fault = FAULT_NONE;
+	enum tcp_term_code term = TERM_NONE;
 
 	arrival->input = input;
-	arrival->bytes = tcp_input_peek(input, &fault);
+	arrival->bytes = tcp_input_peek(input, &term);
 	if (!arrival->bytes)
 		return false;
-	if (likely(!fault))
-		fault = frame_decode(arrival->bytes, &arrival->frame);
-	return likely(!fault) || refuse_frame(qp, arrival, fault);
+	if (likely(!term))
+		term = frame_decode(arrival->bytes, &arrival->frame);
+	return likely(!term) || refuse_frame(qp, arrival, term);
 }
 
 /* Returns whether it consumed any frame. */

@@ -173,16 +173,16 @@ bool tcp_socket_owes_data(int socket)
  * TCP_INFO times only data and ACKs, but a peer that takes no data may send nothing but probes. So
  * the count of incoming segments is watched too.
  */
-uint64_t tcp_socket_silence_ms(int socket, struct tcp_hearing *hearing)
+uint64_t tcp_socket_silence_ms(int socket, struct tcp_liveness *liveness)
 {
 	const struct tcp_info info = query_tcp_info(socket);
 	const uint64_t timed_ms = MIN(info.tcpi_last_ack_recv, info.tcpi_last_data_recv);
 	const uint64_t now = monotonic_ns();
 
-	if (!hearing->last_ns)
-		hearing->last_ns = MAX(now - MIN(now, timed_ms * NS_PER_MS), 1);
-	else if (info.tcpi_segs_in != hearing->segments)
-		hearing->last_ns = now;
-	hearing->segments = info.tcpi_segs_in;
-	return MIN(timed_ms, (now - hearing->last_ns) / NS_PER_MS);
+	if (!liveness->last_ns)
+		liveness->last_ns = MAX(now - MIN(now, timed_ms * NS_PER_MS), 1);
+	else if (info.tcpi_segs_in != liveness->segments)
+		liveness->last_ns = now;
+	liveness->segments = info.tcpi_segs_in;
+	return MIN(timed_ms, (now - liveness->last_ns) / NS_PER_MS);
 }

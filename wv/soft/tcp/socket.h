@@ -34,12 +34,12 @@ bool tcp_socket_is_dead(int socket);
 bool tcp_socket_owes_data(int socket);
 
 /* This records when a socket last heard from its peer. Zeroed, it knows nothing. */
-struct tcp_hearing {
+struct tcp_liveness {
 	uint32_t segments;
 	uint64_t last_ns;
 };
 
-/* Returns how long no segment has come, judging by this call and earlier ones with `hearing`. */
-uint64_t tcp_socket_silence_ms(int socket, struct tcp_hearing *hearing);
+/* Returns how long no segment has come, judging by this call and earlier ones with `liveness`. */
+uint64_t tcp_socket_silence_ms(int socket, struct tcp_liveness *liveness);
 
 #endif

@@ -293,7 +293,7 @@ static __attribute__((cold)) void refuse_answer(struct soft_qp *qp, uint32_t ind
 	uint8_t header[FRAME_MAX_HEADER];
 
 	frame_encode(&read, header);
-	tcp_terminate(qp, FAULT_SOURCE_KEY, header);
+	tcp_terminate(qp, TERM_SOURCE_KEY, header);
 }
 
 bool tcp_refuse_revoked_read(struct soft_qp *qp)
