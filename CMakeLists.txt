@@ -120,7 +120,7 @@ if(NETDIRECT_TOOLS OR BUILD_TESTING)
 endif()
 # The guest preloads the profiles' layer into programs that have no sanitizer.
 if(PROJECT_IS_TOP_LEVEL AND NOT NETDIRECT_SANITIZE)
-  add_subdirectory(tests/profiles/layer EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/verbs/profiles/layer EXCLUDE_FROM_ALL)
 endif()
 if(BUILD_TESTING)
   enable_testing()

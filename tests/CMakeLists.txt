@@ -3,10 +3,10 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 # What needs no Check.
 add_library(test_base STATIC
-    support/face.c
-    support/face_v1.c
-    support/face_v2.c
-    support/face_winverbs.c
+    support/api.c
+    support/api_v1.c
+    support/api_v2.c
+    support/api_winverbs.c
     support/shm_peer.c
     support/system.c)
 target_include_directories(test_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
@@ -27,8 +27,8 @@ add_library(test_support STATIC
 target_link_libraries(test_support PUBLIC test_runner)
 
 # Tests register themselves, so a file that was left off a list would go unnoticed.
-file(GLOB SUITE_SOURCES CONFIGURE_DEPENDS suite/*.c)
-add_executable(suite ${SUITE_SOURCES})
+file(GLOB SUITE_SOURCES CONFIGURE_DEPENDS contract/*/*.c shm/*.c verbs/*.c)
+add_executable(suite ${SUITE_SOURCES} tools/originals.c)
 target_link_libraries(suite PRIVATE test_support)
 target_compile_definitions(suite PRIVATE TOOL_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(suite ndcat ndcheck ndping ndpingpong ndrping ndrpingpong)
@@ -74,25 +74,22 @@ target_link_libraries(unit PRIVATE test_runner unit_subjects)
 set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 
 add_subdirectory(bench)
-add_subdirectory(fuzz)
-add_subdirectory(load)
-add_subdirectory(model)
 add_subdirectory(process)
-add_subdirectory(profiles)
-add_subdirectory(sessions)
-add_subdirectory(stress)
-add_subdirectory(sweep)
+add_subdirectory(verbs/profiles)
+foreach(folder fuzz load model sessions stress sweep)
+  add_subdirectory(robustness/${folder})
+endforeach()
 
 set(HERE ${CMAKE_CURRENT_SOURCE_DIR})
 set(BIN ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME unit COMMAND unit)
-add_test(NAME rules COMMAND ${HERE}/rules $<TARGET_FILE:suite>)
-add_test(NAME layers COMMAND ${HERE}/layers $<TARGET_OBJECTS:netdirect_static> COMMAND_EXPAND_LISTS)
+add_test(NAME rules COMMAND ${HERE}/source/rules $<TARGET_FILE:suite>)
+add_test(NAME layers COMMAND ${HERE}/source/layers $<TARGET_OBJECTS:netdirect_static> COMMAND_EXPAND_LISTS)
 add_test(NAME suite COMMAND suite)
 add_test(NAME namespaces COMMAND suite --namespaces)
 add_test(NAME tools COMMAND ${HERE}/tools/run ${BIN})
-add_test(NAME install COMMAND ${HERE}/install/run ${PROJECT_BINARY_DIR})
-add_test(NAME guest COMMAND ${HERE}/guest/run rxe ${HERE}/guest/all ${BIN} suite)
+add_test(NAME install COMMAND ${HERE}/packaging/install/run ${PROJECT_BINARY_DIR})
+add_test(NAME guest COMMAND ${HERE}/env/guest/run rxe ${HERE}/env/guest/all ${BIN} suite)
 # Peers that spin, and the guest, crawl if they have to share a processor.
 set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 set_tests_properties(install PROPERTIES LABELS install)
@@ -105,5 +102,5 @@ if(NOT NETDIRECT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 # Only so that the linter knows how to compile it; install/run builds it as a user would.
-add_library(consumer OBJECT EXCLUDE_FROM_ALL install/consumer.c)
+add_library(consumer OBJECT EXCLUDE_FROM_ALL packaging/install/consumer.c)
 target_link_libraries(consumer PRIVATE netdirect)

@@ -1,5 +1,5 @@
 /* The measurements that compare the three APIs. Each prints one JSON value. */
-#include "face.h"
+#include "api.h"
 #include "machine.h"
 #include "pair.h"
 

@@ -1,5 +1,5 @@
 /* What other connections on the same CQ cost one, through ND v2. Prints microseconds. */
-#include "face.h"
+#include "api.h"
 #include "pair.h"
 #include "samples/tools/common/adapter.h"
 

@@ -1,3 +1,5 @@
+target_sources(suite PRIVATE cancellation.c forks.c no_netlink.c real_time.c)
+
 # One program, with each of the three ways to get the library.
 foreach(way shared static dlopen)
   add_executable(fork_handlers_${way} fork_handlers.c)
@@ -33,17 +35,17 @@ add_library(own_verbs_exported OBJECT own_verbs.c)
 add_library(own_verbs_unexported OBJECT own_verbs.c)
 add_library(own_verbs_user OBJECT own_verbs_user.c)
 # test_base would bring the shared library with it.
-add_library(own_verbs_faces OBJECT ../support/face.c ../support/face_v1.c ../support/face_v2.c
-                                   ../support/face_winverbs.c ../support/system.c)
-foreach(part exported unexported user faces)
+add_library(own_verbs_apis OBJECT ../support/api.c ../support/api_v1.c ../support/api_v2.c
+                                   ../support/api_winverbs.c ../support/system.c)
+foreach(part exported unexported user apis)
   set_target_properties(own_verbs_${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(own_verbs_${part} PRIVATE .. ${PROJECT_SOURCE_DIR}
                              ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 set_target_properties(own_verbs_unexported PROPERTIES C_VISIBILITY_PRESET hidden)
-set_target_properties(own_verbs_unexported own_verbs_faces PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(own_verbs_unexported own_verbs_apis PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-set(USER $<TARGET_OBJECTS:own_verbs_user> $<TARGET_OBJECTS:own_verbs_faces>)
+set(USER $<TARGET_OBJECTS:own_verbs_user> $<TARGET_OBJECTS:own_verbs_apis>)
 set(OWN_VERBS $<TARGET_OBJECTS:own_verbs_exported>)
 add_library(own_verbs SHARED ${OWN_VERBS})
 add_library(own_verbs_plugin MODULE ${USER} ${OWN_VERBS})

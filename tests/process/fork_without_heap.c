@@ -3,7 +3,7 @@
  * page of the heap. A child that only calls exec must survive the library's fork handlers all the
  * same.
  */
-#include "support/face.h"
+#include "support/api.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Lists the devices through own_verbs.c, and then sends a message through each API. */
 #include "own_verbs.h"
-#include "support/face.h"
+#include "support/api.h"
 
 #include <link.h>
 #include <stdio.h>

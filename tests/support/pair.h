@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_PAIR_H
 #define TESTS_SUPPORT_PAIR_H
 
-#include "face.h"
+#include "api.h"
 #include "node.h"
 
 #define PAIR_DEPTH 16

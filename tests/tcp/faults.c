@@ -1,4 +1,4 @@
-/* Two hosts with a router between them, and what can go wrong there. suite/loss.c has more. */
+/* Two hosts with a router between them, and what can go wrong there. loss.c has more. */
 #include "support/network.h"
 
 #include <signal.h>
@@ -288,7 +288,8 @@ static void post_flood(struct node *node, const struct node *other, UINT32 token
 	}
 }
 
-/* Both fill their sockets during a partition. With CRC and without; nobody polls the second side.
+/*
+ * Both fill their sockets during a partition. With CRC and without; nobody polls the second side.
  */
 FAULT_TEST(two_peers_that_flood_each_other_get_through, "DT-12 DT-13", 2)
 {

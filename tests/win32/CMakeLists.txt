@@ -1,3 +1,6 @@
+# These need the transports.
+target_sources(suite PRIVATE handles.c kit_memory.c)
+
 add_executable(win32 ip_helper.c memory.c modules.c scan.c socket_calls.c sockets.c system.c
     text.c threads.c)
 target_link_libraries(win32 PRIVATE netdirect::win32 test_runner)
@@ -30,5 +33,5 @@ target_link_libraries(own_headers PRIVATE netdirect::win32)
 
 add_test(NAME win32 COMMAND win32)
 add_test(NAME win32-programs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-add_test(NAME win32-install COMMAND ${PROJECT_SOURCE_DIR}/tests/install/win32 ${PROJECT_BINARY_DIR})
+add_test(NAME win32-install COMMAND ${PROJECT_SOURCE_DIR}/tests/packaging/install/win32 ${PROJECT_BINARY_DIR})
 set_tests_properties(win32-install PROPERTIES LABELS install)
