@@ -8,7 +8,8 @@ add_library(test_base STATIC
     support/api_v2.c
     support/api_winverbs.c
     support/shm_peer.c
-    support/system.c)
+    support/system.c
+    support/transport.c)
 target_include_directories(test_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_base PUBLIC netdirect Threads::Threads)
 
@@ -18,6 +19,7 @@ target_link_libraries(test_runner PUBLIC test_base PkgConfig::CHECK PkgConfig::R
 add_library(test_support STATIC
     support/expect.c
     support/file_memory.c
+    support/fixture.c
     support/node.c
     support/objects.c
     support/pair.c
@@ -71,7 +73,9 @@ add_executable(unit
     unit/take_over.c)
 target_link_libraries(unit PRIVATE test_runner unit_subjects)
 # The objects are C's, and have no run-time type information.
-set_source_files_properties(abi/from_cpp.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+# C++ also warns of the fields that TEST leaves to their defaults.
+set_source_files_properties(abi/from_cpp.cpp PROPERTIES
+                            COMPILE_OPTIONS "-fno-sanitize=vptr;-Wno-missing-field-initializers")
 
 add_subdirectory(bench)
 add_subdirectory(process)

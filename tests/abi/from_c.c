@@ -32,7 +32,7 @@
 #define TEXT_OF(...) #__VA_ARGS__
 #define EXPANSION_OF(...) TEXT_OF(__VA_ARGS__)
 
-BARE_TEST(each_call_macro_calls_its_own_method, "OB-2")
+TEST(each_call_macro_calls_its_own_method, "", NULL)
 {
 #define SLOT(iface, index, method, ...) \
 	ck_assert_str_eq(EXPANSION_OF(iface##_##method(o, a)), "(o)->lpVtbl->" #method "(o, a)");
@@ -52,7 +52,7 @@ static void expect_iid(const IID *iid, const char *expected)
 	ck_assert_str_eq(text, expected);
 }
 
-BARE_TEST(each_interface_has_its_iid_and_no_further_slot, "OB-2")
+TEST(each_interface_has_its_iid_and_no_further_slot, "", NULL)
 {
 #define IFACE(iface, slots, iid) \
 	_Static_assert(sizeof(iface##Vtbl) == (slots) * sizeof(void *), #iface); \
@@ -60,7 +60,7 @@ BARE_TEST(each_interface_has_its_iid_and_no_further_slot, "OB-2")
 #include "interfaces.def"
 }
 
-BARE_TEST(each_constant_has_its_value_and_each_status_its_name, "OV-2")
+TEST(each_constant_has_its_value_and_each_status_its_name, "", NULL)
 {
 #define VALUE(name, value) _Static_assert((name) == (value), #name);
 #define PIN_STATUS(name, value) \

@@ -36,7 +36,7 @@ template <typename Method> static size_t slot_of(Method method)
 	return words[0] / sizeof(void *);
 }
 
-BARE_TEST(each_virtual_method_has_its_slot_and_type, "OB-2")
+TEST(each_virtual_method_has_its_slot_and_type, "", NULL)
 {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define SLOT(iface, index, method, result, ...) \
@@ -47,7 +47,7 @@ BARE_TEST(each_virtual_method_has_its_slot_and_type, "OB-2")
 #include "slots.def"
 }
 
-BARE_TEST(virtual_calls_reach_the_objects, "OB-1 OB-2 DT-29")
+TEST(virtual_calls_reach_the_objects, "OB-1 OB-2 DT-29", NULL)
 {
 	sockaddr_in address = {};
 	IND2Adapter *adapter = nullptr;
@@ -80,7 +80,7 @@ BARE_TEST(virtual_calls_reach_the_objects, "OB-1 OB-2 DT-29")
 	ck_assert(CloseHandle(file) && IID_IUnknown != IID_IND2Adapter);
 }
 
-BARE_TEST(virtual_calls_reach_the_winverbs_objects, "OB-1 OB-2 WV-1")
+TEST(virtual_calls_reach_the_winverbs_objects, "OB-1 OB-2 WV-1", NULL)
 {
 	sockaddr_in address = {};
 	WV_DEVICE_ADDRESS place = {};

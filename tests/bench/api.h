@@ -1,14 +1,14 @@
 /* One end of a connection through one of the three APIs, and the loop that times them all. */
-#ifndef TESTS_BENCH_FACE_H
-#define TESTS_BENCH_FACE_H
+#ifndef TESTS_BENCH_API_H
+#define TESTS_BENCH_API_H
 
 #include "samples/tools/common/adapter.h"
 
 #define MESSAGE_SIZE 8
 #define DEPTH 16
 
-/* A process has one end, so each face keeps its objects to itself. */
-struct face {
+/* A process has one end, so each API keeps its objects to itself. */
+struct api {
 	const char *name;
 
 	/* Makes the queues and the connector, and registers MESSAGE_SIZE bytes. */
@@ -25,9 +25,9 @@ struct face {
 	void (*play)(bool leads, uint32_t trips);
 };
 
-extern const struct face face_v1;
-extern const struct face face_v2;
-extern const struct face face_winverbs;
+extern const struct api api_v1;
+extern const struct api api_v2;
+extern const struct api api_winverbs;
 
 struct tally {
 	uint32_t sends;
@@ -61,7 +61,7 @@ static inline void tally_v2(IND2CompletionQueue *cq, struct tally *finished)
 IND2Listener *listen_v2(const struct adapter *on, union address *local);
 
 /*
- * The shape of ndpingpong's loop, inlined into each face so that none pays for a further call.
+ * The shape of ndpingpong's loop, inlined into each API so that none pays for a further call.
  * It returns with all its sends finished.
  */
 static inline __attribute__((always_inline)) void play(bool leads, uint32_t trips,

@@ -81,6 +81,4 @@ static void v1_play(bool leads, uint32_t trips)
 	play(leads, trips, v1_send, v1_receive, v1_poll);
 }
 
-const struct face face_v1 = {
-	"v1", v1_open, v1_listen, v1_accept, v1_connect, v1_receive, v1_play
-};
+const struct api api_v1 = { "v1", v1_open, v1_listen, v1_accept, v1_connect, v1_receive, v1_play };

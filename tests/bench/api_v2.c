@@ -85,6 +85,4 @@ static void v2_play(bool leads, uint32_t trips)
 	play(leads, trips, v2_send, v2_receive, v2_poll);
 }
 
-const struct face face_v2 = {
-	"v2", v2_open, v2_listen, v2_accept, v2_connect, v2_receive, v2_play
-};
+const struct api api_v2 = { "v2", v2_open, v2_listen, v2_accept, v2_connect, v2_receive, v2_play };

@@ -99,5 +99,5 @@ static void wv_play(bool leads, uint32_t trips)
 	play(leads, trips, wv_send, wv_receive, wv_poll);
 }
 
-const struct face face_winverbs = { "WinVerbs", wv_open,    wv_listen, wv_accept,
-				    wv_connect, wv_receive, wv_play };
+const struct api api_winverbs = { "WinVerbs", wv_open,	  wv_listen, wv_accept,
+				  wv_connect, wv_receive, wv_play };

@@ -10,7 +10,7 @@
 #define TRIPS 100000
 #define FAILED_CONNECTS 10000
 
-static const struct face *face;
+static const struct api *api;
 
 static union address start(void)
 {
@@ -20,10 +20,10 @@ static union address start(void)
 	tool_check(NdStartup(), "start");
 
 	const union address local = address_parse("127.0.0.1", 0);
-	face->open(&local, &buffer);
+	api->open(&local, &buffer);
 	/* The loop posts each replacement before it has seen the receive finish. */
 	for (int i = 0; i < DEPTH - 1; i++)
-		face->receive();
+		api->receive();
 	return local;
 }
 
@@ -33,11 +33,11 @@ static void lead(void)
 	start();
 
 	const union address server = pair_hear();
-	tool_check(face->connect(&server), "connect");
-	face->play(true, WARM_UP);
+	tool_check(api->connect(&server), "connect");
+	api->play(true, WARM_UP);
 
 	const uint64_t started = tool_now_ns();
-	face->play(true, TRIPS);
+	api->play(true, TRIPS);
 	pair_report(started, UINT64_C(2) * TRIPS);
 }
 
@@ -45,10 +45,10 @@ static void serve(void)
 {
 	union address local = start();
 
-	face->listen(&local);
+	api->listen(&local);
 	pair_tell(&local);
-	face->accept();
-	face->play(false, WARM_UP + TRIPS);
+	api->accept();
+	api->play(false, WARM_UP + TRIPS);
 }
 
 struct holdings {
@@ -63,7 +63,7 @@ static struct holdings fail_to_connect(const union address *to, int count)
 	glob_t descriptors;
 
 	for (int i = 0; i < count; i++) {
-		const HRESULT status = face->connect(to);
+		const HRESULT status = api->connect(to);
 
 		if (status != ND_CONNECTION_REFUSED)
 			tool_fail(status, "a Connect was not refused");
@@ -92,19 +92,19 @@ static int measure_retries(void)
 	const struct holdings after = fail_to_connect(&nobody, FAILED_CONNECTS);
 	printf("{\"api\": \"%s\", \"connects\": %d, \"descriptors\": %ld, \"resident_kib\": %ld, "
 	       "\"heap_bytes\": %ld}\n",
-	       face->name, FAILED_CONNECTS, after.descriptors - before.descriptors,
+	       api->name, FAILED_CONNECTS, after.descriptors - before.descriptors,
 	       after.resident_kib - before.resident_kib, after.heap_bytes - before.heap_bytes);
 	return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
-	const struct face *const faces[] = { &face_v2, &face_v1, &face_winverbs, NULL };
+	const struct api *const apis[] = { &api_v2, &api_v1, &api_winverbs, NULL };
 
-	for (size_t i = 0; argc == 3 && (face = faces[i]); i++) {
-		if (!strcmp(argv[2], face->name) && !strcmp(argv[1], "latency"))
+	for (size_t i = 0; argc == 3 && (api = apis[i]); i++) {
+		if (!strcmp(argv[2], api->name) && !strcmp(argv[1], "latency"))
 			return pair_run(serve, lead);
-		if (!strcmp(argv[2], face->name) && !strcmp(argv[1], "retries"))
+		if (!strcmp(argv[2], api->name) && !strcmp(argv[1], "retries"))
 			return measure_retries();
 	}
 	fputs("usage: bench_apis latency|retries v2|v1|WinVerbs\n", stderr);

@@ -76,7 +76,7 @@ static void begin(HRESULT status)
 		tool_fail(status, "a step did not begin");
 }
 
-static void dial_row(void)
+static void connect_row(void)
 {
 	union address local = server;
 
@@ -116,7 +116,7 @@ static void open_row(uint32_t receives)
 	if (listener)
 		accept_row();
 	else
-		dial_row();
+		connect_row();
 	await_step();
 }
 

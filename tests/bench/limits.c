@@ -114,7 +114,8 @@ static void kernel_take(int side, uint32_t turn)
 		continue;
 }
 
-/* Each side copies its half of every message, several to a call, and neither waits for the other.
+/*
+ * Each side copies its half of every message, several to a call, and neither waits for the other.
  */
 static void kernel_halve(int side, uint32_t turn)
 {
@@ -162,7 +163,7 @@ static void tcp_take(int side, uint32_t turn)
 static union address address;
 static int port;
 
-static void dial(void)
+static void start_connect(void)
 {
 	stream = socket(AF_INET, SOCK_STREAM, 0);
 	check(!connect(stream, &address.any, sizeof(address.v4)));
@@ -170,7 +171,7 @@ static void dial(void)
 
 static void connect_put(int side, uint32_t turn)
 {
-	dial();
+	start_connect();
 	tcp_put(side, turn);
 	close(stream);
 }
@@ -230,7 +231,7 @@ static void prepare(int side)
 	if (side)
 		memset(shared->memory, 1, MAX_SIZE);
 	if (side)
-		dial();
+		start_connect();
 	else
 		stream = accept(port, NULL, NULL);
 	check(!setsockopt(stream, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)));

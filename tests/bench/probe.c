@@ -107,7 +107,7 @@ static void measure_waiting(void)
 	server.ov.hEvent = CreateEvent(NULL, FALSE, FALSE, NULL);
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
 	/* tcp watches for the acknowledgement of what it has sent, for up to 4 s. */
-	sleep_ms(test_on_tcp() ? 5000 : QUIET_MS);
+	sleep_ms(transport.kind == KIND_TCP ? 5000 : QUIET_MS);
 	getrusage(RUSAGE_SELF, &before);
 
 	const double started = clock_ns(CLOCK_PROCESS_CPUTIME_ID);

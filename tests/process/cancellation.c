@@ -37,21 +37,21 @@ static bool succeeds(struct request *request, struct end *end, struct end *other
 
 static bool transfer(ND2_REQUEST_TYPE type, uint32_t size)
 {
-	const struct remote remote = { (uintptr_t)callee.site.buffer, callee.site.remote_key };
+	const struct remote remote = { (uintptr_t)server.site.buffer, server.site.remote_key };
 	struct request out = { .result.Status = ND_PENDING,
 			       .type = type,
-			       .start = caller.site.buffer,
+			       .start = client.site.buffer,
 			       .size = size,
 			       .remote = remote };
 	struct request in = { .result.Status = ND_PENDING,
 			      .type = Nd2RequestTypeReceive,
-			      .start = callee.site.buffer,
+			      .start = server.site.buffer,
 			      .size = size };
 	const bool is_send = type == Nd2RequestTypeSend;
 
-	return (!is_send || !api->post(&callee.end, &in)) && !api->post(&caller.end, &out) &&
-	       succeeds(&out, &caller.end, &callee.end) &&
-	       (!is_send || succeeds(&in, &callee.end, &caller.end));
+	return (!is_send || !api->post(&server.end, &in)) && !api->post(&client.end, &out) &&
+	       succeeds(&out, &client.end, &server.end) &&
+	       (!is_send || succeeds(&in, &server.end, &client.end));
 }
 
 static void cancel_self(void)
@@ -59,32 +59,32 @@ static void cancel_self(void)
 	pthread_cancel(pthread_self());
 }
 
-static void open_site(struct party *party, uint8_t *buffer)
+static void open_site(struct node *node, uint8_t *buffer)
 {
 	int state;
 
-	party->site = (struct site){ .face = api,
-				     .address = suite_address(AF_INET, party == &callee),
-				     .buffer = buffer,
-				     .size = LARGE_SIZE };
-	party->end.site = &party->site;
-	STEP(!api->open(&party->site));
+	node->site = (struct site){ .api = api,
+				    .address = suite_address(AF_INET, node == &server),
+				    .buffer = buffer,
+				    .size = LARGE_SIZE };
+	node->end.site = &node->site;
+	STEP(!api->open(&node->site));
 	/* The test's own code may nap here. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	STEP(!api->register_buffer(&party->site));
+	STEP(!api->register_buffer(&node->site));
 	pthread_setcancelstate(state, NULL);
-	STEP(!end_open(&party->end, PAIR_DEPTH));
+	STEP(!end_open(&node->end, PAIR_DEPTH));
 }
 
 static void connect_ends(void)
 {
-	STEP(!api->listen(&callee.site, &listener_address, &door));
-	STEP(api->connect(&caller.end, &listener_address, "12345678", &caller.ov) == ND_PENDING);
-	STEP(!result_of(api->get_request(&callee.end, door, &callee.ov), &callee.ov));
-	STEP(api->accept(&callee.end, &callee.ov) == ND_PENDING);
-	STEP(!result_of(ND_PENDING, &caller.ov));
-	STEP(!result_of(api->complete(&caller.end, &caller.ov), &caller.ov));
-	STEP(!result_of(ND_PENDING, &callee.ov));
+	STEP(!api->listen(&server.site, &listener_address, &any_listener));
+	STEP(api->connect(&client.end, &listener_address, "12345678", &client.ov) == ND_PENDING);
+	STEP(!result_of(api->get_request(&server.end, any_listener, &server.ov), &server.ov));
+	STEP(api->accept(&server.end, &server.ov) == ND_PENDING);
+	STEP(!result_of(ND_PENDING, &client.ov));
+	STEP(!result_of(api->complete(&client.end, &client.ov), &client.ov));
+	STEP(!result_of(ND_PENDING, &server.ov));
 }
 
 static void move_data(HANDLE event)
@@ -92,14 +92,14 @@ static void move_data(HANDLE event)
 	for (int round = 0; round < ROUNDS; round++) {
 		const uint32_t size = round % 8 ? PAIR_MESSAGE : LARGE_SIZE;
 
-		callee.ov.hEvent = event;
-		STEP(api->notify(&callee.end, &callee.ov) == ND_PENDING);
+		server.ov.hEvent = event;
+		STEP(api->notify(&server.end, &server.ov) == ND_PENDING);
 		STEP(WaitForSingleObject(event, round ? 0 : 1) != WAIT_FAILED);
 		STEP(transfer(Nd2RequestTypeSend, size));
-		face_cancel(callee.end.cq);
+		api_cancel(server.end.cq);
 		STEP(WaitForSingleObject(event, PATIENCE_MS) == WAIT_OBJECT_0);
 		/* v1 opens memory to a peer only through windows. */
-		if (api != &face_of_v1) {
+		if (api != &api_v1) {
 			STEP(transfer(Nd2RequestTypeWrite, size));
 			STEP(transfer(Nd2RequestTypeRead, size));
 		}
@@ -113,17 +113,17 @@ static void *live_a_whole_life(void *buffers)
 	cancel_self();
 	STEP(netdirect_handle_descriptor(event) >= 0);
 	STEP(!NdStartup());
-	open_site(&caller, buffers);
-	open_site(&callee, (uint8_t *)buffers + LARGE_SIZE);
+	open_site(&client, buffers);
+	open_site(&server, (uint8_t *)buffers + LARGE_SIZE);
 	connect_ends();
 	move_data(event);
-	STEP(api->disconnect(&caller.end, &caller.ov) == ND_PENDING);
-	STEP(!api->flush(&callee.end));
-	end_close(&callee.end);
-	end_close(&caller.end);
-	RELEASE(door);
-	site_close(&caller.site);
-	site_close(&callee.site);
+	STEP(api->disconnect(&client.end, &client.ov) == ND_PENDING);
+	STEP(!api->flush(&server.end));
+	end_close(&server.end);
+	end_close(&client.end);
+	RELEASE(any_listener);
+	site_close(&client.site);
+	site_close(&server.site);
 	STEP(!NdCleanup());
 	CloseHandle(event);
 	has_finished = true;
@@ -140,14 +140,14 @@ static void expect_cancelled(pthread_t thread)
 }
 
 /* The log is at its fullest in the second half of the runs, since it writes too. */
-TEST_WITH(no_call_is_a_cancellation_point, "OB-9", ANYWHERE, 2 * FACE_COUNT, NULL, NULL)
+TEST(no_call_is_a_cancellation_point, "OB-29", NULL, .runs = 2 * API_COUNT)
 {
 	uint8_t *buffers = calloc(2, LARGE_SIZE);
 	pthread_t thread;
 
-	api = faces[run % FACE_COUNT];
-	capture_log(run < FACE_COUNT ? "off" : "debug");
-	setenv("ND_TRANSPORT", test_transport(), true);
+	api = apis[run % API_COUNT];
+	capture_log(run < API_COUNT ? "off" : "debug");
+	setenv("ND_TRANSPORT", transport.name, true);
 	ck_assert_int_eq(pthread_create(&thread, NULL, live_a_whole_life, buffers), 0);
 	expect_cancelled(thread);
 	ck_assert_msg(!failed_step, "failed: %s", failed_step);
@@ -159,25 +159,25 @@ TEST_WITH(no_call_is_a_cancellation_point, "OB-9", ANYWHERE, 2 * FACE_COUNT, NUL
 static void *post_when_cancelled(void *unused)
 {
 	cancel_self();
-	party_post(&caller, Nd2RequestTypeSend);
+	pair_post(&client, Nd2RequestTypeSend);
 	pthread_testcancel();
 	return unused;
 }
 
-TEST_WITH(disconnect_completes_after_a_posting_thread_is_cancelled, "OB-9", ANYWHERE, FACE_COUNT,
-	  library_start, pair_close)
+TEST(disconnect_completes_after_a_posting_thread_is_cancelled, "OB-29", &started_fixture,
+     .runs = API_COUNT)
 {
 	pthread_t thread;
 
-	pair_open(faces[run]);
+	pair_open(apis[run]);
 	pair_connect();
-	OK(party_post(&callee, Nd2RequestTypeReceive));
+	OK(pair_post(&server, Nd2RequestTypeReceive));
 	ck_assert_int_eq(pthread_create(&thread, NULL, post_when_cancelled, NULL), 0);
 	expect_cancelled(thread);
-	OK(party_result(&caller, Nd2RequestTypeSend));
-	OK(party_result(&callee, Nd2RequestTypeReceive));
-	PENDS(api->disconnect(&caller.end, &caller.ov));
-	PENDS(api->disconnect(&callee.end, &callee.ov));
-	AWAIT(&caller.ov, ND_SUCCESS);
-	AWAIT(&callee.ov, ND_SUCCESS);
+	OK(pair_result(&client, Nd2RequestTypeSend));
+	OK(pair_result(&server, Nd2RequestTypeReceive));
+	PENDS(api->disconnect(&client.end, &client.ov));
+	PENDS(api->disconnect(&server.end, &server.ov));
+	AWAIT(&client.ov, ND_SUCCESS);
+	AWAIT(&server.ov, ND_SUCCESS);
 }

@@ -14,7 +14,7 @@
 int main(void)
 {
 	static uint8_t buffer[64];
-	struct site site = { .face = &face_of_v2,
+	struct site site = { .api = &api_v2,
 			     .address = suite_address(AF_INET, true),
 			     .buffer = buffer,
 			     .size = sizeof(buffer) };
@@ -26,8 +26,8 @@ int main(void)
 
 	REQUIRE(!NdStartup() && !site_open(&site) && !end_open(&end, 1));
 	REQUIRE(netdirect_alloc(1) && netdirect_alloc(NETDIRECT_DIRECT_SIZE));
-	REQUIRE(!site.face->listen(&site, &address, &listener));
-	REQUIRE(site.face->get_request(&end, listener, &ov) == ND_PENDING);
+	REQUIRE(!site.api->listen(&site, &address, &listener));
+	REQUIRE(site.api->get_request(&end, listener, &ov) == ND_PENDING);
 
 	const uintptr_t heap_end = (uintptr_t)sbrk(0);
 	const uintptr_t heap = (heap_end - mallinfo2().arena) & -(uintptr_t)getpagesize();

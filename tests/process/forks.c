@@ -9,21 +9,21 @@
 #define COMPLAINT "made before fork"
 
 /* Objects that are made at ND_LOG=warn have other tables of methods. */
-#define EACH_API_AND_LEVEL (2 * FACE_COUNT)
+#define EACH_API_AND_LEVEL (2 * API_COUNT)
 
 static void open_pair(int run)
 {
-	capture_log(run < FACE_COUNT ? "error" : "warn");
+	capture_log(run < API_COUNT ? "error" : "warn");
 	library_start();
-	pair_open(faces[run % FACE_COUNT]);
+	pair_open(apis[run % API_COUNT]);
 }
 
 static HRESULT overlapped_result(IUnknown *object, OVERLAPPED *overlapped, BOOL wait)
 {
-	if (api == &face_of_v2)
+	if (api == &api_v2)
 		return IND2Overlapped_GetOverlappedResult((IND2Overlapped *)object, overlapped,
 							  wait);
-	if (api == &face_of_v1)
+	if (api == &api_v1)
 		return INDOverlapped_GetOverlappedResult((INDOverlapped *)object, overlapped,
 							 &(SIZE_T){ 0 }, wait);
 	return IWVOverlapped_GetOverlappedResult((IWVOverlapped *)object, overlapped, &(DWORD){ 0 },
@@ -32,21 +32,21 @@ static HRESULT overlapped_result(IUnknown *object, OVERLAPPED *overlapped, BOOL 
 
 static void release_pair(void)
 {
-	RELEASE(door);
-	end_close(&caller.end);
-	end_close(&callee.end);
-	site_close(&caller.site);
-	site_close(&callee.site);
+	RELEASE(any_listener);
+	end_close(&client.end);
+	end_close(&server.end);
+	site_close(&client.site);
+	site_close(&server.site);
 }
 
 static void ask_for_a_request(void)
 {
-	GONE(api->get_request(&callee.end, door, &callee.ov));
+	GONE(api->get_request(&server.end, any_listener, &server.ov));
 	EXPECT_LOGGED(COMPLAINT);
 }
 
-TEST_WITH(a_child_cannot_wait_at_its_parents_listener, "CM-30", ANYWHERE, EACH_API_AND_LEVEL, NULL,
-	  pair_close)
+TEST(a_child_cannot_wait_at_its_parents_listener, "OB-28", &unstarted_fixture,
+     .runs = EACH_API_AND_LEVEL)
 {
 	open_pair(run);
 	expect_clean_exit(spawn(ask_for_a_request));
@@ -55,64 +55,64 @@ TEST_WITH(a_child_cannot_wait_at_its_parents_listener, "CM-30", ANYWHERE, EACH_A
 
 static void call_everything(void)
 {
-	struct end fresh = { .site = &caller.site, .cq = door };
+	struct end fresh = { .site = &client.site, .cq = any_listener };
 	OVERLAPPED ov = { 0 };
 
-	ck_assert_ptr_null(api->poll(&callee.end));
+	ck_assert_ptr_null(api->poll(&server.end));
 	EXPECT_LOGGED(COMPLAINT);
-	GONE(party_post(&caller, Nd2RequestTypeSend));
-	GONE(party_post(&caller, Nd2RequestTypeReceive));
-	GONE(party_post(&caller, Nd2RequestTypeWrite));
-	GONE(api->notify(&caller.end, &ov));
-	GONE(api->watch(&caller.end, &ov));
-	GONE(api->flush(&caller.end));
-	GONE(api->disconnect(&caller.end, &ov));
-	GONE(api->connect(&caller.end, &listener_address, "12345678", &ov));
-	GONE(api->accept(&callee.end, &ov));
-	GONE(api->register_buffer(&caller.site));
+	GONE(pair_post(&client, Nd2RequestTypeSend));
+	GONE(pair_post(&client, Nd2RequestTypeReceive));
+	GONE(pair_post(&client, Nd2RequestTypeWrite));
+	GONE(api->notify(&client.end, &ov));
+	GONE(api->watch(&client.end, &ov));
+	GONE(api->flush(&client.end));
+	GONE(api->disconnect(&client.end, &ov));
+	GONE(api->connect(&client.end, &listener_address, "12345678", &ov));
+	GONE(api->accept(&server.end, &ov));
+	GONE(api->register_buffer(&client.site));
 	GONE(api->make_cq(&fresh, 1));
 	ck_assert_ptr_null(fresh.cq);
-	GONE(IND2Overlapped_CancelOverlappedRequests((IND2Overlapped *)callee.end.connector));
+	GONE(IND2Overlapped_CancelOverlappedRequests((IND2Overlapped *)server.end.connector));
 	ck_assert_int_eq(log_count("open the adapter after fork"), 1);
 	release_pair();
 }
 
-TEST_WITH(calls_on_inherited_objects_fail_and_leave_the_parent_alone, "CM-30", ANYWHERE,
-	  EACH_API_AND_LEVEL, NULL, pair_close)
+TEST(calls_on_inherited_objects_fail_and_leave_the_parent_alone, "OB-28", &unstarted_fixture,
+     .runs = EACH_API_AND_LEVEL)
 {
 	open_pair(run);
 	pair_connect();
-	OK(party_post(&callee, Nd2RequestTypeReceive));
-	PENDS(api->watch(&callee.end, &callee.watch));
+	OK(pair_post(&server, Nd2RequestTypeReceive));
+	PENDS(api->watch(&server.end, &server.watch));
 	expect_clean_exit(spawn(call_everything));
-	pair_pass(&caller, &callee);
-	PENDS(status_of(&callee.watch));
+	pair_pass(&client, &server);
+	PENDS(status_of(&server.watch));
 }
 
 static void wait_for_the_event(void)
 {
-	struct pollfd ready = { netdirect_handle_descriptor(callee.ov.hEvent), POLLIN, 0 };
+	struct pollfd ready = { netdirect_handle_descriptor(server.ov.hEvent), POLLIN, 0 };
 
 	ck_assert_int_eq(poll(&ready, 1, 0), 1);
-	ck_assert_uint_eq(WaitForSingleObject(callee.ov.hEvent, 0), WAIT_OBJECT_0);
-	GONE(overlapped_result(door, &callee.ov, FALSE));
-	GONE(overlapped_result(door, &callee.ov, TRUE));
+	ck_assert_uint_eq(WaitForSingleObject(server.ov.hEvent, 0), WAIT_OBJECT_0);
+	GONE(overlapped_result(any_listener, &server.ov, FALSE));
+	GONE(overlapped_result(any_listener, &server.ov, TRUE));
 	EXPECT_LOGGED(COMPLAINT);
 }
 
-TEST_WITH(a_request_that_pends_at_the_fork_fails_in_the_child, "OV-1", ANYWHERE, FACE_COUNT, NULL,
-	  pair_close)
+TEST(a_request_that_pends_at_the_fork_fails_in_the_child, "OB-28", &unstarted_fixture,
+     .runs = API_COUNT)
 {
 	open_pair(run);
-	callee.ov.hEvent = CreateEvent(NULL, TRUE, FALSE, NULL);
+	server.ov.hEvent = CreateEvent(NULL, TRUE, FALSE, NULL);
 
-	struct pollfd ready = { netdirect_handle_descriptor(callee.ov.hEvent), POLLIN, 0 };
-	PENDS(api->get_request(&callee.end, door, &callee.ov));
+	struct pollfd ready = { netdirect_handle_descriptor(server.ov.hEvent), POLLIN, 0 };
+	PENDS(api->get_request(&server.end, any_listener, &server.ov));
 	expect_clean_exit(spawn(wait_for_the_event));
 	ck_assert_int_eq(poll(&ready, 1, 0), 0);
-	pair_dial("");
-	AWAIT(&callee.ov, ND_SUCCESS);
-	CloseHandle(callee.ov.hEvent);
+	pair_send_request("");
+	AWAIT(&server.ov, ND_SUCCESS);
+	CloseHandle(server.ov.hEvent);
 }
 
 static HANDLE port;
@@ -136,7 +136,7 @@ static void wait_at_the_port_after_a_grandchild(void)
 	wait_at_the_port();
 }
 
-TEST(a_port_reports_an_inherited_request_once, "OV-1")
+TEST(a_port_reports_an_inherited_request_once, "OB-28", &v2_fixture)
 {
 	port = CreateIoCompletionPort(server.file, NULL, 7, 0);
 	server.ov = (OVERLAPPED){ 0 };
@@ -148,33 +148,33 @@ TEST(a_port_reports_an_inherited_request_once, "OV-1")
 
 static void start_afresh(void)
 {
-	const struct end inherited = caller.end;
+	const struct end inherited = client.end;
 	OVERLAPPED ov = { 0 };
 
 	/* Its OVERLAPPED is still pending in the parent, and serves a new request here. */
-	callee = (struct party){ 0 };
-	caller = (struct party){ 0 };
+	server = (struct node){ 0 };
+	client = (struct node){ 0 };
 	pair_open(api);
 
-	struct end mixed = { &caller.site, caller.end.cq, caller.end.connector, inherited.qp,
+	struct end mixed = { &client.site, client.end.cq, client.end.connector, inherited.qp,
 			     NULL };
 	ck_assert(FAILED(api->connect(&mixed, &listener_address, "12345678", &ov)));
 	EXPECT_LOGGED(COMPLAINT);
 
-	PENDS(api->get_request(&callee.end, door, &callee.ov));
-	PENDS(overlapped_result(door, &callee.ov, FALSE));
-	pair_dial("");
-	OK(overlapped_result(door, &callee.ov, TRUE));
+	PENDS(api->get_request(&server.end, any_listener, &server.ov));
+	PENDS(overlapped_result(any_listener, &server.ov, FALSE));
+	pair_send_request("");
+	OK(overlapped_result(any_listener, &server.ov, TRUE));
 	pair_reply();
 	pair_complete();
-	OK(party_post(&callee, Nd2RequestTypeReceive));
-	pair_pass(&caller, &callee);
+	OK(pair_post(&server, Nd2RequestTypeReceive));
+	pair_pass(&client, &server);
 }
 
-TEST_WITH(a_child_works_with_objects_of_its_own, "", ANYWHERE, EACH_API_AND_LEVEL, NULL, pair_close)
+TEST(a_child_works_with_objects_of_its_own, "", &unstarted_fixture, .runs = EACH_API_AND_LEVEL)
 {
 	open_pair(run);
-	PENDS(api->get_request(&callee.end, door, &callee.ov));
+	PENDS(api->get_request(&server.end, any_listener, &server.ov));
 	expect_clean_exit(spawn(start_afresh));
 }
 
@@ -201,7 +201,7 @@ static void use_the_provider_and_the_file(void)
 	ck_assert_uint_eq(WaitForSingleObject(called_back, PATIENCE_MS), WAIT_OBJECT_0);
 }
 
-TEST(a_provider_and_a_files_callback_work_in_a_child, "OV-7")
+TEST(a_provider_and_a_files_callback_work_in_a_child, "OB-28 OV-7", &v2_fixture)
 {
 	called_back = CreateEvent(NULL, FALSE, FALSE, NULL);
 	OK(DllGetClassObject(&IID_IUnknown, &IID_IND2Provider, (void **)&provider));

@@ -25,19 +25,19 @@ static HRESULT try_address(const char *text)
 	return NdCheckAddress(&address.any, sizeof(address));
 }
 
-TEST_WITH(each_api_connects, "OB-13 CM-11", NOT_ON_RNIC | NOT_EMULATED, FACE_COUNT, NULL,
-	  pair_close)
+TEST(each_api_connects, "CM-11", &unstarted_fixture, .place = NOT_ON_RNIC | NOT_EMULATED,
+     .runs = API_COUNT)
 {
 	forbid_netlink();
 	library_start();
-	pair_open(faces[run]);
-	OK(party_post(&caller, Nd2RequestTypeReceive));
+	pair_open(apis[run]);
+	OK(pair_post(&client, Nd2RequestTypeReceive));
 	pair_connect();
-	pair_pass(&callee, &caller);
-	ck_assert_str_eq(netdirect_connection_transport(caller.end.connector), test_transport());
+	pair_pass(&server, &client);
+	ck_assert_str_eq(netdirect_connection_transport(client.end.connector), transport.name);
 }
 
-TEST_WITH(siw_needs_netlink_and_the_log_says_so, "OB-25", ON_SIW, 1, NULL, NULL)
+TEST(siw_needs_netlink_and_the_log_says_so, "OB-25", NULL, .place = ON_SIW)
 {
 	const union address address = suite_address(AF_INET, false);
 	void *adapter;
@@ -71,7 +71,7 @@ static void query_addresses(union list *found)
 			      &found->list, &size));
 }
 
-TEST_WITH(the_addresses_are_the_same, "OB-13 OB-25", IN_NAMESPACE, 1, library_start, fixture_close)
+TEST(the_addresses_are_the_same, "OB-13 OB-25", &started_fixture, .place = IN_NAMESPACE)
 {
 	static union list with;
 	static union list without;
@@ -95,8 +95,7 @@ TEST_WITH(the_addresses_are_the_same, "OB-13 OB-25", IN_NAMESPACE, 1, library_st
 	EXPECT(try_address("fd77::2"), ND_INVALID_ADDRESS);
 }
 
-TEST_WITH(other_local_addresses_connect, "OB-13 CM-11", IN_NAMESPACE, 2, library_start,
-	  fixture_close)
+TEST(other_local_addresses_connect, "CM-11", &started_fixture, .place = IN_NAMESPACE, .runs = 2)
 {
 	make_addresses();
 	forbid_netlink();
@@ -105,10 +104,10 @@ TEST_WITH(other_local_addresses_connect, "OB-13 CM-11", IN_NAMESPACE, 2, library
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)client.connector),
-			 test_transport());
+			 transport.name);
 }
 
-TEST_WITH(ipv6_addresses_are_known_without_proc_too, "OB-13", IN_NAMESPACE, 1, NULL, NULL)
+TEST(ipv6_addresses_are_known_without_proc_too, "OB-13", NULL, .place = IN_NAMESPACE)
 {
 	make_addresses();
 	ck_assert_int_eq(unshare(CLONE_NEWNS), 0);
@@ -122,8 +121,8 @@ TEST_WITH(ipv6_addresses_are_known_without_proc_too, "OB-13", IN_NAMESPACE, 1, N
 	ck_assert_int_eq(umount("/proc"), 0);
 }
 
-TEST_WITH(the_log_names_netlink_if_nothing_else_is_allowed, "OB-13", ON_SOFTWARE | NOT_EMULATED, 1,
-	  NULL, NULL)
+TEST(the_log_names_netlink_if_nothing_else_is_allowed, "", NULL,
+     .place = ON_SOFTWARE | NOT_EMULATED)
 {
 	const union address loopback = address_of("127.0.0.1");
 	void *adapter;
@@ -143,7 +142,7 @@ TEST_WITH(the_log_names_netlink_if_nothing_else_is_allowed, "OB-13", ON_SOFTWARE
 	ck_assert_int_eq(log_count("not an address of this host"), 0);
 }
 
-TEST_WITH(ndcheck_passes_its_self_test, "OB-13", IN_SHM_NAMESPACE, 1, NULL, NULL)
+TEST(ndcheck_passes_its_self_test, "", NULL, .place = IN_SHM_NAMESPACE)
 {
 	ck_assert(isolate_network());
 	forbid_netlink();

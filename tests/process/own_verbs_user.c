@@ -15,27 +15,27 @@ static void finish(HRESULT status, const OVERLAPPED *overlapped)
 	REQUIRE(status == ND_PENDING && await_status(overlapped) == ND_SUCCESS);
 }
 
-static void connect_ends(const struct face *face, struct end *client, struct end *server)
+static void connect_ends(const struct api *api, struct end *client, struct end *server)
 {
-	static const uint8_t data[FACE_DATA_SIZE];
+	static const uint8_t data[API_DATA_SIZE];
 	union address address = server->site->address;
 	OVERLAPPED active = { 0 };
 	OVERLAPPED passive = { 0 };
 	IUnknown *listener;
 
-	REQUIRE(!face->listen(server->site, &address, &listener));
+	REQUIRE(!api->listen(server->site, &address, &listener));
 
-	const HRESULT connecting = face->connect(client, &address, data, &active);
-	finish(face->get_request(server, listener, &passive), &passive);
+	const HRESULT connecting = api->connect(client, &address, data, &active);
+	finish(api->get_request(server, listener, &passive), &passive);
 
-	const HRESULT accepting = face->accept(server, &passive);
+	const HRESULT accepting = api->accept(server, &passive);
 	finish(connecting, &active);
-	finish(face->complete(client, &active), &active);
+	finish(api->complete(client, &active), &active);
 	finish(accepting, &passive);
 	RELEASE(listener);
 }
 
-static void send_through(const struct face *face)
+static void send_through(const struct api *api)
 {
 	static uint8_t buffers[2][SIZE];
 	struct site sites[2];
@@ -43,7 +43,7 @@ static void send_through(const struct face *face)
 	struct request requests[2];
 
 	for (int i = 0; i < 2; i++) {
-		sites[i] = (struct site){ .face = face,
+		sites[i] = (struct site){ .api = api,
 					  .address = suite_address(AF_INET, i),
 					  .buffer = memset(buffers[i], 0, SIZE),
 					  .size = SIZE };
@@ -55,15 +55,15 @@ static void send_through(const struct face *face)
 		REQUIRE(!site_open(&sites[i]) && !end_open(&ends[i], 4));
 	}
 	fill_pattern(buffers[0], SIZE, 1);
-	connect_ends(face, &ends[0], &ends[1]);
-	REQUIRE(!face->post(&ends[1], &requests[1]) && !face->post(&ends[0], &requests[0]));
+	connect_ends(api, &ends[0], &ends[1]);
+	REQUIRE(!api->post(&ends[1], &requests[1]) && !api->post(&ends[0], &requests[0]));
 	for (int i = 0; i < 2; i++) {
-		while (!face->poll(&ends[i]))
+		while (!api->poll(&ends[i]))
 			nap();
 		REQUIRE(requests[i].result.Status == ND_SUCCESS);
 	}
 	REQUIRE(has_pattern(buffers[1], SIZE, 1));
-	printf("%s over %s\n", face->name, netdirect_connection_transport(ends[0].connector));
+	printf("%s over %s\n", api->name, netdirect_connection_transport(ends[0].connector));
 	for (int i = 0; i < 2; i++) {
 		end_close(&ends[i]);
 		site_close(&sites[i]);
@@ -103,8 +103,8 @@ int main(void)
 		NdOpenAdapter(&IID_IND2Adapter, &local.any, sizeof(local), (void **)&adapter);
 	printf("adapter: %s\n", netdirect_status_name(status));
 	RELEASE(adapter);
-	for (int i = 0; status == ND_SUCCESS && i < FACE_COUNT; i++)
-		send_through(faces[i]);
+	for (int i = 0; status == ND_SUCCESS && i < API_COUNT; i++)
+		send_through(apis[i]);
 	count = 0;
 	dl_iterate_phdr(check_provider, &count);
 	printf("%d provider libraries\n", count);

@@ -67,8 +67,7 @@ static DWORD return_at_once(void *unused)
 	return 0;
 }
 
-TEST_WITH(new_threads_have_the_mask_and_the_policy_of_the_process, "", ANYWHERE, 1, library_start,
-	  pair_close)
+TEST(new_threads_have_the_mask_and_the_policy_of_the_process, "", &started_fixture)
 {
 	const cpu_set_t cpus = cpus_of(0);
 	const int policy = sched_getscheduler(0);
@@ -76,7 +75,7 @@ TEST_WITH(new_threads_have_the_mask_and_the_policy_of_the_process, "", ANYWHERE,
 
 	pin(0, sched_getcpu());
 	leave_ordinary_policy();
-	pair_open(&face_of_v2);
+	pair_open(&api_v2);
 
 	HANDLE thread = CreateThread(NULL, 0, return_at_once, NULL, CREATE_SUSPENDED, &id);
 	const pid_t started[] = { progress_thread(), (pid_t)id };
@@ -113,26 +112,26 @@ static uint64_t polling_ms(void)
 	ck_abort_msg("polled in vain for %s", #condition)
 
 /* A driver in software needs the processor for threads of the kernel's. */
-TEST_WITH(a_real_time_poller_gets_results_with_no_processor_to_spare, "",
-	  ANYWHERE | NEEDS_PROCESSOR_FREE, FACE_COUNT, library_start, pair_close)
+TEST(a_real_time_poller_gets_results_with_no_processor_to_spare, "", &started_fixture,
+     .place = ANYWHERE | NEEDS_PROCESSOR_FREE, .runs = API_COUNT)
 {
-	pair_open(faces[run]);
+	pair_open(apis[run]);
 	pair_connect();
 	starve_progress_thread();
 	for (int round = 0; round < 3; round++) {
 		const struct request *request;
 
-		OK(party_post(&callee, Nd2RequestTypeReceive));
+		OK(pair_post(&server, Nd2RequestTypeReceive));
 		sleep_ms(IDLE_MS);
-		OK(party_post(&caller, Nd2RequestTypeSend));
-		SPIN_UNTIL((request = api->poll(&callee.end)));
+		OK(pair_post(&client, Nd2RequestTypeSend));
+		SPIN_UNTIL((request = api->poll(&server.end)));
 		OK(request->result.Status);
-		SPIN_UNTIL((request = api->poll(&caller.end)));
+		SPIN_UNTIL((request = api->poll(&client.end)));
 		OK(request->result.Status);
 	}
 }
 
-TEST_AT(a_real_time_poller_connects_with_no_processor_to_spare, "", ON_SOFTWARE, 1)
+TEST(a_real_time_poller_connects_with_no_processor_to_spare, "", &v2_fixture, .place = ON_SOFTWARE)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, 0, 0);
 	HANDLE event = CreateEvent(NULL, TRUE, FALSE, NULL);

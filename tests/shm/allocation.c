@@ -6,8 +6,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define HOST_TEST(name, rules) TEST_WITH(name, rules, ON_SHM, 1, NULL, NULL)
-
 static bool is_readable(const void *address)
 {
 	int ends[2];
@@ -20,7 +18,7 @@ static bool is_readable(const void *address)
 	return was_read;
 }
 
-HOST_TEST(allocations_leave_most_descriptors_to_the_program, "DT-13")
+TEST(allocations_leave_most_descriptors_to_the_program, "", NULL, .place = ON_SHM)
 {
 	static void *blocks[100];
 	const int before = count_entries("/proc/self/fd");
@@ -44,7 +42,7 @@ HOST_TEST(allocations_leave_most_descriptors_to_the_program, "DT-13")
 	netdirect_free(again);
 }
 
-HOST_TEST(bad_sizes_and_pointers_do_no_harm, "")
+TEST(bad_sizes_and_pointers_do_no_harm, "", NULL, .place = ON_SHM)
 {
 	void *empty = netdirect_alloc(0);
 	char other;
@@ -62,7 +60,7 @@ static void do_nothing(void)
 {
 }
 
-HOST_TEST(a_descriptor_that_the_program_has_taken_over_is_left_alone, "")
+TEST(a_descriptor_that_the_program_has_taken_over_is_left_alone, "", NULL, .place = ON_SHM)
 {
 	const int own = memfd_create("own", 0);
 	const int number = dup(own);
@@ -104,8 +102,10 @@ static void open_target(size_t size)
 	use_target();
 }
 
-TEST_WITH(a_forked_child_does_not_inherit_it, "CM-30", ANYWHERE | NOT_EMULATED, 2, fixture_open,
-	  target_close)
+static const struct fixture fixture = { fixture_open, target_close };
+
+TEST(a_forked_child_does_not_inherit_it, "OB-28", &fixture, .place = ANYWHERE | NOT_EMULATED,
+     .runs = 2)
 {
 	library_set("ND_SHM_DIRECT", run ? "off" : "on");
 	open_target(TARGET_SIZE);
@@ -115,8 +115,7 @@ TEST_WITH(a_forked_child_does_not_inherit_it, "CM-30", ANYWHERE | NOT_EMULATED, 
 	use_target();
 }
 
-TEST_WITH(freed_memory_stays_while_a_region_covers_it, "DT-38", ANYWHERE, 2, fixture_open,
-	  target_close)
+TEST(freed_memory_stays_while_a_region_covers_it, "DT-38", &fixture, .runs = 2)
 {
 	const size_t size = run ? TARGET_SIZE : 5000;
 

@@ -42,10 +42,6 @@ static void open_all(void)
 	fixture_open();
 }
 
-#define DIRECT_TEST(name, rules, runs) TEST_WITH(name, rules, ON_SHM, runs, open_all, target_close)
-#define NATIVE_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, target_close)
-
 /* An emulator lacks the restartable sequences that a copy through a mapping needs. */
 static UINT64 count_direct_requests(void)
 {
@@ -100,7 +96,10 @@ static void expect_all_sizes_work(void)
 	}
 }
 
-DIRECT_TEST(exported_memory_is_read_and_written_exactly, "DT-11 DT-13", WAYS)
+static const struct fixture fixture = { open_all, target_close };
+
+TEST(exported_memory_is_read_and_written_exactly, "DT-11 DT-13", &fixture, .place = ON_SHM,
+     .runs = WAYS)
 {
 	export_target(run);
 	expect_all_sizes_work();
@@ -117,14 +116,15 @@ DIRECT_TEST(exported_memory_is_read_and_written_exactly, "DT-11 DT-13", WAYS)
 	}
 }
 
-DIRECT_TEST(an_export_reaches_no_further_than_its_key, "DT-27", 2 * WAYS)
+TEST(an_export_reaches_no_further_than_its_key, "DT-27", &fixture, .place = ON_SHM,
+     .runs = 2 * WAYS)
 {
 	export_target(run % WAYS);
 	expect_refused(run / WAYS ? Nd2RequestTypeRead : Nd2RequestTypeWrite,
 		       target + TARGET_SIZE - 8, 9, token);
 }
 
-DIRECT_TEST(an_export_to_read_allows_no_write, "DT-27", WAYS)
+TEST(an_export_to_read_allows_no_write, "DT-27", &fixture, .place = ON_SHM, .runs = WAYS)
 {
 	register_target(&server, (enum way)run,
 			ND_MR_FLAG_ALLOW_LOCAL_WRITE | ND_MR_FLAG_ALLOW_REMOTE_READ);
@@ -135,7 +135,8 @@ DIRECT_TEST(an_export_to_read_allows_no_write, "DT-27", WAYS)
 	expect_refused(Nd2RequestTypeWrite, target, 8, token);
 }
 
-DIRECT_TEST(a_bad_local_token_fails_as_it_does_on_the_ring, "DT-25", WAYS)
+TEST(a_bad_local_token_fails_as_it_does_on_the_ring, "DT-25", &fixture, .place = ON_SHM,
+     .runs = WAYS)
 {
 	export_target(run);
 	client.token ^= 1;
@@ -144,7 +145,7 @@ DIRECT_TEST(a_bad_local_token_fails_as_it_does_on_the_ring, "DT-25", WAYS)
 }
 
 /* Each Send lands in the target too, and the Write behind it must have the last word. */
-DIRECT_TEST(a_direct_write_does_not_overtake_the_ring, "DT-12", WAYS)
+TEST(a_direct_write_does_not_overtake_the_ring, "DT-12", &fixture, .place = ON_SHM, .runs = WAYS)
 {
 	export_target(run);
 
@@ -168,7 +169,8 @@ DIRECT_TEST(a_direct_write_does_not_overtake_the_ring, "DT-12", WAYS)
 	}
 }
 
-NATIVE_TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", 1)
+TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	void *unused = netdirect_alloc(TARGET_SIZE);
 	IND2MemoryRegion *region = make_region(&server, unused, TARGET_SIZE, ALL_RIGHTS);
@@ -184,7 +186,7 @@ NATIVE_TEST(a_peer_maps_only_what_it_has_used_and_only_while_it_may, "DT-38", 1)
 	RELEASE(region);
 }
 
-DIRECT_TEST(a_peer_maps_nothing_for_a_part_or_for_one_right, "DT-27", 5)
+TEST(a_peer_maps_nothing_for_a_part_or_for_one_right, "DT-27", &fixture, .place = ON_SHM, .runs = 5)
 {
 	static const struct {
 		size_t offset;
@@ -211,7 +213,7 @@ DIRECT_TEST(a_peer_maps_nothing_for_a_part_or_for_one_right, "DT-27", 5)
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 1);
 }
 
-NATIVE_TEST(the_ring_serves_a_target_for_as_long_as_it_polls, "DT-13", 1)
+TEST(the_ring_serves_a_target_for_as_long_as_it_polls, "", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	ND2_RESULT result;
 
@@ -248,14 +250,15 @@ static pid_t import_from_stopped_child(enum way through)
 	const pid_t child = spawn(be_target);
 	EVENTUALLY(common->is_ready)
 		;
-	fixture_dial(&common->address);
+	fixture_connect_to(&common->address);
 	use_until_exported(common->target, common->token);
 	stop_child(child);
 	return child;
 }
 
 /* Or a stream of them would keep the ring busy, and so never leave it. */
-NATIVE_TEST(a_large_write_or_one_behind_many_waits_for_the_ring_to_drain, "DT-12 DT-13", 2)
+TEST(a_large_write_or_one_behind_many_waits_for_the_ring_to_drain, "DT-12 DT-13", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 2)
 {
 	const uintptr_t ahead = run ? 4 : 1;
 	unsigned char is_resident;
@@ -285,7 +288,8 @@ NATIVE_TEST(a_large_write_or_one_behind_many_waits_for_the_ring_to_drain, "DT-12
 	munmap(source, target_size);
 }
 
-NATIVE_TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", WAYS)
+TEST(a_stopped_target_is_served_and_a_dead_one_is_not, "DT-13 DT-25", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = WAYS)
 {
 	const pid_t child = import_from_stopped_child((enum way)run);
 
@@ -309,7 +313,7 @@ static void be_writer(void)
 	ND2_RESULT result = { .Status = ND_SUCCESS };
 
 	node_open(&client, client.address);
-	fixture_dial(&listener_address);
+	fixture_connect_to(&listener_address);
 	EVENTUALLY(common->is_ready)
 		;
 	if (way != BY_RENDEZVOUS)
@@ -350,10 +354,11 @@ static void end_access(enum ending ending, IUnknown *window)
 	}
 }
 
-DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (ALL_WAYS * ENDINGS * FATES))
+TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42", &fixture, .place = ON_SHM,
+     .runs = (ALL_WAYS * ENDINGS * CHILD_STATES))
 {
 	const enum ending ending = run / ALL_WAYS % ENDINGS;
-	const enum fate fate = run / ALL_WAYS / ENDINGS;
+	const enum child_state child_state = run / ALL_WAYS / ENDINGS;
 	IND2MemoryWindow *window = NULL;
 
 	register_target(&server, (enum way)(run % ALL_WAYS), ALL_RIGHTS);
@@ -373,16 +378,16 @@ DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (ALL_WAYS
 	EVENTUALLY(common->writes > 20)
 		;
 	/* The writer spends nearly all its time within a copy. */
-	if (fate == IS_STOPPED)
+	if (child_state == IS_STOPPED)
 		stop_child(child);
-	if (fate == IS_KILLED)
+	if (child_state == IS_KILLED)
 		kill(child, SIGKILL);
 	end_access(ending, (IUnknown *)window);
 	ck_assert(target[0] && target[target_size - 1]);
 
 	fill_pattern(target, target_size, 7);
 	kill(child, SIGCONT);
-	if (fate == IS_KILLED)
+	if (child_state == IS_KILLED)
 		kill_and_reap(child);
 	else
 		expect_clean_exit(child);
@@ -394,7 +399,8 @@ DIRECT_TEST(no_write_lands_once_access_has_ended, "DT-38 DT-42 CM-30", (ALL_WAYS
 	RELEASE(window);
 }
 
-DIRECT_TEST(the_last_byte_of_a_direct_write_comes_last, "DT-17", ALL_WAYS)
+TEST(the_last_byte_of_a_direct_write_comes_last, "DT-17", &fixture, .place = ON_SHM,
+     .runs = ALL_WAYS)
 {
 	register_target(&server, (enum way)run, ALL_RIGHTS);
 
@@ -427,7 +433,7 @@ static void use_often(void)
 	expect_all_sizes_work();
 }
 
-DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
+TEST(the_variable_turns_it_all_off, "", &fixture, .place = ON_SHM, .runs = WAYS)
 {
 	library_set("ND_SHM_DIRECT", " Off");
 	register_target(&server, (enum way)run, ALL_RIGHTS);
@@ -438,7 +444,7 @@ DIRECT_TEST(the_variable_turns_it_all_off, "DT-13", WAYS)
 	ck_assert_int_eq(count_mappings("netdirect-heap"), 0);
 }
 
-NATIVE_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
+TEST(with_no_right_to_trace_the_ring_serves, "", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	forbid_kernel_copies();
 	export_target(BY_KERNEL);
@@ -448,7 +454,7 @@ NATIVE_TEST(with_no_right_to_trace_the_ring_serves, "DT-13", 1)
 	ck_assert(log_count("from an shm peer: Operation not permitted"));
 }
 
-NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
+TEST(with_no_descriptors_the_ring_serves, "", &fixture, .place = ON_SHM | NOT_EMULATED, .runs = 2)
 {
 	struct rlimit limit;
 
@@ -467,7 +473,7 @@ NATIVE_TEST(with_no_descriptors_the_ring_serves, "DT-13", 2)
 	ck_assert_int_eq(count_mappings("netdirect-heap"), run);
 }
 
-DIRECT_TEST(more_keys_than_exports_all_work, "DT-13", 1)
+TEST(more_keys_than_exports_all_work, "", &fixture, .place = ON_SHM)
 {
 	IND2MemoryRegion *regions[40];
 

@@ -25,9 +25,9 @@
 #define NAME_SIZE 30
 
 enum moment {
-	IN_CALLER,
-	IN_CALLEE,
-	ONCE_LISTENING, /* also in the callee */
+	IN_CLIENT,
+	IN_SERVER,
+	ONCE_LISTENING, /* also in the server */
 	IN_BOTH
 };
 
@@ -48,7 +48,7 @@ struct obstacle {
 #define ANY_ARGUMENTS UINT32_MAX, 0
 
 static const struct obstacle *obstacle;
-static const char *transport;
+static const char *link_name;
 static int address_pipe[2];
 static int in_flight[2];
 
@@ -137,20 +137,20 @@ static void become_unmapped(void)
 #define SEGMENT_SIZE sizeof(struct shm_segment)
 
 static const struct obstacle obstacles[] = {
-	{ IN_CALLER, SYS_socket, 0, AF_UNIX, NULL, ND_NOT_SUPPORTED, "a Unix socket" },
-	{ IN_CALLER, SYS_memfd_create, ANY_ARGUMENTS, NULL, ND_NOT_SUPPORTED, "make its memory" },
-	{ IN_CALLER, SYS_ftruncate, ANY_ARGUMENTS, NULL, ND_NOT_SUPPORTED, "make its memory" },
-	{ IN_CALLER, SYS_fcntl, 1, F_ADD_SEALS, NULL, ND_NOT_SUPPORTED, "make its memory" },
-	{ IN_CALLER, SYS_connect, 2, NAME_SIZE, NULL, ND_NOT_SUPPORTED, "connect its socket" },
-	{ IN_CALLER, SYS_mmap, 1, SEGMENT_SIZE, NULL, ND_NOT_SUPPORTED, "map its memory" },
-	{ IN_CALLER, 0, 0, 0, limit_file_size, ND_INSUFFICIENT_RESOURCES, "ulimit -f" },
+	{ IN_CLIENT, SYS_socket, 0, AF_UNIX, NULL, ND_NOT_SUPPORTED, "a Unix socket" },
+	{ IN_CLIENT, SYS_memfd_create, ANY_ARGUMENTS, NULL, ND_NOT_SUPPORTED, "make its memory" },
+	{ IN_CLIENT, SYS_ftruncate, ANY_ARGUMENTS, NULL, ND_NOT_SUPPORTED, "make its memory" },
+	{ IN_CLIENT, SYS_fcntl, 1, F_ADD_SEALS, NULL, ND_NOT_SUPPORTED, "make its memory" },
+	{ IN_CLIENT, SYS_connect, 2, NAME_SIZE, NULL, ND_NOT_SUPPORTED, "connect its socket" },
+	{ IN_CLIENT, SYS_mmap, 1, SEGMENT_SIZE, NULL, ND_NOT_SUPPORTED, "map its memory" },
+	{ IN_CLIENT, 0, 0, 0, limit_file_size, ND_INSUFFICIENT_RESOURCES, "ulimit -f" },
 	{ IN_BOTH, 0, 0, 0, limit_file_size, ND_INSUFFICIENT_RESOURCES, "ulimit -f" },
-	{ IN_CALLEE, SYS_socket, 0, AF_UNIX, NULL, ND_NOT_SUPPORTED, "bind a Unix socket" },
-	{ IN_CALLEE, SYS_bind, 2, NAME_SIZE, NULL, ND_NOT_SUPPORTED, "bind a Unix socket" },
-	{ IN_CALLEE, SYS_fcntl, 1, F_GET_SEALS, NULL, ND_CONNECTION_REFUSED, "dropped an shm" },
-	{ IN_CALLEE, SYS_fstatfs, ANY_ARGUMENTS, NULL, ND_CONNECTION_REFUSED, "dropped an shm" },
-	{ IN_CALLEE, SYS_mmap, 1, SEGMENT_SIZE, NULL, ND_CONNECTION_REFUSED, "dropped an shm" },
-	{ IN_CALLEE, SYS_getsockopt, 2, SO_PEERCRED, NULL, ND_CONNECTION_REFUSED,
+	{ IN_SERVER, SYS_socket, 0, AF_UNIX, NULL, ND_NOT_SUPPORTED, "bind a Unix socket" },
+	{ IN_SERVER, SYS_bind, 2, NAME_SIZE, NULL, ND_NOT_SUPPORTED, "bind a Unix socket" },
+	{ IN_SERVER, SYS_fcntl, 1, F_GET_SEALS, NULL, ND_CONNECTION_REFUSED, "dropped an shm" },
+	{ IN_SERVER, SYS_fstatfs, ANY_ARGUMENTS, NULL, ND_CONNECTION_REFUSED, "dropped an shm" },
+	{ IN_SERVER, SYS_mmap, 1, SEGMENT_SIZE, NULL, ND_CONNECTION_REFUSED, "dropped an shm" },
+	{ IN_SERVER, SYS_getsockopt, 2, SO_PEERCRED, NULL, ND_CONNECTION_REFUSED,
 	  "dropped an shm" },
 	{ ONCE_LISTENING, 0, 0, 0, leave_one_descriptor, ND_CONNECTION_REFUSED, "dropped an shm" },
 };
@@ -165,18 +165,18 @@ static void meet_obstacle(enum moment moment)
 		refuse_call(obstacle->call, obstacle->index, obstacle->value);
 }
 
-static void open_party(struct party *party, enum moment moment)
+static void open_site_of(struct node *node, enum moment moment)
 {
 	meet_obstacle(moment);
-	party->site = (struct site){ .face = api,
-				     .address = address_of("127.0.0.1"),
-				     .buffer = party->buffer,
-				     .size = sizeof(party->buffer) };
-	party->end.site = &party->site;
+	node->site = (struct site){ .api = api,
+				    .address = address_of("127.0.0.1"),
+				    .buffer = node->messages,
+				    .size = sizeof(node->messages) };
+	node->end.site = &node->site;
 	OK(NdStartup());
-	OK(site_open(&party->site));
-	party_renew(party);
-	OK(party_post(party, Nd2RequestTypeReceive));
+	OK(site_open(&node->site));
+	pair_renew(node);
+	OK(pair_post(node, Nd2RequestTypeReceive));
 }
 
 static void publish_address(void)
@@ -187,103 +187,105 @@ static void publish_address(void)
 }
 
 /* WinVerbs binds first, and that can fail at once. */
-static HRESULT dial(void)
+static HRESULT start_connect(void)
 {
-	open_party(&caller, IN_CALLER);
+	open_site_of(&client, IN_CLIENT);
 	close(address_pipe[1]);
 	ck_assert_int_eq(read(address_pipe[0], &listener_address, sizeof(listener_address)),
 			 sizeof(listener_address));
-	return api->connect(&caller.end, &listener_address, (char[FACE_DATA_SIZE]){ "once" },
-			    &caller.ov);
+	return api->connect(&client.end, &listener_address, (char[API_DATA_SIZE]){ "once" },
+			    &client.ov);
 }
 
 static void finish_call(void)
 {
-	AWAIT(&caller.ov, ND_SUCCESS);
-	COMPLETES(api->complete(&caller.end, &caller.ov), &caller.ov, ND_SUCCESS);
-	ck_assert_str_eq(netdirect_connection_transport(caller.end.connector), transport);
-	OK(party_post(&caller, Nd2RequestTypeSend));
-	OK(party_result(&caller, Nd2RequestTypeSend));
-	OK(party_result(&caller, Nd2RequestTypeReceive));
+	AWAIT(&client.ov, ND_SUCCESS);
+	COMPLETES(api->complete(&client.end, &client.ov), &client.ov, ND_SUCCESS);
+	ck_assert_str_eq(netdirect_connection_transport(client.end.connector), link_name);
+	OK(pair_post(&client, Nd2RequestTypeSend));
+	OK(pair_result(&client, Nd2RequestTypeSend));
+	OK(pair_result(&client, Nd2RequestTypeReceive));
 }
 
 static void call(void)
 {
-	PENDS(dial());
+	PENDS(start_connect());
 	finish_call();
 }
 
 /* Both connectors wait from the start, so a request that came twice would reach the second. */
 static void serve(void)
 {
-	struct end spare = { .site = &callee.site };
+	struct end spare = { .site = &server.site };
 	OVERLAPPED second = { 0 };
-	char data[FACE_DATA_SIZE];
+	char data[API_DATA_SIZE];
 
-	open_party(&callee, IN_CALLEE);
+	open_site_of(&server, IN_SERVER);
 	OK(end_open(&spare, 1));
-	OK(api->listen(&callee.site, &listener_address, &door));
-	PENDS(api->get_request(&callee.end, door, &callee.ov));
-	PENDS(api->get_request(&spare, door, &second));
+	OK(api->listen(&server.site, &listener_address, &any_listener));
+	PENDS(api->get_request(&server.end, any_listener, &server.ov));
+	PENDS(api->get_request(&spare, any_listener, &second));
 	publish_address();
-	AWAIT(&callee.ov, ND_SUCCESS);
-	OK(api->peer_data(&callee.end, data));
+	AWAIT(&server.ov, ND_SUCCESS);
+	OK(api->peer_data(&server.end, data));
 	ck_assert_str_eq(data, "once");
-	COMPLETES(api->accept(&callee.end, &callee.ov), &callee.ov, ND_SUCCESS);
-	ck_assert_str_eq(netdirect_connection_transport(callee.end.connector), transport);
-	OK(party_result(&callee, Nd2RequestTypeReceive));
-	OK(party_post(&callee, Nd2RequestTypeSend));
-	OK(party_result(&callee, Nd2RequestTypeSend));
-	COMPLETES(api->watch(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
+	COMPLETES(api->accept(&server.end, &server.ov), &server.ov, ND_SUCCESS);
+	ck_assert_str_eq(netdirect_connection_transport(server.end.connector), link_name);
+	OK(pair_result(&server, Nd2RequestTypeReceive));
+	OK(pair_post(&server, Nd2RequestTypeSend));
+	OK(pair_result(&server, Nd2RequestTypeSend));
+	COMPLETES(api->watch(&server.end, &server.watch), &server.watch, ND_SUCCESS);
 	PENDS(status_of(&second));
 }
 
-static void prepare(const char *setting, const struct obstacle *in_the_way, int face)
+static void prepare(const char *setting, const struct obstacle *in_the_way, int which)
 {
 	setenv("ND_TRANSPORT", setting, true);
 	setenv("ND_LOG", "off", false);
 	obstacle = in_the_way;
-	api = faces[face];
+	api = apis[which];
 	ck_assert_int_eq(pipe(address_pipe), 0);
 }
 
-static void expect_connection(const char *over, void (*callers_part)(void))
+static void expect_connection(const char *over, void (*clients_part)(void))
 {
-	transport = over;
+	link_name = over;
 
 	const pid_t serving = spawn(serve);
-	const pid_t calling = spawn(callers_part);
+	const pid_t calling = spawn(clients_part);
 	close(address_pipe[1]);
 	expect_clean_exit(calling);
 	expect_clean_exit(serving);
 }
 
-#define FALLBACK_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, drop_privileges, NULL)
+static const struct fixture fixture = { drop_privileges, NULL };
 
-FALLBACK_TEST(auto_connects_over_tcp_whichever_step_of_shm_fails, "CM-6 CM-33",
-	      COUNT_OF(obstacles) * FACE_COUNT)
+TEST(auto_connects_over_tcp_whichever_step_of_shm_fails, "CM-6 CM-33", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = COUNT_OF(obstacles) * API_COUNT)
 {
-	prepare("auto", &obstacles[run / FACE_COUNT], run % FACE_COUNT);
+	prepare("auto", &obstacles[run / API_COUNT], run % API_COUNT);
 	expect_connection("tcp", call);
 }
 
-FALLBACK_TEST(a_listener_that_may_not_accept_on_shm_serves_tcp, "CM-3", FACE_COUNT)
+TEST(a_listener_that_may_not_accept_on_shm_serves_tcp, "CM-3", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = API_COUNT)
 {
 	prepare("auto", &(struct obstacle){ ONCE_LISTENING, .raise = refuse_unix_accept }, run);
 	expect_connection("tcp", call);
 }
 
-FALLBACK_TEST(a_listener_makes_no_file_and_so_needs_no_room_for_one, "CM-15", FACE_COUNT)
+TEST(a_listener_makes_no_file_and_so_needs_no_room_for_one, "CM-15", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = API_COUNT)
 {
-	prepare("auto", &(struct obstacle){ IN_CALLEE, .raise = limit_file_size }, run);
+	prepare("auto", &(struct obstacle){ IN_SERVER, .raise = limit_file_size }, run);
 	expect_connection("shm", call);
 }
 
 #define FULL_LOG_SIZE (2 << 20)
 
 /* Both ends log each step, from the program's thread and from the library's. */
-FALLBACK_TEST(a_log_beyond_the_limit_on_file_sizes_raises_no_signal, "", 1)
+TEST(a_log_beyond_the_limit_on_file_sizes_raises_no_signal, "", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	const int log = memfd_create("log", 0);
 	char path[32];
@@ -299,33 +301,33 @@ FALLBACK_TEST(a_log_beyond_the_limit_on_file_sizes_raises_no_signal, "", 1)
 
 static void fail_to_listen(void)
 {
-	open_party(&callee, IN_CALLEE);
-	EXPECT(api->listen(&callee.site, &listener_address, &door), obstacle->status);
+	open_site_of(&server, IN_SERVER);
+	EXPECT(api->listen(&server.site, &listener_address, &any_listener), obstacle->status);
 	EXPECT_LOGGED(obstacle->logged);
 }
 
 static void hear_nothing(void)
 {
-	open_party(&callee, IN_CALLEE);
-	OK(api->listen(&callee.site, &listener_address, &door));
-	PENDS(api->get_request(&callee.end, door, &callee.ov));
+	open_site_of(&server, IN_SERVER);
+	OK(api->listen(&server.site, &listener_address, &any_listener));
+	PENDS(api->get_request(&server.end, any_listener, &server.ov));
 	publish_address();
-	ck_assert_msg(await_status(&callee.ov) == ND_PENDING, "the listener saw the request");
+	ck_assert_msg(await_status(&server.ov) == ND_PENDING, "the listener saw the request");
 }
 
 static void fail_to_call(void)
 {
-	const HRESULT returned = dial();
+	const HRESULT returned = start_connect();
 
-	EXPECT(returned == ND_PENDING ? await_status(&caller.ov) : returned, obstacle->status);
+	EXPECT(returned == ND_PENDING ? await_status(&client.ov) : returned, obstacle->status);
 	EXPECT_LOGGED(obstacle->logged);
 }
 
-FALLBACK_TEST(shm_alone_gives_a_status_and_names_the_step, "CM-57",
-	      COUNT_OF(obstacles) * FACE_COUNT)
+TEST(shm_alone_gives_a_status_and_names_the_step, "CM-57", &fixture, .place = ON_SHM | NOT_EMULATED,
+     .runs = COUNT_OF(obstacles) * API_COUNT)
 {
-	prepare("shm", &obstacles[run / FACE_COUNT], run % FACE_COUNT);
-	if (obstacle->moment == IN_CALLEE && obstacle->status != ND_CONNECTION_REFUSED) {
+	prepare("shm", &obstacles[run / API_COUNT], run % API_COUNT);
+	if (obstacle->moment == IN_SERVER && obstacle->status != ND_CONNECTION_REFUSED) {
 		expect_clean_exit(spawn(fail_to_listen));
 		return;
 	}
@@ -337,9 +339,9 @@ FALLBACK_TEST(shm_alone_gives_a_status_and_names_the_step, "CM-57",
 	kill_and_reap(serving);
 }
 
-static const struct obstacle full_flight = { IN_CALLER, .raise = fill_flight };
+static const struct obstacle full_flight = { IN_CLIENT, .raise = fill_flight };
 
-FALLBACK_TEST(descriptors_that_stay_in_flight_lead_to_tcp, "CM-34", 1)
+TEST(descriptors_that_stay_in_flight_lead_to_tcp, "CM-34", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	prepare("auto", &full_flight, run);
 	expect_connection("tcp", call);
@@ -355,22 +357,22 @@ static bool has_logged(const char *part)
 
 static void call_once_flight_has_drained(void)
 {
-	PENDS(dial());
+	PENDS(start_connect());
 	EVENTUALLY(has_logged("too many descriptors in flight"))
 		;
-	PENDS(status_of(&caller.ov));
+	PENDS(status_of(&client.ov));
 	close(in_flight[1]);
 	finish_call();
 }
 
-FALLBACK_TEST(shm_alone_waits_for_descriptors_in_flight, "CM-34", 1)
+TEST(shm_alone_waits_for_descriptors_in_flight, "CM-34", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	prepare("shm", &full_flight, run);
 	expect_connection("shm", call_once_flight_has_drained);
 }
 
-TEST_WITH(users_that_a_namespace_does_not_map_get_tcp, "CM-6", IN_SHM_NAMESPACE | NOT_EMULATED,
-	  FACE_COUNT, NULL, NULL)
+TEST(users_that_a_namespace_does_not_map_get_tcp, "", NULL,
+     .place = IN_SHM_NAMESPACE | NOT_EMULATED, .runs = API_COUNT)
 {
 	shell("ip link set lo up");
 	prepare("auto", &(struct obstacle){ IN_BOTH, .raise = become_unmapped }, run);
@@ -402,7 +404,7 @@ static int bind_name(int fd, const struct sockaddr *name, socklen_t size)
 	return bind(fd, name, size) || listen(fd, 1);
 }
 
-static int dial_name(int fd, const struct sockaddr *name, socklen_t size)
+static int connect_to_name(int fd, const struct sockaddr *name, socklen_t size)
 {
 	return connect(fd, name, size);
 }
@@ -414,7 +416,8 @@ static void expect_fixture_over_tcp(void)
 	fixture_exchange();
 }
 
-TEST_AT(a_listener_of_another_shm_version_is_reached_over_tcp, "CM-6", ON_SHM, 2)
+TEST(a_listener_of_another_shm_version_is_reached_over_tcp, "CM-6", &v2_fixture, .place = ON_SHM,
+     .runs = 2)
 {
 	library_set("ND_TRANSPORT", "tcp");
 	fixture_reach(LISTENING);
@@ -427,17 +430,19 @@ TEST_AT(a_listener_of_another_shm_version_is_reached_over_tcp, "CM-6", ON_SHM, 2
 	close(other);
 }
 
-TEST_AT(a_caller_of_another_shm_version_finds_only_tcp, "CM-3", ON_SHM, 2)
+TEST(a_client_of_another_shm_version_finds_only_tcp, "CM-3", &v2_fixture, .place = ON_SHM,
+     .runs = 2)
 {
 	library_set("ND_TRANSPORT", "auto");
 	fixture_reach(LISTENING);
-	ck_assert_int_eq(meet_other_release(run, dial_name), -1);
+	ck_assert_int_eq(meet_other_release(run, connect_to_name), -1);
 	library_set("ND_TRANSPORT", "tcp");
 	expect_fixture_over_tcp();
 }
 
 /* The listener that is played by hand has the name, and the real one the TCP port. */
-TEST_AT(a_request_goes_over_tcp_only_if_no_program_has_seen_it, "CM-33", ON_SHM, 2)
+TEST(a_request_goes_over_tcp_only_if_no_program_has_seen_it, "CM-33", &v2_fixture, .place = ON_SHM,
+     .runs = 2)
 {
 	library_set("ND_TRANSPORT", "tcp");
 	fixture_reach(LISTENING);
@@ -460,7 +465,7 @@ TEST_AT(a_request_goes_over_tcp_only_if_no_program_has_seen_it, "CM-33", ON_SHM,
 	close(port);
 }
 
-TEST_AT(a_request_that_has_gone_over_to_tcp_is_not_shown, "CM-33", ON_SHM, 1)
+TEST(a_request_that_has_gone_over_to_tcp_is_not_shown, "CM-33", &v2_fixture, .place = ON_SHM)
 {
 	struct shm_message request = shm_peer_message(SHM_REQUEST);
 	const int file = shm_peer_make_file(FILE_GOOD);
@@ -472,7 +477,7 @@ TEST_AT(a_request_that_has_gone_over_to_tcp_is_not_shown, "CM-33", ON_SHM, 1)
 		       offsetof(struct shm_segment, status[SHM_PASSIVE].request_is_claimed)),
 		sizeof(claimed));
 
-	const int fd = shm_peer_dial(&listener_address);
+	const int fd = shm_peer_connect(&listener_address);
 	ck_assert(shm_peer_send(fd, &request, sizeof(request), file, 1));
 	ck_assert_int_eq(recv(fd, &request, sizeof(request), 0), 0);
 }

@@ -97,7 +97,8 @@ static void play_turn(struct player *from, struct player *to, ULONG size)
 }
 
 /* The queues are shallow, so that a slot which is not freed soon shows. */
-TEST_AT(turns_of_any_size_give_each_result_once, "DT-1 DT-5 DT-7 DT-8 DT-11", ON_SOFTWARE, 2)
+TEST(a_ping_pong_of_any_size_gives_each_result_once, "DT-1 DT-5 DT-7 DT-8 DT-11", &v2_fixture,
+     .place = ON_SOFTWARE, .runs = 2)
 {
 	open_players(run);
 	for (uint32_t turn = 0; turn < TURNS; turn++)
@@ -107,7 +108,7 @@ TEST_AT(turns_of_any_size_give_each_result_once, "DT-1 DT-5 DT-7 DT-8 DT-11", ON
 		RELEASE(players[i].send_cq);
 }
 
-TEST_AT(short_answers_free_the_room_of_long_messages, "DT-7", ON_SOFTWARE, 1)
+TEST(short_answers_free_the_room_of_long_messages, "", &v2_fixture, .place = ON_SOFTWARE)
 {
 	least_room = MAX_ROOM;
 	open_players(false);
@@ -115,7 +116,8 @@ TEST_AT(short_answers_free_the_room_of_long_messages, "DT-7", ON_SOFTWARE, 1)
 		play_turn(&players[turn % 2], &players[!(turn % 2)], turn % 2 ? 8 : LONG_SIZE);
 }
 
-TEST_AT(a_bad_receive_fails_in_the_midst_of_turns, "DT-25 DT-27 DT-37", ON_SOFTWARE, 3)
+TEST(a_bad_receive_fails_in_the_midst_of_a_ping_pong, "DT-25 DT-27 DT-37", &v2_fixture,
+     .place = ON_SOFTWARE, .runs = 3)
 {
 	const ND2_SGE bad[] = { node_sge(&server, 0, 7),
 				{ server.buffer, 8, server.token ^ 0x55 },

@@ -51,9 +51,6 @@ static void close_all(void)
 	fixture_close();
 }
 
-#define RENDEZVOUS_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, close_all)
-
 static ND2_SGE part_of(const struct arena *arena, uint32_t offset, uint32_t size)
 {
 	return (ND2_SGE){ arena->bytes + offset, size,
@@ -183,7 +180,10 @@ enum setting {
 	SETTINGS
 };
 
-RENDEZVOUS_TEST(any_mix_of_requests_lands_exactly_and_in_order, "DT-11 DT-12 DT-13", SETTINGS)
+static const struct fixture fixture = { open_all, close_all };
+
+TEST(any_mix_of_requests_lands_exactly_and_in_order, "DT-11 DT-12 DT-13", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = SETTINGS)
 {
 	pthread_t poller;
 
@@ -215,8 +215,10 @@ static void open_without_right_to_trace(void)
 	open_all();
 }
 
-TEST_WITH(with_no_right_to_trace_long_messages_take_the_ring, "DT-13", ON_SHM | NOT_EMULATED, 1,
-	  open_without_right_to_trace, close_all)
+static const struct fixture no_ptrace_fixture = { open_without_right_to_trace, close_all };
+
+TEST(with_no_right_to_trace_long_messages_take_the_ring, "", &no_ptrace_fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	fixture_reach(CONNECTED);
 	play_batches(60);
@@ -225,7 +227,8 @@ TEST_WITH(with_no_right_to_trace_long_messages_take_the_ring, "DT-13", ON_SHM | 
 }
 
 /* Only this thread, which is the sender. */
-RENDEZVOUS_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
+TEST(a_sender_that_may_not_help_is_served_all_the_same, "", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	fixture_reach(CONNECTED);
 	forbid_kernel_copies();
@@ -242,7 +245,7 @@ RENDEZVOUS_TEST(a_sender_that_may_not_help_is_served_all_the_same, "DT-13", 1)
 	ck_assert(!COUNTER(&client, PUSHED_BYTES) && !COUNTER(&client, BOUNCED_BYTES));
 }
 
-RENDEZVOUS_TEST(a_write_does_not_spoil_the_read_before_it, "DT-12", 1)
+TEST(a_write_does_not_spoil_the_read_before_it, "DT-12", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	const UINT32 key = IND2MemoryRegion_GetRemoteToken(store.region);
 	const ND2_SGE landing = part_of(&inbox, 0, 4 * FRAGMENT + 1);
@@ -266,8 +269,8 @@ enum mistake {
 	MISTAKES
 };
 
-RENDEZVOUS_TEST(a_refused_message_gets_its_usual_status_and_changes_nothing, "DT-25 DT-27",
-		MISTAKES)
+TEST(a_refused_message_gets_its_usual_status_and_changes_nothing, "DT-25 DT-27", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = MISTAKES)
 {
 	static const HRESULT statuses[MISTAKES] = { ND_IO_TIMEOUT, STATUS_DATA_ERROR,
 						    STATUS_DATA_ERROR, ND_ACCESS_VIOLATION };
@@ -307,7 +310,7 @@ static void be_receiver(void)
 	node_open(&client, client.address);
 	for (int i = 0; i < 2 * BATCH; i++)
 		OK(node_receive(&client, 1, 0, NODE_BUFFER_SIZE));
-	fixture_dial(&listener_address);
+	fixture_connect_to(&listener_address);
 	AWAIT(&client.ov, ND_SUCCESS);
 	common->is_ready = true;
 	PENDS(IND2Connector_NotifyDisconnect(client.connector, &client.ov));
@@ -341,7 +344,8 @@ static void send_store(void)
 	OK(IND2QueuePair_Send(server.qp, NULL, &message, 1, 0));
 }
 
-RENDEZVOUS_TEST(the_sender_copies_only_if_either_process_has_it_off, "DT-13", 3)
+TEST(the_sender_copies_only_if_either_process_has_it_off, "", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 3)
 {
 	if (run == 1)
 		receivers_setting = "off";
@@ -364,11 +368,11 @@ enum ending {
 	ENDINGS
 };
 
-RENDEZVOUS_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM-30",
-		(ENDINGS * FATES))
+TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = (ENDINGS * CHILD_STATES))
 {
 	const enum ending ending = run % ENDINGS;
-	const enum fate fate = run / ENDINGS;
+	const enum child_state child_state = run / ENDINGS;
 	const pid_t child = accept_receiver();
 
 	memset(store.bytes, 1, NODE_BUFFER_SIZE);
@@ -377,13 +381,13 @@ RENDEZVOUS_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM
 			IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1);
 		send_store();
 	}
-	if (fate == IS_STOPPED) {
+	if (child_state == IS_STOPPED) {
 		stop_child(child);
 		/* It may have emptied the ring, which looks full until the next poll. */
 		while (IND2CompletionQueue_GetResults(server.cq, &(ND2_RESULT){ 0 }, 1))
 			;
 	}
-	if (fate == IS_KILLED)
+	if (child_state == IS_KILLED)
 		kill(child, SIGKILL);
 	send_store();
 	if (ending == DEREGISTER)
@@ -399,12 +403,12 @@ RENDEZVOUS_TEST(no_source_is_read_once_it_is_the_programs_again, "DT-29 DT-38 CM
 		RELEASE(server.connector);
 
 	memset(store.bytes, POISON, NODE_BUFFER_SIZE);
-	if (fate == IS_STOPPED && server.connector)
+	if (child_state == IS_STOPPED && server.connector)
 		ck_assert(COUNTER(&server, BOUNCED_BYTES));
 	kill(child, SIGCONT);
 	sleep_ms(QUIET_MS);
 	RELEASE(server.connector);
-	if (fate == IS_KILLED)
+	if (child_state == IS_KILLED)
 		kill_and_reap(child);
 	else
 		expect_clean_exit(child);

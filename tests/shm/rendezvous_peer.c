@@ -28,9 +28,6 @@ static void close_all(void)
 	fixture_close();
 }
 
-#define PEER_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, open_all, close_all)
-
 static void post_rendezvous(uintptr_t source, uint32_t fragments)
 {
 	for (uint32_t i = fragments; i--;) {
@@ -52,7 +49,10 @@ static void deregister(void)
 	COMPLETES(IND2MemoryRegion_Deregister(server.region, &server.ov), &server.ov, ND_SUCCESS);
 }
 
-PEER_TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "DT-27", 1)
+static const struct fixture fixture = { open_all, close_all };
+
+TEST(a_source_that_cannot_be_read_is_awaited_in_the_ring, "", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	OK(node_receive(&server, 1, 0, SHM_FRAGMENT_SIZE));
 	post_rendezvous(8, 1);
@@ -84,7 +84,8 @@ static uint32_t request_push(const uint8_t *source, uint64_t size, uint32_t coun
 	return share->state;
 }
 
-PEER_TEST(a_push_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
+TEST(a_push_gets_the_peer_only_what_is_on_its_way, "DT-27", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 5)
 {
 	static const struct {
 		int64_t offset;
@@ -106,7 +107,8 @@ PEER_TEST(a_push_gets_the_peer_only_what_is_on_its_way, "DT-27", 5)
 	ck_assert_ptr_eq(memchr(own, 0, sizeof(own)), own + (run ? 0 : shares[run].size));
 }
 
-PEER_TEST(a_push_of_a_bounced_message_gets_nothing_of_the_next, "DT-38", 1)
+TEST(a_push_of_a_bounced_message_gets_nothing_of_the_next, "DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	struct shm_push *share = &segment->pulls[SHM_ACTIVE].push;
 	IND2MemoryRegion *region = make_region(&server, server.buffer, SHM_FRAGMENT_SIZE, 0);
@@ -123,7 +125,8 @@ PEER_TEST(a_push_of_a_bounced_message_gets_nothing_of_the_next, "DT-38", 1)
 	ck_assert_uint_eq(request_push(server.buffer, SHM_FRAGMENT_SIZE, 1), SHM_PUSH_DONE);
 }
 
-PEER_TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", 1)
+TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	struct shm_slot *write = &segment->slots[SHM_ACTIVE][slots_sent++];
 	IND2MemoryRegion *region = make_region(&server, own, sizeof(own), ALL_RIGHTS);
@@ -144,7 +147,8 @@ PEER_TEST(a_send_within_a_write_reaches_no_other_receive, "DT-27", 1)
 	RELEASE(region);
 }
 
-PEER_TEST(a_short_send_waits_for_a_read_that_may_be_a_rendezvous, "DT-12", 2)
+TEST(a_short_send_waits_for_a_read_that_may_be_a_rendezvous, "DT-12", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 2)
 {
 	const ND2_SGE landing = { server.buffer, SHM_FRAGMENT_SIZE - !run,
 				  IND2MemoryRegion_GetLocalToken(server.region) };
@@ -154,8 +158,8 @@ PEER_TEST(a_short_send_waits_for_a_read_that_may_be_a_rendezvous, "DT-12", 2)
 	ck_assert_uint_eq(segment->slots[SHM_PASSIVE][1].sequence, run ? 0 : 2);
 }
 
-PEER_TEST(a_response_is_a_rendezvous_if_its_read_allows_and_its_reader_still_wants, "DT-12 DT-13",
-	  4)
+TEST(a_response_is_a_rendezvous_if_its_read_allows_and_its_reader_still_wants, "DT-12 DT-13",
+     &fixture, .place = ON_SHM | NOT_EMULATED, .runs = 4)
 {
 	const bool is_allowed = run & 1;
 	const bool is_wanted = run & 2;
@@ -177,7 +181,7 @@ PEER_TEST(a_response_is_a_rendezvous_if_its_read_allows_and_its_reader_still_wan
 	RELEASE(region);
 }
 
-PEER_TEST(what_the_peer_has_taken_is_not_read_again, "DT-38", 1)
+TEST(what_the_peer_has_taken_is_not_read_again, "DT-38", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
 	segment->status[SHM_ACTIVE].ack = 1;
@@ -185,7 +189,7 @@ PEER_TEST(what_the_peer_has_taken_is_not_read_again, "DT-38", 1)
 	ck_assert(segment->slots[SHM_PASSIVE][0].flags & SHM_SLOT_RENDEZVOUS);
 }
 
-PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
+TEST(a_peer_that_refuses_to_pull_is_not_awaited, "", &fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	OK(node_send(&server, 1, 0, SHM_FRAGMENT_SIZE, 0));
 	segment->status[SHM_ACTIVE].copy = SHM_COPY_BY_KERNEL;
@@ -199,7 +203,8 @@ PEER_TEST(a_peer_that_refuses_to_pull_is_not_awaited, "DT-27", 1)
 	ck_assert(segment->status[SHM_ACTIVE].copy);
 }
 
-PEER_TEST(a_bounced_fragment_keeps_its_buffer_until_it_is_taken, "DT-7 DT-38", 1)
+TEST(a_bounced_fragment_keeps_its_buffer_until_it_is_taken, "DT-7 DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	const struct shm_slot *slots = segment->slots[SHM_PASSIVE];
 	IND2MemoryRegion *region = make_region(&server, own, sizeof(own), 0);
@@ -230,7 +235,8 @@ PEER_TEST(a_bounced_fragment_keeps_its_buffer_until_it_is_taken, "DT-7 DT-38", 1
 		;
 }
 
-PEER_TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", 1)
+TEST(a_peer_that_stalls_before_its_pull_is_disarmed, "DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	const struct shm_slot *slot = &segment->slots[SHM_PASSIVE][0];
 	struct shm_pull *pull = &segment->pulls[SHM_ACTIVE];
@@ -265,7 +271,8 @@ static bool take_push(struct shm_push *share)
 	return false;
 }
 
-PEER_TEST(a_push_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38", 2)
+TEST(a_push_that_fails_is_pulled_and_one_that_stalls_is_disarmed, "DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 2)
 {
 	struct shm_push *share = &segment->pulls[SHM_PASSIVE].push;
 
@@ -293,7 +300,8 @@ static void *fail_push_late(void *unused)
 	return unused;
 }
 
-PEER_TEST(a_flush_completes_a_message_that_is_being_pushed, "DT-14", 1)
+TEST(a_flush_completes_a_message_that_is_being_pushed, "DT-14", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	pthread_t sender;
 

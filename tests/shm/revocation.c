@@ -65,8 +65,8 @@ static void do_other_work(void)
 }
 
 /* The peer is this process, which runs, and so may be within the kernel for all anyone can tell. */
-TEST_AT(only_the_call_that_needs_the_memory_back_waits, "DT-29 DT-38 CM-30", ON_SHM | NOT_EMULATED,
-	ENDINGS)
+TEST(only_the_call_that_needs_the_memory_back_waits, "DT-29 DT-38", &v2_fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = ENDINGS)
 {
 	pthread_t waiter;
 	int fd;
@@ -155,10 +155,10 @@ static void close_window_test(void)
 	netdirect_free(target);
 }
 
-#define IMPORTER_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_SHM | NOT_EMULATED, runs, fixture_open, close_window_test)
+static const struct fixture fixture = { fixture_open, close_window_test };
 
-IMPORTER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM-26 DT-27", 2)
+TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM-26 DT-27", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 2)
 {
 	int fd;
 	struct shm_segment *segment = strand_importer(&fd);
@@ -186,7 +186,8 @@ IMPORTER_TEST(a_failed_qp_and_its_connector_say_nothing_until_the_copy_ends, "CM
 	close(fd);
 }
 
-IMPORTER_TEST(a_flush_waits_for_an_importers_copy_through_the_kernel, "DT-38", 1)
+TEST(a_flush_waits_for_an_importers_copy_through_the_kernel, "DT-38", &fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	int fd;
 	struct shm_segment *segment = strand_importer_of(ND_OP_FLAG_ALLOW_WRITE, &fd);
@@ -209,7 +210,8 @@ static void *invalidate_window(void *unused)
 	return unused;
 }
 
-IMPORTER_TEST(an_invalidate_on_any_qp_completes_after_the_copy, "DT-42", 2)
+TEST(an_invalidate_on_any_qp_completes_after_the_copy, "DT-42", &fixture,
+     .place = ON_SHM | NOT_EMULATED, .runs = 2)
 {
 	pthread_t poster;
 	int fd;
@@ -277,7 +279,7 @@ static void be_first_process(void)
 	fixture_open();
 	EVENTUALLY(common->is_ready)
 		;
-	fixture_dial(&common->address);
+	fixture_connect_to(&common->address);
 	REPEAT_UNTIL(COUNTER(&client, KERNEL_REQUESTS)) {
 		OK((reads ? read_from : write_to)(1, target, 8, common->token, 0));
 		OK(next_result(client.cq).Status);
@@ -311,8 +313,8 @@ static void enter_pid_namespace(void)
 	expect_clean_exit(spawn(be_first_process));
 }
 
-TEST_WITH(the_kernel_copies_nothing_for_a_dead_peers_successor, "DT-27", IN_SHM_NAMESPACE, 2, NULL,
-	  NULL)
+TEST(the_kernel_copies_nothing_for_a_dead_peers_successor, "", NULL, .place = IN_SHM_NAMESPACE,
+     .runs = 2)
 {
 	reads = run;
 	common = mmap(NULL, sizeof(*common), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,

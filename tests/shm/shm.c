@@ -10,12 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define SHM_TEST(name, rules) TEST_AT(name, rules, ON_SHM, 1)
-#define SOFTWARE_TEST(name, rules) TEST_AT(name, rules, ON_SOFTWARE, 1)
-#define NAMESPACE_TEST(name, rules) \
-	TEST_WITH(name, rules, IN_SHM_NAMESPACE, 1, library_start, fixture_close)
-
-NAMESPACE_TEST(another_host_is_unreachable_and_the_connect_can_be_retried, "CM-57")
+TEST(another_host_is_unreachable_and_the_connect_can_be_retried, "CM-57", &started_fixture,
+     .place = IN_SHM_NAMESPACE)
 {
 	union address away = address_of("10.2.0.2");
 
@@ -30,14 +26,16 @@ NAMESPACE_TEST(another_host_is_unreachable_and_the_connect_can_be_retried, "CM-5
 	fixture_exchange();
 }
 
-TEST_WITH(an_ordinary_user_needs_no_rights, "OB-22", ON_SOFTWARE, 1, drop_privileges, fixture_close)
+static const struct fixture fixture = { drop_privileges, fixture_close };
+
+TEST(an_ordinary_user_needs_no_rights, "", &fixture, .place = ON_SOFTWARE)
 {
 	fixture_open();
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 }
 
-SOFTWARE_TEST(a_tcp_listener_owns_its_port, "CM-64")
+TEST(a_tcp_listener_owns_its_port, "CM-64", &v2_fixture, .place = ON_SOFTWARE)
 {
 	const int fd = socket(AF_INET, SOCK_STREAM, 0);
 	socklen_t size = sizeof(listener_address.v4);
@@ -50,7 +48,7 @@ SOFTWARE_TEST(a_tcp_listener_owns_its_port, "CM-64")
 	OK(IND2Listener_Bind(listener, &listener_address.any, size));
 }
 
-SOFTWARE_TEST(running_out_of_descriptors_fails_one_attempt, "CM-36 CM-57")
+TEST(running_out_of_descriptors_fails_one_attempt, "CM-36 CM-57", &v2_fixture, .place = ON_SOFTWARE)
 {
 	struct rlimit limit;
 
@@ -87,7 +85,7 @@ static bool sleeps_through(uint32_t milliseconds)
 	return count_sleeps() == before;
 }
 
-SOFTWARE_TEST(an_idle_connection_makes_no_wake_ups, "OV-8")
+TEST(an_idle_connection_makes_no_wake_ups, "", &v2_fixture, .place = ON_SOFTWARE)
 {
 	fixture_reach(CONNECTED);
 	fixture_exchange();
@@ -115,7 +113,8 @@ static long resident_rings(void)
 	return kib;
 }
 
-TEST_AT(an_idle_connection_gives_back_the_pages_of_long_messages, "DT-11", ON_SHM | NOT_EMULATED, 1)
+TEST(an_idle_connection_gives_back_the_pages_of_long_messages, "", &v2_fixture,
+     .place = ON_SHM | NOT_EMULATED)
 {
 	library_set("ND_SHM_DIRECT", "off");
 	fixture_reach(CONNECTED);
@@ -143,7 +142,8 @@ static void *send_when_asked(void *event)
 }
 
 /* The sleeper listens for the peer itself, and must still hear what this process tells it. */
-SHM_TEST(a_sleeper_in_notify_hears_results_flushes_and_its_deadline, "DT-20 OV-8")
+TEST(a_sleeper_in_notify_hears_results_flushes_and_its_deadline, "DT-20 OV-8", &v2_fixture,
+     .place = ON_SHM)
 {
 	HANDLE asked = CreateEvent(NULL, FALSE, FALSE, NULL);
 	OVERLAPPED ov = { .hEvent = CreateEvent(NULL, FALSE, FALSE, NULL) };
@@ -172,7 +172,7 @@ SHM_TEST(a_sleeper_in_notify_hears_results_flushes_and_its_deadline, "DT-20 OV-8
 	CloseHandle(asked);
 }
 
-SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
+TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34", &v2_fixture, .place = ON_SHM)
 {
 	struct shm_message request;
 
@@ -181,7 +181,7 @@ SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
 	RELEASE(listener);
 
 	const int port = shm_peer_listen(&listener_address);
-	shm_peer_dial(&listener_address);
+	shm_peer_connect(&listener_address);
 	PENDS(node_connect(&client, &listener_address, "hi", 3));
 	STAYS_PENDING(&client.ov);
 	close(accept(port, NULL, NULL));
@@ -190,7 +190,7 @@ SHM_TEST(a_listener_with_no_room_is_tried_again_silently, "CM-34")
 	ck_assert_str_eq((char *)request.param.data, "hi");
 }
 
-TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 7)
+TEST(a_malformed_request_ends_only_its_own_socket, "", &v2_fixture, .place = ON_SHM, .runs = 7)
 {
 	const int file = shm_peer_make_file(FILE_GOOD);
 
@@ -202,7 +202,7 @@ TEST_AT(a_malformed_request_ends_only_its_own_socket, "CM-33", ON_SHM, 7)
 	request.source.any.sa_family = run == 3 ? AF_UNIX : AF_INET;
 	request.header.version ^= run == 5;
 
-	const int fd = shm_peer_dial(&listener_address);
+	const int fd = shm_peer_connect(&listener_address);
 	ck_assert(shm_peer_send(fd, &request, sizeof(request) - (run == 4), file, run != 6));
 	ck_assert_int_eq(recv(fd, &request, sizeof(request), 0), 0);
 	close(fd);
@@ -214,7 +214,7 @@ struct scribble {
 	uint32_t flags, consumed, remaining, offset, size;
 };
 
-TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
+TEST(a_scribbled_ring_ends_the_connection, "DT-27", &v2_fixture, .place = ON_SHM, .runs = 7)
 {
 	static const struct scribble scribbles[][2] = {
 		{ { SHM_SLOT_SEND, 5, 100, 0, 100 } },
@@ -253,14 +253,15 @@ TEST_AT(a_scribbled_ring_ends_the_connection, "DT-27", ON_SHM, 7)
 	close(fd);
 }
 
-TEST_AT(a_file_that_could_fault_ends_only_that_attempt, "CM-36", ON_SHM, PEER_FILES - 1)
+TEST(a_file_that_could_fault_ends_only_that_attempt, "", &v2_fixture, .place = ON_SHM,
+     .runs = PEER_FILES - 1)
 {
 	struct shm_message request = shm_peer_message(SHM_REQUEST);
 	const int file = shm_peer_make_file(FILE_UNSEALED + run);
 
 	fixture_reach(LISTENING);
 
-	const int fd = shm_peer_dial(&listener_address);
+	const int fd = shm_peer_connect(&listener_address);
 	ck_assert(shm_peer_send(fd, &request, sizeof(request), file, 1));
 	ck_assert_int_eq(recv(fd, &request, sizeof(request), 0), 0);
 	ck_assert_int_eq(count_mappings("memfd:peer"), 0);
@@ -269,7 +270,7 @@ TEST_AT(a_file_that_could_fault_ends_only_that_attempt, "CM-36", ON_SHM, PEER_FI
 	fixture_exchange();
 }
 
-TEST_AT(stray_descriptors_are_closed, "CM-33", ON_SHM | NOT_EMULATED, 1)
+TEST(stray_descriptors_are_closed, "", &v2_fixture, .place = ON_SHM | NOT_EMULATED)
 {
 	fixture_reach(CONNECTED);
 
@@ -277,7 +278,7 @@ TEST_AT(stray_descriptors_are_closed, "CM-33", ON_SHM | NOT_EMULATED, 1)
 	for (int copies = 1; copies <= MAX_STRAY_FILES; copies++) {
 		struct shm_message message = shm_peer_message(SHM_REQUEST);
 		const int file = shm_peer_make_file(FILE_GOOD);
-		const int fd = shm_peer_dial(&listener_address);
+		const int fd = shm_peer_connect(&listener_address);
 
 		ck_assert(shm_peer_send(fd, &message, sizeof(message), file, copies));
 		ck_assert(shm_peer_send(fd, &message, sizeof(message), file, copies));
@@ -291,7 +292,7 @@ TEST_AT(stray_descriptors_are_closed, "CM-33", ON_SHM | NOT_EMULATED, 1)
 	fixture_exchange();
 }
 
-SHM_TEST(mute_sockets_make_way_for_a_real_client, "")
+TEST(mute_sockets_make_way_for_a_real_client, "", &v2_fixture, .place = ON_SHM)
 {
 	struct rlimit limit;
 	char byte;
@@ -300,9 +301,9 @@ SHM_TEST(mute_sockets_make_way_for_a_real_client, "")
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 	fixture_reach(LISTENING);
 
-	const int oldest = shm_peer_dial(&listener_address);
+	const int oldest = shm_peer_connect(&listener_address);
 	for (int i = 0; i < 512; i++)
-		shm_peer_dial(&listener_address);
+		shm_peer_connect(&listener_address);
 	EVENTUALLY(!recv(oldest, &byte, 1, MSG_DONTWAIT))
 		;
 	fixture_reach(CONNECTED);

@@ -20,7 +20,7 @@ static atomic_bool *is_waiting;
 static void send_to_waiter(void)
 {
 	node_open(&client, client.address);
-	fixture_dial(&listener_address);
+	fixture_connect_to(&listener_address);
 	for (;;) {
 		if (!atomic_exchange(is_waiting, false))
 			continue;
@@ -58,7 +58,8 @@ static bool takes_message_without_event(enum way way, HANDLE handle)
 	return after == before;
 }
 
-TEST_AT(a_waiter_takes_a_prompt_message_itself, "DT-20", ON_SOFTWARE | NOT_EMULATED, WAYS)
+TEST(a_waiter_takes_a_prompt_message_itself, "DT-20", &v2_fixture,
+     .place = ON_SOFTWARE | NOT_EMULATED, .runs = WAYS)
 {
 	is_waiting = mmap(NULL, sizeof(*is_waiting), PROT_READ | PROT_WRITE,
 			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -103,10 +104,10 @@ static void close_with_event(void)
 	CloseHandle(event);
 }
 
-#define SPIN_TEST(name) \
-	TEST_WITH(name, "", ON_SOFTWARE | NOT_EMULATED, 1, fixture_open, close_with_event)
+static const struct fixture fixture = { fixture_open, close_with_event };
 
-SPIN_TEST(a_timeout_that_cuts_a_spin_short_is_not_held_against_it)
+TEST(a_timeout_that_cuts_a_spin_short_is_not_held_against_it, "", &fixture,
+     .place = ON_SOFTWARE | NOT_EMULATED)
 {
 	int in_a_row = 0;
 
@@ -116,7 +117,7 @@ SPIN_TEST(a_timeout_that_cuts_a_spin_short_is_not_held_against_it)
 }
 
 /* Without the back-off, the 100 waits would spin for 300 ms. */
-SPIN_TEST(spins_in_vain_grow_rare)
+TEST(spins_in_vain_grow_rare, "", &fixture, .place = ON_SOFTWARE | NOT_EMULATED)
 {
 	leave_connect_pending("3000");
 
@@ -126,7 +127,8 @@ SPIN_TEST(spins_in_vain_grow_rare)
 	ck_assert_uint_lt(read_clock_us(CLOCK_THREAD_CPUTIME_ID) - before, 150000);
 }
 
-TEST_AT(a_peer_that_has_stopped_polling_is_woken_once, "DT-13", ON_SHM, 2)
+TEST(a_peer_that_has_stopped_polling_is_woken_once, "DT-13", &v2_fixture, .place = ON_SHM,
+     .runs = 2)
 {
 	int fd;
 
@@ -146,7 +148,8 @@ TEST_AT(a_peer_that_has_stopped_polling_is_woken_once, "DT-13", ON_SHM, 2)
 	close(fd);
 }
 
-TEST_AT(the_end_of_a_burst_arrives_though_its_sender_makes_no_call, "DT-13", ON_TCP, 1)
+TEST(the_end_of_a_burst_arrives_though_its_sender_makes_no_call, "OV-8", &v2_fixture,
+     .place = ON_TCP)
 {
 	fixture_reach(CONNECTED);
 	REPEAT_UNTIL(COUNTER(&client, CORKED_REQUESTS)) {
@@ -163,12 +166,12 @@ TEST_AT(the_end_of_a_burst_arrives_though_its_sender_makes_no_call, "DT-13", ON_
 	}
 }
 
-TEST(a_counter_is_zero_where_there_is_none, "")
+TEST(a_counter_is_zero_where_there_is_none, "", &v2_fixture)
 {
 	ck_assert(!COUNTER(&client, EVENTS));
 	fixture_reach(CONNECTED);
 	fixture_exchange();
-	ck_assert_int_eq(!COUNTER(&client, EVENTS), test_on_verbs());
+	ck_assert_int_eq(!COUNTER(&client, EVENTS), transport.is_device);
 	ck_assert(!netdirect_connection_counter((IUnknown *)client.connector,
 						(enum netdirect_counter)1000));
 	ck_assert(!netdirect_connection_counter((IUnknown *)client.cq, NETDIRECT_COUNTER_EVENTS));

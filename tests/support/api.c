@@ -2,13 +2,13 @@
 
 #include <rdma/winverbs.h>
 
-const struct face *const faces[FACE_COUNT] = { &face_of_v2, &face_of_v1, &face_of_winverbs };
+const struct api *const apis[API_COUNT] = { &api_v2, &api_v1, &api_winverbs };
 
 HRESULT site_open(struct site *site)
 {
-	const HRESULT status = site->face->open(site);
+	const HRESULT status = site->api->open(site);
 
-	return status ? status : site->face->register_buffer(site);
+	return status ? status : site->api->register_buffer(site);
 }
 
 void site_close(struct site *site)
@@ -17,19 +17,19 @@ void site_close(struct site *site)
 	RELEASE(site->device);
 	RELEASE(site->adapter);
 	/* The others own their file. */
-	if (site->face == &face_of_v2 && site->file)
+	if (site->api == &api_v2 && site->file)
 		CloseHandle(site->file);
 	site->file = NULL;
 }
 
 HRESULT end_open(struct end *end, uint32_t depth)
 {
-	const struct face *face = end->site->face;
-	HRESULT status = end->cq ? ND_SUCCESS : face->make_cq(end, 2 * depth);
+	const struct api *api = end->site->api;
+	HRESULT status = end->cq ? ND_SUCCESS : api->make_cq(end, 2 * depth);
 
 	if (!status && !end->connector)
-		status = face->make_connector(end);
-	return status || end->qp ? status : face->make_qp(end, depth);
+		status = api->make_connector(end);
+	return status || end->qp ? status : api->make_qp(end, depth);
 }
 
 void end_close(struct end *end)
@@ -41,12 +41,12 @@ void end_close(struct end *end)
 }
 
 /* It has the same slot in all three. */
-void face_cancel(IUnknown *object)
+void api_cancel(IUnknown *object)
 {
 	IND2Overlapped_CancelOverlappedRequests((IND2Overlapped *)object);
 }
 
-HRESULT face_begun(HRESULT returned)
+HRESULT api_begun(HRESULT returned)
 {
 	return SUCCEEDED(returned) || returned == WV_IO_PENDING ? ND_PENDING : returned;
 }

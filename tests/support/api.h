@@ -1,15 +1,15 @@
 /* The three APIs behind one table, for tests that hold for all. No call asserts anything. */
-#ifndef TESTS_SUPPORT_FACE_H
-#define TESTS_SUPPORT_FACE_H
+#ifndef TESTS_SUPPORT_API_H
+#define TESTS_SUPPORT_API_H
 
 #include "system.h"
 
-#define FACE_COUNT 3
-#define FACE_DATA_SIZE 8
+#define API_COUNT 3
+#define API_DATA_SIZE 8
 
 /* An adapter, or a provider with its device and PD, and one registered buffer. */
 struct site {
-	const struct face *face;
+	const struct api *api;
 	union address address;
 	uint8_t *buffer;
 	size_t size;
@@ -47,7 +47,7 @@ struct request {
 };
 
 /* A call that takes an OVERLAPPED returns ND_PENDING if that is to be completed, or has been. */
-struct face {
+struct api {
 	const char *name;
 	HRESULT connect_timed_out;
 	HRESULT accept_timed_out;
@@ -64,7 +64,7 @@ struct face {
 	HRESULT (*make_qp)(struct end *end, uint32_t depth);
 	HRESULT (*make_window)(struct end *end);
 
-	/* `data` has FACE_DATA_SIZE bytes. */
+	/* `data` has API_DATA_SIZE bytes. */
 	HRESULT(*connect)
 	(struct end *end, const union address *to, const void *data, OVERLAPPED *ov);
 	HRESULT (*get_request)(struct end *end, IUnknown *listener, OVERLAPPED *ov);
@@ -83,13 +83,13 @@ struct face {
 	struct request *(*poll)(struct end *end);
 };
 
-extern const struct face face_of_v1;
-extern const struct face face_of_v2;
-extern const struct face face_of_winverbs;
-extern const struct face *const faces[FACE_COUNT];
+extern const struct api api_v1;
+extern const struct api api_v2;
+extern const struct api api_winverbs;
+extern const struct api *const apis[API_COUNT];
 
 /* More than any device allows, which is lowered (CM-39). */
-#define FACE_READS 100000
+#define API_READS 100000
 
 /* With the first four fields filled in. Close it also after a failure. */
 HRESULT site_open(struct site *site);
@@ -100,8 +100,8 @@ HRESULT end_open(struct end *end, uint32_t depth);
 void end_close(struct end *end);
 
 /* Of any object that takes overlapped requests. */
-void face_cancel(IUnknown *object);
+void api_cancel(IUnknown *object);
 
-HRESULT face_begun(HRESULT returned);
+HRESULT api_begun(HRESULT returned);
 
 #endif

@@ -27,7 +27,7 @@ static HRESULT register_buffer(struct site *site)
 	return status;
 }
 
-static HRESULT open_door(struct site *site, union address *local, IUnknown **listener)
+static HRESULT open_listener(struct site *site, union address *local, IUnknown **listener)
 {
 	*local = site->address;
 	return INDAdapter_Listen(ADAPTER(site), 0, 0, 0, &local->v4.sin_port,
@@ -48,7 +48,7 @@ static HRESULT make_connector(struct end *end)
 static HRESULT make_qp(struct end *end, uint32_t depth)
 {
 	return INDConnector_CreateEndpoint(CONNECTOR(end), CQ(end), CQ(end), depth, depth, 1, 1,
-					   FACE_READS, FACE_READS, NULL, (INDEndpoint **)&end->qp);
+					   API_READS, API_READS, NULL, (INDEndpoint **)&end->qp);
 }
 
 static HRESULT make_window(struct end *end)
@@ -57,49 +57,49 @@ static HRESULT make_window(struct end *end)
 					     (INDMemoryWindow **)&end->window);
 }
 
-static HRESULT dial(struct end *end, const union address *to, const void *data, OVERLAPPED *ov)
+static HRESULT start_connect(struct end *end, const union address *to, const void *data,
+			     OVERLAPPED *ov)
 {
-	return face_begun(INDConnector_Connect(CONNECTOR(end), ENDPOINT(end), &to->any, sizeof(*to),
-					       0, 0, data, FACE_DATA_SIZE, ov));
+	return api_begun(INDConnector_Connect(CONNECTOR(end), ENDPOINT(end), &to->any, sizeof(*to),
+					      0, 0, data, API_DATA_SIZE, ov));
 }
 
 static HRESULT get_request(struct end *end, IUnknown *listener, OVERLAPPED *ov)
 {
-	return face_begun(
-		INDListen_GetConnectionRequest((INDListen *)listener, CONNECTOR(end), ov));
+	return api_begun(INDListen_GetConnectionRequest((INDListen *)listener, CONNECTOR(end), ov));
 }
 
 static HRESULT reply(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(INDConnector_Accept(CONNECTOR(end), ENDPOINT(end), NULL, 0, ov));
+	return api_begun(INDConnector_Accept(CONNECTOR(end), ENDPOINT(end), NULL, 0, ov));
 }
 
 static HRESULT complete(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(INDConnector_CompleteConnect(CONNECTOR(end), ov));
+	return api_begun(INDConnector_CompleteConnect(CONNECTOR(end), ov));
 }
 
 static HRESULT reject(struct end *end, const void *data)
 {
-	return INDConnector_Reject(CONNECTOR(end), data, FACE_DATA_SIZE);
+	return INDConnector_Reject(CONNECTOR(end), data, API_DATA_SIZE);
 }
 
 static HRESULT peer_data(struct end *end, void *data)
 {
 	const HRESULT status = INDConnector_GetConnectionData(CONNECTOR(end), NULL, NULL, data,
-							      &(SIZE_T){ FACE_DATA_SIZE });
+							      &(SIZE_T){ API_DATA_SIZE });
 
 	return status == ND_BUFFER_OVERFLOW ? ND_SUCCESS : status;
 }
 
 static HRESULT watch(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(INDConnector_NotifyDisconnect(CONNECTOR(end), ov));
+	return api_begun(INDConnector_NotifyDisconnect(CONNECTOR(end), ov));
 }
 
 static HRESULT disconnect(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(INDConnector_Disconnect(CONNECTOR(end), ov));
+	return api_begun(INDConnector_Disconnect(CONNECTOR(end), ov));
 }
 
 static HRESULT post(struct end *end, struct request *request)
@@ -138,7 +138,7 @@ static HRESULT flush(struct end *end)
 
 static HRESULT notify(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(INDCompletionQueue_Notify(CQ(end), ND_CQ_NOTIFY_ANY, ov));
+	return api_begun(INDCompletionQueue_Notify(CQ(end), ND_CQ_NOTIFY_ANY, ov));
 }
 
 static struct request *take_result(struct end *end)
@@ -148,7 +148,7 @@ static struct request *take_result(struct end *end)
 	return INDCompletionQueue_GetResults(CQ(end), &result, 1) ? (struct request *)result : NULL;
 }
 
-const struct face face_of_v1 = {
+const struct api api_v1 = {
 	.name = "v1",
 	.connect_timed_out = ND_TIMEOUT,
 	.accept_timed_out = ND_CONNECTION_ABORTED,
@@ -156,12 +156,12 @@ const struct face face_of_v1 = {
 	.reply_withdrawn = ND_CONNECTION_ABORTED,
 	.open = open_site,
 	.register_buffer = register_buffer,
-	.listen = open_door,
+	.listen = open_listener,
 	.make_cq = make_cq,
 	.make_connector = make_connector,
 	.make_qp = make_qp,
 	.make_window = make_window,
-	.connect = dial,
+	.connect = start_connect,
 	.get_request = get_request,
 	.accept = reply,
 	.complete = complete,

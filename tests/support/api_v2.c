@@ -33,18 +33,18 @@ static HRESULT register_buffer(struct site *site)
 	return await_status(&ov);
 }
 
-static HRESULT open_door(struct site *site, union address *local, IUnknown **listener)
+static HRESULT open_listener(struct site *site, union address *local, IUnknown **listener)
 {
 	ULONG size = sizeof(*local);
 	HRESULT status = IND2Adapter_CreateListener(ADAPTER(site), &IID_IND2Listener, site->file,
 						    (void **)listener);
-	IND2Listener *door = (IND2Listener *)*listener;
+	IND2Listener *any_listener = (IND2Listener *)*listener;
 
 	if (!status)
-		status = IND2Listener_Bind(door, &site->address.any, size);
+		status = IND2Listener_Bind(any_listener, &site->address.any, size);
 	if (!status)
-		status = IND2Listener_Listen(door, 0);
-	return status ? status : IND2Listener_GetLocalAddress(door, &local->any, &size);
+		status = IND2Listener_Listen(any_listener, 0);
+	return status ? status : IND2Listener_GetLocalAddress(any_listener, &local->any, &size);
 }
 
 static HRESULT make_cq(struct end *end, uint32_t depth)
@@ -71,15 +71,16 @@ static HRESULT make_window(struct end *end)
 					      (void **)&end->window);
 }
 
-static HRESULT dial(struct end *end, const union address *to, const void *data, OVERLAPPED *ov)
+static HRESULT start_connect(struct end *end, const union address *to, const void *data,
+			     OVERLAPPED *ov)
 {
 	const HRESULT status =
 		IND2Connector_Bind(CONNECTOR(end), &end->site->address.any, sizeof(*to));
 
 	if (status && status != STATUS_ADDRESS_ALREADY_ASSOCIATED)
 		return status;
-	return IND2Connector_Connect(CONNECTOR(end), end->qp, &to->any, sizeof(*to), FACE_READS,
-				     FACE_READS, data, FACE_DATA_SIZE, ov);
+	return IND2Connector_Connect(CONNECTOR(end), end->qp, &to->any, sizeof(*to), API_READS,
+				     API_READS, data, API_DATA_SIZE, ov);
 }
 
 static HRESULT get_request(struct end *end, IUnknown *listener, OVERLAPPED *ov)
@@ -89,7 +90,7 @@ static HRESULT get_request(struct end *end, IUnknown *listener, OVERLAPPED *ov)
 
 static HRESULT reply(struct end *end, OVERLAPPED *ov)
 {
-	return IND2Connector_Accept(CONNECTOR(end), end->qp, FACE_READS, FACE_READS, NULL, 0, ov);
+	return IND2Connector_Accept(CONNECTOR(end), end->qp, API_READS, API_READS, NULL, 0, ov);
 }
 
 static HRESULT complete(struct end *end, OVERLAPPED *ov)
@@ -99,13 +100,13 @@ static HRESULT complete(struct end *end, OVERLAPPED *ov)
 
 static HRESULT reject(struct end *end, const void *data)
 {
-	return IND2Connector_Reject(CONNECTOR(end), data, FACE_DATA_SIZE);
+	return IND2Connector_Reject(CONNECTOR(end), data, API_DATA_SIZE);
 }
 
 static HRESULT peer_data(struct end *end, void *data)
 {
 	const HRESULT status =
-		IND2Connector_GetPrivateData(CONNECTOR(end), data, &(ULONG){ FACE_DATA_SIZE });
+		IND2Connector_GetPrivateData(CONNECTOR(end), data, &(ULONG){ API_DATA_SIZE });
 
 	return status == ND_BUFFER_OVERFLOW ? ND_SUCCESS : status;
 }
@@ -177,7 +178,7 @@ static struct request *take_result(struct end *end)
 	return request;
 }
 
-const struct face face_of_v2 = {
+const struct api api_v2 = {
 	.name = "v2",
 	.connect_timed_out = ND_IO_TIMEOUT,
 	.accept_timed_out = ND_IO_TIMEOUT,
@@ -185,12 +186,12 @@ const struct face face_of_v2 = {
 	.reply_withdrawn = ND_CONNECTION_ABORTED,
 	.open = open_site,
 	.register_buffer = register_buffer,
-	.listen = open_door,
+	.listen = open_listener,
 	.make_cq = make_cq,
 	.make_connector = make_connector,
 	.make_qp = make_qp,
 	.make_window = make_window,
-	.connect = dial,
+	.connect = start_connect,
 	.get_request = get_request,
 	.accept = reply,
 	.complete = complete,

@@ -12,8 +12,8 @@
 
 #define REMOTE_RIGHTS (WV_ACCESS_REMOTE_READ | WV_ACCESS_REMOTE_WRITE)
 
-static const WV_CONNECT_PARAM usual_param = { .ResponderResources = FACE_READS,
-					      .InitiatorDepth = FACE_READS,
+static const WV_CONNECT_PARAM usual_param = { .ResponderResources = API_READS,
+					      .InitiatorDepth = API_READS,
 					      .RetryCount = 6,
 					      .RnrRetryCount = 1 };
 
@@ -47,19 +47,19 @@ static HRESULT register_buffer(struct site *site)
 	return status;
 }
 
-static HRESULT open_door(struct site *site, union address *local, IUnknown **listener)
+static HRESULT open_listener(struct site *site, union address *local, IUnknown **listener)
 {
 	WV_CONNECT_ATTRIBUTES attributes = { 0 };
 	HRESULT status =
 		IWVProvider_CreateConnectEndpoint(PROVIDER(site), (IWVConnectEndpoint **)listener);
-	IWVConnectEndpoint *door = (IWVConnectEndpoint *)*listener;
+	IWVConnectEndpoint *any_listener = (IWVConnectEndpoint *)*listener;
 
 	if (!status)
-		status = IWVConnectEndpoint_BindAddress(door, &site->address.any);
+		status = IWVConnectEndpoint_BindAddress(any_listener, &site->address.any);
 	if (!status)
-		status = IWVConnectEndpoint_Listen(door, 0);
+		status = IWVConnectEndpoint_Listen(any_listener, 0);
 	if (!status)
-		status = IWVConnectEndpoint_Query(door, &attributes);
+		status = IWVConnectEndpoint_Query(any_listener, &attributes);
 	local->v6 = attributes.LocalAddress.Sin6;
 	return status;
 }
@@ -86,14 +86,14 @@ static HRESULT move(struct end *end, WV_QP_STATE state)
 
 static HRESULT make_qp(struct end *end, uint32_t depth)
 {
-	WV_QP_CREATE shape = { .pSendCq = CQ(end),
-			       .pReceiveCq = CQ(end),
-			       .SendDepth = depth,
-			       .SendSge = 1,
-			       .ReceiveDepth = depth,
-			       .ReceiveSge = 1 };
+	WV_QP_CREATE attr = { .pSendCq = CQ(end),
+			      .pReceiveCq = CQ(end),
+			      .SendDepth = depth,
+			      .SendSge = 1,
+			      .ReceiveDepth = depth,
+			      .ReceiveSge = 1 };
 	const HRESULT status = IWVProtectionDomain_CreateConnectQueuePair(
-		PD(end->site), &shape, (IWVConnectQueuePair **)&end->qp);
+		PD(end->site), &attr, (IWVConnectQueuePair **)&end->qp);
 
 	return status ? status : move(end, WvQpStateInit);
 }
@@ -104,7 +104,8 @@ static HRESULT make_window(struct end *end)
 							(IWVMemoryWindow **)&end->window);
 }
 
-static HRESULT dial(struct end *end, const union address *to, const void *data, OVERLAPPED *ov)
+static HRESULT start_connect(struct end *end, const union address *to, const void *data,
+			     OVERLAPPED *ov)
 {
 	const HRESULT status =
 		IWVConnectEndpoint_BindAddress(ENDPOINT(end), &end->site->address.any);
@@ -113,14 +114,14 @@ static HRESULT dial(struct end *end, const union address *to, const void *data, 
 	/* It may be bound already. */
 	if (status && status != WV_NOT_SUPPORTED)
 		return status;
-	param.DataLength = FACE_DATA_SIZE;
-	memcpy(param.Data, data, FACE_DATA_SIZE);
-	return face_begun(IWVConnectEndpoint_Connect(ENDPOINT(end), QP(end), &to->any, &param, ov));
+	param.DataLength = API_DATA_SIZE;
+	memcpy(param.Data, data, API_DATA_SIZE);
+	return api_begun(IWVConnectEndpoint_Connect(ENDPOINT(end), QP(end), &to->any, &param, ov));
 }
 
 static HRESULT get_request(struct end *end, IUnknown *listener, OVERLAPPED *ov)
 {
-	return face_begun(
+	return api_begun(
 		IWVConnectEndpoint_GetRequest((IWVConnectEndpoint *)listener, ENDPOINT(end), ov));
 }
 
@@ -128,17 +129,17 @@ static HRESULT reply(struct end *end, OVERLAPPED *ov)
 {
 	WV_CONNECT_PARAM param = usual_param;
 
-	return face_begun(IWVConnectEndpoint_Accept(ENDPOINT(end), QP(end), &param, ov));
+	return api_begun(IWVConnectEndpoint_Accept(ENDPOINT(end), QP(end), &param, ov));
 }
 
 static HRESULT complete(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(IWVConnectEndpoint_Accept(ENDPOINT(end), NULL, NULL, ov));
+	return api_begun(IWVConnectEndpoint_Accept(ENDPOINT(end), NULL, NULL, ov));
 }
 
 static HRESULT reject(struct end *end, const void *data)
 {
-	return IWVConnectEndpoint_Reject(ENDPOINT(end), data, FACE_DATA_SIZE);
+	return IWVConnectEndpoint_Reject(ENDPOINT(end), data, API_DATA_SIZE);
 }
 
 static HRESULT peer_data(struct end *end, void *data)
@@ -146,18 +147,18 @@ static HRESULT peer_data(struct end *end, void *data)
 	WV_CONNECT_ATTRIBUTES attributes;
 	const HRESULT status = IWVConnectEndpoint_Query(ENDPOINT(end), &attributes);
 
-	memcpy(data, attributes.Param.Data, FACE_DATA_SIZE);
+	memcpy(data, attributes.Param.Data, API_DATA_SIZE);
 	return status;
 }
 
 static HRESULT watch(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(IWVConnectEndpoint_NotifyDisconnect(ENDPOINT(end), ov));
+	return api_begun(IWVConnectEndpoint_NotifyDisconnect(ENDPOINT(end), ov));
 }
 
 static HRESULT disconnect(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(IWVConnectEndpoint_Disconnect(ENDPOINT(end), ov));
+	return api_begun(IWVConnectEndpoint_Disconnect(ENDPOINT(end), ov));
 }
 
 static HRESULT post(struct end *end, struct request *request)
@@ -195,7 +196,7 @@ static HRESULT flush(struct end *end)
 
 static HRESULT notify(struct end *end, OVERLAPPED *ov)
 {
-	return face_begun(IWVCompletionQueue_Notify(CQ(end), WvCqNextCompletion, ov));
+	return api_begun(IWVCompletionQueue_Notify(CQ(end), WvCqNextCompletion, ov));
 }
 
 static struct request *take_result(struct end *end)
@@ -213,7 +214,7 @@ static struct request *take_result(struct end *end)
 	return request;
 }
 
-const struct face face_of_winverbs = {
+const struct api api_winverbs = {
 	.name = "WinVerbs",
 	.connect_timed_out = WV_TIMEOUT,
 	.accept_timed_out = WV_IO_TIMEOUT,
@@ -221,12 +222,12 @@ const struct face face_of_winverbs = {
 	.reply_withdrawn = WV_CANCELLED,
 	.open = open_site,
 	.register_buffer = register_buffer,
-	.listen = open_door,
+	.listen = open_listener,
 	.make_cq = make_cq,
 	.make_connector = make_connector,
 	.make_qp = make_qp,
 	.make_window = make_window,
-	.connect = dial,
+	.connect = start_connect,
 	.get_request = get_request,
 	.accept = reply,
 	.complete = complete,

@@ -29,12 +29,12 @@ static const struct {
 static struct ibv_qp *make_qp(struct ibv_pd *pd, struct ibv_cq *cq, enum ibv_qp_type type,
 			      uint32_t inline_size)
 {
-	struct ibv_qp_init_attr shape = {
+	struct ibv_qp_init_attr attr = {
 		.send_cq = cq, .recv_cq = cq, .qp_type = type, .cap = { 1, 1, 1, 1, inline_size }
 	};
-	struct ibv_qp *qp = ibv_create_qp(pd, &shape);
+	struct ibv_qp *qp = ibv_create_qp(pd, &attr);
 
-	return qp && shape.cap.max_inline_data >= inline_size ? qp : NULL;
+	return qp && attr.cap.max_inline_data >= inline_size ? qp : NULL;
 }
 
 static bool starts_again(struct ibv_qp *qp, uint8_t port)
@@ -63,16 +63,17 @@ static uint32_t try_features(const struct rdma_cm_id *id, const struct ibv_devic
 	REQUIRE(pd && cq);
 
 	const uint32_t features =
-		flag_if(getenv("GUEST_DRIVER"), NEEDS_GUEST) | flag_if(test_on_siw(), NEEDS_SIW) |
-		flag_if(test_on_card() && !getenv("GUEST_DRIVER"), NEEDS_PROCESSOR_FREE) |
+		flag_if(getenv("GUEST_DRIVER"), NEEDS_GUEST) |
+		flag_if(transport.kind == KIND_SIW, NEEDS_SIW) |
+		flag_if(transport.is_card && !getenv("GUEST_DRIVER"), NEEDS_PROCESSOR_FREE) |
 		flag_if(make_qp(pd, cq, IBV_QPT_RC, 64) && !make_qp(pd, cq, IBV_QPT_RC, 1 << 20),
 			NEEDS_INLINE) |
 		flag_if(card->max_srq, NEEDS_SRQ) | flag_if(card->atomic_cap, NEEDS_ATOMICS) |
 		flag_if((card->device_cap_flags & type_2) && ibv_alloc_mw(pd, IBV_MW_TYPE_2),
 			NEEDS_WINDOWS) |
 		flag_if(!ibv_resize_cq(cq, 64), NEEDS_CQ_RESIZE) |
-		flag_if(!test_on_siw() && !ibv_req_notify_cq(cq, 1), NEEDS_SOLICITED);
-	if (test_on_rnic())
+		flag_if(transport.kind != KIND_SIW && !ibv_req_notify_cq(cq, 1), NEEDS_SOLICITED);
+	if (transport.runs_over_tcp)
 		return features;
 
 	errno = 0;
@@ -156,6 +157,15 @@ static void describe(struct rdma_cm_id *id, const struct ibv_device_attr *card,
 	fclose(text);
 }
 
+static enum transport_kind kind_of(const struct ibv_device *device, uint32_t vendor_id)
+{
+	if (device->transport_type != IBV_TRANSPORT_IWARP)
+		return vendor_id == 0xffffff ? KIND_RXE : KIND_ROCE_CARD;
+	if (vendor_id == 0x626d74)
+		return KIND_SIW;
+	return vendor_id == 0x8086 ? KIND_IRDMA_IWARP : KIND_IWARP_CARD;
+}
+
 static bool examine(void)
 {
 	union address address = suite_address(AF_INET, false);
@@ -165,8 +175,8 @@ static bool examine(void)
 	if (rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP) || rdma_bind_addr(id, &address.any) ||
 	    !id->verbs || ibv_query_device(id->verbs, &card))
 		return false;
-	test_device.vendor_id = card.vendor_id;
-	test_device.is_rnic = id->verbs->device->transport_type == IBV_TRANSPORT_IWARP;
+	test_device.kind = kind_of(id->verbs->device, card.vendor_id);
+	transport_select(test_device.kind);
 	test_device.features = try_features(id, &card);
 	describe(id, &card, &address);
 	return true;
@@ -190,16 +200,10 @@ bool test_device_find(void)
 	}
 	waitpid(child, &status, 0);
 	test_device = *shared;
+	transport_select(test_device.kind);
 	munmap(shared, sizeof(*shared));
 	if (status)
 		fputs("ND_TEST_ADDRESS must be an IPv4 address of an RDMA device; ndcheck lists them\n",
 		      stderr);
 	return !status;
-}
-
-bool test_flushes_bad_sends(void)
-{
-	struct utsname system;
-
-	return test_on_rxe() && !uname(&system) && strverscmp(system.release, "6.2") > 0;
 }

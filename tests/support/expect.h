@@ -16,7 +16,7 @@
 #define PENDS(call) EXPECT(call, ND_PENDING)
 
 /* This is the result of a Send, Write or Read whose local token or range is bad. */
-#define BAD_TOKEN_STATUS (test_flushes_bad_sends() ? ND_CANCELED : ND_ACCESS_VIOLATION)
+#define BAD_TOKEN_STATUS (transport.flushes_bad_sends ? ND_CANCELED : ND_ACCESS_VIOLATION)
 
 /* The request completes, sooner or later, with that status. */
 #define AWAIT(overlapped, status) EXPECT(await_status(overlapped), status)

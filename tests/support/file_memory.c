@@ -98,26 +98,26 @@ void use_server_memory(IND2MemoryRegion *region, uint8_t *start)
 
 void v1_use_server_memory(ND_MR_HANDLE handle, uint8_t *start)
 {
-	const ND_MW_DESCRIPTOR window = v1_expose(&v1_client, 0, NODE_BUFFER_SIZE);
+	const ND_MW_DESCRIPTOR window = v1_expose(&client, 0, NODE_BUFFER_SIZE);
 
 	for (int i = 0; i < COUNT_OF(sizes); i++) {
 		const ND_SGE sge = { start + i, sizes[i], handle };
 
-		fill_pattern(v1_client.buffer, sizes[i], sizes[i]);
-		OK(INDEndpoint_Receive(v1_server.endpoint, v1_result(&v1_server, 1), &sge, 1));
-		OK(v1_send(&v1_client, 2, 0, sizes[i]));
-		V1_RESULT(&v1_server, 1, ND_SUCCESS);
-		V1_RESULT(&v1_client, 2, ND_SUCCESS);
+		fill_pattern(client.buffer, sizes[i], sizes[i]);
+		OK(INDEndpoint_Receive(server.v1.endpoint, v1_result(&server, 1), &sge, 1));
+		OK(v1_send(&client, 2, 0, sizes[i]));
+		V1_RESULT(&server, 1, ND_SUCCESS);
+		V1_RESULT(&client, 2, ND_SUCCESS);
 
-		memset(v1_client.buffer, 0, sizes[i]);
-		OK(v1_receive(&v1_client, 3, 0, sizes[i]));
-		OK(INDEndpoint_Write(v1_server.endpoint, v1_result(&v1_server, 4), &sge, 1, &window,
+		memset(client.buffer, 0, sizes[i]);
+		OK(v1_receive(&client, 3, 0, sizes[i]));
+		OK(INDEndpoint_Write(server.v1.endpoint, v1_result(&server, 4), &sge, 1, &window,
 				     NODE_BUFFER_SIZE / 2, 0));
-		OK(INDEndpoint_Send(v1_server.endpoint, v1_result(&v1_server, 5), &sge, 1, 0));
-		V1_RESULT(&v1_server, 4, ND_SUCCESS);
-		V1_RESULT(&v1_server, 5, ND_SUCCESS);
-		V1_RESULT(&v1_client, 3, ND_SUCCESS);
-		ck_assert(has_pattern(v1_client.buffer, sizes[i], sizes[i]));
-		ck_assert(has_pattern(v1_client.buffer + NODE_BUFFER_SIZE / 2, sizes[i], sizes[i]));
+		OK(INDEndpoint_Send(server.v1.endpoint, v1_result(&server, 5), &sge, 1, 0));
+		V1_RESULT(&server, 4, ND_SUCCESS);
+		V1_RESULT(&server, 5, ND_SUCCESS);
+		V1_RESULT(&client, 3, ND_SUCCESS);
+		ck_assert(has_pattern(client.buffer, sizes[i], sizes[i]));
+		ck_assert(has_pattern(client.buffer + NODE_BUFFER_SIZE / 2, sizes[i], sizes[i]));
 	}
 }

@@ -16,6 +16,10 @@ static struct test **last_test = &tests;
 
 void test_register(struct test *test)
 {
+	if (!test->place)
+		test->place = ANYWHERE;
+	if (!test->runs)
+		test->runs = 1;
 	*last_test = test;
 	last_test = &test->next;
 }
@@ -39,13 +43,10 @@ static bool has_namespaces(void)
 /* Namespace tests run apart, so that a machine that forbids them skips nothing else. */
 static enum test_place find_place(bool namespaces)
 {
-	const char *transport = getenv("ND_TRANSPORT");
-
-	if (test_on_verbs())
-		return test_on_rnic() ? ON_RNIC : ON_ROCE;
-	if (!transport || strcmp(transport, "tcp") != 0)
+	if (transport.is_device)
+		return transport.runs_over_tcp ? ON_RNIC : ON_ROCE;
+	if (transport.kind == KIND_SHM)
 		return namespaces ? IN_SHM_NAMESPACE : ON_SHM;
-	setenv("ND_TEST_TCP", "1", true);
 	return namespaces ? IN_TCP_NAMESPACE : ON_TCP;
 }
 
@@ -70,17 +71,18 @@ static void add_case(Suite *suite, const struct test *test, bool namespaces)
 	tcase_set_timeout(tcase, namespaces ? 5 * TIMEOUT_S : TIMEOUT_S);
 	if (namespaces)
 		tcase_add_checked_fixture(tcase, enter_namespace, NULL);
-	tcase_add_checked_fixture(tcase, test->set_up, test->tear_down);
+	if (test->fixture)
+		tcase_add_checked_fixture(tcase, test->fixture->set_up, test->fixture->tear_down);
 	tcase_add_loop_test(tcase, &test->check, 0, test->runs);
 	suite_add_tcase(suite, tcase);
 }
 
 /* All tests of one transport, wherever they run. */
-static int list_tests(const char *transport)
+static int list_tests(const char *name)
 {
-	const int places = !strcmp(transport, "verbs") ? ON_VERBS
-			   : !strcmp(transport, "tcp") ? ON_TCP | IN_TCP_NAMESPACE
-						       : ON_SHM | IN_SHM_NAMESPACE;
+	const int places = !strcmp(name, "verbs") ? ON_VERBS
+			   : !strcmp(name, "tcp") ? ON_TCP | IN_TCP_NAMESPACE
+						  : ON_SHM | IN_SHM_NAMESPACE;
 
 	for (const struct test *test = tests; test; test = test->next) {
 		if (test->place & places)
@@ -118,9 +120,11 @@ int main(int argc, char **argv)
 		return getenv("CI") ? EXIT_FAILURE : EXIT_SKIPPED;
 	}
 
-	if (namespaces)
+	if (namespaces) {
 		unsetenv("ND_TEST_ADDRESS");
-	if (test_on_verbs() && !test_device_find())
+		transport_select_by_environment();
+	}
+	if (transport.is_device && !test_device_find())
 		return EXIT_FAILURE;
 
 	const enum test_place place = find_place(namespaces);
@@ -130,7 +134,7 @@ int main(int argc, char **argv)
 		if (!(test->place & place) ||
 		    ((test->place & NOT_EMULATED) && getenv("ND_TEST_EMULATED")))
 			continue;
-		if (test_on_verbs() && (test->place & ALL_NEEDS & ~test_device.features)) {
+		if (transport.is_device && (test->place & ALL_NEEDS & ~test_device.features)) {
 			left_out += test->runs;
 			continue;
 		}
@@ -144,7 +148,7 @@ int main(int argc, char **argv)
 	srunner_set_fork_status(runner, CK_FORK);
 	srunner_run_all(runner, CK_ENV);
 
-	if (test_on_verbs())
+	if (transport.is_device)
 		report(runner, left_out);
 
 	const bool passed = srunner_ntests_run(runner) && !srunner_ntests_failed(runner);

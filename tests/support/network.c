@@ -46,7 +46,7 @@ static void open_hosts(void)
 
 void lose_packets_from(const struct node *node)
 {
-	if (test_on_verbs()) {
+	if (transport.is_device) {
 		shell("tc qdisc replace dev v%d root netem loss 100%%", node == &server);
 		return;
 	}
@@ -63,7 +63,7 @@ void delay_packets(uint32_t milliseconds)
 
 void mend_network(void)
 {
-	if (test_on_verbs()) {
+	if (transport.is_device) {
 		const char *text = getenv("GUEST_DELAY_MS");
 		const uint32_t usual_delay = text ? (uint32_t)strtoul(text, NULL, 10) : 0;
 
@@ -79,7 +79,7 @@ void mend_network(void)
 
 void network_open(void)
 {
-	if (test_on_tcp()) {
+	if (transport.kind == KIND_TCP) {
 		open_hosts();
 		return;
 	}
@@ -94,3 +94,5 @@ void network_close(void)
 	mend_network();
 	fixture_close();
 }
+
+const struct fixture network_fixture = { network_open, network_close };

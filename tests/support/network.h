@@ -18,6 +18,8 @@ enum host {
 void network_open(void);
 void network_close(void);
 
+extern const struct fixture network_fixture;
+
 void lose_packets_from(const struct node *node);
 void mend_network(void);
 

@@ -5,16 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EXCHANGE_OFFSET (NODE_BUFFER_SIZE - 1024)
-#define EXCHANGE_SIZE 300
 #define EXCHANGE_CONTEXT 9000
-
-struct node client;
-struct node server;
-IND2Listener *listener;
-union address listener_address;
-
-static enum stage reached;
 
 bool address_equal(const union address *a, const union address *b)
 {
@@ -24,20 +15,6 @@ bool address_equal(const union address *a, const union address *b)
 		return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
 	return IN6_ARE_ADDR_EQUAL(&a->v6.sin6_addr, &b->v6.sin6_addr) &&
 	       a->v6.sin6_scope_id == b->v6.sin6_scope_id;
-}
-
-void library_start(void)
-{
-	setenv("ND_TRANSPORT", test_transport(), true);
-	setenv("ND_LOG", "off", false);
-	OK(NdStartup());
-}
-
-void library_set(const char *variable, const char *value)
-{
-	OK(NdCleanup());
-	setenv(variable, value, true);
-	OK(NdStartup());
 }
 
 IND2CompletionQueue *make_cq(const struct node *node, ULONG depth)
@@ -104,55 +81,19 @@ void node_renew(struct node *node)
 	node_resize(node, NODE_DEPTH, NODE_DEPTH);
 }
 
-void node_open(struct node *node, union address address)
+static void open_node(struct node *node)
 {
 	ULONG size = sizeof(node->info);
 
-	*node = (struct node){ .address = address, .info.InfoVersion = ND_VERSION_2 };
-	OK(NdOpenAdapter(&IID_IND2Adapter, &address.any, sizeof(address), (void **)&node->adapter));
+	node->info.InfoVersion = ND_VERSION_2;
+	OK(NdOpenAdapter(&IID_IND2Adapter, &node->address.any, sizeof(node->address),
+			 (void **)&node->adapter));
 	OK(IND2Adapter_Query(node->adapter, &node->info, &size));
 	OK(IND2Adapter_CreateOverlappedFile(node->adapter, &node->file));
-	node->buffer = calloc(1, NODE_BUFFER_SIZE);
 	node->region =
 		make_region(node, node->buffer, NODE_BUFFER_SIZE, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
 	node->token = IND2MemoryRegion_GetLocalToken(node->region);
 	node_renew(node);
-}
-
-void node_close(struct node *node)
-{
-	RELEASE(node->connector);
-	RELEASE(node->qp);
-	RELEASE(node->cq);
-	RELEASE(node->region);
-	RELEASE(node->adapter);
-	CloseHandle(node->file);
-	free(node->buffer);
-	*node = (struct node){ 0 };
-}
-
-void fixture_open_at(union address client_address, union address server_address)
-{
-	node_open(&client, client_address);
-	node_open(&server, server_address);
-	listener_address = server_address;
-	reached = UNSTARTED;
-}
-
-void fixture_open(void)
-{
-	library_start();
-	fixture_open_at(suite_address(AF_INET, false), suite_address(AF_INET, true));
-}
-
-void fixture_close(void)
-{
-	RELEASE(listener);
-	node_close(&client);
-	node_close(&server);
-	EXPECT(DllCanUnloadNow(), S_OK);
-	EVENTUALLY(!count_library_threads())
-		;
 }
 
 HRESULT node_connect(struct node *node, const union address *to, const void *data, ULONG size)
@@ -205,61 +146,38 @@ union address node_peer_address(const struct node *node)
 	return address;
 }
 
-static void enter(enum stage stage)
+static void start_listening(void)
 {
 	ULONG size = sizeof(listener_address);
-	HRESULT accepted;
 
-	switch (stage) {
-	case LISTENING:
-		listener = make_listener(&server);
-		OK(IND2Listener_Bind(listener, &listener_address.any, size));
-		OK(IND2Listener_Listen(listener, 0));
-		OK(IND2Listener_GetLocalAddress(listener, &listener_address.any, &size));
-		break;
-	case REQUEST_SENT:
-		/* A test may have sent its own. */
-		if (status_of(&client.ov) != ND_PENDING)
-			PENDS(node_connect(&client, &listener_address, NULL, 0));
-		break;
-	case REQUEST_HELD:
-		node_take_request(&server);
-		break;
-	case REPLY_HELD:
-		/* A test may have accepted already, and on iWARP that may even have completed. */
-		accepted = node_accept(&server, NULL, 0);
-		if (accepted != ND_CONNECTION_ACTIVE)
-			PENDS(accepted);
-		AWAIT(&client.ov, ND_SUCCESS);
-		break;
-	default:
-		COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
-		AWAIT(&server.ov, ND_SUCCESS);
-	}
+	listener = make_listener(&server);
+	OK(IND2Listener_Bind(listener, &listener_address.any, size));
+	OK(IND2Listener_Listen(listener, 0));
+	OK(IND2Listener_GetLocalAddress(listener, &listener_address.any, &size));
 }
 
-void fixture_reach(enum stage stage)
+static void send_request(void)
 {
-	while (reached < stage)
-		enter(++reached);
+	PENDS(node_connect(&client, &listener_address, NULL, 0));
 }
 
-void fixture_retry(enum stage stage)
+/* A test may have accepted already, and on iWARP that may even have completed. */
+static void send_reply(void)
 {
-	node_renew(&server);
-	reached = listener ? LISTENING : UNSTARTED;
-	fixture_reach(stage);
+	const HRESULT accepted = node_accept(&server, NULL, 0);
+
+	if (accepted != ND_CONNECTION_ACTIVE)
+		PENDS(accepted);
 }
 
-void fixture_connect_again(void)
+static void send_ready(void)
 {
-	reached = LISTENING;
-	fixture_reach(CONNECTED);
+	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 }
 
 void fixture_replace_spent_qp(void)
 {
-	if (!test_on_rnic())
+	if (!transport.attempt_spends_qp)
 		return;
 	EXPECT(node_connect(&client, &listener_address, NULL, 0), ND_INVALID_DEVICE_STATE);
 	node_resize(&client, NODE_DEPTH, NODE_DEPTH);
@@ -267,28 +185,21 @@ void fixture_replace_spent_qp(void)
 
 void fixture_expect_accept_fails(HRESULT status)
 {
-	AWAIT(&server.ov, test_on_rnic() ? ND_SUCCESS : status);
-	if (test_on_rnic())
+	AWAIT(&server.ov, transport.lacks_ready_message ? ND_SUCCESS : status);
+	if (transport.lacks_ready_message)
 		node_await_disconnect(&server);
 }
 
-static void pass_message(struct node *from, struct node *to, uint32_t seed)
+static void pass_message(struct node *from, struct node *to)
 {
-	fill_pattern(from->buffer + EXCHANGE_OFFSET, EXCHANGE_SIZE, seed);
 	OK(node_receive(to, EXCHANGE_CONTEXT, EXCHANGE_OFFSET, EXCHANGE_SIZE));
 	OK(node_send(from, EXCHANGE_CONTEXT, EXCHANGE_OFFSET, EXCHANGE_SIZE, 0));
 	ck_assert_uint_eq(RECEIVED(to, EXCHANGE_CONTEXT, ND_SUCCESS), EXCHANGE_SIZE);
 	SENT(from, EXCHANGE_CONTEXT, ND_SUCCESS);
-	ck_assert(has_pattern(to->buffer + EXCHANGE_OFFSET, EXCHANGE_SIZE, seed));
 }
 
-void fixture_exchange(void)
-{
-	static uint32_t seed;
-
-	pass_message(&client, &server, ++seed);
-	pass_message(&server, &client, ++seed);
-}
+const struct node_ops v2_ops = { open_node,	    node_renew, start_listening, send_request,
+				 node_take_request, send_reply, send_ready,	 pass_message };
 
 ND2_SGE node_sge(const struct node *node, size_t offset, ULONG size)
 {
@@ -348,7 +259,7 @@ void node_await_arrival(const struct node *node)
 {
 	static uint8_t bytes[2];
 
-	if (!test_on_rnic())
+	if (!transport.completes_on_transmit)
 		return;
 
 	IND2MemoryRegion *sink = make_region(node, &bytes[0], 1, ND_MR_FLAG_ALLOW_LOCAL_WRITE);
@@ -367,7 +278,7 @@ void expect_unsolicited_result_ignored(const OVERLAPPED *notify)
 {
 	if (!test_has(NEEDS_SOLICITED))
 		AWAIT(notify, ND_SUCCESS);
-	else if (!test_on_rnic())
+	else if (!transport.may_ignore_solicited)
 		STAYS_PENDING(notify);
 }
 
@@ -381,20 +292,21 @@ void node_await_disconnect(const struct node *node)
 void expect_refusal(const char *file, int line, const struct node *node, ND2_REQUEST_TYPE type,
 		    int context, HRESULT status)
 {
-	if (test_on_rnic() && type != Nd2RequestTypeRead)
+	if (transport.completes_on_transmit && type != Nd2RequestTypeRead)
 		expect_flushed_behind(node, context);
 	else
 		expect_result(file, line, node, type, context,
-			      test_on_rnic() ? ND_CANCELED : status);
-	if (test_on_rnic())
+			      transport.completes_on_transmit ? ND_CANCELED : status);
+	if (transport.completes_on_transmit)
 		node_await_disconnect(node);
 }
 
 void expect_flushed_behind(const struct node *node, int context)
 {
 	const ND2_RESULT result = next_result(node->cq);
-	const bool had_left = test_on_rnic() && result.Status == ND_SUCCESS;
-	const bool was_leaving = test_on_rnic() && result.Status == ND_ACCESS_VIOLATION;
+	const bool had_left = transport.completes_on_transmit && result.Status == ND_SUCCESS;
+	const bool was_leaving =
+		transport.completes_on_transmit && result.Status == ND_ACCESS_VIOLATION;
 
 	ck_assert(result.RequestContext == CONTEXT(context));
 	if (!had_left && !was_leaving)
@@ -411,7 +323,7 @@ pid_t fixture_accept_child(void (*body)(void))
 	return child;
 }
 
-void fixture_dial(const union address *address)
+void fixture_connect_to(const union address *address)
 {
 	COMPLETES(node_connect(&client, address, NULL, 0), &client.ov, ND_SUCCESS);
 	PENDS(node_complete(&client));
@@ -420,7 +332,7 @@ void fixture_dial(const union address *address)
 struct shm_segment *fixture_accept_shm_peer(int *socket)
 {
 	fixture_reach(LISTENING);
-	*socket = shm_peer_dial(&listener_address);
+	*socket = shm_peer_connect(&listener_address);
 
 	struct shm_segment *segment = shm_peer_request(*socket);
 	node_take_request(&server);

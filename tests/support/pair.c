@@ -1,89 +1,76 @@
 #include "pair.h"
 
-const struct face *api;
-struct party caller;
-struct party callee;
-IUnknown *door;
+const struct api *api;
 
-void party_renew(struct party *party)
+void pair_renew(struct node *node)
 {
-	end_close(&party->end);
-	OK(end_open(&party->end, PAIR_DEPTH));
+	end_close(&node->end);
+	OK(end_open(&node->end, PAIR_DEPTH));
 }
 
-static void open_party(struct party *party)
+static void open_site_of(struct node *node)
 {
-	party->site = (struct site){ .face = api,
-				     .address = suite_address(AF_INET, party == &callee),
-				     .buffer = party->buffer,
-				     .size = sizeof(party->buffer) };
-	party->end.site = &party->site;
-	OK(site_open(&party->site));
-	party_renew(party);
+	node->site = (struct site){ .api = api,
+				    .address = suite_address(AF_INET, node == &server),
+				    .buffer = node->messages,
+				    .size = sizeof(node->messages) };
+	node->end.site = &node->site;
+	OK(site_open(&node->site));
+	pair_renew(node);
 }
 
-void pair_open(const struct face *face)
+void pair_open(const struct api *chosen)
 {
-	api = face;
-	open_party(&caller);
-	open_party(&callee);
-	OK(api->listen(&callee.site, &listener_address, &door));
+	api = chosen;
+	open_site_of(&client);
+	open_site_of(&server);
+	OK(api->listen(&server.site, &listener_address, &any_listener));
 }
 
-void pair_close(void)
+void pair_send_request(const char *data)
 {
-	RELEASE(door);
-	end_close(&caller.end);
-	end_close(&callee.end);
-	site_close(&caller.site);
-	site_close(&callee.site);
-	fixture_close();
-}
-
-void pair_dial(const char *data)
-{
-	char padded[FACE_DATA_SIZE] = "";
+	char padded[API_DATA_SIZE] = "";
 
 	memcpy(padded, data, strnlen(data, sizeof(padded)));
-	PENDS(api->connect(&caller.end, &listener_address, padded, &caller.ov));
+	PENDS(api->connect(&client.end, &listener_address, padded, &client.ov));
 }
 
 void pair_take_request(void)
 {
-	COMPLETES(api->get_request(&callee.end, door, &callee.ov), &callee.ov, ND_SUCCESS);
+	COMPLETES(api->get_request(&server.end, any_listener, &server.ov), &server.ov, ND_SUCCESS);
 }
 
 void pair_reply(void)
 {
-	PENDS(api->accept(&callee.end, &callee.ov));
-	AWAIT(&caller.ov, ND_SUCCESS);
+	PENDS(api->accept(&server.end, &server.ov));
+	AWAIT(&client.ov, ND_SUCCESS);
 }
 
 void pair_complete(void)
 {
-	COMPLETES(api->complete(&caller.end, &caller.ov), &caller.ov, ND_SUCCESS);
-	AWAIT(&callee.ov, ND_SUCCESS);
+	COMPLETES(api->complete(&client.end, &client.ov), &client.ov, ND_SUCCESS);
+	AWAIT(&server.ov, ND_SUCCESS);
 }
 
 void pair_connect(void)
 {
-	party_renew(&callee);
-	pair_dial("");
+	pair_renew(&server);
+	pair_send_request("");
 	pair_take_request();
 	pair_reply();
 	pair_complete();
 }
 
-HRESULT party_post(struct party *party, ND2_REQUEST_TYPE type)
+HRESULT pair_post(struct node *node, ND2_REQUEST_TYPE type)
 {
-	const size_t place = party->posted++ % COUNT_OF(party->requests);
-	struct request *request = &party->requests[place];
+	const size_t place = node->posted++ % COUNT_OF(node->requests);
+	struct request *request = &node->requests[place];
 
 	*request = (struct request){ .type = type,
-				     .start = party->buffer + place * PAIR_MESSAGE,
+				     .start = node->messages + place * PAIR_MESSAGE,
 				     .size = PAIR_MESSAGE };
 	fill_pattern(request->start, PAIR_MESSAGE, type == Nd2RequestTypeSend);
-	return api->post(&party->end, request);
+	return api->post(&node->end, request);
 }
 
 struct request *end_await(struct end *end)
@@ -91,14 +78,14 @@ struct request *end_await(struct end *end)
 	const uint64_t until = now_ms() + PATIENCE_MS;
 	struct request *request;
 
-	while (!(request = end->site->face->poll(end)) && now_ms() < until)
+	while (!(request = end->site->api->poll(end)) && now_ms() < until)
 		nap_before(until);
 	return request;
 }
 
-HRESULT party_result(struct party *party, ND2_REQUEST_TYPE type)
+HRESULT pair_result(struct node *node, ND2_REQUEST_TYPE type)
 {
-	const struct request *request = end_await(&party->end);
+	const struct request *request = end_await(&node->end);
 
 	ck_assert_ptr_nonnull(request);
 	ck_assert_int_eq(request->type, type);
@@ -106,9 +93,9 @@ HRESULT party_result(struct party *party, ND2_REQUEST_TYPE type)
 	return request->result.Status;
 }
 
-void pair_pass(struct party *from, struct party *to)
+void pair_pass(struct node *from, struct node *to)
 {
-	OK(party_post(from, Nd2RequestTypeSend));
-	OK(party_result(from, Nd2RequestTypeSend));
-	OK(party_result(to, Nd2RequestTypeReceive));
+	OK(pair_post(from, Nd2RequestTypeSend));
+	OK(pair_result(from, Nd2RequestTypeSend));
+	OK(pair_result(to, Nd2RequestTypeReceive));
 }

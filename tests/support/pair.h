@@ -1,54 +1,38 @@
-/* The fixture in any API: a client and a listening server in one process. */
+/*
+ * Helpers that drive the fixture's nodes through the table of api.h, for tests of all three APIs.
+ */
 #ifndef TESTS_SUPPORT_PAIR_H
 #define TESTS_SUPPORT_PAIR_H
 
-#include "api.h"
 #include "node.h"
 
-#define PAIR_DEPTH 16
-#define PAIR_MESSAGE 64
+extern const struct api *api;
 
-struct party {
-	struct site site;
-	struct end end;
-	OVERLAPPED ov; /* of its latest step */
-	OVERLAPPED watch;
-	struct request requests[2 * PAIR_DEPTH];
-	uint32_t posted;
-	uint8_t buffer[2 * PAIR_DEPTH * PAIR_MESSAGE];
-};
+/* Opens both nodes, and leaves the server listening. The library must have been started. */
+void pair_open(const struct api *api);
 
-extern const struct face *api;
-extern struct party caller;
-extern struct party callee;
-extern IUnknown *door; /* on listener_address */
-
-/* The library has been started. */
-void pair_open(const struct face *face);
-void pair_close(void);
-
-/* Replaces the party's connector, its QP and its CQ. */
-void party_renew(struct party *party);
+/* Replaces the node's connector, its QP and its CQ. */
+void pair_renew(struct node *node);
 
 /* The handshake, step by step. The last three need the one before. */
-void pair_dial(const char *data);
+void pair_send_request(const char *data);
 void pair_take_request(void);
 void pair_reply(void);
 void pair_complete(void);
 
-/* All of it, with a fresh end for the callee. */
+/* All of it, with a fresh end for the server. */
 void pair_connect(void);
 
 /* A Send has pattern 1. */
-HRESULT party_post(struct party *party, ND2_REQUEST_TYPE type);
+HRESULT pair_post(struct node *node, ND2_REQUEST_TYPE type);
 
 /* The status of its next result, which must be of that type. */
-HRESULT party_result(struct party *party, ND2_REQUEST_TYPE type);
+HRESULT pair_result(struct node *node, ND2_REQUEST_TYPE type);
 
 /* Waits for the CQ's next result. NULL if patience runs out. */
 struct request *end_await(struct end *end);
 
-/* A message from the caller to the callee, or back, into a receive that has been posted. */
-void pair_pass(struct party *from, struct party *to);
+/* A message from the client to the server, or back, into a receive that has been posted. */
+void pair_pass(struct node *from, struct node *to);
 
 #endif

@@ -26,7 +26,7 @@ static int attach(const union address *address, bool listens)
 	return fd;
 }
 
-int shm_peer_dial(const union address *listener)
+int shm_peer_connect(const union address *listener)
 {
 	return attach(listener, false);
 }

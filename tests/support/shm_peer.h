@@ -8,7 +8,7 @@
 #define MAX_STRAY_FILES 5
 
 /* Of an address on 127.0.0.1. Each returns a new socket. */
-int shm_peer_dial(const union address *listener);
+int shm_peer_connect(const union address *listener);
 int shm_peer_listen(const union address *local);
 
 struct shm_message shm_peer_message(enum shm_message_type type);

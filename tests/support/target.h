@@ -11,11 +11,11 @@
 	 ND_MR_FLAG_ALLOW_REMOTE_WRITE)
 
 /* Of a child process, at the moment that its access to some memory ends. */
-enum fate {
+enum child_state {
 	RUNS_ON,
 	IS_STOPPED,
 	IS_KILLED,
-	FATES
+	CHILD_STATES
 };
 
 extern uint8_t *target;

@@ -1,9 +1,11 @@
-/* Declaring tests. Each file is a Check suite, and each test a case that runs in its own process.
+/*
+ * Declaring tests. Each file is a Check suite, and each test a case that runs in its own process.
  */
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 
 #include "system.h"
+#include "transport.h"
 
 #include <check.h>
 #include <stdbool.h>
@@ -26,7 +28,8 @@ enum test_place {
 	/* Added to a place: qemu-user lacks process_vm_writev, seccomp, madvise and MSG_CTRUNC. */
 	NOT_EMULATED = 1 << 6,
 
-	/* Added to a place: on verbs, the test is left out unless the device has all that it needs.
+	/*
+	 * Added to a place: on verbs, the test is left out unless the device has all that it needs.
 	 */
 	NEEDS_GUEST = 1 << 7, /* where a test may change the network and the devices */
 	NEEDS_SIW = 1 << 8,
@@ -55,8 +58,7 @@ enum test_place {
 
 /* What the runner has found at ND_TEST_ADDRESS, by asking libibverbs. Zeroed if that is not set. */
 struct test_device {
-	uint32_t vendor_id;
-	bool is_rnic;
+	enum transport_kind kind;
 	uint32_t features; /* the NEEDS_ flags that it meets */
 	char description[1024];
 };
@@ -66,100 +68,49 @@ extern struct test_device test_device;
 /* Returns false, and says why, if the address has no device. */
 bool test_device_find(void);
 
-struct test {
-	TTest check;
-	enum test_place place;
-	int runs; /* the test's `run` counts them from 0 */
+/* Check runs these in the test's own process. Either may be NULL. */
+struct fixture {
 	SFun set_up;
 	SFun tear_down;
+};
+
+struct test {
+	TTest check;
+	const struct fixture *fixture;
+	enum test_place place; /* 0 means ANYWHERE */
+	int runs;	       /* 0 means 1; the test's `run` counts them from 0 */
 	struct test *next;
 };
 
 void test_register(struct test *test);
 
-/* Whether ND_TEST_ADDRESS points the suite at an RDMA device. */
-static inline bool test_on_verbs(void)
-{
-	const char *address = getenv("ND_TEST_ADDRESS");
-
-	return address && *address;
-}
-
 static inline bool test_has(enum test_place need)
 {
-	return !test_on_verbs() || (test_device.features & need);
-}
-
-static inline bool test_on_rnic(void)
-{
-	return test_device.is_rnic;
-}
-
-static inline bool test_on_rxe(void)
-{
-	return test_device.vendor_id == 0xffffff;
-}
-
-static inline bool test_on_siw(void)
-{
-	return test_device.vendor_id == 0x626d74;
-}
-
-static inline bool test_on_card(void)
-{
-	return test_on_verbs() && !test_on_rxe() && !test_on_siw();
-}
-
-/* On iWARP, irdma tells a listener nothing of a request's read limits, and ignores Accept's. */
-static inline bool test_on_irdma_rnic(void)
-{
-	return test_on_rnic() && test_device.vendor_id == 0x8086;
+	return !transport.is_device || (test_device.features & need);
 }
 
 static inline bool test_in_guest(void)
 {
-	return test_on_verbs() && test_has(NEEDS_GUEST);
-}
-
-/* Soft-RoCE in Linux 6.12 flushes a send whose local token is bad, where 6.1 gives the reason. */
-bool test_flushes_bad_sends(void);
-
-/* The runner sets this if it finds ND_TRANSPORT=tcp, which tests may change. */
-static inline bool test_on_tcp(void)
-{
-	return getenv("ND_TEST_TCP");
-}
-
-static inline bool test_on_iwarp(void)
-{
-	return test_on_tcp() || test_on_rnic();
-}
-
-static inline const char *test_transport(void)
-{
-	return test_on_verbs() ? "verbs" : test_on_tcp() ? "tcp" : "shm";
+	return transport.is_device && test_has(NEEDS_GUEST);
 }
 
 #ifdef __cplusplus
 }
 #endif
 
-/* `rules` lists what it covers, by the numbers of docs/contract.md. */
-#define TEST_WITH(name, rules, place, runs, set_up, tear_down) \
+/*
+ * Declares a test. `rules` lists the rules of docs/contract.md that it checks. The fixture, or
+ * NULL, comes next, and then any of `.place = ...` and `.runs = ...`.
+ */
+#define TEST(name, rules, ...) \
 	static void name(int run); \
 	__attribute__((constructor)) static void register_##name(void) \
 	{ \
-		static struct test test = { { #name " [" rules "]", name, __FILE__, __LINE__ }, \
-					    place, \
-					    runs, \
-					    set_up, \
-					    tear_down, \
-					    NULL }; \
+		static struct test test = { .check = { #name " [" rules "]", name, __FILE__, \
+						       __LINE__ }, \
+					    .fixture = __VA_ARGS__ }; \
 		test_register(&test); \
 	} \
 	static void name(int run __attribute__((unused)))
-
-/* With no fixture. */
-#define BARE_TEST(name, rules) TEST_WITH(name, rules, ANYWHERE, 1, NULL, NULL)
 
 #endif

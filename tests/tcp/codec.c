@@ -3,8 +3,6 @@
 #include "wv/soft/tcp/frame.h"
 #include "wv/soft/tcp/mpa.h"
 
-#define CODEC_TEST(name, runs) TEST_WITH(name, "", ANYWHERE, runs, NULL, NULL)
-
 #define REQUEST_KEY "4d504120494420526571204672616d65 "
 #define REPLY_KEY "4d504120494420526570204672616d65 "
 
@@ -59,7 +57,7 @@ static const struct {
 	    .data_size = 2 } },
 };
 
-CODEC_TEST(requests_and_replies_match_their_bytes, COUNT_OF(openings))
+TEST(requests_and_replies_match_their_bytes, "", NULL, .runs = COUNT_OF(openings))
 {
 	const enum mpa_kind kind = openings[run].kind;
 	const uint32_t size = parse(openings[run].text);
@@ -76,7 +74,7 @@ CODEC_TEST(requests_and_replies_match_their_bytes, COUNT_OF(openings))
 	ck_assert_uint_eq(decoded.inbound_reads, openings[run].frame.inbound_reads);
 }
 
-CODEC_TEST(what_is_no_request_is_known_at_its_first_wrong_byte, 1)
+TEST(what_is_no_request_is_known_at_its_first_wrong_byte, "", NULL)
 {
 	ck_assert_uint_eq(mpa_measure(MPA_REQUEST, (const uint8_t *)"GET /", 1), 0);
 	ck_assert_uint_eq(mpa_measure(MPA_REQUEST, bytes, parse(REQUEST_KEY "00 01 0200")), 532);
@@ -113,7 +111,7 @@ static const struct {
 	  { FRAME_TERMINATE, true, .size = 4, .sequence = 1 } },
 };
 
-CODEC_TEST(headers_match_their_bytes, COUNT_OF(frames))
+TEST(headers_match_their_bytes, "", NULL, .runs = COUNT_OF(frames))
 {
 	const struct frame *frame = &frames[run].frame;
 	const uint32_t size = parse(frames[run].header);
@@ -138,7 +136,7 @@ static uint32_t slow_crc(const uint8_t *data, size_t size)
 	return ~crc;
 }
 
-CODEC_TEST(the_crc_covers_the_padding_and_has_its_low_byte_first, 8)
+TEST(the_crc_covers_the_padding_and_has_its_low_byte_first, "", NULL, .runs = 8)
 {
 	const struct frame frame = { FRAME_SEND, true, .size = 500 + (uint32_t)run, .sequence = 1 };
 
@@ -181,7 +179,7 @@ static const struct {
 	{ "0046 414a 00000000 00000001 00000001 00000000 00000001", TERM_OPCODE },
 };
 
-CODEC_TEST(a_bad_header_has_its_own_fault, COUNT_OF(bad_frames))
+TEST(a_bad_header_has_its_own_fault, "", NULL, .runs = COUNT_OF(bad_frames))
 {
 	struct frame frame;
 
@@ -189,7 +187,7 @@ CODEC_TEST(a_bad_header_has_its_own_fault, COUNT_OF(bad_frames))
 	ck_assert_int_eq(frame_decode(bytes, &frame), bad_frames[run].term);
 }
 
-CODEC_TEST(a_terminate_quotes_what_can_be_believed, 1)
+TEST(a_terminate_quotes_what_can_be_believed, "", NULL)
 {
 	uint8_t payload[FRAME_MAX_TERMINATE];
 
@@ -212,7 +210,7 @@ CODEC_TEST(a_terminate_quotes_what_can_be_believed, 1)
 	ck_assert(!frame_decode_terminate(payload, 23).quotes_request);
 }
 
-CODEC_TEST(frames_fit_their_segments_within_the_bounds_of_mpa, 1)
+TEST(frames_fit_their_segments_within_the_bounds_of_mpa, "", NULL)
 {
 	/* siw's figure at an MTU of 1500 */
 	ck_assert_uint_eq(frame_capacity(FRAME_WRITE, frame_limit(1448)), 1428);
@@ -222,7 +220,7 @@ CODEC_TEST(frames_fit_their_segments_within_the_bounds_of_mpa, 1)
 	ck_assert_uint_eq(frame_measure((const uint8_t *)"\xff\xff"), FRAME_MAX_SIZE);
 }
 
-CODEC_TEST(masks_split_an_addition_and_narrow_a_swap, 1)
+TEST(masks_split_an_addition_and_narrow_a_swap, "", NULL)
 {
 	struct frame_atomic add = { ATOMIC_FETCH_ADD, .operand = 0x0101 };
 	struct frame_atomic swap = { ATOMIC_COMPARE_SWAP, .operand = 0xabcd, .operand_mask = 0xff00,

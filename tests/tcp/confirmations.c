@@ -13,9 +13,6 @@ static void open_with_log(void)
 	fixture_open();
 }
 
-#define CONFIRMATION_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_TCP, runs, open_with_log, fixture_close)
-
 /* Returns how many Reads the server says that it will make. */
 static uint32_t connect_granting(uint32_t reads)
 {
@@ -49,7 +46,9 @@ static struct frame take(enum frame_opcode opcode)
 	return frame;
 }
 
-CONFIRMATION_TEST(requests_succeed_only_when_a_later_read_is_answered, "DT-14 DT-25", 1)
+static const struct fixture fixture = { open_with_log, fixture_close };
+
+TEST(requests_succeed_only_when_a_later_read_is_answered, "DT-14 DT-25", &fixture, .place = ON_TCP)
 {
 	connect_granting(1);
 	post(Nd2RequestTypeSend, 1, 0);
@@ -75,7 +74,7 @@ CONFIRMATION_TEST(requests_succeed_only_when_a_later_read_is_answered, "DT-14 DT
 	close(peer.socket);
 }
 
-CONFIRMATION_TEST(a_confirmation_leaves_the_program_all_of_its_reads, "CM-39 DT-13", 1)
+TEST(a_confirmation_leaves_the_program_all_of_its_reads, "CM-39 DT-13", &fixture, .place = ON_TCP)
 {
 	ck_assert_uint_eq(connect_granting(100), NODE_READS + 1);
 	post(Nd2RequestTypeSend, 0, 0);
@@ -93,7 +92,8 @@ CONFIRMATION_TEST(a_confirmation_leaves_the_program_all_of_its_reads, "CM-39 DT-
 }
 
 /* The second peer makes the request of siw. */
-CONFIRMATION_TEST(a_peer_that_takes_no_empty_read_gets_the_weaker_meaning_and_a_line, "DT-25", 2)
+TEST(a_peer_that_takes_no_empty_read_gets_the_weaker_meaning_and_a_line, "DT-25", &fixture,
+     .place = ON_TCP, .runs = 2)
 {
 	if (run) {
 		peer_get_reply(&(struct mpa_frame){
@@ -112,7 +112,7 @@ CONFIRMATION_TEST(a_peer_that_takes_no_empty_read_gets_the_weaker_meaning_and_a_
 
 static const struct {
 	ND2_REQUEST_TYPE type;
-	enum tcp_term_code fault;
+	enum tcp_term_code term;
 	HRESULT status;
 } refusals[] = {
 	{ Nd2RequestTypeSend, TERM_NO_BUFFER, ND_IO_TIMEOUT },
@@ -122,18 +122,19 @@ static const struct {
 };
 
 /* The Terminate quotes the frame that was taken last. */
-static void terminate(enum tcp_term_code fault)
+static void terminate(enum tcp_term_code term)
 {
 	uint8_t payload[FRAME_MAX_TERMINATE];
 	const struct frame frame = { FRAME_TERMINATE, true,
-				     frame_encode_terminate(fault, peer.bytes, payload),
+				     frame_encode_terminate(term, peer.bytes, payload),
 				     .sequence = 1 };
 
 	memcpy(peer.bytes + frame_encode(&frame, peer.bytes), payload, frame.size);
 	peer_write(peer.bytes, frame_seal(peer.bytes, peer.has_crc));
 }
 
-CONFIRMATION_TEST(a_terminate_fails_the_request_that_it_quotes, "DT-25 DT-26", COUNT_OF(refusals))
+TEST(a_terminate_fails_the_request_that_it_quotes, "DT-25 DT-26", &fixture, .place = ON_TCP,
+     .runs = COUNT_OF(refusals))
 {
 	connect_granting(100);
 	post(Nd2RequestTypeSend, 1, 0);
@@ -153,7 +154,7 @@ CONFIRMATION_TEST(a_terminate_fails_the_request_that_it_quotes, "DT-25 DT-26", C
 	close(peer.socket);
 }
 
-CONFIRMATION_TEST(an_answer_with_data_confirms_nothing, "DT-25", 1)
+TEST(an_answer_with_data_confirms_nothing, "DT-25", &fixture, .place = ON_TCP)
 {
 	connect_granting(1);
 	post(Nd2RequestTypeSend, 1, 0);
@@ -167,7 +168,7 @@ CONFIRMATION_TEST(an_answer_with_data_confirms_nothing, "DT-25", 1)
 }
 
 /* Only this library acknowledges so, and another peer's empty Write may have any key. */
-CONFIRMATION_TEST(an_empty_write_of_another_make_confirms_nothing, "DT-6", 1)
+TEST(an_empty_write_of_another_make_confirms_nothing, "", &fixture, .place = ON_TCP)
 {
 	connect_granting(1);
 	post(Nd2RequestTypeSend, 1, 0);

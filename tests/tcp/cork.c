@@ -17,7 +17,7 @@ static bool post_three(struct tcp_cork *cork)
 	return may_wait;
 }
 
-BARE_TEST(a_poll_that_comes_late_ends_the_waiting_for_a_while, "")
+TEST(a_poll_that_comes_late_ends_the_waiting_for_a_while, "", NULL)
 {
 	struct tcp_cork cork = { 0 };
 	int bursts = 0;
@@ -33,7 +33,7 @@ BARE_TEST(a_poll_that_comes_late_ends_the_waiting_for_a_while, "")
 	ck_assert_int_ge(bursts, 100);
 }
 
-BARE_TEST(a_later_post_sends_what_has_waited_long, "")
+TEST(a_later_post_sends_what_has_waited_long, "", NULL)
 {
 	struct tcp_cork cork = { 0 };
 

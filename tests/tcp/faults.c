@@ -8,9 +8,6 @@
 #define PEER_TIMEOUT_MS 3000
 #define MESSAGE_SIZE (NODE_BUFFER_SIZE / 2)
 
-#define FAULT_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, IN_TCP_NAMESPACE, runs, network_open, network_close)
-
 static OVERLAPPED watchers[2];
 
 static void at_router(const char *command)
@@ -74,7 +71,8 @@ static void expect_some_flushed(const struct node *node)
 }
 
 /* The answer to the SYN is lost; or all gets through but the request, which is too long for it. */
-FAULT_TEST(a_connect_that_gets_only_part_of_the_way_times_out_and_is_retried, "CM-8 CM-33 CM-50", 2)
+TEST(a_connect_that_gets_only_part_of_the_way_times_out_and_is_retried, "CM-8 CM-33 CM-50",
+     &network_fixture, .place = IN_TCP_NAMESPACE, .runs = 2)
 {
 	char data[56] = "old";
 	ULONG size = sizeof(data);
@@ -98,7 +96,8 @@ FAULT_TEST(a_connect_that_gets_only_part_of_the_way_times_out_and_is_retried, "C
 }
 
 /* Idle, under load, and with a first Send late into the silence. */
-FAULT_TEST(a_silent_peer_is_noticed_on_both_sides, "CM-38", 3)
+TEST(a_silent_peer_is_noticed_on_both_sides, "CM-38", &network_fixture, .place = IN_TCP_NAMESPACE,
+     .runs = 3)
 {
 	library_set("ND_PEER_TIMEOUT_MS", "3000");
 	connect_and_watch();
@@ -123,7 +122,8 @@ FAULT_TEST(a_silent_peer_is_noticed_on_both_sides, "CM-38", 3)
 		expect_some_flushed(&client);
 }
 
-FAULT_TEST(a_short_partition_under_load_loses_nothing, "CM-34 DT-7", 1)
+TEST(a_short_partition_under_load_loses_nothing, "CM-34 DT-7", &network_fixture,
+     .place = IN_TCP_NAMESPACE)
 {
 	connect_and_watch();
 	post_receives(&server);
@@ -135,7 +135,8 @@ FAULT_TEST(a_short_partition_under_load_loses_nothing, "CM-34 DT-7", 1)
 	PENDS(status_of(&watchers[0]));
 }
 
-FAULT_TEST(nor_does_a_router_that_drops_packets, "CM-34 DT-7", 1)
+TEST(nor_does_a_router_that_drops_packets, "CM-34 DT-7", &network_fixture,
+     .place = IN_TCP_NAMESPACE)
 {
 	at_router("tc qdisc add dev v1 root tbf rate 200mbit burst 20k limit 20k");
 	connect_and_watch();
@@ -146,7 +147,8 @@ FAULT_TEST(nor_does_a_router_that_drops_packets, "CM-34 DT-7", 1)
 }
 
 /* With a Send in front of the end, the socket must stay to deliver it. */
-FAULT_TEST(a_socket_is_not_kept_for_its_unacknowledged_end_alone, "CM-38", 2)
+TEST(a_socket_is_not_kept_for_its_unacknowledged_end_alone, "", &network_fixture,
+     .place = IN_TCP_NAMESPACE, .runs = 2)
 {
 	fixture_reach(CONNECTED);
 	fixture_exchange();
@@ -166,7 +168,7 @@ FAULT_TEST(a_socket_is_not_kept_for_its_unacknowledged_end_alone, "CM-38", 2)
 }
 
 /* The router answers in the server's place, as a host would that has started afresh. */
-FAULT_TEST(a_reset_under_load_is_a_disconnect, "CM-38", 1)
+TEST(a_reset_under_load_is_a_disconnect, "CM-38", &network_fixture, .place = IN_TCP_NAMESPACE)
 {
 	connect_and_watch();
 	at_router("ip address add 10.77.1.1/32 dev lo");
@@ -208,7 +210,8 @@ static void stop_then_receive(void)
 	expect_delivery(NULL, &own);
 }
 
-FAULT_TEST(a_peer_that_stops_reading_is_not_silent, "CM-26 DT-14", 2)
+TEST(a_peer_that_stops_reading_is_not_silent, "CM-26 DT-14", &network_fixture,
+     .place = IN_TCP_NAMESPACE, .runs = 2)
 {
 	library_set("ND_PEER_TIMEOUT_MS", "3000");
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "300");
@@ -252,7 +255,8 @@ static void send_and_exit(void)
 }
 
 /* The path is slow, and the server talks on: a closed socket would answer that with a reset. */
-FAULT_TEST(completed_sends_arrive_though_their_process_exits_at_once, "DT-14", 3)
+TEST(completed_sends_arrive_though_their_process_exits_at_once, "DT-14", &network_fixture,
+     .place = IN_TCP_NAMESPACE, .runs = 3)
 {
 	at_router("tc qdisc add dev v1 root tbf rate 100mbit burst 100k limit 4m");
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "30000");
@@ -291,7 +295,8 @@ static void post_flood(struct node *node, const struct node *other, UINT32 token
 /*
  * Both fill their sockets during a partition. With CRC and without; nobody polls the second side.
  */
-FAULT_TEST(two_peers_that_flood_each_other_get_through, "DT-12 DT-13", 2)
+TEST(two_peers_that_flood_each_other_get_through, "DT-12 DT-13", &network_fixture,
+     .place = IN_TCP_NAMESPACE, .runs = 2)
 {
 	enum {
 		COUNT = 300
@@ -324,7 +329,7 @@ FAULT_TEST(two_peers_that_flood_each_other_get_through, "DT-12 DT-13", 2)
 	}
 }
 
-FAULT_TEST(auto_reaches_another_host_by_tcp_with_crc, "CM-48", 1)
+TEST(auto_reaches_another_host_by_tcp_with_crc, "", &network_fixture, .place = IN_TCP_NAMESPACE)
 {
 	char path[] = "/tmp/netdirect-log-XXXXXX";
 

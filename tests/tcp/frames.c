@@ -32,9 +32,6 @@ static void close_server(void)
 	fixture_close();
 }
 
-#define FRAME_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_TCP, runs, open_server, close_server)
-
 static struct frame make_send(uint32_t size)
 {
 	return (struct frame){ FRAME_SEND, true, .size = size, .sequence = 1 };
@@ -130,29 +127,32 @@ static enum tcp_term_code spoil(enum spoiler spoiler, struct frame *frame)
 	}
 }
 
-FRAME_TEST(a_bad_frame_gets_its_terminate_and_touches_nothing, "DT-27", 2 * SPOILERS)
+static const struct fixture fixture = { open_server, close_server };
+
+TEST(a_bad_frame_gets_its_terminate_and_touches_nothing, "DT-27", &fixture, .place = ON_TCP,
+     .runs = 2 * SPOILERS)
 {
 	struct frame frame;
-	const enum tcp_term_code fault = spoil(run / 2, &frame);
+	const enum tcp_term_code term = spoil(run / 2, &frame);
 
 	peer_connect(run % 2);
 	peer_send(&frame);
-	peer_expect_terminate(fault);
+	peer_expect_terminate(term);
 	EXPECT_LOGGED("terminating the connection with 127.0.0.1");
-	expect_no_harm(fault == TERM_TOO_LONG ? ND_DATA_OVERRUN : ND_CANCELED);
+	expect_no_harm(term == TERM_TOO_LONG ? ND_DATA_OVERRUN : ND_CANCELED);
 }
 
 static const struct {
 	size_t at;
 	uint8_t flip;
-	enum tcp_term_code fault;
+	enum tcp_term_code term;
 } flips[] = {
 	{ 1, 118, TERM_LENGTH },	 { 2, 0x03, TERM_UNTAGGED_VERSION },
 	{ 3, 0xc0, TERM_RDMAP_VERSION }, { 3, 0x0c, TERM_OPCODE },
 	{ 11, 0x04, TERM_QUEUE },
 };
 
-FRAME_TEST(so_does_a_bad_header, "DT-27", COUNT_OF(flips))
+TEST(so_does_a_bad_header, "DT-27", &fixture, .place = ON_TCP, .runs = COUNT_OF(flips))
 {
 	const struct frame frame = make_send(100);
 
@@ -171,7 +171,7 @@ static struct frame make_data(int run)
 	return (run % 2 ? make_write : make_send)(run / 2 % 2 ? RECEIVE_SIZE : 100);
 }
 
-FRAME_TEST(and_a_bad_crc, "DT-27", 4)
+TEST(and_a_bad_crc, "DT-27", &fixture, .place = ON_TCP, .runs = 4)
 {
 	const struct frame frame = make_data(run);
 
@@ -184,7 +184,7 @@ FRAME_TEST(and_a_bad_crc, "DT-27", 4)
 	expect_no_harm(ND_CANCELED);
 }
 
-FRAME_TEST(a_frame_that_is_cut_short_touches_nothing, "DT-27 CM-38", 8)
+TEST(a_frame_that_is_cut_short_touches_nothing, "DT-27 CM-38", &fixture, .place = ON_TCP, .runs = 8)
 {
 	const struct frame frame = make_data(run);
 
@@ -196,7 +196,7 @@ FRAME_TEST(a_frame_that_is_cut_short_touches_nothing, "DT-27 CM-38", 8)
 	expect_no_harm(ND_CANCELED);
 }
 
-FRAME_TEST(the_frames_before_a_fault_are_placed, "DT-27", 1)
+TEST(the_frames_before_a_fault_are_placed, "DT-27", &fixture, .place = ON_TCP)
 {
 	struct frame frame = make_write(OPEN_SIZE);
 
@@ -211,7 +211,8 @@ FRAME_TEST(the_frames_before_a_fault_are_placed, "DT-27", 1)
 	expect_no_harm(ND_CANCELED);
 }
 
-FRAME_TEST(as_many_reads_as_agreed_are_answered_and_one_more_is_not, "CM-39 DT-13", 2)
+TEST(as_many_reads_as_agreed_are_answered_and_one_more_is_not, "CM-39 DT-13", &fixture,
+     .place = ON_TCP, .runs = 2)
 {
 	uint8_t burst[(NODE_READS + 1) * FRAME_MAX_HEADER];
 	size_t size = 0;
@@ -240,7 +241,8 @@ FRAME_TEST(as_many_reads_as_agreed_are_answered_and_one_more_is_not, "CM-39 DT-1
 }
 
 /* The first answer fills the socket, so only a later Read shows that the token is gone. */
-FRAME_TEST(the_oldest_read_that_has_lost_its_token_is_refused, "DT-26 DT-38", 2)
+TEST(the_oldest_read_that_has_lost_its_token_is_refused, "DT-26 DT-38", &fixture, .place = ON_TCP,
+     .runs = 2)
 {
 	const uint32_t size = 256 << 20;
 	uint8_t *memory = calloc(1, size);
@@ -265,7 +267,7 @@ FRAME_TEST(the_oldest_read_that_has_lost_its_token_is_refused, "DT-26 DT-38", 2)
 	ck_assert_uint_eq(terminate.sequence, 1);
 }
 
-FRAME_TEST(a_response_must_be_just_what_was_asked_for, "DT-27", 4)
+TEST(a_response_must_be_just_what_was_asked_for, "DT-27", &fixture, .place = ON_TCP, .runs = 4)
 {
 	const ND2_SGE sge = node_sge(&server, 0, 100);
 
@@ -284,7 +286,7 @@ FRAME_TEST(a_response_must_be_just_what_was_asked_for, "DT-27", 4)
 }
 
 /* Both while the server polls, and while its progress thread has to do the work. */
-FRAME_TEST(frames_may_arrive_in_any_pieces, "DT-7 DT-17", 4)
+TEST(frames_may_arrive_in_any_pieces, "DT-7 DT-17", &fixture, .place = ON_TCP, .runs = 4)
 {
 	const struct frame frames[] = { make_write(OPEN_SIZE - 1), make_send(RECEIVE_SIZE - 3) };
 	unsigned int seed = (unsigned int)run;
@@ -311,7 +313,7 @@ FRAME_TEST(frames_may_arrive_in_any_pieces, "DT-7 DT-17", 4)
 }
 
 /* Whatever they come to mean, only the receive and the open part may change. */
-FRAME_TEST(frames_with_random_damage_stay_within_bounds, "DT-27", 1)
+TEST(frames_with_random_damage_stay_within_bounds, "DT-27", &fixture, .place = ON_TCP)
 {
 	static uint8_t before[NODE_BUFFER_SIZE];
 	unsigned int seed = 5040;

@@ -19,7 +19,8 @@ static const struct {
 	{ "tcp,shm", "shm", "shm" }, { "shm", "tcp", NULL },   { "tcp", "shm", NULL },
 };
 
-TEST_AT(each_side_uses_only_the_links_that_it_lists, "CM-57", ON_TCP, COUNT_OF(choices))
+TEST(each_side_uses_only_the_links_that_it_lists, "CM-57", &v2_fixture, .place = ON_TCP,
+     .runs = COUNT_OF(choices))
 {
 	library_set("ND_TRANSPORT", choices[run].of_listener);
 	fixture_reach(LISTENING);
@@ -43,7 +44,7 @@ static void connect_as_nobody(void)
 }
 
 /* Only root can become another user. */
-TEST_AT(another_user_of_this_host_comes_by_tcp, "CM-48", ON_TCP, 1)
+TEST(another_user_of_this_host_comes_by_tcp, "", &v2_fixture, .place = ON_TCP)
 {
 	library_set("ND_TRANSPORT", "auto");
 	fixture_reach(LISTENING);
@@ -68,7 +69,7 @@ static void connect_over(struct node *from, struct node *to, const char *link)
 	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)to->connector), link);
 }
 
-TEST_AT(one_cq_serves_both_links_at_once, "DT-1 DT-20", ON_TCP, 1)
+TEST(one_cq_serves_both_links_at_once, "DT-1 DT-20", &v2_fixture, .place = ON_TCP)
 {
 	struct node second_server = server;
 	struct node second_client;
@@ -101,7 +102,7 @@ TEST_AT(one_cq_serves_both_links_at_once, "DT-1 DT-20", ON_TCP, 1)
 	node_close(&second_client);
 }
 
-static int error_of_dialling(const char *host)
+static int error_of_connecting(const char *host)
 {
 	union address address = address_of(host);
 	const int fd = socket(address.any.sa_family, SOCK_STREAM, 0);
@@ -113,8 +114,8 @@ static int error_of_dialling(const char *host)
 	return error;
 }
 
-TEST_WITH(a_listener_is_only_where_it_was_bound, "CM-47", IN_TCP_NAMESPACE, 2, library_start,
-	  fixture_close)
+TEST(a_listener_is_only_where_it_was_bound, "CM-47", &started_fixture, .place = IN_TCP_NAMESPACE,
+     .runs = 2)
 {
 	static const char *const hosts[] = { "127.0.0.1", "::1", "10.1.0.1" };
 
@@ -122,5 +123,5 @@ TEST_WITH(a_listener_is_only_where_it_was_bound, "CM-47", IN_TCP_NAMESPACE, 2, l
 	fixture_open_at(address_of(hosts[run]), address_of(hosts[run]));
 	fixture_reach(LISTENING);
 	for (int i = 0; i < COUNT_OF(hosts); i++)
-		ck_assert_int_eq(error_of_dialling(hosts[i]), i == run ? 0 : ECONNREFUSED);
+		ck_assert_int_eq(error_of_connecting(hosts[i]), i == run ? 0 : ECONNREFUSED);
 }

@@ -4,8 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define TCP_TEST(name, rules, runs) TEST_AT(name, rules, ON_TCP, runs)
-
 #define MAX_PENDING 128
 #define MAX_WAITING 256
 
@@ -40,7 +38,8 @@ static void trade(struct node *node, uint32_t peers_number, uint32_t own_number,
 	close(peer.socket);
 }
 
-TCP_TEST(a_requester_may_be_ready_with_any_empty_message, "CM-18", COUNT_OF(ready_kinds))
+TEST(a_requester_may_be_ready_with_any_empty_message, "CM-18", &v2_fixture, .place = ON_TCP,
+     .runs = COUNT_OF(ready_kinds))
 {
 	struct mpa_frame request = usual_offer;
 
@@ -60,7 +59,8 @@ TCP_TEST(a_requester_may_be_ready_with_any_empty_message, "CM-18", COUNT_OF(read
 	trade(&server, 1 + (ready_opcodes[run] == FRAME_SEND), 1, 1);
 }
 
-TCP_TEST(the_ready_message_is_of_the_kind_that_the_reply_picks, "CM-11", COUNT_OF(ready_kinds))
+TEST(the_ready_message_is_of_the_kind_that_the_reply_picks, "CM-11", &v2_fixture, .place = ON_TCP,
+     .runs = COUNT_OF(ready_kinds))
 {
 	const struct mpa_frame request = peer_take_request();
 	struct mpa_frame reply = usual_offer;
@@ -85,7 +85,8 @@ TCP_TEST(the_ready_message_is_of_the_kind_that_the_reply_picks, "CM-11", COUNT_O
 }
 
 /* Revision 1, and revision 2 as siw speaks it; with a requester that sends first, or that waits. */
-TCP_TEST(a_requester_needs_no_ready_message, "CM-18 CM-37 CM-40", 4)
+TEST(a_requester_needs_no_ready_message, "CM-18 CM-37 CM-40", &v2_fixture, .place = ON_TCP,
+     .runs = 4)
 {
 	const struct mpa_frame request = { .revision = 1 + (uint8_t)(run % 2),
 					   .is_enhanced = run % 2,
@@ -102,7 +103,7 @@ TCP_TEST(a_requester_needs_no_ready_message, "CM-18 CM-37 CM-40", 4)
 	OK(status_of(&server.ov));
 }
 
-TCP_TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", 1)
+TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", &v2_fixture, .place = ON_TCP)
 {
 	OK(node_receive(&client, 5, 0, 8));
 	peer_take_request();
@@ -116,7 +117,7 @@ TCP_TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", 1)
 }
 
 /* cxgb4 offers only a Read as the ready message, and would lower its ORD to what is granted. */
-TCP_TEST(a_reply_that_picks_a_read_grants_one, "CM-18 CM-39", 1)
+TEST(a_reply_that_picks_a_read_grants_one, "CM-18 CM-39", &v2_fixture, .place = ON_TCP)
 {
 	struct mpa_frame request = usual_offer;
 
@@ -128,7 +129,8 @@ TCP_TEST(a_reply_that_picks_a_read_grants_one, "CM-18 CM-39", 1)
 	close(peer.socket);
 }
 
-TCP_TEST(a_limit_that_is_left_to_the_programs_is_echoed, "CM-39", 2)
+TEST(a_limit_that_is_left_to_the_programs_is_echoed, "CM-39", &v2_fixture, .place = ON_TCP,
+     .runs = 2)
 {
 	struct mpa_frame request = usual_offer;
 
@@ -143,9 +145,10 @@ TCP_TEST(a_limit_that_is_left_to_the_programs_is_echoed, "CM-39", 2)
 }
 
 /* The responder closes with the request read or unread, and in the last run on revision 1 too. */
-TCP_TEST(a_responder_that_closes_on_revision_2_is_dialled_once_more, "CM-7 CM-9", 3)
+TEST(a_responder_that_closes_on_revision_2_is_tried_once_more, "CM-7 CM-9", &v2_fixture,
+     .place = ON_TCP, .runs = 3)
 {
-	const int port = peer_await_dial();
+	const int port = peer_await_connect();
 
 	peer.socket = accept(port, NULL, NULL);
 	if (run)
@@ -179,7 +182,7 @@ static const struct {
 	{ "off", false, false },  { "off", true, true },
 };
 
-TCP_TEST(crc_is_on_if_either_side_asks, "CM-15", COUNT_OF(crc_cases))
+TEST(crc_is_on_if_either_side_asks, "", &v2_fixture, .place = ON_TCP, .runs = COUNT_OF(crc_cases))
 {
 	library_set("ND_TCP_CRC", crc_cases[run].setting);
 	peer_connect(crc_cases[run].peer_asks);
@@ -189,9 +192,10 @@ TCP_TEST(crc_is_on_if_either_side_asks, "CM-15", COUNT_OF(crc_cases))
 			 crc_cases[run].is_on && !strcmp(crc_cases[run].setting, " On"));
 }
 
-TCP_TEST(a_request_for_markers_or_revision_0_is_rejected, "CM-9", 2)
+TEST(a_request_for_markers_or_revision_0_is_rejected, "CM-9", &v2_fixture, .place = ON_TCP,
+     .runs = 2)
 {
-	peer.socket = dial_listener();
+	peer.socket = connect_to_listener();
 	peer_send_offer(MPA_REQUEST,
 			&(struct mpa_frame){ .revision = (uint8_t)run, .wants_markers = run });
 
@@ -201,7 +205,8 @@ TCP_TEST(a_request_for_markers_or_revision_0_is_rejected, "CM-9", 2)
 	expect_still_serving();
 }
 
-TCP_TEST(a_reply_that_cannot_be_met_refuses_the_connect, "CM-9 CM-36", 4)
+TEST(a_reply_that_cannot_be_met_refuses_the_connect, "CM-9 CM-36", &v2_fixture, .place = ON_TCP,
+     .runs = 4)
 {
 	static const char *const logged[] = { "markers", "ready message", "does not speak MPA",
 					      "exceeds the IRD" };
@@ -235,9 +240,10 @@ static const struct {
 	{ BYTES("MPA ID Req Frame\x00\x01\x00\x09short"), true },
 };
 
-TCP_TEST(what_is_no_request_ends_only_its_own_socket, "CM-33", COUNT_OF(non_requests))
+TEST(what_is_no_request_ends_only_its_own_socket, "", &v2_fixture, .place = ON_TCP,
+     .runs = COUNT_OF(non_requests))
 {
-	peer.socket = dial_listener();
+	peer.socket = connect_to_listener();
 	peer_write(non_requests[run].bytes, non_requests[run].size);
 	if (non_requests[run].is_cut_short)
 		shutdown(peer.socket, SHUT_WR);
@@ -245,7 +251,8 @@ TCP_TEST(what_is_no_request_ends_only_its_own_socket, "CM-33", COUNT_OF(non_requ
 	expect_still_serving();
 }
 
-TCP_TEST(a_first_frame_that_is_not_the_ready_message_aborts_the_accept, "CM-20", 3)
+TEST(a_first_frame_that_is_not_the_ready_message_aborts_the_accept, "CM-20", &v2_fixture,
+     .place = ON_TCP, .runs = 3)
 {
 	struct mpa_frame request = usual_offer;
 
@@ -261,16 +268,17 @@ TCP_TEST(a_first_frame_that_is_not_the_ready_message_aborts_the_accept, "CM-20",
 	expect_still_serving();
 }
 
-TCP_TEST(a_socket_that_sends_no_request_is_dropped_at_its_deadline, "CM-45", 2)
+TEST(a_socket_that_sends_no_request_is_dropped_at_its_deadline, "", &v2_fixture, .place = ON_TCP,
+     .runs = 2)
 {
 	library_set("ND_CONNECT_TIMEOUT_MS", "300");
-	peer.socket = dial_listener();
+	peer.socket = connect_to_listener();
 	if (run)
 		peer_write("MPA", 3);
 	expect_end(peer.socket);
 }
 
-TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
+TEST(idle_sockets_are_capped_and_keep_no_client_out, "", &v2_fixture, .place = ON_TCP)
 {
 	int idle[3 * MAX_PENDING];
 
@@ -278,7 +286,7 @@ TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 
 	const int descriptors = count_entries("/proc/self/fd");
 	for (int i = 0; i < COUNT_OF(idle); i++) {
-		peer.socket = idle[i] = dial_listener();
+		peer.socket = idle[i] = connect_to_listener();
 		peer_write("M", 1);
 	}
 	for (int i = 0; i < COUNT_OF(idle) - MAX_PENDING; i++)
@@ -287,7 +295,8 @@ TCP_TEST(idle_sockets_are_capped_and_keep_no_client_out, "CM-45", 1)
 	expect_still_serving();
 }
 
-TCP_TEST(requests_that_nobody_takes_wait_in_order_and_take_few_descriptors, "CM-45", 1)
+TEST(requests_that_nobody_takes_wait_in_order_and_take_few_descriptors, "CM-45", &v2_fixture,
+     .place = ON_TCP)
 {
 	int crowd[MAX_WAITING + 100];
 	struct mpa_frame request = usual_offer;
@@ -300,7 +309,7 @@ TCP_TEST(requests_that_nobody_takes_wait_in_order_and_take_few_descriptors, "CM-
 
 		request.data = (const uint8_t *)&number;
 		request.data_size = sizeof(number);
-		peer.socket = crowd[i] = dial_listener();
+		peer.socket = crowd[i] = connect_to_listener();
 		peer_send_offer(MPA_REQUEST, &request);
 	}
 	EVENTUALLY(count_entries("/proc/self/fd") >= descriptors)

@@ -25,7 +25,7 @@ static int make_socket(void)
 	return fd;
 }
 
-int dial_listener(void)
+int connect_to_listener(void)
 {
 	const int fd = make_socket();
 
@@ -34,7 +34,7 @@ int dial_listener(void)
 	return fd;
 }
 
-int peer_await_dial(void)
+int peer_await_connect(void)
 {
 	union address address = address_of("127.0.0.1");
 	socklen_t size = sizeof(address.v4);
@@ -48,7 +48,7 @@ int peer_await_dial(void)
 
 struct mpa_frame peer_take_request(void)
 {
-	const int port = peer_await_dial();
+	const int port = peer_await_connect();
 
 	peer.socket = accept(port, NULL, NULL);
 	close(port);
@@ -60,7 +60,7 @@ struct mpa_frame peer_take_request(void)
 
 struct mpa_frame peer_get_reply(const struct mpa_frame *request)
 {
-	peer.socket = dial_listener();
+	peer.socket = connect_to_listener();
 	peer_send_offer(MPA_REQUEST, request);
 	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));

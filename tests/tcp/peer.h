@@ -18,10 +18,10 @@ extern struct peer peer;
 extern const struct mpa_frame usual_offer;
 
 /* A socket that is connected to the listener. */
-int dial_listener(void);
+int connect_to_listener(void);
 
 /* Listens in the listener's place, and starts the client's Connect. Returns the socket. */
-int peer_await_dial(void);
+int peer_await_connect(void);
 
 /* The same, and takes the request. */
 struct mpa_frame peer_take_request(void);

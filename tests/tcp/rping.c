@@ -81,8 +81,8 @@ static void serve_naming(ND2_REQUEST_TYPE type)
 	send_naming(&server);
 }
 
-TEST_WITH(rping_validates_what_this_side_reads_and_writes, "DT-7 DT-16", ON_SIW | NEEDS_GUEST, 4,
-	  library_start, fixture_close)
+TEST(rping_validates_what_this_side_reads_and_writes, "DT-7 DT-16", &started_fixture,
+     .place = ON_SIW | NEEDS_GUEST, .runs = 4)
 {
 	open_on_tcp(run);
 
@@ -120,8 +120,8 @@ static HRESULT try_to_connect(void)
 	return await_status(&client.ov);
 }
 
-TEST_WITH(rping_reads_and_writes_this_side, "DT-13 DT-16", ON_SIW | NEEDS_GUEST, 4, library_start,
-	  fixture_close)
+TEST(rping_reads_and_writes_this_side, "DT-13 DT-16", &started_fixture,
+     .place = ON_SIW | NEEDS_GUEST, .runs = 4)
 {
 	/* The listener only finds a free port. */
 	open_on_tcp(run);

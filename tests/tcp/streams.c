@@ -79,7 +79,8 @@ static void await_requests(const struct side *side)
 	}
 }
 
-TEST_AT(a_random_mix_in_both_directions_arrives_intact, "DT-7 DT-11 DT-13", ON_SOFTWARE, 2)
+TEST(a_random_mix_in_both_directions_arrives_intact, "DT-7 DT-11 DT-13", &v2_fixture,
+     .place = ON_SOFTWARE, .runs = 2)
 {
 	library_set("ND_TCP_CRC", run ? "on" : "off");
 	open_side(&sides[0]);

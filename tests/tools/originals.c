@@ -50,10 +50,6 @@ static void close_all(void)
 	fixture_close();
 }
 
-/* Their millions of messages take minutes on any other transport. */
-#define ORIGINAL_TEST(name, runs) \
-	TEST_WITH(name, "DT-7 CM-42", IN_SHM_NAMESPACE, runs, NULL, close_all)
-
 static void post_receives(const struct node *node, ULONG count)
 {
 	const ND2_SGE sge = { buffer, BUFFER_SIZE, IND2MemoryRegion_GetLocalToken(region) };
@@ -117,7 +113,11 @@ static void connect_to_tool(void)
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 }
 
-ORIGINAL_TEST(ndpingpong_keeps_the_fixed_schedule_in_either_role, 2)
+/* These run on shm alone, since their millions of messages take minutes on any other transport. */
+static const struct fixture fixture = { NULL, close_all };
+
+TEST(ndpingpong_keeps_the_fixed_schedule_in_either_role, "DT-7 CM-42", &fixture,
+     .place = IN_SHM_NAMESPACE, .runs = 2)
 {
 	struct node *own = run ? &client : &server;
 	const pid_t tool = start_tool(run ? "ndpingpong -S" : "ndpingpong -C", own, PINGPONG_PORT);
@@ -144,7 +144,8 @@ ORIGINAL_TEST(ndpingpong_keeps_the_fixed_schedule_in_either_role, 2)
 	expect_clean_exit(tool);
 }
 
-ORIGINAL_TEST(ndpingpong_says_when_the_server_cannot_take_a_schedule, 1)
+TEST(ndpingpong_says_when_the_server_cannot_take_a_schedule, "DT-7 CM-42", &fixture,
+     .place = IN_SHM_NAMESPACE)
 {
 	const pid_t tool = start_tool(
 		"ndpingpong -c --size 8 127.0.0.1 2>&1 | grep 'fixed schedule.*ND_NOT_SUPPORTED' >/dev/null #",
@@ -156,7 +157,8 @@ ORIGINAL_TEST(ndpingpong_says_when_the_server_cannot_take_a_schedule, 1)
 }
 
 /* The even depth would stall the original client. */
-ORIGINAL_TEST(ndping_streams_to_the_original_server, 2)
+TEST(ndping_streams_to_the_original_server, "DT-7 CM-42", &fixture, .place = IN_SHM_NAMESPACE,
+     .runs = 2)
 {
 	const pid_t tool = start_tool(run ? "ndping -c --size 1 --iterations 20000" : "ndping -c",
 				      &server, PING_PORT);
@@ -208,7 +210,7 @@ static void take_client_result(void)
 	}
 }
 
-ORIGINAL_TEST(ndping_serves_the_original_client, 1)
+TEST(ndping_serves_the_original_client, "DT-7 CM-42", &fixture, .place = IN_SHM_NAMESPACE)
 {
 	const pid_t tool = start_tool("ndping -s", &client, PING_PORT);
 	ULONG size = sizeof(flow.granted);
@@ -271,7 +273,7 @@ static void finish_with(struct node *node, pid_t tool)
 }
 
 /* It grants only the right that it was told of, and sends its whole buffer to say where. */
-ORIGINAL_TEST(ndrping_uses_the_original_server, 2)
+TEST(ndrping_uses_the_original_server, "DT-7 CM-42", &fixture, .place = IN_SHM_NAMESPACE, .runs = 2)
 {
 	const pid_t tool =
 		start_tool(run ? "ndrping -c -r --iterations 20" : "ndrping -c -w --iterations 20",
@@ -294,7 +296,8 @@ static void access_peer(const struct node *node, bool reads, ULONG size, const s
 		node->qp, NULL, &sge, 1, grant->address, grant->token, 0));
 }
 
-ORIGINAL_TEST(ndrping_serves_the_original_client_in_either_mode, 2)
+TEST(ndrping_serves_the_original_client_in_either_mode, "DT-7 CM-42", &fixture,
+     .place = IN_SHM_NAMESPACE, .runs = 2)
 {
 	const pid_t tool = start_tool("ndrping -s", &client, RPING_PORT);
 
@@ -327,7 +330,8 @@ static void spin_for_mark(const struct node *node, ULONG size, uint8_t mark)
 		continue;
 }
 
-ORIGINAL_TEST(ndrpingpong_keeps_the_marks_and_the_schedule_in_either_role, 2)
+TEST(ndrpingpong_keeps_the_marks_and_the_schedule_in_either_role, "DT-7 CM-42", &fixture,
+     .place = IN_SHM_NAMESPACE, .runs = 2)
 {
 	struct node *own = run ? &client : &server;
 	const pid_t tool =

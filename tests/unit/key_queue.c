@@ -27,7 +27,7 @@ static bool is_in_order(uint32_t key)
 	return !missing;
 }
 
-BARE_TEST(each_key_has_its_own_entries_from_the_oldest_on, "")
+TEST(each_key_has_its_own_entries_from_the_oldest_on, "", NULL)
 {
 	uint64_t dice = 1;
 

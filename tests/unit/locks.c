@@ -23,7 +23,9 @@ static void set_up(void)
 	spinlock_init(&other_qp, RANK_QP);
 }
 
-TEST_WITH(a_thread_knows_the_mutexes_that_it_holds, "", ANYWHERE, 1, set_up, NULL)
+static const struct fixture fixture = { set_up, NULL };
+
+TEST(a_thread_knows_the_mutexes_that_it_holds, "", &fixture)
 {
 	mutex_lock(&control);
 	spin_lock(&qp);
@@ -97,7 +99,7 @@ static const struct {
 	{ any_lock, "any_lock needs to be called with no lock held" },
 };
 
-TEST_WITH(a_mistake_with_locks_aborts, "", ANYWHERE, COUNT_OF(mistakes), set_up, NULL)
+TEST(a_mistake_with_locks_aborts, "", &fixture, .runs = COUNT_OF(mistakes))
 {
 	char text[400] = "";
 	int ends[2];
@@ -128,7 +130,7 @@ static void *keep_logging(void *unused)
 	return unused;
 }
 
-BARE_TEST(the_log_works_under_any_lock_and_in_any_child, "")
+TEST(the_log_works_under_any_lock_and_in_any_child, "", NULL)
 {
 	pthread_t thread;
 	char text[32];
@@ -171,7 +173,7 @@ static void *keep_locking(void *unused)
 }
 
 /* Each time that the thread wakes, it displaces the other, which nearly always holds the lock. */
-TEST_WITH(a_real_time_thread_lets_a_displaced_holder_run, "", ANYWHERE, 1, set_up, NULL)
+TEST(a_real_time_thread_lets_a_displaced_holder_run, "", &fixture)
 {
 	pthread_t thread;
 	cpu_set_t one;

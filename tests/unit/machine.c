@@ -11,7 +11,6 @@ static const struct cm_policy v1 = { 0 };
 static const struct cm_policy winverbs = { .hides_state = true };
 static const struct cm_policy v2 = { .closes_by_itself = true, .disconnect_fails_watchers = true };
 
-#define MACHINE_TEST(name, rules) TEST_WITH(name, rules, ANYWHERE, 3, NULL, NULL)
 #define POLICY ((const struct cm_policy *[]){ &v1, &v2, &winverbs }[run])
 
 #define FOR_EACH_CELL(state, input) \
@@ -74,8 +73,9 @@ static char expected_letter(enum cm_state state, enum cm_input input)
 	return *cell;
 }
 
-MACHINE_TEST(every_cell_leads_where_the_contract_says,
-	     "CM-1 CM-2 CM-3 CM-4 CM-5 CM-6 CM-7 CM-15 CM-18 CM-21 CM-24 CM-32 CM-33 CM-59 CM-67")
+TEST(every_cell_leads_where_the_contract_says,
+     "CM-1 CM-2 CM-3 CM-4 CM-5 CM-6 CM-7 CM-15 CM-18 CM-21 CM-24 CM-32 CM-33 CM-59 CM-67", NULL,
+     .runs = 3)
 {
 	FOR_EACH_CELL(state, input) {
 		const struct cm_step step = step_of(POLICY, state, input);
@@ -132,9 +132,10 @@ static const struct {
 	{ CM_PEER_CLOSED, CM_DISCONNECT, CAUSE_OK, CM_FINISH | CM_FLUSH | CM_CLOSE, 0 },
 };
 
-MACHINE_TEST(the_core_rules_have_their_outcomes_and_actions,
-	     "CM-8 CM-9 CM-11 CM-12 CM-13 CM-14 CM-16 CM-19 CM-20 CM-23 CM-25 CM-26 CM-27 CM-28 "
-	     "CM-29 CM-31 CM-52 DT-26 WV-28")
+TEST(the_core_rules_have_their_outcomes_and_actions,
+     "CM-8 CM-9 CM-11 CM-12 CM-13 CM-14 CM-16 CM-19 CM-20 CM-23 CM-25 CM-26 CM-27 CM-28 "
+     "CM-29 CM-31 CM-52 DT-26 WV-28",
+     NULL, .runs = 3)
 {
 	for (int i = 0; i < COUNT_OF(duties); i++) {
 		const struct cm_step step = step_of(POLICY, duties[i].state, duties[i].input);
@@ -145,7 +146,7 @@ MACHINE_TEST(the_core_rules_have_their_outcomes_and_actions,
 	}
 }
 
-MACHINE_TEST(only_v2_answers_and_flushes_by_itself, "CM-22 CM-66")
+TEST(only_v2_answers_and_flushes_by_itself, "CM-22 CM-66", NULL, .runs = 3)
 {
 	const uint32_t eager = POLICY == &v2 ? CM_FLUSH | CM_CLOSE : 0;
 
@@ -155,7 +156,7 @@ MACHINE_TEST(only_v2_answers_and_flushes_by_itself, "CM-22 CM-66")
 			  eager & CM_FLUSH);
 }
 
-MACHINE_TEST(cancelled_results_wait_from_the_watch_until_the_program_closes, "CM-66")
+TEST(cancelled_results_wait_from_the_watch_until_the_program_closes, "CM-66", NULL, .runs = 3)
 {
 	FOR_EACH_CELL(state, input) {
 		const uint32_t actions = step_of(POLICY, state, input).actions;
@@ -173,7 +174,7 @@ MACHINE_TEST(cancelled_results_wait_from_the_watch_until_the_program_closes, "CM
 	}
 }
 
-MACHINE_TEST(an_attempt_never_touches_the_qp_before_the_active_accept, "CM-10 CM-36")
+TEST(an_attempt_never_touches_the_qp_before_the_active_accept, "CM-10 CM-36", NULL, .runs = 3)
 {
 	FOR_EACH_CELL(state, input) {
 		if (state <= CM_REP_RCVD || state == CM_REQ_RCVD)
@@ -241,7 +242,7 @@ static bool visit(const struct cm_policy *policy, enum cm_state state, enum cm_i
 	return found_more;
 }
 
-MACHINE_TEST(no_path_strands_a_request_or_a_connection, "CM-30 CM-31 CM-33 OV-21 OV-24")
+TEST(no_path_strands_a_request_or_a_connection, "CM-30 CM-31 CM-33 OV-21 OV-24", NULL, .runs = 3)
 {
 	bool reached[CM_STATE_COUNT][HOLDINGS] = { [CM_IDLE][0] = true };
 	const bool never[HOLDINGS] = { 0 };

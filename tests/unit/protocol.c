@@ -32,8 +32,7 @@ static const struct {
 	{ SHM_SLOT_READ, 1, MAP, SHM_MAPPED },
 };
 
-TEST_WITH(kind_size_and_permission_decide_how_a_message_travels, "", ANYWHERE, COUNT_OF(cases),
-	  NULL, NULL)
+TEST(kind_size_and_permission_decide_how_a_message_travels, "", NULL, .runs = COUNT_OF(cases))
 {
 	ck_assert_int_eq(shm_select_protocol(cases[run].kind, cases[run].size, cases[run].allowed),
 			 cases[run].protocol);

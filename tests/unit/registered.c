@@ -25,7 +25,7 @@ static uint32_t next_random(uint32_t limit)
 	return (uint32_t)(state >> 33) % limit;
 }
 
-BARE_TEST(the_record_agrees_with_a_plain_list, "")
+TEST(the_record_agrees_with_a_plain_list, "", NULL)
 {
 	static struct {
 		struct registered_range range;
@@ -69,7 +69,7 @@ BARE_TEST(the_record_agrees_with_a_plain_list, "")
 }
 
 /* A tree that lost its balance would overflow the stack here, or run out of time. */
-BARE_TEST(the_record_takes_many_ranges_in_order, "")
+TEST(the_record_takes_many_ranges_in_order, "", NULL)
 {
 	static struct registered_range ranges[100000];
 
@@ -81,7 +81,7 @@ BARE_TEST(the_record_takes_many_ranges_in_order, "")
 	ck_assert(!registered_overlaps(NULL, SIZE_MAX));
 }
 
-TEST_WITH(a_release_waits_for_the_last_region, "", ANYWHERE, 2, NULL, NULL)
+TEST(a_release_waits_for_the_last_region, "", NULL, .runs = 2)
 {
 	struct deferred_release deferred = { AT(100), 100, count_release, NULL };
 	struct registered_range neighbour;
@@ -102,7 +102,7 @@ TEST_WITH(a_release_waits_for_the_last_region, "", ANYWHERE, 2, NULL, NULL)
 	ck_assert_int_eq(releases, 2);
 }
 
-BARE_TEST(a_child_starts_with_an_empty_record, "")
+TEST(a_child_starts_with_an_empty_record, "", NULL)
 {
 	struct deferred_release deferred = { AT(100), 100, count_release, NULL };
 	struct registered_range range;

@@ -10,7 +10,7 @@ static uint8_t to[MOST + 16];
 static const uint8_t zeros[sizeof(to)];
 
 /* It copies even where no kernel would restart it, so an emulator checks its instructions too. */
-BARE_TEST(a_permitted_copy_moves_exactly_its_bytes, "DT-11")
+TEST(a_permitted_copy_moves_exactly_its_bytes, "", NULL)
 {
 	const atomic_uint permit = PERMIT;
 

@@ -31,7 +31,7 @@ static void *intrude(void *unused)
 	return unused;
 }
 
-BARE_TEST(the_favourite_and_the_others_exclude_each_other, "OB-9")
+TEST(the_owner_and_the_others_exclude_each_other, "", NULL)
 {
 	pthread_t threads[INTRUDERS];
 	uint64_t own = 0;

@@ -82,28 +82,28 @@ static void end_waiter(void)
 	stop_loop();
 }
 
-#define WAITER_TEST(name) TEST_WITH(name, "", ANYWHERE, 1, start_waiter, end_waiter)
-
 /* Its deadline has passed, so it hands the loop back at once. */
 static bool can_take_over(void)
 {
 	return wv_progress_take_over(&(struct sync_sleeper){ 0 }, 0);
 }
 
-WAITER_TEST(the_waiter_does_the_work_in_the_threads_place)
+static const struct fixture fixture = { start_waiter, end_waiter };
+
+TEST(the_waiter_does_the_work_in_the_threads_place, "", &fixture)
 {
 	for (int i = 0; i < 10; i++)
 		ck_assert(task_runs_on_waiter());
 	ck_assert(!has_left_loop);
 }
 
-WAITER_TEST(a_waiter_does_not_serve_the_process_for_long)
+TEST(a_waiter_does_not_serve_the_process_for_long, "", &fixture)
 {
 	for (int rounds = 0; task_runs_on_waiter(); rounds++)
 		ck_assert_int_lt(rounds, 100);
 }
 
-WAITER_TEST(a_waiter_that_works_for_others_makes_way_for_them)
+TEST(a_waiter_that_works_for_others_makes_way_for_them, "", &fixture)
 {
 	ck_assert(!can_take_over());
 	task_runs_on_waiter();
@@ -112,7 +112,7 @@ WAITER_TEST(a_waiter_that_works_for_others_makes_way_for_them)
 	ck_assert(can_take_over());
 }
 
-WAITER_TEST(the_loop_stops_and_starts_under_a_waiter)
+TEST(the_loop_stops_and_starts_under_a_waiter, "", &fixture)
 {
 	stop_loop();
 	ck_assert(!can_take_over());
@@ -121,7 +121,7 @@ WAITER_TEST(the_loop_stops_and_starts_under_a_waiter)
 	ck_assert(can_take_over());
 }
 
-WAITER_TEST(a_forked_child_leaves_the_waiter_alone)
+TEST(a_forked_child_leaves_the_waiter_alone, "", &fixture)
 {
 	const pid_t child = fork();
 	int status;
@@ -141,7 +141,7 @@ static void block_in_handler(int number)
 		continue;
 }
 
-WAITER_TEST(a_signal_handler_that_blocks_leaves_the_loop_running)
+TEST(a_signal_handler_that_blocks_leaves_the_loop_running, "", &fixture)
 {
 	signal(SIGUSR1, block_in_handler);
 	pthread_kill(waiter, SIGUSR1);

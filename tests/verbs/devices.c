@@ -8,8 +8,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define GUEST_TEST(name, rules) TEST_WITH(name, rules, IN_GUEST, 1, library_start, fixture_close)
-
 static HRESULT try_to_open(union address address)
 {
 	return NdOpenAdapter(&IID_IND2Adapter, &address.any, sizeof(address),
@@ -31,7 +29,8 @@ static void open_spare_device(void)
 	fixture_exchange();
 }
 
-GUEST_TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-22")
+TEST(a_removed_device_ends_everything_and_can_come_back, "CM-31 OB-10 OB-22", &started_fixture,
+     .place = IN_GUEST)
 {
 	OVERLAPPED pending[5] = { 0 };
 	void *out;
@@ -92,8 +91,8 @@ static void add_twin(int number)
  * A device's GUID comes from its interface's address, and these two have the same one. The kernel
  * itself cannot tell two such siw devices apart.
  */
-TEST_WITH(devices_with_one_guid_are_separate_adapters, "OB-15", ON_ROCE | NEEDS_GUEST, 1,
-	  library_start, fixture_close)
+TEST(devices_with_one_guid_are_separate_adapters, "OB-15", &started_fixture,
+     .place = ON_ROCE | NEEDS_GUEST)
 {
 	struct node first;
 	UINT64 id;
@@ -116,7 +115,7 @@ TEST_WITH(devices_with_one_guid_are_separate_adapters, "OB-15", ON_ROCE | NEEDS_
 	shell("ip address flush dev twin1 && ip address flush dev twin2");
 }
 
-GUEST_TEST(a_low_memlock_limit_is_named_in_the_log, "DT-35")
+TEST(a_low_memlock_limit_is_named_in_the_log, "", &started_fixture, .place = IN_GUEST)
 {
 	enum {
 		LIMIT = 64 << 10,
@@ -140,8 +139,8 @@ GUEST_TEST(a_low_memlock_limit_is_named_in_the_log, "DT-35")
 }
 
 /* libibverbs reads its variables when it first lists the devices, which is after this begins. */
-TEST_WITH(part_of_a_huge_page_needs_the_variable_that_the_log_names, "DT-35", IN_GUEST, 2,
-	  library_start, fixture_close)
+TEST(part_of_a_huge_page_needs_the_variable_that_the_log_names, "", &started_fixture,
+     .place = IN_GUEST, .runs = 2)
 {
 	enum {
 		HUGE_PAGE = 2 << 20
@@ -169,7 +168,7 @@ TEST_WITH(part_of_a_huge_page_needs_the_variable_that_the_log_names, "DT-35", IN
 	RELEASE(region);
 }
 
-GUEST_TEST(an_address_with_no_device_says_so, "OB-25")
+TEST(an_address_with_no_device_says_so, "OB-25", &started_fixture, .place = IN_GUEST)
 {
 	shell("ip link add plain type dummy && ip address add 10.79.0.1/24 dev plain && "
 	      "ip link set plain up");
@@ -177,7 +176,7 @@ GUEST_TEST(an_address_with_no_device_says_so, "OB-25")
 	EXPECT_LOGGED("no RDMA device has this address");
 }
 
-GUEST_TEST(missing_permission_says_so, "OB-25")
+TEST(missing_permission_says_so, "OB-25", &started_fixture, .place = IN_GUEST)
 {
 	/* A private copy of the device files, so that later tests keep theirs. */
 	ck_assert(!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
@@ -188,7 +187,7 @@ GUEST_TEST(missing_permission_says_so, "OB-25")
 	EXPECT_LOGGED("no permission to use the files in /dev/infiniband");
 }
 
-GUEST_TEST(auto_gives_an_rdma_address_to_its_device, "OB-15")
+TEST(auto_gives_an_rdma_address_to_its_device, "OB-15", &started_fixture, .place = IN_GUEST)
 {
 	library_set("ND_TRANSPORT", "auto");
 	fixture_open_at(suite_address(AF_INET, false), suite_address(AF_INET, true));

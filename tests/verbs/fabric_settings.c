@@ -70,8 +70,8 @@ static const struct {
 };
 
 /* siw does not pass a class on to its socket. */
-TEST_WITH(all_packets_of_both_sides_carry_the_traffic_class, "OB-21",
-	  IN_TCP_NAMESPACE | ON_ROCE | NEEDS_GUEST, COUNT_OF(classes), NULL, fixture_close)
+TEST(all_packets_of_both_sides_carry_the_traffic_class, "", &unstarted_fixture,
+     .place = IN_TCP_NAMESPACE | ON_ROCE | NEEDS_GUEST, .runs = COUNT_OF(classes))
 {
 	shell("ip link set lo up");
 	setenv("ND_TRAFFIC_CLASS", classes[run].setting, true);
@@ -85,8 +85,8 @@ TEST_WITH(all_packets_of_both_sides_carry_the_traffic_class, "OB-21",
 	expect_dscp(capture, classes[run].dscp);
 }
 
-TEST_AT(on_roce_a_listener_uses_its_class_whatever_the_request_has, "OB-21", ON_ROCE | NEEDS_GUEST,
-	1)
+TEST(on_roce_a_listener_uses_its_class_whatever_the_request_has, "", &v2_fixture,
+     .place = ON_ROCE | NEEDS_GUEST)
 {
 	fixture_reach(REQUEST_HELD);
 	library_set("ND_TRAFFIC_CLASS", "cs3");
@@ -98,17 +98,17 @@ TEST_AT(on_roce_a_listener_uses_its_class_whatever_the_request_has, "OB-21", ON_
 }
 
 /* The code 15 stands for 134 ms, and 14 for half of that. */
-TEST_WITH(the_ack_timeout_is_rounded_up_and_holds_on_both_sides, "OB-21", ON_ROCE, 2, NULL,
-	  wv_fixture_close)
+TEST(the_ack_timeout_is_rounded_up_and_holds_on_both_sides, "", &unstarted_fixture,
+     .place = ON_ROCE, .runs = 2)
 {
 	setenv("ND_ACK_TIMEOUT_MS", run ? "67" : "68", true);
 	wv_fixture_open();
-	wv_reach(CONNECTED);
-	ck_assert_uint_eq(wv_query_qp(&wv_client).LocalAckTimeout, run ? 14 : 15);
-	ck_assert_uint_eq(wv_query_qp(&wv_server).LocalAckTimeout, run ? 14 : 15);
+	fixture_reach(CONNECTED);
+	ck_assert_uint_eq(wv_query_qp(&client).LocalAckTimeout, run ? 14 : 15);
+	ck_assert_uint_eq(wv_query_qp(&server).LocalAckTimeout, run ? 14 : 15);
 }
 
-TEST_WITH(the_log_names_the_reason_of_a_rejection, "CM-9", ON_ROCE, 1, NULL, fixture_close)
+TEST(the_log_names_the_reason_of_a_rejection, "", &unstarted_fixture, .place = ON_ROCE)
 {
 	capture_log("warn");
 	fixture_open();

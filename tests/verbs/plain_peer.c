@@ -27,10 +27,10 @@ static struct rdma_cm_id *make_endpoint(union address *from, union address *to)
 				       .ai_src_addr = &from->any,
 				       .ai_dst_len = to ? sizeof(to->v4) : 0,
 				       .ai_dst_addr = to ? &to->any : NULL };
-	struct ibv_qp_init_attr shape = { .cap = { 2, 2, 1, 1, 0 }, .sq_sig_all = 1 };
+	struct ibv_qp_init_attr attr = { .cap = { 2, 2, 1, 1, 0 }, .sq_sig_all = 1 };
 	struct rdma_cm_id *id;
 
-	ck_assert_int_eq(rdma_create_ep(&id, &place, NULL, &shape), 0);
+	ck_assert_int_eq(rdma_create_ep(&id, &place, NULL, &attr), 0);
 	return id;
 }
 
@@ -77,7 +77,7 @@ static void be_plain_server(void)
 
 	const struct rdma_conn_param *request = &id->event->param.conn;
 	ck_assert_str_eq(request->private_data, "nd");
-	ck_assert(test_on_irdma_rnic() ||
+	ck_assert(transport.hides_request_limits ||
 		  (request->responder_resources == 5 && request->initiator_depth == 4));
 	invert_one(id, rdma_accept);
 }
@@ -110,14 +110,14 @@ static void expect_plain_offer(const struct node *node)
 	EXPECT(IND2Connector_GetPrivateData(node->connector, greeting, &size), ND_BUFFER_OVERFLOW);
 	ck_assert_str_eq(greeting, "plain");
 	OK(IND2Connector_GetReadLimits(node->connector, &inbound, &outbound));
-	if (test_on_irdma_rnic() && node == &server) {
+	if (transport.hides_request_limits && node == &server) {
 		ck_assert_uint_eq(inbound, node->info.MaxInboundReadLimit);
 		ck_assert_uint_eq(outbound, node->info.MaxOutboundReadLimit);
 		return;
 	}
-	ck_assert_uint_eq(inbound, test_on_irdma_rnic() ? 4 : 3);
+	ck_assert_uint_eq(inbound, transport.hides_request_limits ? 4 : 3);
 	/* siw grants all the Reads that a requester asks to make. */
-	ck_assert_uint_eq(outbound, test_on_rnic() && node == &client ? 5 : 2);
+	ck_assert_uint_eq(outbound, transport.grants_asked_reads && node == &client ? 5 : 2);
 }
 
 static void trade_with(struct node *node, pid_t peer)
@@ -139,7 +139,7 @@ static void trade_with(struct node *node, pid_t peer)
 	expect_clean_exit(peer);
 }
 
-TEST_WITH(a_plain_client_is_served, "CM-15 CM-22 CM-40 CM-42", ON_VERBS, 1, NULL, fixture_close)
+TEST(a_plain_client_is_served, "CM-15 CM-22 CM-40 CM-42", &unstarted_fixture, .place = ON_VERBS)
 {
 	const pid_t peer = start_peer(be_plain_client);
 
@@ -151,7 +151,7 @@ TEST_WITH(a_plain_client_is_served, "CM-15 CM-22 CM-40 CM-42", ON_VERBS, 1, NULL
 	trade_with(&server, peer);
 }
 
-TEST_WITH(a_plain_server_is_reached, "CM-7 CM-22 CM-40 CM-42", ON_VERBS, 1, NULL, fixture_close)
+TEST(a_plain_server_is_reached, "CM-7 CM-22 CM-40 CM-42", &unstarted_fixture, .place = ON_VERBS)
 {
 	const pid_t peer = start_peer(be_plain_server);
 	union address to;
@@ -216,8 +216,8 @@ static void be_plain_reader_and_writer(void)
 	ck_assert_int_eq(rdma_disconnect(id), 0);
 }
 
-TEST_WITH(tokens_are_in_network_order_both_ways, "DT-16", ON_VERBS | NEEDS_INLINE, 2, NULL,
-	  fixture_close)
+TEST(tokens_are_in_network_order_both_ways, "DT-16", &unstarted_fixture,
+     .place = ON_VERBS | NEEDS_INLINE, .runs = 2)
 {
 	const pid_t peer = start_peer(be_plain_reader_and_writer);
 	const ND2_SGE written = node_sge(&server, SIZE, SIZE);

@@ -3,8 +3,6 @@
 
 #include <pthread.h>
 
-#define HOST_TEST(name, rules) TEST_WITH(name, rules, ON_SHM, 1, NULL, NULL)
-
 static int woken;
 
 static void *wait_for_event(void *event)
@@ -14,7 +12,7 @@ static void *wait_for_event(void *event)
 	return NULL;
 }
 
-TEST_WITH(an_automatic_event_wakes_one_thread_and_a_manual_one_all, "OV-2", ON_SHM, 2, NULL, NULL)
+TEST(an_automatic_event_wakes_one_thread_and_a_manual_one_all, "", NULL, .place = ON_SHM, .runs = 2)
 {
 	HANDLE event = CreateEvent(NULL, run, FALSE, NULL);
 	pthread_t threads[2];
@@ -38,7 +36,7 @@ TEST_WITH(an_automatic_event_wakes_one_thread_and_a_manual_one_all, "OV-2", ON_S
 	ck_assert(CloseHandle(event));
 }
 
-HOST_TEST(stale_and_made_up_handles_are_refused, "OV-3")
+TEST(stale_and_made_up_handles_are_refused, "", NULL, .place = ON_SHM)
 {
 	HANDLE closed = CreateEvent(NULL, FALSE, FALSE, NULL);
 
@@ -67,7 +65,7 @@ static void *dequeue(void *port)
 	return CONTEXT(GetLastError());
 }
 
-HOST_TEST(a_port_keeps_posted_packets_in_order_and_closing_ends_waits, "OV-5 OV-6")
+TEST(a_port_keeps_posted_packets_in_order_and_closing_ends_waits, "", NULL, .place = ON_SHM)
 {
 	HANDLE port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0);
 	OVERLAPPED *overlapped;

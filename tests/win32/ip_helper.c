@@ -3,7 +3,7 @@
 #include <iphlpapi.h>
 #include <net/if.h>
 
-KIT_TEST(the_ipv4_table_is_sorted_and_has_the_loopback_address)
+TEST(the_ipv4_table_is_sorted_and_has_the_loopback_address, "", NULL)
 {
 	ULONG size = 0;
 	int found = 0;
@@ -63,7 +63,7 @@ static int count_loopback_addresses(ULONG family, ULONG flags)
 	return addresses;
 }
 
-KIT_TEST(adapters_come_with_the_addresses_of_one_family)
+TEST(adapters_come_with_the_addresses_of_one_family, "", NULL)
 {
 	ULONG size = 0;
 
@@ -77,7 +77,7 @@ KIT_TEST(adapters_come_with_the_addresses_of_one_family)
 			  ERROR_INVALID_PARAMETER);
 }
 
-TEST_WITH(addresses_are_listed_without_netlink, "win32", ANYWHERE | NOT_EMULATED, 1, NULL, NULL)
+TEST(addresses_are_listed_without_netlink, "", NULL, .place = ANYWHERE | NOT_EMULATED)
 {
 	ULONG with = 0;
 	ULONG without = 0;

@@ -6,8 +6,6 @@
 
 #include "support/test.h"
 
-#define KIT_TEST(name) BARE_TEST(name, "win32")
-
 #define MADE_UP_HANDLE ((HANDLE)0x7654320)
 
 /* `failed` must be true, and leave that error. */

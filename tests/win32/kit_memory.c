@@ -38,8 +38,6 @@ static void tear_down(void)
 	fixture_close();
 }
 
-#define MEMORY_TEST(name, runs) TEST_WITH(name, "", ANYWHERE, runs, set_up, tear_down)
-
 static uint8_t *allocate(enum way_to_free way)
 {
 	if (way == BY_RELEASE || way == BY_DECOMMIT)
@@ -94,7 +92,9 @@ static DWORD state_of(const void *address)
 	return info.State;
 }
 
-MEMORY_TEST(protecting_an_unregistered_page_leaves_transfers_working, 2)
+static const struct fixture fixture = { set_up, tear_down };
+
+TEST(protecting_an_unregistered_page_leaves_transfers_working, "", &fixture, .runs = 2)
 {
 	const enum way_to_free way = run ? BY_HEAP_FREE : BY_RELEASE;
 	uint8_t *block = allocate(way);
@@ -109,7 +109,7 @@ MEMORY_TEST(protecting_an_unregistered_page_leaves_transfers_working, 2)
 	give_back(way, block);
 }
 
-MEMORY_TEST(an_old_token_never_reaches_a_new_block, WAYS)
+TEST(an_old_token_never_reaches_a_new_block, "", &fixture, .runs = WAYS)
 {
 	uint8_t *old = allocate(run);
 	const UINT32 token = register_part(old, ALL_RIGHTS);
@@ -126,7 +126,7 @@ MEMORY_TEST(an_old_token_never_reaches_a_new_block, WAYS)
 	give_back(run, block);
 }
 
-MEMORY_TEST(a_released_block_goes_with_its_last_region, 1)
+TEST(a_released_block_goes_with_its_last_region, "", &fixture)
 {
 	uint8_t *block = allocate(BY_RELEASE);
 	IND2MemoryRegion *other = make_region(&client, block + 2 * PART_SIZE + 1, 1, 0);
@@ -144,7 +144,7 @@ MEMORY_TEST(a_released_block_goes_with_its_last_region, 1)
 	ck_assert_ptr_eq(VirtualAlloc(block, BLOCK_SIZE, MEM_RESERVE, PAGE_READWRITE), block);
 }
 
-MEMORY_TEST(a_freed_heap_block_goes_with_its_last_region, 1)
+TEST(a_freed_heap_block_goes_with_its_last_region, "", &fixture)
 {
 	/* The measure leaves out blocks that have a mapping of their own. */
 	mallopt(M_MMAP_MAX, 0);
@@ -158,7 +158,7 @@ MEMORY_TEST(a_freed_heap_block_goes_with_its_last_region, 1)
 	ck_assert_uint_lt(heap_in_use() + BLOCK_SIZE / 2, before);
 }
 
-MEMORY_TEST(a_new_commit_gives_zeros_on_the_registered_pages, 1)
+TEST(a_new_commit_gives_zeros_on_the_registered_pages, "", &fixture)
 {
 	uint8_t *block = allocate(BY_DECOMMIT);
 	uint8_t *part = block + PART_SIZE;
@@ -188,7 +188,7 @@ MEMORY_TEST(a_new_commit_gives_zeros_on_the_registered_pages, 1)
 	ck_assert(!is_readable(part + PART_SIZE - 1));
 }
 
-MEMORY_TEST(a_registered_page_keeps_the_access_that_its_region_needs, 2)
+TEST(a_registered_page_keeps_the_access_that_its_region_needs, "", &fixture, .runs = 2)
 {
 	uint8_t *block = allocate(BY_RELEASE);
 	const UINT32 token = register_part(block, run ? ALL_RIGHTS : ND_MR_FLAG_ALLOW_REMOTE_READ);
@@ -229,7 +229,7 @@ static UINT32 token_from_cache(uint8_t *part)
 	return IND2MemoryRegion_GetRemoteToken(region);
 }
 
-MEMORY_TEST(a_registration_cache_hears_of_each_free, WAYS)
+TEST(a_registration_cache_hears_of_each_free, "", &fixture, .runs = WAYS)
 {
 	ck_assert(AddSecureMemoryCacheCallback(evict));
 	for (int lap = 1; lap <= 3; lap++) {
@@ -247,7 +247,7 @@ MEMORY_TEST(a_registration_cache_hears_of_each_free, WAYS)
 }
 
 /* No callback can run for `free`, so the cache may hit, and its region must then still be right. */
-MEMORY_TEST(a_registration_cache_stays_right_across_free, 1)
+TEST(a_registration_cache_stays_right_across_free, "", &fixture)
 {
 	ck_assert(AddSecureMemoryCacheCallback(evict));
 	for (int lap = 0; lap < 3; lap++) {
@@ -271,7 +271,7 @@ static void *fill_and_free_an_arena(void *last)
 	return NULL;
 }
 
-BARE_TEST(a_registration_cache_makes_each_thread_keep_its_freed_pages, "")
+TEST(a_registration_cache_makes_each_thread_keep_its_freed_pages, "", NULL)
 {
 	pthread_t thread;
 	uintptr_t last = 0;
@@ -294,7 +294,7 @@ static BOOLEAN remove_itself(PVOID address, SIZE_T size)
 	return FALSE;
 }
 
-MEMORY_TEST(a_protection_succeeds_once_a_callback_has_deregistered, 1)
+TEST(a_protection_succeeds_once_a_callback_has_deregistered, "", &fixture)
 {
 	uint8_t *block = allocate(BY_RELEASE);
 	DWORD previous;
@@ -315,10 +315,11 @@ MEMORY_TEST(a_protection_succeeds_once_a_callback_has_deregistered, 1)
 	ck_assert_int_eq(callbacks, 11);
 }
 
-TEST_WITH(each_api_keeps_a_released_block_until_it_deregisters, "", ANYWHERE, FACE_COUNT,
-	  library_start, NULL)
+static const struct fixture library_fixture = { library_start, NULL };
+
+TEST(each_api_keeps_a_released_block_until_it_deregisters, "", &library_fixture, .runs = API_COUNT)
 {
-	struct site site = { .face = faces[run],
+	struct site site = { .api = apis[run],
 			     .address = suite_address(AF_INET, true),
 			     .buffer = allocate(BY_RELEASE),
 			     .size = PART_SIZE };

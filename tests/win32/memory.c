@@ -6,7 +6,7 @@
 
 #define GRANULE ((SIZE_T)64 << 10)
 
-KIT_TEST(the_process_heap_zeroes_grows_and_frees)
+TEST(the_process_heap_zeroes_grows_and_frees, "", NULL)
 {
 	HANDLE heap = GetProcessHeap();
 	BYTE *memory = HeapAlloc(heap, HEAP_ZERO_MEMORY, 100);
@@ -24,7 +24,7 @@ KIT_TEST(the_process_heap_zeroes_grows_and_frees)
 	expect_error(!HeapDestroy(heap), ERROR_INVALID_HANDLE);
 }
 
-KIT_TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along)
+TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along, "", NULL)
 {
 	HANDLE heap = HeapCreate(0, 0, GRANULE);
 	void *first = HeapAlloc(heap, 0, GRANULE - 100);
@@ -38,7 +38,7 @@ KIT_TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along)
 	expect_error(!HeapAlloc(heap, 0, 1), ERROR_INVALID_HANDLE);
 }
 
-KIT_TEST(a_large_block_keeps_its_data_as_it_grows_and_shrinks)
+TEST(a_large_block_keeps_its_data_as_it_grows_and_shrinks, "", NULL)
 {
 	HANDLE heap = HeapCreate(0, 0, 0);
 	BYTE *memory = HeapAlloc(heap, 0, 2 * GRANULE);
@@ -51,7 +51,7 @@ KIT_TEST(a_large_block_keeps_its_data_as_it_grows_and_shrinks)
 	ck_assert(HeapDestroy(heap));
 }
 
-KIT_TEST(large_committed_memory_keeps_its_data_when_a_part_changes)
+TEST(large_committed_memory_keeps_its_data_when_a_part_changes, "", NULL)
 {
 	DWORD old;
 
@@ -73,7 +73,7 @@ KIT_TEST(large_committed_memory_keeps_its_data_when_a_part_changes)
 	}
 }
 
-KIT_TEST(aligned_blocks_are_aligned)
+TEST(aligned_blocks_are_aligned, "", NULL)
 {
 	void *memory = _aligned_malloc(10, 4096);
 
@@ -106,7 +106,7 @@ static bool is_writable(void *address)
 	return stored;
 }
 
-KIT_TEST(pages_are_reserved_committed_protected_and_freed)
+TEST(pages_are_reserved_committed_protected_and_freed, "", NULL)
 {
 	const SIZE_T page = (SIZE_T)getpagesize();
 	BYTE *base = VirtualAlloc(NULL, 8 * page, MEM_RESERVE, PAGE_READWRITE);
@@ -136,7 +136,7 @@ KIT_TEST(pages_are_reserved_committed_protected_and_freed)
 	expect_error(!VirtualFree(base, 0, MEM_RELEASE), ERROR_INVALID_ADDRESS);
 }
 
-KIT_TEST(a_query_describes_any_memory)
+TEST(a_query_describes_any_memory, "", NULL)
 {
 	static const char constant[] = "constant";
 	void *freed = VirtualAlloc(NULL, 64 * GRANULE, MEM_COMMIT, PAGE_READWRITE);
@@ -148,7 +148,7 @@ KIT_TEST(a_query_describes_any_memory)
 	expect_region(freed, MEM_FREE, PAGE_NOACCESS, 0);
 }
 
-KIT_TEST(impossible_allocations_are_refused)
+TEST(impossible_allocations_are_refused, "", NULL)
 {
 	expect_error(!VirtualAlloc(NULL, 0, MEM_COMMIT, PAGE_READWRITE), ERROR_INVALID_PARAMETER);
 	expect_error(!VirtualAlloc(NULL, SIZE_MAX, MEM_COMMIT, PAGE_READWRITE),
@@ -158,7 +158,7 @@ KIT_TEST(impossible_allocations_are_refused)
 		     ERROR_NOT_SUPPORTED);
 }
 
-KIT_TEST(a_protected_heap_block_is_not_handed_out_again)
+TEST(a_protected_heap_block_is_not_handed_out_again, "", NULL)
 {
 	BYTE *block = HeapAlloc(GetProcessHeap(), 0, 4 * (SIZE_T)GRANULE);
 	DWORD previous;
@@ -173,7 +173,7 @@ KIT_TEST(a_protected_heap_block_is_not_handed_out_again)
 }
 
 /* Below malloc's threshold for a mapping of its own, the next block has the very same pages. */
-KIT_TEST(a_protected_page_of_the_heap_is_writable_for_its_next_owner)
+TEST(a_protected_page_of_the_heap_is_writable_for_its_next_owner, "", NULL)
 {
 	BYTE *block = HeapAlloc(GetProcessHeap(), 0, GRANULE);
 	DWORD previous;
@@ -185,7 +185,7 @@ KIT_TEST(a_protected_page_of_the_heap_is_writable_for_its_next_owner)
 	ck_assert(HeapFree(GetProcessHeap(), 0, block));
 }
 
-KIT_TEST(the_process_heap_and_malloc_share_their_blocks)
+TEST(the_process_heap_and_malloc_share_their_blocks, "", NULL)
 {
 	HANDLE heap = GetProcessHeap();
 	char *text = _strdup("from malloc");
@@ -199,7 +199,7 @@ KIT_TEST(the_process_heap_and_malloc_share_their_blocks)
 	ck_assert(HeapFree(heap, 0, calloc(1, 1)) && HeapFree(heap, 0, calloc(1, GRANULE)));
 }
 
-KIT_TEST(heap_blocks_take_no_descriptors)
+TEST(heap_blocks_take_no_descriptors, "", NULL)
 {
 	static void *blocks[1100];
 	const int descriptors = count_entries("/proc/self/fd");
@@ -211,7 +211,7 @@ KIT_TEST(heap_blocks_take_no_descriptors)
 		ck_assert(HeapFree(GetProcessHeap(), 0, blocks[i]));
 }
 
-KIT_TEST(reading_committed_memory_makes_next_to_none_resident)
+TEST(reading_committed_memory_makes_next_to_none_resident, "", NULL)
 {
 	const SIZE_T size = (SIZE_T)128 << 20;
 	const volatile BYTE *memory = VirtualAlloc(NULL, size, MEM_COMMIT, PAGE_READWRITE);
@@ -226,7 +226,7 @@ KIT_TEST(reading_committed_memory_makes_next_to_none_resident)
 }
 
 /* The kernel's copy on write gives the child a snapshot, and fork itself copies nothing. */
-KIT_TEST(fork_copies_no_block_and_shares_none)
+TEST(fork_copies_no_block_and_shares_none, "", NULL)
 {
 	const SIZE_T size = (SIZE_T)32 << 20;
 	BYTE *const blocks[] = { HeapAlloc(GetProcessHeap(), 0, size),

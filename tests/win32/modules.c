@@ -1,6 +1,6 @@
 #include "kit.h"
 
-KIT_TEST(a_library_is_loaded_counted_and_told_so)
+TEST(a_library_is_loaded_counted_and_told_so, "", NULL)
 {
 	int detached = 0;
 
@@ -21,7 +21,7 @@ KIT_TEST(a_library_is_loaded_counted_and_told_so)
 	expect_error(!LoadLibraryW(L"/no/such/library.so"), ERROR_MOD_NOT_FOUND);
 }
 
-KIT_TEST(a_dll_main_can_refuse_the_load)
+TEST(a_dll_main_can_refuse_the_load, "", NULL)
 {
 	setenv("PLUGIN_REFUSES", "1", 1);
 	expect_error(!LoadLibrary(PLUGIN), ERROR_DLL_INIT_FAILED);
@@ -30,7 +30,7 @@ KIT_TEST(a_dll_main_can_refuse_the_load)
 	ck_assert(FreeLibrary(LoadLibrary(PLUGIN)));
 }
 
-KIT_TEST(kernel32_offers_the_memory_callbacks)
+TEST(kernel32_offers_the_memory_callbacks, "", NULL)
 {
 	HMODULE kernel = GetModuleHandle(TEXT("Kernel32.dll"));
 
@@ -57,7 +57,7 @@ static UINT64 index_of(LPCWSTR path)
 	return (UINT64)info.nFileIndexHigh << 32 | info.nFileIndexLow;
 }
 
-KIT_TEST(files_can_be_told_apart)
+TEST(files_can_be_told_apart, "", NULL)
 {
 	ck_assert_uint_eq(index_of(TEXT(PLUGIN)), index_of(L"/." TEXT(PLUGIN)));
 	ck_assert_uint_ne(index_of(TEXT(PLUGIN)), index_of(L"/proc/self/exe"));

@@ -48,7 +48,7 @@ static void expect_values(int assigned)
 	reset_targets();
 }
 
-KIT_TEST(every_scanner_gives_windows_values_and_touches_nothing_else)
+TEST(every_scanner_gives_windows_values_and_touches_nothing_else, "", NULL)
 {
 	reset_targets();
 	expect_values(sscanf(INPUT, FORMAT, TARGETS(targets)));
@@ -81,7 +81,7 @@ static int scan_list(const char *input, const char *format, ...)
 	return assigned;
 }
 
-KIT_TEST(each_size_stores_its_own_bytes)
+TEST(each_size_stores_its_own_bytes, "", NULL)
 {
 	static const struct {
 		const char *format;
@@ -102,7 +102,7 @@ KIT_TEST(each_size_stores_its_own_bytes)
 	}
 }
 
-KIT_TEST(a_long_is_known_at_any_place_among_the_arguments)
+TEST(a_long_is_known_at_any_place_among_the_arguments, "", NULL)
 {
 	char word[4];
 	long last[2] = { 1, 1 };
@@ -119,7 +119,7 @@ KIT_TEST(a_long_is_known_at_any_place_among_the_arguments)
 	ck_assert_int_eq(sscanf("a", "a"), 0);
 }
 
-KIT_TEST(scanned_text_has_the_width_of_its_format)
+TEST(scanned_text_has_the_width_of_its_format, "", NULL)
 {
 	WCHAR wide[3][8];
 	char narrow[2][8];
@@ -143,7 +143,7 @@ KIT_TEST(scanned_text_has_the_width_of_its_format)
 	ck_assert(swscanf_s(L"abc", L"%s", wide[0], 3U) == 0 && !wide[0][0]);
 }
 
-KIT_TEST(narrow_and_wide_reading_share_a_stream)
+TEST(narrow_and_wide_reading_share_a_stream, "", NULL)
 {
 	FILE *stream = stream_of("12€é x\n\xC3z");
 	WCHAR line[8];

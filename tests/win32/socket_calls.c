@@ -19,19 +19,19 @@ static SOCKET bound_socket(void)
 	return bound;
 }
 
-static int dial(SOCKET dialler)
+static int start_connect(SOCKET requester)
 {
-	return connect(dialler, (SOCKADDR *)&address, sizeof(address));
+	return connect(requester, (SOCKADDR *)&address, sizeof(address));
 }
 
 static void connect_pair(SOCKET ends[2])
 {
-	const SOCKET door = bound_socket();
+	const SOCKET any_listener = bound_socket();
 
 	ends[0] = socket(AF_INET, SOCK_STREAM, 0);
-	ck_assert(listen(door, 1) == 0 && dial(ends[0]) == 0);
-	ends[1] = accept(door, NULL, NULL);
-	ck_assert(ends[1] != INVALID_SOCKET && closesocket(door) == 0);
+	ck_assert(listen(any_listener, 1) == 0 && start_connect(ends[0]) == 0);
+	ends[1] = accept(any_listener, NULL, NULL);
+	ck_assert(ends[1] != INVALID_SOCKET && closesocket(any_listener) == 0);
 }
 
 static void await_hang_up(SOCKET end)
@@ -44,7 +44,7 @@ static void set_timeout(SOCKET end, int option, DWORD ms)
 	ck_assert_int_eq(setsockopt(end, SOL_SOCKET, option, (const char *)&ms, sizeof(ms)), 0);
 }
 
-KIT_TEST(sending_to_a_closed_peer_fails_and_raises_no_signal)
+TEST(sending_to_a_closed_peer_fails_and_raises_no_signal, "", NULL)
 {
 	struct iovec piece = { "x", 1 };
 	const struct msghdr message = { .msg_iov = &piece, .msg_iovlen = 1 };
@@ -63,7 +63,7 @@ KIT_TEST(sending_to_a_closed_peer_fails_and_raises_no_signal)
 	expect_socket_error(send(bound_socket(), "x", 1, 0), WSAENOTCONN);
 }
 
-KIT_TEST(timeouts_are_in_milliseconds)
+TEST(timeouts_are_in_milliseconds, "", NULL)
 {
 	static char buffer[1 << 20];
 	static const int options[] = { SO_RCVTIMEO, SO_SNDTIMEO };
@@ -95,42 +95,42 @@ KIT_TEST(timeouts_are_in_milliseconds)
 	expect_socket_error(recv(ends[0], buffer, 1, 0), WSAEWOULDBLOCK);
 }
 
-static DWORD WINAPI dial_later(void *unused)
+static DWORD WINAPI connect_later(void *unused)
 {
 	UNREFERENCED_PARAMETER(unused);
 	Sleep(100);
-	return (DWORD)dial(socket(AF_INET, SOCK_STREAM, 0));
+	return (DWORD)start_connect(socket(AF_INET, SOCK_STREAM, 0));
 }
 
-KIT_TEST(accept_outlasts_the_receive_timeout)
+TEST(accept_outlasts_the_receive_timeout, "", NULL)
 {
-	const SOCKET door = bound_socket();
+	const SOCKET any_listener = bound_socket();
 
-	set_timeout(door, SO_RCVTIMEO, 1);
-	ck_assert_int_eq(listen(door, 1), 0);
+	set_timeout(any_listener, SO_RCVTIMEO, 1);
+	ck_assert_int_eq(listen(any_listener, 1), 0);
 
-	HANDLE thread = CreateThread(NULL, 0, dial_later, NULL, 0, NULL);
-	ck_assert_int_ne(accept(door, NULL, NULL), INVALID_SOCKET);
+	HANDLE thread = CreateThread(NULL, 0, connect_later, NULL, 0, NULL);
+	ck_assert_int_ne(accept(any_listener, NULL, NULL), INVALID_SOCKET);
 	ck_assert(WaitForSingleObject(thread, INFINITE) == WAIT_OBJECT_0 && CloseHandle(thread));
 }
 
-KIT_TEST(options_take_and_give_windows_values)
+TEST(options_take_and_give_windows_values, "", NULL)
 {
-	const SOCKET dialler = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	const SOCKET requester = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
 	const char on = 1;
 	int value = 0;
 	socklen_t size = sizeof(value);
 
-	ck_assert_int_eq(setsockopt(dialler, IPPROTO_TCP, TCP_NODELAY, &on, 1), 0);
-	ck_assert(!getsockopt(dialler, IPPROTO_TCP, TCP_NODELAY, &value, &size) && value);
+	ck_assert_int_eq(setsockopt(requester, IPPROTO_TCP, TCP_NODELAY, &on, 1), 0);
+	ck_assert(!getsockopt(requester, IPPROTO_TCP, TCP_NODELAY, &value, &size) && value);
 	bound_socket();
-	expect_socket_error(dial(dialler), WSAEWOULDBLOCK);
-	await_hang_up(dialler);
-	ck_assert_int_eq(getsockopt(dialler, SOL_SOCKET, SO_ERROR, &value, &size), 0);
+	expect_socket_error(start_connect(requester), WSAEWOULDBLOCK);
+	await_hang_up(requester);
+	ck_assert_int_eq(getsockopt(requester, SOL_SOCKET, SO_ERROR, &value, &size), 0);
 	ck_assert_int_eq(value, WSAECONNREFUSED);
 }
 
-KIT_TEST(select_ignores_its_count_and_keeps_its_timeout)
+TEST(select_ignores_its_count_and_keeps_its_timeout, "", NULL)
 {
 	struct timeval timeout = { PATIENCE_MS / 1000, 0 };
 	SOCKET ends[2];
@@ -144,13 +144,13 @@ KIT_TEST(select_ignores_its_count_and_keeps_its_timeout)
 	ck_assert(timeout.tv_sec == PATIENCE_MS / 1000 && !timeout.tv_usec);
 }
 
-KIT_TEST(a_thread_has_one_last_error)
+TEST(a_thread_has_one_last_error, "", NULL)
 {
-	const SOCKET dialler = socket(AF_INET, SOCK_STREAM, 0);
+	const SOCKET requester = socket(AF_INET, SOCK_STREAM, 0);
 
 	bound_socket();
 	for (int lap = 0; lap < 2; lap++) {
-		expect_socket_error(dial(dialler), WSAECONNREFUSED);
+		expect_socket_error(start_connect(requester), WSAECONNREFUSED);
 		ck_assert_uint_eq(GetLastError(), WSAECONNREFUSED);
 		ck_assert(!CloseHandle(MADE_UP_HANDLE));
 		ck_assert_int_eq(WSAGetLastError(), ERROR_INVALID_HANDLE);
@@ -161,7 +161,7 @@ KIT_TEST(a_thread_has_one_last_error)
 	ck_assert_int_eq(WSAGetLastError(), ERROR_INVALID_HANDLE);
 }
 
-KIT_TEST(every_socket_call_sets_the_last_error)
+TEST(every_socket_call_sets_the_last_error, "", NULL)
 {
 	SOCKADDR *const any = (SOCKADDR *)&address;
 	socklen_t size = sizeof(address);

@@ -10,7 +10,7 @@ static int parse(LPCWSTR text, int family, SOCKADDR_INET *address)
 	return WSAStringToAddress(text, family, NULL, (SOCKADDR *)address, &size);
 }
 
-KIT_TEST(startups_are_counted)
+TEST(startups_are_counted, "", NULL)
 {
 	WSADATA data;
 
@@ -21,7 +21,7 @@ KIT_TEST(startups_are_counted)
 	expect_socket_error(WSACleanup(), WSANOTINITIALISED);
 }
 
-KIT_TEST(addresses_survive_the_way_to_text_and_back)
+TEST(addresses_survive_the_way_to_text_and_back, "", NULL)
 {
 	static const LPCWSTR texts[] = { L"192.0.2.1",	     L"192.0.2.1:65535", L"::1",
 					 L"fe80::1%3",	     L"[fe80::1%3]:80",	 L"2001:db8::1%3",
@@ -44,7 +44,7 @@ KIT_TEST(addresses_survive_the_way_to_text_and_back)
 	}
 }
 
-KIT_TEST(an_address_has_the_members_of_both_systems)
+TEST(an_address_has_the_members_of_both_systems, "", NULL)
 {
 	SOCKADDR_IN address;
 	INT size = 1;
@@ -65,7 +65,7 @@ KIT_TEST(an_address_has_the_members_of_both_systems)
 	ck_assert_mem_eq(&swapped, "\1\2\3\4\5\6\7\10", 8);
 }
 
-KIT_TEST(bad_addresses_are_refused)
+TEST(bad_addresses_are_refused, "", NULL)
 {
 	static const LPCWSTR texts[] = { NULL,		L"",	      L"-s",
 					 L"1.2.3.256",	L"1.2.3.4:",  L"1.2.3.4:65536",
@@ -79,7 +79,7 @@ KIT_TEST(bad_addresses_are_refused)
 	}
 }
 
-KIT_TEST(a_socket_tells_routes_and_errors)
+TEST(a_socket_tells_routes_and_errors, "", NULL)
 {
 	const SOCKET probe = socket(AF_INET, SOCK_DGRAM, 0);
 	SOCKADDR_INET remote;
@@ -97,7 +97,7 @@ KIT_TEST(a_socket_tells_routes_and_errors)
 	expect_socket_error(closesocket(probe), WSAENOTSOCK);
 }
 
-KIT_TEST(the_catalogue_has_v2_and_then_v1_for_each_family)
+TEST(the_catalogue_has_v2_and_then_v1_for_each_family, "", NULL)
 {
 	WSAPROTOCOL_INFOW entries[4];
 	DWORD size = sizeof(entries);
@@ -111,7 +111,7 @@ KIT_TEST(the_catalogue_has_v2_and_then_v1_for_each_family)
 	}
 }
 
-KIT_TEST(the_catalogue_refuses_what_it_lacks)
+TEST(the_catalogue_refuses_what_it_lacks, "", NULL)
 {
 	const INT only_tcp[] = { IPPROTO_TCP, 0 };
 	const GUID unknown = { .Data1 = 1 };

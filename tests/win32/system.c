@@ -11,7 +11,7 @@ static UINT64 ticks_of(FILETIME time)
 	return value.QuadPart;
 }
 
-KIT_TEST(clocks_have_the_units_of_windows)
+TEST(clocks_have_the_units_of_windows, "", NULL)
 {
 	const ULONGLONG milliseconds = GetTickCount64();
 	LARGE_INTEGER frequency;
@@ -44,7 +44,7 @@ static UINT64 total_time(void)
 	return ticks_of(kernel) + ticks_of(user);
 }
 
-KIT_TEST(processor_times_always_advance_in_units_of_100_ns)
+TEST(processor_times_always_advance_in_units_of_100_ns, "", NULL)
 {
 	const UINT64 ticks_per_ms = 10000;
 	const UINT64 processors = (UINT64)sysconf(_SC_NPROCESSORS_ONLN);
@@ -57,7 +57,7 @@ KIT_TEST(processor_times_always_advance_in_units_of_100_ns)
 	ck_assert_uint_ge(GetTickCount64() - started, 40);
 }
 
-KIT_TEST(the_machine_is_described)
+TEST(the_machine_is_described, "", NULL)
 {
 	MEMORYSTATUSEX memory = { 0 };
 	SYSTEM_INFO info;
@@ -74,7 +74,7 @@ KIT_TEST(the_machine_is_described)
 	ck_assert(memory.dwMemoryLoad <= 100 && memory.ullAvailVirtual < memory.ullTotalVirtual);
 }
 
-KIT_TEST(variables_are_expanded)
+TEST(variables_are_expanded, "", NULL)
 {
 	WCHAR text[32];
 
@@ -84,7 +84,7 @@ KIT_TEST(variables_are_expanded)
 	expect_wide(text, L"/é/%KIT_UNSET%");
 }
 
-KIT_TEST(uuids_are_ordered_by_field)
+TEST(uuids_are_ordered_by_field, "", NULL)
 {
 	const UUID low = { 1, 0xFFFF, 0, { 9 } };
 	const UUID high = { 0x100, 0, 0, { 0 } };
@@ -96,7 +96,7 @@ KIT_TEST(uuids_are_ordered_by_field)
 	ck_assert_int_eq(status, RPC_S_OK);
 }
 
-KIT_TEST(system_messages_explain_errors_and_hresults)
+TEST(system_messages_explain_errors_and_hresults, "", NULL)
 {
 	const DWORD flags = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS;
 	const DWORD language = MAKELANGID(LANG_NEUTRAL, SUBLANG_DEFAULT);
@@ -127,7 +127,7 @@ static DWORD format_list(WCHAR text[64], DWORD width, LPCWSTR message, ...)
 	return length;
 }
 
-KIT_TEST(messages_take_inserts_and_wrap)
+TEST(messages_take_inserts_and_wrap, "", NULL)
 {
 	const DWORD flags = FORMAT_MESSAGE_FROM_STRING | FORMAT_MESSAGE_ARGUMENT_ARRAY;
 	DWORD_PTR words[] = { 4, 255, (DWORD_PTR) "end" };

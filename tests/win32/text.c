@@ -13,7 +13,7 @@
 		ck_assert_str_eq(printed, expected); \
 	} while (0)
 
-KIT_TEST(integers_have_the_sizes_of_windows)
+TEST(integers_have_the_sizes_of_windows, "", NULL)
 {
 	const LONG negative = -2;
 
@@ -26,7 +26,7 @@ KIT_TEST(integers_have_the_sizes_of_windows)
 	expect_printed("   12l", "%5ul", 12);
 }
 
-KIT_TEST(other_conversions_follow_windows)
+TEST(other_conversions_follow_windows, "", NULL)
 {
 	char text[8] = "x";
 	int count = 0;
@@ -40,7 +40,7 @@ KIT_TEST(other_conversions_follow_windows)
 	ck_assert(!count && !*text);
 }
 
-KIT_TEST(a_wide_format_takes_wide_strings)
+TEST(a_wide_format_takes_wide_strings, "", NULL)
 {
 	WCHAR text[32];
 
@@ -51,7 +51,7 @@ KIT_TEST(a_wide_format_takes_wide_strings)
 	expect_wide(text, L"12");
 }
 
-KIT_TEST(bytes_that_are_not_utf8_survive_widening)
+TEST(bytes_that_are_not_utf8_survive_widening, "", NULL)
 {
 	char bytes[] = "\xFF a\xC3 \xC0\x80 \xED\xA0\x80 \xF8\x88\x80\x80 \xE2\x82";
 	char *vector[] = { bytes, NULL };
@@ -62,7 +62,7 @@ KIT_TEST(bytes_that_are_not_utf8_survive_widening)
 	free(wide);
 }
 
-KIT_TEST(each_printer_overflows_in_its_own_way)
+TEST(each_printer_overflows_in_its_own_way, "", NULL)
 {
 	char text[] = "-----";
 
@@ -83,7 +83,7 @@ KIT_TEST(each_printer_overflows_in_its_own_way)
 	ck_assert_str_eq(text, "12");
 }
 
-KIT_TEST(secure_copies_never_overrun)
+TEST(secure_copies_never_overrun, "", NULL)
 {
 	char text[4];
 	WCHAR wide[4];
@@ -105,7 +105,7 @@ KIT_TEST(secure_copies_never_overrun)
 	ck_assert_int_eq(StringCchLength(wide, 3, &length), STRSAFE_E_INVALID_PARAMETER);
 }
 
-KIT_TEST(strings_are_compared_and_converted)
+TEST(strings_are_compared_and_converted, "", NULL)
 {
 	WCHAR *copy = _wcsdup(L"Ab");
 
@@ -117,7 +117,7 @@ KIT_TEST(strings_are_compared_and_converted)
 	ck_assert_int_eq(_ttoi64(_T("5000000000")), 5000000000);
 }
 
-KIT_TEST(scanning_respects_sizes)
+TEST(scanning_respects_sizes, "", NULL)
 {
 	ULONG numbers[2] = { 0, 7 };
 	UINT64 large = 0;
@@ -137,7 +137,7 @@ KIT_TEST(scanning_respects_sizes)
 	ck_assert_int_eq(sscanf_s(" ", "%u", &numbers[0]), EOF);
 }
 
-KIT_TEST(narrow_and_wide_printing_share_a_stream)
+TEST(narrow_and_wide_printing_share_a_stream, "", NULL)
 {
 	FILE *stream = tmpfile();
 	char text[32] = "";
@@ -151,7 +151,7 @@ KIT_TEST(narrow_and_wide_printing_share_a_stream)
 	fclose(stream);
 }
 
-KIT_TEST(closing_all_streams_spares_the_standard_ones)
+TEST(closing_all_streams_spares_the_standard_ones, "", NULL)
 {
 	FILE *stream = NULL;
 

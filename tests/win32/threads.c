@@ -31,7 +31,7 @@ static DWORD WINAPI give_id(void *unused)
 	return GetCurrentThreadId();
 }
 
-KIT_TEST(a_suspended_thread_runs_once_resumed)
+TEST(a_suspended_thread_runs_once_resumed, "", NULL)
 {
 	DWORD id = 0;
 	DWORD exit_code = 0;
@@ -53,7 +53,7 @@ static unsigned __stdcall end_early(void *unused)
 	_endthreadex(7);
 }
 
-KIT_TEST(a_thread_can_end_itself)
+TEST(a_thread_can_end_itself, "", NULL)
 {
 	ck_assert_uint_eq(finish((HANDLE)_beginthreadex(NULL, 0, end_early, NULL, 0, NULL)), 7);
 	ck_assert_uint_eq(_beginthreadex(NULL, 0, NULL, NULL, 0, NULL), 0);
@@ -65,7 +65,7 @@ static DWORD WINAPI set_event(void *event)
 	return (DWORD)SetEvent(event);
 }
 
-KIT_TEST(closing_its_handle_leaves_a_thread_running)
+TEST(closing_its_handle_leaves_a_thread_running, "", NULL)
 {
 	HANDLE event = CreateEventW(NULL, FALSE, FALSE, NULL);
 
@@ -73,7 +73,7 @@ KIT_TEST(closing_its_handle_leaves_a_thread_running)
 	ck_assert_uint_eq(WaitForSingleObject(event, INFINITE), WAIT_OBJECT_0);
 }
 
-KIT_TEST(priority_and_affinity_reach_the_kernel)
+TEST(priority_and_affinity_reach_the_kernel, "", NULL)
 {
 	const DWORD_PTR here = (DWORD_PTR)1 << (sched_getcpu() % 64);
 
@@ -97,7 +97,7 @@ static DWORD WINAPI count_processors(void *unused)
 }
 
 /* SCHED_BATCH stands for a real-time policy, which only root may choose. */
-KIT_TEST(a_new_thread_has_the_mask_and_policy_of_the_process)
+TEST(a_new_thread_has_the_mask_and_policy_of_the_process, "", NULL)
 {
 	const DWORD processors = count_processors(NULL);
 	cpu_set_t here;
@@ -111,7 +111,7 @@ KIT_TEST(a_new_thread_has_the_mask_and_policy_of_the_process)
 			  processors);
 }
 
-KIT_TEST(a_wait_for_any_takes_only_the_first_signal)
+TEST(a_wait_for_any_takes_only_the_first_signal, "", NULL)
 {
 	const HANDLE events[] = { CreateEvent(NULL, FALSE, FALSE, NULL),
 				  CreateEvent(NULL, FALSE, TRUE, NULL),
@@ -131,7 +131,7 @@ static DWORD WINAPI wait_for_both(void *events)
 	return WaitForMultipleObjects(2, events, TRUE, INFINITE);
 }
 
-KIT_TEST(a_wait_for_all_takes_every_signal_or_none)
+TEST(a_wait_for_all_takes_every_signal_or_none, "", NULL)
 {
 	HANDLE events[] = { CreateEvent(NULL, FALSE, TRUE, NULL),
 			    CreateEvent(NULL, FALSE, FALSE, NULL) };
@@ -153,7 +153,7 @@ KIT_TEST(a_wait_for_all_takes_every_signal_or_none)
 		     ERROR_INVALID_PARAMETER);
 }
 
-KIT_TEST(closed_and_made_up_handles_are_refused)
+TEST(closed_and_made_up_handles_are_refused, "", NULL)
 {
 	HANDLE closed = start(give_id, NULL);
 	BY_HANDLE_FILE_INFORMATION info;
@@ -215,7 +215,7 @@ static DWORD WINAPI try_to_enter(void *unused)
 	return (DWORD)TryEnterCriticalSection(&section);
 }
 
-KIT_TEST(a_critical_section_excludes_others_and_nests)
+TEST(a_critical_section_excludes_others_and_nests, "", NULL)
 {
 	HANDLE threads[THREADS];
 
@@ -234,7 +234,7 @@ KIT_TEST(a_critical_section_excludes_others_and_nests)
 	DeleteCriticalSection(&section);
 }
 
-KIT_TEST(interlocked_calls_return_what_windows_does)
+TEST(interlocked_calls_return_what_windows_does, "", NULL)
 {
 	volatile LONG value = 5;
 	volatile LONG64 large = MAXLONG;
@@ -255,7 +255,7 @@ static DWORD WINAPI wait_for_change(void *address)
 	return (DWORD)WaitOnAddress(address, &zero, sizeof(zero), INFINITE);
 }
 
-KIT_TEST(a_wait_on_an_address_ends_with_a_wake)
+TEST(a_wait_on_an_address_ends_with_a_wake, "", NULL)
 {
 	LONG value = 0;
 	const LONG other = 1;

@@ -36,15 +36,15 @@ static void follow_address_on(const char *interface)
 	RELEASE(late);
 }
 
-TEST_WITH(the_software_adapter_follows_its_addresses, "OB-13 OB-22 CM-62", IN_NAMESPACE, 1, NULL,
-	  fixture_close)
+TEST(the_software_adapter_follows_its_addresses, "OB-13 OB-22 CM-62", &unstarted_fixture,
+     .place = IN_NAMESPACE)
 {
 	shell("ip link set lo up");
 	fixture_open();
 	follow_address_on("lo");
 }
 
-TEST_AT(a_device_follows_its_addresses, "OB-13 OB-22 CM-62", IN_GUEST, 1)
+TEST(a_device_follows_its_addresses, "OB-13 OB-22 CM-62", &v2_fixture, .place = IN_GUEST)
 {
 	follow_address_on("v1");
 }

@@ -114,11 +114,8 @@ static void open_guest(void)
 	library_set("ND_TRANSPORT", "auto");
 }
 
-#define GUEST_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, IN_GUEST, runs, open_guest, remove_management_network)
-
-TEST_WITH(loopback_is_listed_only_if_nothing_else_is, "OB-13 OB-23", IN_NAMESPACE, 2 * SOURCE_COUNT,
-	  library_start, fixture_close)
+TEST(loopback_is_listed_only_if_nothing_else_is, "OB-13 OB-23", &started_fixture,
+     .place = IN_NAMESPACE, .runs = 2 * SOURCE_COUNT)
 {
 	if (run >= SOURCE_COUNT)
 		library_set("ND_TRANSPORT", "auto");
@@ -135,7 +132,10 @@ TEST_WITH(loopback_is_listed_only_if_nothing_else_is, "OB-13 OB-23", IN_NAMESPAC
 	ck_assert_int_eq(ask_framework(NETDIRECT_QUERY_ALL_ADDRESSES), 3);
 }
 
-GUEST_TEST(beside_a_device_only_rdma_addresses_are_listed, "OB-13 OB-23", SOURCE_COUNT)
+static const struct fixture fixture = { open_guest, remove_management_network };
+
+TEST(beside_a_device_only_rdma_addresses_are_listed, "OB-13 OB-23", &fixture, .place = IN_GUEST,
+     .runs = SOURCE_COUNT)
 {
 	const int count = ask(run);
 
@@ -150,7 +150,8 @@ GUEST_TEST(beside_a_device_only_rdma_addresses_are_listed, "OB-13 OB-23", SOURCE
 	ck_assert(answer_has(MANAGEMENT) && answer_has("127.0.0.1"));
 }
 
-GUEST_TEST(an_address_that_is_not_listed_works_when_named, "OB-13 OB-25", 2)
+TEST(an_address_that_is_not_listed_works_when_named, "OB-13 OB-25", &fixture, .place = IN_GUEST,
+     .runs = 2)
 {
 	const char *host = run ? MANAGEMENT : "127.0.0.1";
 
@@ -160,7 +161,8 @@ GUEST_TEST(an_address_that_is_not_listed_works_when_named, "OB-13 OB-25", 2)
 	fixture_exchange();
 }
 
-GUEST_TEST(naming_a_software_link_lists_its_addresses, "OB-13 OB-23", SOURCE_COUNT)
+TEST(naming_a_software_link_lists_its_addresses, "OB-13 OB-23", &fixture, .place = IN_GUEST,
+     .runs = SOURCE_COUNT)
 {
 	static const char *const settings[] = { "verbs,tcp", "auto,shm", "tcp" };
 
@@ -188,8 +190,8 @@ static void expect_tools_say(const char *host, bool is_listed)
 	}
 }
 
-TEST_WITH(the_tools_show_every_address_and_which_are_listed, "OB-13", IN_NAMESPACE | NOT_EMULATED,
-	  1, library_start, fixture_close)
+TEST(the_tools_show_every_address_and_which_are_listed, "OB-13", &started_fixture,
+     .place = IN_NAMESPACE | NOT_EMULATED)
 {
 	ck_assert(isolate_network());
 	add_management_network();

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STARTED_TEST(name, rules, place) \
-	TEST_WITH(name, rules, place, 1, library_start, fixture_close)
-
 static SOCKET_ADDRESS_LIST *list_addresses(DWORD flags, SIZE_T *size)
 {
 	static union {
@@ -55,7 +52,7 @@ static HRESULT resolve(const union address *remote, union address *local)
 	return NdResolveAddress(&remote->any, sizeof(*remote), &local->any, &size);
 }
 
-BARE_TEST(startups_are_counted, "OB-21")
+TEST(startups_are_counted, "OB-21", NULL)
 {
 	union address address = suite_address(AF_INET, false);
 	SIZE_T size = 0;
@@ -75,7 +72,7 @@ BARE_TEST(startups_are_counted, "OB-21")
 	}
 }
 
-TEST(adapters_outlive_the_last_cleanup, "OB-22")
+TEST(adapters_outlive_the_last_cleanup, "OB-22", &v2_fixture)
 {
 	NdFlushProviders();
 	OK(NdCleanup());
@@ -83,8 +80,8 @@ TEST(adapters_outlive_the_last_cleanup, "OB-22")
 	fixture_exchange();
 }
 
-STARTED_TEST(the_address_list_is_self_contained_and_every_entry_opens, "OB-11 OB-12 OB-13 OB-23",
-	     ANYWHERE)
+TEST(the_address_list_is_self_contained_and_every_entry_opens, "OB-11 OB-12 OB-13 OB-23",
+     &started_fixture)
 {
 	SIZE_T size;
 	SOCKET_ADDRESS_LIST *list = list_addresses(NETDIRECT_QUERY_ALL_ADDRESSES, &size);
@@ -112,7 +109,7 @@ STARTED_TEST(the_address_list_is_self_contained_and_every_entry_opens, "OB-11 OB
 	EXPECT(NdQueryAddressList(0, list, NULL), ND_INVALID_PARAMETER);
 }
 
-STARTED_TEST(flags_drop_groups_of_addresses, "OB-12 OB-23", ANYWHERE)
+TEST(flags_drop_groups_of_addresses, "OB-12 OB-23", &started_fixture)
 {
 	const DWORD not_v1 = ND_QUERY_EXCLUDE_NDv1_ADDRESSES;
 	const DWORD not_v2 = ND_QUERY_EXCLUDE_NDv2_ADDRESSES;
@@ -127,10 +124,10 @@ STARTED_TEST(flags_drop_groups_of_addresses, "OB-12 OB-23", ANYWHERE)
 	ck_assert_uint_eq(size, 0);
 	ck_assert_int_eq(is_listed(list_addresses(ND_QUERY_EXCLUDE_EMULATOR_ADDRESSES, &size),
 				   suite_address(AF_INET, false)),
-			 test_on_verbs());
+			 transport.is_device);
 }
 
-STARTED_TEST(only_the_address_bytes_count, "OB-24 OB-25 OB-26", ANYWHERE)
+TEST(only_the_address_bytes_count, "OB-24 OB-25 OB-26", &started_fixture)
 {
 	union address address = suite_address(AF_INET, false);
 	const union address v6 = address_of("::1");
@@ -154,7 +151,7 @@ STARTED_TEST(only_the_address_bytes_count, "OB-24 OB-25 OB-26", ANYWHERE)
 	}
 }
 
-STARTED_TEST(an_excluded_transport_serves_nothing, "OB-25", ANYWHERE)
+TEST(an_excluded_transport_serves_nothing, "OB-25", &started_fixture)
 {
 	const union address loopback = address_of("127.0.0.1");
 
@@ -163,7 +160,7 @@ STARTED_TEST(an_excluded_transport_serves_nothing, "OB-25", ANYWHERE)
 	EXPECT_LOGGED("ND_TRANSPORT excludes the software adapter");
 }
 
-STARTED_TEST(loopback_works_whatever_devices_there_are, "CM-48", ANYWHERE)
+TEST(loopback_works_whatever_devices_there_are, "CM-48", &started_fixture)
 {
 	library_set("ND_TRANSPORT", "auto");
 	fixture_open_at(address_of("127.0.0.1"), address_of("127.0.0.1"));
@@ -172,7 +169,8 @@ STARTED_TEST(loopback_works_whatever_devices_there_are, "CM-48", ANYWHERE)
 	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)server.connector), "shm");
 }
 
-STARTED_TEST(resolving_follows_the_routes_as_they_change, "OB-22 OB-27", IN_NAMESPACE)
+TEST(resolving_follows_the_routes_as_they_change, "OB-22 OB-27", &started_fixture,
+     .place = IN_NAMESPACE)
 {
 	const union address near = address_of("10.1.0.1");
 	union address remote = address_of("10.1.0.2");
@@ -195,7 +193,7 @@ STARTED_TEST(resolving_follows_the_routes_as_they_change, "OB-22 OB-27", IN_NAME
 	EXPECT(resolve(&remote, &local), ND_INVALID_ADDRESS);
 }
 
-TEST(the_provider_finds_and_opens_adapters, "OB-13 OB-14 OB-15")
+TEST(the_provider_finds_and_opens_adapters, "OB-13 OB-14 OB-15", &v2_fixture)
 {
 	const union address stranger = address_of("198.51.100.7");
 	IND2Provider *provider;
@@ -265,8 +263,7 @@ static const struct {
 	{ "ND_LOG_FILE", "/no/such/folder/log", false },
 };
 
-TEST_WITH(a_senseless_variable_fails_startup_with_one_line, "OB-21", ANYWHERE, COUNT_OF(settings),
-	  NULL, NULL)
+TEST(a_senseless_variable_fails_startup_with_one_line, "OB-30", NULL, .runs = COUNT_OF(settings))
 {
 	FILE *log = tmpfile();
 	const int saved = dup(STDERR_FILENO);
@@ -288,7 +285,7 @@ TEST_WITH(a_senseless_variable_fails_startup_with_one_line, "OB-21", ANYWHERE, C
 	ck_assert(settings[run].is_valid || strstr(lines[0], settings[run].name));
 }
 
-BARE_TEST(the_log_can_go_to_a_file, "OB-25")
+TEST(the_log_can_go_to_a_file, "", NULL)
 {
 	const union address stranger = address_of("198.51.100.7");
 	char path[] = "/tmp/netdirect-log-XXXXXX";

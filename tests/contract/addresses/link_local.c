@@ -32,16 +32,15 @@ static void connect_with_scope(const char *address_with_scope)
 	ck_assert_uint_eq(node_peer_address(&server).v6.sin6_scope_id, scoped.v6.sin6_scope_id);
 }
 
-TEST_WITH(the_scope_survives_in_software, "OB-13 OB-25 OB-27 CM-57", IN_NAMESPACE, 1, library_start,
-	  fixture_close)
+TEST(the_scope_survives_in_software, "OB-13 OB-25 OB-27 CM-57", &started_fixture,
+     .place = IN_NAMESPACE)
 {
 	shell("ip link set lo up && ip address flush dev lo && "
 	      "ip address add fe80::7/64 dev lo nodad");
 	connect_with_scope("fe80::7%lo");
 }
 
-TEST_WITH(the_scope_survives_on_verbs, "OB-13 OB-25 OB-27 CM-57", IN_GUEST, 1, library_start,
-	  fixture_close)
+TEST(the_scope_survives_on_verbs, "OB-13 OB-25 OB-27 CM-57", &started_fixture, .place = IN_GUEST)
 {
 	shell("ip link add lonely address 02:00:00:00:00:07 type dummy && ip link set lonely up && "
 	      "rdma link add lonely0 type $GUEST_DRIVER netdev lonely");

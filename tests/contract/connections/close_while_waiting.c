@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 /* On tcp the peer's answer lies behind the message, and the sockets do not hold a long one. */
-TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_disconnect, "CM-25 DT-28", NOT_ON_RNIC,
-	2)
+TEST(a_message_that_waits_does_not_hold_up_the_receivers_disconnect, "CM-25 DT-28", &v2_fixture,
+     .place = NOT_ON_RNIC, .runs = 2)
 {
-	const ULONG size = (ULONG[]){ 8, test_on_verbs() ? 1 << 20 : 16 << 20 }[run];
+	const ULONG size = (ULONG[]){ 8, transport.is_slow ? 1 << 20 : 16 << 20 }[run];
 	uint8_t *message = calloc(1, size);
 	IND2MemoryRegion *region = make_region(&server, message, size, 0);
 

@@ -29,14 +29,14 @@ static void expect_limits(const struct node *node, ULONG inbound, ULONG outbound
 	ck_assert_uint_eq(got[1], outbound);
 }
 
-TEST(three_steps_make_a_connection, "CM-6 CM-7 CM-11 CM-15 CM-18 DT-3")
+TEST(three_steps_make_a_connection, "CM-6 CM-7 CM-11 CM-15 CM-18 DT-3", &v2_fixture)
 {
 	EXPECT(node_send(&client, 1, 0, 8, 0), ND_CONNECTION_INVALID);
 	fixture_reach(REQUEST_HELD);
 	STAYS_PENDING(&client.ov);
 	EXPECT(node_send(&server, 1, 0, 8, 0), ND_CONNECTION_INVALID);
 	fixture_reach(REPLY_HELD);
-	if (test_on_rnic())
+	if (transport.lacks_ready_message)
 		AWAIT(&server.ov, ND_SUCCESS);
 	else
 		STAYS_PENDING(&server.ov);
@@ -44,10 +44,10 @@ TEST(three_steps_make_a_connection, "CM-6 CM-7 CM-11 CM-15 CM-18 DT-3")
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 	ck_assert_str_eq(netdirect_connection_transport((IUnknown *)client.connector),
-			 test_transport());
+			 transport.name);
 }
 
-TEST(the_passive_side_may_send_right_after_accept, "CM-37")
+TEST(the_passive_side_may_send_right_after_accept, "CM-37", &v2_fixture)
 {
 	OK(node_receive(&client, 1, 0, 100));
 	fixture_reach(REQUEST_HELD);
@@ -60,7 +60,7 @@ TEST(the_passive_side_may_send_right_after_accept, "CM-37")
 	SENT(&server, 2, ND_SUCCESS);
 }
 
-TEST(holding_a_request_or_a_reply_runs_no_timer, "CM-35")
+TEST(holding_a_request_or_a_reply_runs_no_timer, "CM-35", &v2_fixture)
 {
 	fixture_reach(LISTENING);
 	PENDS(node_connect(&client, &listener_address, NULL, 0));
@@ -77,7 +77,7 @@ TEST(holding_a_request_or_a_reply_runs_no_timer, "CM-35")
 	fixture_exchange();
 }
 
-TEST(private_data_arrives_padded_to_full_size, "CM-41 CM-42 CM-44 OV-1")
+TEST(private_data_arrives_padded_to_full_size, "CM-41 CM-42 CM-44 OV-1", &v2_fixture)
 {
 	char request[] = "hello";
 	ULONG size = 0;
@@ -94,7 +94,7 @@ TEST(private_data_arrives_padded_to_full_size, "CM-41 CM-42 CM-44 OV-1")
 	expect_private_data(&server, "hello", 5, REQUEST_DATA);
 }
 
-TEST(one_byte_too_much_private_data_fails_and_can_be_repeated, "CM-41")
+TEST(one_byte_too_much_private_data_fails_and_can_be_repeated, "CM-41", &v2_fixture)
 {
 	uint8_t data[REPLY_DATA + 1];
 
@@ -117,7 +117,7 @@ TEST(one_byte_too_much_private_data_fails_and_can_be_repeated, "CM-41")
 	expect_private_data(&client, data, REPLY_DATA, REPLY_DATA);
 }
 
-TEST(a_short_buffer_gets_the_start_of_the_private_data, "CM-43")
+TEST(a_short_buffer_gets_the_start_of_the_private_data, "CM-43", &v2_fixture)
 {
 	char data[8] = "........";
 	ULONG size = 0;
@@ -134,7 +134,7 @@ TEST(a_short_buffer_gets_the_start_of_the_private_data, "CM-43")
 	EXPECT(IND2Connector_GetPrivateData(server.connector, data, NULL), ND_INVALID_PARAMETER);
 }
 
-TEST(a_rejection_carries_data_until_the_next_connect, "CM-9 CM-16 CM-44")
+TEST(a_rejection_carries_data_until_the_next_connect, "CM-9 CM-16 CM-44", &v2_fixture)
 {
 	ULONG size = 0;
 
@@ -148,12 +148,12 @@ TEST(a_rejection_carries_data_until_the_next_connect, "CM-9 CM-16 CM-44")
 	EXPECT(IND2Connector_GetPrivateData(client.connector, NULL, &size), ND_CONNECTION_INVALID);
 }
 
-TEST(the_requester_can_reject_the_reply_with_data, "CM-13 CM-20 CM-52")
+TEST(the_requester_can_reject_the_reply_with_data, "CM-13 CM-20 CM-52", &v2_fixture)
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2Connector_Reject(client.connector, "no thanks", 9));
 	fixture_expect_accept_fails(ND_CONNECTION_REFUSED);
-	if (test_on_rnic())
+	if (transport.lacks_ready_message)
 		expect_private_data(&server, "", 0, REQUEST_DATA);
 	else
 		expect_private_data(&server, "no thanks", 9, REPLY_DATA);
@@ -179,7 +179,7 @@ static ULONG lowered(ULONG limit, ULONG most)
 /* A limit of 0 counts as 1, and an RNIC tells its peer so. */
 static ULONG as_sent(ULONG limit)
 {
-	return test_on_rnic() && !limit ? 1 : limit;
+	return transport.raises_zero_limits && !limit ? 1 : limit;
 }
 
 static ULONG least(ULONG first, ULONG second)
@@ -198,7 +198,7 @@ static void request_limits(const ULONG limits[2])
 	OK(IND2Connector_GetReadLimits(server.connector, NULL, NULL));
 }
 
-TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limit_cases))
+TEST(read_limits_are_lowered_silently, "CM-39 CM-40", &v2_fixture, .runs = COUNT_OF(limit_cases))
 {
 	const __typeof__(limit_cases[0]) *row = &limit_cases[run];
 	const ULONG most[] = { client.info.MaxInboundReadLimit, client.info.MaxOutboundReadLimit };
@@ -209,9 +209,9 @@ TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limi
 
 	for (int i = 0; i < 2; i++) {
 		asked[i] = lowered(row->request_shows[i], both);
-		shown[i] = test_on_irdma_rnic() ? most[i] : as_sent(asked[i]);
-		agreed[i] = test_on_rnic() ? least(row->accept[i], shown[i])
-					   : lowered(row->agreed_by_server[i], both);
+		shown[i] = transport.hides_request_limits ? most[i] : as_sent(asked[i]);
+		agreed[i] = transport.grants_asked_reads ? least(row->accept[i], shown[i])
+							 : lowered(row->agreed_by_server[i], both);
 	}
 	request_limits(row->connect);
 	expect_limits(&server, shown[0], shown[1]);
@@ -220,8 +220,9 @@ TEST_AT(read_limits_are_lowered_silently, "CM-39 CM-40", ANYWHERE, COUNT_OF(limi
 	fixture_reach(CONNECTED);
 	expect_limits(&server, agreed[0], agreed[1]);
 	/* In the other side's terms. siw grants all the Reads that a requester asks to make. */
-	expect_limits(&client, test_on_irdma_rnic() ? asked[1] : least(agreed[1], asked[1]),
-		      test_on_rnic() ? least(row->connect[1], most[1]) : agreed[0]);
+	expect_limits(&client,
+		      transport.hides_request_limits ? asked[1] : least(agreed[1], asked[1]),
+		      transport.grants_asked_reads ? least(row->connect[1], most[1]) : agreed[0]);
 	fixture_exchange();
 }
 
@@ -238,7 +239,7 @@ static void expect_matching_addresses(void)
 	ck_assert_uint_ne(client_local.v4.sin_port, 0);
 }
 
-TEST(each_side_knows_both_addresses, "CM-48 CM-56 OB-11")
+TEST(each_side_knows_both_addresses, "CM-48 CM-56 OB-11", &v2_fixture)
 {
 	union address address = { 0 };
 	ULONG size = sizeof(address);
@@ -267,19 +268,18 @@ static void connect_over(union address from, union address to)
 	fixture_exchange();
 }
 
-TEST_WITH(ipv6_on_the_guest_devices, "CM-48", IN_GUEST, 1, library_start, fixture_close)
+TEST(ipv6_on_the_guest_devices, "CM-48", &started_fixture, .place = IN_GUEST)
 {
 	connect_over(suite_address(AF_INET6, false), suite_address(AF_INET6, true));
 }
 
-TEST_WITH(ipv6_on_loopback, "CM-48", IN_NAMESPACE, 1, library_start, fixture_close)
+TEST(ipv6_on_loopback, "CM-48", &started_fixture, .place = IN_NAMESPACE)
 {
 	shell("ip link set lo up");
 	connect_over(address_of("::1"), address_of("::1"));
 }
 
-TEST_WITH(a_loopback_destination_means_the_own_device, "CM-48", ON_VERBS, 1, library_start,
-	  fixture_close)
+TEST(a_loopback_destination_means_the_own_device, "CM-48", &started_fixture, .place = ON_VERBS)
 {
 	union address loopback = address_of("127.0.0.1");
 
@@ -291,7 +291,7 @@ TEST_WITH(a_loopback_destination_means_the_own_device, "CM-48", ON_VERBS, 1, lib
 	fixture_exchange();
 }
 
-TEST(a_connector_is_bound_once_and_before_connect, "CM-1 CM-62")
+TEST(a_connector_is_bound_once_and_before_connect, "CM-1 CM-62", &v2_fixture)
 {
 	const union address foreign = address_of("198.51.100.7");
 	const ULONG size = sizeof(client.address);
@@ -308,7 +308,7 @@ TEST(a_connector_is_bound_once_and_before_connect, "CM-1 CM-62")
 	fixture_reach(CONNECTED);
 }
 
-TEST_WITH(connectors_may_share_a_listeners_port, "CM-63", ANYWHERE, 1, library_start, fixture_close)
+TEST(connectors_may_share_a_listeners_port, "CM-63", &started_fixture)
 {
 	fixture_open_at(suite_address(AF_INET, false), suite_address(AF_INET, false));
 	fixture_reach(LISTENING);
@@ -321,7 +321,7 @@ TEST_WITH(connectors_may_share_a_listeners_port, "CM-63", ANYWHERE, 1, library_s
 	RELEASE(other);
 }
 
-TEST_WITH(a_wildcard_source_is_filled_in, "CM-62", ANYWHERE, 1, library_start, fixture_close)
+TEST(a_wildcard_source_is_filled_in, "CM-62", &started_fixture)
 {
 	fixture_open_at(suite_address(AF_INET, false), suite_address(AF_INET, false));
 	client.address = address_of("0.0.0.0");
@@ -331,7 +331,7 @@ TEST_WITH(a_wildcard_source_is_filled_in, "CM-62", ANYWHERE, 1, library_start, f
 			  server.address.v4.sin_addr.s_addr);
 }
 
-TEST(bad_destinations_leave_the_connector_usable, "CM-57 CM-65")
+TEST(bad_destinations_leave_the_connector_usable, "CM-57 CM-65", &v2_fixture)
 {
 	const union address other_family = address_of("::1");
 	union address bad = address_of("0.0.0.0");
@@ -348,7 +348,7 @@ TEST(bad_destinations_leave_the_connector_usable, "CM-57 CM-65")
 	fixture_exchange();
 }
 
-TEST(a_qp_serves_one_attempt_at_a_time, "CM-36")
+TEST(a_qp_serves_one_attempt_at_a_time, "CM-36", &v2_fixture)
 {
 	struct node second = client;
 
@@ -376,8 +376,8 @@ static const struct {
 	  ND_INVALID_DEVICE_STATE, 0 },
 };
 
-TEST_AT(calls_in_the_wrong_state_change_nothing, "CM-32 CM-54 CM-55 OV-8", ANYWHERE,
-	COUNT_OF(misuses))
+TEST(calls_in_the_wrong_state_change_nothing, "CM-32 CM-54 CM-55 OV-8", &v2_fixture,
+     .runs = COUNT_OF(misuses))
 {
 	fixture_reach(misuses[run].stage);
 

@@ -10,8 +10,8 @@ static HRESULT watch(const struct node *node, OVERLAPPED *overlapped)
 	return IND2Connector_NotifyDisconnect(node->connector, overlapped);
 }
 
-TEST_AT(disconnect_flushes_and_tells_both_sides, "CM-21 CM-22 CM-24 CM-25 CM-28 CM-66 CM-67",
-	ANYWHERE, 2)
+TEST(disconnect_flushes_and_tells_both_sides, "CM-21 CM-22 CM-24 CM-25 CM-28 CM-66 CM-67",
+     &v2_fixture, .runs = 2)
 {
 	struct node *closer = run ? &server : &client;
 	struct node *other = run ? &client : &server;
@@ -39,7 +39,7 @@ TEST_AT(disconnect_flushes_and_tells_both_sides, "CM-21 CM-22 CM-24 CM-25 CM-28 
 	RECEIVED(other, 2, ND_CANCELED);
 }
 
-TEST(the_peers_disconnect_flushes_at_once_if_nobody_watches, "CM-66")
+TEST(the_peers_disconnect_flushes_at_once_if_nobody_watches, "CM-66", &v2_fixture)
 {
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "600000");
 	fixture_reach(CONNECTED);
@@ -48,7 +48,7 @@ TEST(the_peers_disconnect_flushes_at_once_if_nobody_watches, "CM-66")
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 
-TEST(disconnects_may_cross, "CM-25")
+TEST(disconnects_may_cross, "CM-25", &v2_fixture)
 {
 	fixture_reach(CONNECTED);
 	PENDS(node_disconnect(&client));
@@ -57,7 +57,7 @@ TEST(disconnects_may_cross, "CM-25")
 	AWAIT(&server.ov, ND_SUCCESS);
 }
 
-TEST(nothing_is_reusable_after_the_close, "CM-55 CM-68")
+TEST(nothing_is_reusable_after_the_close, "CM-55 CM-68", &v2_fixture)
 {
 	fixture_reach(CONNECTED);
 	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
@@ -74,7 +74,7 @@ TEST(nothing_is_reusable_after_the_close, "CM-55 CM-68")
 	fixture_exchange();
 }
 
-TEST(accept_succeeds_before_a_prompt_disconnect_is_reported, "CM-19")
+TEST(accept_succeeds_before_a_prompt_disconnect_is_reported, "CM-19", &v2_fixture)
 {
 	fixture_reach(REPLY_HELD);
 	PENDS(node_complete(&client));
@@ -83,7 +83,7 @@ TEST(accept_succeeds_before_a_prompt_disconnect_is_reported, "CM-19")
 	COMPLETES(watch(&server, &server.ov), &server.ov, ND_SUCCESS);
 }
 
-TEST(cancel_leaves_the_connection_alone, "CM-29 OV-21 OV-23")
+TEST(cancel_leaves_the_connection_alone, "CM-29 OV-21 OV-23", &v2_fixture)
 {
 	fixture_reach(CONNECTED);
 	OK(node_receive(&client, 1, 0, 8));
@@ -94,7 +94,7 @@ TEST(cancel_leaves_the_connection_alone, "CM-29 OV-21 OV-23")
 	RECEIVED(&client, 1, ND_SUCCESS);
 }
 
-TEST(release_disconnects_and_flushes, "CM-30 CM-68 OV-24")
+TEST(release_disconnects_and_flushes, "CM-30 CM-68 OV-24", &v2_fixture)
 {
 	fixture_reach(CONNECTED);
 	OK(node_receive(&client, 1, 0, 8));
@@ -106,14 +106,14 @@ TEST(release_disconnects_and_flushes, "CM-30 CM-68 OV-24")
 	AWAIT(&server.ov, ND_SUCCESS);
 }
 
-TEST(disconnect_works_after_a_flush_which_itself_tells_nobody, "CM-38 DT-29")
+TEST(disconnect_works_after_a_flush_which_itself_tells_nobody, "CM-38 DT-29", &v2_fixture)
 {
 	OVERLAPPED watcher = { 0 };
 
 	fixture_reach(CONNECTED);
 	PENDS(watch(&server, &watcher));
 	OK(IND2QueuePair_Flush(client.qp));
-	if (test_on_rnic())
+	if (transport.flush_disconnects)
 		AWAIT(&watcher, ND_SUCCESS);
 	else
 		STAYS_PENDING(&watcher);
@@ -121,7 +121,7 @@ TEST(disconnect_works_after_a_flush_which_itself_tells_nobody, "CM-38 DT-29")
 	AWAIT(&watcher, ND_SUCCESS);
 }
 
-TEST_AT(sends_precede_the_close_though_the_peer_makes_no_call, "DT-14 CM-25", ANYWHERE, 2)
+TEST(sends_precede_the_close_though_the_peer_makes_no_call, "DT-14 CM-25", &v2_fixture, .runs = 2)
 {
 	enum {
 		COUNT = 16
@@ -144,7 +144,7 @@ TEST_AT(sends_precede_the_close_though_the_peer_makes_no_call, "DT-14 CM-25", AN
 	ck_assert(has_pattern(server.buffer, NODE_BUFFER_SIZE, 9));
 }
 
-TEST(a_send_succeeds_though_its_receiver_closes_at_once, "DT-14")
+TEST(a_send_succeeds_though_its_receiver_closes_at_once, "DT-14", &v2_fixture)
 {
 	fixture_reach(CONNECTED);
 	OK(node_receive(&server, 1, 0, 8));
@@ -193,7 +193,7 @@ static pid_t serve_frozen_child(void)
 	return child;
 }
 
-TEST_AT(on_iwarp_a_disconnect_awaits_no_answer, "CM-26", ON_RNIC, 1)
+TEST(on_iwarp_a_disconnect_awaits_no_answer, "CM-26", &v2_fixture, .place = ON_RNIC)
 {
 	const pid_t child = serve_frozen_child();
 
@@ -203,10 +203,8 @@ TEST_AT(on_iwarp_a_disconnect_awaits_no_answer, "CM-26", ON_RNIC, 1)
 	kill_and_reap(child);
 }
 
-#define UNANSWERED_TEST(name, rules) TEST_AT(name, rules, NOT_ON_RNIC, 1)
-
-UNANSWERED_TEST(an_unanswered_disconnect_times_out_softly_and_a_second_forces_it,
-		"CM-26 CM-27 CM-51 OV-6")
+TEST(an_unanswered_disconnect_times_out_softly_and_a_second_forces_it, "CM-26 CM-27 CM-51 OV-6",
+     &v2_fixture, .place = NOT_ON_RNIC)
 {
 	const pid_t child = serve_frozen_child();
 	HANDLE port = CreateIoCompletionPort(server.file, NULL, 0, 0);
@@ -228,7 +226,7 @@ UNANSWERED_TEST(an_unanswered_disconnect_times_out_softly_and_a_second_forces_it
 	CloseHandle(port);
 }
 
-UNANSWERED_TEST(a_second_disconnect_need_not_wait_for_the_first, "CM-27")
+TEST(a_second_disconnect_need_not_wait_for_the_first, "CM-27", &v2_fixture, .place = NOT_ON_RNIC)
 {
 	const pid_t child = serve_frozen_child();
 	OVERLAPPED first = { 0 };
@@ -243,7 +241,8 @@ UNANSWERED_TEST(a_second_disconnect_need_not_wait_for_the_first, "CM-27")
 	kill_and_reap(child);
 }
 
-UNANSWERED_TEST(cancelling_a_disconnect_does_not_stop_the_close, "CM-29 CM-25")
+TEST(cancelling_a_disconnect_does_not_stop_the_close, "CM-29 CM-25", &v2_fixture,
+     .place = NOT_ON_RNIC)
 {
 	const pid_t child = serve_frozen_child();
 
@@ -257,7 +256,7 @@ UNANSWERED_TEST(cancelling_a_disconnect_does_not_stop_the_close, "CM-29 CM-25")
 	kill_and_reap(child);
 }
 
-UNANSWERED_TEST(release_never_waits_for_the_peer, "CM-30 OV-24")
+TEST(release_never_waits_for_the_peer, "CM-30 OV-24", &v2_fixture, .place = NOT_ON_RNIC)
 {
 	const pid_t child = serve_frozen_child();
 
@@ -268,7 +267,7 @@ UNANSWERED_TEST(release_never_waits_for_the_peer, "CM-30 OV-24")
 	kill_and_reap(child);
 }
 
-TEST(a_killed_peer_is_a_disconnect, "CM-38 CM-66")
+TEST(a_killed_peer_is_a_disconnect, "CM-38 CM-66", &v2_fixture)
 {
 	const pid_t child = serve_child(CONNECTED);
 
@@ -281,7 +280,7 @@ TEST(a_killed_peer_is_a_disconnect, "CM-38 CM-66")
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 
-TEST(a_peer_killed_in_the_handshake_fails_the_accept, "CM-38 CM-66")
+TEST(a_peer_killed_in_the_handshake_fails_the_accept, "CM-38 CM-66", &v2_fixture)
 {
 	kill_and_reap(serve_child(REPLY_HELD));
 
@@ -304,7 +303,7 @@ static void send_and_leave(void)
 	PENDS(node_disconnect(&own));
 }
 
-TEST(a_completed_send_outlives_its_process, "DT-14")
+TEST(a_completed_send_outlives_its_process, "DT-14", &v2_fixture)
 {
 	fixture_reach(LISTENING);
 
@@ -329,7 +328,7 @@ static void release_inherited_and_linger(void)
 		pause();
 }
 
-TEST(a_forked_child_neither_disturbs_nor_prolongs_a_connection, "CM-30 CM-46")
+TEST(a_forked_child_neither_disturbs_nor_prolongs_a_connection, "CM-46 OB-28", &v2_fixture)
 {
 	char nothing;
 
@@ -350,7 +349,8 @@ TEST(a_forked_child_neither_disturbs_nor_prolongs_a_connection, "CM-30 CM-46")
 }
 
 /* siw writes to its socket within the caller's post, and the kernel would raise SIGPIPE. */
-TEST_AT(posting_to_a_peer_that_has_just_closed_raises_no_signal, "", ON_RNIC | ON_TCP, 1)
+TEST(posting_to_a_peer_that_has_just_closed_raises_no_signal, "", &v2_fixture,
+     .place = ON_RNIC | ON_TCP)
 {
 	for (int round = 0; round < 20; round++) {
 		node_renew(&client);

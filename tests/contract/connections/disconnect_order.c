@@ -1,9 +1,6 @@
 /* The order of NotifyDisconnect and cancelled results, and failures that end a connection. */
 #include "support/pair.h"
 
-#define ORDER_TEST(name, rules, variants) \
-	TEST_WITH(name, rules, ANYWHERE, FACE_COUNT *(variants), NULL, pair_close)
-
 #define RECEIVE Nd2RequestTypeReceive
 #define SEND Nd2RequestTypeSend
 #define READ Nd2RequestTypeRead
@@ -14,8 +11,8 @@ static int begin(int run)
 	setenv("ND_DISCONNECT_TIMEOUT_MS", "600000", true);
 	setenv("ND_RNR_TIMEOUT_MS", "0", true);
 	library_start();
-	pair_open(faces[run % FACE_COUNT]);
-	return run / FACE_COUNT;
+	pair_open(apis[run % API_COUNT]);
+	return run / API_COUNT;
 }
 
 /* The callee has that many receives posted, and waits in NotifyDisconnect. */
@@ -23,41 +20,41 @@ static void connect_and_watch(int receives)
 {
 	pair_connect();
 	while (receives--)
-		OK(party_post(&callee, RECEIVE));
-	PENDS(api->watch(&callee.end, &callee.watch));
+		OK(pair_post(&server, RECEIVE));
+	PENDS(api->watch(&server.end, &server.watch));
 }
 
-static void expect_no_result_for_a_while(struct party *party)
+static void expect_no_result_for_a_while(struct node *node)
 {
 	for (const uint64_t until = now_ms() + QUIET_MS; now_ms() < until; nap())
-		ck_assert_ptr_null(api->poll(&party->end));
+		ck_assert_ptr_null(api->poll(&node->end));
 }
 
 /* It has no time to arrive, so it must be in the CQ already. */
-static void expect_cancelled_now(struct party *party, ND2_REQUEST_TYPE type)
+static void expect_cancelled_now(struct node *node, ND2_REQUEST_TYPE type)
 {
-	const struct request *request = api->poll(&party->end);
+	const struct request *request = api->poll(&node->end);
 
 	ck_assert_ptr_nonnull(request);
 	ck_assert_int_eq(request->type, type);
 	EXPECT(request->result.Status, ND_CANCELED);
 }
 
-static void disconnect(struct party *party)
+static void disconnect(struct node *node)
 {
-	COMPLETES(api->disconnect(&party->end, &party->ov), &party->ov, ND_SUCCESS);
+	COMPLETES(api->disconnect(&node->end, &node->ov), &node->ov, ND_SUCCESS);
 }
 
 /* The peer refuses this Read, since its token means nothing there. */
-static void post_bad_read(struct party *party)
+static void post_bad_read(struct node *node)
 {
 	static struct request read;
 
 	read = (struct request){ .type = READ,
-				 .start = party->buffer,
+				 .start = node->messages,
 				 .size = PAIR_MESSAGE,
-				 .remote = { (uintptr_t)party->buffer, 0x7f7f7f7f } };
-	OK(api->post(&party->end, &read));
+				 .remote = { (uintptr_t)node->messages, 0x7f7f7f7f } };
+	OK(api->post(&node->end, &read));
 }
 
 enum closing {
@@ -69,94 +66,98 @@ enum closing {
 };
 
 /* Only v2 flushes by itself, so the others have no result yet when their QP is released. */
-ORDER_TEST(cancelled_results_wait_until_the_program_closes, "CM-22 CM-66 DT-20", CLOSINGS)
+TEST(cancelled_results_wait_until_the_program_closes, "CM-22 CM-66 DT-20", &unstarted_fixture,
+     .runs = API_COUNT * CLOSINGS)
 {
 	const enum closing closing = (enum closing)begin(run);
 	OVERLAPPED notify = { 0 };
 
 	connect_and_watch(2);
-	PENDS(api->notify(&callee.end, &notify));
-	PENDS(api->disconnect(&caller.end, &caller.ov));
-	AWAIT(&callee.watch, ND_SUCCESS);
-	if (api == &face_of_v2)
-		AWAIT(&caller.ov, ND_SUCCESS);
-	expect_no_result_for_a_while(&callee);
+	PENDS(api->notify(&server.end, &notify));
+	PENDS(api->disconnect(&client.end, &client.ov));
+	AWAIT(&server.watch, ND_SUCCESS);
+	if (api == &api_v2)
+		AWAIT(&client.ov, ND_SUCCESS);
+	expect_no_result_for_a_while(&server);
 	PENDS(status_of(&notify));
 
 	if (closing == BY_DISCONNECT)
-		disconnect(&callee);
+		disconnect(&server);
 	else if (closing == BY_FLUSH)
-		OK(api->flush(&callee.end));
+		OK(api->flush(&server.end));
 	else if (closing == BY_QP_RELEASE)
-		RELEASE(callee.end.qp);
-	if (closing == BY_CONNECTOR_RELEASE || (closing == BY_QP_RELEASE && api != &face_of_v2))
-		RELEASE(callee.end.connector);
+		RELEASE(server.end.qp);
+	if (closing == BY_CONNECTOR_RELEASE || (closing == BY_QP_RELEASE && api != &api_v2))
+		RELEASE(server.end.connector);
 	OK(status_of(&notify));
-	expect_cancelled_now(&callee, RECEIVE);
-	expect_cancelled_now(&callee, RECEIVE);
-	ck_assert_ptr_null(api->poll(&callee.end));
+	expect_cancelled_now(&server, RECEIVE);
+	expect_cancelled_now(&server, RECEIVE);
+	ck_assert_ptr_null(api->poll(&server.end));
 }
 
-/* The refused Read fails the callee's QP before any disconnect is reported, in every API. */
-static void break_callee(void)
+/* The refused Read fails the server's QP before any disconnect is reported, in every API. */
+static void break_server(void)
 {
-	post_bad_read(&caller);
-	AWAIT(&callee.watch, ND_SUCCESS);
+	post_bad_read(&client);
+	AWAIT(&server.watch, ND_SUCCESS);
 }
 
-ORDER_TEST(a_qp_that_the_peer_has_failed_waits_too, "CM-66 DT-27", 2)
+TEST(a_qp_that_the_peer_has_failed_waits_too, "CM-66 DT-27", &unstarted_fixture,
+     .runs = API_COUNT * 2)
 {
 	const bool releases_qp = begin(run);
 
 	connect_and_watch(1);
-	break_callee();
-	expect_no_result_for_a_while(&callee);
+	break_server();
+	expect_no_result_for_a_while(&server);
 	if (releases_qp)
-		RELEASE(callee.end.qp);
+		RELEASE(server.end.qp);
 	else
-		disconnect(&callee);
-	expect_cancelled_now(&callee, RECEIVE);
+		disconnect(&server);
+	expect_cancelled_now(&server, RECEIVE);
 }
 
-ORDER_TEST(the_deadline_ends_the_wait, "CM-66 DT-30", 1)
+TEST(the_deadline_ends_the_wait, "CM-66 DT-30", &unstarted_fixture, .runs = API_COUNT)
 {
 	begin(run);
 	connect_and_watch(1);
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "300");
 
 	const uint64_t start = now_ms();
-	break_callee();
-	EXPECT(party_result(&callee, RECEIVE), ND_CANCELED);
+	break_server();
+	EXPECT(pair_result(&server, RECEIVE), ND_CANCELED);
 	ck_assert_uint_ge(now_ms() - start, 299);
-	OK(party_post(&callee, SEND));
-	expect_cancelled_now(&callee, SEND);
-	disconnect(&callee);
+	OK(pair_post(&server, SEND));
+	expect_cancelled_now(&server, SEND);
+	disconnect(&server);
 }
 
-ORDER_TEST(posts_succeed_meanwhile_and_keep_their_order, "CM-66 DT-11 DT-30", 1)
+TEST(posts_succeed_meanwhile_and_keep_their_order, "CM-66 DT-11 DT-30", &unstarted_fixture,
+     .runs = API_COUNT)
 {
 	begin(run);
 	connect_and_watch(1);
-	break_callee();
+	break_server();
 	for (int i = 1; i < PAIR_DEPTH; i++)
-		OK(party_post(&callee, RECEIVE));
-	OK(party_post(&callee, SEND));
-	expect_no_result_for_a_while(&callee);
-	disconnect(&callee);
+		OK(pair_post(&server, RECEIVE));
+	OK(pair_post(&server, SEND));
+	expect_no_result_for_a_while(&server);
+	disconnect(&server);
 
 	int receives = 0;
 	int sends = 0;
-	for (const struct request *request; (request = api->poll(&callee.end));) {
+	for (const struct request *request; (request = api->poll(&server.end));) {
 		EXPECT(request->result.Status, ND_CANCELED);
 		ck_assert_ptr_eq(request,
-				 &callee.requests[request->type == SEND ? PAIR_DEPTH + sends++
+				 &server.requests[request->type == SEND ? PAIR_DEPTH + sends++
 									: receives++]);
 	}
 	ck_assert_int_eq(receives, PAIR_DEPTH);
 	ck_assert_int_eq(sends, 1);
 }
 
-ORDER_TEST(data_that_came_before_the_disconnect_does_not_wait, "CM-66 DT-14", 1)
+TEST(data_that_came_before_the_disconnect_does_not_wait, "CM-66 DT-14", &unstarted_fixture,
+     .runs = API_COUNT)
 {
 	enum {
 		MESSAGES = 5
@@ -165,96 +166,99 @@ ORDER_TEST(data_that_came_before_the_disconnect_does_not_wait, "CM-66 DT-14", 1)
 	begin(run);
 	connect_and_watch(MESSAGES + 1);
 	for (int i = 0; i < MESSAGES; i++)
-		OK(party_post(&caller, SEND));
-	PENDS(api->disconnect(&caller.end, &caller.ov));
-	AWAIT(&callee.watch, ND_SUCCESS);
+		OK(pair_post(&client, SEND));
+	PENDS(api->disconnect(&client.end, &client.ov));
+	AWAIT(&server.watch, ND_SUCCESS);
 	for (int i = 0; i < MESSAGES; i++) {
-		const struct request *request = api->poll(&callee.end);
+		const struct request *request = api->poll(&server.end);
 
-		ck_assert_ptr_eq(request, &callee.requests[i]);
+		ck_assert_ptr_eq(request, &server.requests[i]);
 		OK(request->result.Status);
 		ck_assert(has_pattern(request->start, PAIR_MESSAGE, 1));
 	}
-	expect_no_result_for_a_while(&callee);
+	expect_no_result_for_a_while(&server);
 }
 
 /* An RNIC cannot wait for a receive, and WinVerbs chooses its own wait. */
-TEST_WITH(a_disconnect_does_not_overtake_a_send_that_waits_for_its_receive, "DT-14 DT-28",
-	  NOT_ON_RNIC, 2, NULL, pair_close)
+TEST(a_disconnect_does_not_overtake_a_send_that_waits_for_its_receive, "DT-14 DT-28",
+     &unstarted_fixture, .place = NOT_ON_RNIC, .runs = 2)
 {
 	setenv("ND_DISCONNECT_TIMEOUT_MS", "600000", true);
 	setenv("ND_RNR_TIMEOUT_MS", "infinite", true);
 	library_start();
-	pair_open(run ? &face_of_v1 : &face_of_v2);
+	pair_open(run ? &api_v1 : &api_v2);
 	connect_and_watch(0);
-	OK(party_post(&caller, SEND));
-	PENDS(api->disconnect(&caller.end, &caller.ov));
-	STAYS_PENDING(&callee.watch);
-	OK(party_post(&callee, RECEIVE));
-	OK(party_result(&callee, RECEIVE));
-	AWAIT(&callee.watch, ND_SUCCESS);
-	disconnect(&callee);
-	AWAIT(&caller.ov, ND_SUCCESS);
-	OK(party_result(&caller, SEND));
+	OK(pair_post(&client, SEND));
+	PENDS(api->disconnect(&client.end, &client.ov));
+	STAYS_PENDING(&server.watch);
+	OK(pair_post(&server, RECEIVE));
+	OK(pair_result(&server, RECEIVE));
+	AWAIT(&server.watch, ND_SUCCESS);
+	disconnect(&server);
+	AWAIT(&client.ov, ND_SUCCESS);
+	OK(pair_result(&client, SEND));
 }
 
-ORDER_TEST(with_no_notify_disconnect_pending_nothing_waits, "CM-29 CM-66", 2)
+TEST(with_no_notify_disconnect_pending_nothing_waits, "CM-29 CM-66", &unstarted_fixture,
+     .runs = API_COUNT * 2)
 {
 	const bool was_pending = begin(run);
 
 	pair_connect();
-	OK(party_post(&callee, RECEIVE));
+	OK(pair_post(&server, RECEIVE));
 	if (was_pending) {
-		PENDS(api->watch(&callee.end, &callee.watch));
-		face_cancel(callee.end.connector);
-		EXPECT(status_of(&callee.watch), ND_CANCELED);
+		PENDS(api->watch(&server.end, &server.watch));
+		api_cancel(server.end.connector);
+		EXPECT(status_of(&server.watch), ND_CANCELED);
 	}
-	post_bad_read(&caller);
-	EXPECT(party_result(&callee, RECEIVE), ND_CANCELED);
-	COMPLETES(api->watch(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
-	OK(party_post(&callee, RECEIVE));
-	expect_cancelled_now(&callee, RECEIVE);
+	post_bad_read(&client);
+	EXPECT(pair_result(&server, RECEIVE), ND_CANCELED);
+	COMPLETES(api->watch(&server.end, &server.watch), &server.watch, ND_SUCCESS);
+	OK(pair_post(&server, RECEIVE));
+	expect_cancelled_now(&server, RECEIVE);
 }
 
-ORDER_TEST(the_programs_own_flush_does_not_wait, "CM-66 DT-29 DT-30", 1)
+TEST(the_programs_own_flush_does_not_wait, "CM-66 DT-29 DT-30", &unstarted_fixture,
+     .runs = API_COUNT)
 {
 	OVERLAPPED later = { 0 };
 
 	begin(run);
 	connect_and_watch(1);
-	OK(api->flush(&callee.end));
-	expect_cancelled_now(&callee, RECEIVE);
-	PENDS(api->watch(&callee.end, &later));
-	OK(party_post(&callee, RECEIVE));
-	expect_cancelled_now(&callee, RECEIVE);
-	RELEASE(callee.end.connector);
+	OK(api->flush(&server.end));
+	expect_cancelled_now(&server, RECEIVE);
+	PENDS(api->watch(&server.end, &later));
+	OK(pair_post(&server, RECEIVE));
+	expect_cancelled_now(&server, RECEIVE);
+	RELEASE(server.end.connector);
 }
 
-ORDER_TEST(other_connections_of_the_cq_are_not_held_up, "CM-66 DT-1", 1)
+TEST(other_connections_of_the_cq_are_not_held_up, "CM-66 DT-1", &unstarted_fixture,
+     .runs = API_COUNT)
 {
 	begin(run);
 	connect_and_watch(1);
-	break_callee();
+	break_server();
 
-	struct end ended = callee.end;
-	callee.end = (struct end){ .site = ended.site, .cq = ended.cq };
-	OK(end_open(&callee.end, PAIR_DEPTH));
-	party_renew(&caller);
-	pair_dial("");
+	struct end ended = server.end;
+	server.end = (struct end){ .site = ended.site, .cq = ended.cq };
+	OK(end_open(&server.end, PAIR_DEPTH));
+	pair_renew(&client);
+	pair_send_request("");
 	pair_take_request();
 	pair_reply();
 	pair_complete();
-	OK(party_post(&callee, RECEIVE));
-	pair_pass(&caller, &callee);
-	ck_assert_ptr_null(api->poll(&callee.end));
+	OK(pair_post(&server, RECEIVE));
+	pair_pass(&client, &server);
+	ck_assert_ptr_null(api->poll(&server.end));
 
 	RELEASE(ended.connector);
-	ck_assert_ptr_eq(api->poll(&callee.end), &callee.requests[0]);
+	ck_assert_ptr_eq(api->poll(&server.end), &server.requests[0]);
 	RELEASE(ended.qp);
 }
 
 /* A Send with a bad token goes nowhere, so only the failing side's library can tell the peer. */
-static void post_bad_send(struct party *party)
+static void post_bad_send(struct node *node)
 {
 	static uint8_t unregistered[4096];
 	static struct request send;
@@ -262,7 +266,7 @@ static void post_bad_send(struct party *party)
 	send = (struct request){ .type = SEND,
 				 .start = unregistered,
 				 .size = sizeof(unregistered) };
-	OK(api->post(&party->end, &send));
+	OK(api->post(&node->end, &send));
 }
 
 enum failure {
@@ -272,56 +276,58 @@ enum failure {
 	FAILURES
 };
 
-ORDER_TEST(a_failure_ends_the_connection_though_nobody_polls, "CM-38 DT-26 DT-27 DT-28", FAILURES)
+TEST(a_failure_ends_the_connection_though_nobody_polls, "CM-38 DT-26 DT-27 DT-28",
+     &unstarted_fixture, .runs = API_COUNT * FAILURES)
 {
 	const enum failure failure = (enum failure)begin(run);
 
 	connect_and_watch(0);
 	if (failure == BAD_LOCAL_BUFFER)
-		post_bad_send(&caller);
+		post_bad_send(&client);
 	else if (failure == BAD_REMOTE_TOKEN)
-		post_bad_read(&caller);
+		post_bad_read(&client);
 	else
-		OK(party_post(&caller, SEND));
-	AWAIT(&callee.watch, ND_SUCCESS);
-	COMPLETES(api->watch(&caller.end, &caller.watch), &caller.watch, ND_SUCCESS);
-	disconnect(&caller);
-	disconnect(&callee);
+		OK(pair_post(&client, SEND));
+	AWAIT(&server.watch, ND_SUCCESS);
+	COMPLETES(api->watch(&client.end, &client.watch), &client.watch, ND_SUCCESS);
+	disconnect(&client);
+	disconnect(&server);
 }
 
 /* By then a device's CQ has raised the event of a Notify, and the poll mode of a link has begun. */
-ORDER_TEST(a_failure_ends_the_connection_after_polling_has_stopped, "DT-26", 1)
+TEST(a_failure_ends_the_connection_after_polling_has_stopped, "DT-26", &unstarted_fixture,
+     .runs = API_COUNT)
 {
 	OVERLAPPED notify = { 0 };
 
 	begin(run);
 	connect_and_watch(2);
-	PENDS(api->notify(&caller.end, &notify));
-	pair_pass(&caller, &callee);
+	PENDS(api->notify(&client.end, &notify));
+	pair_pass(&client, &server);
 	AWAIT(&notify, ND_SUCCESS);
-	pair_pass(&caller, &callee);
-	post_bad_read(&caller);
-	AWAIT(&callee.watch, ND_SUCCESS);
+	pair_pass(&client, &server);
+	post_bad_read(&client);
+	AWAIT(&server.watch, ND_SUCCESS);
 }
 
 /* An RNIC flushes a request that is refused, so there it has no status of its own. */
-TEST_WITH(a_real_failure_does_not_wait_but_what_it_flushes_does, "CM-66 DT-26", NOT_ON_RNIC,
-	  FACE_COUNT, NULL, pair_close)
+TEST(a_real_failure_does_not_wait_but_what_it_flushes_does, "CM-66 DT-26", &unstarted_fixture,
+     .place = NOT_ON_RNIC, .runs = API_COUNT)
 {
 	begin(run);
 	connect_and_watch(1);
-	post_bad_read(&callee);
+	post_bad_read(&server);
 
-	const HRESULT status = party_result(&callee, READ);
+	const HRESULT status = pair_result(&server, READ);
 	ck_assert(status != ND_SUCCESS && status != ND_CANCELED);
-	AWAIT(&callee.watch, ND_SUCCESS);
-	expect_no_result_for_a_while(&callee);
-	disconnect(&callee);
-	expect_cancelled_now(&callee, RECEIVE);
+	AWAIT(&server.watch, ND_SUCCESS);
+	expect_no_result_for_a_while(&server);
+	disconnect(&server);
+	expect_cancelled_now(&server, RECEIVE);
 }
 
 /* An Invalidate of an unbound window fails only once the library sees its completion. */
-TEST_AT(a_failure_that_the_device_does_not_see_ends_the_connection, "DT-26 DT-42", ANYWHERE, 1)
+TEST(a_failure_that_the_device_does_not_see_ends_the_connection, "DT-26 DT-42", &v2_fixture)
 {
 	IND2MemoryWindow *window;
 	OVERLAPPED watcher = { 0 };
@@ -335,7 +341,8 @@ TEST_AT(a_failure_that_the_device_does_not_see_ends_the_connection, "DT-26 DT-42
 	RELEASE(window);
 }
 
-TEST_AT(a_shared_receive_queue_keeps_its_receives, "CM-66 DT-32", ANYWHERE | NEEDS_SRQ, 1)
+TEST(a_shared_receive_queue_keeps_its_receives, "CM-66 DT-32", &v2_fixture,
+     .place = ANYWHERE | NEEDS_SRQ)
 {
 	IND2SharedReceiveQueue *srq;
 	OVERLAPPED watcher = { 0 };

@@ -10,7 +10,7 @@ static HRESULT get_request(IND2Connector *connector, OVERLAPPED *overlapped)
 	return IND2Listener_GetConnectionRequest(listener, (IUnknown *)connector, overlapped);
 }
 
-TEST(a_listener_is_bound_then_listens, "CM-3 CM-47 CM-55 CM-62 CM-64")
+TEST(a_listener_is_bound_then_listens, "CM-3 CM-47 CM-55 CM-62 CM-64", &v2_fixture)
 {
 	const union address foreign = address_of("198.51.100.7");
 	ULONG size = sizeof(listener_address);
@@ -35,7 +35,7 @@ TEST(a_listener_is_bound_then_listens, "CM-3 CM-47 CM-55 CM-62 CM-64")
 	fixture_retry(CONNECTED);
 }
 
-TEST(a_port_has_one_listener_until_it_is_released, "CM-46 CM-64")
+TEST(a_port_has_one_listener_until_it_is_released, "CM-46 CM-64", &v2_fixture)
 {
 	union address wildcard = address_of("0.0.0.0");
 	IND2Listener *second = make_listener(&server);
@@ -52,7 +52,7 @@ TEST(a_port_has_one_listener_until_it_is_released, "CM-46 CM-64")
 	RELEASE(second);
 }
 
-TEST(a_wildcard_listener_reports_the_address_that_was_dialled, "CM-47 CM-48")
+TEST(a_wildcard_listener_reports_the_address_that_was_named, "CM-47 CM-48", &v2_fixture)
 {
 	listener_address = address_of("0.0.0.0");
 	fixture_reach(LISTENING);
@@ -64,7 +64,7 @@ TEST(a_wildcard_listener_reports_the_address_that_was_dialled, "CM-47 CM-48")
 	fixture_exchange();
 }
 
-TEST_AT(a_wildcard_listener_covers_only_its_adapter, "CM-47", IN_GUEST, 1)
+TEST(a_wildcard_listener_covers_only_its_adapter, "CM-47", &v2_fixture, .place = IN_GUEST)
 {
 	listener_address = address_of("0.0.0.0");
 	fixture_reach(LISTENING);
@@ -81,7 +81,7 @@ static void start_crowd(struct node crowd[CROWD])
 		crowd[i].qp = make_qp(&client, 1, 1);
 		PENDS(node_connect(&crowd[i], &listener_address, &i, 1));
 		/* A device resolves each address in its own time. */
-		if (test_on_verbs())
+		if (transport.reorders_requests)
 			sleep_ms(QUIET_MS);
 	}
 }
@@ -95,7 +95,7 @@ static void end_crowd(struct node crowd[CROWD], HRESULT status)
 	}
 }
 
-TEST(requests_wait_in_order_of_arrival, "CM-45")
+TEST(requests_wait_in_order_of_arrival, "CM-45", &v2_fixture)
 {
 	struct node crowd[CROWD];
 
@@ -114,7 +114,7 @@ TEST(requests_wait_in_order_of_arrival, "CM-45")
 	end_crowd(crowd, ND_CONNECTION_REFUSED);
 }
 
-TEST(releasing_a_listener_refuses_only_those_that_wait, "CM-46 OB-6")
+TEST(releasing_a_listener_refuses_only_those_that_wait, "CM-46 OB-6", &v2_fixture)
 {
 	struct node crowd[CROWD];
 
@@ -128,7 +128,7 @@ TEST(releasing_a_listener_refuses_only_those_that_wait, "CM-46 OB-6")
 	fixture_exchange();
 }
 
-TEST(a_request_goes_to_the_connector_that_has_waited_longest, "CM-4 CM-55")
+TEST(a_request_goes_to_the_connector_that_has_waited_longest, "CM-4 CM-55", &v2_fixture)
 {
 	IND2Connector *second = make_connector(&server);
 	OVERLAPPED second_ov = { 0 };
@@ -146,7 +146,7 @@ TEST(a_request_goes_to_the_connector_that_has_waited_longest, "CM-4 CM-55")
 	EXPECT(status_of(&second_ov), ND_CANCELED);
 }
 
-TEST_AT(cancel_or_release_frees_the_waiting_connectors, "CM-5 OV-23 OV-24", ANYWHERE, 2)
+TEST(cancel_or_release_frees_the_waiting_connectors, "CM-5 OV-23 OV-24", &v2_fixture, .runs = 2)
 {
 	fixture_reach(LISTENING);
 	PENDS(get_request(server.connector, &server.ov));

@@ -3,23 +3,21 @@
 
 #include <arpa/inet.h>
 
-#define LOSS_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_NETWORK, runs, network_open, network_close)
-
-LOSS_TEST(a_lost_request_or_reply_times_out_and_is_retried, "CM-8 CM-33 CM-36 CM-50", 2)
+TEST(a_lost_request_or_reply_times_out_and_is_retried, "CM-8 CM-33 CM-36 CM-50", &network_fixture,
+     .place = ON_NETWORK, .runs = 2)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(LISTENING);
 	library_set("ND_CONNECT_TIMEOUT_MS", "1500");
 	/* TCP has a handshake of its own before the request. */
-	if (run && test_on_iwarp())
+	if (run && transport.runs_over_tcp)
 		fixture_reach(REQUEST_HELD);
 	lose_packets_from(run ? &server : &client);
 	fixture_reach(run ? REQUEST_HELD : REQUEST_SENT);
 	if (run)
 		PENDS(node_accept(&server, NULL, 0));
 	AWAIT(&client.ov, ND_IO_TIMEOUT);
-	if (test_on_rnic()) {
+	if (transport.attempt_spends_qp) {
 		RECEIVED(&client, 1, ND_CANCELED);
 		fixture_replace_spent_qp();
 		OK(node_receive(&client, 1, 0, 8));
@@ -35,7 +33,7 @@ LOSS_TEST(a_lost_request_or_reply_times_out_and_is_retried, "CM-8 CM-33 CM-36 CM
 	RECEIVED(&client, 1, ND_SUCCESS);
 }
 
-LOSS_TEST(a_lost_request_is_repeated_silently, "CM-34", 1)
+TEST(a_lost_request_is_repeated_silently, "CM-34", &network_fixture, .place = ON_NETWORK)
 {
 	lose_packets_from(&client);
 	fixture_reach(REQUEST_SENT);
@@ -45,7 +43,8 @@ LOSS_TEST(a_lost_request_is_repeated_silently, "CM-34", 1)
 	fixture_exchange();
 }
 
-LOSS_TEST(a_retry_gets_through_though_the_peer_missed_the_cancel, "CM-10 CM-33 CM-34", 1)
+TEST(a_retry_gets_through_though_the_peer_missed_the_cancel, "CM-10 CM-33 CM-34", &network_fixture,
+     .place = ON_NETWORK)
 {
 	fixture_reach(REQUEST_HELD);
 	lose_packets_from(&client);
@@ -65,12 +64,8 @@ static void lose_the_ready_message(void)
 	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
 }
 
-/* An RNIC waits neither for a ready message nor for the answer to a disconnect. */
-#define WAITING_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ON_NETWORK & ~ON_RNIC, runs, network_open, network_close)
-
-TEST_WITH(on_iwarp_a_lost_disconnect_succeeds, "CM-26 CM-51", ON_RNIC | NEEDS_GUEST, 1,
-	  network_open, network_close)
+TEST(on_iwarp_a_lost_disconnect_succeeds, "CM-26 CM-51", &network_fixture,
+     .place = ON_RNIC | NEEDS_GUEST)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(CONNECTED);
@@ -79,7 +74,9 @@ TEST_WITH(on_iwarp_a_lost_disconnect_succeeds, "CM-26 CM-51", ON_RNIC | NEEDS_GU
 	RECEIVED(&client, 1, ND_CANCELED);
 }
 
-WAITING_TEST(a_lost_ready_message_times_the_accept_out, "CM-20 CM-23 CM-53 CM-66", 1)
+/* An RNIC waits neither for a ready message nor for the answer to a disconnect. */
+TEST(a_lost_ready_message_times_the_accept_out, "CM-20 CM-23 CM-53 CM-66", &network_fixture,
+     .place = ON_NETWORK & ~ON_RNIC)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	OK(node_receive(&server, 2, 0, 8));
@@ -93,7 +90,8 @@ WAITING_TEST(a_lost_ready_message_times_the_accept_out, "CM-20 CM-23 CM-53 CM-66
 	RECEIVED(&client, 1, ND_CANCELED);
 }
 
-LOSS_TEST(first_data_stands_in_for_a_lost_ready_message, "CM-18 CM-37", 1)
+TEST(first_data_stands_in_for_a_lost_ready_message, "CM-18 CM-37", &network_fixture,
+     .place = ON_NETWORK)
 {
 	OK(node_receive(&server, 1, 0, 8));
 	lose_the_ready_message();
@@ -105,7 +103,8 @@ LOSS_TEST(first_data_stands_in_for_a_lost_ready_message, "CM-18 CM-37", 1)
 	fixture_exchange();
 }
 
-LOSS_TEST(a_disconnect_stands_in_for_a_lost_ready_message, "CM-19", 1)
+TEST(a_disconnect_stands_in_for_a_lost_ready_message, "CM-19", &network_fixture,
+     .place = ON_NETWORK)
 {
 	lose_the_ready_message();
 	mend_network();
@@ -115,7 +114,8 @@ LOSS_TEST(a_disconnect_stands_in_for_a_lost_ready_message, "CM-19", 1)
 		  ND_SUCCESS);
 }
 
-WAITING_TEST(a_lost_disconnect_or_answer_times_out_softly, "CM-26 CM-27 CM-51", 2)
+TEST(a_lost_disconnect_or_answer_times_out_softly, "CM-26 CM-27 CM-51", &network_fixture,
+     .place = ON_NETWORK & ~ON_RNIC, .runs = 2)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(CONNECTED);
@@ -127,7 +127,8 @@ WAITING_TEST(a_lost_disconnect_or_answer_times_out_softly, "CM-26 CM-27 CM-51", 
 	OK(status_of(&client.ov));
 }
 
-WAITING_TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", 1)
+TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", &network_fixture,
+     .place = ON_NETWORK & ~ON_RNIC)
 {
 	fixture_reach(CONNECTED);
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "500");
@@ -137,7 +138,8 @@ WAITING_TEST(a_disconnect_behind_a_lost_send_keeps_its_deadline, "CM-26 DT-14", 
 	SENT(&client, 1, ND_CANCELED);
 }
 
-LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57", 1)
+TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57", &network_fixture,
+     .place = ON_NETWORK)
 {
 	union address absent = address_of("10.77.0.99");
 	union address unrouted = address_of("10.99.0.1");
@@ -145,8 +147,7 @@ LOSS_TEST(an_absent_host_is_unreachable_and_the_connect_can_be_retried, "CM-57",
 	absent.v4.sin_port = unrouted.v4.sin_port = htons(5000);
 	COMPLETES(node_connect(&client, &absent, NULL, 0), &client.ov, ND_HOST_UNREACHABLE);
 	/* With no route, the kernel looks for the host on a device's own link. */
-	COMPLETES(node_connect(&client, &unrouted, NULL, 0), &client.ov,
-		  test_on_tcp() ? ND_NETWORK_UNREACHABLE : ND_HOST_UNREACHABLE);
+	COMPLETES(node_connect(&client, &unrouted, NULL, 0), &client.ov, transport.no_route_status);
 	fixture_reach(CONNECTED);
 	fixture_exchange();
 }

@@ -10,12 +10,9 @@
 /* No other program takes ports in these places, so a test can name one. */
 #define ALONE (IN_NAMESPACE | IN_GUEST)
 
-#define PAIR_TEST(name, rules, place, runs) TEST_WITH(name, rules, place, runs, start, pair_close)
-#define V2_TEST(name, rules, place, runs) TEST_WITH(name, rules, place, runs, start, fixture_close)
-
 static void start(void)
 {
-	if (!test_on_verbs())
+	if (!transport.is_device)
 		shell("ip link set lo up");
 	library_start();
 }
@@ -46,17 +43,17 @@ static void expect_same(union address actual, union address expected)
 }
 
 /* The address that a party's connector gives for itself, or for its peer. */
-static union address address_seen(const struct party *party, bool of_peer)
+static union address address_seen(const struct node *node, bool of_peer)
 {
-	void *connector = party->end.connector;
+	void *connector = node->end.connector;
 	union address address = { 0 };
 
-	if (api == &face_of_v2) {
+	if (api == &api_v2) {
 		IND2Connector *v2 = connector;
 
 		OK((of_peer ? v2->lpVtbl->GetPeerAddress : v2->lpVtbl->GetLocalAddress)(
 			v2, &address.any, &(ULONG){ sizeof(address) }));
-	} else if (api == &face_of_v1) {
+	} else if (api == &api_v1) {
 		INDConnector *v1 = connector;
 
 		OK((of_peer ? v1->lpVtbl->GetPeerAddress : v1->lpVtbl->GetLocalAddress)(
@@ -71,42 +68,42 @@ static union address address_seen(const struct party *party, bool of_peer)
 	return address;
 }
 
-static void open_at(struct party *party, union address address)
+static void open_at(struct node *node, union address address)
 {
-	party->site = (struct site){ .face = api,
-				     .address = address,
-				     .buffer = party->buffer,
-				     .size = sizeof(party->buffer) };
-	party->end.site = &party->site;
-	OK(site_open(&party->site));
-	party_renew(party);
+	node->site = (struct site){ .api = api,
+				    .address = address,
+				    .buffer = node->messages,
+				    .size = sizeof(node->messages) };
+	node->end.site = &node->site;
+	OK(site_open(&node->site));
+	pair_renew(node);
 }
 
-/* Leaves the callee listening. */
-static void open_pair_at(const struct face *face, union address from, union address to)
+/* Leaves the server listening. */
+static void open_pair_at(const struct api *chosen, union address from, union address to)
 {
-	api = face;
-	open_at(&caller, from);
-	open_at(&callee, to);
-	OK(api->listen(&callee.site, &listener_address, &door));
+	api = chosen;
+	open_at(&client, from);
+	open_at(&server, to);
+	OK(api->listen(&server.site, &listener_address, &any_listener));
 }
 
 /* Returns the caller's address, on which both ends must agree. */
 static union address connect_pair(void)
 {
-	OK(party_post(&caller, Nd2RequestTypeReceive));
+	OK(pair_post(&client, Nd2RequestTypeReceive));
 	pair_connect();
-	pair_pass(&callee, &caller);
-	expect_same(address_seen(&callee, true), address_seen(&caller, false));
-	expect_same(address_seen(&callee, false), address_seen(&caller, true));
-	return address_seen(&caller, false);
+	pair_pass(&server, &client);
+	expect_same(address_seen(&server, true), address_seen(&client, false));
+	expect_same(address_seen(&server, false), address_seen(&client, true));
+	return address_seen(&client, false);
 }
 
 static void listen_at(struct site *site, union address address, IUnknown **out)
 {
 	union address bound;
 
-	if (api == &face_of_v1) {
+	if (api == &api_v1) {
 		OK(INDAdapter_Listen((INDAdapter *)site->adapter, 0, 0, address.v4.sin_port, NULL,
 				     (INDListen **)out));
 		return;
@@ -115,20 +112,22 @@ static void listen_at(struct site *site, union address address, IUnknown **out)
 	OK(api->listen(site, &bound, out));
 }
 
-PAIR_TEST(connect_reaches_the_loopback_listener_that_it_named, "CM-48 OB-25", IN_NAMESPACE,
-	  FACE_COUNT)
+static const struct fixture fixture = { start, fixture_close };
+
+TEST(connect_reaches_the_loopback_listener_that_it_named, "CM-48 OB-25", &fixture,
+     .place = IN_NAMESPACE, .runs = API_COUNT)
 {
-	static struct party bystander;
+	static struct node bystander;
 	IUnknown *first;
 
-	open_pair_at(faces[run], address_of("127.0.0.1"), address_of("127.0.0.2"));
+	open_pair_at(apis[run], address_of("127.0.0.1"), address_of("127.0.0.2"));
 	open_at(&bystander, address_of("127.0.0.1"));
 	listen_at(&bystander.site, with_port(address_of("127.0.0.1"), port_of(listener_address)),
 		  &first);
 	PENDS(api->get_request(&bystander.end, first, &bystander.ov));
 
 	expect_same(with_port(connect_pair(), 0), address_of("127.0.0.1"));
-	expect_same(with_port(address_seen(&callee, false), 0), address_of("127.0.0.2"));
+	expect_same(with_port(address_seen(&server, false), 0), address_of("127.0.0.2"));
 	PENDS(status_of(&bystander.ov));
 	RELEASE(first);
 	end_close(&bystander.end);
@@ -143,33 +142,32 @@ static const struct {
 	{ "::1", "fd09::1" },	     { "fe80::9%near", "::1" },
 };
 
-PAIR_TEST(loopback_and_other_local_addresses_reach_each_other, "CM-48", IN_NAMESPACE,
-	  FACE_COUNT *COUNT_OF(crossings))
+TEST(loopback_and_other_local_addresses_reach_each_other, "CM-48", &fixture, .place = IN_NAMESPACE,
+     .runs = API_COUNT * COUNT_OF(crossings))
 {
 	shell("ip link add near type veth peer name far && ip link set near up && ip link set far up && "
 	      "ip address add 10.9.0.1/24 dev near && ip address add fd09::1/64 dev near nodad && "
 	      "ip address add fe80::9/64 dev near nodad");
-	open_pair_at(faces[run % FACE_COUNT], address_of(crossings[run / FACE_COUNT].from),
-		     address_of(crossings[run / FACE_COUNT].to));
+	open_pair_at(apis[run % API_COUNT], address_of(crossings[run / API_COUNT].from),
+		     address_of(crossings[run / API_COUNT].to));
 	connect_pair();
-	expect_same(address_seen(&caller, true), listener_address);
+	expect_same(address_seen(&client, true), listener_address);
 }
 
-TEST_WITH(a_mapped_address_is_the_ipv4_address, "OB-25", ANYWHERE, FACE_COUNT, library_start,
-	  pair_close)
+TEST(a_mapped_address_is_the_ipv4_address, "OB-25", &started_fixture, .runs = API_COUNT)
 {
 	const union address from = suite_address(AF_INET, false);
 	const union address to = suite_address(AF_INET, true);
 
-	open_pair_at(faces[run], mapped(from), mapped(to));
+	open_pair_at(apis[run], mapped(from), mapped(to));
 
 	const union address plain = with_port(to, port_of(listener_address));
 	listener_address = mapped(plain);
 	expect_same(with_port(connect_pair(), 0), from);
-	expect_same(address_seen(&caller, true), plain);
+	expect_same(address_seen(&client, true), plain);
 }
 
-TEST(a_mapped_address_is_checked_and_resolved_as_ipv4, "OB-15 OB-25 OB-27")
+TEST(a_mapped_address_is_checked_and_resolved_as_ipv4, "OB-15 OB-25 OB-27", &v2_fixture)
 {
 	const union address own = mapped(client.address);
 	const union address stranger = mapped(address_of("198.51.100.7"));
@@ -189,11 +187,11 @@ TEST(a_mapped_address_is_checked_and_resolved_as_ipv4, "OB-15 OB-25 OB-27")
 }
 
 /* v1 names its port in Connect, and its own tests cover that. */
-PAIR_TEST(a_connector_keeps_a_free_port, "CM-63", ALONE, 2)
+TEST(a_connector_keeps_a_free_port, "CM-63", &fixture, .place = ALONE, .runs = 2)
 {
 	const union address from = with_port(suite_address(AF_INET, false), (uint16_t)(5102 + run));
 
-	open_pair_at(run ? &face_of_winverbs : &face_of_v2, from, suite_address(AF_INET, true));
+	open_pair_at(run ? &api_winverbs : &api_v2, from, suite_address(AF_INET, true));
 	expect_same(connect_pair(), from);
 }
 
@@ -211,7 +209,7 @@ static union address bind_client(uint16_t port)
 	return node_local_address(&client);
 }
 
-V2_TEST(retries_keep_the_port, "CM-62 CM-63", ALONE, 2)
+TEST(retries_keep_the_port, "CM-62 CM-63", &fixture, .place = ALONE, .runs = 2)
 {
 	open_fixture();
 
@@ -239,7 +237,7 @@ static void expect_connection_from_one_address(void)
 }
 
 /* The listener binds before the connector in one run, and after it in the other. */
-V2_TEST(the_port_of_the_programs_listener_gives_way, "CM-63", ALONE, 2)
+TEST(the_port_of_the_programs_listener_gives_way, "CM-63", &fixture, .place = ALONE, .runs = 2)
 {
 	open_fixture();
 
@@ -256,7 +254,7 @@ V2_TEST(the_port_of_the_programs_listener_gives_way, "CM-63", ALONE, 2)
 	RELEASE(own_listener);
 }
 
-V2_TEST(the_port_of_a_tcp_socket_gives_way_on_iwarp, "CM-63", ALONE, 1)
+TEST(the_port_of_a_tcp_socket_gives_way_on_iwarp, "CM-63", &fixture, .place = ALONE)
 {
 	const int fd = socket(AF_INET, SOCK_STREAM, 0);
 
@@ -265,12 +263,12 @@ V2_TEST(the_port_of_a_tcp_socket_gives_way_on_iwarp, "CM-63", ALONE, 1)
 	const union address bound = bind_client(5109);
 	ck_assert(!bind(fd, &bound.any, sizeof(bound.v4)) && !listen(fd, 1));
 	expect_connection_from_one_address();
-	ck_assert_int_eq(port_of(node_local_address(&client)) != port_of(bound), test_on_iwarp());
+	ck_assert_int_eq(port_of(node_local_address(&client)) != port_of(bound),
+			 transport.runs_over_tcp);
 	close(fd);
 }
 
-TEST_WITH(a_privileged_port_does_not_keep_a_connector_from_connecting, "CM-63", ANYWHERE, 1, NULL,
-	  fixture_close)
+TEST(a_privileged_port_does_not_keep_a_connector_from_connecting, "CM-63", &unstarted_fixture)
 {
 	/* The kernel refuses the RDMA descriptors of a process that has changed its user since. */
 	drop_privileges();
@@ -279,7 +277,7 @@ TEST_WITH(a_privileged_port_does_not_keep_a_connector_from_connecting, "CM-63", 
 	expect_connection_from_one_address();
 }
 
-V2_TEST(a_connector_is_not_its_own_peer, "CM-9 CM-63", ALONE, 1)
+TEST(a_connector_is_not_its_own_peer, "CM-9 CM-63", &fixture, .place = ALONE)
 {
 	open_fixture();
 
@@ -310,7 +308,7 @@ static void bind_crowd(IND2Connector *crowd[CROWD], union address bound[CROWD])
 	client.connector = own;
 }
 
-TEST(port_0_gives_each_connector_its_own_port_and_costs_no_descriptor, "CM-47 CM-63")
+TEST(port_0_gives_each_connector_its_own_port_and_costs_no_descriptor, "CM-47 CM-63", &v2_fixture)
 {
 	static IND2Connector *crowd[CROWD];
 	static union address bound[CROWD];
@@ -335,7 +333,8 @@ TEST(port_0_gives_each_connector_its_own_port_and_costs_no_descriptor, "CM-47 CM
 }
 
 /* TCP sockets have some of the ports, which Bind has to steer clear of. */
-V2_TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63", ALONE, 1)
+TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63", &fixture,
+     .place = ALONE)
 {
 	static IND2Connector *crowd[CROWD];
 	static union address bound[CROWD];
@@ -368,7 +367,8 @@ V2_TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63",
 }
 
 /* There are 16,384 dynamic ports, and a listener takes none that a connector has. */
-TEST_AT(connectors_outnumber_the_ports_and_give_them_back, "CM-47 CM-63", ON_SOFTWARE, 1)
+TEST(connectors_outnumber_the_ports_and_give_them_back, "CM-47 CM-63", &v2_fixture,
+     .place = ON_SOFTWARE)
 {
 	static IND2Connector *crowd[16400];
 
@@ -398,15 +398,15 @@ static IND2Listener *listen_on_wildcard(const struct node *node, union address w
 
 /* The request must come to that listener, whose adapter is the receiver's. */
 static void expect_request(struct node *sender, struct node *receiver, IND2Listener *at,
-			   union address dialled)
+			   union address destination)
 {
 	node_renew(sender);
 	node_renew(receiver);
-	PENDS(node_connect(sender, &dialled, NULL, 0));
+	PENDS(node_connect(sender, &destination, NULL, 0));
 	COMPLETES(IND2Listener_GetConnectionRequest(at, (IUnknown *)receiver->connector,
 						    &receiver->ov),
 		  &receiver->ov, ND_SUCCESS);
-	expect_same(node_local_address(receiver), dialled);
+	expect_same(node_local_address(receiver), destination);
 	PENDS(node_accept(receiver, NULL, 0));
 	AWAIT(&sender->ov, ND_SUCCESS);
 	COMPLETES(node_complete(sender), &sender->ov, ND_SUCCESS);
@@ -414,7 +414,8 @@ static void expect_request(struct node *sender, struct node *receiver, IND2Liste
 	fixture_exchange();
 }
 
-V2_TEST(two_devices_each_have_a_wildcard_listener_on_one_port, "CM-47 CM-64", IN_GUEST, 2)
+TEST(two_devices_each_have_a_wildcard_listener_on_one_port, "CM-47 CM-64", &fixture,
+     .place = IN_GUEST, .runs = 2)
 {
 	const int family = run ? AF_INET6 : AF_INET;
 	const uint16_t port = (uint16_t)(5111 + run);
@@ -443,7 +444,7 @@ static bool is_claimed(union address address)
 	return status == ND_SHARING_VIOLATION;
 }
 
-V2_TEST(a_wildcard_listener_covers_an_address_that_comes_later, "CM-47", ALONE, 1)
+TEST(a_wildcard_listener_covers_an_address_that_comes_later, "CM-47", &fixture, .place = ALONE)
 {
 	const char *interface = test_in_guest() ? "v1" : "lo";
 	const union address late = with_port(address_of("10.82.0.1"), 5113);

@@ -78,14 +78,14 @@ static void (*const failures[])(void) = {
 	fail_by_cancelling_the_reply,
 };
 
-TEST_AT(a_failed_connect_is_retried_with_its_receives,
-	"CM-8 CM-9 CM-10 CM-13 CM-14 CM-33 CM-36 CM-50 CM-52 CM-54 CM-57 CM-62", ANYWHERE,
-	COUNT_OF(failures))
+TEST(a_failed_connect_is_retried_with_its_receives,
+     "CM-8 CM-9 CM-10 CM-13 CM-14 CM-33 CM-36 CM-50 CM-52 CM-54 CM-57 CM-62", &v2_fixture,
+     .runs = COUNT_OF(failures))
 {
 	OK(node_receive(&client, 1, 0, 100));
 	OK(node_receive(&client, 2, 100, 100));
 	failures[run]();
-	if (test_on_rnic() && failures[run] != fail_with_no_listener) {
+	if (transport.attempt_spends_qp && failures[run] != fail_with_no_listener) {
 		RECEIVED(&client, 1, ND_CANCELED);
 		RECEIVED(&client, 2, ND_CANCELED);
 		fixture_replace_spent_qp();
@@ -105,7 +105,8 @@ TEST_AT(a_failed_connect_is_retried_with_its_receives,
 	fixture_exchange();
 }
 
-TEST_AT(release_returns_after_each_kind_of_failure, "CM-30 OB-1", ANYWHERE, COUNT_OF(failures))
+TEST(release_returns_after_each_kind_of_failure, "CM-30 OB-1", &v2_fixture,
+     .runs = COUNT_OF(failures))
 {
 	failures[run]();
 	ck_assert_uint_eq(IND2Connector_Release(client.connector), 0);
@@ -133,7 +134,7 @@ static void release_in_callback(DWORD status, DWORD bytes, OVERLAPPED *overlappe
 }
 
 /* Those in which the Connect itself fails. */
-TEST_AT(a_callback_may_release_everything_after_a_failure, "CM-30 OV-7", ANYWHERE, 5)
+TEST(a_callback_may_release_everything_after_a_failure, "CM-30 OV-7", &v2_fixture, .runs = 5)
 {
 	sem_init(&released, 0, 0);
 	ck_assert(BindIoCompletionCallback(client.file, release_in_callback, 0));
@@ -142,7 +143,7 @@ TEST_AT(a_callback_may_release_everything_after_a_failure, "CM-30 OV-7", ANYWHER
 	ck_assert_ptr_null(client.adapter);
 }
 
-TEST(many_failures_on_one_connector_cost_no_descriptor, "CM-9 CM-33")
+TEST(many_failures_on_one_connector_cost_no_descriptor, "CM-9 CM-33", &v2_fixture)
 {
 	fail_with_no_listener();
 
@@ -155,7 +156,7 @@ TEST(many_failures_on_one_connector_cost_no_descriptor, "CM-9 CM-33")
 	fixture_exchange();
 }
 
-TEST(a_retry_may_bring_another_qp, "OB-5 CM-36")
+TEST(a_retry_may_bring_another_qp, "OB-5 CM-36", &v2_fixture)
 {
 	fail_by_rejection();
 	node_resize(&client, NODE_DEPTH, NODE_DEPTH);
@@ -163,7 +164,7 @@ TEST(a_retry_may_bring_another_qp, "OB-5 CM-36")
 	fixture_exchange();
 }
 
-TEST(a_request_that_timed_out_does_not_shadow_its_retry, "CM-8 CM-33 CM-45")
+TEST(a_request_that_timed_out_does_not_shadow_its_retry, "CM-8 CM-33 CM-45", &v2_fixture)
 {
 	char data[4];
 	ULONG size = sizeof(data);
@@ -174,7 +175,7 @@ TEST(a_request_that_timed_out_does_not_shadow_its_retry, "CM-8 CM-33 CM-45")
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
 	fixture_replace_spent_qp();
 	/* An RNIC cannot take a request back. */
-	if (test_on_rnic()) {
+	if (transport.keeps_requests) {
 		node_take_request(&server);
 		node_renew(&server);
 	}
@@ -190,7 +191,8 @@ static HRESULT final_status(HRESULT status, const OVERLAPPED *overlapped)
 	return status == ND_PENDING ? await_status(overlapped) : status;
 }
 
-TEST_AT(accept_is_aborted_if_the_requester_gave_up_first, "CM-10 CM-17 CM-30 CM-52", ANYWHERE, 2)
+TEST(accept_is_aborted_if_the_requester_gave_up_first, "CM-10 CM-17 CM-30 CM-52", &v2_fixture,
+     .runs = 2)
 {
 	fixture_reach(REQUEST_HELD);
 	if (run)
@@ -199,7 +201,7 @@ TEST_AT(accept_is_aborted_if_the_requester_gave_up_first, "CM-10 CM-17 CM-30 CM-
 		OK(IND2Connector_CancelOverlappedRequests(client.connector));
 	EXPECT(status_of(&client.ov), ND_CANCELED);
 	sleep_ms(QUIET_MS);
-	if (test_on_rnic()) {
+	if (transport.lacks_ready_message) {
 		PENDS(node_accept(&server, NULL, 0));
 		fixture_expect_accept_fails(ND_CONNECTION_ABORTED);
 		return;
@@ -208,7 +210,7 @@ TEST_AT(accept_is_aborted_if_the_requester_gave_up_first, "CM-10 CM-17 CM-30 CM-
 	EXPECT(IND2Connector_Reject(server.connector, NULL, 0), ND_CONNECTION_INVALID);
 }
 
-TEST(releasing_a_held_reply_refuses_it, "CM-30 CM-52 CM-66")
+TEST(releasing_a_held_reply_refuses_it, "CM-30 CM-52 CM-66", &v2_fixture)
 {
 	OK(node_receive(&server, 1, 0, 8));
 	fixture_reach(REPLY_HELD);
@@ -217,12 +219,12 @@ TEST(releasing_a_held_reply_refuses_it, "CM-30 CM-52 CM-66")
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 
-TEST(a_local_failure_over_the_reply_rejects_the_peer_at_once, "CM-12 CM-54")
+TEST(a_local_failure_over_the_reply_rejects_the_peer_at_once, "CM-12 CM-54", &v2_fixture)
 {
 	fixture_reach(REPLY_HELD);
 	OK(IND2QueuePair_Flush(client.qp));
 	/* On an RNIC the flush ends the connection, and the call itself may know that. */
-	if (test_on_rnic())
+	if (transport.flush_disconnects)
 		EXPECT(final_status(node_complete(&client), &client.ov), ND_CONNECTION_ABORTED);
 	else
 		COMPLETES(node_complete(&client), &client.ov, ND_CONNECTION_ABORTED);
@@ -249,8 +251,8 @@ static void release(void)
 }
 
 /* On an RNIC no Accept waits. */
-TEST_AT(an_accept_that_ends_early_tells_the_peer_and_flushes,
-	"CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", NOT_ON_RNIC, 3)
+TEST(an_accept_that_ends_early_tells_the_peer_and_flushes,
+     "CM-17 CM-20 CM-23 CM-30 CM-53 CM-54 CM-66", &v2_fixture, .place = NOT_ON_RNIC, .runs = 3)
 {
 	static void (*const endings[])(void) = { time_out, cancel, release };
 
@@ -272,7 +274,7 @@ TEST_AT(an_accept_that_ends_early_tells_the_peer_and_flushes,
 		EXPECT(status, ND_CONNECTION_ABORTED);
 }
 
-TEST(flush_then_cancel_ends_a_connect, "CM-58 CM-68")
+TEST(flush_then_cancel_ends_a_connect, "CM-58 CM-68", &v2_fixture)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	fixture_reach(REQUEST_HELD);
@@ -283,7 +285,7 @@ TEST(flush_then_cancel_ends_a_connect, "CM-58 CM-68")
 	EXPECT(node_connect(&client, &listener_address, NULL, 0), ND_INVALID_DEVICE_STATE);
 }
 
-TEST(cancel_at_any_moment_leaves_a_connector_that_can_retry, "CM-10 CM-14 CM-33 OV-23")
+TEST(cancel_at_any_moment_leaves_a_connector_that_can_retry, "CM-10 CM-14 CM-33 OV-23", &v2_fixture)
 {
 	fixture_reach(LISTENING);
 	OK(node_receive(&client, 1, 0, 8));
@@ -294,7 +296,7 @@ TEST(cancel_at_any_moment_leaves_a_connector_that_can_retry, "CM-10 CM-14 CM-33 
 		OK(IND2Connector_CancelOverlappedRequests(client.connector));
 		EXPECT(status_of(&client.ov), ND_CANCELED);
 		/* Its QP is spent if the request had gone out. */
-		if (test_on_rnic()) {
+		if (transport.attempt_spends_qp) {
 			node_resize(&client, NODE_DEPTH, NODE_DEPTH);
 			OK(node_receive(&client, 1, 0, 8));
 		}
@@ -306,7 +308,7 @@ TEST(cancel_at_any_moment_leaves_a_connector_that_can_retry, "CM-10 CM-14 CM-33 
 	RECEIVED(&client, 1, ND_SUCCESS);
 }
 
-TEST_AT(cancel_with_nothing_pending_is_harmless, "CM-29 CM-32 OV-21", ANYWHERE, 3)
+TEST(cancel_with_nothing_pending_is_harmless, "CM-29 CM-32 OV-21", &v2_fixture, .runs = 3)
 {
 	static const enum stage stages[] = { LISTENING, REQUEST_HELD, CONNECTED };
 

@@ -14,7 +14,7 @@
 
 static struct netdirect_registration registration;
 
-TEST(a_file_serves_every_request_and_outlives_its_descriptor, "DT-48")
+TEST(a_file_serves_every_request_and_outlives_its_descriptor, "DT-48", &v2_fixture)
 {
 	const int descriptors = count_descriptors();
 	const int file = make_memfd("registered");
@@ -36,34 +36,34 @@ TEST(a_file_serves_every_request_and_outlives_its_descriptor, "DT-48")
 	RELEASE(region);
 }
 
-V1_TEST(a_file_has_a_handle_in_v1, "DT-48")
+TEST(a_file_has_a_handle_in_v1, "DT-48", &v1_fixture)
 {
 	const int file = make_memfd("registered");
 
-	OK(netdirect_register_dmabuf((IUnknown *)v1_server.adapter, file, OFFSET, SIZE, 0,
+	OK(netdirect_register_dmabuf((IUnknown *)server.v1.adapter, file, OFFSET, SIZE, 0,
 				     &registration));
-	v1_reach(CONNECTED);
+	fixture_reach(CONNECTED);
 	v1_use_server_memory(registration.handle, registration.address);
-	V1_ENDS(INDAdapter_DeregisterMemory(v1_server.adapter, registration.handle, &v1_server.ov),
-		&v1_server.ov, ND_SUCCESS);
+	V1_ENDS(INDAdapter_DeregisterMemory(server.v1.adapter, registration.handle, &server.ov),
+		&server.ov, ND_SUCCESS);
 	ck_assert_int_eq(count_mappings("memfd:registered"), 0);
 }
 
-WV_TEST(a_file_has_keys_in_winverbs, "DT-48")
+TEST(a_file_has_keys_in_winverbs, "DT-48", &wv_fixture)
 {
 	const int file = make_memfd("registered");
-	WV_SGE sge = wv_sge(&wv_client, 0, 5);
+	WV_SGE sge = wv_sge(&client, 0, 5);
 
 	ck_assert_int_eq(pwrite(file, "bytes", 5, OFFSET), 5);
-	OK(netdirect_register_dmabuf((IUnknown *)wv_server.pd, file, OFFSET, SIZE,
+	OK(netdirect_register_dmabuf((IUnknown *)server.wv.pd, file, OFFSET, SIZE,
 				     WV_ACCESS_REMOTE_READ | WV_ACCESS_LOCAL_WRITE, &registration));
-	wv_reach(CONNECTED);
-	OK(IWVConnectQueuePair_Read(wv_client.qp, 1, &sge, 1, WV_SEND_SIGNALED,
+	fixture_reach(CONNECTED);
+	OK(IWVConnectQueuePair_Read(client.wv.qp, 1, &sge, 1, WV_SEND_SIGNALED,
 				    htobe64((uintptr_t)registration.address),
 				    registration.remote_token));
-	WV_RESULT(&wv_client, WvRdmaRead, 1, WvWcSuccess);
-	ck_assert_mem_eq(wv_client.buffer, "bytes", 5);
-	OK(IWVProtectionDomain_DeregisterMemory(wv_server.pd, registration.local_token, NULL));
+	WV_RESULT(&client, WvRdmaRead, 1, WvWcSuccess);
+	ck_assert_mem_eq(client.buffer, "bytes", 5);
+	OK(IWVProtectionDomain_DeregisterMemory(server.wv.pd, registration.local_token, NULL));
 }
 
 static HRESULT try_file(void *owner, int file, uint64_t offset, size_t size)
@@ -71,7 +71,7 @@ static HRESULT try_file(void *owner, int file, uint64_t offset, size_t size)
 	return netdirect_register_dmabuf(owner, file, offset, size, ALL_RIGHTS, &registration);
 }
 
-TEST(what_cannot_be_registered_gets_its_status_and_leaves_nothing, "DT-48")
+TEST(what_cannot_be_registered_gets_its_status_and_leaves_nothing, "DT-48", &v2_fixture)
 {
 	IND2MemoryRegion *region = make_region(&server, NULL, 0, 0);
 	const int file = make_memfd("registered");
@@ -123,8 +123,8 @@ static int make_dmabuf(void)
 	return exported.file;
 }
 
-TEST_WITH(the_software_adapter_maps_a_true_dma_buf, "DT-48", IN_GUEST, 2, library_start,
-	  fixture_close)
+TEST(the_software_adapter_maps_a_true_dma_buf, "DT-48", &started_fixture, .place = IN_GUEST,
+     .runs = 2)
 {
 	library_set("ND_TRANSPORT", run ? "tcp" : "shm");
 	fixture_open_at(address_of("127.0.0.1"), address_of("127.0.0.1"));
@@ -136,7 +136,8 @@ TEST_WITH(the_software_adapter_maps_a_true_dma_buf, "DT-48", IN_GUEST, 2, librar
 	RELEASE(region);
 }
 
-TEST_AT(a_device_that_can_neither_import_nor_pin_a_dma_buf_says_so, "DT-48", IN_GUEST, 1)
+TEST(a_device_that_can_neither_import_nor_pin_a_dma_buf_says_so, "DT-48", &v2_fixture,
+     .place = IN_GUEST)
 {
 	IND2MemoryRegion *region = make_region(&server, NULL, 0, 0);
 

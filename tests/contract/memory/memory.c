@@ -10,7 +10,7 @@ static HRESULT enrol(IND2MemoryRegion *region, const void *buffer, size_t size)
 					 &client.ov);
 }
 
-TEST_AT(bad_buffers_are_refused_in_order, "DT-35", ANYWHERE | NOT_EMULATED, 1)
+TEST(bad_buffers_are_refused_in_order, "DT-35", &v2_fixture, .place = ANYWHERE | NOT_EMULATED)
 {
 	const size_t page = (size_t)getpagesize();
 	uint8_t *pages =
@@ -31,7 +31,7 @@ TEST_AT(bad_buffers_are_refused_in_order, "DT-35", ANYWHERE | NOT_EMULATED, 1)
 	RELEASE(region);
 }
 
-TEST(a_region_holds_one_buffer_at_a_time, "DT-36 OV-13")
+TEST(a_region_holds_one_buffer_at_a_time, "DT-36 OV-13", &v2_fixture)
 {
 	IND2MemoryRegion *region = make_region(&client, NULL, 0, 0);
 
@@ -45,7 +45,7 @@ TEST(a_region_holds_one_buffer_at_a_time, "DT-36 OV-13")
 	RELEASE(region);
 }
 
-TEST(remote_write_includes_local_write_and_constants_can_be_sent, "DT-36 DT-37")
+TEST(remote_write_includes_local_write_and_constants_can_be_sent, "DT-36 DT-37", &v2_fixture)
 {
 	static const char constant[] = "read-only";
 	IND2MemoryRegion *source = make_region(&client, (void *)constant, sizeof(constant),
@@ -68,7 +68,7 @@ TEST(remote_write_includes_local_write_and_constants_can_be_sent, "DT-36 DT-37")
 	RELEASE(sink);
 }
 
-TEST_AT(memory_is_not_touched_after_deregister_or_release, "DT-38 OB-7", ANYWHERE, 2)
+TEST(memory_is_not_touched_after_deregister_or_release, "DT-38 OB-7", &v2_fixture, .runs = 2)
 {
 	fixture_reach(CONNECTED);
 	OK(node_receive(&server, 1, 0, 8));
@@ -84,7 +84,7 @@ TEST_AT(memory_is_not_touched_after_deregister_or_release, "DT-38 OB-7", ANYWHER
 	ck_assert_uint_eq(server.buffer[0], 0);
 }
 
-TEST(a_read_sink_takes_a_read_and_gives_the_peer_no_access, "DT-37")
+TEST(a_read_sink_takes_a_read_and_gives_the_peer_no_access, "DT-37", &v2_fixture)
 {
 	enum {
 		SIZE = 5000

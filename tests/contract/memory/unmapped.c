@@ -76,8 +76,10 @@ static ND2_SGE target_sge(void)
 	return (ND2_SGE){ target, size, IND2MemoryRegion_GetLocalToken(target_region) };
 }
 
+static const struct fixture fixture = { NULL, target_close };
+
 /* The server's program makes no call meanwhile, so that the progress thread meets the memory. */
-TEST_WITH(a_write_to_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, target_close)
+TEST(a_write_to_lost_memory_fails, "DT-27", &fixture, .place = NATIVE_SOFTWARE, .runs = CASES)
 {
 	open_case(run);
 	OK(node_receive(&server, 1, 0, 8));
@@ -87,7 +89,7 @@ TEST_WITH(a_write_to_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, t
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 
-TEST_WITH(a_read_of_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, target_close)
+TEST(a_read_of_lost_memory_fails, "DT-27", &fixture, .place = NATIVE_SOFTWARE, .runs = CASES)
 {
 	open_case(run);
 	lose_target();
@@ -96,13 +98,14 @@ TEST_WITH(a_read_of_lost_memory_fails, "DT-27", NATIVE_SOFTWARE, CASES, NULL, ta
 	const ND2_RESULT result = next_result(client.cq);
 	ck_assert(result.RequestContext == CONTEXT(1));
 	/* A frame that has begun on tcp leaves no way to name the Read. */
-	if (test_on_tcp() && size > 8)
+	if (transport.cannot_name_begun_read && size > 8)
 		ck_assert(FAILED(result.Status));
 	else
 		EXPECT(result.Status, ND_ACCESS_VIOLATION);
 }
 
-TEST_WITH(an_export_of_lost_memory_fails_too, "DT-27", ON_SHM | NOT_EMULATED, 2, NULL, target_close)
+TEST(an_export_of_lost_memory_fails_too, "DT-27", &fixture, .place = ON_SHM | NOT_EMULATED,
+     .runs = 2)
 {
 	open_case(LOSSES * PULLED_OR_CHECKSUMMED);
 	for (int i = 0; i < 200; i++)
@@ -113,7 +116,7 @@ TEST_WITH(an_export_of_lost_memory_fails_too, "DT-27", ON_SHM | NOT_EMULATED, 2,
 	EXPECT(next_result(client.cq).Status, ND_ACCESS_VIOLATION);
 }
 
-TEST_WITH(a_receive_into_lost_memory_fails, "DT-25", NATIVE_SOFTWARE, CASES, NULL, target_close)
+TEST(a_receive_into_lost_memory_fails, "DT-25", &fixture, .place = NATIVE_SOFTWARE, .runs = CASES)
 {
 	open_case(run);
 
@@ -127,8 +130,8 @@ TEST_WITH(a_receive_into_lost_memory_fails, "DT-25", NATIVE_SOFTWARE, CASES, NUL
 }
 
 /* The peer finds the page gone, and the sender cannot copy it to the ring after all. */
-TEST_WITH(a_long_send_from_lost_memory_fails, "DT-25", ON_SHM | NOT_EMULATED, LOSSES, NULL,
-	  target_close)
+TEST(a_long_send_from_lost_memory_fails, "DT-25", &fixture, .place = ON_SHM | NOT_EMULATED,
+     .runs = LOSSES)
 {
 	open_case(CASES - LOSSES * SETTINGS + LOSSES * PULLED_OR_CHECKSUMMED + run);
 
@@ -140,21 +143,22 @@ TEST_WITH(a_long_send_from_lost_memory_fails, "DT-25", ON_SHM | NOT_EMULATED, LO
 	RECEIVED(&client, 1, ND_CANCELED);
 }
 
-WV_TEST_AT(an_atomic_on_lost_memory_fails, "DT-27 WV-19", NATIVE_SOFTWARE, LOSSES)
+TEST(an_atomic_on_lost_memory_fails, "DT-27 WV-19", &wv_fixture, .place = NATIVE_SOFTWARE,
+     .runs = LOSSES)
 {
-	WV_SGE sge = wv_sge(&wv_client, 0, 8);
+	WV_SGE sge = wv_sge(&client, 0, 8);
 	WV_MEMORY_KEYS keys;
 
 	loss = run;
 	map_target(TARGET_SIZE);
-	WV_ENDS(IWVProtectionDomain_RegisterMemory(wv_server.pd, target, TARGET_SIZE, WV_ALL_ACCESS,
+	WV_ENDS(IWVProtectionDomain_RegisterMemory(server.wv.pd, target, TARGET_SIZE, WV_ALL_ACCESS,
 						   NULL, &keys),
 		NULL, WV_SUCCESS);
-	wv_reach(CONNECTED);
+	fixture_reach(CONNECTED);
 	lose_target();
-	OK(IWVConnectQueuePair_FetchAdd(wv_client.qp, 1, &sge, WV_SEND_SIGNALED, htobe64(1),
+	OK(IWVConnectQueuePair_FetchAdd(client.wv.qp, 1, &sge, WV_SEND_SIGNALED, htobe64(1),
 					htobe64((uintptr_t)target), keys.Rkey));
-	WV_RESULT(&wv_client, WvFetchAdd, 1, WvWcRemoteAccessError);
+	WV_RESULT(&client, WvFetchAdd, 1, WvWcRemoteAccessError);
 }
 
 static struct {
@@ -192,14 +196,15 @@ static void serve_and_exit(void)
 	exit(EXIT_FAILURE);
 }
 
-TEST_AT(an_exit_that_frees_the_target_of_a_stream_is_clean, "CM-30", ANYWHERE | NOT_EMULATED, 3)
+TEST(an_exit_that_frees_the_target_of_a_stream_is_clean, "", &v2_fixture,
+     .place = ANYWHERE | NOT_EMULATED, .runs = 3)
 {
 	common = mmap(NULL, sizeof(*common), READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	const pid_t child = spawn(serve_and_exit);
 	EVENTUALLY(common->is_ready)
 		;
-	fixture_dial(&common->address);
+	fixture_connect_to(&common->address);
 	while (!write_to(1, common->target, NODE_BUFFER_SIZE >> 6 * run, common->token, 0) &&
 	       !next_result(client.cq).Status)
 		common->writes++;
@@ -223,7 +228,7 @@ static void lack_populating(void)
 			 &(struct sock_fprog){ COUNT_OF(steps), steps }));
 }
 
-TEST_AT(register_checks_every_page, "DT-35", ANYWHERE | NOT_EMULATED, 2)
+TEST(register_checks_every_page, "DT-35", &v2_fixture, .place = ANYWHERE | NOT_EMULATED, .runs = 2)
 {
 	const size_t page = (size_t)getpagesize();
 	const ULONG writable = ND_MR_FLAG_ALLOW_LOCAL_WRITE;
@@ -236,7 +241,7 @@ TEST_AT(register_checks_every_page, "DT-35", ANYWHERE | NOT_EMULATED, 2)
 	fill_pattern(target, 5 * page, 1);
 	mprotect(target + 2 * page, page, PROT_NONE);
 	/* For a card, such a page may be a GPU's, so the kernel decides, and Linux 6.1 pins it. */
-	if (!test_on_card())
+	if (!transport.is_card)
 		EXPECT(IND2MemoryRegion_Register(region, target + 1, 4 * page, 0, &client.ov),
 		       ND_ACCESS_VIOLATION);
 	mprotect(target + 2 * page, page, PROT_READ);
@@ -252,7 +257,7 @@ TEST_AT(register_checks_every_page, "DT-35", ANYWHERE | NOT_EMULATED, 2)
 	RELEASE(region);
 }
 
-TEST_AT(more_than_the_hosts_memory_is_refused_at_once, "DT-35", NATIVE_SOFTWARE, 1)
+TEST(more_than_the_hosts_memory_is_refused_at_once, "DT-35", &v2_fixture, .place = NATIVE_SOFTWARE)
 {
 	const size_t length = ((size_t)sysconf(_SC_PHYS_PAGES) + 1) * (size_t)getpagesize();
 	void *sparse =
@@ -266,7 +271,7 @@ TEST_AT(more_than_the_hosts_memory_is_refused_at_once, "DT-35", NATIVE_SOFTWARE,
 }
 
 /* tests/CMakeLists.txt also runs this under valgrind, where no call may read an unset byte. */
-TEST_AT(fresh_heap_memory_is_registered_and_filled, "DT-35", ON_SOFTWARE, 1)
+TEST(fresh_heap_memory_is_registered_and_filled, "DT-35", &v2_fixture, .place = ON_SOFTWARE)
 {
 	target = malloc(TARGET_SIZE);
 	target_region = make_region(&server, target, TARGET_SIZE, ALL_RIGHTS);

@@ -27,7 +27,6 @@ static void close_all(void)
 	target_close();
 }
 
-#define WINDOW_TEST(name, rules, runs) TEST_WITH(name, rules, ANYWHERE, runs, open_all, close_all)
 #define BOUND(status) expect_result(HERE, &server, Nd2RequestTypeBind, 1, status)
 #define INVALIDATED(status) expect_result(HERE, &server, Nd2RequestTypeInvalidate, 2, status)
 
@@ -49,8 +48,10 @@ static UINT32 open_window(ULONG flags)
 	return IND2MemoryWindow_GetRemoteToken(window);
 }
 
-TEST_WITH(a_send_behind_the_bind_can_carry_the_token, "DT-39 DT-40 OB-2", ANYWHERE | NEEDS_INLINE,
-	  1, open_all, close_all)
+static const struct fixture fixture = { open_all, close_all };
+
+TEST(a_send_behind_the_bind_can_carry_the_token, "DT-39 DT-40 OB-2", &fixture,
+     .place = ANYWHERE | NEEDS_INLINE)
 {
 	void *same;
 	UINT32 token;
@@ -83,13 +84,14 @@ static const struct {
 	{ 0, Nd2RequestTypeRead, START },
 };
 
-WINDOW_TEST(a_window_grants_only_its_range_and_rights, "DT-27 DT-40", COUNT_OF(overreaches))
+TEST(a_window_grants_only_its_range_and_rights, "DT-27 DT-40", &fixture,
+     .runs = COUNT_OF(overreaches))
 {
 	expect_refused(overreaches[run].type, target + overreaches[run].offset, 8,
 		       open_window(overreaches[run].rights));
 }
 
-WINDOW_TEST(the_token_dies_with_invalidate_a_new_bind_or_release, "DT-42 OB-7", 3)
+TEST(the_token_dies_with_invalidate_a_new_bind_or_release, "DT-42 OB-7", &fixture, .runs = 3)
 {
 	const UINT32 token = open_window(BOTH);
 
@@ -105,7 +107,7 @@ WINDOW_TEST(the_token_dies_with_invalidate_a_new_bind_or_release, "DT-42 OB-7", 
 	expect_refused(Nd2RequestTypeWrite, target + START, 8, token);
 }
 
-WINDOW_TEST(a_window_is_bound_again_and_again_with_no_wait, "DT-8 DT-39 DT-42", 1)
+TEST(a_window_is_bound_again_and_again_with_no_wait, "DT-8 DT-39 DT-42", &fixture)
 {
 	for (size_t lap = 0; lap < 30; lap++) {
 		for (int i = 0; i < 10; i++) {
@@ -121,7 +123,7 @@ WINDOW_TEST(a_window_is_bound_again_and_again_with_no_wait, "DT-8 DT-39 DT-42", 
 	fixture_exchange();
 }
 
-WINDOW_TEST(a_bad_bind_changes_nothing, "DT-38 DT-40 DT-41 OB-8", 1)
+TEST(a_bad_bind_changes_nothing, "DT-38 DT-40 DT-41 OB-8", &fixture)
 {
 	IND2MemoryRegion *writable = target_region;
 	IND2MemoryWindow *own = window;
@@ -149,7 +151,7 @@ WINDOW_TEST(a_bad_bind_changes_nothing, "DT-38 DT-40 DT-41 OB-8", 1)
 	expect_writable(target + START, SIZE, token);
 }
 
-WINDOW_TEST(a_window_can_show_constant_memory, "DT-40", 1)
+TEST(a_window_can_show_constant_memory, "DT-40", &fixture)
 {
 	static const char constant[] = "read-only";
 
@@ -162,7 +164,7 @@ WINDOW_TEST(a_window_can_show_constant_memory, "DT-40", 1)
 	ck_assert_str_eq((char *)client.buffer, constant);
 }
 
-WINDOW_TEST(invalidating_an_unbound_window_fails_in_its_turn, "DT-26 DT-42", 1)
+TEST(invalidating_an_unbound_window_fails_in_order, "DT-26 DT-42", &fixture)
 {
 	OK(node_receive(&client, 3, 0, 8));
 	OK(node_receive(&client, 4, 0, 8));
@@ -175,7 +177,7 @@ WINDOW_TEST(invalidating_an_unbound_window_fails_in_its_turn, "DT-26 DT-42", 1)
 	RECEIVED(&client, 3, ND_SUCCESS);
 }
 
-WINDOW_TEST(a_window_holds_its_region_and_may_overlap_another, "DT-41 OB-1 OB-4", 1)
+TEST(a_window_holds_its_region_and_may_overlap_another, "DT-41 OB-1 OB-4", &fixture)
 {
 	const UINT32 first_token = open_window(BOTH);
 	IND2MemoryWindow *first = window;
@@ -190,7 +192,7 @@ WINDOW_TEST(a_window_holds_its_region_and_may_overlap_another, "DT-41 OB-1 OB-4"
 	expect_readable(target + START, SIZE, second_token);
 }
 
-WINDOW_TEST(a_window_moves_on_to_a_new_connection, "DT-3 DT-30 DT-37 DT-39 DT-42 CM-37", 1)
+TEST(a_window_moves_on_to_a_new_connection, "DT-3 DT-30 DT-37 DT-39 DT-42 CM-37", &fixture)
 {
 	open_window(BOTH);
 	OK(IND2QueuePair_Flush(server.qp));
@@ -210,7 +212,7 @@ WINDOW_TEST(a_window_moves_on_to_a_new_connection, "DT-3 DT-30 DT-37 DT-39 DT-42
 }
 
 /* A window made by registering has no QP of its own. */
-WINDOW_TEST(a_window_serves_only_its_own_qp, "DT-41", 2)
+TEST(a_window_serves_only_its_own_qp, "DT-41", &fixture, .runs = 2)
 {
 	const bool is_read_only = run;
 
@@ -230,7 +232,7 @@ WINDOW_TEST(a_window_serves_only_its_own_qp, "DT-41", 2)
 }
 
 /* mlx5 lets only the QP that bound a window invalidate it. */
-WINDOW_TEST(any_qp_can_invalidate_a_window, "DT-42", 1)
+TEST(any_qp_can_invalidate_a_window, "DT-42", &fixture)
 {
 	const UINT32 token = open_window(BOTH);
 	struct node binder = server;

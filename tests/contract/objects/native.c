@@ -25,7 +25,7 @@ static OVERLAPPED *take_packet(HANDLE port)
 	return ov;
 }
 
-TEST_WITH(a_descriptor_is_readable_while_its_event_is_signalled, "", ON_SHM, 2, NULL, NULL)
+TEST(a_descriptor_is_readable_while_its_event_is_signalled, "", NULL, .place = ON_SHM, .runs = 2)
 {
 	const bool is_manual = run;
 
@@ -49,7 +49,7 @@ static void set_inherited_event(void)
 	CloseHandle(event);
 }
 
-TEST_WITH(a_child_does_not_disturb_its_parents_descriptor, "", ON_SHM, 1, NULL, NULL)
+TEST(a_child_does_not_disturb_its_parents_descriptor, "", NULL, .place = ON_SHM)
 {
 	event = CreateEvent(NULL, TRUE, FALSE, NULL);
 
@@ -59,7 +59,7 @@ TEST_WITH(a_child_does_not_disturb_its_parents_descriptor, "", ON_SHM, 1, NULL, 
 	CloseHandle(event);
 }
 
-TEST(an_edge_triggered_loop_hears_each_result_through_a_port, "OV-8")
+TEST(an_edge_triggered_loop_hears_each_result_through_a_port, "OV-5", &v2_fixture)
 {
 	HANDLE port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0);
 	const int fd = netdirect_handle_descriptor(port);
@@ -85,23 +85,22 @@ TEST(an_edge_triggered_loop_hears_each_result_through_a_port, "OV-8")
 	CloseHandle(port);
 }
 
-TEST_WITH(adapters_and_connections_name_their_transport, "", ANYWHERE, FACE_COUNT, library_start,
-	  pair_close)
+TEST(adapters_and_connections_name_their_transport, "", &started_fixture, .runs = API_COUNT)
 {
-	pair_open(faces[run]);
+	pair_open(apis[run]);
 
-	IUnknown *adapter = caller.site.device ? caller.site.device : caller.site.adapter;
-	ck_assert_str_eq(netdirect_adapter_transport(adapter), test_transport());
-	ck_assert(!netdirect_adapter_transport(caller.end.cq) &&
+	IUnknown *adapter = client.site.device ? client.site.device : client.site.adapter;
+	ck_assert_str_eq(netdirect_adapter_transport(adapter), transport.name);
+	ck_assert(!netdirect_adapter_transport(client.end.cq) &&
 		  !netdirect_adapter_transport(NULL));
 	pair_connect();
-	ck_assert_str_eq(netdirect_connection_transport(callee.end.connector), test_transport());
+	ck_assert_str_eq(netdirect_connection_transport(server.end.connector), transport.name);
 	library_set("ND_TRANSPORT", "verbs,tcp,shm");
 	ck_assert_str_eq(netdirect_adapter_transport(adapter),
-			 test_on_verbs() ? "verbs" : "tcp,shm");
+			 transport.is_device ? "verbs" : "tcp,shm");
 }
 
-TEST_WITH(a_status_has_a_name_and_a_meaning, "", ON_SHM, 1, NULL, NULL)
+TEST(a_status_has_a_name_and_a_meaning, "", NULL, .place = ON_SHM)
 {
 	ck_assert_str_eq(netdirect_status_name(WV_TIMEOUT), "ND_TIMEOUT");
 	ck_assert_ptr_nonnull(strstr(netdirect_status_meaning(ND_TIMEOUT), "success code"));

@@ -15,7 +15,7 @@ static void expect_interfaces(void *object, const IID *own, bool is_overlapped)
 	EXPECT(IUnknown_QueryInterface(unknown, own, NULL), E_POINTER);
 }
 
-TEST(every_object_counts_and_answers_for_its_interfaces, "OB-1 OB-2")
+TEST(every_object_counts_and_answers_for_its_interfaces, "OB-1 OB-2", &v2_fixture)
 {
 	fixture_reach(CONNECTED);
 	expect_interfaces(client.adapter, &IID_IND2Adapter, false);
@@ -47,7 +47,7 @@ static HRESULT create(int kind, const IID *iid, HANDLE file, void **out)
 	}
 }
 
-TEST_AT(creation_checks_its_iid_and_its_file, "OB-3 OB-20", ANYWHERE, 6)
+TEST(creation_checks_its_iid_and_its_file, "OB-3 OB-20", &v2_fixture, .runs = 6)
 {
 	HANDLE event = CreateEvent(NULL, FALSE, FALSE, NULL);
 	void *out = &out;
@@ -64,7 +64,7 @@ TEST_AT(creation_checks_its_iid_and_its_file, "OB-3 OB-20", ANYWHERE, 6)
 	CloseHandle(event);
 }
 
-TEST(sizes_above_the_limits_name_their_argument, "DT-1 DT-18")
+TEST(sizes_above_the_limits_name_their_argument, "DT-1 DT-18", &v2_fixture)
 {
 	const ND2_ADAPTER_INFO *info = &client.info;
 	const ULONG most[] = { info->MaxReceiveQueueDepth, info->MaxInitiatorQueueDepth,
@@ -97,7 +97,7 @@ static HRESULT create_qp_on(void *receive_cq, void *initiator_cq)
 					   initiator_cq, NULL, 1, 1, 1, 1, 0, &out);
 }
 
-TEST(a_null_wrong_or_foreign_object_names_its_argument, "OB-8 CM-15")
+TEST(a_null_wrong_or_foreign_object_names_its_argument, "OB-8 CM-15", &v2_fixture)
 {
 	void *const not_cqs[] = { NULL, client.qp, server.cq };
 	void *const not_qps[] = { NULL, server.cq, client.qp };
@@ -120,7 +120,7 @@ TEST(a_null_wrong_or_foreign_object_names_its_argument, "OB-8 CM-15")
 	fixture_reach(CONNECTED);
 }
 
-TEST_AT(any_order_of_release_is_legal, "OB-1 OB-4 OB-6", ANYWHERE, 24)
+TEST(any_order_of_release_is_legal, "OB-1 OB-4 OB-6", &v2_fixture, .runs = 24)
 {
 	void *objects[] = { client.adapter, client.cq, client.qp, client.connector };
 
@@ -138,7 +138,7 @@ TEST_AT(any_order_of_release_is_legal, "OB-1 OB-4 OB-6", ANYWHERE, 24)
 	client.connector = NULL;
 }
 
-TEST(the_connector_holds_its_qp, "OB-4 OB-5 CM-24")
+TEST(the_connector_holds_its_qp, "OB-4 OB-5 CM-24", &v2_fixture)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	OK(node_receive(&client, 2, 0, 8));
@@ -152,7 +152,7 @@ TEST(the_connector_holds_its_qp, "OB-4 OB-5 CM-24")
 	RECEIVED(&client, 2, ND_CANCELED);
 }
 
-TEST(query_follows_the_size_protocol, "OB-11 OB-17 OB-18 OB-19")
+TEST(query_follows_the_size_protocol, "OB-11 OB-17 OB-18 OB-19", &v2_fixture)
 {
 	ND2_ADAPTER_INFO info = { .InfoVersion = 7 };
 	ULONG size = 0;
@@ -175,7 +175,7 @@ TEST(query_follows_the_size_protocol, "OB-11 OB-17 OB-18 OB-19")
 	ck_assert(info.AdapterFlags & ND_ADAPTER_FLAG_LOOPBACK_CONNECTIONS_SUPPORTED);
 }
 
-TEST(notifications_have_an_affinity, "OB-20")
+TEST(notifications_have_an_affinity, "OB-20", &v2_fixture)
 {
 	KAFFINITY mask = 0;
 	USHORT group = 9;
@@ -187,7 +187,7 @@ TEST(notifications_have_an_affinity, "OB-20")
 	ck_assert(group == 0 && mask != 0);
 }
 
-TEST(a_second_life_leaves_no_more_descriptors_than_the_first, "OB-22")
+TEST(a_second_life_leaves_no_more_descriptors_than_the_first, "", &v2_fixture)
 {
 	int descriptors[2];
 

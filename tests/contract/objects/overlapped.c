@@ -40,7 +40,8 @@ static void expect_packet(HANDLE port, const OVERLAPPED *expected, DWORD error)
 	ck_assert_uint_eq(key, KEY);
 }
 
-TEST(a_request_resets_its_event_and_reports_everywhere, "OV-1 OV-2 OV-5 OV-6 OV-10 OV-18")
+TEST(a_request_resets_its_event_and_reports_everywhere, "OV-1 OV-2 OV-5 OV-6 OV-10 OV-18",
+     &v2_fixture)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, KEY, 0);
 	OVERLAPPED ov;
@@ -63,7 +64,7 @@ TEST(a_request_resets_its_event_and_reports_everywhere, "OV-1 OV-2 OV-5 OV-6 OV-
 	CloseHandle(port);
 }
 
-TEST(the_low_bit_suppresses_the_packet, "OV-4")
+TEST(the_low_bit_suppresses_the_packet, "OV-4", &v2_fixture)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, KEY, 0);
 	HANDLE event = CreateEvent(NULL, FALSE, FALSE, NULL);
@@ -77,7 +78,7 @@ TEST(the_low_bit_suppresses_the_packet, "OV-4")
 	CloseHandle(port);
 }
 
-TEST(a_failed_call_reports_nowhere, "OV-8 OV-16")
+TEST(a_failed_call_reports_nowhere, "OV-8 OV-16", &v2_fixture)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, KEY, 0);
 
@@ -93,7 +94,7 @@ TEST(a_failed_call_reports_nowhere, "OV-8 OV-16")
 	CloseHandle(port);
 }
 
-TEST(a_call_that_finishes_at_once_still_pends_and_notifies, "OV-12 OV-13")
+TEST(a_call_that_finishes_at_once_still_pends_and_notifies, "OV-12 OV-13", &v2_fixture)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, KEY, 0);
 
@@ -102,8 +103,8 @@ TEST(a_call_that_finishes_at_once_still_pends_and_notifies, "OV-12 OV-13")
 	CloseHandle(port);
 }
 
-TEST_AT(cancel_and_release_deliver_in_order_before_they_return, "OV-6 OV-21 OV-22 OV-24", ANYWHERE,
-	2)
+TEST(cancel_and_release_deliver_in_order_before_they_return, "OV-6 OV-21 OV-22 OV-24", &v2_fixture,
+     .runs = 2)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, KEY, 0);
 	IND2CompletionQueue *bystander = make_cq(&client, 1);
@@ -125,7 +126,7 @@ TEST_AT(cancel_and_release_deliver_in_order_before_they_return, "OV-6 OV-21 OV-2
 	CloseHandle(port);
 }
 
-TEST(a_connection_request_reports_to_the_listeners_file, "OV-9")
+TEST(a_connection_request_reports_to_the_listeners_file, "OV-9", &v2_fixture)
 {
 	struct node elsewhere = server;
 
@@ -155,7 +156,7 @@ static void note_callback(DWORD status, DWORD bytes, OVERLAPPED *overlapped)
 	__atomic_store_n(&callback_saw.Internal, status, __ATOMIC_RELEASE);
 }
 
-TEST(a_callback_gets_the_raw_status_on_another_thread, "OV-7")
+TEST(a_callback_gets_the_raw_status_on_another_thread, "OV-7", &v2_fixture)
 {
 	ck_assert(BindIoCompletionCallback(client.file, note_callback, 0));
 	ck_assert_ptr_null(CreateIoCompletionPort(client.file, NULL, KEY, 0));
@@ -166,7 +167,7 @@ TEST(a_callback_gets_the_raw_status_on_another_thread, "OV-7")
 	ck_assert(!pthread_equal(callback_thread, pthread_self()));
 }
 
-TEST(the_event_may_be_closed_and_the_overlapped_reused_while_it_pends, "OV-3 OV-25")
+TEST(the_event_may_be_closed_and_the_overlapped_reused_while_it_pends, "OV-3 OV-25", &v2_fixture)
 {
 	client.ov.hEvent = CreateEvent(NULL, FALSE, FALSE, NULL);
 	PENDS(start(&client.ov));
@@ -185,7 +186,7 @@ static void *wait_for(void *overlapped)
 	return CONTEXT((ULONG)IND2CompletionQueue_GetOverlappedResult(client.cq, overlapped, TRUE));
 }
 
-TEST(waiting_does_not_trust_the_event, "OV-19")
+TEST(waiting_does_not_trust_the_event, "OV-19", &v2_fixture)
 {
 	OVERLAPPED ovs[2] = { { .hEvent = CreateEvent(NULL, TRUE, FALSE, NULL) } };
 	pthread_t threads[2];
@@ -211,7 +212,7 @@ static void *succeed_in_thread(void *unused)
 	return unused;
 }
 
-TEST(a_request_that_races_a_cancel_completes_once, "OV-23")
+TEST(a_request_that_races_a_cancel_completes_once, "OV-23", &v2_fixture)
 {
 	HANDLE port = CreateIoCompletionPort(client.file, NULL, KEY, 0);
 

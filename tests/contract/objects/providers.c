@@ -54,7 +54,7 @@ static ULONG count_of(IUnknown *object)
 
 static void choose_transport(void)
 {
-	setenv("ND_TRANSPORT", test_transport(), true);
+	setenv("ND_TRANSPORT", transport.name, true);
 	setenv("ND_LOG", "off", false);
 }
 
@@ -63,11 +63,10 @@ static void expect_nothing_alive(void)
 	EXPECT(DllCanUnloadNow(), S_OK);
 }
 
-/* None of them calls NdStartup, since programs that load providers themselves do not. */
-#define PROVIDER_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ANYWHERE, runs, choose_transport, expect_nothing_alive)
+/* No test here calls NdStartup, since programs that load providers themselves do not. */
+static const struct fixture fixture = { choose_transport, expect_nothing_alive };
 
-PROVIDER_TEST(either_provider_comes_directly_or_from_the_factory, "OB-2 OB-14", 4)
+TEST(either_provider_comes_directly_or_from_the_factory, "OB-2 OB-14", &fixture, .runs = 4)
 {
 	const bool is_v2 = run & 1;
 	IUnknown *provider = create_provider(is_v2, run & 2);
@@ -81,7 +80,7 @@ PROVIDER_TEST(either_provider_comes_directly_or_from_the_factory, "OB-2 OB-14", 
 	ck_assert_uint_eq(release(provider), 0);
 }
 
-PROVIDER_TEST(an_open_adapter_counts_as_a_reference_to_its_provider, "OB-1 OB-4", 2)
+TEST(an_open_adapter_counts_as_a_reference_to_its_provider, "OB-1 OB-4", &fixture, .runs = 2)
 {
 	IUnknown *provider = create_provider(run, true);
 	IUnknown *other = create_provider(run, true);
@@ -137,8 +136,8 @@ static void start_as_libfabric(IClassFactory **factory, IND2Provider **provider,
 /* Each letter releases the provider or the next adapter. */
 static const char *const shutdowns[] = { "pppaaa", "papapa", "apapap", "aaappp" };
 
-PROVIDER_TEST(libfabric_may_release_the_provider_once_for_each_adapter, "OB-1 OB-14",
-	      COUNT_OF(shutdowns))
+TEST(libfabric_may_release_the_provider_once_for_each_adapter, "OB-1 OB-14", &fixture,
+     .runs = COUNT_OF(shutdowns))
 {
 	for (int round = 0; round < 2; round++) {
 		IND2Adapter *adapters[ADAPTERS];
@@ -161,7 +160,7 @@ PROVIDER_TEST(libfabric_may_release_the_provider_once_for_each_adapter, "OB-1 OB
 	}
 }
 
-PROVIDER_TEST(releasing_a_dead_provider_does_nothing_and_its_memory_is_reused, "OB-1", 2)
+TEST(releasing_a_dead_provider_does_nothing_and_its_memory_is_reused, "OB-1", &fixture, .runs = 2)
 {
 	IUnknown *provider = create_provider(run, false);
 

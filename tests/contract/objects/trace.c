@@ -26,9 +26,9 @@ static void open_warned(void)
 	fixture_open();
 }
 
-#define WARNED_TEST(name, place) TEST_WITH(name, "", place, 1, open_warned, fixture_close)
+static const struct fixture fixture = { open_warned, fixture_close };
 
-WARNED_TEST(a_correct_program_hears_nothing, ANYWHERE)
+TEST(a_correct_program_hears_nothing, "", &fixture)
 {
 	ULONG size = 0;
 
@@ -38,7 +38,7 @@ WARNED_TEST(a_correct_program_hears_nothing, ANYWHERE)
 	ck_assert_int_eq(log_count("\n"), 0);
 }
 
-WARNED_TEST(each_refusal_has_one_line_with_method_status_and_cause, ANYWHERE)
+TEST(each_refusal_has_one_line_with_method_status_and_cause, "", &fixture)
 {
 	ND2_SGE sges[NODE_SGES + 1] = { 0 };
 	void *made;
@@ -55,7 +55,7 @@ WARNED_TEST(each_refusal_has_one_line_with_method_status_and_cause, ANYWHERE)
 	ck_assert_int_eq(log_count("\n"), 4);
 }
 
-WARNED_TEST(a_failed_result_says_where_its_buffer_ends, ANYWHERE)
+TEST(a_failed_result_says_where_its_buffer_ends, "", &fixture)
 {
 	IND2MemoryRegion *region = make_region(&client, client.buffer, 1024, 0);
 	const UINT32 token = IND2MemoryRegion_GetLocalToken(region);
@@ -65,18 +65,18 @@ WARNED_TEST(a_failed_result_says_where_its_buffer_ends, ANYWHERE)
 	OK(IND2QueuePair_Send(client.qp, CONTEXT(2), &(ND2_SGE){ client.buffer + 8, 1024, token },
 			      1, 0));
 	SENT(&client, 2, BAD_TOKEN_STATUS);
-	if (!test_flushes_bad_sends())
+	if (!transport.flushes_bad_sends)
 		ONCE("Send of 1024 bytes with context 0x2 failed with ND_ACCESS_VIOLATION: ");
-	if (test_flushes_bad_sends())
+	if (transport.flushes_bad_sends)
 		ONCE("may have a bad local token");
-	else if (test_on_verbs())
+	else if (transport.is_device)
 		ONCE("its buffer is not within the region of its token");
 	else
 		ONCE("buffer ends 8 bytes past region 0x%x\n", token);
 	RELEASE(region);
 }
 
-WARNED_TEST(the_target_says_why_it_refuses_a_write, ON_SOFTWARE)
+TEST(the_target_says_why_it_refuses_a_write, "", &fixture, .place = ON_SOFTWARE)
 {
 	const ND2_SGE sge = node_sge(&client, 0, 8);
 
@@ -88,7 +88,7 @@ WARNED_TEST(the_target_says_why_it_refuses_a_write, ON_SOFTWARE)
 	ONCE("token 0x%x does", IND2MemoryRegion_GetRemoteToken(server.region));
 }
 
-WARNED_TEST(a_flush_has_one_line_for_its_queue, ANYWHERE)
+TEST(a_flush_has_one_line_for_its_queue, "", &fixture)
 {
 	fixture_reach(CONNECTED);
 	for (int i = 1; i <= 3; i++)
@@ -97,7 +97,7 @@ WARNED_TEST(a_flush_has_one_line_for_its_queue, ANYWHERE)
 	ONCE("Receive with context 0x1, and 2 behind it, flushed with ND_CANCELED");
 }
 
-TEST_WITH(a_timeout_that_passes_for_success_is_named, "CM-8", ANYWHERE, 2, NULL, pair_close)
+TEST(a_timeout_that_passes_for_success_is_named, "CM-8", &unstarted_fixture, .runs = 2)
 {
 	const char *status = run ? "WV_TIMEOUT" : "ND_TIMEOUT";
 
@@ -105,31 +105,31 @@ TEST_WITH(a_timeout_that_passes_for_success_is_named, "CM-8", ANYWHERE, 2, NULL,
 	setenv("ND_FAULT", "lose-request", true);
 	setenv("ND_CONNECT_TIMEOUT_MS", "10", true);
 	library_start();
-	pair_open(run ? &face_of_winverbs : &face_of_v1);
-	pair_dial("");
-	AWAIT(&caller.ov, ND_TIMEOUT);
+	pair_open(run ? &api_winverbs : &api_v1);
+	pair_send_request("");
+	AWAIT(&client.ov, ND_TIMEOUT);
 	ONCE("ND_FAULT injects lose-request@1\n");
 	ONCE("::Connect completed with %s: ", status);
 	ONCE("did not answer; ND_CONNECT_TIMEOUT_MS is 10, and this is a success code\n");
-	ck_assert(FAILED(api->complete(&caller.end, &caller.ov)));
+	ck_assert(FAILED(api->complete(&client.end, &client.ov)));
 	ONCE(": called after Connect timed out: %s is a success code\n", status);
-	ck_assert(FAILED(party_post(&caller, Nd2RequestTypeSend)));
+	ck_assert(FAILED(pair_post(&client, Nd2RequestTypeSend)));
 	ONCE(": Send posted after Connect timed out: %s is a success code\n", status);
 	ck_assert_int_eq(log_count("\n"), 4);
 }
 
-TEST_WITH(a_blocking_call_has_one_line_too, "OV-16", ANYWHERE, 1, NULL, pair_close)
+TEST(a_blocking_call_has_one_line_too, "OV-16", &unstarted_fixture)
 {
 	capture_log("warn");
 	setenv("ND_FAULT", "refuse", true);
 	library_start();
-	pair_open(&face_of_winverbs);
-	EXPECT(api->connect(&caller.end, &listener_address, "nothing", NULL),
+	pair_open(&api_winverbs);
+	EXPECT(api->connect(&client.end, &listener_address, "nothing", NULL),
 	       ND_CONNECTION_REFUSED);
 	ONCE("WV_CONNECTION_REFUSED");
 }
 
-WARNED_TEST(a_pending_overlapped_is_not_to_be_used_again, ANYWHERE)
+TEST(a_pending_overlapped_is_not_to_be_used_again, "", &fixture)
 {
 	PENDS(IND2CompletionQueue_Notify(client.cq, ND_CQ_NOTIFY_ANY, &client.ov));
 	OK(IND2CompletionQueue_CancelOverlappedRequests(client.cq));
@@ -141,7 +141,7 @@ WARNED_TEST(a_pending_overlapped_is_not_to_be_used_again, ANYWHERE)
 	     (void *)&client.ov);
 }
 
-WARNED_TEST(the_last_cleanup_lists_what_is_alive, ANYWHERE)
+TEST(the_last_cleanup_lists_what_is_alive, "", &fixture)
 {
 	node_close(&server);
 	/* The QP keeps it working, but the program has let it go. */
@@ -155,7 +155,7 @@ WARNED_TEST(the_last_cleanup_lists_what_is_alive, ANYWHERE)
 	ck_assert_int_eq(log_count("alive"), 4);
 }
 
-BARE_TEST(a_missing_startup_is_named, "")
+TEST(a_missing_startup_is_named, "", NULL)
 {
 	const union address local = suite_address(AF_INET, false);
 	void *adapter;
@@ -166,7 +166,7 @@ BARE_TEST(a_missing_startup_is_named, "")
 	ONCE("NdOpenAdapter failed with ND_DEVICE_NOT_READY: NdStartup has not been called\n");
 }
 
-TEST_WITH(the_trace_has_each_state_and_escapes_the_peer, "", ANYWHERE, 1, NULL, fixture_close)
+TEST(the_trace_has_each_state_and_escapes_the_peer, "", &unstarted_fixture)
 {
 	static const char data[] = "a\n\"\\\0\x9b%s";
 
@@ -180,7 +180,7 @@ TEST_WITH(the_trace_has_each_state_and_escapes_the_peer, "", ANYWHERE, 1, NULL, 
 	ONCE("RepSent + ready -> Connected, with ");
 }
 
-TEST_WITH(a_log_that_nobody_reads_raises_no_signal, "", ON_SHM, 1, NULL, NULL)
+TEST(a_log_that_nobody_reads_raises_no_signal, "", NULL, .place = ON_SHM)
 {
 	const int usual = dup(STDERR_FILENO);
 	int ends[2];

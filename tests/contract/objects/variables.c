@@ -10,10 +10,8 @@ static const struct {
 	{ "\tNo", false },   { "none", false }, { "Disable", false },
 };
 
-#define SWITCH_TEST(name, place, set_up, tear_down) \
-	TEST_WITH(name, "OB-21", place, COUNT_OF(switches), set_up, tear_down)
-
-SWITCH_TEST(direct_access_follows_its_switch, ON_SHM | NOT_EMULATED, NULL, NULL)
+TEST(direct_access_follows_its_switch, "OB-30", NULL, .place = ON_SHM | NOT_EMULATED,
+     .runs = COUNT_OF(switches))
 {
 	setenv("ND_SHM_DIRECT", switches[run].text, true);
 	library_start();
@@ -23,7 +21,8 @@ SWITCH_TEST(direct_access_follows_its_switch, ON_SHM | NOT_EMULATED, NULL, NULL)
 	netdirect_free(block);
 }
 
-SWITCH_TEST(the_crc_follows_its_switch, ON_TCP, NULL, fixture_close)
+TEST(the_crc_follows_its_switch, "OB-30", &unstarted_fixture, .place = ON_TCP,
+     .runs = COUNT_OF(switches))
 {
 	capture_log("info");
 	setenv("ND_TCP_CRC", switches[run].text, true);
@@ -44,8 +43,8 @@ static const struct {
 };
 
 /* A connection over tcp has lines at info and at debug. */
-TEST_WITH(the_log_takes_the_usual_names_of_its_levels, "OB-21", ON_TCP, COUNT_OF(log_values), NULL,
-	  fixture_close)
+TEST(the_log_takes_the_usual_names_of_its_levels, "OB-30", &unstarted_fixture, .place = ON_TCP,
+     .runs = COUNT_OF(log_values))
 {
 	const union address stranger = address_of("198.51.100.7");
 	void *adapter;
@@ -87,7 +86,7 @@ static const char *const limits[][3] = {
 	{ "ND_FAULT", "0", "1" },
 };
 
-BARE_TEST(times_and_counts_may_have_units, "OB-21")
+TEST(times_and_counts_may_have_units, "OB-30", NULL)
 {
 	setenv("ND_LOG", "off", true);
 	for (int i = 0; i < COUNT_OF(limits); i++) {

@@ -58,8 +58,10 @@ static void expect_results(struct node *node, enum follower follower)
 	ck_assert_int_eq(sent, reads + 1);
 }
 
-TEST_WITH(requests_behind_reads_do_not_hold_up_the_responses, "DT-9 DT-11 DT-13", ANYWHERE,
-	  FOLLOWERS, fixture_open, close_all)
+static const struct fixture fixture = { fixture_open, close_all };
+
+TEST(requests_behind_reads_do_not_hold_up_the_responses, "DT-9 DT-11 DT-13", &fixture,
+     .runs = FOLLOWERS)
 {
 	struct node *nodes[] = { &client, &server };
 	IND2MemoryRegion *sources[2];

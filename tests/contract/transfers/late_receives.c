@@ -3,39 +3,37 @@
 
 #include <sys/param.h>
 
-#define ND_FACES 2
+#define ND_APIS 2
 #define LATE_MS 5
 
-static const struct face *nd_face(int run)
+static const struct api *nd_api(int run)
 {
-	return run % ND_FACES ? &face_of_v1 : &face_of_v2;
+	return run % ND_APIS ? &api_v1 : &api_v2;
 }
 
 static void connect_with_timeout(int run, const char *timeout)
 {
 	if (timeout)
 		library_set("ND_RNR_TIMEOUT_MS", timeout);
-	pair_open(nd_face(run));
+	pair_open(nd_api(run));
 	pair_connect();
 }
 
-#define LATE_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, NOT_ON_RNIC, runs, library_start, pair_close)
-
-LATE_TEST(a_send_waits_for_a_late_receive_in_either_direction, "DT-28", ND_FACES)
+TEST(a_send_waits_for_a_late_receive_in_either_direction, "DT-28", &started_fixture,
+     .place = NOT_ON_RNIC, .runs = ND_APIS)
 {
 	connect_with_timeout(run, NULL);
 	/* The waits add up to more than the timeout, which each message has for itself. */
 	for (int round = 0; round < 6; round++) {
-		struct party *from = round % 2 ? &callee : &caller;
-		struct party *to = round % 2 ? &caller : &callee;
+		struct node *from = round % 2 ? &server : &client;
+		struct node *to = round % 2 ? &client : &server;
 
-		OK(party_post(from, Nd2RequestTypeSend));
+		OK(pair_post(from, Nd2RequestTypeSend));
 		sleep_ms(round < 2 ? LATE_MS : 300);
 		ck_assert_ptr_null(api->poll(&from->end));
-		OK(party_post(to, Nd2RequestTypeReceive));
-		OK(party_result(to, Nd2RequestTypeReceive));
-		OK(party_result(from, Nd2RequestTypeSend));
+		OK(pair_post(to, Nd2RequestTypeReceive));
+		OK(pair_result(to, Nd2RequestTypeReceive));
+		OK(pair_result(from, Nd2RequestTypeSend));
 	}
 }
 
@@ -45,33 +43,34 @@ static const struct {
 	uint64_t most_ms;
 } waits[] = { { NULL, 900, 3000 }, { "0", 0, 900 }, { " 250 ", 200, 900 } };
 
-LATE_TEST(a_send_that_finds_no_receive_fails_when_its_time_is_up, "DT-25 DT-28",
-	  ND_FACES *COUNT_OF(waits))
+TEST(a_send_that_finds_no_receive_fails_when_its_time_is_up, "DT-25 DT-28", &started_fixture,
+     .place = NOT_ON_RNIC, .runs = ND_APIS * COUNT_OF(waits))
 {
-	connect_with_timeout(run, waits[run / ND_FACES].timeout);
+	connect_with_timeout(run, waits[run / ND_APIS].timeout);
 
 	const uint64_t started = now_ms();
-	OK(party_post(&caller, Nd2RequestTypeSend));
-	EXPECT(party_result(&caller, Nd2RequestTypeSend),
-	       api == &face_of_v1 ? ND_TIMEOUT : ND_IO_TIMEOUT);
-	ck_assert_uint_ge(now_ms() - started, waits[run / ND_FACES].least_ms);
-	ck_assert_uint_le(now_ms() - started, waits[run / ND_FACES].most_ms);
-	ck_assert_ptr_null(api->poll(&callee.end));
+	OK(pair_post(&client, Nd2RequestTypeSend));
+	EXPECT(pair_result(&client, Nd2RequestTypeSend),
+	       api == &api_v1 ? ND_TIMEOUT : ND_IO_TIMEOUT);
+	ck_assert_uint_ge(now_ms() - started, waits[run / ND_APIS].least_ms);
+	ck_assert_uint_le(now_ms() - started, waits[run / ND_APIS].most_ms);
+	ck_assert_ptr_null(api->poll(&server.end));
 }
 
-LATE_TEST(the_wait_for_a_receive_can_be_endless, "DT-28", 1)
+TEST(the_wait_for_a_receive_can_be_endless, "DT-28", &started_fixture, .place = NOT_ON_RNIC)
 {
 	connect_with_timeout(run, "Infinite");
-	OK(party_post(&caller, Nd2RequestTypeSend));
+	OK(pair_post(&client, Nd2RequestTypeSend));
 	sleep_ms(1500);
-	ck_assert_ptr_null(api->poll(&caller.end));
-	OK(party_post(&callee, Nd2RequestTypeReceive));
-	OK(party_result(&callee, Nd2RequestTypeReceive));
-	OK(party_result(&caller, Nd2RequestTypeSend));
+	ck_assert_ptr_null(api->poll(&client.end));
+	OK(pair_post(&server, Nd2RequestTypeReceive));
+	OK(pair_result(&server, Nd2RequestTypeReceive));
+	OK(pair_result(&client, Nd2RequestTypeSend));
 }
 
 /* A card's pause between two retries is what a receive that is only just late costs. */
-TEST_AT(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", NOT_ON_RNIC, 1)
+TEST(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", &v2_fixture,
+     .place = NOT_ON_RNIC)
 {
 	uint64_t shortest_ms = UINT64_MAX;
 
@@ -90,9 +89,10 @@ TEST_AT(a_receive_that_is_just_late_costs_far_less_than_the_timeout, "DT-28", NO
 }
 
 /* Such a program has one buffer, and can post its receive only when its own Send has ended. */
-TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", NOT_ON_RNIC, 3)
+TEST(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", &v2_fixture,
+     .place = NOT_ON_RNIC, .runs = 3)
 {
-	const ULONG size = (ULONG[]){ 8, 100000, test_on_verbs() ? 1 << 20 : 40 << 20 }[run];
+	const ULONG size = (ULONG[]){ 8, 100000, transport.is_slow ? 1 << 20 : 40 << 20 }[run];
 	uint8_t *from = malloc(size);
 	uint8_t *to = calloc(1, size);
 	IND2MemoryRegion *source = make_region(&server, from, size, 0);
@@ -121,7 +121,8 @@ TEST_AT(a_message_that_waits_does_not_hold_up_the_receivers_own_sends, "DT-28", 
 }
 
 /* On tcp, a long burst shares confirmations, and these lie behind the message that waits. */
-TEST_AT(a_message_that_waits_does_not_hold_up_the_sends_before_it, "DT-25 DT-28", NOT_ON_RNIC, 1)
+TEST(a_message_that_waits_does_not_hold_up_the_sends_before_it, "DT-25 DT-28", &v2_fixture,
+     .place = NOT_ON_RNIC)
 {
 	library_set("ND_RNR_TIMEOUT_MS", "infinite");
 	fixture_reach(CONNECTED);
@@ -135,7 +136,7 @@ TEST_AT(a_message_that_waits_does_not_hold_up_the_sends_before_it, "DT-25 DT-28"
 	fixture_exchange();
 }
 
-TEST_AT(a_message_that_waits_does_not_hide_a_refusal, "DT-25 DT-28", ON_SOFTWARE, 1)
+TEST(a_message_that_waits_does_not_hide_a_refusal, "DT-25 DT-28", &v2_fixture, .place = ON_SOFTWARE)
 {
 	const ULONG size = 100 << 20;
 	uint8_t *data = calloc(1, size);

@@ -13,9 +13,6 @@ static void open_receiving(void)
 	fixture_reach(CONNECTED);
 }
 
-#define RECEIVING_TEST(name, rules) \
-	TEST_WITH(name, rules, ANYWHERE, 1, open_receiving, fixture_close)
-
 static HRESULT notify(ULONG type, OVERLAPPED *overlapped)
 {
 	return IND2CompletionQueue_Notify(server.cq, type, overlapped);
@@ -29,7 +26,9 @@ static void deliver(ULONG flags)
 	node_await_arrival(&client);
 }
 
-RECEIVING_TEST(results_come_oldest_first_and_all_that_are_there, "DT-19")
+static const struct fixture fixture = { open_receiving, fixture_close };
+
+TEST(results_come_oldest_first_and_all_that_are_there, "DT-19", &fixture)
 {
 	ND2_RESULT results[NODE_DEPTH];
 
@@ -43,7 +42,7 @@ RECEIVING_TEST(results_come_oldest_first_and_all_that_are_there, "DT-19")
 		ck_assert_ptr_eq(results[i].RequestContext, CONTEXT(i));
 }
 
-RECEIVING_TEST(any_waits_for_the_next_result_and_consumes_none, "DT-20 DT-22 OV-8")
+TEST(any_waits_for_the_next_result_and_consumes_none, "DT-20 DT-22 OV-8", &fixture)
 {
 	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[0]));
 	STAYS_PENDING(&waiters[0]);
@@ -52,7 +51,7 @@ RECEIVING_TEST(any_waits_for_the_next_result_and_consumes_none, "DT-20 DT-22 OV-
 	RECEIVED(&server, 0, ND_SUCCESS);
 }
 
-RECEIVING_TEST(an_unread_result_fires_once, "DT-21")
+TEST(an_unread_result_fires_once, "DT-21", &fixture)
 {
 	deliver(0);
 	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[0]));
@@ -63,7 +62,7 @@ RECEIVING_TEST(an_unread_result_fires_once, "DT-21")
 	AWAIT(&waiters[0], ND_SUCCESS);
 }
 
-RECEIVING_TEST(a_result_that_was_read_does_not_fire, "DT-21")
+TEST(a_result_that_was_read_does_not_fire, "DT-21", &fixture)
 {
 	deliver(0);
 	RECEIVED(&server, 0, ND_SUCCESS);
@@ -71,7 +70,7 @@ RECEIVING_TEST(a_result_that_was_read_does_not_fire, "DT-21")
 	STAYS_PENDING(&waiters[0]);
 }
 
-RECEIVING_TEST(solicited_waits_for_the_flag_or_a_failure, "DT-20 DT-21")
+TEST(solicited_waits_for_the_flag_or_a_failure, "DT-20 DT-21", &fixture)
 {
 	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
 	deliver(0);
@@ -88,7 +87,7 @@ RECEIVING_TEST(solicited_waits_for_the_flag_or_a_failure, "DT-20 DT-21")
 	AWAIT(&waiters[0], ND_SUCCESS);
 }
 
-RECEIVING_TEST(any_widens_solicited_but_not_errors, "DT-20 DT-22 OV-21 OV-24")
+TEST(any_widens_solicited_but_not_errors, "DT-20 DT-22 OV-21 OV-24", &fixture)
 {
 	PENDS(notify(ND_CQ_NOTIFY_SOLICITED, &waiters[0]));
 	PENDS(notify(ND_CQ_NOTIFY_ANY, &waiters[1]));
@@ -104,7 +103,7 @@ RECEIVING_TEST(any_widens_solicited_but_not_errors, "DT-20 DT-22 OV-21 OV-24")
 }
 
 /* The peer refuses the Read some time after the Notify has begun to wait. */
-TEST_AT(a_failed_send_request_counts_as_solicited, "DT-20 DT-25", ANYWHERE, 1)
+TEST(a_failed_send_request_counts_as_solicited, "DT-20 DT-25", &v2_fixture)
 {
 	const ND2_SGE sge = node_sge(&server, 0, 8);
 
@@ -114,10 +113,10 @@ TEST_AT(a_failed_send_request_counts_as_solicited, "DT-20 DT-25", ANYWHERE, 1)
 	OK(IND2QueuePair_Read(server.qp, CONTEXT(1), &sge, 1, (uintptr_t)client.buffer, 0x1234, 0));
 	AWAIT(&waiters[0], ND_SUCCESS);
 	expect_result(HERE, &server, Nd2RequestTypeRead, 1,
-		      test_on_rnic() ? ND_CANCELED : ND_ACCESS_VIOLATION);
+		      transport.completes_on_transmit ? ND_CANCELED : ND_ACCESS_VIOLATION);
 }
 
-TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
+TEST(overflow_ends_the_waits_and_the_qp, "DT-23", &v2_fixture, .runs = 2)
 {
 	RELEASE(server.qp);
 	RELEASE(server.cq);
@@ -136,7 +135,7 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 		if (next_result(client.cq).Status != ND_SUCCESS)
 			break;
 		/* There nothing else keeps the sender from running ahead. */
-		if (test_on_rnic())
+		if (transport.lacks_rnr_wait)
 			sleep_ms(QUIET_MS / 10);
 	}
 	if (!run)
@@ -145,7 +144,7 @@ TEST_AT(overflow_ends_the_waits_and_the_qp, "DT-23", ANYWHERE, 2)
 	COMPLETES(notify(ND_CQ_NOTIFY_ANY, &waiters[0]), &waiters[0], ND_BUFFER_OVERFLOW);
 }
 
-TEST(the_flag_says_whether_a_cq_can_be_resized, "DT-24 OB-19")
+TEST(the_flag_says_whether_a_cq_can_be_resized, "DT-24 OB-19", &v2_fixture)
 {
 	const bool resizes = test_has(NEEDS_CQ_RESIZE);
 
@@ -154,10 +153,8 @@ TEST(the_flag_says_whether_a_cq_can_be_resized, "DT-24 OB-19")
 	       resizes ? ND_SUCCESS : ND_NOT_SUPPORTED);
 }
 
-#define RESIZING_TEST(name, rules) \
-	TEST_WITH(name, rules, ANYWHERE | NEEDS_CQ_RESIZE, 1, open_receiving, fixture_close)
-
-RESIZING_TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19")
+TEST(resize_keeps_the_results_and_refuses_to_drop_any, "DT-18 DT-24 OB-19", &fixture,
+     .place = ANYWHERE | NEEDS_CQ_RESIZE)
 {
 	ck_assert(server.info.AdapterFlags & ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED);
 	EXPECT(IND2CompletionQueue_Resize(server.cq, 0), ND_INVALID_PARAMETER);
@@ -187,7 +184,7 @@ static void *keep_resizing(void *unused)
 	return unused;
 }
 
-RESIZING_TEST(resize_loses_nothing_under_traffic, "DT-24")
+TEST(resize_loses_nothing_under_traffic, "DT-24", &fixture, .place = ANYWHERE | NEEDS_CQ_RESIZE)
 {
 	pthread_t thread;
 
@@ -206,7 +203,7 @@ RESIZING_TEST(resize_loses_nothing_under_traffic, "DT-24")
 	ck_assert_int_eq(pthread_join(thread, NULL), 0);
 }
 
-TEST(each_queue_reports_to_its_own_cq, "DT-1 DT-2")
+TEST(each_queue_reports_to_its_own_cq, "DT-1 DT-2", &v2_fixture)
 {
 	struct node receiving = client;
 	const ND2_SGE two[] = { node_sge(&client, 0, 4), node_sge(&client, 8, 4) };
@@ -227,7 +224,7 @@ TEST(each_queue_reports_to_its_own_cq, "DT-1 DT-2")
 	RELEASE(receiving.cq);
 }
 
-TEST(one_cq_serves_many_qps_after_they_have_been_idle, "DT-1 DT-19")
+TEST(one_cq_serves_many_qps_after_they_have_been_idle, "DT-1 DT-19", &v2_fixture)
 {
 	enum {
 		PAIRS = 12
@@ -264,7 +261,7 @@ TEST(one_cq_serves_many_qps_after_they_have_been_idle, "DT-1 DT-19")
 	}
 }
 
-TEST(results_outlive_their_qp, "DT-19 OB-4")
+TEST(results_outlive_their_qp, "DT-19 OB-4", &v2_fixture)
 {
 	OK(node_receive(&client, 1, 0, 8));
 	OK(IND2QueuePair_Flush(client.qp));
@@ -276,7 +273,7 @@ TEST(results_outlive_their_qp, "DT-19 OB-4")
 static void *volley(void *argument)
 {
 	struct node *node = argument;
-	const int rounds = test_on_verbs() ? 1000 : 10000;
+	const int rounds = transport.is_slow ? 1000 : 10000;
 	int received = 0;
 
 	while (received < rounds) {
@@ -297,7 +294,7 @@ static void *volley(void *argument)
 	return NULL;
 }
 
-RECEIVING_TEST(no_wake_up_is_lost, "DT-21 OV-19")
+TEST(no_wake_up_is_lost, "DT-21 OV-19", &fixture)
 {
 	pthread_t thread;
 
@@ -309,7 +306,7 @@ RECEIVING_TEST(no_wake_up_is_lost, "DT-21 OV-19")
 }
 
 /* A burst may put its fence off, so the library has to finish what the sender leaves. */
-RECEIVING_TEST(the_tail_of_a_burst_wakes_a_sleeper_though_the_sender_makes_no_call, "DT-21 OV-8")
+TEST(the_tail_of_a_burst_wakes_a_sleeper_though_the_sender_makes_no_call, "DT-21 OV-8", &fixture)
 {
 	for (int lap = 0; lap < 50; lap++) {
 		ND2_RESULT result;

@@ -12,10 +12,9 @@ static void open_for_both(void)
 	token = IND2MemoryRegion_GetRemoteToken(target_region);
 }
 
-#define TARGET_TEST(name, rules, runs) \
-	TEST_WITH(name, rules, ANYWHERE, runs, open_for_both, target_close)
+static const struct fixture fixture = { open_for_both, target_close };
 
-TARGET_TEST(every_size_works_up_to_the_very_edge, "DT-7 DT-13 DT-15 DT-16 OB-19", 1)
+TEST(every_size_works_up_to_the_very_edge, "DT-7 DT-13 DT-15 DT-16 OB-19", &fixture)
 {
 	static const ULONG sizes[] = { 1,    2,	    31,	   32,	  33,	 48,	     49,
 				       4096, 32768, 32769, 32800, 32801, TARGET_SIZE };
@@ -32,7 +31,7 @@ TARGET_TEST(every_size_works_up_to_the_very_edge, "DT-7 DT-13 DT-15 DT-16 OB-19"
 	NO_RESULT(&server);
 }
 
-TARGET_TEST(lists_gather_and_scatter_and_may_be_empty, "DT-4 DT-6 DT-7 DT-10", 1)
+TEST(lists_gather_and_scatter_and_may_be_empty, "DT-4 DT-6 DT-7 DT-10", &fixture)
 {
 	ND2_SGE sges[NODE_SGES + 1] = { node_sge(&client, 70000, 40000), node_sge(&client, 0, 0),
 					node_sge(&client, 5, 1) };
@@ -61,8 +60,8 @@ TARGET_TEST(lists_gather_and_scatter_and_may_be_empty, "DT-4 DT-6 DT-7 DT-10", 1
 	READ(4, ND_SUCCESS);
 }
 
-TEST_WITH(writes_take_effect_before_later_sends_and_reads, "DT-8 DT-10 DT-11 DT-12",
-	  ANYWHERE | NEEDS_INLINE, 1, open_for_both, target_close)
+TEST(writes_take_effect_before_later_sends_and_reads, "DT-8 DT-10 DT-11 DT-12", &fixture,
+     .place = ANYWHERE | NEEDS_INLINE)
 {
 	for (uint32_t lap = 0; lap < 20; lap++) {
 		uint8_t data[NODE_INLINE];
@@ -88,7 +87,7 @@ TEST_WITH(writes_take_effect_before_later_sends_and_reads, "DT-8 DT-10 DT-11 DT-
 	}
 }
 
-TARGET_TEST(an_empty_read_owes_nothing_to_the_requests_before_it, "DT-4 DT-7", 1)
+TEST(an_empty_read_owes_nothing_to_the_requests_before_it, "DT-4 DT-7", &fixture)
 {
 	/* Enough to go round the device's ring. */
 	for (int i = 0; i < 4 * NODE_DEPTH; i++) {
@@ -100,7 +99,7 @@ TARGET_TEST(an_empty_read_owes_nothing_to_the_requests_before_it, "DT-4 DT-7", 1
 	expect_readable(target, 8, token);
 }
 
-TARGET_TEST(a_fence_waits_for_the_reads_before_it, "DT-9", 1)
+TEST(a_fence_waits_for_the_reads_before_it, "DT-9", &fixture)
 {
 	for (uint32_t lap = 0; lap < 5; lap++) {
 		fill_pattern(target, TARGET_SIZE, lap);
@@ -116,7 +115,7 @@ TARGET_TEST(a_fence_waits_for_the_reads_before_it, "DT-9", 1)
 }
 
 /* Each side's responses fill its ring, while it has to take the other's. */
-TEST(reads_beyond_the_limit_wait_their_turn_in_both_directions, "DT-11 DT-13 DT-14")
+TEST(reads_beyond_the_limit_wait_their_turn_in_both_directions, "DT-11 DT-13 DT-14", &v2_fixture)
 {
 	enum {
 		COUNT = 300,
@@ -150,7 +149,7 @@ TEST(reads_beyond_the_limit_wait_their_turn_in_both_directions, "DT-11 DT-13 DT-
 	}
 }
 
-TEST(a_read_works_though_the_limits_are_zero, "CM-39 DT-13")
+TEST(a_read_works_though_the_limits_are_zero, "CM-39 DT-13", &v2_fixture)
 {
 	IND2MemoryRegion *source =
 		make_region(&server, server.buffer, 100, ND_MR_FLAG_ALLOW_REMOTE_READ);
@@ -186,7 +185,7 @@ static void *spin_on_last_byte(void *unused)
 	return unused;
 }
 
-TARGET_TEST(the_last_byte_lands_last_while_the_target_makes_no_call, "DT-13 DT-17", 1)
+TEST(the_last_byte_lands_last_while_the_target_makes_no_call, "DT-13 DT-17", &fixture)
 {
 	pthread_t thread;
 
@@ -212,8 +211,8 @@ enum fault {
 	FAULTS
 };
 
-TARGET_TEST(a_bad_access_fails_both_sides_and_touches_nothing, "DT-25 DT-26 DT-27 DT-38 OB-16",
-	    2 * FAULTS)
+TEST(a_bad_access_fails_both_sides_and_touches_nothing, "DT-25 DT-26 DT-27 DT-38 OB-16", &fixture,
+     .runs = 2 * FAULTS)
 {
 	const bool writes = run % 2;
 	const ULONG other_right =
@@ -254,7 +253,7 @@ TARGET_TEST(a_bad_access_fails_both_sides_and_touches_nothing, "DT-25 DT-26 DT-2
 	node_close(&stranger);
 }
 
-TARGET_TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", 1)
+TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", &fixture)
 {
 	OK(read_from(1, target, 8, token, 0));
 	OK(write_to(2, target, 8, token, ND_OP_FLAG_READ_FENCE));
@@ -263,7 +262,7 @@ TARGET_TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", 1)
 	READ(1, ND_SUCCESS);
 	WROTE(2, ND_SUCCESS);
 	/* On an RNIC it has succeeded by leaving, or is flushed when the connection ends. */
-	if (test_on_rnic()) {
+	if (transport.completes_on_transmit) {
 		EXPECT(next_result(client.cq).Status, ND_CANCELED);
 		return;
 	}
@@ -272,7 +271,7 @@ TARGET_TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", 1)
 }
 
 /* More than the ring holds, so that responses are still to come when the fault is found. */
-TEST_WITH(reads_before_a_fault_succeed, "DT-11 DT-26", ON_SHM, 2, open_for_both, target_close)
+TEST(reads_before_a_fault_succeed, "DT-11 DT-26", &fixture, .place = ON_SHM, .runs = 2)
 {
 	for (int i = 0; i < 40; i++)
 		OK(read_from(i, target, TARGET_SIZE, token, 0));
@@ -282,7 +281,7 @@ TEST_WITH(reads_before_a_fault_succeed, "DT-11 DT-26", ON_SHM, 2, open_for_both,
 	EXPECT(next_result(client.cq).Status, run ? ND_IO_TIMEOUT : ND_ACCESS_VIOLATION);
 }
 
-TARGET_TEST(a_read_needs_local_write_and_a_write_a_valid_token, "DT-25 DT-37", 2)
+TEST(a_read_needs_local_write_and_a_write_a_valid_token, "DT-25 DT-37", &fixture, .runs = 2)
 {
 	IND2MemoryRegion *read_only = make_region(&client, client.buffer, 8, 0);
 	const ND2_SGE sge = { client.buffer, run ? 9 : 8,
@@ -298,7 +297,7 @@ TARGET_TEST(a_read_needs_local_write_and_a_write_a_valid_token, "DT-25 DT-37", 2
 }
 
 /* The Reads add up to 16 GiB, so most are still to come when the memory is freed. */
-TEST_AT(deregistering_stops_a_read_that_is_under_way, "DT-25 DT-38", ON_SOFTWARE, 1)
+TEST(deregistering_stops_a_read_that_is_under_way, "DT-25 DT-38", &v2_fixture, .place = ON_SOFTWARE)
 {
 	const ULONG size = 256 << 20;
 	uint8_t *from = calloc(1, size);

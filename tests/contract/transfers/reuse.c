@@ -15,41 +15,39 @@ static uint8_t sinks[MESSAGES][MESSAGE];
 static struct request sends[MESSAGES];
 static struct request receives[MESSAGES];
 
-static void open_party(struct party *party, void *buffer)
+static void open_site_of(struct node *node, void *buffer)
 {
-	party->site = (struct site){ .face = api,
-				     .address = suite_address(AF_INET, party == &callee),
-				     .buffer = buffer,
-				     .size = sizeof(sources) };
-	party->end.site = &party->site;
-	OK(site_open(&party->site));
+	node->site = (struct site){ .api = api,
+				    .address = suite_address(AF_INET, node == &server),
+				    .buffer = buffer,
+				    .size = sizeof(sources) };
+	node->end.site = &node->site;
+	OK(site_open(&node->site));
 }
 
-static void open_sites(const struct face *face)
+static void open_sites(const struct api *chosen)
 {
 	if (test_in_guest())
 		mend_network();
 	library_start();
-	api = face;
-	open_party(&caller, sources);
-	open_party(&callee, sinks);
-	OK(api->listen(&callee.site, &listener_address, &door));
+	api = chosen;
+	open_site_of(&client, sources);
+	open_site_of(&server, sinks);
+	OK(api->listen(&server.site, &listener_address, &any_listener));
 }
 
 static void close_sites(void)
 {
 	if (test_in_guest())
 		mend_network();
-	pair_close();
+	fixture_close();
 }
-
-#define REUSE_TEST(name, rules, place, runs) TEST_WITH(name, rules, place, runs, NULL, close_sites)
 
 static void connect_ends(uint32_t depth)
 {
-	OK(end_open(&caller.end, depth));
-	OK(end_open(&callee.end, depth));
-	pair_dial("");
+	OK(end_open(&client.end, depth));
+	OK(end_open(&server.end, depth));
+	pair_send_request("");
 	pair_take_request();
 	pair_reply();
 	pair_complete();
@@ -67,9 +65,9 @@ static struct remote open_sinks(void)
 				.start = sinks[0],
 				.size = sizeof(sinks) };
 
-	OK(api->make_window(&callee.end));
-	OK(api->post(&callee.end, &bind));
-	expect_next(&callee.end, &bind, ND_SUCCESS);
+	OK(api->make_window(&server.end));
+	OK(api->post(&server.end, &bind));
+	expect_next(&server.end, &bind, ND_SUCCESS);
 	return bind.remote;
 }
 
@@ -78,7 +76,7 @@ static void post_receive(int index)
 	receives[index] = (struct request){ .type = Nd2RequestTypeReceive,
 					    .start = sinks[index],
 					    .size = MESSAGE };
-	OK(api->post(&callee.end, &receives[index]));
+	OK(api->post(&server.end, &receives[index]));
 }
 
 /* It is a Write if there is a window, and otherwise a Send. */
@@ -109,12 +107,14 @@ enum kind {
 	KINDS
 };
 
-REUSE_TEST(a_buffer_can_be_overwritten_after_the_result, "DT-8 DT-11 DT-12", ANYWHERE,
-	   (KINDS * FACE_COUNT))
+static const struct fixture fixture = { NULL, close_sites };
+
+TEST(a_buffer_can_be_overwritten_after_the_result, "DT-8 DT-11 DT-12", &fixture,
+     .runs = (KINDS * API_COUNT))
 {
 	const enum kind kind = (enum kind)(run % KINDS);
 
-	open_sites(faces[run / KINDS]);
+	open_sites(apis[run / KINDS]);
 	connect_ends(PAIR_DEPTH);
 
 	const struct remote window = open_sinks();
@@ -123,37 +123,37 @@ REUSE_TEST(a_buffer_can_be_overwritten_after_the_result, "DT-8 DT-11 DT-12", ANY
 	post_receive(1);
 	if (test_in_guest())
 		delay_packets(DELAY_MS);
-	post_message(&caller.end, 0, kind == SILENT_SEND ? NULL : &window, kind != PLAIN_WRITE);
-	post_message(&caller.end, 1, NULL, false);
+	post_message(&client.end, 0, kind == SILENT_SEND ? NULL : &window, kind != PLAIN_WRITE);
+	post_message(&client.end, 1, NULL, false);
 	if (kind == PLAIN_WRITE)
-		expect_next(&caller.end, &sends[0], ND_SUCCESS);
-	expect_next(&caller.end, &sends[1], ND_SUCCESS);
+		expect_next(&client.end, &sends[0], ND_SUCCESS);
+	expect_next(&client.end, &sends[1], ND_SUCCESS);
 	memset(sources, 0, 2 * sizeof(*sources));
 
 	if (kind == SILENT_SEND)
-		expect_next(&callee.end, &receives[0], ND_SUCCESS);
-	expect_next(&callee.end, &receives[1], ND_SUCCESS);
+		expect_next(&server.end, &receives[0], ND_SUCCESS);
+	expect_next(&server.end, &receives[1], ND_SUCCESS);
 	expect_intact(2);
 }
 
 /* The sender's CQ has room for one result, and the sender makes no call or only a Disconnect. */
-REUSE_TEST(silent_sends_need_neither_room_in_the_cq_nor_polls, "DT-8 DT-14 DT-18", ANYWHERE,
-	   (2 * FACE_COUNT))
+TEST(silent_sends_need_neither_room_in_the_cq_nor_polls, "DT-8 DT-14 DT-18", &fixture,
+     .runs = (2 * API_COUNT))
 {
 	const bool disconnects = run % 2;
 
-	open_sites(faces[run / 2]);
-	OK(api->make_cq(&caller.end, 1));
+	open_sites(apis[run / 2]);
+	OK(api->make_cq(&client.end, 1));
 	connect_ends(MESSAGES);
 	for (int i = 0; i < MESSAGES; i++)
 		post_receive(i);
 	for (int i = 0; i < MESSAGES; i++)
-		post_message(&caller.end, i, NULL, i < MESSAGES - 1);
+		post_message(&client.end, i, NULL, i < MESSAGES - 1);
 	if (disconnects)
-		PENDS(api->disconnect(&caller.end, &caller.ov));
+		PENDS(api->disconnect(&client.end, &client.ov));
 	for (int i = 0; i < MESSAGES; i++)
-		expect_next(&callee.end, &receives[i], ND_SUCCESS);
-	expect_next(&caller.end, &sends[MESSAGES - 1], ND_SUCCESS);
+		expect_next(&server.end, &receives[i], ND_SUCCESS);
+	expect_next(&client.end, &sends[MESSAGES - 1], ND_SUCCESS);
 	expect_intact(MESSAGES);
 }
 
@@ -163,21 +163,21 @@ static void connect_line(struct end *near, struct end *far, int first, int count
 	connect_ends((uint32_t)count);
 	for (int i = first; i < first + count; i++)
 		post_receive(i);
-	*near = caller.end;
-	*far = callee.end;
+	*near = client.end;
+	*far = server.end;
 	near->cq = NULL;
-	caller.end = (struct end){ .site = &caller.site, .cq = caller.end.cq };
-	callee.end = (struct end){ .site = &callee.site };
+	client.end = (struct end){ .site = &client.site, .cq = client.end.cq };
+	server.end = (struct end){ .site = &server.site };
 }
 
-REUSE_TEST(silent_sends_of_many_qps_share_a_small_cq, "DT-1 DT-8", ANYWHERE, 1)
+TEST(silent_sends_of_many_qps_share_a_small_cq, "DT-1 DT-8", &fixture)
 {
 	const int each = MESSAGES / LINES;
 	struct end near[LINES];
 	struct end far[LINES];
 
-	open_sites(&face_of_v2);
-	OK(api->make_cq(&caller.end, 1));
+	open_sites(&api_v2);
+	OK(api->make_cq(&client.end, 1));
 	for (int line = 0; line < LINES; line++)
 		connect_line(&near[line], &far[line], line * each, each);
 	for (int i = 0; i < MESSAGES; i++)
@@ -185,7 +185,7 @@ REUSE_TEST(silent_sends_of_many_qps_share_a_small_cq, "DT-1 DT-8", ANYWHERE, 1)
 	for (int i = 0; i < MESSAGES; i++)
 		expect_next(&far[i / each], &receives[i], ND_SUCCESS);
 	expect_intact(MESSAGES);
-	ck_assert_ptr_null(api->poll(&caller.end));
+	ck_assert_ptr_null(api->poll(&client.end));
 	for (int line = 0; line < LINES; line++) {
 		end_close(&near[line]);
 		end_close(&far[line]);
@@ -193,22 +193,22 @@ REUSE_TEST(silent_sends_of_many_qps_share_a_small_cq, "DT-1 DT-8", ANYWHERE, 1)
 }
 
 /* A software device gives two completions for each Write that it flushes. */
-REUSE_TEST(flushed_writes_fit_a_cq_of_their_number, "DT-18 DT-29", IN_GUEST, 1)
+TEST(flushed_writes_fit_a_cq_of_their_number, "DT-18 DT-29", &fixture, .place = IN_GUEST)
 {
 	const int count = 256;
 
-	open_sites(&face_of_v2);
-	OK(api->make_cq(&caller.end, (uint32_t)count));
+	open_sites(&api_v2);
+	OK(api->make_cq(&client.end, (uint32_t)count));
 	connect_ends((uint32_t)count);
 
 	const struct remote window = open_sinks();
 	lose_packets_from(&client);
 	for (int i = 0; i < count; i++)
-		post_message(&caller.end, i, &window, false);
-	OK(api->flush(&caller.end));
+		post_message(&client.end, i, &window, false);
+	OK(api->flush(&client.end));
 	for (int i = 0; i < count; i++)
-		ck_assert_ptr_eq(end_await(&caller.end), &sends[i]);
+		ck_assert_ptr_eq(end_await(&client.end), &sends[i]);
 	EXPECT(sends[count - 1].result.Status, ND_CANCELED);
-	PENDS(api->notify(&caller.end, &caller.ov));
-	STAYS_PENDING(&caller.ov);
+	PENDS(api->notify(&client.end, &client.ov));
+	STAYS_PENDING(&client.ov);
 }

@@ -42,9 +42,6 @@ static void close_all(void)
 	fixture_close();
 }
 
-#define SHARED_TEST(name, rules) \
-	TEST_WITH(name, rules, ANYWHERE | NEEDS_SRQ, 1, open_all, close_all)
-
 static HRESULT share(int context, ULONG size)
 {
 	const ND2_SGE sge = node_sge(&server, 0, size);
@@ -67,8 +64,10 @@ static void deliver(int count)
 	}
 }
 
-TEST_WITH(sizes_above_the_limits_name_their_argument_too, "DT-1 DT-31 OB-8 OB-18 OB-20",
-	  ANYWHERE | NEEDS_SRQ, 1, fixture_open, close_all)
+static const struct fixture fixture = { fixture_open, close_all };
+
+TEST(sizes_above_the_limits_name_their_argument_too, "DT-1 DT-31 OB-8 OB-18 OB-20", &fixture,
+     .place = ANYWHERE | NEEDS_SRQ)
 {
 	const ND2_ADAPTER_INFO *info = &server.info;
 	KAFFINITY mask;
@@ -94,7 +93,10 @@ TEST_WITH(sizes_above_the_limits_name_their_argument_too, "DT-1 DT-31 OB-8 OB-18
 	       ND_INVALID_PARAMETER_8);
 }
 
-SHARED_TEST(posting_follows_the_rules_of_a_qp, "DT-4 DT-5 DT-6 DT-7 DT-31 OB-4")
+static const struct fixture srq_fixture = { open_all, close_all };
+
+TEST(posting_follows_the_rules_of_a_qp, "DT-4 DT-5 DT-6 DT-7 DT-31 OB-4", &srq_fixture,
+     .place = ANYWHERE | NEEDS_SRQ)
 {
 	const ND2_SGE sges[] = { node_sge(&server, 0, 50000), node_sge(&server, 50000, 50000),
 				 node_sge(&server, 0, 1) };
@@ -118,9 +120,9 @@ SHARED_TEST(posting_follows_the_rules_of_a_qp, "DT-4 DT-5 DT-6 DT-7 DT-31 OB-4")
 	ck_assert(has_pattern(server.buffer, 99999, 1));
 }
 
-SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
+TEST(a_sender_waits_for_a_receive, "DT-32", &srq_fixture, .place = ANYWHERE | NEEDS_SRQ)
 {
-	if (test_on_rnic()) {
+	if (transport.lacks_rnr_wait) {
 		OK(node_send(&client, 0, 0, 8, 0));
 		SEND_REFUSED(&client, 0, ND_IO_TIMEOUT);
 		return;
@@ -135,8 +137,8 @@ SHARED_TEST(a_sender_waits_for_a_receive, "DT-32")
 	}
 }
 
-TEST_WITH(on_tcp_a_close_waits_behind_such_a_send_but_not_for_ever, "DT-14 DT-32", ON_TCP, 2,
-	  fixture_open, close_all)
+TEST(on_tcp_a_close_waits_behind_such_a_send_but_not_for_ever, "DT-14 DT-32", &fixture,
+     .place = ON_TCP, .runs = 2)
 {
 	library_set("ND_PEER_TIMEOUT_MS", run ? "3000" : "60000");
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "60000");
@@ -157,7 +159,8 @@ TEST_WITH(on_tcp_a_close_waits_behind_such_a_send_but_not_for_ever, "DT-14 DT-32
 	AWAIT(&client.ov, ND_SUCCESS);
 }
 
-SHARED_TEST(qps_share_the_receives_and_report_on_their_own_cqs, "DT-15 DT-25 DT-29 DT-32")
+TEST(qps_share_the_receives_and_report_on_their_own_cqs, "DT-15 DT-25 DT-29 DT-32", &srq_fixture,
+     .place = ANYWHERE | NEEDS_SRQ)
 {
 	struct node first[2] = { client, server };
 
@@ -187,7 +190,8 @@ SHARED_TEST(qps_share_the_receives_and_report_on_their_own_cqs, "DT-15 DT-25 DT-
 	RECEIVED(&server, 3, ND_SUCCESS);
 }
 
-SHARED_TEST(notify_fires_below_the_threshold_with_nobody_polling, "DT-33 OV-21 OV-24")
+TEST(notify_fires_below_the_threshold_with_nobody_polling, "DT-33 OV-21 OV-24", &srq_fixture,
+     .place = ANYWHERE | NEEDS_SRQ)
 {
 	share_many(0, THRESHOLD + 1);
 	for (int i = 0; i < 2; i++)
@@ -211,8 +215,7 @@ SHARED_TEST(notify_fires_below_the_threshold_with_nobody_polling, "DT-33 OV-21 O
 	EXPECT(status_of(&waiters[0]), ND_CANCELED);
 }
 
-TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE | NEEDS_SRQ, 1,
-	  fixture_open, close_all)
+TEST(modify_changes_only_what_is_not_zero, "DT-33 DT-34", &fixture, .place = ANYWHERE | NEEDS_SRQ)
 {
 	OK(create_srq(DEPTH, 1, 0));
 	connect_sharer();
@@ -227,7 +230,7 @@ TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE | NEEDS_
 
 	/* Of devices, only Soft-RoCE is known to grow one. */
 	const HRESULT grown = IND2SharedReceiveQueue_Modify(srq, 100, 0);
-	if (test_on_siw() || (test_on_card() && grown != ND_SUCCESS)) {
+	if (transport.lacks_srq_growth || (transport.is_card && grown != ND_SUCCESS)) {
 		EXPECT(grown, ND_NOT_SUPPORTED);
 		RELEASE(srq);
 		return;
@@ -246,8 +249,8 @@ TEST_WITH(modify_changes_only_what_is_not_zero, "DT-33 DT-34", ANYWHERE | NEEDS_
 	}
 }
 
-TEST_WITH(a_device_has_shared_queues_or_says_that_it_has_none, "DT-31 OB-18", ON_VERBS, 1,
-	  fixture_open, close_all)
+TEST(a_device_has_shared_queues_or_says_that_it_has_none, "DT-31 OB-18", &fixture,
+     .place = ON_VERBS)
 {
 	ck_assert(!server.info.MaxSharedReceiveQueueDepth == !test_has(NEEDS_SRQ));
 	EXPECT(create_srq(1, 1, 0), test_has(NEEDS_SRQ) ? ND_SUCCESS : ND_NOT_SUPPORTED);

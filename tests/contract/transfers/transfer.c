@@ -10,15 +10,14 @@ static void open_connected(void)
 	fixture_reach(CONNECTED);
 }
 
-#define CONNECTED_TEST(name, rules) \
-	TEST_WITH(name, rules, ANYWHERE, 1, open_connected, fixture_close)
-
 static HRESULT send_list(const ND2_SGE *sges, ULONG count, ULONG flags)
 {
 	return IND2QueuePair_Send(client.qp, CONTEXT(1), sges, count, flags);
 }
 
-CONNECTED_TEST(sizes_around_every_boundary_arrive_whole, "DT-7 DT-15")
+static const struct fixture fixture = { open_connected, fixture_close };
+
+TEST(sizes_around_every_boundary_arrive_whole, "DT-7 DT-15", &fixture)
 {
 	static const ULONG boundaries[] = { 1,	  48,	 64,	     1024,  2048,
 					    4096, 32768, 32768 + 48, 65536, 200000 };
@@ -37,7 +36,7 @@ CONNECTED_TEST(sizes_around_every_boundary_arrive_whole, "DT-7 DT-15")
 	}
 }
 
-CONNECTED_TEST(a_message_larger_than_any_ring_arrives, "DT-7")
+TEST(a_message_larger_than_any_ring_arrives, "DT-7", &fixture)
 {
 	const ULONG size = 3000001;
 	uint8_t *from = malloc(size);
@@ -74,7 +73,7 @@ static ULONG cut(const struct node *node, ULONG size, ND2_SGE sges[NODE_SGES], u
 	return count;
 }
 
-CONNECTED_TEST(any_split_gathers_and_scatters_in_order, "DT-5 DT-7")
+TEST(any_split_gathers_and_scatters_in_order, "DT-5 DT-7", &fixture)
 {
 	static uint8_t message[NODE_BUFFER_SIZE / NODE_SGES];
 	unsigned int seed = 20261225;
@@ -102,7 +101,7 @@ CONNECTED_TEST(any_split_gathers_and_scatters_in_order, "DT-5 DT-7")
 	}
 }
 
-CONNECTED_TEST(empty_lists_are_legal, "DT-6")
+TEST(empty_lists_are_legal, "DT-6", &fixture)
 {
 	OK(IND2QueuePair_Receive(server.qp, CONTEXT(2), NULL, 0));
 	OK(node_receive(&server, 3, 0, 8));
@@ -113,7 +112,7 @@ CONNECTED_TEST(empty_lists_are_legal, "DT-6")
 	}
 }
 
-TEST_AT(inline_data_is_copied_during_the_call, "DT-10", ANYWHERE | NEEDS_INLINE, 1)
+TEST(inline_data_is_copied_during_the_call, "DT-10", &v2_fixture, .place = ANYWHERE | NEEDS_INLINE)
 {
 	fixture_reach(CONNECTED);
 
@@ -137,7 +136,7 @@ TEST_AT(inline_data_is_copied_during_the_call, "DT-10", ANYWHERE | NEEDS_INLINE,
 	}
 }
 
-CONNECTED_TEST(silent_sends_free_their_slots_behind_a_loud_one, "DT-5 DT-8 DT-9")
+TEST(silent_sends_free_their_slots_behind_a_loud_one, "DT-5 DT-8 DT-9", &fixture)
 {
 	for (int lap = 0; lap < 3; lap++) {
 		for (int i = 0; i < NODE_DEPTH; i++) {
@@ -153,7 +152,7 @@ CONNECTED_TEST(silent_sends_free_their_slots_behind_a_loud_one, "DT-5 DT-8 DT-9"
 	NO_RESULT(&client);
 }
 
-CONNECTED_TEST(a_refused_post_has_no_result_and_does_no_harm, "DT-4")
+TEST(a_refused_post_has_no_result_and_does_no_harm, "DT-4", &fixture)
 {
 	ND2_SGE sges[NODE_SGES + 1];
 	const ND2_SGE halves[] = { node_sge(&client, 0, client.info.MaxTransferLength),
@@ -172,7 +171,7 @@ CONNECTED_TEST(a_refused_post_has_no_result_and_does_no_harm, "DT-4")
 	fixture_exchange();
 }
 
-CONNECTED_TEST(a_full_queue_has_room_once_a_result_is_read, "DT-4 DT-5 DT-11")
+TEST(a_full_queue_has_room_once_a_result_is_read, "DT-4 DT-5 DT-11", &fixture)
 {
 	for (int i = 0; i < NODE_DEPTH; i++) {
 		OK(node_receive(&server, i, 0, 8));
@@ -188,11 +187,11 @@ CONNECTED_TEST(a_full_queue_has_room_once_a_result_is_read, "DT-4 DT-5 DT-11")
 	}
 }
 
-CONNECTED_TEST(a_send_with_no_receive_fails_and_the_receiver_sees_nothing, "DT-8 DT-25 DT-26 DT-28")
+TEST(a_send_with_no_receive_fails_and_the_receiver_sees_nothing, "DT-8 DT-25 DT-26 DT-28", &fixture)
 {
 	OK(node_receive(&client, 3, 0, 8));
 	OK(node_send(&client, 1, 0, 8, ND_OP_FLAG_SILENT_SUCCESS));
-	if (test_on_rnic())
+	if (transport.completes_on_transmit)
 		node_await_disconnect(&server);
 	else
 		SENT(&client, 1, ND_IO_TIMEOUT);
@@ -201,7 +200,7 @@ CONNECTED_TEST(a_send_with_no_receive_fails_and_the_receiver_sees_nothing, "DT-8
 	COMPLETES(node_disconnect(&client), &client.ov, ND_SUCCESS);
 }
 
-CONNECTED_TEST(an_oversized_send_fails_both_sides, "DT-25 DT-26 DT-27")
+TEST(an_oversized_send_fails_both_sides, "DT-25 DT-26 DT-27", &fixture)
 {
 	memset(client.buffer, 1, 100);
 	OK(node_receive(&server, 1, 0, 99));
@@ -218,8 +217,7 @@ CONNECTED_TEST(an_oversized_send_fails_both_sides, "DT-25 DT-26 DT-27")
 	ck_assert_uint_eq(server.buffer[99], 0);
 }
 
-TEST_WITH(a_bad_token_or_range_fails_the_send, "DT-25 DT-26 DT-37 OB-16", ANYWHERE, 3,
-	  open_connected, fixture_close)
+TEST(a_bad_token_or_range_fails_the_send, "DT-25 DT-26 DT-37 OB-16", &fixture, .runs = 3)
 {
 	struct node stranger;
 
@@ -242,7 +240,7 @@ TEST_WITH(a_bad_token_or_range_fails_the_send, "DT-25 DT-26 DT-37 OB-16", ANYWHE
 	node_close(&stranger);
 }
 
-CONNECTED_TEST(a_receive_needs_local_write, "DT-25 DT-37")
+TEST(a_receive_needs_local_write, "DT-25 DT-37", &fixture)
 {
 	IND2MemoryRegion *read_only = make_region(&server, server.buffer, 8, 0);
 	const ND2_SGE sge = { server.buffer, 8, IND2MemoryRegion_GetLocalToken(read_only) };
@@ -253,27 +251,28 @@ CONNECTED_TEST(a_receive_needs_local_write, "DT-25 DT-37")
 	SEND_REFUSED(&client, 1, STATUS_DATA_ERROR);
 	/* Soft-RoCE has one status for this and for a short receive. */
 	const HRESULT status = next_result(server.cq).Status;
-	if (status != ND_DATA_OVERRUN || !test_on_rxe())
-		EXPECT(status, test_on_siw() ? ND_INTERNAL_ERROR : ND_ACCESS_VIOLATION);
+	if (status != ND_DATA_OVERRUN || !transport.blurs_length_errors)
+		EXPECT(status, transport.bad_receive_status);
 	ck_assert_uint_eq(server.buffer[0], 0);
 	RELEASE(read_only);
 }
 
-CONNECTED_TEST(a_send_to_a_flushed_peer_times_out, "DT-25")
+TEST(a_send_to_a_flushed_peer_times_out, "DT-25", &fixture)
 {
 	OK(node_receive(&server, 2, 0, 8));
 	OK(IND2QueuePair_Flush(server.qp));
-	if (test_on_rnic())
+	if (transport.flush_disconnects)
 		node_await_disconnect(&client);
 	OK(node_send(&client, 1, 0, 8, 0));
-	if (test_on_rnic())
+	if (transport.flush_disconnects)
 		SENT(&client, 1, ND_CANCELED);
 	else
 		SEND_REFUSED(&client, 1, ND_IO_TIMEOUT);
 	RECEIVED(&server, 2, ND_CANCELED);
 }
 
-TEST_AT(flush_cancels_everything_in_order_and_later_posts_too, "DT-15 DT-29 DT-30", ANYWHERE, 2)
+TEST(flush_cancels_everything_in_order_and_later_posts_too, "DT-15 DT-29 DT-30", &v2_fixture,
+     .runs = 2)
 {
 	ND2_RESULT results[NODE_DEPTH];
 
@@ -297,7 +296,7 @@ TEST_AT(flush_cancels_everything_in_order_and_later_posts_too, "DT-15 DT-29 DT-3
 	SENT(&client, 21, ND_CANCELED);
 }
 
-CONNECTED_TEST(flush_does_not_report_a_silent_send_that_had_succeeded, "DT-8 DT-29")
+TEST(flush_does_not_report_a_silent_send_that_had_succeeded, "DT-8 DT-29", &fixture)
 {
 	OK(node_receive(&server, 2, 0, 8));
 	OK(node_send(&client, 1, 0, 8, ND_OP_FLAG_SILENT_SUCCESS));
@@ -307,7 +306,7 @@ CONNECTED_TEST(flush_does_not_report_a_silent_send_that_had_succeeded, "DT-8 DT-
 	NO_RESULT(&client);
 }
 
-TEST(the_advertised_maxima_hold_together, "OB-18 DT-18")
+TEST(the_advertised_maxima_hold_together, "OB-18 DT-18", &v2_fixture)
 {
 	const ULONG depth = client.info.MaxInitiatorQueueDepth;
 	struct node *nodes[] = { &client, &server };
@@ -377,7 +376,7 @@ static void *poll_share(void *unused)
 	return unused;
 }
 
-TEST_AT(threads_share_a_qp_and_a_cq, "OB-9", ANYWHERE | NEEDS_INLINE, 1)
+TEST(threads_share_a_qp_and_a_cq, "OB-9", &v2_fixture, .place = ANYWHERE | NEEDS_INLINE)
 {
 	pthread_t threads[2][THREADS];
 
@@ -450,7 +449,7 @@ static int take_results(const struct node *node, const struct burst *burst, uint
 }
 
 /* In the last round the sender makes no call until all has arrived. */
-TEST(bursts_keep_their_order_and_need_no_poll_to_leave, "DT-8 DT-11 DT-15")
+TEST(bursts_keep_their_order_and_need_no_poll_to_leave, "DT-8 DT-11 DT-15", &v2_fixture)
 {
 	const uint32_t rounds = 120;
 

@@ -8,15 +8,16 @@
 #include <unistd.h>
 
 #define BURST 60
-#define LONG_SIZE (test_on_verbs() ? 64 << 10 : 1 << 20)
+#define LONG_SIZE (transport.is_slow ? 64 << 10 : 1 << 20)
 
 static void open_target(void)
 {
 	target_open(ND_MR_FLAG_ALLOW_REMOTE_WRITE);
 }
 
-TEST_WITH(a_write_that_has_succeeded_is_visible_at_once, "DT-25", NOT_ON_RNIC, 1, open_target,
-	  target_close)
+static const struct fixture fixture = { open_target, target_close };
+
+TEST(a_write_that_has_succeeded_is_visible_at_once, "DT-25", &fixture, .place = NOT_ON_RNIC)
 {
 	const UINT32 token = IND2MemoryRegion_GetRemoteToken(target_region);
 
@@ -31,8 +32,8 @@ TEST_WITH(a_write_that_has_succeeded_is_visible_at_once, "DT-25", NOT_ON_RNIC, 1
 }
 
 /* All have the same token and address, which is all that iWARP quotes of a refused Write. */
-TEST_WITH(of_many_writes_to_one_address_only_the_bad_one_fails, "DT-25 DT-26", ON_SOFTWARE, 1,
-	  open_target, target_close)
+TEST(of_many_writes_to_one_address_only_the_bad_one_fails, "DT-25 DT-26", &fixture,
+     .place = ON_SOFTWARE)
 {
 	const UINT32 token = IND2MemoryRegion_GetRemoteToken(target_region);
 
@@ -48,7 +49,7 @@ TEST_WITH(of_many_writes_to_one_address_only_the_bad_one_fails, "DT-25 DT-26", O
 	WROTE(NODE_DEPTH - 1, ND_ACCESS_VIOLATION);
 }
 
-static void dial_in_child(struct node *own)
+static void connect_in_child(struct node *own)
 {
 	node_open(own, client.address);
 	node_resize(own, BURST, BURST);
@@ -60,7 +61,7 @@ static void send_long_messages_and_vanish(void)
 	struct node own;
 	uint8_t *data = malloc(LONG_SIZE);
 
-	dial_in_child(&own);
+	connect_in_child(&own);
 	COMPLETES(node_complete(&own), &own.ov, ND_SUCCESS);
 
 	const ND2_SGE sge = { data, LONG_SIZE,
@@ -74,7 +75,8 @@ static void send_long_messages_and_vanish(void)
 	_exit(0);
 }
 
-TEST_AT(sends_that_have_succeeded_outlive_a_sudden_exit, "DT-14 DT-25", NOT_ON_RNIC, 1)
+TEST(sends_that_have_succeeded_outlive_a_sudden_exit, "DT-14 DT-25", &v2_fixture,
+     .place = NOT_ON_RNIC)
 {
 	uint8_t *data = calloc(1, LONG_SIZE);
 	IND2MemoryRegion *region =
@@ -112,7 +114,7 @@ static void receive_a_burst_and_leave(void)
 	struct node own;
 	ND2_RESULT result;
 
-	dial_in_child(&own);
+	connect_in_child(&own);
 	for (int i = 0; i < BURST; i++)
 		OK(node_receive(&own, i, 0, 8));
 	COMPLETES(node_complete(&own), &own.ov, ND_SUCCESS);
@@ -135,8 +137,8 @@ static void receive_a_burst_and_leave(void)
 	exit(0);
 }
 
-TEST_AT(sends_that_were_received_succeed_though_the_receiver_leaves_at_once, "DT-14", ON_SOFTWARE,
-	LEAVINGS)
+TEST(sends_that_were_received_succeed_though_the_receiver_leaves_at_once, "DT-14", &v2_fixture,
+     .place = ON_SOFTWARE, .runs = LEAVINGS)
 {
 	leaving = (enum leaving)run;
 	node_resize(&server, BURST, BURST);

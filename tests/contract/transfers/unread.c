@@ -18,7 +18,8 @@ static void expect_results(int from, int to)
 }
 
 /* A result that still pointed to the released QP would write to freed memory, which ASan sees. */
-TEST_AT(releasing_a_qp_cuts_loose_only_its_own_results, "DT-5 DT-19", ON_SOFTWARE, QPS)
+TEST(releasing_a_qp_cuts_loose_only_its_own_results, "DT-5 DT-19", &v2_fixture,
+     .place = ON_SOFTWARE, .runs = QPS)
 {
 	IND2QueuePair *qps[QPS];
 

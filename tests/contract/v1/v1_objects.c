@@ -1,7 +1,7 @@
 /* ND v1: finding an adapter, its objects, and its overlapped requests. */
 #include "support/v1_node.h"
 
-V1_TEST(the_class_factory_leads_to_an_adapter, "OB-11 OB-13 OB-14 OB-16")
+TEST(the_class_factory_leads_to_an_adapter, "OB-11 OB-13 OB-14 OB-16", &v1_fixture)
 {
 	const union address stranger = address_of("198.51.100.7");
 	IClassFactory *factory;
@@ -38,7 +38,7 @@ V1_TEST(the_class_factory_leads_to_an_adapter, "OB-11 OB-13 OB-14 OB-16")
 	RELEASE(factory);
 }
 
-BARE_TEST(a_locked_server_cannot_be_unloaded, "OB-14")
+TEST(a_locked_server_cannot_be_unloaded, "OB-14", NULL)
 {
 	IClassFactory *factory;
 
@@ -52,40 +52,40 @@ BARE_TEST(a_locked_server_cannot_be_unloaded, "OB-14")
 	}
 }
 
-V1_TEST(query_needs_version_1_and_control_is_refused, "OB-11 OB-17 OB-20 OB-26")
+TEST(query_needs_version_1_and_control_is_refused, "OB-11 OB-17 OB-20 OB-26", &v1_fixture)
 {
 	ND_ADAPTER_INFO info = { .VendorId = 77 };
 	SIZE_T size = sizeof(info) - 1;
 	INDAdapter *adapter;
 
-	OK(NdOpenAdapter(&IID_INDAdapter, &v1_client.address.any, sizeof(v1_client.address),
+	OK(NdOpenAdapter(&IID_INDAdapter, &client.address.any, sizeof(client.address),
 			 (void **)&adapter));
 	EXPECT(INDAdapter_Query(adapter, 1, &info, &size), ND_BUFFER_OVERFLOW);
 	ck_assert(size == sizeof(info) && info.VendorId == 77);
 	EXPECT(INDAdapter_Query(adapter, 2, &info, &size), ND_NOT_SUPPORTED);
 	OK(INDAdapter_Query(adapter, 1, &info, NULL));
 	ck_assert(info.MaxCallerData == 56 && info.MaxCalleeData == 148);
-	ck_assert_uint_eq(info.MaxInlineData, v1_client.inline_size);
-	EXPECT(INDAdapter_Control(adapter, 1, NULL, 0, NULL, 0, &size, &v1_client.ov),
+	ck_assert_uint_eq(info.MaxInlineData, client.v1.inline_size);
+	EXPECT(INDAdapter_Control(adapter, 1, NULL, 0, NULL, 0, &size, &client.ov),
 	       ND_NOT_SUPPORTED);
 	RELEASE(adapter);
 }
 
-V1_TEST(each_object_has_its_own_interface_and_its_bases, "OB-1 OB-2")
+TEST(each_object_has_its_own_interface_and_its_bases, "OB-1 OB-2", &v1_fixture)
 {
-	v1_reach(LISTENING);
+	fixture_reach(LISTENING);
 
 	const struct {
 		void *object;
 		const IID *iid;
 		bool is_overlapped;
 	} objects[] = {
-		{ v1_client.adapter, &IID_INDAdapter, true },
-		{ v1_client.cq, &IID_INDCompletionQueue, true },
-		{ v1_client.connector, &IID_INDConnector, true },
+		{ client.v1.adapter, &IID_INDAdapter, true },
+		{ client.v1.cq, &IID_INDCompletionQueue, true },
+		{ client.v1.connector, &IID_INDConnector, true },
 		{ v1_listener, &IID_INDListen, true },
-		{ v1_client.endpoint, &IID_INDEndpoint, false },
-		{ v1_client.window, &IID_INDMemoryWindow, false },
+		{ client.v1.endpoint, &IID_INDEndpoint, false },
+		{ client.v1.window, &IID_INDMemoryWindow, false },
 	};
 
 	for (int i = 0; i < COUNT_OF(objects); i++) {
@@ -96,37 +96,37 @@ V1_TEST(each_object_has_its_own_interface_and_its_bases, "OB-1 OB-2")
 	}
 }
 
-V1_TEST(objects_work_on_after_their_adapter_is_released, "OB-1 OB-4 OB-6 OB-7")
+TEST(objects_work_on_after_their_adapter_is_released, "OB-1 OB-4 OB-6 OB-7", &v1_fixture)
 {
-	v1_reach(LISTENING);
-	ck_assert_uint_eq(INDAdapter_Release(v1_client.adapter), 0);
-	v1_client.adapter = NULL;
-	v1_reach(CONNECTED);
-	v1_exchange();
+	fixture_reach(LISTENING);
+	ck_assert_uint_eq(INDAdapter_Release(client.v1.adapter), 0);
+	client.v1.adapter = NULL;
+	fixture_reach(CONNECTED);
+	fixture_exchange();
 }
 
 static HRESULT create_endpoint(INDCompletionQueue *cqs[2], const SIZE_T sizes[4])
 {
-	RELEASE(v1_client.endpoint);
-	return INDConnector_CreateEndpoint(v1_client.connector, cqs[0], cqs[1], sizes[0], sizes[1],
+	RELEASE(client.v1.endpoint);
+	return INDConnector_CreateEndpoint(client.v1.connector, cqs[0], cqs[1], sizes[0], sizes[1],
 					   sizes[2], sizes[3], SIZE_MAX, SIZE_MAX, NULL,
-					   &v1_client.endpoint);
+					   &client.v1.endpoint);
 }
 
-V1_TEST(the_maxima_can_be_had_and_no_more, "DT-1 DT-18 DT-24 OB-18")
+TEST(the_maxima_can_be_had_and_no_more, "DT-1 DT-18 DT-24 OB-18", &v1_fixture)
 {
-	const ND_ADAPTER_INFO *info = &v1_client.info;
+	const ND_ADAPTER_INFO *info = &client.v1.info;
 	SIZE_T sizes[] = { info->MaxInboundRequests, info->MaxOutboundRequests, info->MaxInboundSge,
 			   info->MaxOutboundSge };
 	INDCompletionQueue *cq;
 
-	EXPECT(INDAdapter_CreateCompletionQueue(v1_client.adapter, 0, &cq), ND_INVALID_PARAMETER);
-	EXPECT(INDAdapter_CreateCompletionQueue(v1_client.adapter, (SIZE_T)1 << 32 | 8, &cq),
+	EXPECT(INDAdapter_CreateCompletionQueue(client.v1.adapter, 0, &cq), ND_INVALID_PARAMETER);
+	EXPECT(INDAdapter_CreateCompletionQueue(client.v1.adapter, (SIZE_T)1 << 32 | 8, &cq),
 	       ND_INVALID_PARAMETER);
-	OK(INDAdapter_CreateCompletionQueue(v1_client.adapter, info->MaxCqEntries, &cq));
+	OK(INDAdapter_CreateCompletionQueue(client.v1.adapter, info->MaxCqEntries, &cq));
 	EXPECT(INDCompletionQueue_Resize(cq, 10),
 	       test_has(NEEDS_CQ_RESIZE) ? ND_SUCCESS : ND_NOT_SUPPORTED);
-	EXPECT(create_endpoint((INDCompletionQueue *[]){ v1_server.cq, cq }, sizes),
+	EXPECT(create_endpoint((INDCompletionQueue *[]){ server.v1.cq, cq }, sizes),
 	       ND_INVALID_PARAMETER_1);
 	EXPECT(create_endpoint((INDCompletionQueue *[]){ cq, NULL }, sizes),
 	       ND_INVALID_PARAMETER_2);
@@ -142,38 +142,39 @@ V1_TEST(the_maxima_can_be_had_and_no_more, "DT-1 DT-18 DT-24 OB-18")
 	RELEASE(cq);
 }
 
-V1_TEST(a_call_that_succeeds_at_once_still_notifies, "OV-8 OV-11 OV-14 OV-15 OV-16 OV-18 OV-20")
+TEST(a_call_that_succeeds_at_once_still_notifies, "OV-8 OV-11 OV-14 OV-15 OV-16 OV-18 OV-20",
+     &v1_fixture)
 {
-	HANDLE file = INDAdapter_GetFileHandle(v1_client.adapter);
+	HANDLE file = INDAdapter_GetFileHandle(client.v1.adapter);
 	HANDLE port = CreateIoCompletionPort(file, NULL, 0, 0);
 	OVERLAPPED ov = { .hEvent = CreateEventA(NULL, TRUE, FALSE, NULL) };
 	SIZE_T bytes = SIZE_MAX;
 	ND_MR_HANDLE memory;
 
-	ck_assert(port && file != INDAdapter_GetFileHandle(v1_server.adapter));
-	EXPECT(INDAdapter_RegisterMemory(v1_client.adapter, &bytes, 0, &ov, &memory),
+	ck_assert(port && file != INDAdapter_GetFileHandle(server.v1.adapter));
+	EXPECT(INDAdapter_RegisterMemory(client.v1.adapter, &bytes, 0, &ov, &memory),
 	       ND_INVALID_BUFFER_SIZE);
-	EXPECT(INDAdapter_RegisterMemory(v1_client.adapter, &bytes, 8, NULL, &memory),
+	EXPECT(INDAdapter_RegisterMemory(client.v1.adapter, &bytes, 8, NULL, &memory),
 	       ND_INVALID_PARAMETER);
 	ck_assert_ptr_null(next_packet(port, 0));
 
-	OK(INDAdapter_RegisterMemory(v1_client.adapter, &bytes, 8, &ov, &memory));
+	OK(INDAdapter_RegisterMemory(client.v1.adapter, &bytes, 8, &ov, &memory));
 	ck_assert_uint_eq(WaitForSingleObject(ov.hEvent, 0), WAIT_OBJECT_0);
 	ck_assert_ptr_eq(next_packet(port, 0), &ov);
-	OK(INDCompletionQueue_GetOverlappedResult(v1_client.cq, &ov, &bytes, FALSE));
+	OK(INDCompletionQueue_GetOverlappedResult(client.v1.cq, &ov, &bytes, FALSE));
 	ck_assert_uint_eq(bytes, 0);
-	OK(INDAdapter_DeregisterMemory(v1_client.adapter, memory, &ov));
+	OK(INDAdapter_DeregisterMemory(client.v1.adapter, memory, &ov));
 	ck_assert_ptr_eq(next_packet(port, 0), &ov);
-	EXPECT(INDAdapter_DeregisterMemory(v1_client.adapter, memory, &ov), ND_INVALID_PARAMETER);
+	EXPECT(INDAdapter_DeregisterMemory(client.v1.adapter, memory, &ov), ND_INVALID_PARAMETER);
 
 	/* Its other objects report to the same file. */
-	PENDS(INDCompletionQueue_Notify(v1_client.cq, ND_CQ_NOTIFY_ANY, &ov));
-	PENDS(INDAdapter_GetOverlappedResult(v1_client.adapter, &ov, &bytes, FALSE));
-	OK(INDCompletionQueue_CancelOverlappedRequests(v1_client.cq));
+	PENDS(INDCompletionQueue_Notify(client.v1.cq, ND_CQ_NOTIFY_ANY, &ov));
+	PENDS(INDAdapter_GetOverlappedResult(client.v1.adapter, &ov, &bytes, FALSE));
+	OK(INDCompletionQueue_CancelOverlappedRequests(client.v1.cq));
 	ck_assert(next_packet(port, 0) == &ov && status_of(&ov) == ND_CANCELED);
-	v1_reach(CONNECTED);
+	fixture_reach(CONNECTED);
 	for (int call = 0; call < 2; call++)
-		ck_assert_ptr_eq(next_packet(port, PATIENCE_MS), &v1_client.ov);
+		ck_assert_ptr_eq(next_packet(port, PATIENCE_MS), &client.ov);
 	ck_assert_ptr_null(next_packet(port, 0));
 	CloseHandle(ov.hEvent);
 	CloseHandle(port);

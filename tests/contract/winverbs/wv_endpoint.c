@@ -1,26 +1,26 @@
 /* WinVerbs' connect endpoints: soft failures, retries, and the two steps of a close. */
 #include "support/wv_node.h"
 
-static HRESULT watch(const struct wv_node *node, OVERLAPPED *overlapped)
+static HRESULT watch(const struct node *node, OVERLAPPED *overlapped)
 {
-	return IWVConnectEndpoint_NotifyDisconnect(node->endpoint, overlapped);
+	return IWVConnectEndpoint_NotifyDisconnect(node->wv.endpoint, overlapped);
 }
 
 static void find_no_listener(void)
 {
-	wv_reach(LISTENING);
+	fixture_reach(LISTENING);
 	RELEASE(wv_listener);
-	WV_ENDS(wv_connect(&wv_client, &listener_address), &wv_client.ov, WV_CONNECTION_REFUSED);
+	WV_ENDS(wv_connect(&client, &listener_address), &client.ov, WV_CONNECTION_REFUSED);
 }
 
 /* It blocks, and even so the timeout is not turned into plain success. */
 static void time_out(void)
 {
-	wv_reach(LISTENING);
+	fixture_reach(LISTENING);
 	library_set("ND_CONNECT_TIMEOUT_MS", "300");
-	OK(IWVConnectEndpoint_BindAddress(wv_client.endpoint, &wv_client.address.any));
-	EXPECT(IWVConnectEndpoint_Connect(wv_client.endpoint, wv_client.qp, &listener_address.any,
-					  &wv_client.param, NULL),
+	OK(IWVConnectEndpoint_BindAddress(client.wv.endpoint, &client.address.any));
+	EXPECT(IWVConnectEndpoint_Connect(client.wv.endpoint, client.wv.qp, &listener_address.any,
+					  &client.wv.param, NULL),
 	       WV_TIMEOUT);
 	ck_assert(SUCCEEDED(WV_TIMEOUT));
 	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
@@ -29,167 +29,168 @@ static void time_out(void)
 
 static void be_rejected(void)
 {
-	wv_reach(REQUEST_HELD);
-	OK(IWVConnectEndpoint_Reject(wv_server.endpoint, "busy", 5));
-	AWAIT(&wv_client.ov, WV_CONNECTION_REFUSED);
+	fixture_reach(REQUEST_HELD);
+	OK(IWVConnectEndpoint_Reject(server.wv.endpoint, "busy", 5));
+	AWAIT(&client.ov, WV_CONNECTION_REFUSED);
 
-	const WV_CONNECT_PARAM param = wv_query(wv_client.endpoint).Param;
+	const WV_CONNECT_PARAM param = wv_query(client.wv.endpoint).Param;
 	ck_assert(param.DataLength == 56 && !strcmp((const char *)param.Data, "busy"));
 }
 
 static void cancel(void)
 {
-	wv_reach(REQUEST_HELD);
-	OK(IWVConnectEndpoint_CancelOverlappedRequests(wv_client.endpoint));
-	EXPECT(status_of(&wv_client.ov), WV_CANCELLED);
+	fixture_reach(REQUEST_HELD);
+	OK(IWVConnectEndpoint_CancelOverlappedRequests(client.wv.endpoint));
+	EXPECT(status_of(&client.ov), WV_CANCELLED);
 	sleep_ms(QUIET_MS);
-	WV_ENDS(wv_accept(&wv_server), &wv_server.ov,
-		test_on_rnic() ? WV_SUCCESS : WV_CONNECTION_ABORTED);
+	WV_ENDS(wv_accept(&server), &server.ov,
+		transport.lacks_ready_message ? WV_SUCCESS : WV_CONNECTION_ABORTED);
 }
 
 static void reject_the_reply(void)
 {
-	wv_reach(REPLY_HELD);
-	OK(IWVConnectEndpoint_Reject(wv_client.endpoint, NULL, 0));
+	fixture_reach(REPLY_HELD);
+	OK(IWVConnectEndpoint_Reject(client.wv.endpoint, NULL, 0));
 	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
 }
 
 static void cancel_the_reply(void)
 {
-	wv_reach(REPLY_HELD);
-	OK(IWVConnectEndpoint_CancelOverlappedRequests(wv_client.endpoint));
+	fixture_reach(REPLY_HELD);
+	OK(IWVConnectEndpoint_CancelOverlappedRequests(client.wv.endpoint));
 	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
-	EXPECT(wv_accept(&wv_client), WV_CANCELLED);
-	EXPECT(IWVConnectEndpoint_Reject(wv_client.endpoint, NULL, 0), WV_CANCELLED);
+	EXPECT(wv_accept(&client), WV_CANCELLED);
+	EXPECT(IWVConnectEndpoint_Reject(client.wv.endpoint, NULL, 0), WV_CANCELLED);
 }
 
 static void (*const failures[])(void) = { find_no_listener, time_out,	      be_rejected,
 					  cancel,	    reject_the_reply, cancel_the_reply };
 
-WV_TEST_AT(the_same_endpoint_connects_after_a_failure,
-	   "CM-8 CM-9 CM-10 CM-13 CM-14 CM-16 CM-17 CM-36 OV-16 WV-21", ANYWHERE,
-	   COUNT_OF(failures))
+TEST(the_same_endpoint_connects_after_a_failure,
+     "CM-8 CM-9 CM-10 CM-13 CM-14 CM-16 CM-17 CM-36 OV-16 WV-21", &wv_fixture,
+     .runs = COUNT_OF(failures))
 {
-	OK(wv_receive(&wv_client, 1, 0, 100));
+	OK(wv_receive(&client, 1, 0, 100));
 	failures[run]();
 
-	const bool is_spent = test_on_rnic() && failures[run] != find_no_listener;
+	const bool is_spent = transport.attempt_spends_qp && failures[run] != find_no_listener;
 	if (is_spent) {
-		WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed);
-		wv_replace_qp(&wv_client, wv_qp_shape(&wv_client));
-		OK(wv_move(&wv_client, WvQpStateInit));
-		OK(wv_receive(&wv_client, 1, 0, 100));
+		WV_RESULT(&client, WvReceive, 1, WvWcFlushed);
+		wv_replace_qp(&client, wv_qp_init_attr(&client));
+		OK(wv_move(&client, WvQpStateInit));
+		OK(wv_receive(&client, 1, 0, 100));
 	}
-	WV_NO_RESULT(&wv_client);
-	ck_assert_int_eq(wv_query_qp(&wv_client).QpState, WvQpStateInit);
+	WV_NO_RESULT(&client);
+	ck_assert_int_eq(wv_query_qp(&client).QpState, WvQpStateInit);
 
-	const union address bound = wv_local_address(wv_client.endpoint);
-	wv_retry(CONNECTED);
-	ck_assert_uint_eq(wv_query(wv_server.endpoint).PeerAddress.Sin.sin_port, bound.v4.sin_port);
-	OK(wv_send(&wv_server, 2, 0, 100, 0));
-	WV_RESULT(&wv_client, WvReceive, 1, WvWcSuccess);
-	wv_exchange();
+	const union address bound = wv_local_address(client.wv.endpoint);
+	fixture_retry(CONNECTED);
+	ck_assert_uint_eq(wv_query(server.wv.endpoint).PeerAddress.Sin.sin_port, bound.v4.sin_port);
+	OK(wv_send(&server, 2, 0, 100, 0));
+	WV_RESULT(&client, WvReceive, 1, WvWcSuccess);
+	fixture_exchange();
 }
 
-WV_TEST_AT(on_iwarp_a_disconnect_flushes_both_sides_at_once, "CM-22 CM-26", ON_RNIC, 1)
+TEST(on_iwarp_a_disconnect_flushes_both_sides_at_once, "CM-22 CM-26", &wv_fixture, .place = ON_RNIC)
 {
-	wv_reach(CONNECTED);
-	OK(wv_receive(&wv_client, 1, 0, 8));
-	OK(wv_receive(&wv_server, 2, 0, 8));
-	OK(IWVConnectEndpoint_Disconnect(wv_client.endpoint, NULL));
-	WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed);
-	WV_RESULT(&wv_server, WvReceive, 2, WvWcFlushed);
+	fixture_reach(CONNECTED);
+	OK(wv_receive(&client, 1, 0, 8));
+	OK(wv_receive(&server, 2, 0, 8));
+	OK(IWVConnectEndpoint_Disconnect(client.wv.endpoint, NULL));
+	WV_RESULT(&client, WvReceive, 1, WvWcFlushed);
+	WV_RESULT(&server, WvReceive, 2, WvWcFlushed);
 }
 
-WV_TEST_AT(an_unanswered_disconnect_times_out_and_a_second_forces_it,
-	   "CM-21 CM-22 CM-24 CM-26 CM-27 CM-28 CM-32", NOT_ON_RNIC, 1)
+TEST(an_unanswered_disconnect_times_out_and_a_second_forces_it,
+     "CM-21 CM-22 CM-24 CM-26 CM-27 CM-28 CM-32", &wv_fixture, .place = NOT_ON_RNIC)
 {
 	OVERLAPPED watchers[2] = { 0 };
 
-	wv_reach(CONNECTED);
+	fixture_reach(CONNECTED);
 	library_set("ND_DISCONNECT_TIMEOUT_MS", "500");
-	OK(wv_receive(&wv_client, 1, 0, 8));
-	OK(wv_receive(&wv_server, 2, 0, 8));
-	WV_PENDS(watch(&wv_client, &watchers[0]));
-	WV_PENDS(watch(&wv_server, &watchers[1]));
+	OK(wv_receive(&client, 1, 0, 8));
+	OK(wv_receive(&server, 2, 0, 8));
+	WV_PENDS(watch(&client, &watchers[0]));
+	WV_PENDS(watch(&server, &watchers[1]));
 
-	EXPECT(IWVConnectEndpoint_Disconnect(wv_client.endpoint, NULL), WV_TIMEOUT);
+	EXPECT(IWVConnectEndpoint_Disconnect(client.wv.endpoint, NULL), WV_TIMEOUT);
 	AWAIT(&watchers[0], WV_TIMEOUT);
-	WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed);
-	WV_PENDS(watch(&wv_client, &watchers[0]));
-	OK(wv_disconnect(&wv_client));
+	WV_RESULT(&client, WvReceive, 1, WvWcFlushed);
+	WV_PENDS(watch(&client, &watchers[0]));
+	OK(wv_disconnect(&client));
 	OK(status_of(&watchers[0]));
-	ck_assert_int_eq(wv_query_qp(&wv_client).QpState, WvQpStateError);
-	EXPECT(wv_disconnect(&wv_client), STATUS_INVALID_DEVICE_STATE);
+	ck_assert_int_eq(wv_query_qp(&client).QpState, WvQpStateError);
+	EXPECT(wv_disconnect(&client), STATUS_INVALID_DEVICE_STATE);
 
 	AWAIT(&watchers[1], WV_SUCCESS);
-	WV_NO_RESULT(&wv_server);
-	OK(watch(&wv_server, NULL));
-	OK(wv_disconnect(&wv_server));
-	WV_RESULT(&wv_server, WvReceive, 2, WvWcFlushed);
+	WV_NO_RESULT(&server);
+	OK(watch(&server, NULL));
+	OK(wv_disconnect(&server));
+	WV_RESULT(&server, WvReceive, 2, WvWcFlushed);
 }
 
-WV_TEST_AT(a_second_disconnect_need_not_wait_for_the_first, "CM-27", NOT_ON_RNIC, 1)
+TEST(a_second_disconnect_need_not_wait_for_the_first, "CM-27", &wv_fixture, .place = NOT_ON_RNIC)
 {
 	OVERLAPPED first = { 0 };
 
-	wv_reach(CONNECTED);
-	OK(wv_receive(&wv_client, 1, 0, 8));
-	WV_PENDS(IWVConnectEndpoint_Disconnect(wv_client.endpoint, &first));
-	OK(wv_disconnect(&wv_client));
+	fixture_reach(CONNECTED);
+	OK(wv_receive(&client, 1, 0, 8));
+	WV_PENDS(IWVConnectEndpoint_Disconnect(client.wv.endpoint, &first));
+	OK(wv_disconnect(&client));
 	OK(status_of(&first));
-	ck_assert_uint_eq(wv_unread(&wv_client), 1);
+	ck_assert_uint_eq(wv_unread(&client), 1);
 }
 
-WV_TEST(the_endpoint_holds_its_qp, "CM-11 CM-24 CM-25 OB-4 OB-5")
+TEST(the_endpoint_holds_its_qp, "CM-11 CM-24 CM-25 OB-4 OB-5", &wv_fixture)
 {
-	OK(wv_receive(&wv_client, 1, 0, 8));
-	OK(wv_receive(&wv_client, 2, 0, 8));
-	wv_reach(REPLY_HELD);
-	ck_assert_uint_eq(IWVConnectQueuePair_Release(wv_client.qp), 0);
-	wv_client.qp = NULL;
-	RELEASE(wv_client.pd);
-	OK(IWVConnectEndpoint_Accept(wv_client.endpoint, NULL, NULL, NULL));
-	AWAIT(&wv_server.ov, WV_SUCCESS);
-	OK(wv_send(&wv_server, 3, 0, 8, 0));
-	WV_RESULT(&wv_client, WvReceive, 1, WvWcSuccess);
+	OK(wv_receive(&client, 1, 0, 8));
+	OK(wv_receive(&client, 2, 0, 8));
+	fixture_reach(REPLY_HELD);
+	ck_assert_uint_eq(IWVConnectQueuePair_Release(client.wv.qp), 0);
+	client.wv.qp = NULL;
+	RELEASE(client.wv.pd);
+	OK(IWVConnectEndpoint_Accept(client.wv.endpoint, NULL, NULL, NULL));
+	AWAIT(&server.ov, WV_SUCCESS);
+	OK(wv_send(&server, 3, 0, 8, 0));
+	WV_RESULT(&client, WvReceive, 1, WvWcSuccess);
 
-	WV_PENDS(wv_disconnect(&wv_client));
-	OK(watch(&wv_server, NULL));
-	OK(wv_disconnect(&wv_server));
-	AWAIT(&wv_client.ov, WV_SUCCESS);
-	WV_RESULT(&wv_client, WvReceive, 2, WvWcFlushed);
+	WV_PENDS(wv_disconnect(&client));
+	OK(watch(&server, NULL));
+	OK(wv_disconnect(&server));
+	AWAIT(&client.ov, WV_SUCCESS);
+	WV_RESULT(&client, WvReceive, 2, WvWcFlushed);
 }
 
-WV_TEST(a_local_failure_in_the_active_accept_rejects_the_peer, "CM-12 CM-21 CM-32")
+TEST(a_local_failure_in_the_active_accept_rejects_the_peer, "CM-12 CM-21 CM-32", &wv_fixture)
 {
-	wv_reach(REPLY_HELD);
-	OK(wv_move(&wv_client, WvQpStateError));
+	fixture_reach(REPLY_HELD);
+	OK(wv_move(&client, WvQpStateError));
 	/* On an RNIC that ends the connection, which may be known first. */
-	const HRESULT status = wv_outcome(wv_accept(&wv_client), &wv_client.ov);
-	if (!test_on_rnic() || status != WV_CONNECTION_ABORTED)
+	const HRESULT status = wv_outcome(wv_accept(&client), &client.ov);
+	if (!transport.flush_disconnects || status != WV_CONNECTION_ABORTED)
 		EXPECT(status, WV_INSUFFICIENT_RESOURCES);
 	wv_expect_accept_fails(WV_CONNECTION_REFUSED);
-	EXPECT(wv_connect(&wv_client, &listener_address), WV_NOT_SUPPORTED);
-	OK(watch(&wv_client, NULL));
+	EXPECT(wv_connect(&client, &listener_address), WV_NOT_SUPPORTED);
+	OK(watch(&client, NULL));
 }
 
-WV_TEST_AT(an_accept_with_no_ready_message_fails, "CM-20", NOT_ON_RNIC, 1)
+TEST(an_accept_with_no_ready_message_fails, "CM-20", &wv_fixture, .place = NOT_ON_RNIC)
 {
-	wv_reach(REQUEST_HELD);
+	fixture_reach(REQUEST_HELD);
 	library_set("ND_CONNECT_TIMEOUT_MS", "1000");
-	wv_reach(REPLY_HELD);
-	AWAIT(&wv_server.ov, WV_IO_TIMEOUT);
+	fixture_reach(REPLY_HELD);
+	AWAIT(&server.ov, WV_IO_TIMEOUT);
 }
 
-WV_TEST_AT(release_flushes_what_was_sent_before_an_accept_failed, "CM-30 CM-37", NOT_ON_RNIC, 1)
+TEST(release_flushes_what_was_sent_before_an_accept_failed, "CM-30 CM-37", &wv_fixture,
+     .place = NOT_ON_RNIC)
 {
-	wv_reach(REPLY_HELD);
-	OK(wv_send(&wv_server, 1, 0, 8, WV_SEND_SIGNALED));
-	OK(IWVConnectEndpoint_Reject(wv_client.endpoint, NULL, 0));
-	AWAIT(&wv_server.ov, WV_CONNECTION_REFUSED);
-	RELEASE(wv_server.endpoint);
-	WV_RESULT(&wv_server, WvSend, 1, WvWcFlushed);
+	fixture_reach(REPLY_HELD);
+	OK(wv_send(&server, 1, 0, 8, WV_SEND_SIGNALED));
+	OK(IWVConnectEndpoint_Reject(client.wv.endpoint, NULL, 0));
+	AWAIT(&server.ov, WV_CONNECTION_REFUSED);
+	RELEASE(server.wv.endpoint);
+	WV_RESULT(&server, WvSend, 1, WvWcFlushed);
 }
 
 static struct {
@@ -212,29 +213,30 @@ static void release_in_callback(DWORD status, DWORD bytes, OVERLAPPED *overlappe
 }
 
 /* The request completes within its call, so the callback races with the rest of that. */
-WV_TEST_AT(a_callback_may_make_the_last_release, "CM-49 OV-7 OV-24", ON_SHM, 2)
+TEST(a_callback_may_make_the_last_release, "CM-49 OV-7 OV-24", &wv_fixture, .place = ON_SHM,
+     .runs = 2)
 {
-	OK(IWVConnectEndpoint_BindAddress(wv_server.endpoint, &wv_server.address.any));
+	OK(IWVConnectEndpoint_BindAddress(server.wv.endpoint, &server.address.any));
 
-	const union address mute = wv_local_address(wv_server.endpoint);
-	ck_assert(BindIoCompletionCallback(IWVProvider_GetFileHandle(wv_client.provider),
+	const union address mute = wv_local_address(server.wv.endpoint);
+	ck_assert(BindIoCompletionCallback(IWVProvider_GetFileHandle(client.wv.provider),
 					   release_in_callback, 0));
 	for (int i = 0; i < 1000; i++) {
 		leaving.status = WV_IO_PENDING;
 		if (run) {
-			IWVCompletionQueue *cq = wv_make_cq(&wv_client, 4);
+			IWVCompletionQueue *cq = wv_make_cq(&client, 4);
 
 			leaving.object = (IUnknown *)cq;
 			IWVCompletionQueue_BatchNotify(cq, 0, &leaving.ov);
 		} else {
-			IWVConnectEndpoint *endpoint = wv_make_endpoint(&wv_client);
+			IWVConnectEndpoint *endpoint = wv_make_endpoint(&client);
 
-			OK(IWVConnectEndpoint_BindAddress(endpoint, &wv_client.address.any));
+			OK(IWVConnectEndpoint_BindAddress(endpoint, &client.address.any));
 			leaving.object = (IUnknown *)endpoint;
 			leaving.address = wv_local_address(endpoint);
-			leaving.successor = wv_make_endpoint(&wv_client);
-			WV_PENDS(IWVConnectEndpoint_Connect(endpoint, wv_client.qp, &mute.any,
-							    &wv_client.param, &leaving.ov));
+			leaving.successor = wv_make_endpoint(&client);
+			WV_PENDS(IWVConnectEndpoint_Connect(endpoint, client.wv.qp, &mute.any,
+							    &client.wv.param, &leaving.ov));
 		}
 		EVENTUALLY(leaving.status != WV_IO_PENDING)
 			;
@@ -243,87 +245,87 @@ WV_TEST_AT(a_callback_may_make_the_last_release, "CM-49 OV-7 OV-24", ON_SHM, 2)
 	}
 }
 
-WV_TEST(establishment_is_reported_before_the_disconnect, "CM-19 OV-5")
+TEST(establishment_is_reported_before_the_disconnect, "CM-19 OV-5", &wv_fixture)
 {
 	OVERLAPPED watcher = { 0 };
 
-	wv_reach(REQUEST_HELD);
+	fixture_reach(REQUEST_HELD);
 	HANDLE port =
-		CreateIoCompletionPort(IWVProvider_GetFileHandle(wv_server.provider), NULL, 0, 0);
+		CreateIoCompletionPort(IWVProvider_GetFileHandle(server.wv.provider), NULL, 0, 0);
 
-	wv_reach(REPLY_HELD);
-	OK(wv_accept(&wv_client));
-	RELEASE(wv_client.endpoint);
-	ck_assert_ptr_eq(next_packet(port, PATIENCE_MS), &wv_server.ov);
-	OK(status_of(&wv_server.ov));
-	WV_ENDS(watch(&wv_server, &watcher), &watcher, WV_SUCCESS);
+	fixture_reach(REPLY_HELD);
+	OK(wv_accept(&client));
+	RELEASE(client.wv.endpoint);
+	ck_assert_ptr_eq(next_packet(port, PATIENCE_MS), &server.ov);
+	OK(status_of(&server.ov));
+	WV_ENDS(watch(&server, &watcher), &watcher, WV_SUCCESS);
 	ck_assert_ptr_eq(next_packet(port, PATIENCE_MS), &watcher);
 	CloseHandle(port);
 }
 
-WV_TEST(calls_out_of_turn_are_refused, "CM-1 CM-3 CM-4 CM-5 CM-15 CM-32 CM-36 CM-41")
+TEST(calls_out_of_sequence_are_refused, "CM-1 CM-3 CM-4 CM-5 CM-15 CM-32 CM-36 CM-41", &wv_fixture)
 {
-	IWVConnectEndpoint *idle = wv_make_endpoint(&wv_client);
+	IWVConnectEndpoint *idle = wv_make_endpoint(&client);
 	WV_CONNECT_PARAM too_long = { .DataLength = 57 };
 	const SOCKADDR *to = &listener_address.any;
 
-	wv_reach(LISTENING);
-	EXPECT(IWVConnectEndpoint_Connect(idle, wv_client.qp, to, &wv_client.param, NULL),
+	fixture_reach(LISTENING);
+	EXPECT(IWVConnectEndpoint_Connect(idle, client.wv.qp, to, &client.wv.param, NULL),
 	       WV_NOT_SUPPORTED);
 	EXPECT(IWVConnectEndpoint_Listen(idle, 0), WV_NOT_SUPPORTED);
 	EXPECT(IWVConnectEndpoint_Reject(idle, NULL, 0), WV_NOT_SUPPORTED);
 	EXPECT(IWVConnectEndpoint_NotifyDisconnect(idle, NULL), WV_NOT_SUPPORTED);
-	EXPECT(IWVConnectEndpoint_GetRequest(idle, wv_client.endpoint, NULL), WV_NOT_SUPPORTED);
+	EXPECT(IWVConnectEndpoint_GetRequest(idle, client.wv.endpoint, NULL), WV_NOT_SUPPORTED);
 	EXPECT(IWVConnectEndpoint_Disconnect(idle, NULL), STATUS_INVALID_DEVICE_STATE);
 
-	WV_PENDS(IWVConnectEndpoint_GetRequest(wv_listener, idle, &wv_server.ov));
+	WV_PENDS(IWVConnectEndpoint_GetRequest(wv_listener, idle, &server.ov));
 	EXPECT(IWVConnectEndpoint_GetRequest(wv_listener, idle, NULL), STATUS_CONNECTION_IN_USE);
 	OK(IWVConnectEndpoint_CancelOverlappedRequests(wv_listener));
-	EXPECT(status_of(&wv_server.ov), WV_CANCELLED);
-	OK(IWVConnectEndpoint_BindAddress(idle, &wv_client.address.any));
-	EXPECT(IWVConnectEndpoint_BindAddress(idle, &wv_client.address.any), WV_NOT_SUPPORTED);
-	EXPECT(IWVConnectEndpoint_Connect(idle, NULL, to, &wv_client.param, NULL),
+	EXPECT(status_of(&server.ov), WV_CANCELLED);
+	OK(IWVConnectEndpoint_BindAddress(idle, &client.address.any));
+	EXPECT(IWVConnectEndpoint_BindAddress(idle, &client.address.any), WV_NOT_SUPPORTED);
+	EXPECT(IWVConnectEndpoint_Connect(idle, NULL, to, &client.wv.param, NULL),
 	       WV_INVALID_PARAMETER);
 
-	wv_reach(REQUEST_HELD);
-	EXPECT(IWVConnectEndpoint_Connect(idle, wv_client.qp, to, &wv_client.param, NULL),
+	fixture_reach(REQUEST_HELD);
+	EXPECT(IWVConnectEndpoint_Connect(idle, client.wv.qp, to, &client.wv.param, NULL),
 	       WV_CONNECTION_ACTIVE);
-	EXPECT(IWVConnectEndpoint_Accept(wv_server.endpoint, NULL, &wv_server.param, NULL),
+	EXPECT(IWVConnectEndpoint_Accept(server.wv.endpoint, NULL, &server.wv.param, NULL),
 	       WV_INVALID_PARAMETER);
-	EXPECT(IWVConnectEndpoint_Accept(wv_server.endpoint, wv_server.qp, &too_long, NULL),
+	EXPECT(IWVConnectEndpoint_Accept(server.wv.endpoint, server.wv.qp, &too_long, NULL),
 	       STATUS_INVALID_BUFFER_SIZE);
-	EXPECT(IWVConnectEndpoint_Reject(wv_server.endpoint, wv_server.buffer, 57),
+	EXPECT(IWVConnectEndpoint_Reject(server.wv.endpoint, server.buffer, 57),
 	       STATUS_INVALID_BUFFER_SIZE);
-	wv_reach(CONNECTED);
-	EXPECT(wv_accept(&wv_server), WV_NOT_SUPPORTED);
-	wv_exchange();
+	fixture_reach(CONNECTED);
+	EXPECT(wv_accept(&server), WV_NOT_SUPPORTED);
+	fixture_exchange();
 	RELEASE(idle);
 }
 
-WV_TEST(binding_claims_a_local_port, "CM-1 CM-47 CM-49 WV-21")
+TEST(binding_claims_a_local_port, "CM-1 CM-47 CM-49 WV-21", &wv_fixture)
 {
 	union address stranger = address_of("198.51.100.7");
-	IWVConnectEndpoint *second = wv_make_endpoint(&wv_client);
+	IWVConnectEndpoint *second = wv_make_endpoint(&client);
 
 	EXPECT(IWVConnectEndpoint_BindAddress(second, &stranger.any), WV_INVALID_ADDRESS);
 	ck_assert_uint_eq(wv_query(second).Device.DeviceGuid, 0);
-	OK(IWVConnectEndpoint_BindAddress(wv_client.endpoint, &wv_client.address.any));
+	OK(IWVConnectEndpoint_BindAddress(client.wv.endpoint, &client.address.any));
 
-	union address bound = wv_local_address(wv_client.endpoint);
+	union address bound = wv_local_address(client.wv.endpoint);
 	ck_assert_uint_ne(bound.v4.sin_port, 0);
-	ck_assert_uint_eq(wv_query(wv_client.endpoint).Device.DeviceGuid,
-			  wv_client.place.DeviceGuid);
+	ck_assert_uint_eq(wv_query(client.wv.endpoint).Device.DeviceGuid,
+			  client.wv.place.DeviceGuid);
 	EXPECT(IWVConnectEndpoint_BindAddress(second, &bound.any), WV_ADDRESS_ALREADY_EXISTS);
 
 	/* It keeps the port between attempts. */
 	find_no_listener();
 	EXPECT(IWVConnectEndpoint_BindAddress(second, &bound.any), WV_ADDRESS_ALREADY_EXISTS);
-	RELEASE(wv_client.endpoint);
+	RELEASE(client.wv.endpoint);
 	OK(IWVConnectEndpoint_BindAddress(second, &bound.any));
 	RELEASE(second);
 }
 
-WV_TEST_AT(a_wildcard_covers_every_device, "CM-48 WV-21", ANYWHERE, 2)
+TEST(a_wildcard_covers_every_device, "CM-48 WV-21", &wv_fixture, .runs = 2)
 {
 	union address wildcard = address_of("0.0.0.0");
 
@@ -331,85 +333,88 @@ WV_TEST_AT(a_wildcard_covers_every_device, "CM-48 WV-21", ANYWHERE, 2)
 	if (run)
 		library_set("ND_TRANSPORT", "auto");
 	listener_address = wildcard;
-	wv_reach(LISTENING);
+	fixture_reach(LISTENING);
 	ck_assert_uint_eq(wv_query(wv_listener).Device.DeviceGuid, 0);
-	listener_address.v4.sin_addr = wv_server.address.v4.sin_addr;
-	OK(IWVConnectEndpoint_BindAddress(wv_client.endpoint, &wildcard.any));
-	wv_reach(REQUEST_HELD);
+	listener_address.v4.sin_addr = server.address.v4.sin_addr;
+	OK(IWVConnectEndpoint_BindAddress(client.wv.endpoint, &wildcard.any));
+	fixture_reach(REQUEST_HELD);
 
-	const union address dialled = wv_local_address(wv_server.endpoint);
-	ck_assert(address_equal(&dialled, &listener_address));
-	ck_assert_uint_eq(wv_query(wv_server.endpoint).Device.DeviceGuid,
-			  wv_server.place.DeviceGuid);
-	wv_reach(CONNECTED);
-	wv_exchange();
+	const union address destination = wv_local_address(server.wv.endpoint);
+	ck_assert(address_equal(&destination, &listener_address));
+	ck_assert_uint_eq(wv_query(server.wv.endpoint).Device.DeviceGuid,
+			  server.wv.place.DeviceGuid);
+	fixture_reach(CONNECTED);
+	fixture_exchange();
 
 	/* The same listener, through loopback. */
 	if (run) {
 		const in_port_t port = listener_address.v4.sin_port;
 
-		wv_node_close(&wv_client);
-		wv_node_close(&wv_server);
+		node_close(&client);
+		node_close(&server);
 		listener_address = address_of("127.0.0.1");
-		wv_node_open(&wv_client, listener_address);
-		wv_node_open(&wv_server, listener_address);
+		node_open_as(&wv_ops, &client, listener_address);
+		node_open_as(&wv_ops, &server, listener_address);
 		listener_address.v4.sin_port = port;
-		wv_retry(CONNECTED);
-		wv_exchange();
+		fixture_retry(CONNECTED);
+		fixture_exchange();
 	}
 }
 
-WV_TEST(query_gives_the_peers_parameters_in_this_sides_terms, "CM-39 CM-40 CM-42 WV-21 WV-22")
+TEST(query_gives_the_peers_parameters_in_this_sides_terms, "CM-39 CM-40 CM-42 WV-21 WV-22",
+     &wv_fixture)
 {
-	wv_client.param = (WV_CONNECT_PARAM){ .DataLength = 56,
+	client.wv.param = (WV_CONNECT_PARAM){ .DataLength = 56,
 					      .ResponderResources = 2,
 					      .InitiatorDepth = SIZE_MAX,
 					      .RetryCount = 5,
 					      .RnrRetryCount = 3 };
-	wv_server.param = (WV_CONNECT_PARAM){
+	server.wv.param = (WV_CONNECT_PARAM){
 		.DataLength = 2, .ResponderResources = 3, .InitiatorDepth = 9, .Data = "abc"
 	};
-	fill_pattern(wv_client.param.Data, 56, 1);
-	wv_reach(REQUEST_HELD);
+	fill_pattern(client.wv.param.Data, 56, 1);
+	fixture_reach(REQUEST_HELD);
 
-	WV_CONNECT_PARAM param = wv_query(wv_server.endpoint).Param;
+	WV_CONNECT_PARAM param = wv_query(server.wv.endpoint).Param;
 	ck_assert(param.DataLength == 56 && has_pattern(param.Data, 56, 1));
-	ck_assert_uint_eq(param.ResponderResources, wv_server.limits.MaxQpResponderResources);
-	ck_assert_uint_eq(param.InitiatorDepth,
-			  test_on_irdma_rnic() ? wv_server.limits.MaxQpInitiatorDepth : 2);
+	ck_assert_uint_eq(param.ResponderResources, server.wv.limits.MaxQpResponderResources);
+	ck_assert_uint_eq(param.InitiatorDepth, transport.hides_request_limits
+							? server.wv.limits.MaxQpInitiatorDepth
+							: 2);
 	/* MPA has no place for them. */
-	ck_assert_uint_eq(param.RetryCount, test_on_iwarp() ? 0 : 5);
-	ck_assert_uint_eq(param.RnrRetryCount, test_on_iwarp() ? 0 : 3);
+	ck_assert_uint_eq(param.RetryCount, transport.drops_retry_counts ? 0 : 5);
+	ck_assert_uint_eq(param.RnrRetryCount, transport.drops_retry_counts ? 0 : 3);
 
-	wv_reach(REPLY_HELD);
-	wv_client.param.InitiatorDepth = 1;
-	wv_reach(CONNECTED);
-	param = wv_query(wv_client.endpoint).Param;
+	fixture_reach(REPLY_HELD);
+	client.wv.param.InitiatorDepth = 1;
+	fixture_reach(CONNECTED);
+	param = wv_query(client.wv.endpoint).Param;
 	ck_assert(param.DataLength == 56 && !strcmp((const char *)param.Data, "ab"));
 	ck_assert_uint_eq(param.ResponderResources, 2);
 	ck_assert_uint_eq(param.InitiatorDepth,
-			  test_on_rnic() ? wv_client.limits.MaxQpInitiatorDepth : 3);
-	ck_assert_uint_eq(wv_query_qp(&wv_client).InitiatorDepth, param.InitiatorDepth);
+			  transport.grants_asked_reads ? client.wv.limits.MaxQpInitiatorDepth : 3);
+	ck_assert_uint_eq(wv_query_qp(&client).InitiatorDepth, param.InitiatorDepth);
 }
 
-WV_TEST(the_only_option_is_the_route_and_no_alternate_is_offered, "CM-2 CM-6 WV-20 WV-23 WV-24")
+TEST(the_only_option_is_the_route_and_no_alternate_is_offered, "CM-2 CM-6 WV-20 WV-23 WV-24",
+     &wv_fixture)
 {
-	IWVConnectEndpoint *endpoint = wv_client.endpoint;
+	IWVConnectEndpoint *endpoint = client.wv.endpoint;
 	const uint8_t route[64] = { 0 };
 
 	EXPECT(IWVConnectEndpoint_Modify(endpoint, WV_EP_OPTION_ROUTE, route, 64),
 	       WV_NOT_SUPPORTED);
-	OK(IWVConnectEndpoint_BindAddress(endpoint, &wv_client.address.any));
+	OK(IWVConnectEndpoint_BindAddress(endpoint, &client.address.any));
 	EXPECT(IWVConnectEndpoint_Modify(endpoint, 2, route, 64), WV_INVALID_PARAMETER);
 	EXPECT(IWVConnectEndpoint_Modify(endpoint, WV_EP_OPTION_ROUTE, route, 63),
 	       STATUS_BUFFER_TOO_SMALL);
 	OK(IWVConnectEndpoint_Modify(endpoint, WV_EP_OPTION_ROUTE, route, 64));
 	EXPECT(IWVConnectEndpoint_Listen(endpoint, 0), WV_NOT_SUPPORTED);
-	wv_reach(CONNECTED);
+	fixture_reach(CONNECTED);
 
 	EXPECT(IWVConnectEndpoint_Modify(endpoint, WV_EP_OPTION_ROUTE, route, 64),
 	       WV_NOT_SUPPORTED);
-	const WV_QP_ATTRIBUTES attributes = wv_query_qp(&wv_client);
+	const WV_QP_ATTRIBUTES attributes = wv_query_qp(&client);
 	ck_assert(attributes.ApmState == WvApmMigrated && !attributes.AlternatePathMtu);
-	wv_exchange();
+	fixture_exchange();
 }

@@ -44,8 +44,8 @@ extern union address victim_address; /* of its listener */
 void victim_prepare(const char *transport);
 
 /* Each begins a new end, with receives posted. */
-void victim_await_caller(void);
-void victim_dial(const union address *to);
+void victim_await_client(void);
+void victim_connect(const union address *to);
 
 /*
  * Waits for a request or a reply, or for the socket's end, and accepts. Returns whether it could.
@@ -69,6 +69,6 @@ bool has_hung_up(int socket);
 /* It does not wait, so the library may get only the start. */
 void send_some(int socket, const void *bytes, size_t size);
 
-int dial_victim_by_tcp(void);
+int connect_to_victim_by_tcp(void);
 
 #endif

@@ -54,9 +54,9 @@ void try_input(struct input input)
 	int fd;
 
 	if (kind == MPA_REQUEST) {
-		fd = dial_victim_by_tcp();
+		fd = connect_to_victim_by_tcp();
 	} else {
-		victim_dial(&own_address);
+		victim_connect(&own_address);
 		fd = accept(port, NULL, NULL);
 	}
 	send_some(fd, input.bytes, input.size);

@@ -26,20 +26,23 @@ static void add_message(struct shm_message message, int copies)
 	seed_add(&message, size);
 }
 
-static void add_seed(bool victim_dials, enum shm_message_type last)
+static void add_seed(bool victim_connects, enum shm_message_type last)
 {
-	struct shm_message loan = shm_peer_message(SHM_EXPORT);
+	struct shm_message export = shm_peer_message(SHM_EXPORT);
 
-	seed_begin(victim_dials);
-	add_message(shm_peer_message(victim_dials ? SHM_REPLY : SHM_REQUEST), !victim_dials);
-	if (!victim_dials)
+	seed_begin(victim_connects);
+	add_message(shm_peer_message(victim_connects ? SHM_REPLY : SHM_REQUEST), !victim_connects);
+	if (!victim_connects)
 		add_message(shm_peer_message(SHM_READY), 0);
 	for (uint16_t i = 0; i < 2; i++) {
-		loan.export = (struct shm_export_info){
-			i,	    1, REGION_MARK, i, victim_dials, (uintptr_t)victim_site.buffer,
-			VICTIM_SIZE
-		};
-		add_message(loan, victim_dials);
+		export.export = (struct shm_export_info){ i,
+							  1,
+							  REGION_MARK,
+							  i,
+							  victim_connects,
+							  (uintptr_t)victim_site.buffer,
+							  VICTIM_SIZE };
+		add_message(export, victim_connects);
 	}
 	add_message(shm_peer_message(last), 0);
 }
@@ -78,7 +81,7 @@ static void await_reading(int fd)
 }
 
 /* Clears the file, so that its request is unclaimed, and an export with the serial 1 counts. */
-static void stand_by_loans(struct shm_segment *segment)
+static void stand_by_exports(struct shm_segment *segment)
 {
 	REQUIRE(segment != MAP_FAILED);
 	memset(segment, 0, offsetof(struct shm_segment, gap));
@@ -89,19 +92,19 @@ static void stand_by_loans(struct shm_segment *segment)
 
 void try_input(struct input input)
 {
-	const bool victim_dials = take_byte(&input) % 2;
+	const bool victim_connects = take_byte(&input) % 2;
 	const int descriptors = count_entries("/proc/self/fd");
 	int fd;
 
-	if (victim_dials) {
-		victim_dial(&own_address);
+	if (victim_connects) {
+		victim_connect(&own_address);
 		fd = accept(port, NULL, NULL);
-		stand_by_loans(shm_peer_take_request(fd));
+		stand_by_exports(shm_peer_take_request(fd));
 	} else {
-		stand_by_loans(mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE,
-				    MAP_SHARED, files[FILE_GOOD], 0));
-		victim_await_caller();
-		fd = shm_peer_dial(&victim_address);
+		stand_by_exports(mmap(NULL, sizeof(struct shm_segment), PROT_READ | PROT_WRITE,
+				      MAP_SHARED, files[FILE_GOOD], 0));
+		victim_await_client();
+		fd = shm_peer_connect(&victim_address);
 	}
 	send_message(fd, &input);
 	if (victim_accept(fd)) {

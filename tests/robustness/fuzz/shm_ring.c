@@ -121,10 +121,10 @@ static void take_step(enum step step, int fd, struct shm_segment *segment, struc
 
 void try_input(struct input input)
 {
-	const int fd = shm_peer_dial(&victim_address);
+	const int fd = shm_peer_connect(&victim_address);
 	uint32_t position = 0;
 
-	victim_await_caller();
+	victim_await_client();
 
 	struct shm_segment *segment = shm_peer_request(fd);
 	REQUIRE(victim_accept(fd));

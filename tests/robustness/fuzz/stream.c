@@ -100,7 +100,7 @@ void try_input(struct input input)
 	const uint8_t choice = take_byte(&input);
 	const size_t size = MIN(input.size, sizeof(bytes));
 	const size_t first = choice & IN_TWO_PARTS ? size * (choice >> 4) / 16 : size;
-	const int fd = dial_victim_by_tcp();
+	const int fd = connect_to_victim_by_tcp();
 
 	shake_hands(fd, choice);
 	victim_post(Nd2RequestTypeRead, 100);

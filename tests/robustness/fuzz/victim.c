@@ -17,7 +17,7 @@
 struct site victim_site;
 union address victim_address;
 
-static const struct face *const api = &face_of_winverbs;
+static const struct api *const api = &api_winverbs;
 static IUnknown *listener;
 static struct end end = { .site = &victim_site };
 static OVERLAPPED ov;
@@ -71,24 +71,24 @@ void victim_poll(void)
 	}
 }
 
-static void begin(bool dials)
+static void begin(bool connects)
 {
 	static const uint32_t sizes[] = { 100, 8, 20000, 0, 100, VICTIM_SIZE };
 
-	is_active = dials;
+	is_active = connects;
 	posted = completed = 0;
 	REQUIRE(!end_open(&end, DEPTH) && !api->make_window(&end));
 	for (int i = 0; i < COUNT_OF(sizes); i++)
 		victim_post(Nd2RequestTypeReceive, sizes[i]);
 }
 
-void victim_await_caller(void)
+void victim_await_client(void)
 {
 	begin(false);
 	REQUIRE(api->get_request(&end, listener, &ov) == ND_PENDING);
 }
 
-void victim_dial(const union address *to)
+void victim_connect(const union address *to)
 {
 	begin(true);
 	REQUIRE(api->connect(&end, to, "a victim", &ov) == ND_PENDING);
@@ -155,11 +155,11 @@ void send_some(int socket, const void *bytes, size_t size)
 	send(socket, bytes, size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-int dial_victim_by_tcp(void)
+int connect_to_victim_by_tcp(void)
 {
 	const int fd = socket(AF_INET, SOCK_STREAM, 0);
 
-	victim_await_caller();
+	victim_await_client();
 	REQUIRE(!connect(fd, &victim_address.any, sizeof(victim_address.v4)));
 	return fd;
 }

@@ -29,43 +29,43 @@ static void await_step(const struct end *end, OVERLAPPED *ov)
 
 static void be_rank(void)
 {
-	static struct end callers[PEERS], callees[PEERS];
+	static struct end clients[PEERS], servers[PEERS];
 	static OVERLAPPED calls[PEERS], answers[PEERS];
-	struct site site = { api, address_of("127.0.0.1"), caller.buffer, sizeof(caller.buffer),
+	struct site site = { api, address_of("127.0.0.1"), client.messages, sizeof(client.messages),
 			     .port = 0 };
 
 	OK(NdStartup());
 	OK(site_open(&site));
-	OK(api->listen(&site, &job->addresses[rank], &door));
+	OK(api->listen(&site, &job->addresses[rank], &any_listener));
 	for (int i = 0; i < PEERS; i++) {
-		callers[i].site = callees[i].site = &site;
-		OK(end_open(&callers[i], 1));
-		OK(end_open(&callees[i], 1));
-		PENDS(api->get_request(&callees[i], door, &answers[i]));
+		clients[i].site = servers[i].site = &site;
+		OK(end_open(&clients[i], 1));
+		OK(end_open(&servers[i], 1));
+		PENDS(api->get_request(&servers[i], any_listener, &answers[i]));
 	}
 	pthread_barrier_wait(&job->barrier);
 	for (int i = 0; i < PEERS; i++)
-		PENDS(api->connect(&callers[i], &job->addresses[(rank + 1 + i) % RANKS], "a rank!",
+		PENDS(api->connect(&clients[i], &job->addresses[(rank + 1 + i) % RANKS], "a rank!",
 				   &calls[i]));
 	for (int i = 0; i < PEERS; i++) {
-		await_step(&callees[i], &answers[i]);
-		PENDS(api->accept(&callees[i], &answers[i]));
+		await_step(&servers[i], &answers[i]);
+		PENDS(api->accept(&servers[i], &answers[i]));
 	}
 	for (int i = 0; i < PEERS; i++) {
-		await_step(&callers[i], &calls[i]);
-		PENDS(api->complete(&callers[i], &calls[i]));
+		await_step(&clients[i], &calls[i]);
+		PENDS(api->complete(&clients[i], &calls[i]));
 	}
 	for (int i = 0; i < PEERS; i++) {
-		await_step(&callers[i], &calls[i]);
-		await_step(&callees[i], &answers[i]);
+		await_step(&clients[i], &calls[i]);
+		await_step(&servers[i], &answers[i]);
 		job->over_shm +=
-			!strcmp(netdirect_connection_transport(callers[i].connector), "shm");
+			!strcmp(netdirect_connection_transport(clients[i].connector), "shm");
 	}
 	pthread_barrier_wait(&job->barrier);
 }
 
 /* The kernel counts descriptors in flight for each user, but lets root off. */
-TEST_WITH(every_process_of_a_job_connects_to_every_other, "CM-34", ON_SHM, 2, NULL, NULL)
+TEST(every_process_of_a_job_connects_to_every_other, "", NULL, .place = ON_SHM, .runs = 2)
 {
 	const char *setting = run ? "auto" : "shm";
 	const uint64_t started = now_ms();
@@ -77,7 +77,7 @@ TEST_WITH(every_process_of_a_job_connects_to_every_other, "CM-34", ON_SHM, 2, NU
 			     &(struct rlimit){ USUAL_DESCRIPTORS, USUAL_DESCRIPTORS }));
 	setenv("ND_TRANSPORT", setting, true);
 	setenv("ND_LOG", "off", false);
-	api = &face_of_v2;
+	api = &api_v2;
 	job = mmap(NULL, sizeof(*job), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	ck_assert(job != MAP_FAILED);
 	pthread_barrierattr_init(&shared);
@@ -95,11 +95,11 @@ TEST_WITH(every_process_of_a_job_connects_to_every_other, "CM-34", ON_SHM, 2, NU
 
 static void send_request(void)
 {
-	munmap(shm_peer_request(shm_peer_dial(&listener_address)), sizeof(struct shm_segment));
+	munmap(shm_peer_request(shm_peer_connect(&listener_address)), sizeof(struct shm_segment));
 }
 
 /* The fixture's listener has no limit on its backlog. */
-TEST_AT(requests_that_wait_hold_a_limited_number_of_mappings, "CM-45", ON_SHM, 1)
+TEST(requests_that_wait_hold_a_limited_number_of_mappings, "", &v2_fixture, .place = ON_SHM)
 {
 	struct rlimit limit;
 

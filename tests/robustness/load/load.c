@@ -16,9 +16,8 @@
 #define HEAP_SLACK (64 << 10)
 #define RESIDENT_SLACK (1 << 20)
 
-#define LOAD_TEST(name, rules, place) TEST_WITH(name, rules, place, 1, open_all, close_all)
 #define FIGURES(format, ...) \
-	(printf("%s: " format "\n", test_transport(), __VA_ARGS__), fflush(stdout))
+	(printf("%s: " format "\n", transport.name, __VA_ARGS__), fflush(stdout))
 
 /* OK() leaves no mark in Check's file, which ck_assert would grow by gigabytes. */
 #define HOLDS(condition) OK(!(condition))
@@ -40,20 +39,20 @@ static void open_all(void)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 	/* So that no other program's ports are used up, where that is allowed. */
-	if (!test_on_verbs())
+	if (!transport.is_device)
 		isolate_network();
 	ck_assert(mkdtemp(scratch) && !chdir(scratch) && !setenv("TMPDIR", scratch, true));
 	library_start();
-	pair_open(&face_of_v2);
-	pair_close();
+	pair_open(&api_v2);
+	fixture_close();
 	usual_descriptors = count_descriptors();
-	pair_open(&face_of_v2);
+	pair_open(&api_v2);
 }
 
 static void close_all(void)
 {
 	ck_assert_int_eq(count_files(), 0);
-	pair_close();
+	fixture_close();
 	EVENTUALLY(nothing_is_left(usual_descriptors))
 		;
 	ck_assert_int_eq(rmdir(scratch), 0);
@@ -87,14 +86,14 @@ static void await_all(struct couple *couples, int count, int side)
 
 static void open_end(struct couple *couple, int side)
 {
-	struct party *party = side ? &callee : &caller;
+	struct node *node = side ? &server : &client;
 
-	couple->ends[side] = (struct end){ .site = &party->site, .cq = party->end.cq };
-	IUnknown_AddRef(party->end.cq);
+	couple->ends[side] = (struct end){ .site = &node->site, .cq = node->end.cq };
+	IUnknown_AddRef(node->end.cq);
 	OK(end_open(&couple->ends[side], 1));
 	couple->requests[side] =
 		(struct request){ .type = side ? Nd2RequestTypeReceive : Nd2RequestTypeSend,
-				  .start = party->buffer,
+				  .start = node->messages,
 				  .size = 8 };
 }
 
@@ -104,7 +103,7 @@ static void connect_all(struct couple *couples, int count)
 		open_end(&couples[i], 0);
 		open_end(&couples[i], 1);
 		OK(api->post(&couples[i].ends[1], &couples[i].requests[1]));
-		PENDS(api->get_request(&couples[i].ends[1], door, &couples[i].ovs[1]));
+		PENDS(api->get_request(&couples[i].ends[1], any_listener, &couples[i].ovs[1]));
 		PENDS(api->connect(&couples[i].ends[0], &listener_address, "a crowd",
 				   &couples[i].ovs[0]));
 	}
@@ -124,7 +123,7 @@ static void pass_messages(struct couple *couples, int count)
 	for (int i = 0; i < count; i++)
 		OK(api->post(&couples[i].ends[0], &couples[i].requests[0]));
 	for (int i = 0; i < 2 * count; i++) {
-		const struct request *request = end_await(i < count ? &callee.end : &caller.end);
+		const struct request *request = end_await(i < count ? &server.end : &client.end);
 
 		OK(request ? request->result.Status : ND_PENDING);
 	}
@@ -146,15 +145,17 @@ static void disconnect_all(struct couple *couples, int count)
 
 static void widen_cqs(int depth)
 {
-	for (struct party *party = &caller; party; party = party == &caller ? &callee : NULL) {
-		end_close(&party->end);
-		OK(api->make_cq(&party->end, (uint32_t)depth));
+	for (struct node *node = &client; node; node = node == &client ? &server : NULL) {
+		end_close(&node->end);
+		OK(api->make_cq(&node->end, (uint32_t)depth));
 	}
 }
 
-LOAD_TEST(a_crowd_connects_at_once, "CM-46", ANYWHERE)
+static const struct fixture fixture = { open_all, close_all };
+
+TEST(a_crowd_connects_at_once, "CM-45", &fixture)
 {
-	const int count = test_on_verbs() ? 200 : 5000;
+	const int count = transport.is_slow ? 200 : 5000;
 	struct couple *couples = calloc((size_t)count, sizeof(*couples));
 	const uint64_t started = now_ms();
 
@@ -169,7 +170,7 @@ LOAD_TEST(a_crowd_connects_at_once, "CM-46", ANYWHERE)
 	free(couples);
 }
 
-LOAD_TEST(connections_come_and_go, "", ON_SOFTWARE)
+TEST(connections_come_and_go, "", &fixture, .place = ON_SOFTWARE)
 {
 	static struct couple couples[BATCH];
 	const uint64_t started = now_ms();
@@ -191,16 +192,16 @@ LOAD_TEST(connections_come_and_go, "", ON_SOFTWARE)
 /* What it inherits is not its own. */
 static void be_victim(void)
 {
-	caller = (struct party){ .site = { api, caller.site.address, caller.buffer,
-					   sizeof(caller.buffer), .port = 0 },
-				 .end.site = &caller.site };
-	OK(site_open(&caller.site));
-	party_renew(&caller);
-	pair_dial("");
-	AWAIT(&caller.ov, ND_SUCCESS);
-	COMPLETES(api->complete(&caller.end, &caller.ov), &caller.ov, ND_SUCCESS);
+	client = (struct node){ .site = { api, client.site.address, client.messages,
+					  sizeof(client.messages), .port = 0 },
+				.end.site = &client.site };
+	OK(site_open(&client.site));
+	pair_renew(&client);
+	pair_send_request("");
+	AWAIT(&client.ov, ND_SUCCESS);
+	COMPLETES(api->complete(&client.end, &client.ov), &client.ov, ND_SUCCESS);
 	for (int i = 0; i < PAIR_DEPTH / 2; i++) {
-		OK(party_post(&caller, Nd2RequestTypeSend));
+		OK(pair_post(&client, Nd2RequestTypeSend));
 		usleep(100);
 	}
 	for (;;)
@@ -215,8 +216,8 @@ static int post_for_victim(void)
 
 	for (; posted < PAIR_DEPTH; posted++) {
 		reads[posted] =
-			(struct request){ .type = Nd2RequestTypeRead, .start = callee.buffer };
-		if (api->post(&callee.end, &reads[posted]))
+			(struct request){ .type = Nd2RequestTypeRead, .start = server.messages };
+		if (api->post(&server.end, &reads[posted]))
 			break;
 	}
 	return posted;
@@ -227,32 +228,32 @@ static uint64_t survive(uint64_t *dice)
 {
 	int posted = 0;
 
-	party_renew(&callee);
+	pair_renew(&server);
 	for (; posted < PAIR_DEPTH; posted++)
-		OK(party_post(&callee, Nd2RequestTypeReceive));
+		OK(pair_post(&server, Nd2RequestTypeReceive));
 
 	const pid_t victim = spawn(be_victim);
 	pair_take_request();
-	PENDS(api->accept(&callee.end, &callee.ov));
+	PENDS(api->accept(&server.end, &server.ov));
 	posted += post_for_victim();
 	usleep(random_below(dice, 1U << random_below(dice, 12)));
 
 	const uint64_t killed = now_ms();
 	kill_and_reap(victim);
-	HOLDS(await_status(&callee.ov) != ND_PENDING);
-	if (status_of(&callee.ov) == ND_SUCCESS) {
-		COMPLETES(api->watch(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
+	HOLDS(await_status(&server.ov) != ND_PENDING);
+	if (status_of(&server.ov) == ND_SUCCESS) {
+		COMPLETES(api->watch(&server.end, &server.watch), &server.watch, ND_SUCCESS);
 		/*
 		 * A program that heard of the disconnect gets its cancelled results as it closes.
 		 */
-		COMPLETES(api->disconnect(&callee.end, &callee.watch), &callee.watch, ND_SUCCESS);
+		COMPLETES(api->disconnect(&server.end, &server.watch), &server.watch, ND_SUCCESS);
 	}
 	while (posted--)
-		HOLDS(end_await(&callee.end));
+		HOLDS(end_await(&server.end));
 	return now_ms() - killed;
 }
 
-LOAD_TEST(peers_die_at_random_moments, "CM-29", ON_SOFTWARE)
+TEST(peers_die_at_random_moments, "CM-38", &fixture, .place = ON_SOFTWARE)
 {
 	uint64_t slowest = 0;
 	uint64_t dice = 1;
@@ -264,7 +265,7 @@ LOAD_TEST(peers_die_at_random_moments, "CM-29", ON_SOFTWARE)
 
 		const uint64_t taken = survive(&dice);
 		slowest = MAX(slowest, taken);
-		connected += status_of(&callee.ov) == ND_SUCCESS;
+		connected += status_of(&server.ov) == ND_SUCCESS;
 	}
 	expect_flat_memory();
 	FIGURES("%d peers killed, %d of them in the handshake; the slowest release took %d ms",
@@ -273,19 +274,19 @@ LOAD_TEST(peers_die_at_random_moments, "CM-29", ON_SOFTWARE)
 	ck_assert_int_gt(connected, 0);
 }
 
-LOAD_TEST(an_adapter_refuses_a_region_beyond_its_limit, "DT-35", ON_SHM)
+TEST(an_adapter_refuses_a_region_beyond_its_limit, "", &fixture, .place = ON_SHM)
 {
-	struct site site = { &face_of_v1, caller.site.address, caller.buffer, 1, .port = 0 };
+	struct site site = { &api_v1, client.site.address, client.messages, 1, .port = 0 };
 	OVERLAPPED ov = { 0 };
 
 	OK(site_open(&site));
 
 	ND_MR_HANDLE first = (ND_MR_HANDLE)site.local_key;
 	for (int i = 1; i < MAX_KEYS; i++)
-		OK(site.face->register_buffer(&site));
-	EXPECT(site.face->register_buffer(&site), ND_INSUFFICIENT_RESOURCES);
+		OK(site.api->register_buffer(&site));
+	EXPECT(site.api->register_buffer(&site), ND_INSUFFICIENT_RESOURCES);
 	EXPECT_LOGGED("limit of 1048576 regions");
 	OK(INDAdapter_DeregisterMemory((INDAdapter *)site.adapter, first, &ov));
-	OK(site.face->register_buffer(&site));
+	OK(site.api->register_buffer(&site));
 	site_close(&site);
 }

@@ -94,8 +94,7 @@ static uint32_t examine(uint32_t node)
 	return states;
 }
 
-TEST_WITH(no_request_is_stuck_or_completes_twice_and_both_sides_can_close, "", ANYWHERE, 3, NULL,
-	  NULL)
+TEST(no_request_is_stuck_or_completes_twice_and_both_sides_can_close, "", NULL, .runs = 3)
 {
 	static const struct cm_policy policies[] = {
 		{ .closes_by_itself = true, .disconnect_fails_watchers = true },

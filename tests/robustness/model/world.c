@@ -81,7 +81,7 @@ void world_set_policy(struct cm_policy machine, bool renews)
 	promise(port && !wv_pd_create(&device, &pd), "the world could not be made");
 }
 
-static void open_party(enum side side)
+static void open_site_of(enum side side)
 {
 	const struct wv_qp_init_attr attr = { .sends = { cq, 1, 1 }, .receives = { cq, 1, 1 } };
 	struct party *party = &parties[side];
@@ -107,8 +107,8 @@ void world_begin(void)
 			!wv_endpoint_create(&device, &policy, &listener) &&
 			!wv_endpoint_claim(listener, &address) && !wv_listener_listen(listener, 0),
 		"the listener could not be made");
-	open_party(ACTIVE);
-	open_party(PASSIVE);
+	open_site_of(ACTIVE);
+	open_site_of(PASSIVE);
 }
 
 static uint32_t count_pending(enum side side, enum deed deed)
@@ -278,7 +278,7 @@ static bool act(enum side side, enum deed deed)
 		if (device.removed)
 			return false;
 		close_party(side);
-		open_party(side);
+		open_site_of(side);
 		return true;
 	case FLUSH:
 		party->may_be_flushed = true;

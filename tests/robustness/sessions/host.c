@@ -151,7 +151,7 @@ static void start_session(struct session *session, IND2Connector *connector)
 
 static void check_request(IND2Connector *connector, const struct interface *interface, int number)
 {
-	const union address dialled = with_port(interface->address);
+	const union address destination = with_port(interface->address);
 	struct greeting greeting;
 	union address address;
 	ULONG size = sizeof(greeting);
@@ -161,7 +161,7 @@ static void check_request(IND2Connector *connector, const struct interface *inte
 	REQUIRE(greeting.number == number);
 	size = sizeof(address);
 	EXPECT(IND2Connector_GetLocalAddress(connector, &address.any, &size), ND_SUCCESS);
-	REQUIRE(is_same(&address, &dialled));
+	REQUIRE(is_same(&address, &destination));
 	size = sizeof(address);
 	EXPECT(IND2Connector_GetPeerAddress(connector, &address.any, &size), ND_SUCCESS);
 	REQUIRE(is_same(&address, &greeting.client));
@@ -196,13 +196,14 @@ static void serve(struct host *host)
 	for (uint32_t i = 0; i < host->listed_count; i++)
 		listen_on(&host->listed[i]);
 	for (int i = 0; i < SESSIONS; i++) {
-		if (run->plans[i].dials_loopback)
+		if (run->plans[i].targets_loopback)
 			listen_on(&host->loopback);
 	}
 	run->published = with_port(published->address);
 	run->is_published = true;
 	for (int i = 0; i < SESSIONS; i++)
-		accept_session(host, i, run->plans[i].dials_loopback ? &host->loopback : published);
+		accept_session(host, i,
+			       run->plans[i].targets_loopback ? &host->loopback : published);
 }
 
 /* Any listed address of the family will do, but a link-local one reaches only its own link. */
@@ -225,7 +226,7 @@ static void connect_session(struct host *host, int number)
 {
 	const struct plan *plan = &host->run->plans[number];
 	const union address server =
-		plan->dials_loopback ? with_port(host->loopback.address) : host->run->published;
+		plan->targets_loopback ? with_port(host->loopback.address) : host->run->published;
 	struct interface *interface = choose_source(host, &server, plan->seed % MAX_ADDRESSES);
 	struct greeting greeting = { .number = number };
 	ULONG size = sizeof(greeting.client);
@@ -250,7 +251,7 @@ static void connect_session(struct host *host, int number)
 	start_session(session, connector);
 }
 
-static void dial(struct host *host)
+static void start_connect(struct host *host)
 {
 	while (!host->run->is_published)
 		nap();
@@ -267,7 +268,7 @@ void run_host(struct run *run, enum side side)
 	if (side == SERVER)
 		serve(&host);
 	else
-		dial(&host);
+		start_connect(&host);
 	for (int i = 0; i < SESSIONS; i++)
 		session_join(host.sessions[i]);
 	for (uint32_t i = 0; i < host.listed_count; i++)

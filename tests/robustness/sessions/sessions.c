@@ -94,7 +94,7 @@ static void plan_run(struct run *run, uint32_t seed)
 	/* One session outlives its first overrun, so that no run is without one. */
 	run->plans[0].lifetime += FIRST_OVERRUN_WITHIN + MAX_WINDOW;
 	/* An RDMA device cannot reach loopback. */
-	run->plans[random_below(&dice, SESSIONS)].dials_loopback =
+	run->plans[random_below(&dice, SESSIONS)].targets_loopback =
 		strcmp(expected_transport(), "verbs") != 0;
 }
 

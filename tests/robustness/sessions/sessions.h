@@ -41,7 +41,7 @@ struct plan {
 	uint32_t lifetime; /* An end that closes first waits for this many messages. */
 	enum closing closing[SIDES];
 	bool polls[SIDES];
-	bool dials_loopback;
+	bool targets_loopback;
 };
 
 struct tally {

@@ -27,9 +27,9 @@ static struct call {
 static atomic_uint calls_made;
 static atomic_uint calls_owed;
 
-static const struct face *face_of(const struct line *line)
+static const struct api *api_of(const struct line *line)
 {
-	return line->end.site->face;
+	return line->end.site->api;
 }
 
 /* The second half is the first's complement. */
@@ -44,31 +44,31 @@ static void check_peer_data(struct line *line)
 {
 	uint64_t data = 0;
 
-	if (line->end.connector && !face_of(line)->peer_data(&line->end, &data))
+	if (line->end.connector && !api_of(line)->peer_data(&line->end, &data))
 		REQUIRE(!data || data >> 32 == (uint32_t)~data);
 }
 
-static HRESULT dial(struct line *line, OVERLAPPED *ov)
+static HRESULT start_connect(struct line *line, OVERLAPPED *ov)
 {
 	union address to = suite_address(AF_INET, true);
 	const uint64_t data = make_data();
 
 	to.v4.sin_port = board->ports[roll(COUNT_OF(board->ports))];
-	return face_of(line)->connect(&line->end, &to, &data, ov);
+	return api_of(line)->connect(&line->end, &to, &data, ov);
 }
 
 static HRESULT begin(struct line *line, enum kind kind, OVERLAPPED *ov)
 {
-	const struct face *face = face_of(line);
+	const struct api *api = api_of(line);
 	HRESULT(*const plain[KINDS])
 	(struct end *, OVERLAPPED *) = {
-		[ACCEPT] = face->accept,	 [COMPLETE] = face->complete, [WATCH] = face->watch,
-		[DISCONNECT] = face->disconnect, [NOTIFY] = face->notify,
+		[ACCEPT] = api->accept,		[COMPLETE] = api->complete, [WATCH] = api->watch,
+		[DISCONNECT] = api->disconnect, [NOTIFY] = api->notify,
 	};
 
 	if (kind == GET_REQUEST)
-		return face->get_request(&line->end, line->listener, ov);
-	return kind == CONNECT ? dial(line, ov) : plain[kind](&line->end, ov);
+		return api->get_request(&line->end, line->listener, ov);
+	return kind == CONNECT ? start_connect(line, ov) : plain[kind](&line->end, ov);
 }
 
 static bool make_call(struct line *line, enum kind kind)
@@ -180,7 +180,7 @@ static void renew(struct line *line)
 
 	const HRESULT status = end_open(&line->end, DEPTH);
 	expect_sane(status);
-	expect_sane(face_of(line)->make_window(&line->end));
+	expect_sane(api_of(line)->make_window(&line->end));
 	line->phase = status ? DONE : FRESH;
 }
 
@@ -206,11 +206,11 @@ static void call_anything(struct line *line)
 	if (choice < KINDS)
 		make_call(line, choice);
 	else if (choice < 10 && object)
-		face_cancel(object);
+		api_cancel(object);
 	else if (choice == 10 && line->end.connector)
-		expect_sane(face_of(line)->reject(&line->end, &data));
+		expect_sane(api_of(line)->reject(&line->end, &data));
 	else if (choice == 11 && line->end.qp)
-		expect_sane(face_of(line)->flush(&line->end));
+		expect_sane(api_of(line)->flush(&line->end));
 	else
 		post_request(line, Nd2RequestTypeSend + roll(5));
 }

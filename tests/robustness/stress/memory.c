@@ -67,22 +67,22 @@ static bool succeeds(HRESULT returned, const OVERLAPPED *step)
 
 static bool connect_ends(struct episode *episode)
 {
-	const struct face *face = episode->sites[0].face;
+	const struct api *api = episode->sites[0].api;
 	struct end *target = &episode->ends[0];
 	struct end *peer = &episode->ends[1];
 	OVERLAPPED *steps = episode->steps;
 	const uint64_t data = 0;
 	union address local;
 
-	if (face->listen(&episode->sites[0], &local, &episode->listener) ||
-	    face->get_request(target, episode->listener, &steps[0]) != ND_PENDING ||
-	    face->connect(peer, &local, &data, &steps[1]) != ND_PENDING)
+	if (api->listen(&episode->sites[0], &local, &episode->listener) ||
+	    api->get_request(target, episode->listener, &steps[0]) != ND_PENDING ||
+	    api->connect(peer, &local, &data, &steps[1]) != ND_PENDING)
 		return false;
 	while (status_of(&steps[0]) == ND_PENDING && status_of(&steps[1]) == ND_PENDING)
 		nap();
-	return !status_of(&steps[0]) && face->accept(target, &steps[2]) == ND_PENDING &&
+	return !status_of(&steps[0]) && api->accept(target, &steps[2]) == ND_PENDING &&
 	       succeeds(ND_PENDING, &steps[1]) &&
-	       succeeds(face->complete(peer, &steps[3]), &steps[3]) &&
+	       succeeds(api->complete(peer, &steps[3]), &steps[3]) &&
 	       succeeds(ND_PENDING, &steps[2]);
 }
 
@@ -90,8 +90,7 @@ static struct request *next_result(struct end *end)
 {
 	struct request *request;
 
-	for (const uint64_t until = now_ms() + PATIENCE_MS;
-	     !(request = end->site->face->poll(end));)
+	for (const uint64_t until = now_ms() + PATIENCE_MS; !(request = end->site->api->poll(end));)
 		REQUIRE(now_ms() < until);
 	return request;
 }
@@ -100,7 +99,7 @@ static struct request *next_result(struct end *end)
 static bool open_target(struct episode *episode)
 {
 	struct end *end = &episode->ends[0];
-	const struct face *face = end->site->face;
+	const struct api *api = end->site->api;
 
 	episode->remote = (struct remote){ (uintptr_t)episode->block, end->site->remote_key };
 	if (episode->remote.key && one_in(2))
@@ -108,7 +107,7 @@ static bool open_target(struct episode *episode)
 	episode->bind = (struct request){ .type = Nd2RequestTypeBind,
 					  .start = episode->block,
 					  .size = BLOCK_SIZE };
-	if (face->make_window(end) || face->post(end, &episode->bind))
+	if (api->make_window(end) || api->post(end, &episode->bind))
 		return false;
 	episode->remote = episode->bind.remote;
 	return !next_result(end)->result.Status;
@@ -127,7 +126,7 @@ static void change_virtual(struct episode *episode)
 	}
 	REQUIRE(VirtualFree(block, BLOCK_SIZE, MEM_DECOMMIT));
 	/* A commit zeroes the pages, which would race with the peer's Writes. */
-	if (one_in(4) && !episode->sites[0].face->flush(&episode->ends[0]))
+	if (one_in(4) && !episode->sites[0].api->flush(&episode->ends[0]))
 		REQUIRE(VirtualAlloc(block, BLOCK_SIZE, MEM_COMMIT, PAGE_READWRITE));
 }
 
@@ -161,13 +160,13 @@ static bool post_access(struct episode *episode, struct request *request)
 				     .start = peer->site->buffer,
 				     .size = 1 + roll(one_in(2) ? 100 : BLOCK_SIZE),
 				     .remote = episode->remote };
-	return !peer->site->face->post(peer, request);
+	return !peer->site->api->post(peer, request);
 }
 
 /* Each request completes once, and in order, whatever becomes of its target. */
 static void stream(struct episode *episode)
 {
-	const struct face *face = episode->sites[0].face;
+	const struct api *api = episode->sites[0].api;
 	uint32_t posted = 0;
 
 	for (uint32_t done = 0; done < REQUESTS; done++) {
@@ -180,16 +179,16 @@ static void stream(struct episode *episode)
 			disturb(episode);
 		/* A poll copies directly, so it needs pages that the program has left in place. */
 		if (!episode->is_inaccessible && one_in(2))
-			REQUIRE(!face->poll(&episode->ends[0]));
+			REQUIRE(!api->poll(&episode->ends[0]));
 		if (one_in(3 * REQUESTS))
-			expect_sane(face->flush(&episode->ends[0]));
+			expect_sane(api->flush(&episode->ends[0]));
 		REQUIRE(next_result(&episode->ends[1]) == &episode->requests[done]);
 	}
 }
 
 void disturb_registered_memory(void)
 {
-	const struct face *face = faces[roll(FACE_COUNT)];
+	const struct api *api = apis[roll(API_COUNT)];
 	struct episode episode = { .allocator = roll(ALLOCATORS) };
 	uint8_t *buffers[] = { allocate(episode.allocator), netdirect_alloc(BLOCK_SIZE) };
 	bool is_open = true;
@@ -197,7 +196,7 @@ void disturb_registered_memory(void)
 	episode.block = buffers[0];
 	for (int i = 0; i < COUNT_OF(buffers); i++) {
 		REQUIRE(buffers[i] && buffers[i] != MAP_FAILED);
-		episode.sites[i] = (struct site){ face, suite_address(AF_INET, true), buffers[i],
+		episode.sites[i] = (struct site){ api, suite_address(AF_INET, true), buffers[i],
 						  BLOCK_SIZE, .port = 0 };
 		episode.ends[i].site = &episode.sites[i];
 		is_open = is_open && !site_open(&episode.sites[i]) &&

@@ -38,7 +38,7 @@ enum figure {
 /* What all processes share. */
 struct board {
 	atomic_bool is_over;
-	_Atomic uint16_t ports[WORKERS * FACE_COUNT];
+	_Atomic uint16_t ports[WORKERS * API_COUNT];
 	_Atomic uint64_t heartbeats[WORKERS];
 	_Atomic uint64_t figures[FIGURES];
 };

@@ -45,7 +45,7 @@ static struct slot *next_slot(struct line *line, struct queue *queue, ND2_REQUES
 
 static bool post(struct line *line, struct queue *queue, struct slot *slot)
 {
-	const HRESULT status = line->end.site->face->post(&line->end, &slot->request);
+	const HRESULT status = line->end.site->api->post(&line->end, &slot->request);
 
 	expect_sane(status);
 	queue->posted += !status;
@@ -159,7 +159,7 @@ void take_results(struct line *line)
 	const struct request *request;
 
 	pthread_mutex_lock(&line->poll_mutex);
-	while (line->end.cq && (request = line->end.site->face->poll(&line->end)))
+	while (line->end.cq && (request = line->end.site->api->poll(&line->end)))
 		check_result(line, request);
 	pthread_mutex_unlock(&line->poll_mutex);
 }
@@ -176,7 +176,7 @@ void drain(struct line *line)
 		RELEASE(line->end.connector);
 	} else {
 		/* It fails only if the device is gone, which has flushed too. */
-		const HRESULT status = line->end.site->face->flush(&line->end);
+		const HRESULT status = line->end.site->api->flush(&line->end);
 
 		if (status == ND_NO_MEMORY)
 			return;

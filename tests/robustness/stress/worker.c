@@ -24,9 +24,9 @@
 static _Thread_local uint64_t dice;
 static bool on_verbs;
 static HANDLE port;
-static struct site sites[FACE_COUNT];
-static IUnknown *listeners[FACE_COUNT];
-static struct line lines[FACE_COUNT * LINES_PER_SITE];
+static struct site sites[API_COUNT];
+static IUnknown *listeners[API_COUNT];
+static struct line lines[API_COUNT * LINES_PER_SITE];
 static uint32_t line_count;
 
 uint32_t roll(uint32_t bound)
@@ -43,7 +43,7 @@ void expect_sane(HRESULT status)
 static _Noreturn void be_child(void)
 {
 	uint8_t byte;
-	struct site own = { faces[roll(FACE_COUNT)], sites[0].address, &byte, 1, .port = 0 };
+	struct site own = { apis[roll(API_COUNT)], sites[0].address, &byte, 1, .port = 0 };
 
 	RELEASE(listeners[0]);
 	if (CHILD_MAY_ALLOCATE) {
@@ -134,7 +134,7 @@ static void open_site(int worker, int index)
 	struct site *site = &sites[index];
 	union address local;
 
-	*site = (struct site){ faces[index], suite_address(AF_INET, true), netdirect_alloc(size),
+	*site = (struct site){ apis[index], suite_address(AF_INET, true), netdirect_alloc(size),
 			       size, .port = 0 };
 	REQUIRE(site->buffer);
 
@@ -144,10 +144,10 @@ static void open_site(int worker, int index)
 		return;
 	/* Only now, or registering would leave a packet. */
 	REQUIRE(CreateIoCompletionPort(site->file, port, 0, 0));
-	status = site->face->listen(site, &local, &listeners[index]);
+	status = site->api->listen(site, &local, &listeners[index]);
 	expect_sane(status);
 	if (!status)
-		board->ports[worker * FACE_COUNT + index] = local.v4.sin_port;
+		board->ports[worker * API_COUNT + index] = local.v4.sin_port;
 	for (size_t i = 0; i < LINES_PER_SITE; i++)
 		line_init(&lines[line_count++], site, listeners[index],
 			  site->buffer + i * LINE_SIZE);
@@ -155,7 +155,7 @@ static void open_site(int worker, int index)
 
 static void close_some_sites(uint32_t one_of)
 {
-	for (int i = 0; i < FACE_COUNT; i++) {
+	for (int i = 0; i < API_COUNT; i++) {
 		if (one_in(one_of))
 			RELEASE(listeners[i]);
 		if (one_in(one_of))
@@ -170,7 +170,7 @@ static void play_round(int worker)
 	REQUIRE(NdStartup() == ND_SUCCESS);
 	port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0);
 	line_count = 0;
-	for (int i = 0; i < FACE_COUNT; i++)
+	for (int i = 0; i < API_COUNT; i++)
 		open_site(worker, i);
 	for (int i = 0; i < THREADS; i++)
 		REQUIRE(!pthread_create(&threads[i], NULL, make_calls,
@@ -187,7 +187,7 @@ static void play_round(int worker)
 	dice = saved;
 	settle_calls(port);
 	CloseHandle(port);
-	for (int i = 0; i < FACE_COUNT; i++)
+	for (int i = 0; i < API_COUNT; i++)
 		netdirect_free(sites[i].buffer);
 	REQUIRE(NdCleanup() == ND_SUCCESS);
 }
@@ -196,9 +196,9 @@ static void play_round(int worker)
 static int count_usual_descriptors(void)
 {
 	const union address local = suite_address(AF_INET, true);
-	struct site site = { .face = &face_of_v2, .address = local };
+	struct site site = { .api = &api_v2, .address = local };
 
-	REQUIRE(!NdStartup() && !site.face->open(&site));
+	REQUIRE(!NdStartup() && !site.api->open(&site));
 	site_close(&site);
 	REQUIRE(!NdCleanup());
 	while (count_library_threads())

@@ -14,7 +14,7 @@ enum side {
 	SERVER
 };
 
-static const struct face *api;
+static const struct api *api;
 
 static struct {
 	struct site sites[2];
@@ -90,19 +90,20 @@ static bool open_side(enum side side)
 
 static bool connect_sides(void)
 {
-	struct end *dialler = &set.ends[CLIENT];
+	struct end *requester = &set.ends[CLIENT];
 	struct end *taker = &set.ends[SERVER];
-	OVERLAPPED *dialled = &set.steps[CLIENT];
+	OVERLAPPED *destination = &set.steps[CLIENT];
 	OVERLAPPED *taken = &set.steps[SERVER];
 	union address address;
 
 	return open_side(CLIENT) && open_side(SERVER) &&
 	       !api->listen(taker->site, &address, &set.listener) &&
 	       post(SERVER, Nd2RequestTypeReceive, (struct remote){ 0 }) &&
-	       has_begun(api->connect(dialler, &address, "a story", dialled)) &&
+	       has_begun(api->connect(requester, &address, "a story", destination)) &&
 	       has_begun(api->get_request(taker, set.listener, taken)) &&
-	       await_success(taken, dialled) && has_begun(api->accept(taker, taken)) &&
-	       await_success(dialled, NULL) && succeeds(api->complete(dialler, dialled), dialled) &&
+	       await_success(taken, destination) && has_begun(api->accept(taker, taken)) &&
+	       await_success(destination, NULL) &&
+	       succeeds(api->complete(requester, destination), destination) &&
 	       await_success(taken, NULL) && has_begun(api->watch(taker, &set.watch));
 }
 
@@ -145,12 +146,12 @@ static bool disconnect_sides(void)
 	       await_success(&set.steps[CLIENT], NULL);
 }
 
-bool story_tell(const struct face *face, int failing_call)
+bool story_tell(const struct api *chosen, int failing_call)
 {
-	api = face;
+	api = chosen;
 	memset(&set, 0, sizeof(set));
 	for (int side = CLIENT; side <= SERVER; side++)
-		set.sites[side] = (struct site){ .face = face,
+		set.sites[side] = (struct site){ .api = chosen,
 						 .address = suite_address(AF_INET, side),
 						 .size = MESSAGE_SIZE };
 	fail_call(failing_call);

@@ -5,6 +5,6 @@
 #include "support/api.h"
 
 /* Releases everything, and returns whether all worked. The call is counted as for fail_call. */
-bool story_tell(const struct face *face, int failing_call);
+bool story_tell(const struct api *api, int failing_call);
 
 #endif

@@ -26,54 +26,54 @@ static void expect_nothing_left(const char *after)
 	}
 }
 
-static void expect_it_works(const struct face *face)
+static void expect_it_works(const struct api *api)
 {
 	set_patience("60000");
-	ck_assert(story_tell(face, 0));
-	set_patience(test_on_verbs() ? "2000" : "500");
+	ck_assert(story_tell(api, 0));
+	set_patience(transport.is_slow ? "2000" : "500");
 }
 
 /* librdmacm keeps what it opens the first time. */
-static void prepare(const struct face *face, const char *transport)
+static void prepare(const struct api *api, const char *link_name)
 {
-	setenv("ND_TRANSPORT", transport, true);
+	setenv("ND_TRANSPORT", link_name, true);
 	setenv("ND_LOG", "off", false);
-	expect_it_works(face);
+	expect_it_works(api);
 	EVENTUALLY(!count_library_threads())
 		;
 	usual_descriptors = count_descriptors();
 }
 
-static void sweep_calls(const struct face *face)
+static void sweep_calls(const struct api *api)
 {
 	int number = 0;
 	int stopped = 0;
 
-	prepare(face, test_transport());
+	prepare(api, transport.name);
 	do {
-		stopped += !story_tell(face, ++number);
+		stopped += !story_tell(api, ++number);
 		expect_nothing_left(failed_call());
 	} while (failed_call());
-	printf("%s on %s: %d calls failed in turn, and %d of them ended it\n", face->name,
-	       test_transport(), number - 1, stopped);
+	printf("%s on %s: %d calls failed in turn, and %d of them ended it\n", api->name,
+	       transport.name, number - 1, stopped);
 	fflush(stdout);
 	ck_assert_int_gt(stopped, 30);
-	expect_it_works(face);
+	expect_it_works(api);
 }
 
-TEST_WITH(any_call_may_fail, "", ON_SOFTWARE, FACE_COUNT, NULL, NULL)
+TEST(any_call_may_fail, "", NULL, .place = ON_SOFTWARE, .runs = API_COUNT)
 {
-	sweep_calls(faces[run]);
+	sweep_calls(apis[run]);
 }
 
-TEST_WITH(tcp_takes_over_from_any_call_that_sets_up_shm, "", ON_SHM, 1, NULL, NULL)
+TEST(tcp_takes_over_from_any_call_that_sets_up_shm, "", NULL, .place = ON_SHM)
 {
 	int number = 0;
 	int taken_over = 0;
 
-	prepare(&face_of_v2, "shm,tcp");
+	prepare(&api_v2, "shm,tcp");
 	do {
-		const bool has_worked = story_tell(&face_of_v2, ++number);
+		const bool has_worked = story_tell(&api_v2, ++number);
 
 		ck_assert_msg(has_worked || !failed_call_sets_up_shm(), "%s ended it",
 			      failed_call());
@@ -84,30 +84,30 @@ TEST_WITH(tcp_takes_over_from_any_call_that_sets_up_shm, "", ON_SHM, 1, NULL, NU
 }
 
 /* The faces allocate alike on every transport, and the guest is slow. */
-TEST_WITH(any_verb_may_fail, "", ON_VERBS, 1, NULL, NULL)
+TEST(any_verb_may_fail, "", NULL, .place = ON_VERBS)
 {
-	sweep_calls(&face_of_v2);
+	sweep_calls(&api_v2);
 }
 
-TEST_WITH(descriptors_may_run_out_at_any_point, "", ON_SOFTWARE, FACE_COUNT, NULL, NULL)
+TEST(descriptors_may_run_out_at_any_point, "", NULL, .place = ON_SOFTWARE, .runs = API_COUNT)
 {
 	struct rlimit usual;
 	bool has_worked = false;
 	rlim_t limit = 0;
 
-	prepare(faces[run], test_transport());
+	prepare(apis[run], transport.name);
 	getrlimit(RLIMIT_NOFILE, &usual);
 	for (; !has_worked; limit++) {
 		ck_assert_uint_lt(limit, usual.rlim_cur);
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, usual.rlim_max });
-		has_worked = story_tell(faces[run], 0);
+		has_worked = story_tell(apis[run], 0);
 		setrlimit(RLIMIT_NOFILE, &usual);
 		expect_nothing_left("descriptors ran out");
 	}
 	ck_assert_uint_gt(limit, (rlim_t)usual_descriptors);
 }
 
-static void dial_with_room(void)
+static void connect_with_room(void)
 {
 	struct rlimit limit;
 
@@ -117,7 +117,7 @@ static void dial_with_room(void)
 	COMPLETES(node_connect(&client, &listener_address, NULL, 0), &client.ov, ND_SUCCESS);
 }
 
-TEST_AT(a_listener_with_no_descriptors_waits_and_does_not_spin, "", ON_SOFTWARE, 1)
+TEST(a_listener_with_no_descriptors_waits_and_does_not_spin, "", &v2_fixture, .place = ON_SOFTWARE)
 {
 	struct rlimit usual;
 
@@ -125,7 +125,7 @@ TEST_AT(a_listener_with_no_descriptors_waits_and_does_not_spin, "", ON_SOFTWARE,
 	getrlimit(RLIMIT_NOFILE, &usual);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max });
 
-	const pid_t child = spawn(dial_with_room);
+	const pid_t child = spawn(connect_with_room);
 	EVENTUALLY(accept_calls)
 		;
 

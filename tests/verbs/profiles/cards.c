@@ -74,18 +74,14 @@ static void open_winverbs(void)
 	wv_fixture_open();
 }
 
-#define CARD_TEST(name, rules, needs) \
-	TEST_WITH(name, rules, ON_VERBS | (needs), 1, open_v2, close_v2)
-#define UNOPENED_TEST(name, rules) TEST_WITH(name, rules, ON_VERBS, 1, find_family, fixture_close)
-#define WINVERBS_TEST(name, rules, place) \
-	TEST_WITH(name, rules, place, 1, open_winverbs, wv_fixture_close)
+static const struct fixture card_v2_fixture = { open_v2, close_v2 };
 
-CARD_TEST(the_suite_learns_what_the_family_has, "", 0)
+TEST(the_suite_learns_what_the_family_has, "", &card_v2_fixture, .place = ON_VERBS)
 {
 	ck_assert_uint_eq(test_device.features, family->features | ALWAYS);
 }
 
-CARD_TEST(depth_comes_before_inline_size, "OB-18", 0)
+TEST(depth_comes_before_inline_size, "OB-18", &card_v2_fixture, .place = ON_VERBS)
 {
 	ck_assert_uint_eq(client.info.MaxInitiatorQueueDepth, family->send_depth);
 	ck_assert_uint_eq(client.info.MaxReceiveQueueDepth, family->receive_depth);
@@ -112,8 +108,10 @@ static void open_client_with_memlock(rlim_t bytes)
 	RELEASE(client.cq);
 }
 
+static const struct fixture family_fixture = { find_family, NULL };
+
 /* Microsoft's ndrping takes 4 MiB, and the largest queues. */
-TEST_WITH(the_advertised_maxima_fit_8_mib_of_locked_memory, "OB-18", ON_VERBS, 1, find_family, NULL)
+TEST(the_advertised_maxima_fit_8_mib_of_locked_memory, "OB-18", &family_fixture, .place = ON_VERBS)
 {
 	const ND2_ADAPTER_INFO *info = &client.info;
 	static uint8_t buffer[4 * MIB];
@@ -129,7 +127,7 @@ TEST_WITH(the_advertised_maxima_fit_8_mib_of_locked_memory, "OB-18", ON_VERBS, 1
 	OK(replace_qp(family->send_depth, family->send_depth, 1, 0));
 }
 
-TEST_WITH(a_refusal_names_its_limit, "DT-1 OB-18", ON_VERBS, 1, find_family, NULL)
+TEST(a_refusal_names_its_limit, "DT-1 OB-18", &family_fixture, .place = ON_VERBS)
 {
 	open_client_with_memlock(MIB);
 	client.cq = make_cq(&client, 8);
@@ -147,7 +145,8 @@ TEST_WITH(a_refusal_names_its_limit, "DT-1 OB-18", ON_VERBS, 1, find_family, NUL
 }
 
 /* Only mlx5 has less room for the largest entries than its stated depth would take. */
-CARD_TEST(the_device_decides_on_a_depth_beyond_the_advertised, "DT-1 OB-18", NEEDS_UC)
+TEST(the_device_decides_on_a_depth_beyond_the_advertised, "DT-1 OB-18", &card_v2_fixture,
+     .place = ON_VERBS | NEEDS_UC)
 {
 	RELEASE(client.connector);
 	OK(replace_qp(16383, 8191, 1, 0));
@@ -156,7 +155,7 @@ CARD_TEST(the_device_decides_on_a_depth_beyond_the_advertised, "DT-1 OB-18", NEE
 	EXPECT(replace_qp(1, 4095, 16, 512), ND_INVALID_PARAMETER_9);
 }
 
-CARD_TEST(a_cq_of_4095_pins_4096_entries, "DT-18", 0)
+TEST(a_cq_of_4095_pins_4096_entries, "DT-18", &card_v2_fixture, .place = ON_VERBS)
 {
 	const uint64_t before = counts->pinned_bytes;
 	IND2CompletionQueue *cq = make_cq(&client, 4095);
@@ -176,7 +175,8 @@ static int vector_for(USHORT group, KAFFINITY affinity)
 }
 
 /* The guest's devices have two vectors. */
-CARD_TEST(cqs_take_the_vectors_in_turn_or_as_their_affinity_says, "OB-20", 0)
+TEST(cqs_take_the_vectors_in_turn_or_as_their_affinity_says, "OB-20", &card_v2_fixture,
+     .place = ON_VERBS)
 {
 	for (int i = 0; i < 2; i++) {
 		ck_assert_int_eq(vector_for(0, 1), 0);
@@ -190,7 +190,10 @@ CARD_TEST(cqs_take_the_vectors_in_turn_or_as_their_affinity_says, "OB-20", 0)
 	}
 }
 
-UNOPENED_TEST(virtual_functions_with_no_guid_are_separate_adapters, "OB-15")
+static const struct fixture unopened_fixture = { find_family, fixture_close };
+
+TEST(virtual_functions_with_no_guid_are_separate_adapters, "OB-15", &unopened_fixture,
+     .place = ON_VERBS)
 {
 	setenv("CARD_TROUBLE", "zero-guid", true);
 	fixture_open();
@@ -199,7 +202,8 @@ UNOPENED_TEST(virtual_functions_with_no_guid_are_separate_adapters, "OB-15")
 	fixture_exchange();
 }
 
-UNOPENED_TEST(a_device_that_makes_no_rc_qp_leaves_its_address_to_tcp, "OB-13 OB-25")
+TEST(a_device_that_makes_no_rc_qp_leaves_its_address_to_tcp, "OB-13 OB-25", &unopened_fixture,
+     .place = ON_VERBS)
 {
 	IWVProvider *provider;
 	NET64 guids[4];
@@ -221,14 +225,15 @@ UNOPENED_TEST(a_device_that_makes_no_rc_qp_leaves_its_address_to_tcp, "OB-13 OB-
 	RELEASE(provider);
 }
 
-CARD_TEST(writes_are_in_order_and_split_only_where_they_must_be, "DT-17 OB-19", 0)
+TEST(writes_are_in_order_and_split_only_where_they_must_be, "DT-17 OB-19", &card_v2_fixture,
+     .place = ON_VERBS)
 {
 	ck_assert(client.info.AdapterFlags & ND_ADAPTER_FLAG_IN_ORDER_DMA_SUPPORTED);
 	expect_writable(target, 5000, IND2MemoryRegion_GetRemoteToken(target_region));
 	ck_assert_uint_eq(counts->split_writes, family->splits_writes);
 }
 
-CARD_TEST(notify_works, "DT-20", 0)
+TEST(notify_works, "DT-20", &card_v2_fixture, .place = ON_VERBS)
 {
 	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_SOLICITED, &server.ov));
 	STAYS_PENDING(&server.ov);
@@ -237,7 +242,7 @@ CARD_TEST(notify_works, "DT-20", 0)
 	AWAIT(&server.ov, ND_SUCCESS);
 }
 
-CARD_TEST(the_provider_copies_no_message_when_the_cq_is_polled, "DT-38", 0)
+TEST(the_provider_copies_no_message_when_the_cq_is_polled, "", &card_v2_fixture, .place = ON_VERBS)
 {
 	OK(node_receive(&server, 1, 0, 8));
 	OK(node_send(&client, 1, 0, 8, 0));
@@ -245,7 +250,7 @@ CARD_TEST(the_provider_copies_no_message_when_the_cq_is_polled, "DT-38", 0)
 	ck_assert_uint_eq(counts->scattered_messages, 0);
 }
 
-CARD_TEST(a_fenced_write_waits_for_the_read, "DT-9", 0)
+TEST(a_fenced_write_waits_for_the_read, "DT-9", &card_v2_fixture, .place = ON_VERBS)
 {
 	const UINT32 token = IND2MemoryRegion_GetRemoteToken(target_region);
 
@@ -274,7 +279,8 @@ static void invalidate_window(void)
 	expect_result(HERE, &server, Nd2RequestTypeInvalidate, 2, ND_SUCCESS);
 }
 
-CARD_TEST(a_window_for_each_transfer_takes_one_allocation, "DT-39 DT-42", 0)
+TEST(a_window_for_each_transfer_takes_one_allocation, "DT-39 DT-42", &card_v2_fixture,
+     .place = ON_VERBS)
 {
 	const uint32_t before = counts->window_allocations;
 
@@ -288,7 +294,7 @@ CARD_TEST(a_window_for_each_transfer_takes_one_allocation, "DT-39 DT-42", 0)
 	ck_assert_uint_eq(counts->window_allocations - before, test_has(NEEDS_WINDOWS));
 }
 
-CARD_TEST(the_librarys_empty_writes_name_a_key, "DT-29", 0)
+TEST(the_librarys_empty_writes_name_a_key, "", &card_v2_fixture, .place = ON_VERBS)
 {
 	bind_window(target_region, target, 0);
 	OK(write_to(1, target, 8, IND2MemoryRegion_GetRemoteToken(target_region),
@@ -301,7 +307,7 @@ CARD_TEST(the_librarys_empty_writes_name_a_key, "DT-29", 0)
  * The guest has less memory, so the same pages are mapped again and again. This needs Linux 6.1,
  * since Soft-RoCE in 6.12 cannot register so much.
  */
-CARD_TEST(a_window_may_exceed_2_gib, "DT-39 OB-18", NEEDS_WINDOWS)
+TEST(a_window_may_exceed_2_gib, "DT-39 OB-18", &card_v2_fixture, .place = ON_VERBS | NEEDS_WINDOWS)
 {
 	const size_t piece = 16 * MIB;
 	const size_t size = 129 * piece;
@@ -326,7 +332,7 @@ static uint8_t *make_peer_memory(void)
 }
 
 /* siw reads a short message through the program's mapping, so it cannot stand for a card here. */
-TEST_WITH(peer_memory_serves_every_request, "DT-48", ON_ROCE, 1, open_v2, close_v2)
+TEST(peer_memory_serves_every_request, "DT-48", &card_v2_fixture, .place = ON_ROCE)
 {
 	uint8_t *start = make_peer_memory();
 	IND2MemoryRegion *region = make_region(&server, start, FILE_MEMORY_SIZE, ALL_RIGHTS);
@@ -335,21 +341,20 @@ TEST_WITH(peer_memory_serves_every_request, "DT-48", ON_ROCE, 1, open_v2, close_
 	RELEASE(region);
 }
 
-TEST_WITH(v1_sends_nothing_inline_from_peer_memory, "DT-46 DT-48", ON_ROCE, 1, v1_fixture_open,
-	  v1_fixture_close)
+TEST(v1_sends_nothing_inline_from_peer_memory, "DT-46 DT-48", &v1_fixture, .place = ON_ROCE)
 {
 	uint8_t *start = make_peer_memory();
 	ND_MR_HANDLE handle;
 
-	V1_ENDS(INDAdapter_RegisterMemory(v1_server.adapter, start, FILE_MEMORY_SIZE, &v1_server.ov,
+	V1_ENDS(INDAdapter_RegisterMemory(server.v1.adapter, start, FILE_MEMORY_SIZE, &server.ov,
 					  &handle),
-		&v1_server.ov, ND_SUCCESS);
-	v1_reach(CONNECTED);
+		&server.ov, ND_SUCCESS);
+	fixture_reach(CONNECTED);
 	v1_use_server_memory(handle, start);
 }
 
 /* The families that have datagrams are also those that import. The others get a mapping. */
-CARD_TEST(a_dma_buf_is_imported_and_not_mapped, "DT-48", 0)
+TEST(a_dma_buf_is_imported_and_not_mapped, "DT-48", &card_v2_fixture, .place = ON_VERBS)
 {
 	struct netdirect_registration registration;
 	const int file = make_memfd("device-memory");
@@ -361,34 +366,37 @@ CARD_TEST(a_dma_buf_is_imported_and_not_mapped, "DT-48", 0)
 	RELEASE(region);
 }
 
-TEST_WITH(an_rnic_is_asked_for_at_least_one_read, "DT-13", ON_RNIC, 1, open_winverbs,
-	  wv_fixture_close)
+static const struct fixture winverbs_fixture = { open_winverbs, fixture_close };
+
+TEST(an_rnic_is_asked_for_at_least_one_read, "DT-13", &winverbs_fixture, .place = ON_RNIC)
 {
-	wv_client.param.InitiatorDepth = 0;
-	wv_reach(CONNECTED);
+	client.wv.param.InitiatorDepth = 0;
+	fixture_reach(CONNECTED);
 	ck_assert_int_eq(counts->last_initiator_depth, 1);
 }
 
-WINVERBS_TEST(a_failure_has_no_vendor_code_that_the_provider_did_not_write, "WV-13", ON_VERBS)
+TEST(a_failure_has_no_vendor_code_that_the_provider_did_not_write, "", &winverbs_fixture,
+     .place = ON_VERBS)
 {
-	wv_reach(CONNECTED);
-	OK(wv_receive(&wv_client, 1, 0, 8));
-	OK(wv_move(&wv_client, WvQpStateError));
-	ck_assert_uint_eq(WV_RESULT(&wv_client, WvReceive, 1, WvWcFlushed).VendorCode, 0);
+	fixture_reach(CONNECTED);
+	OK(wv_receive(&client, 1, 0, 8));
+	OK(wv_move(&client, WvQpStateError));
+	ck_assert_uint_eq(WV_RESULT(&client, WvReceive, 1, WvWcFlushed).VendorCode, 0);
 }
 
-WINVERBS_TEST(the_types_of_qp_that_the_family_lacks_are_not_supported, "WV-15 WV-25", ON_VERBS)
+TEST(the_types_of_qp_that_the_family_lacks_are_not_supported, "WV-15 WV-25", &winverbs_fixture,
+     .place = ON_VERBS)
 {
-	WV_QP_CREATE shape = wv_qp_shape(&wv_client);
+	WV_QP_CREATE attr = wv_qp_init_attr(&client);
 	IWVConnectQueuePair *unreliable = NULL;
 	IWVDatagramQueuePair *datagrams = NULL;
 
-	ck_assert(!wv_client.limits.MaxAh == !test_has(NEEDS_DATAGRAMS));
-	shape.QpType = WvQpTypeUc;
-	EXPECT(IWVProtectionDomain_CreateConnectQueuePair(wv_client.pd, &shape, &unreliable),
+	ck_assert(!client.wv.limits.MaxAh == !test_has(NEEDS_DATAGRAMS));
+	attr.QpType = WvQpTypeUc;
+	EXPECT(IWVProtectionDomain_CreateConnectQueuePair(client.wv.pd, &attr, &unreliable),
 	       test_has(NEEDS_UC) ? WV_SUCCESS : WV_NOT_SUPPORTED);
-	shape.QpType = WvQpTypeUd;
-	EXPECT(IWVProtectionDomain_CreateDatagramQueuePair(wv_client.pd, &shape, &datagrams),
+	attr.QpType = WvQpTypeUd;
+	EXPECT(IWVProtectionDomain_CreateDatagramQueuePair(client.wv.pd, &attr, &datagrams),
 	       test_has(NEEDS_DATAGRAMS) ? WV_SUCCESS : WV_NOT_SUPPORTED);
 	RELEASE(unreliable);
 	RELEASE(datagrams);

@@ -26,7 +26,7 @@ struct profile {
 	/* Pinned bytes. A function gives a send entry's, where that depends on the QP's shape. */
 	uint32_t cq_entry_size;
 	uint32_t send_entry_size;
-	uint32_t (*size_send_entry)(const struct ibv_qp_cap *shape);
+	uint32_t (*size_send_entry)(const struct ibv_qp_cap *attr);
 	uint32_t spare_send_bytes;
 	uint32_t most_send_bytes; /* 0 if only the count of requests is limited */
 	uint32_t receive_element_size;

@@ -11,11 +11,11 @@
 #define GIB (UINT64_C(1) << 30)
 
 /* providers/mlx5/verbs.c, mlx5_calc_send_wqe */
-static uint32_t mlx5_send_entry(const struct ibv_qp_cap *shape)
+static uint32_t mlx5_send_entry(const struct ibv_qp_cap *attr)
 {
-	const uint32_t inline_bytes = shape->max_inline_data ? shape->max_inline_data + 4 : 0;
+	const uint32_t inline_bytes = attr->max_inline_data ? attr->max_inline_data + 4 : 0;
 
-	return roundup(192 + MAX(16 * shape->max_send_sge, inline_bytes), 64);
+	return roundup(192 + MAX(16 * attr->max_send_sge, inline_bytes), 64);
 }
 
 static const struct profile mlx5 = {
@@ -58,13 +58,13 @@ static const struct profile mlx5 = {
 };
 
 /* providers/irdma/uk.c, irdma_get_wqe_shift: 1 to 8 quanta of 32 bytes */
-static uint32_t irdma_send_entry(const struct ibv_qp_cap *shape)
+static uint32_t irdma_send_entry(const struct ibv_qp_cap *attr)
 {
-	if (shape->max_send_sge <= 1 && shape->max_inline_data <= 8)
+	if (attr->max_send_sge <= 1 && attr->max_inline_data <= 8)
 		return 32;
-	if (shape->max_send_sge < 4 && shape->max_inline_data <= 39)
+	if (attr->max_send_sge < 4 && attr->max_inline_data <= 39)
 		return 64;
-	return shape->max_send_sge < 8 ? 128 : 256;
+	return attr->max_send_sge < 8 ? 128 : 256;
 }
 
 /* This is an E810, which speaks RoCE or iWARP. The driver beneath decides which. */

@@ -171,7 +171,7 @@ struct qp {
 	uint32_t number;
 	struct cq *send_cq;
 	struct cq *receive_cq;
-	struct ibv_qp_cap shape;
+	struct ibv_qp_cap attr;
 	uint64_t pinned;
 	bool signals_all;
 	bool scatters_to_cqe;

@@ -16,12 +16,12 @@ struct srq {
 
 static LIST_HEAD(, qp) all_qps;
 
-static uint64_t send_bytes(const struct ibv_qp_cap *shape)
+static uint64_t send_bytes(const struct ibv_qp_cap *attr)
 {
-	const uint64_t entry = profile->size_send_entry ? profile->size_send_entry(shape)
+	const uint64_t entry = profile->size_send_entry ? profile->size_send_entry(attr)
 							: profile->send_entry_size;
 
-	return power_of_two_from(entry * shape->max_send_wr + profile->spare_send_bytes);
+	return power_of_two_from(entry * attr->max_send_wr + profile->spare_send_bytes);
 }
 
 static uint64_t receive_bytes(uint32_t depth, uint32_t sges)
@@ -30,20 +30,20 @@ static uint64_t receive_bytes(uint32_t depth, uint32_t sges)
 	       power_of_two_from((uint64_t)profile->receive_element_size * sges);
 }
 
-static int check_shape(const struct ibv_qp_init_attr *wanted)
+static int check_init_attr(const struct ibv_qp_init_attr *wanted)
 {
-	const struct ibv_qp_cap *shape = &wanted->cap;
+	const struct ibv_qp_cap *attr = &wanted->cap;
 	const bool has_type = wanted->qp_type == IBV_QPT_RC   ? !has_trouble("no-rc")
 			      : wanted->qp_type == IBV_QPT_UC ? profile->has_uc
 							      : profile->has_ud;
 
 	if (!has_type)
 		return EOPNOTSUPP;
-	if (shape->max_send_wr > (uint32_t)profile->requests ||
-	    shape->max_recv_wr > (uint32_t)MAX(profile->requests, profile->receives) ||
-	    MAX(shape->max_send_sge, shape->max_recv_sge) > (uint32_t)profile->sges ||
-	    (shape->max_inline_data > profile->inline_size && !profile->ignores_inline) ||
-	    (profile->most_send_bytes && send_bytes(shape) > profile->most_send_bytes))
+	if (attr->max_send_wr > (uint32_t)profile->requests ||
+	    attr->max_recv_wr > (uint32_t)MAX(profile->requests, profile->receives) ||
+	    MAX(attr->max_send_sge, attr->max_recv_sge) > (uint32_t)profile->sges ||
+	    (attr->max_inline_data > profile->inline_size && !profile->ignores_inline) ||
+	    (profile->most_send_bytes && send_bytes(attr) > profile->most_send_bytes))
 		return EINVAL;
 	return 0;
 }
@@ -53,18 +53,18 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *want
 {
 	LOCKED;
 	WITH_REAL_ASYNC_FD(pd->context);
-	const struct ibv_qp_cap *shape = &wanted->cap;
+	const struct ibv_qp_cap *attr = &wanted->cap;
 	const uint64_t pinned =
-		send_bytes(shape) + receive_bytes(shape->max_recv_wr, shape->max_recv_sge);
+		send_bytes(attr) + receive_bytes(attr->max_recv_wr, attr->max_recv_sge);
 	struct ibv_qp_init_attr attributes = *wanted;
-	const int error = check_shape(wanted);
+	const int error = check_init_attr(wanted);
 
 	if (error && profile->refuses_without_errno)
 		return NULL;
 	if (error || !pin(pinned))
 		return refuse(error ? error : ENOMEM);
-	attributes.cap.max_send_wr = 2 * MIN(MAX(shape->max_send_wr, 1), MOST_ISSUED);
-	attributes.cap.max_recv_wr = MIN(shape->max_recv_wr, MOST_DRIVER_RECEIVES);
+	attributes.cap.max_send_wr = 2 * MIN(MAX(attr->max_send_wr, 1), MOST_ISSUED);
+	attributes.cap.max_recv_wr = MIN(attr->max_recv_wr, MOST_DRIVER_RECEIVES);
 	if (profile->ignores_inline)
 		attributes.cap.max_inline_data = 0;
 
@@ -80,7 +80,7 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *want
 			   .card = recall(pd->context),
 			   .send_cq = recall(wanted->send_cq),
 			   .receive_cq = recall(wanted->recv_cq),
-			   .shape = *shape,
+			   .attr = *attr,
 			   .pinned = pinned,
 			   .signals_all = wanted->sq_sig_all,
 			   .scatters_to_cqe = may_scatter && profile->scatters_to_cqe &&

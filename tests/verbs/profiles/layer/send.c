@@ -187,11 +187,11 @@ static int check_request(const struct qp *qp, const struct ibv_send_wr *work)
 
 	if ((qp->has_failed && profile->refuses_posts_in_error) ||
 	    (is_atomic(work) && !profile->has_atomics) ||
-	    (is_inline ? size_of(work) > qp->shape.max_inline_data
-		       : (uint32_t)work->num_sge > qp->shape.max_send_sge) ||
+	    (is_inline ? size_of(work) > qp->attr.max_inline_data
+		       : (uint32_t)work->num_sge > qp->attr.max_send_sge) ||
 	    (work->opcode == IBV_WR_RDMA_READ && work->num_sge > profile->read_sges))
 		return EINVAL;
-	return qp->posted - qp->reclaimed >= qp->shape.max_send_wr ? ENOMEM : 0;
+	return qp->posted - qp->reclaimed >= qp->attr.max_send_wr ? ENOMEM : 0;
 }
 
 static struct request *copy_request(struct qp *qp, const struct ibv_send_wr *work)
