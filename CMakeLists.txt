@@ -95,27 +95,12 @@ if(HAVE_IPO AND NOT NETDIRECT_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 set_target_properties(netdirect PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${USE_IPO})
 
-# The porting kit. Microsoft's compiler never assumes strict aliasing, and its programs rely on that.
-set(KIT_COMPILE_OPTION -fno-strict-aliasing)
-set(KIT_LINK_OPTION -Wl,-u,netdirect_this_module)
-set(FORWARDER ${PROJECT_SOURCE_DIR}/packaging/forwarding-headers)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${FORWARDER})
-execute_process(COMMAND ${FORWARDER} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/forwarding
-                COMMAND_ERROR_IS_FATAL ANY)
-add_library(netdirect::win32 ALIAS netdirect_entry)
-set_target_properties(netdirect_entry PROPERTIES EXPORT_NAME win32)
-target_link_libraries(netdirect_entry PUBLIC netdirect)
-target_link_options(netdirect_entry INTERFACE ${KIT_LINK_OPTION})
-target_compile_options(netdirect_entry INTERFACE ${KIT_COMPILE_OPTION})
-target_include_directories(netdirect_entry INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/win32>
-    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/forwarding>
-    $<INSTALL_INTERFACE:${HEADER_FOLDER}-win32>)
-
+include(packaging/kit.cmake)
 include(packaging/install.cmake)
 
 if(NETDIRECT_TOOLS OR BUILD_TESTING)
   add_subdirectory(samples)
+  add_subdirectory(samples/tools/ndport)
   include(packaging/manual.cmake)
 endif()
 # The guest preloads the profiles' layer into programs that have no sanitizer.
@@ -127,6 +112,6 @@ if(BUILD_TESTING)
   enable_language(CXX)
   add_subdirectory(tests)
   add_subdirectory(tests/tcp)
-  add_subdirectory(samples/win32)
+  add_subdirectory(tests/ndport)
   add_subdirectory(tests/win32)
 endif()

@@ -9,6 +9,7 @@ library_sources(
     object/event.c
     object/handle.c
     object/iocp.c
+    object/ov_file.c
     object/overlapped.c
     object/pollable.c
     object/wait.c

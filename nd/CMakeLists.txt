@@ -23,5 +23,9 @@ library_sources(
     v2/srq.c
     v2/window.c
     winsock/catalog.c
+    winsock/io_queue.c
+    winsock/names.c
+    winsock/select.c
     winsock/socket_calls.c
+    winsock/socket_io.c
     winsock/winsock.c)

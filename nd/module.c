@@ -5,12 +5,14 @@
 #include "nd/module.h"
 
 #include "compat/util/log.h"
-#include "compat/win32/error.h"
+#include "compat/win32/path.h"
 #include "compat/win32/text.h"
 #include "include/win32/ndkit/memory.h"
 #include "include/win32/ndkit/modules.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
+#include <libgen.h>
 #include <link.h>
 #include <stdlib.h>
 
@@ -35,11 +37,14 @@ static struct link_map *own_module(void)
 	return module_at(&kernel32);
 }
 
+static char *path_of(const struct link_map *map)
+{
+	return realpath(map && *map->l_name ? map->l_name : "/proc/self/exe", NULL);
+}
+
 char *module_own_path(void)
 {
-	const struct link_map *map = own_module();
-
-	return realpath(map && *map->l_name ? map->l_name : "/proc/self/exe", NULL);
+	return path_of(own_module());
 }
 
 /*
@@ -75,6 +80,49 @@ static bool is_program(const char *name)
 	return same;
 }
 
+/* Opens the folder's file of that name, in whatever case it is spelled. */
+static HMODULE open_in_folder(const char *folder, const char *file, int flags)
+{
+	DIR *entries = opendir(folder);
+	HMODULE module = NULL;
+	char path[PATH_MAX];
+
+	if (!entries)
+		return NULL;
+	for (const struct dirent *entry; !module && (entry = readdir(entries));) {
+		if (!strcasecmp(entry->d_name, file) &&
+		    snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name) <
+			    (int)sizeof(path))
+			module = dlopen(path, flags);
+	}
+	closedir(entries);
+	return module;
+}
+
+/* Opens libname.so for "name.dll" or "name", in the folder that is given or in the program's. */
+static HMODULE open_dll(const char *name, int flags)
+{
+	struct path path = path_from_narrow(name);
+	const char *slash = strrchr(path.text, '/');
+	const char *base = slash ? slash + 1 : path.text;
+	const char *extension = strchrnul(base, '\0');
+	char file[NAME_MAX + 1];
+
+	if (strchr(base, '.'))
+		extension = strrchr(base, '.');
+	if ((*extension && strcasecmp(extension, ".dll") != 0) ||
+	    snprintf(file, sizeof(file), "lib%.*s.so", (int)(extension - base), base) >=
+		    (int)sizeof(file))
+		return NULL;
+	if (slash)
+		return open_in_folder(dirname(path.text), file, flags);
+
+	char *program = path_of(NULL);
+	HMODULE module = program ? open_in_folder(dirname(program), file, flags) : NULL;
+	free(program);
+	return module ? module : dlopen(file, flags);
+}
+
 static HMODULE open_module(const char *name, int flags)
 {
 	if (name && (!strcasecmp(name, "kernel32.dll") || !strcasecmp(name, "kernel32")))
@@ -82,6 +130,8 @@ static HMODULE open_module(const char *name, int flags)
 
 	HMODULE module =
 		name && !*name ? NULL : dlopen(name && !is_program(name) ? name : NULL, flags);
+	if (!module && name && *name)
+		module = open_dll(name, flags);
 	if (!module) {
 		const char *reason = dlerror();
 
@@ -188,4 +238,33 @@ BOOL FreeLibrary(HMODULE module)
 	if (module == &kernel32 || (is_loaded(module) && !dlclose(module)))
 		return TRUE;
 	return win32_result(ERROR_INVALID_HANDLE);
+}
+
+static DWORD get_file_name(HMODULE module, bool wide, void *buffer, DWORD size)
+{
+	if (module && !is_loaded(module))
+		return (DWORD)win32_result(ERROR_MOD_NOT_FOUND);
+	if (!buffer || !size)
+		return (DWORD)win32_result(ERROR_INSUFFICIENT_BUFFER);
+
+	struct text path = { .bytes = path_of(module) };
+	if (!path.bytes)
+		return (DWORD)win32_result(error_from_errno(errno));
+	path.length = strlen(path.bytes);
+
+	const DWORD length = (DWORD)text_units(&path, wide);
+	text_store(&path, wide, buffer, MIN(length, size - 1), true);
+	free(path.bytes);
+	SetLastError(length < size ? ERROR_SUCCESS : ERROR_INSUFFICIENT_BUFFER);
+	return MIN(length, size);
+}
+
+DWORD GetModuleFileNameA(HMODULE module, LPSTR path, DWORD size)
+{
+	return get_file_name(module, false, path, size);
+}
+
+DWORD GetModuleFileNameW(HMODULE module, LPWSTR path, DWORD size)
+{
+	return get_file_name(module, true, path, size);
 }

@@ -1,5 +1,5 @@
 # Installs the libraries and headers, and the files through which pkg-config and CMake find them.
-install(TARGETS netdirect netdirect_entry EXPORT netdirect-targets)
+install(TARGETS netdirect netdirect_entry netdirect_msvc EXPORT netdirect-targets)
 install(TARGETS netdirect_static)
 
 install(DIRECTORY include/ DESTINATION ${HEADER_FOLDER} PATTERN win32 EXCLUDE)
@@ -23,5 +23,13 @@ endforeach()
 set(PACKAGE_FOLDER ${CMAKE_INSTALL_LIBDIR}/cmake/netdirect)
 write_basic_package_version_file(netdirect-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT netdirect-targets NAMESPACE netdirect:: DESTINATION ${PACKAGE_FOLDER})
-install(FILES packaging/netdirect-config.cmake ${PROJECT_BINARY_DIR}/netdirect-config-version.cmake
+set(CMAKE_FILES packaging/netdirect-config.cmake packaging/netdirect-exports.cmake
+    packaging/netdirect-port.cmake)
+install(FILES ${CMAKE_FILES} ${PROJECT_BINARY_DIR}/netdirect-config-version.cmake
         DESTINATION ${PACKAGE_FOLDER})
+
+# The build folder is a package too, so that its ndport works before anything is installed.
+export(EXPORT netdirect-targets NAMESPACE netdirect:: FILE netdirect-targets.cmake)
+foreach(file ${CMAKE_FILES})
+  configure_file(${file} ${PROJECT_BINARY_DIR} COPYONLY)
+endforeach()

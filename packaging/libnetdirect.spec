@@ -32,10 +32,12 @@ What a program needs to build against %{name}, and the manual.
 %package tools
 Summary:        Tools that check and measure %{name}
 Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       python3 >= 3.10
+Suggests:       clang cmake %{name}-devel
 
 %description tools
-ndcheck, which finds what is wrong with a host, and programs that measure
-latency and bandwidth.
+ndcheck, which finds what is wrong with a host, ndport, which converts Visual
+Studio solutions, and programs that measure latency and bandwidth.
 
 %prep
 %setup -q
@@ -67,5 +69,6 @@ DESTDIR=%{buildroot} cmake --install build
 %files tools
 %{_bindir}/*
 %{_datadir}/bash-completion/completions/*
+%{_datadir}/netdirect
 %{_mandir}/man1/*
 %{_mandir}/man7/*

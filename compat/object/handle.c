@@ -11,6 +11,8 @@
 #define INDEX_BITS 24
 #define MAX_HANDLES ((UINT32_C(1) << INDEX_BITS) - 1)
 
+_Static_assert(LOWEST_HANDLE == 1 << (INDEX_BITS + TAG_BITS), "a generation starts at 1");
+
 struct slot {
 	struct handle_object *object;
 	uint32_t generation;
@@ -107,6 +109,23 @@ void handle_object_put(struct handle_object *object)
 	if (object->type->destroy)
 		object->type->destroy(object);
 	free(object);
+}
+
+struct handle_object *handle_acquire(HANDLE handle, const struct handle_type *type)
+{
+	sync_lock();
+	struct handle_object *object = handle_lookup(handle, type);
+	if (object)
+		handle_object_get(object);
+	sync_unlock();
+	return object;
+}
+
+void handle_release(struct handle_object *object)
+{
+	sync_lock();
+	handle_object_put(object);
+	sync_unlock();
 }
 
 BOOL netdirect_CloseHandle(HANDLE handle)

@@ -1,8 +1,10 @@
-/* Queues and dequeues the packets of completion ports. overlapped.c binds files to them. */
+/* Queues and dequeues the packets of completion ports. ov_file.c binds files to them. */
 #include "compat/object/iocp.h"
 
 #include "compat/debug/inherited.h"
 #include "compat/util/starvation.h"
+#include "include/win32/ndkit/errors.h"
+#include "include/win32/ndkit/io.h"
 #include "include/win32/ntstatus.h"
 
 #include <stdlib.h>
@@ -69,9 +71,10 @@ void iocp_enqueue(struct iocp *port, struct packet *packet)
 	sync_wake(port, 1);
 }
 
-/* Returns the GetLastError value that Windows gives for a request that ended with `status`. */
-static DWORD error_from_status(HRESULT status)
+DWORD error_from_status(HRESULT status)
 {
+	if (status == STATUS_OF_ERROR(HRESULT_CODE(status)))
+		return HRESULT_CODE(status);
 	switch (status) {
 	case STATUS_CANCELLED:
 		return ERROR_OPERATION_ABORTED;
@@ -87,6 +90,8 @@ static DWORD error_from_status(HRESULT status)
 		return ERROR_NETWORK_UNREACHABLE;
 	case STATUS_HOST_UNREACHABLE:
 		return ERROR_HOST_UNREACHABLE;
+	case STATUS_INVALID_HANDLE:
+		return ERROR_INVALID_HANDLE;
 	case STATUS_NO_MEMORY:
 		return ERROR_NOT_ENOUGH_MEMORY;
 	case STATUS_INSUFFICIENT_RESOURCES:
@@ -96,54 +101,74 @@ static DWORD error_from_status(HRESULT status)
 	case STATUS_BAD_NETWORK_NAME:
 		return ERROR_BAD_NET_NAME;
 	case STATUS_CONNECTION_DISCONNECTED:
+	case STATUS_CONNECTION_RESET:
 		return ERROR_NETNAME_DELETED;
 	default:
 		return FAILED(status) ? ERROR_GEN_FAILURE : ERROR_SUCCESS;
 	}
 }
 
-static DWORD wait_for_packet(struct iocp *port, uint64_t deadline, struct packet **packet)
+static DWORD wait_for_packets(struct iocp *port, uint64_t deadline, OVERLAPPED_ENTRY *entries,
+			      ULONG size, ULONG *count)
 {
 	bool in_time = true;
 
 	handle_object_get(&port->object);
 	while (STAILQ_EMPTY(&port->packets) && !port->closed && in_time)
 		in_time = sync_sleep(port, deadline);
-	*packet = packet_queue_pop(&port->packets);
+	while (*count < size && !STAILQ_EMPTY(&port->packets)) {
+		struct packet *packet = packet_queue_pop(&port->packets);
+
+		entries[(*count)++] = (OVERLAPPED_ENTRY){ packet->key, packet->overlapped,
+							  (ULONG)packet->status, packet->bytes };
+		if (packet->is_inherited)
+			inherited_warn_once("GetQueuedCompletionStatus");
+		packet_free(packet);
+	}
 	pollable_set(&port->object.pollable, !STAILQ_EMPTY(&port->packets));
 
 	const DWORD error = port->closed ? ERROR_ABANDONED_WAIT_0 : WAIT_TIMEOUT;
 	handle_object_put(&port->object);
-	return *packet ? error_from_status((*packet)->status) : error;
+	return *count ? ERROR_SUCCESS : error;
+}
+
+BOOL GetQueuedCompletionStatusEx(HANDLE handle, OVERLAPPED_ENTRY *entries, ULONG size, ULONG *count,
+				 DWORD milliseconds, BOOL alertable)
+{
+	const uint64_t deadline = sync_deadline(milliseconds);
+
+	(void)alertable;
+	if (!entries || !size || !count)
+		return win32_result(ERROR_INVALID_PARAMETER);
+	*count = 0;
+
+	sync_lock();
+	struct iocp *port = iocp_lookup(handle);
+	const DWORD error = port ? wait_for_packets(port, deadline, entries, size, count)
+				 : ERROR_INVALID_HANDLE;
+	sync_unlock();
+
+	if (error && !milliseconds)
+		starvation_note_poll();
+	return win32_result(error);
 }
 
 BOOL netdirect_GetQueuedCompletionStatus(HANDLE handle, DWORD *bytes, ULONG_PTR *key,
 					 OVERLAPPED **overlapped, DWORD milliseconds)
 {
-	const uint64_t deadline = sync_deadline(milliseconds);
-	struct packet *packet = NULL;
+	OVERLAPPED_ENTRY entry = { 0 };
+	ULONG count;
 
 	if (overlapped)
 		*overlapped = NULL;
 	if (!bytes || !key || !overlapped)
 		return win32_result(ERROR_INVALID_PARAMETER);
-
-	sync_lock();
-	struct iocp *port = iocp_lookup(handle);
-	const DWORD error = port ? wait_for_packet(port, deadline, &packet) : ERROR_INVALID_HANDLE;
-	sync_unlock();
-
-	if (packet) {
-		*bytes = packet->bytes;
-		*key = packet->key;
-		*overlapped = packet->overlapped;
-		if (packet->is_inherited)
-			inherited_warn_once("GetQueuedCompletionStatus");
-		packet_free(packet);
-	} else if (!milliseconds) {
-		starvation_note_poll();
-	}
-	return win32_result(error);
+	if (!GetQueuedCompletionStatusEx(handle, &entry, 1, &count, milliseconds, FALSE))
+		return FALSE;
+	*bytes = entry.dwNumberOfBytesTransferred;
+	*key = entry.lpCompletionKey;
+	*overlapped = entry.lpOverlapped;
+	return win32_result(error_from_status((HRESULT)entry.Internal));
 }
 
 BOOL netdirect_PostQueuedCompletionStatus(HANDLE handle, DWORD bytes, ULONG_PTR key,

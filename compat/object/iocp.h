@@ -31,6 +31,12 @@ struct iocp *iocp_lookup(HANDLE handle);
 /* Takes ownership of the packet, and drops it if the completion port is closed. */
 void iocp_enqueue(struct iocp *port, struct packet *packet);
 
+/* This is NT's way to carry a Win32 error that has no status of its own. */
+#define STATUS_OF_ERROR(error) ((HRESULT)(0xC0070000U | (DWORD)(error)))
+
+/* Returns the GetLastError value for a request that ended with `status`. It needs no lock. */
+DWORD error_from_status(HRESULT status);
+
 struct packet *packet_queue_pop(struct packet_queue *queue);
 void packet_queue_clear(struct packet_queue *queue);
 

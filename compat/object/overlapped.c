@@ -6,19 +6,10 @@
 #include "compat/object/callback_pool.h"
 #include "compat/object/event.h"
 #include "compat/util/starvation.h"
-#include "include/win32/ntstatus.h"
 
 #include <stdlib.h>
 
 #define NO_PACKET_BIT ((uintptr_t)1)
-
-/* An overlapped file can be bound only once, to a completion port or to a callback routine. */
-struct ov_file {
-	struct handle_object object;
-	struct iocp *port;
-	ULONG_PTR key;
-	LPOVERLAPPED_COMPLETION_ROUTINE routine;
-};
 
 /*
  * The status of this thread's latest ov_call is copied here, since the program may free the
@@ -36,122 +27,6 @@ static _Thread_local struct {
 static struct key_queues by_overlapped;
 static LIST_HEAD(, ov_request) own_requests;
 static atomic_bool has_inherited_requests;
-
-static void file_destroy(struct handle_object *object)
-{
-	const struct ov_file *file = (struct ov_file *)object;
-
-	if (file->port)
-		handle_object_put(&file->port->object);
-	if (file->routine)
-		callback_pool_leave();
-}
-
-static const struct handle_type file_type = { .destroy = file_destroy };
-
-HANDLE ov_file_create(void)
-{
-	HANDLE handle = NULL;
-
-	sync_lock();
-	handle_create(&file_type, sizeof(struct ov_file), &handle);
-	sync_unlock();
-	return handle;
-}
-
-struct ov_file *ov_file_get(HANDLE handle)
-{
-	sync_lock();
-	struct handle_object *object = handle_lookup(handle, &file_type);
-	if (object)
-		handle_object_get(object);
-	sync_unlock();
-	return (struct ov_file *)object;
-}
-
-void ov_file_put(struct ov_file *file)
-{
-	sync_lock();
-	handle_object_put(&file->object);
-	sync_unlock();
-}
-
-struct ov_file *ov_file_open(HANDLE *handle)
-{
-	*handle = ov_file_create();
-	return *handle ? ov_file_get(*handle) : NULL;
-}
-
-void ov_file_close(struct ov_file *file, HANDLE handle)
-{
-	if (!file)
-		return;
-
-	/* If the application has closed the handle itself, it may name another object by now. */
-	struct ov_file *present = ov_file_get(handle);
-	if (present == file)
-		CloseHandle(handle);
-	if (present)
-		ov_file_put(present);
-	ov_file_put(file);
-}
-
-static DWORD find_untied_file(HANDLE handle, struct ov_file **file)
-{
-	*file = (struct ov_file *)handle_lookup(handle, &file_type);
-	if (!*file)
-		return ERROR_INVALID_HANDLE;
-	return (*file)->port || (*file)->routine ? ERROR_INVALID_PARAMETER : ERROR_SUCCESS;
-}
-
-static DWORD tie_to_port(HANDLE file_handle, HANDLE *port_handle, ULONG_PTR key)
-{
-	struct ov_file *file = NULL;
-
-	if (file_handle != INVALID_HANDLE_VALUE) {
-		const DWORD error = find_untied_file(file_handle, &file);
-
-		if (error)
-			return error;
-	} else if (*port_handle) {
-		return ERROR_INVALID_PARAMETER;
-	}
-
-	struct iocp *port = *port_handle ? iocp_lookup(*port_handle) : iocp_create(port_handle);
-	if (!port)
-		return *port_handle ? ERROR_INVALID_HANDLE : ERROR_NOT_ENOUGH_MEMORY;
-	if (file) {
-		file->port = (struct iocp *)handle_object_get(&port->object);
-		file->key = key;
-	}
-	return ERROR_SUCCESS;
-}
-
-HANDLE netdirect_CreateIoCompletionPort(HANDLE file_handle, HANDLE port_handle, ULONG_PTR key)
-{
-	sync_lock();
-	const DWORD error = tie_to_port(file_handle, &port_handle, key);
-	sync_unlock();
-	return win32_result(error) ? port_handle : NULL;
-}
-
-BOOL netdirect_BindIoCompletionCallback(HANDLE handle, LPOVERLAPPED_COMPLETION_ROUTINE routine,
-					ULONG flags)
-{
-	struct ov_file *file;
-
-	if (!routine || flags)
-		return win32_result(ERROR_INVALID_PARAMETER);
-
-	sync_lock();
-	DWORD error = find_untied_file(handle, &file);
-	if (!error && !callback_pool_join())
-		error = ERROR_NOT_ENOUGH_MEMORY;
-	if (!error)
-		file->routine = routine;
-	sync_unlock();
-	return win32_result(error);
-}
 
 HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out)
 {
@@ -313,8 +188,10 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	OVERLAPPED *overlapped = request->packet.overlapped;
 	struct ov_file *file = request->file;
 
+	const bool is_within_call = request->call && request->call == latest_call.number;
+
 	request->packet.status = status;
-	if (request->call && request->call == latest_call.number)
+	if (is_within_call)
 		latest_call.status = status;
 	if (request->traced.function)
 		trace_completed(request->traced, status);
@@ -323,7 +200,7 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 	LIST_REMOVE(request, own_entry);
 	while (request->source_entry_count)
 		sync_remove_source(&request->source_entries[--request->source_entry_count]);
-	overlapped->InternalHigh = 0;
+	overlapped->InternalHigh = request->packet.bytes;
 	store_status(overlapped, status);
 	/* The program may have freed the OVERLAPPED by now (OV-3), so only its address is used. */
 	sync_wake(overlapped, UINT32_MAX);
@@ -331,7 +208,10 @@ void ov_request_complete(struct ov_request *request, HRESULT status)
 		event_set(request->event);
 		handle_object_put(&request->event->object);
 	}
-	deliver_packet(file, &request->packet);
+	if (file && file->skips_packet_on_success && is_within_call && SUCCEEDED(status))
+		free(request);
+	else
+		deliver_packet(file, &request->packet);
 	if (file)
 		handle_object_put(&file->object);
 	sync_unlock();
@@ -375,6 +255,7 @@ HRESULT ov_call_begin(struct ov_call *call, struct ov_file *file, OVERLAPPED *ov
 
 HRESULT ov_call_end(struct ov_call *call, HRESULT refusal)
 {
+	latest_call.number = 0;
 	if (refusal) {
 		ov_request_discard(call->request);
 		return refusal;

@@ -1,13 +1,13 @@
-/* Overlapped files, and the requests that report through them. */
+/* Overlapped requests, which report through an OVERLAPPED, an event and an overlapped file. */
 #ifndef COMPAT_OBJECT_OVERLAPPED_H
 #define COMPAT_OBJECT_OVERLAPPED_H
 
 #include "compat/debug/trace.h"
-#include "compat/object/iocp.h"
+#include "compat/object/ov_file.h"
 #include "compat/util/key_queue.h"
+#include "include/win32/ntstatus.h"
 
 struct event;
-struct ov_file;
 
 /* All state of a request lives here, none in the caller's OVERLAPPED (OV-25). */
 struct ov_request {
@@ -34,23 +34,6 @@ struct ov_request {
 };
 
 TAILQ_HEAD(ov_request_list, ov_request);
-
-/* Returns the handle of a new overlapped file, or NULL if memory ran out. */
-HANDLE ov_file_create(void);
-
-/*
- * Returns a reference that outlives the handle (OV-10), or NULL if the handle does not name an
- * overlapped file.
- */
-struct ov_file *ov_file_get(HANDLE handle);
-void ov_file_put(struct ov_file *file);
-
-/*
- * These open and close a file that an object owns (OV-11). ov_file_open returns NULL if memory ran
- * out, and ov_file_close accepts NULL.
- */
-struct ov_file *ov_file_open(HANDLE *handle);
-void ov_file_close(struct ov_file *file, HANDLE handle);
 
 /* Prepares a request without changing the OVERLAPPED. The caller must start or discard it. */
 HRESULT ov_request_create(struct ov_file *file, OVERLAPPED *overlapped, struct ov_request **out);

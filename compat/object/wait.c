@@ -52,12 +52,17 @@ static bool fail_with_error(DWORD error)
 	return false;
 }
 
+/* A thread that waits for itself waits for this, which is never set. */
+static struct event never_set = { .object.references = 1 };
+
 static bool find_events(struct wait *wait, const HANDLE *handles)
 {
 	for (uint32_t i = 0; i < wait->count; i++) {
 		struct handle_object *object = handle_lookup_any(handles[i]);
 
-		if (!object || !object->type->waitable)
+		if (handles[i] == CURRENT_THREAD)
+			object = &never_set.object;
+		else if (!object || !object->type->waitable)
 			return fail_with_error(ERROR_INVALID_HANDLE);
 		wait->events[i] = (struct event *)object;
 		for (uint32_t earlier = 0; wait->for_all && earlier < i; earlier++) {

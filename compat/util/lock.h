@@ -16,9 +16,10 @@
 #define LOCK_CHECKS 0
 #endif
 
-/* These ranks come last. The ranks below RANK_SYNC are left to the layers above. */
+/* These ranks come last. The lower ranks are left to the layers above. */
 enum {
-	RANK_SYNC = 29,
+	RANK_SOCKET_IO = 28,
+	RANK_SYNC,
 	RANK_LEAF, /* any lock under which no other is taken, except the log's */
 	RANK_LOG,
 };

@@ -1,19 +1,32 @@
 library_sources(
+    code_page.c
+    condition.c
+    console.c
     critical_section.c
+    environment.c
     error.c
     file.c
+    folder.c
     format.c
     heap.c
+    io.c
     ip_helper.c
+    mapping.c
     message.c
+    path.c
     print.c
+    processors.c
+    rand.c
     scan.c
     secure_memory.c
+    srw_lock.c
     stream.c
     string.c
     system.c
     text.c
     thread.c
+    time.c
+    tls.c
     virtual.c
     wait_on_address.c)
 

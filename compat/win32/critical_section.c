@@ -2,13 +2,9 @@
  * CRITICAL_SECTION, as a recursive lock on a futex. A pthread mutex does not fit in its 40 bytes on
  * every processor.
  */
-#include "compat/util/base.h"
+#include "compat/win32/futex.h"
 #include "include/win32/ndkit/interlocked.h"
-#include "include/win32/ndkit/threads.h"
-
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "include/win32/ndkit/locks.h"
 
 /* Old programs set the top bit of the spin count, as a flag. */
 #define SPIN_COUNT_MASK 0x00FFFFFFU
@@ -18,12 +14,6 @@ enum {
 	TAKEN,
 	CONTENDED
 };
-
-/* The futex is not a private one, for the reason that compat/util/sync.h gives. */
-static void futex(uint32_t *word, int operation, uint32_t value)
-{
-	syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
-}
 
 static void set_owner(CRITICAL_SECTION *section, uintptr_t owner)
 {
@@ -73,7 +63,7 @@ void EnterCriticalSection(CRITICAL_SECTION *section)
 		YieldProcessor();
 	}
 	while (InterlockedExchange(&section->state, CONTENDED) != FREE)
-		futex(&section->state, FUTEX_WAIT, CONTENDED);
+		futex_wait(&section->state, CONTENDED, SYNC_FOREVER);
 	record_entry(section);
 }
 
@@ -83,5 +73,5 @@ void LeaveCriticalSection(CRITICAL_SECTION *section)
 		return;
 	set_owner(section, 0);
 	if (InterlockedExchange(&section->state, FREE) == CONTENDED)
-		futex(&section->state, FUTEX_WAKE, 1);
+		futex_wake(&section->state, 1);
 }

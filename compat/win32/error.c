@@ -20,10 +20,13 @@ static const struct error system_errors[] = {
 	{ ERROR_TOO_MANY_OPEN_FILES, EMFILE, "Too many files are open." },
 	{ ERROR_ACCESS_DENIED, EACCES, "Permission is lacking." },
 	{ ERROR_ACCESS_DENIED, EPERM, "Permission is lacking." },
+	{ ERROR_ACCESS_DENIED, EISDIR, "Permission is lacking." },
 	{ ERROR_INVALID_HANDLE, EBADF, "The handle is closed, unknown or of the wrong kind." },
 	{ ERROR_NOT_ENOUGH_MEMORY, ENOMEM, "Memory ran out." },
 	{ ERROR_INVALID_DATA, 0, "The data makes no sense." },
 	{ ERROR_OUTOFMEMORY, 0, "Memory ran out." },
+	{ ERROR_NOT_SAME_DEVICE, EXDEV, "The files are on different file systems." },
+	{ ERROR_WRITE_PROTECT, EROFS, "The file system is read-only." },
 	{ ERROR_NOT_READY, 0, "The device cannot be used yet." },
 	{ ERROR_BAD_LENGTH, 0, "A length is wrong." },
 	{ ERROR_GEN_FAILURE, 0, "The device or the system failed." },
@@ -33,15 +36,21 @@ static const struct error system_errors[] = {
 	{ ERROR_BAD_NET_NAME, 0, "The network name is unknown." },
 	{ ERROR_FILE_EXISTS, EEXIST, "There is such a file already." },
 	{ ERROR_INVALID_PARAMETER, EINVAL, "An argument is wrong." },
+	{ ERROR_BROKEN_PIPE, EPIPE, "The other end of the pipe is closed." },
 	{ ERROR_BUFFER_OVERFLOW, 0, "The name does not fit." },
 	{ ERROR_DISK_FULL, ENOSPC, "The disk has no room." },
+	{ ERROR_DISK_FULL, EDQUOT, "The disk has no room." },
 	{ ERROR_CALL_NOT_IMPLEMENTED, ENOSYS, "This system lacks the function." },
 	{ ERROR_SEM_TIMEOUT, 0, "The transfer took too long." },
 	{ ERROR_INSUFFICIENT_BUFFER, 0, "The buffer is too small." },
 	{ ERROR_MOD_NOT_FOUND, 0, "There is no such library, or it cannot be loaded." },
 	{ ERROR_PROC_NOT_FOUND, 0, "The library has no such function." },
+	{ ERROR_NEGATIVE_SEEK, 0, "The position would be before the file's start." },
+	{ ERROR_DIR_NOT_EMPTY, ENOTEMPTY, "The folder still holds files." },
 	{ ERROR_BUSY, EBUSY, "The resource is in use." },
 	{ ERROR_ALREADY_EXISTS, 0, "It exists already." },
+	{ ERROR_ENVVAR_NOT_FOUND, 0, "The variable is not set." },
+	{ ERROR_FILE_TOO_LARGE, EFBIG, "The file would be too large." },
 	{ ERROR_FILENAME_EXCED_RANGE, ENAMETOOLONG, "The path is too long." },
 	{ ERROR_MORE_DATA, 0, "Only part of the data fits." },
 	{ WAIT_TIMEOUT, 0, "The wait ran out of time." },
@@ -53,6 +62,9 @@ static const struct error system_errors[] = {
 	{ ERROR_IO_INCOMPLETE, 0, "The request has not finished." },
 	{ ERROR_IO_PENDING, 0, "The request has started and will finish later." },
 	{ ERROR_NOACCESS, EFAULT, "The memory cannot be accessed." },
+	{ ERROR_FILE_INVALID, 0, "An empty file cannot be mapped." },
+	{ ERROR_NO_UNICODE_TRANSLATION, 0, "The text is not valid in its code page." },
+	{ ERROR_MAPPED_ALIGNMENT, 0, "The offset is no multiple of 64 KiB." },
 	{ ERROR_DLL_INIT_FAILED, 0, "The library's DllMain refused to start." },
 	{ ERROR_NOT_FOUND, 0, "It was not found." },
 	{ ERROR_CANCELLED, 0, "It was cancelled." },
@@ -69,6 +81,10 @@ static const struct error system_errors[] = {
 	{ (DWORD)E_ABORT, 0, "It was given up." },
 	{ (DWORD)E_FAIL, 0, "It failed." },
 	{ (DWORD)E_UNEXPECTED, 0, "It failed in an unforeseen way." },
+	{ WSAHOST_NOT_FOUND, 0, "The name has no address." },
+	{ WSATRY_AGAIN, 0, "The name cannot be looked up now." },
+	{ WSANO_RECOVERY, 0, "The lookup failed." },
+	{ WSATYPE_NOT_FOUND, 0, "The service is unknown." },
 	{ WSAVERNOTSUPPORTED, 0, "That version of Winsock is not available." },
 	{ WSANOTINITIALISED, 0, "WSAStartup has not been called." },
 };
@@ -137,6 +153,12 @@ DWORD error_from_errno(int number)
 DWORD socket_error_from_errno(int number)
 {
 	return find_code(socket_errors, ARRAY_SIZE(socket_errors), number, 0);
+}
+
+DWORD winsock_error_of(int number)
+{
+	return find_code(socket_errors, ARRAY_SIZE(socket_errors), number,
+			 error_from_errno(number));
 }
 
 const char *error_message(DWORD error)

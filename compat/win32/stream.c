@@ -1,4 +1,5 @@
 /* The stream functions of Microsoft's C runtime. */
+#include "compat/win32/path.h"
 #include "compat/win32/text.h"
 #include "include/win32/ndkit/crt.h"
 
@@ -24,7 +25,9 @@ static FILE *open_stream(const char *path, const char *mode, FILE *stream)
 		if (strchr("rwa+x", *mode))
 			plain[length++] = *mode;
 	}
-	return stream ? freopen(path, plain, stream) : fopen(path, plain);
+
+	const struct path converted = path_from_narrow(path);
+	return stream ? freopen(converted.text, plain, stream) : fopen(converted.text, plain);
 }
 
 static FILE *open_wide(const wchar_t *path, const wchar_t *mode, FILE *stream)
@@ -60,6 +63,11 @@ static errno_t store_stream(FILE **opened, FILE *stream)
 errno_t fopen_s(FILE **opened, const char *path, const char *mode)
 {
 	return store_stream(opened, open_stream(opened ? path : NULL, mode, NULL));
+}
+
+errno_t freopen_s(FILE **opened, const char *path, const char *mode, FILE *stream)
+{
+	return store_stream(opened, open_stream(opened && stream ? path : NULL, mode, stream));
 }
 
 errno_t _wfopen_s(FILE **opened, const wchar_t *path, const wchar_t *mode)

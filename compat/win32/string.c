@@ -1,6 +1,6 @@
 /* The string functions of Microsoft's C runtime. */
 #include "compat/util/base.h"
-#include "include/win32/ndkit/crt.h"
+#include "include/win32/ndkit/strings.h"
 
 #include <stdlib.h>
 #include <wctype.h>

@@ -1,16 +1,13 @@
-/* Win32's clocks, facts about the machine, ExpandEnvironmentStrings and UuidCompare. */
+/* Facts about the machine, and UuidCompare. */
 #include "include/win32/ndkit/system.h"
 
-#include "compat/util/clock.h"
 #include "compat/win32/address_space.h"
 #include "compat/win32/error.h"
 #include "compat/win32/filetime.h"
-#include "compat/win32/text.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -127,96 +124,6 @@ BOOL GetSystemTimes(FILETIME *idle, FILETIME *kernel, FILETIME *user)
 	if (user)
 		*user = filetime_from_ticks(ticks[USER] + ticks[NICE]);
 	return TRUE;
-}
-
-void GetSystemTimeAsFileTime(FILETIME *now)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_REALTIME, &time);
-	*now = filetime_from_unix(time.tv_sec, (uint64_t)time.tv_nsec);
-}
-
-static BOOL give_count(LARGE_INTEGER *out, uint64_t count)
-{
-	if (out)
-		out->QuadPart = (LONGLONG)count;
-	return win32_result(out ? ERROR_SUCCESS : ERROR_NOACCESS);
-}
-
-BOOL QueryPerformanceCounter(LARGE_INTEGER *count)
-{
-	return give_count(count, monotonic_ns() / NS_PER_TICK);
-}
-
-BOOL QueryPerformanceFrequency(LARGE_INTEGER *frequency)
-{
-	return give_count(frequency, TICKS_PER_S);
-}
-
-ULONGLONG GetTickCount64(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_BOOTTIME, &time);
-	return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / NS_PER_MS;
-}
-
-/* Names ignore case, as on Windows, but the exact spelling wins. */
-static const char *find_variable(const char *name, size_t length)
-{
-	const char *value = NULL;
-
-	for (char **entry = environ; length && entry && *entry; entry++) {
-		if (!strncasecmp(*entry, name, length) && (*entry)[length] == '=' &&
-		    (!value || !strncmp(*entry, name, length)))
-			value = *entry + length + 1;
-	}
-	return value;
-}
-
-static DWORD expand_variables(const char *source, bool wide, void *buffer, size_t size)
-{
-	struct text text;
-
-	if (!source)
-		return (DWORD)win32_result(ERROR_INVALID_PARAMETER);
-	if (!text_open(&text))
-		return (DWORD)win32_result(ERROR_NOT_ENOUGH_MEMORY);
-	while (*source) {
-		const char *end = *source == '%' ? strchr(source + 1, '%') : NULL;
-		const char *value =
-			end ? find_variable(source + 1, (size_t)(end - source - 1)) : NULL;
-
-		if (value) {
-			fputs(value, text.stream);
-			source = end + 1;
-		} else {
-			fputc(*source++, text.stream);
-		}
-	}
-	if (!text_close(&text, true))
-		return (DWORD)win32_result(ERROR_NOT_ENOUGH_MEMORY);
-
-	const size_t length = text_units(&text, wide);
-	if (buffer && length < size)
-		text_store(&text, wide, buffer, length, true);
-	free(text.bytes);
-	return (DWORD)length + 1;
-}
-
-DWORD ExpandEnvironmentStringsA(LPCSTR source, LPSTR buffer, DWORD size)
-{
-	return expand_variables(source, false, buffer, size);
-}
-
-DWORD ExpandEnvironmentStringsW(LPCWSTR source, LPWSTR buffer, DWORD size)
-{
-	char *narrow = text_narrow(source);
-	const DWORD needed = expand_variables(narrow, true, buffer, size);
-
-	free(narrow);
-	return needed;
 }
 
 static uint64_t leading_fields(const UUID *uuid)

@@ -1,7 +1,9 @@
 /* Win32 threads. A thread's handle is an event, which is set when the thread ends. */
-#include "compat/util/thread.h"
+#include "compat/win32/thread.h"
+
 #include "compat/object/event.h"
 #include "compat/util/clock.h"
+#include "compat/util/thread.h"
 #include "compat/win32/error.h"
 #include "include/win32/ndkit/threads.h"
 
@@ -13,7 +15,6 @@
 #include <unistd.h>
 
 #define NICE_PER_PRIORITY 5
-#define MASK_BITS 64
 
 /* pthread_exit loads the unwinder on this stack. */
 #define EXIT_STACK_SIZE (64 << 10)
@@ -212,11 +213,7 @@ DWORD GetCurrentProcessId(void)
 	return (DWORD)getpid();
 }
 
-/*
- * Applies `change`, which returns 0 or sets errno, to a thread that has not ended. The sync lock
- * keeps the id from passing to another thread meanwhile.
- */
-static BOOL change_thread(HANDLE handle, int (*change)(pid_t id, void *context), void *context)
+BOOL thread_apply(HANDLE handle, int (*change)(pid_t id, void *context), void *context)
 {
 	sync_lock();
 	const struct thread *thread = thread_lookup(handle);
@@ -241,32 +238,7 @@ BOOL SetThreadPriority(HANDLE handle, int priority)
 
 	/* The kernel clamps the two extremes to its range. */
 	int nice_value = -NICE_PER_PRIORITY * priority;
-	return change_thread(handle, set_nice, &nice_value);
-}
-
-static int swap_affinity(pid_t id, void *context)
-{
-	DWORD_PTR *mask = context;
-	DWORD_PTR previous = 0;
-	cpu_set_t before;
-	cpu_set_t after;
-
-	if (sched_getaffinity(id, sizeof(before), &before))
-		return -1;
-	CPU_ZERO(&after);
-	for (size_t cpu = 0; cpu < MASK_BITS; cpu++) {
-		if (CPU_ISSET(cpu, &before))
-			previous |= (DWORD_PTR)1 << cpu;
-		if (*mask >> cpu & 1)
-			CPU_SET(cpu, &after);
-	}
-	*mask = previous;
-	return sched_setaffinity(id, sizeof(after), &after);
-}
-
-DWORD_PTR SetThreadAffinityMask(HANDLE handle, DWORD_PTR mask)
-{
-	return change_thread(handle, swap_affinity, &mask) ? mask : 0;
+	return thread_apply(handle, set_nice, &nice_value);
 }
 
 static long count_preemptions(void)

@@ -275,4 +275,9 @@ DEFINE_GUID(IID_INDProvider,
 	0x0c5dd316, 0x5fdf, 0x47e6, 0xb2, 0xd0, 0x2a, 0x6e, 0xda, 0x8d, 0x39, 0xdd);
 /* clang-format on */
 
+/* Only the porting kit has this header, which gives __uuidof its answers. */
+#if __has_include(<ndkit/uuid.h>)
+#include <ndkit/uuid.h>
+#endif
+
 #endif

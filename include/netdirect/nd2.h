@@ -295,4 +295,9 @@ DEFINE_GUID(IID_IND2Provider,
 	0x49eae6c1, 0x76c4, 0x46d0, 0x80, 0x03, 0x5c, 0x2e, 0xaa, 0x2c, 0x9a, 0x8e);
 /* clang-format on */
 
+/* Only the porting kit has this header, which gives __uuidof its answers. */
+#if __has_include(<ndkit/uuid.h>)
+#include <ndkit/uuid.h>
+#endif
+
 #endif

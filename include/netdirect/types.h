@@ -2,6 +2,7 @@
 #ifndef NETDIRECT_TYPES_H
 #define NETDIRECT_TYPES_H
 
+#include <netdirect/linkage.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,16 +13,6 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
-
-#ifdef __cplusplus
-#define NETDIRECT_BEGIN_C extern "C" {
-#define NETDIRECT_END_C }
-#else
-#define NETDIRECT_BEGIN_C
-#define NETDIRECT_END_C
-#endif
-
-#define NETDIRECT_API __attribute__((visibility("default")))
 
 /* 64-bit targets have one calling convention. */
 #define WINAPI

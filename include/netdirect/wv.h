@@ -403,4 +403,9 @@ DEFINE_GUID(IID_IWVProvider,
 	0x75ad0eda, 0x23c9, 0x4687, 0x8f, 0xff, 0xd1, 0xb3, 0x4e, 0x1e, 0xf5, 0xbe);
 /* clang-format on */
 
+/* Only the porting kit has this header, which gives __uuidof its answers. */
+#if __has_include(<ndkit/uuid.h>)
+#include <ndkit/uuid.h>
+#endif
+
 #endif

@@ -41,6 +41,12 @@ typedef enum {
 	IfOperStatusDown
 } IF_OPER_STATUS;
 
+typedef ULONG NET_IFINDEX, IF_INDEX, IFTYPE;
+
+typedef union _NET_LUID {
+	ULONG64 Value;
+} NET_LUID, *PNET_LUID, IF_LUID;
+
 typedef struct _IP_ADAPTER_UNICAST_ADDRESS {
 	struct _IP_ADAPTER_UNICAST_ADDRESS *Next;
 	SOCKET_ADDRESS Address;

@@ -32,6 +32,49 @@
 #define _Frees_ptr_opt_
 #define _Post_invalid_
 #define _Analysis_noreturn_
+#define _Inout_opt_z_
+#define _Outptr_result_z_
+#define _Outptr_opt_result_z_
+#define _Outptr_result_maybenull_z_
+#define _Outptr_opt_result_maybenull_
+#define _Outptr_result_nullonfailure_
+#define _Outptr_opt_result_nullonfailure_
+#define _Outref_
+#define _COM_Outptr_opt_
+#define _COM_Outptr_result_maybenull_
+#define _COM_Outptr_opt_result_maybenull_
+#define _Ret_maybenull_z_
+#define _Ret_valid_
+#define _Ret_null_
+#define _Result_nullonfailure_
+#define _Result_zeroonfailure_
+#define _Check_return_opt_
+#define _Field_z_
+#define _NullNull_terminated_
+#define _Scanf_format_string_
+#define _Pre_notnull_
+#define _Pre_maybenull_
+#define _Pre_valid_
+#define _Pre_z_
+#define _Post_notnull_
+#define _Post_maybenull_
+#define _Post_valid_
+#define _Post_z_
+#define _Post_ptr_invalid_
+#define _Post_equals_last_error_
+#define _Interlocked_
+#define _Interlocked_operand_
+#define _No_competing_thread_
+#define _Literal_
+#define _Const_
+#define _IRQL_requires_same_
+#define __out_z
+#define __out_z_opt
+#define __inout_z
+#define __deref_inout_opt
+#define __deref_opt_out_opt
+#define __format_string
+#define __drv_aliasesMem
 #define __callback
 #define __fallthrough
 #define __checkReturn
@@ -110,6 +153,65 @@
 #define _Acquires_lock_(...)
 #define _Releases_lock_(...)
 #define _Requires_lock_held_(...)
+#define _In_reads_opt_z_(...)
+#define _In_reads_or_z_(...)
+#define _Inout_updates_z_(...)
+#define _Inout_updates_to_(...)
+#define _Inout_updates_to_opt_(...)
+#define _Inout_updates_all_(...)
+#define _Inout_updates_bytes_to_(...)
+#define _Inout_updates_bytes_to_opt_(...)
+#define _Inout_updates_bytes_all_(...)
+#define _Out_writes_opt_z_(...)
+#define _Out_writes_all_(...)
+#define _Out_writes_all_opt_(...)
+#define _Out_writes_bytes_all_(...)
+#define _Out_writes_bytes_all_opt_(...)
+#define _Outptr_result_buffer_maybenull_(...)
+#define _Outptr_result_buffer_to_(...)
+#define _Outptr_opt_result_buffer_(...)
+#define _Outptr_result_bytebuffer_maybenull_(...)
+#define _Outptr_result_bytebuffer_to_(...)
+#define _Outptr_opt_result_bytebuffer_(...)
+#define _Ret_writes_(...)
+#define _Ret_writes_z_(...)
+#define _Ret_writes_maybenull_(...)
+#define _Ret_writes_bytes_(...)
+#define _Ret_writes_bytes_maybenull_(...)
+#define _Field_size_part_(...)
+#define _Field_size_full_(...)
+#define _Field_size_bytes_part_(...)
+#define _Field_size_bytes_full_(...)
+#define _Struct_size_bytes_(...)
+#define _Pre_readable_size_(...)
+#define _Pre_writable_size_(...)
+#define _Post_readable_size_(...)
+#define _Post_writable_size_(...)
+#define _Post_readable_byte_size_(...)
+#define _Post_writable_byte_size_(...)
+#define _Pre_equal_to_(...)
+#define _Post_equal_to_(...)
+#define _Deref_in_range_(...)
+#define _Always_(...)
+#define _On_failure_(...)
+#define _Function_class_(...)
+#define _Unchanged_(...)
+#define _Write_guarded_by_(...)
+#define _Requires_lock_not_held_(...)
+#define _Acquires_exclusive_lock_(...)
+#define _Acquires_shared_lock_(...)
+#define _Releases_exclusive_lock_(...)
+#define _Releases_shared_lock_(...)
+#define _Requires_exclusive_lock_held_(...)
+#define _Requires_shared_lock_held_(...)
+#define _Analysis_assume_lock_held_(...)
+#define _IRQL_requires_(...)
+#define _IRQL_requires_max_(...)
+#define __field_bcount(...)
+#define __field_ecount(...)
+#define __in_range(...)
+#define __out_range(...)
+#define __drv_when(...)
 #define __analysis_assume(...)
 #define __in_bcount(...)
 #define __in_bcount_opt(...)
@@ -149,28 +251,37 @@
 #define __deref_out_ecount_part_opt(...)
 #define __deref_inout_bcount_part(...)
 
-#endif
-
 /*
- * The C++ library has parameters named __in and __out, so C++ gets these only on request, and then
- * after all of that library. Microsoft's own ndspi.h, known by its guard, counts as a request.
+ * The C++ library has parameters of these names. The kit has a wrapper for each of its headers,
+ * which hides the macros. A wrapper would make __has_include find a header that an older library
+ * lacks, so the newest headers have none, and come first.
  */
-#if !defined(__in) && (!defined(__cplusplus) || defined(NETDIRECT_OLD_SAL) || \
-		       (defined(_NDSPI_H_) && !defined(NETDIRECT_NDSPI_H)))
-#ifdef __cplusplus
-#if __has_include(<bits/stdc++.h>)
+#if defined(__cplusplus) && __cplusplus >= 202002L
 extern "C++" {
-#include <bits/stdc++.h>
-}
+#if __has_include(<format>)
+#include <format>
 #endif
+#if __has_include(<print>)
+#include <print>
+#endif
+#if __has_include(<spanstream>)
+#include <spanstream>
+#endif
+#if __has_include(<syncstream>)
+#include <syncstream>
+#endif
+}
 #endif
 #define __in
 #define __out
+
 #endif
 
-/* System headers use these names too, in C as well. */
+/* System headers use these names in C too, so they need an option, and those headers come first. */
 #if !defined(__reserved) && defined(NETDIRECT_OLD_SAL)
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 #define __reserved
 #define __override
 #define __success(...)

@@ -1,4 +1,4 @@
-/* Generic text. TCHAR is wchar_t, with or without _UNICODE. */
+/* Generic text. TCHAR is char with _MBCS or _SBCS, and otherwise wchar_t. */
 #ifndef NDKIT_TCHAR_H
 #define NDKIT_TCHAR_H
 
@@ -8,72 +8,72 @@
 #define _T TEXT
 #define _TEXT TEXT
 
-#define _tmain wmain
-#define _tcslen wcslen
-#define _tcsnlen wcsnlen_s
-#define _tcscmp wcscmp
-#define _tcsncmp wcsncmp
-#define _tcsicmp _wcsicmp
-#define _tcsnicmp _wcsnicmp
-#define _tcschr wcschr
-#define _tcsrchr wcsrchr
-#define _tcsstr wcsstr
-#define _tcsspn wcsspn
-#define _tcscspn wcscspn
-#define _tcspbrk wcspbrk
-#define _tcstok_s wcstok
-#define _tcsdup _wcsdup
-#define _tcscpy wcscpy
-#define _tcscat wcscat
-#define _tcsncpy wcsncpy
-#define _tcsncat wcsncat
-#define _tcscpy_s wcscpy_s
-#define _tcscat_s wcscat_s
-#define _tcsncpy_s wcsncpy_s
-#define _tcsncat_s wcsncat_s
-#define _ttoi _wtoi
-#define _ttol _wtol
-#define _ttoi64 _wtoi64
-#define _tstoi _wtoi
-#define _tstol _wtol
-#define _tcstol wcstol
-#define _tcstoul wcstoul
-#define _tcstoi64 wcstoll
-#define _tcstoui64 wcstoull
-#define _tcstod wcstod
-#define _istalpha iswalpha
-#define _istalnum iswalnum
-#define _istdigit iswdigit
-#define _istxdigit iswxdigit
-#define _istspace iswspace
-#define _totlower towlower
-#define _totupper towupper
-#define _tfopen _wfopen
-#define _tfopen_s _wfopen_s
-#define _tfreopen _wfreopen
-#define _tfreopen_s _wfreopen_s
-#define _tprintf wprintf
-#define _tprintf_s wprintf
-#define _vtprintf vwprintf
-#define _ftprintf fwprintf
-#define _ftprintf_s fwprintf
-#define _vftprintf vfwprintf
-#define _stprintf_s swprintf_s
-#define _vstprintf_s vswprintf_s
-#define _sntprintf _snwprintf
-#define _vsntprintf _vsnwprintf
-#define _sntprintf_s _snwprintf_s
-#define _vsntprintf_s _vsnwprintf_s
-#define _sctprintf _scwprintf
-#define _tscanf wscanf
-#define _tscanf_s wscanf_s
-#define _ftscanf fwscanf
-#define _ftscanf_s fwscanf_s
-#define _stscanf swscanf
-#define _stscanf_s swscanf_s
-#define _fgetts fgetws
-#define _putts _putws
-#define _fputts fputws
-#define _puttchar putwchar
+#define _tmain NETDIRECT_T(main, wmain)
+#define _tcslen NETDIRECT_T(strlen, wcslen)
+#define _tcsnlen NETDIRECT_T(strnlen_s, wcsnlen_s)
+#define _tcscmp NETDIRECT_T(strcmp, wcscmp)
+#define _tcsncmp NETDIRECT_T(strncmp, wcsncmp)
+#define _tcsicmp NETDIRECT_T(_stricmp, _wcsicmp)
+#define _tcsnicmp NETDIRECT_T(_strnicmp, _wcsnicmp)
+#define _tcschr NETDIRECT_T(strchr, wcschr)
+#define _tcsrchr NETDIRECT_T(strrchr, wcsrchr)
+#define _tcsstr NETDIRECT_T(strstr, wcsstr)
+#define _tcsspn NETDIRECT_T(strspn, wcsspn)
+#define _tcscspn NETDIRECT_T(strcspn, wcscspn)
+#define _tcspbrk NETDIRECT_T(strpbrk, wcspbrk)
+#define _tcstok_s NETDIRECT_T(strtok_s, wcstok)
+#define _tcsdup NETDIRECT_T(_strdup, _wcsdup)
+#define _tcscpy NETDIRECT_T(strcpy, wcscpy)
+#define _tcscat NETDIRECT_T(strcat, wcscat)
+#define _tcsncpy NETDIRECT_T(strncpy, wcsncpy)
+#define _tcsncat NETDIRECT_T(strncat, wcsncat)
+#define _tcscpy_s NETDIRECT_T(strcpy_s, wcscpy_s)
+#define _tcscat_s NETDIRECT_T(strcat_s, wcscat_s)
+#define _tcsncpy_s NETDIRECT_T(strncpy_s, wcsncpy_s)
+#define _tcsncat_s NETDIRECT_T(strncat_s, wcsncat_s)
+#define _ttoi NETDIRECT_T(atoi, _wtoi)
+#define _ttol NETDIRECT_T(atol, _wtol)
+#define _ttoi64 NETDIRECT_T(_atoi64, _wtoi64)
+#define _tstoi NETDIRECT_T(atoi, _wtoi)
+#define _tstol NETDIRECT_T(atol, _wtol)
+#define _tcstol NETDIRECT_T(strtol, wcstol)
+#define _tcstoul NETDIRECT_T(strtoul, wcstoul)
+#define _tcstoi64 NETDIRECT_T(strtoll, wcstoll)
+#define _tcstoui64 NETDIRECT_T(strtoull, wcstoull)
+#define _tcstod NETDIRECT_T(strtod, wcstod)
+#define _istalpha NETDIRECT_T(isalpha, iswalpha)
+#define _istalnum NETDIRECT_T(isalnum, iswalnum)
+#define _istdigit NETDIRECT_T(isdigit, iswdigit)
+#define _istxdigit NETDIRECT_T(isxdigit, iswxdigit)
+#define _istspace NETDIRECT_T(isspace, iswspace)
+#define _totlower NETDIRECT_T(tolower, towlower)
+#define _totupper NETDIRECT_T(toupper, towupper)
+#define _tfopen NETDIRECT_T(fopen, _wfopen)
+#define _tfopen_s NETDIRECT_T(fopen_s, _wfopen_s)
+#define _tfreopen NETDIRECT_T(freopen, _wfreopen)
+#define _tfreopen_s NETDIRECT_T(freopen_s, _wfreopen_s)
+#define _tprintf NETDIRECT_T(printf, wprintf)
+#define _tprintf_s NETDIRECT_T(printf, wprintf)
+#define _vtprintf NETDIRECT_T(vprintf, vwprintf)
+#define _ftprintf NETDIRECT_T(fprintf, fwprintf)
+#define _ftprintf_s NETDIRECT_T(fprintf, fwprintf)
+#define _vftprintf NETDIRECT_T(vfprintf, vfwprintf)
+#define _stprintf_s NETDIRECT_T(sprintf_s, swprintf_s)
+#define _vstprintf_s NETDIRECT_T(vsprintf_s, vswprintf_s)
+#define _sntprintf NETDIRECT_T(_snprintf, _snwprintf)
+#define _vsntprintf NETDIRECT_T(_vsnprintf, _vsnwprintf)
+#define _sntprintf_s NETDIRECT_T(_snprintf_s, _snwprintf_s)
+#define _vsntprintf_s NETDIRECT_T(_vsnprintf_s, _vsnwprintf_s)
+#define _sctprintf NETDIRECT_T(_scprintf, _scwprintf)
+#define _tscanf NETDIRECT_T(scanf, wscanf)
+#define _tscanf_s NETDIRECT_T(scanf_s, wscanf_s)
+#define _ftscanf NETDIRECT_T(fscanf, fwscanf)
+#define _ftscanf_s NETDIRECT_T(fscanf_s, fwscanf_s)
+#define _stscanf NETDIRECT_T(sscanf, swscanf)
+#define _stscanf_s NETDIRECT_T(sscanf_s, swscanf_s)
+#define _fgetts NETDIRECT_T(fgets, fgetws)
+#define _putts NETDIRECT_T(puts, _putws)
+#define _fputts NETDIRECT_T(fputs, fputws)
+#define _puttchar NETDIRECT_T(putchar, putwchar)
 
 #endif

@@ -7,19 +7,26 @@
 #include <stdlib.h>
 #include <wctype.h>
 
-#include "ndkit/compiler.h"
-#include "ndkit/crt.h"
+#include "ndkit/declarations.h"
 #include "ndkit/errors.h"
+#include "ndkit/files.h"
 #include "ndkit/interlocked.h"
+#include "ndkit/io.h"
+#include "ndkit/locks.h"
 #include "ndkit/memory.h"
 #include "ndkit/minmax.h"
+#include "ndkit/missing.h"
 #include "ndkit/modules.h"
 #include "ndkit/operators.h"
 #include "ndkit/printf.h"
+#include "ndkit/processors.h"
 #include "ndkit/scanf.h"
+#include "ndkit/socket_io.h"
 #include "ndkit/sockets.h"
+#include "ndkit/strings.h"
 #include "ndkit/system.h"
 #include "ndkit/threads.h"
+#include "ndkit/uuid.h"
 #include "ndkit/wide_streams.h"
 
 #include <arpa/inet.h>

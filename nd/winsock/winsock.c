@@ -2,6 +2,9 @@
 #include "compat/win32/error.h"
 #include "compat/win32/text.h"
 #include "include/win32/ndkit/sockets.h"
+#include "nd/winsock/io_queue.h"
+#include "nd/winsock/socket_calls.h"
+#include "nd/winsock/socket_io.h"
 #include "wv/core/common/address.h"
 #include "wv/core/common/route.h"
 
@@ -77,6 +80,9 @@ int closesocket(SOCKET descriptor)
 {
 	if (!is_socket(descriptor))
 		return socket_result(WSAENOTSOCK);
+	io_queue_cancel(descriptor, NULL);
+	ov_file_forget_socket(descriptor);
+	socket_interrupt_calls(descriptor);
 	close(descriptor);
 	return 0;
 }
@@ -221,12 +227,30 @@ static int query_route(const void *input, DWORD input_size, void *output, DWORD 
 	return 0;
 }
 
+static int find_extension(const void *input, DWORD input_size, void *output, DWORD output_size,
+			  DWORD *returned)
+{
+	if (!input || input_size < sizeof(GUID) || !output || output_size < sizeof(FARPROC) ||
+	    !returned)
+		return WSAEFAULT;
+
+	const FARPROC function = socket_extension(input);
+	if (!function)
+		return WSAEINVAL;
+	memcpy(output, &function, sizeof(function));
+	*returned = sizeof(function);
+	return 0;
+}
+
 int WSAIoctl(SOCKET descriptor, DWORD code, const void *input, DWORD input_size, void *output,
 	     DWORD output_size, DWORD *returned, OVERLAPPED *overlapped,
 	     LPWSAOVERLAPPED_COMPLETION_ROUTINE routine)
 {
 	if (!is_socket(descriptor))
 		return socket_result(WSAENOTSOCK);
+	if (code == SIO_GET_EXTENSION_FUNCTION_POINTER && !overlapped && !routine)
+		return socket_result(
+			find_extension(input, input_size, output, output_size, returned));
 	if (code != SIO_ROUTING_INTERFACE_QUERY || overlapped || routine)
 		return socket_result(WSAEOPNOTSUPP);
 	return socket_result(query_route(input, input_size, output, output_size, returned));

@@ -5,6 +5,7 @@
 #include "compat/util/base.h"
 #include "compat/util/clock.h"
 #include "connections.h"
+#include "include/win32/ndkit/locks.h"
 #include "include/win32/ndkit/threads.h"
 #include "machine.h"
 #include "samples/tools/common/adapter.h"

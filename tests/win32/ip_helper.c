@@ -1,7 +1,10 @@
+/* The lists of local addresses. */
 #include "kit.h"
 
 #include <iphlpapi.h>
+#ifndef _WIN32
 #include <net/if.h>
+#endif
 
 TEST(the_ipv4_table_is_sorted_and_has_the_loopback_address, "", NULL)
 {
@@ -19,8 +22,7 @@ TEST(the_ipv4_table_is_sorted_and_has_the_loopback_address, "", NULL)
 	for (DWORD i = 0; i < table->dwNumEntries; i++) {
 		ck_assert(!i || ntohl(rows[i - 1].dwAddr) <= ntohl(rows[i].dwAddr));
 		found += rows[i].dwAddr == htonl(INADDR_LOOPBACK) &&
-			 rows[i].dwMask == htonl(IN_CLASSA_NET) &&
-			 rows[i].dwIndex == if_nametoindex("lo");
+			 rows[i].dwMask == htonl(IN_CLASSA_NET) && rows[i].dwIndex == 1;
 	}
 	ck_assert_int_eq(found, 1);
 	free(table);
@@ -39,7 +41,8 @@ static int count_loopback_addresses(ULONG family, ULONG flags)
 	IP_ADAPTER_ADDRESSES *list = malloc(size);
 	ck_assert_uint_eq(GetAdaptersAddresses(family, flags, NULL, list, &size), NO_ERROR);
 	for (const IP_ADAPTER_ADDRESSES *adapter = list; adapter; adapter = adapter->Next) {
-		ck_assert_uint_eq(adapter->IfIndex, if_nametoindex(adapter->AdapterName));
+		ck_assert(DIFFERS(GetAdaptersAddresses, adapter->AdapterName[0] == '{',
+				  adapter->IfIndex == if_nametoindex(adapter->AdapterName)));
 		if (adapter->IfType == IF_TYPE_SOFTWARE_LOOPBACK) {
 			expect_wide(adapter->FriendlyName, L"lo");
 			ck_assert(adapter->OperStatus == IfOperStatusUp && adapter->Mtu >= 1280);
@@ -65,12 +68,20 @@ static int count_loopback_addresses(ULONG family, ULONG flags)
 
 TEST(adapters_come_with_the_addresses_of_one_family, "", NULL)
 {
-	ULONG size = 0;
-
 	ck_assert_int_eq(count_loopback_addresses(AF_UNSPEC, 0), 1);
 	ck_assert_int_eq(count_loopback_addresses(AF_INET, GAA_FLAG_SKIP_ANYCAST), 1);
-	ck_assert_int_eq(count_loopback_addresses(AF_INET6, 0), 0);
 	ck_assert_int_eq(count_loopback_addresses(AF_INET, GAA_FLAG_SKIP_UNICAST), 0);
+}
+
+/* The remaining tests are of what only the kit promises, or need the calls of Linux. */
+#ifndef _WIN32
+
+/* Wine fails for AF_INET6 on a host that has no name server in that family. */
+TEST(other_families_are_listed_or_refused, "", NULL)
+{
+	ULONG size = 0;
+
+	ck_assert_int_eq(count_loopback_addresses(AF_INET6, 0), 0);
 	ck_assert_uint_eq(GetAdaptersAddresses(AF_UNIX, 0, NULL, NULL, &size),
 			  ERROR_INVALID_PARAMETER);
 	ck_assert_uint_eq(GetAdaptersAddresses(AF_INET, 0, NULL, NULL, NULL),
@@ -88,3 +99,4 @@ TEST(addresses_are_listed_without_netlink, "", NULL, .place = ANYWHERE | NOT_EMU
 	ck_assert_uint_eq(without, with);
 	ck_assert_int_eq(count_loopback_addresses(AF_UNSPEC, 0), 1);
 }
+#endif

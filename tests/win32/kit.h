@@ -1,10 +1,20 @@
-/* What the tests of the porting kit share. */
+/*
+ * What the tests of the porting kit share. They are also built with MinGW and run under Wine, which
+ * shows that their expectations are those of Win32.
+ */
 #ifndef TESTS_WIN32_KIT_H
 #define TESTS_WIN32_KIT_H
 
+/* DIFFERS gives the expectation of each side. docs/porting.md has a row for each `subject`. */
+#ifdef _WIN32
+#include "wine/runner.h"
+#define DIFFERS(subject, on_wine, in_kit) (on_wine)
+#else
 #include <windows.h>
 
 #include "support/test.h"
+#define DIFFERS(subject, on_wine, in_kit) (in_kit)
+#endif
 
 #define MADE_UP_HANDLE ((HANDLE)0x7654320)
 

@@ -1,8 +1,5 @@
+/* Heaps and virtual memory. */
 #include "kit.h"
-
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define GRANULE ((SIZE_T)64 << 10)
 
@@ -22,20 +19,6 @@ TEST(the_process_heap_zeroes_grows_and_frees, "", NULL)
 	ck_assert(HeapFree(heap, 0, NULL));
 	ck_assert_ptr_null(HeapAlloc(heap, 0, SIZE_MAX));
 	expect_error(!HeapDestroy(heap), ERROR_INVALID_HANDLE);
-}
-
-TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along, "", NULL)
-{
-	HANDLE heap = HeapCreate(0, 0, GRANULE);
-	void *first = HeapAlloc(heap, 0, GRANULE - 100);
-
-	ck_assert_ptr_null(HeapAlloc(heap, 0, 200));
-	expect_error(!HeapFree(GetProcessHeap(), 0, first), ERROR_INVALID_PARAMETER);
-	ck_assert(HeapFree(heap, 0, first));
-	ck_assert_ptr_nonnull(HeapReAlloc(heap, 0, HeapAlloc(heap, 0, 200), 9000));
-	ck_assert_ptr_nonnull(HeapAlloc(heap, 0, 0));
-	ck_assert(HeapDestroy(heap));
-	expect_error(!HeapAlloc(heap, 0, 1), ERROR_INVALID_HANDLE);
 }
 
 TEST(a_large_block_keeps_its_data_as_it_grows_and_shrinks, "", NULL)
@@ -93,6 +76,15 @@ static void expect_region(const void *address, DWORD state, DWORD protection, SI
 	ck_assert(!size || info.RegionSize == size);
 }
 
+/* A page that can be written gets an x. */
+#ifdef _WIN32
+static bool is_writable(void *address)
+{
+	return !IsBadWritePtr(address, 1) && (*(char *)address = 'x');
+}
+#else
+#include <unistd.h>
+
 /* Asks the kernel, which answers with EFAULT where the program would get a signal. */
 static bool is_writable(void *address)
 {
@@ -105,10 +97,15 @@ static bool is_writable(void *address)
 	close(ends[1]);
 	return stored;
 }
+#endif
 
 TEST(pages_are_reserved_committed_protected_and_freed, "", NULL)
 {
-	const SIZE_T page = (SIZE_T)getpagesize();
+	SYSTEM_INFO machine;
+
+	GetSystemInfo(&machine);
+
+	const SIZE_T page = machine.dwPageSize;
 	BYTE *base = VirtualAlloc(NULL, 8 * page, MEM_RESERVE, PAGE_READWRITE);
 	DWORD previous = 0;
 
@@ -124,7 +121,7 @@ TEST(pages_are_reserved_committed_protected_and_freed, "", NULL)
 	expect_error(!VirtualProtect(base, 1, PAGE_READONLY, &previous), ERROR_INVALID_ADDRESS);
 
 	ck_assert(VirtualFree(base + page, page, MEM_DECOMMIT));
-	expect_region(base, MEM_RESERVE, 0, 2 * page);
+	expect_region(base, MEM_RESERVE, 0, DIFFERS(VirtualQuery, page, 2 * page));
 	ck_assert(VirtualAlloc(base + page, 1, MEM_COMMIT, PAGE_READONLY) && base[page] == 0);
 
 	expect_error(!VirtualAlloc(base, 9 * page, MEM_COMMIT, PAGE_READONLY),
@@ -133,7 +130,8 @@ TEST(pages_are_reserved_committed_protected_and_freed, "", NULL)
 	expect_error(!VirtualFree(base + page, 0, MEM_RELEASE), ERROR_INVALID_ADDRESS);
 	expect_error(!VirtualFree(base, page, MEM_RELEASE), ERROR_INVALID_PARAMETER);
 	ck_assert(VirtualFree(base, 0, MEM_RELEASE));
-	expect_error(!VirtualFree(base, 0, MEM_RELEASE), ERROR_INVALID_ADDRESS);
+	expect_error(!VirtualFree(base, 0, MEM_RELEASE),
+		     DIFFERS(VirtualFree, ERROR_INVALID_PARAMETER, ERROR_INVALID_ADDRESS));
 }
 
 TEST(a_query_describes_any_memory, "", NULL)
@@ -155,8 +153,13 @@ TEST(impossible_allocations_are_refused, "", NULL)
 		     ERROR_INVALID_PARAMETER);
 	expect_error(!VirtualAlloc(NULL, 1, MEM_COMMIT, 0), ERROR_INVALID_PARAMETER);
 	expect_error(!VirtualAlloc(NULL, 1, MEM_COMMIT | MEM_LARGE_PAGES, PAGE_READWRITE),
-		     ERROR_NOT_SUPPORTED);
+		     DIFFERS(VirtualAlloc, ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED));
 }
+
+/* The remaining tests are of what only the kit promises, or need the calls of Linux. */
+#ifndef _WIN32
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 TEST(a_protected_heap_block_is_not_handed_out_again, "", NULL)
 {
@@ -249,3 +252,18 @@ TEST(fork_copies_no_block_and_shares_none, "", NULL)
 	ck_assert(HeapFree(GetProcessHeap(), 0, blocks[0]));
 	ck_assert(VirtualFree(blocks[1], 0, MEM_RELEASE));
 }
+
+TEST(a_private_heap_keeps_its_limit_and_takes_its_blocks_along, "", NULL)
+{
+	HANDLE heap = HeapCreate(0, 0, GRANULE);
+	void *first = HeapAlloc(heap, 0, GRANULE - 100);
+
+	ck_assert_ptr_null(HeapAlloc(heap, 0, 200));
+	expect_error(!HeapFree(GetProcessHeap(), 0, first), ERROR_INVALID_PARAMETER);
+	ck_assert(HeapFree(heap, 0, first));
+	ck_assert_ptr_nonnull(HeapReAlloc(heap, 0, HeapAlloc(heap, 0, 200), 9000));
+	ck_assert_ptr_nonnull(HeapAlloc(heap, 0, 0));
+	ck_assert(HeapDestroy(heap));
+	expect_error(!HeapAlloc(heap, 0, 1), ERROR_INVALID_HANDLE);
+}
+#endif

@@ -1,6 +1,8 @@
 /* The scanf family. */
 #include "kit.h"
 
+#include <fcntl.h>
+#include <io.h>
 #include <tchar.h>
 
 /* NOLINTBEGIN(cert-err34-c): scanf is the subject */
@@ -24,7 +26,7 @@ static FILE *stream_of(const char *text)
 {
 	FILE *stream = tmpfile();
 
-	ck_assert(stream && fputs(text, stream) >= 0);
+	ck_assert(stream && _setmode(_fileno(stream), _O_TEXT) >= 0 && fputs(text, stream) >= 0);
 	rewind(stream);
 	return stream;
 }
@@ -40,7 +42,7 @@ static void expect_values(int assigned)
 {
 	ck_assert_int_eq(assigned, 5);
 	ck_assert_int_eq(targets.signed_long, -5);
-	ck_assert_uint_eq(targets.unsigned_long, MAXULONG);
+	ck_assert_uint_eq(targets.unsigned_long, MAXDWORD);
 	ck_assert_uint_eq(targets.narrow, 4000000000);
 	ck_assert_uint_eq(targets.neighbour, UNTOUCHED);
 	ck_assert_uint_eq(targets.large, 5000000000);
@@ -64,7 +66,7 @@ TEST(every_scanner_gives_windows_values_and_touches_nothing_else, "", NULL)
 	ck_assert_int_eq(fscanf(stream, FORMAT, TARGETS(targets)), EOF);
 
 	rewind(stream);
-	stdin = stream;
+	ck_assert_int_eq(_dup2(_fileno(stream), 0), 0);
 	expect_values(wscanf(TEXT(FORMAT), TARGETS(targets)));
 	expect_values(scanf(FORMAT, TARGETS(targets)));
 	expect_values(wscanf_s(TEXT(FORMAT), TARGETS(targets)));
@@ -83,12 +85,15 @@ static int scan_list(const char *input, const char *format, ...)
 
 TEST(each_size_stores_its_own_bytes, "", NULL)
 {
-	static const struct {
+	const struct {
 		const char *format;
 		size_t size;
-	} sizes[] = { { "%hhd", 1 },  { "%hd", 2 },  { "%d", 4 },      { "%li", 4 },
-		      { "%I32d", 4 }, { "%lld", 8 }, { "%I64d", 8 },   { "%Id", 8 },
-		      { "%zd", 8 },   { "%jd", 8 },  { "%" SCNd64, 8 } };
+	} sizes[] = { { "%hhd", 1 },	{ "%hd", 2 },
+		      { "%d", 4 },	{ "%li", 4 },
+		      { "%I32d", 4 },	{ "%lld", 8 },
+		      { "%I64d", 8 },	{ "%Id", 8 },
+		      { "%zd", 8 },	{ DIFFERS(sscanf, "%lld", "%jd"), 8 },
+		      { "%" SCNd64, 8 } };
 
 	for (size_t i = 0; i < 2 * _countof(sizes); i++) {
 		BYTE bytes[9] = { 0 };
@@ -118,6 +123,9 @@ TEST(a_long_is_known_at_any_place_among_the_arguments, "", NULL)
 	ck_assert(last[0] == -2 && last[1] == 1 && next == last + 1 && n == 4);
 	ck_assert_int_eq(sscanf("a", "a"), 0);
 }
+
+/* The remaining tests are of what only the kit promises, or need the calls of Linux. */
+#ifndef _WIN32
 
 TEST(scanned_text_has_the_width_of_its_format, "", NULL)
 {
@@ -161,5 +169,6 @@ TEST(narrow_and_wide_reading_share_a_stream, "", NULL)
 	ck_assert(fgetwc(stream) == WEOF && !fgetws(line, 8, stream) && number == 12);
 	fclose(stream);
 }
+#endif
 
 /* NOLINTEND(cert-err34-c) */

@@ -1,8 +1,7 @@
+/* Threads, waits and critical sections. */
 #include "kit.h"
 
 #include <process.h>
-#include <sched.h>
-#include <sys/resource.h>
 
 #define THREADS 4
 #define ROUNDS 20000
@@ -73,44 +72,6 @@ TEST(closing_its_handle_leaves_a_thread_running, "", NULL)
 	ck_assert_uint_eq(WaitForSingleObject(event, INFINITE), WAIT_OBJECT_0);
 }
 
-TEST(priority_and_affinity_reach_the_kernel, "", NULL)
-{
-	const DWORD_PTR here = (DWORD_PTR)1 << (sched_getcpu() % 64);
-
-	ck_assert(SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE));
-	ck_assert_int_eq(getpriority(PRIO_PROCESS, GetCurrentThreadId()), 19);
-	expect_error(!SetThreadPriority(GetCurrentThread(), 3), ERROR_INVALID_PARAMETER);
-	ck_assert(SetThreadAffinityMask(GetCurrentThread(), here) & here);
-	ck_assert_uint_eq(SetThreadAffinityMask(GetCurrentThread(), here), here);
-	expect_error(!SetThreadAffinityMask(GetCurrentThread(), 0), ERROR_INVALID_PARAMETER);
-	ck_assert(CloseHandle(GetCurrentThread()));
-}
-
-static DWORD WINAPI count_processors(void *unused)
-{
-	cpu_set_t mask;
-
-	UNREFERENCED_PARAMETER(unused);
-	ck_assert_int_eq(sched_getaffinity(0, sizeof(mask), &mask), 0);
-	ck_assert_int_eq(sched_getscheduler(0), SCHED_OTHER);
-	return (DWORD)CPU_COUNT(&mask);
-}
-
-/* SCHED_BATCH stands for a real-time policy, which only root may choose. */
-TEST(a_new_thread_has_the_mask_and_policy_of_the_process, "", NULL)
-{
-	const DWORD processors = count_processors(NULL);
-	cpu_set_t here;
-
-	CPU_ZERO(&here);
-	CPU_SET((size_t)sched_getcpu(), &here);
-	ck_assert_int_eq(sched_setaffinity(0, sizeof(here), &here), 0);
-	ck_assert_int_eq(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }), 0);
-	ck_assert_uint_eq(finish(start(count_processors, NULL)), processors);
-	ck_assert_uint_eq(finish((HANDLE)_beginthreadex(NULL, 0, count_processors, NULL, 0, NULL)),
-			  processors);
-}
-
 TEST(a_wait_for_any_takes_only_the_first_signal, "", NULL)
 {
 	const HANDLE events[] = { CreateEvent(NULL, FALSE, FALSE, NULL),
@@ -145,47 +106,10 @@ TEST(a_wait_for_all_takes_every_signal_or_none, "", NULL)
 	ck_assert_uint_eq(finish(thread), WAIT_OBJECT_0);
 	ck_assert_uint_eq(WaitForMultipleObjects(2, events, FALSE, 0), WAIT_TIMEOUT);
 
-	events[1] = events[0];
-	expect_error(wait_for_both(events) == WAIT_FAILED, ERROR_INVALID_PARAMETER);
 	expect_error(WaitForMultipleObjects(0, events, TRUE, 0) == WAIT_FAILED,
 		     ERROR_INVALID_PARAMETER);
 	expect_error(WaitForMultipleObjects(65, events, TRUE, 0) == WAIT_FAILED,
 		     ERROR_INVALID_PARAMETER);
-}
-
-TEST(closed_and_made_up_handles_are_refused, "", NULL)
-{
-	HANDLE closed = start(give_id, NULL);
-	BY_HANDLE_FILE_INFORMATION info;
-	DWORD exit_code;
-
-	finish(closed);
-
-	const HANDLE handles[] = {
-		closed,		NULL,
-		MADE_UP_HANDLE, INVALID_HANDLE_VALUE,
-		&info,		CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0)
-	};
-	for (size_t i = 0; i < _countof(handles); i++) {
-		HANDLE bad = handles[i];
-
-		expect_error(WaitForMultipleObjects(1, &bad, TRUE, 0) == WAIT_FAILED,
-			     ERROR_INVALID_HANDLE);
-		expect_error(ResumeThread(bad) == MAXDWORD, ERROR_INVALID_HANDLE);
-		expect_error(!GetExitCodeThread(bad, &exit_code), ERROR_INVALID_HANDLE);
-		expect_error(!SetThreadPriority(bad, 0), ERROR_INVALID_HANDLE);
-		expect_error(!SetThreadAffinityMask(bad, 1), ERROR_INVALID_HANDLE);
-		expect_error(!HeapAlloc(bad, 0, 1), ERROR_INVALID_HANDLE);
-		expect_error(!HeapFree(bad, 0, &info), ERROR_INVALID_HANDLE);
-		expect_error(!HeapDestroy(bad), ERROR_INVALID_HANDLE);
-		expect_error(!GetFileInformationByHandle(bad, &info), ERROR_INVALID_HANDLE);
-		expect_error(!GetProcAddress(bad, "malloc"), ERROR_INVALID_HANDLE);
-		expect_error(!FreeLibrary(bad), ERROR_INVALID_HANDLE);
-	}
-
-	HANDLE thread = start(give_id, NULL);
-	expect_error(!SetEvent(thread), ERROR_INVALID_HANDLE);
-	finish(thread);
 }
 
 static CRITICAL_SECTION section;
@@ -250,7 +174,7 @@ TEST(interlocked_calls_return_what_windows_does, "", NULL)
 
 static DWORD WINAPI wait_for_change(void *address)
 {
-	const LONG zero = 0;
+	LONG zero = 0;
 
 	return (DWORD)WaitOnAddress(address, &zero, sizeof(zero), INFINITE);
 }
@@ -258,7 +182,7 @@ static DWORD WINAPI wait_for_change(void *address)
 TEST(a_wait_on_an_address_ends_with_a_wake, "", NULL)
 {
 	LONG value = 0;
-	const LONG other = 1;
+	LONG other = 1;
 	const HANDLE threads[] = { start(wait_for_change, &value), start(wait_for_change, &value) };
 
 	ck_assert(WaitOnAddress(&value, &other, sizeof(value), INFINITE));
@@ -269,3 +193,120 @@ TEST(a_wait_on_an_address_ends_with_a_wake, "", NULL)
 	WakeByAddressAll(&value);
 	ck_assert(finish(threads[0]) && finish(threads[1]));
 }
+
+TEST(a_closed_handle_is_refused, "", NULL)
+{
+	HANDLE closed = start(give_id, NULL);
+	DWORD exit_code;
+
+	finish(closed);
+	expect_error(WaitForSingleObject(closed, 0) == WAIT_FAILED, ERROR_INVALID_HANDLE);
+	expect_error(ResumeThread(closed) == MAXDWORD, ERROR_INVALID_HANDLE);
+	expect_error(!GetExitCodeThread(closed, &exit_code), ERROR_INVALID_HANDLE);
+	expect_error(!SetEvent(closed), ERROR_INVALID_HANDLE);
+	expect_error(!CloseHandle(closed), ERROR_INVALID_HANDLE);
+	ck_assert_uint_eq(WaitForSingleObject(GetCurrentProcess(), 0),
+			  DIFFERS(GetCurrentProcess, WAIT_TIMEOUT, WAIT_FAILED));
+}
+
+TEST(an_event_resets_itself_or_stays_set, "", NULL)
+{
+	for (BOOL manual = FALSE; manual <= TRUE; manual++) {
+		HANDLE event = CreateEvent(NULL, manual, TRUE, NULL);
+
+		ck_assert_uint_eq(WaitForSingleObject(event, 0), WAIT_OBJECT_0);
+		ck_assert_uint_eq(WaitForSingleObject(event, 0),
+				  manual ? WAIT_OBJECT_0 : WAIT_TIMEOUT);
+		ck_assert(SetEvent(event) && ResetEvent(event));
+		ck_assert_uint_eq(WaitForSingleObject(event, 1), WAIT_TIMEOUT);
+	}
+	CreateEvent(NULL, FALSE, FALSE, L"name");
+	ck_assert_uint_eq(GetLastError(), DIFFERS(CreateEvent, 0, ERROR_NOT_SUPPORTED));
+}
+
+/* The remaining tests are of what only the kit promises, or need the calls of Linux. */
+#ifndef _WIN32
+#include <sched.h>
+#include <sys/resource.h>
+
+TEST(priority_and_affinity_reach_the_kernel, "", NULL)
+{
+	const DWORD_PTR here = (DWORD_PTR)1 << (sched_getcpu() % 64);
+
+	ck_assert(SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE));
+	ck_assert_int_eq(getpriority(PRIO_PROCESS, GetCurrentThreadId()), 19);
+	expect_error(!SetThreadPriority(GetCurrentThread(), 3), ERROR_INVALID_PARAMETER);
+	ck_assert(SetThreadAffinityMask(GetCurrentThread(), here) & here);
+	ck_assert_uint_eq(SetThreadAffinityMask(GetCurrentThread(), here), here);
+	expect_error(!SetThreadAffinityMask(GetCurrentThread(), 0), ERROR_INVALID_PARAMETER);
+	ck_assert(CloseHandle(GetCurrentThread()));
+}
+
+static DWORD WINAPI count_processors(void *unused)
+{
+	cpu_set_t mask;
+
+	UNREFERENCED_PARAMETER(unused);
+	ck_assert_int_eq(sched_getaffinity(0, sizeof(mask), &mask), 0);
+	ck_assert_int_eq(sched_getscheduler(0), SCHED_OTHER);
+	return (DWORD)CPU_COUNT(&mask);
+}
+
+/* SCHED_BATCH stands for a real-time policy, which only root may choose. */
+TEST(a_new_thread_has_the_mask_and_policy_of_the_process, "", NULL)
+{
+	const DWORD processors = count_processors(NULL);
+	cpu_set_t here;
+
+	CPU_ZERO(&here);
+	CPU_SET((size_t)sched_getcpu(), &here);
+	ck_assert_int_eq(sched_setaffinity(0, sizeof(here), &here), 0);
+	ck_assert_int_eq(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }), 0);
+	ck_assert_uint_eq(finish(start(count_processors, NULL)), processors);
+	ck_assert_uint_eq(finish((HANDLE)_beginthreadex(NULL, 0, count_processors, NULL, 0, NULL)),
+			  processors);
+}
+
+TEST(closed_and_made_up_handles_are_refused, "", NULL)
+{
+	HANDLE closed = start(give_id, NULL);
+	BY_HANDLE_FILE_INFORMATION info;
+	DWORD exit_code;
+
+	finish(closed);
+
+	const HANDLE handles[] = {
+		closed,		NULL,
+		MADE_UP_HANDLE, INVALID_HANDLE_VALUE,
+		&info,		CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0)
+	};
+	for (size_t i = 0; i < _countof(handles); i++) {
+		HANDLE bad = handles[i];
+
+		expect_error(WaitForMultipleObjects(1, &bad, TRUE, 0) == WAIT_FAILED,
+			     ERROR_INVALID_HANDLE);
+		expect_error(ResumeThread(bad) == MAXDWORD, ERROR_INVALID_HANDLE);
+		expect_error(!GetExitCodeThread(bad, &exit_code), ERROR_INVALID_HANDLE);
+		expect_error(!SetThreadPriority(bad, 0), ERROR_INVALID_HANDLE);
+		expect_error(!SetThreadAffinityMask(bad, 1), ERROR_INVALID_HANDLE);
+		expect_error(!HeapAlloc(bad, 0, 1), ERROR_INVALID_HANDLE);
+		expect_error(!HeapFree(bad, 0, &info), ERROR_INVALID_HANDLE);
+		expect_error(!HeapDestroy(bad), ERROR_INVALID_HANDLE);
+		expect_error(!GetFileInformationByHandle(bad, &info), ERROR_INVALID_HANDLE);
+		expect_error(!GetProcAddress(bad, "malloc"), ERROR_INVALID_HANDLE);
+		expect_error(!FreeLibrary(bad), ERROR_INVALID_HANDLE);
+	}
+
+	HANDLE thread = start(give_id, NULL);
+	expect_error(!SetEvent(thread), ERROR_INVALID_HANDLE);
+	finish(thread);
+}
+
+TEST(a_wait_for_all_refuses_a_handle_that_is_there_twice, "", NULL)
+{
+	HANDLE events[2] = { CreateEvent(NULL, FALSE, TRUE, NULL) };
+
+	events[1] = events[0];
+	expect_error(wait_for_both(events) == WAIT_FAILED, ERROR_INVALID_PARAMETER);
+}
+#endif

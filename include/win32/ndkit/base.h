@@ -2,49 +2,29 @@
 #ifndef NDKIT_BASE_H
 #define NDKIT_BASE_H
 
+#include "crt.h"
+
 #include <netdirect/com.h>
 #include <netdirect/overlapped.h>
-#include <stdarg.h>
-#include <wchar.h>
-
-/* The symbol carries the library's prefix, so that it cannot clash with another library's. */
-#define NETDIRECT_FUNCTION(type, name, ...) \
-	NETDIRECT_API type name(__VA_ARGS__) __asm__("netdirect_" #name)
-
-/* Picks name##A or name##W by the type of `text`, so that programs work with or without UNICODE. */
-#ifdef __cplusplus
-extern "C++" {
-char netdirect_unit_of(const char *text);
-wchar_t netdirect_unit_of(...);
-
-template <size_t Unit> struct netdirect_width {
-	template <class Narrow, class Wide> static Wide pick(Narrow, Wide wide)
-	{
-		return wide;
-	}
-};
-
-template <> struct netdirect_width<1> {
-	template <class Narrow, class Wide> static Narrow pick(Narrow narrow, Wide)
-	{
-		return narrow;
-	}
-};
-}
-#define NETDIRECT_BY_WIDTH(name, text) \
-	netdirect_width<sizeof(netdirect_unit_of(text))>::pick(name##A, name##W)
-#define NETDIRECT_STATIC_ASSERT static_assert
-#else
-#define NETDIRECT_BY_WIDTH(name, text) \
-	_Generic((text), char * : name##A, const char * : name##A, default : name##W)
-#define NETDIRECT_STATIC_ASSERT _Static_assert
-#endif
 
 typedef char CHAR, *PCHAR, *PSTR, *LPSTR;
 typedef const char *PCSTR, *LPCSTR;
 /* wchar_t keeps its 32 bits, since libc's wide functions need them. */
-typedef wchar_t WCHAR, *PWCHAR, *PWSTR, *LPWSTR, TCHAR, _TCHAR, *PTSTR, *LPTSTR;
-typedef const wchar_t *PCWSTR, *LPCWSTR, *PCTSTR, *LPCTSTR;
+typedef wchar_t WCHAR, *PWCHAR, *PWSTR, *LPWSTR;
+typedef const wchar_t *PCWSTR, *LPCWSTR;
+
+/* Generic text is wide unless the program asks for narrow text. */
+#if (defined(_MBCS) || defined(_SBCS)) && !defined(UNICODE) && !defined(_UNICODE)
+#define NETDIRECT_T(narrow, wide) narrow
+#define __TEXT(text) text
+#else
+#define NETDIRECT_T(narrow, wide) wide
+#define __TEXT(text) L##text
+#endif
+#define TEXT(text) __TEXT(text)
+typedef NETDIRECT_T(char, wchar_t) TCHAR;
+typedef TCHAR _TCHAR, *PTCHAR, *PTSTR, *LPTSTR;
+typedef const TCHAR *PCTSTR, *LPCTSTR;
 typedef int8_t INT8;
 typedef uint8_t BOOLEAN, *PBOOLEAN, *PBYTE, *LPBYTE, *PUCHAR, *PUINT8;
 typedef int16_t INT16, SHORT;
@@ -56,15 +36,20 @@ typedef int64_t INT64, LONG64, LONGLONG, *PLONG64, *PLONGLONG;
 typedef uint64_t ULONG64, DWORD64, DWORDLONG, *PUINT64, *PULONG64, *PULONGLONG;
 typedef intptr_t INT_PTR, LONG_PTR, SSIZE_T;
 typedef uintptr_t UINT_PTR, DWORD_PTR, *PULONG_PTR, *PDWORD_PTR;
-typedef size_t *PSIZE_T, rsize_t;
+typedef size_t *PSIZE_T;
 typedef float FLOAT;
 typedef double DOUBLE;
-typedef int errno_t;
 typedef const void *LPCVOID;
 typedef HANDLE *PHANDLE, *LPHANDLE, HMODULE, HINSTANCE, HLOCAL;
 typedef GUID UUID, *LPGUID;
 typedef const GUID *LPCGUID;
 typedef IUnknown *LPUNKNOWN;
+
+DEFINE_GUID(GUID_NULL, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+#define IID_NULL GUID_NULL
+#define CLSID_NULL GUID_NULL
+#define InlineIsEqualGUID IsEqualGUID
+#define IsEqualCLSID IsEqualGUID
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define NETDIRECT_HALVES(High) \
@@ -139,15 +124,11 @@ typedef struct _SECURITY_ATTRIBUTES {
 #define RTL_FIELD_SIZE(type, field) (sizeof(((type *)0)->field))
 #define CONTAINING_RECORD(address, type, field) \
 	((type *)(void *)((char *)(address)-offsetof(type, field)))
-#define _countof(array) (sizeof(array) / sizeof((array)[0]))
 #define ARRAYSIZE _countof
 #define RTL_NUMBER_OF _countof
 #define C_ASSERT(condition) NETDIRECT_STATIC_ASSERT(condition, #condition)
 #define UNREFERENCED_PARAMETER(name) ((void)(name))
 #define DECLARE_HANDLE(name) typedef struct name##__ *name
-
-#define __TEXT(text) L##text
-#define TEXT(text) __TEXT(text)
 
 #define RtlZeroMemory(memory, size) memset((void *)(memory), 0, size)
 #define RtlFillMemory(memory, size, value) memset((void *)(memory), value, size)

@@ -2,14 +2,19 @@
 #ifndef NDKIT_CRT_H
 #define NDKIT_CRT_H
 
-#include "base.h"
+#include "function.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 NETDIRECT_BEGIN_C
 
+typedef int errno_t;
+typedef size_t rsize_t;
+
+#define _countof(array) (sizeof(array) / sizeof((array)[0]))
 #define _TRUNCATE SIZE_MAX
 #define STRUNCATE 80
 
@@ -33,25 +38,24 @@ NETDIRECT_FUNCTION(char *, _strdup, const char *text);
 NETDIRECT_FUNCTION(wchar_t *, _wcsdup, const wchar_t *text);
 NETDIRECT_FUNCTION(int, _wcsnicmp, const wchar_t *a, const wchar_t *b, size_t count);
 NETDIRECT_FUNCTION(int, _wcsicmp, const wchar_t *a, const wchar_t *b);
+#define strtok_s strtok_r
+#define wcstok_s wcstok
+#define _atoi64 atoll
+#define _strtoi64 strtoll
+#define _strtoui64 strtoull
 #define _stricmp strcasecmp
 #define _strnicmp strncasecmp
-
-/* These take NULL for an empty string, and compare by code point. */
-NETDIRECT_FUNCTION(int, lstrlenA, LPCSTR text);
-NETDIRECT_FUNCTION(int, lstrlenW, LPCWSTR text);
-NETDIRECT_FUNCTION(int, lstrcmpiA, LPCSTR a, LPCSTR b);
-NETDIRECT_FUNCTION(int, lstrcmpiW, LPCWSTR a, LPCWSTR b);
-#define lstrlen(text) NETDIRECT_BY_WIDTH(lstrlen, text)(text)
-#define lstrcmpi(a, b) NETDIRECT_BY_WIDTH(lstrcmpi, a)(a, b)
 
 /* Values saturate at 32 bits, except in _wtoi64. */
 NETDIRECT_FUNCTION(int, _wtoi, const wchar_t *text);
 NETDIRECT_FUNCTION(long, _wtol, const wchar_t *text);
-NETDIRECT_FUNCTION(INT64, _wtoi64, const wchar_t *text);
+NETDIRECT_FUNCTION(int64_t, _wtoi64, const wchar_t *text);
 
 NETDIRECT_FUNCTION(FILE *, _wfopen, const wchar_t *path, const wchar_t *mode);
 NETDIRECT_FUNCTION(FILE *, _wfreopen, const wchar_t *path, const wchar_t *mode, FILE *stream);
 NETDIRECT_FUNCTION(errno_t, fopen_s, FILE **opened, const char *path, const char *mode);
+NETDIRECT_FUNCTION(errno_t, freopen_s, FILE **opened, const char *path, const char *mode,
+		   FILE *stream);
 NETDIRECT_FUNCTION(errno_t, _wfopen_s, FILE **opened, const wchar_t *path, const wchar_t *mode);
 NETDIRECT_FUNCTION(errno_t, _wfreopen_s, FILE **opened, const wchar_t *path, const wchar_t *mode,
 		   FILE *stream);

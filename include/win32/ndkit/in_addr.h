@@ -1,5 +1,6 @@
 /*
- * Gives libc's struct in_addr the members of Windows', at the same size and under the same tag.
+ * Gives libc's struct in_addr and in6_addr the members of Windows', at the same size and under the
+ * same tag.
  *
  * <netinet/in.h> declares `in_addr_t s_addr;`. The macro turns that into an empty bit-field and a
  * union. If that header came earlier, nothing changes and there is no S_un.
@@ -24,8 +25,14 @@ union netdirect_in_addr_views {
 /* clang-format off */
 #define s_addr : 0; __extension__ union { in_addr_t s_addr; union netdirect_in_addr_views S_un; }
 /* clang-format on */
+/* glibc's s6_addr and its kin are macros over these names, which therefore stay defined. */
+#define __in6_u u
+#define __u6_addr8 Byte
+#define __u6_addr16 Word
 #include <netinet/in.h>
 #undef s_addr
+#define s6_bytes u.Byte
+#define s6_words u.Word
 
 #define s_net S_un.S_un_b.s_b1
 #define s_host S_un.S_un_b.s_b2

@@ -116,6 +116,8 @@ static inline void MemoryBarrier(void)
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
+/* clang has a built-in function of this name with -fms-extensions. */
+#define _ReadWriteBarrier netdirect_compiler_barrier
 static inline void _ReadWriteBarrier(void)
 {
 	__asm__ __volatile__("" ::: "memory");

@@ -1,4 +1,4 @@
-/* Loading shared libraries, and telling whether two paths name one file. */
+/* Loading shared libraries. */
 #ifndef NDKIT_MODULES_H
 #define NDKIT_MODULES_H
 
@@ -17,7 +17,10 @@ typedef void (*FARPROC)(void);
 typedef HRESULT (*LPFNGETCLASSOBJECT)(REFCLSID, REFIID, void **);
 typedef HRESULT (*LPFNCANUNLOADNOW)(void);
 
-/* Names are dlopen's. "kernel32.dll" is a module too, with the two secure-memory functions. */
+/*
+ * Names are dlopen's, and "name.dll" stands for libname.so, first in the program's own folder.
+ * "kernel32.dll" is a module too, with the two secure-memory functions.
+ */
 NETDIRECT_FUNCTION(HMODULE, LoadLibraryA, LPCSTR name);
 NETDIRECT_FUNCTION(HMODULE, LoadLibraryW, LPCWSTR name);
 NETDIRECT_FUNCTION(HMODULE, GetModuleHandleA, LPCSTR name);
@@ -27,46 +30,30 @@ NETDIRECT_FUNCTION(BOOL, FreeLibrary, HMODULE module);
 #define LoadLibrary(name) NETDIRECT_BY_WIDTH(LoadLibrary, name)(name)
 #define GetModuleHandle(name) NETDIRECT_BY_WIDTH(GetModuleHandle, name)(name)
 
+/* The flags say where Windows searches, and change nothing here. */
+#define LOAD_WITH_ALTERED_SEARCH_PATH 0x0008U
+#define LOAD_LIBRARY_SEARCH_APPLICATION_DIR 0x0200U
+#define LOAD_LIBRARY_SEARCH_SYSTEM32 0x0800U
+#define LOAD_LIBRARY_SEARCH_DEFAULT_DIRS 0x1000U
+#define LoadLibraryExA(name, file, flags) LoadLibraryA(((void)(flags), name))
+#define LoadLibraryExW(name, file, flags) LoadLibraryW(((void)(flags), name))
+#define LoadLibraryEx(name, file, flags) \
+	NETDIRECT_BY_WIDTH(LoadLibrary, name)(((void)(flags), name))
+
+/* A path that does not fit is cut, and the result is then `size`. NULL means the program. */
+NETDIRECT_FUNCTION(DWORD, GetModuleFileNameA, HMODULE module, LPSTR path, DWORD size);
+NETDIRECT_FUNCTION(DWORD, GetModuleFileNameW, HMODULE module, LPWSTR path, DWORD size);
+#define GetModuleFileName(module, path, size) \
+	NETDIRECT_BY_WIDTH(GetModuleFileName, path)(module, path, size)
+
+/* DllMain never hears of threads. */
+static inline BOOL DisableThreadLibraryCalls(HMODULE module)
+{
+	return module != NULL;
+}
+
 /* For libnetdirect-entry: a DllMain has returned FALSE, so the LoadLibrary under way must fail. */
 NETDIRECT_API void netdirect_refuse_load(void);
-
-#define GENERIC_READ 0x80000000U
-#define GENERIC_WRITE 0x40000000U
-#define FILE_READ_ATTRIBUTES 0x80U
-#define FILE_SHARE_READ 1U
-#define FILE_SHARE_WRITE 2U
-#define FILE_SHARE_DELETE 4U
-#define OPEN_EXISTING 3U
-#define FILE_ATTRIBUTE_READONLY 0x01U
-#define FILE_ATTRIBUTE_DIRECTORY 0x10U
-#define FILE_ATTRIBUTE_NORMAL 0x80U
-#define FILE_FLAG_BACKUP_SEMANTICS 0x02000000U
-#define INVALID_FILE_ATTRIBUTES 0xFFFFFFFFU
-
-typedef struct _BY_HANDLE_FILE_INFORMATION {
-	DWORD dwFileAttributes;
-	FILETIME ftCreationTime; /* 0 where the file system does not keep it */
-	FILETIME ftLastAccessTime;
-	FILETIME ftLastWriteTime;
-	DWORD dwVolumeSerialNumber;
-	DWORD nFileSizeHigh;
-	DWORD nFileSizeLow;
-	DWORD nNumberOfLinks;
-	DWORD nFileIndexHigh;
-	DWORD nFileIndexLow;
-} BY_HANDLE_FILE_INFORMATION, *PBY_HANDLE_FILE_INFORMATION, *LPBY_HANDLE_FILE_INFORMATION;
-
-/* Opens a file to ask about it. Writing, or anything but OPEN_EXISTING, is ERROR_NOT_SUPPORTED. */
-NETDIRECT_FUNCTION(HANDLE, CreateFileA, LPCSTR path, DWORD access, DWORD sharing,
-		   const void *attributes, DWORD disposition, DWORD flags, HANDLE model);
-NETDIRECT_FUNCTION(HANDLE, CreateFileW, LPCWSTR path, DWORD access, DWORD sharing,
-		   const void *attributes, DWORD disposition, DWORD flags, HANDLE model);
-NETDIRECT_FUNCTION(BOOL, GetFileInformationByHandle, HANDLE handle,
-		   BY_HANDLE_FILE_INFORMATION *info);
-NETDIRECT_FUNCTION(DWORD, GetFileAttributesA, LPCSTR path);
-NETDIRECT_FUNCTION(DWORD, GetFileAttributesW, LPCWSTR path);
-#define CreateFile(path, ...) NETDIRECT_BY_WIDTH(CreateFile, path)(path, __VA_ARGS__)
-#define GetFileAttributes(path) NETDIRECT_BY_WIDTH(GetFileAttributes, path)(path)
 
 NETDIRECT_END_C
 

@@ -1,4 +1,4 @@
-/* Clocks, and facts about the machine. */
+/* Clocks, dates, the environment, and facts about the machine. */
 #ifndef NDKIT_SYSTEM_H
 #define NDKIT_SYSTEM_H
 
@@ -44,6 +44,26 @@ NETDIRECT_FUNCTION(BOOL, GetSystemTimes, FILETIME *idle, FILETIME *kernel, FILET
 NETDIRECT_FUNCTION(void, GetSystemTimeAsFileTime, FILETIME *now);
 #define GetSystemTimePreciseAsFileTime GetSystemTimeAsFileTime
 
+/* The process must be GetCurrentProcess(). It counts as created when the library was loaded. */
+NETDIRECT_FUNCTION(BOOL, GetProcessTimes, HANDLE process, FILETIME *creation, FILETIME *end,
+		   FILETIME *kernel, FILETIME *user);
+
+typedef struct _SYSTEMTIME {
+	WORD wYear;
+	WORD wMonth;
+	WORD wDayOfWeek;
+	WORD wDay;
+	WORD wHour;
+	WORD wMinute;
+	WORD wSecond;
+	WORD wMilliseconds;
+} SYSTEMTIME, *PSYSTEMTIME, *LPSYSTEMTIME;
+
+NETDIRECT_FUNCTION(void, GetLocalTime, SYSTEMTIME *now);
+NETDIRECT_FUNCTION(void, GetSystemTime, SYSTEMTIME *now);
+NETDIRECT_FUNCTION(BOOL, FileTimeToSystemTime, const FILETIME *time, SYSTEMTIME *date);
+NETDIRECT_FUNCTION(BOOL, SystemTimeToFileTime, const SYSTEMTIME *date, FILETIME *time);
+
 /* The counter runs at 10 MHz. */
 NETDIRECT_FUNCTION(BOOL, QueryPerformanceCounter, LARGE_INTEGER *count);
 NETDIRECT_FUNCTION(BOOL, QueryPerformanceFrequency, LARGE_INTEGER *frequency);
@@ -59,6 +79,16 @@ NETDIRECT_FUNCTION(DWORD, ExpandEnvironmentStringsA, LPCSTR source, LPSTR buffer
 NETDIRECT_FUNCTION(DWORD, ExpandEnvironmentStringsW, LPCWSTR source, LPWSTR buffer, DWORD size);
 #define ExpandEnvironmentStrings(source, ...) \
 	NETDIRECT_BY_WIDTH(ExpandEnvironmentStrings, source)(source, __VA_ARGS__)
+
+/* Names ignore case. A value that does not fit gives the size needed, with the terminator. */
+NETDIRECT_FUNCTION(DWORD, GetEnvironmentVariableA, LPCSTR name, LPSTR buffer, DWORD size);
+NETDIRECT_FUNCTION(DWORD, GetEnvironmentVariableW, LPCWSTR name, LPWSTR buffer, DWORD size);
+#define GetEnvironmentVariable(name, ...) \
+	NETDIRECT_BY_WIDTH(GetEnvironmentVariable, name)(name, __VA_ARGS__)
+NETDIRECT_FUNCTION(BOOL, SetEnvironmentVariableA, LPCSTR name, LPCSTR value);
+NETDIRECT_FUNCTION(BOOL, SetEnvironmentVariableW, LPCWSTR name, LPCWSTR value);
+#define SetEnvironmentVariable(name, value) \
+	NETDIRECT_BY_WIDTH(SetEnvironmentVariable, name)(name, value)
 
 /* NULL stands for the nil UUID. */
 NETDIRECT_FUNCTION(int, UuidCompare, const UUID *a, const UUID *b, RPC_STATUS *status);

@@ -34,9 +34,16 @@ NETDIRECT_FUNCTION(HANDLE, GetCurrentThread, void);
 NETDIRECT_FUNCTION(DWORD, GetCurrentThreadId, void);
 NETDIRECT_FUNCTION(DWORD, GetCurrentProcessId, void);
 
+/* This pseudo-handle is the only handle of a process. As on Windows it is INVALID_HANDLE_VALUE. */
+static inline HANDLE GetCurrentProcess(void)
+{
+	return INVALID_HANDLE_VALUE;
+}
+
+#define ExitProcess(exit_code) exit((int)(exit_code))
+
 /* Sets the nice value. Raising a priority takes CAP_SYS_NICE or RLIMIT_NICE. */
 NETDIRECT_FUNCTION(BOOL, SetThreadPriority, HANDLE handle, int priority);
-NETDIRECT_FUNCTION(DWORD_PTR, SetThreadAffinityMask, HANDLE handle, DWORD_PTR mask);
 NETDIRECT_FUNCTION(BOOL, SwitchToThread, void);
 NETDIRECT_FUNCTION(void, Sleep, DWORD milliseconds);
 
@@ -45,6 +52,7 @@ NETDIRECT_FUNCTION(DWORD, WaitForMultipleObjects, DWORD count, const HANDLE *han
 		   DWORD milliseconds);
 
 /* Nothing can queue an APC, so an alertable wait is an ordinary one. */
+#define SleepEx(milliseconds, alertable) (Sleep(((void)(alertable), (milliseconds))), 0U)
 #define WaitForSingleObjectEx(handle, milliseconds, alertable) \
 	WaitForSingleObject(handle, ((void)(alertable), (milliseconds)))
 #define WaitForMultipleObjectsEx(count, handles, wait_all, milliseconds, alertable) \
@@ -58,22 +66,12 @@ NETDIRECT_FUNCTION(BOOL, WaitOnAddress, const volatile void *address, const void
 NETDIRECT_FUNCTION(void, WakeByAddressSingle, const volatile void *address);
 NETDIRECT_FUNCTION(void, WakeByAddressAll, const volatile void *address);
 
-/* The fields are the library's. The size is that of Windows. */
-typedef struct _RTL_CRITICAL_SECTION {
-	uintptr_t owner;
-	uint32_t state;
-	uint32_t depth;
-	uint32_t spin_count;
-	uint32_t unused[5];
-} CRITICAL_SECTION, *PCRITICAL_SECTION, *LPCRITICAL_SECTION;
+#define TLS_OUT_OF_INDEXES 0xFFFFFFFFU
 
-NETDIRECT_FUNCTION(void, InitializeCriticalSection, CRITICAL_SECTION *section);
-NETDIRECT_FUNCTION(BOOL, InitializeCriticalSectionAndSpinCount, CRITICAL_SECTION *section,
-		   DWORD spin_count);
-NETDIRECT_FUNCTION(void, EnterCriticalSection, CRITICAL_SECTION *section);
-NETDIRECT_FUNCTION(BOOL, TryEnterCriticalSection, CRITICAL_SECTION *section);
-NETDIRECT_FUNCTION(void, LeaveCriticalSection, CRITICAL_SECTION *section);
-NETDIRECT_FUNCTION(void, DeleteCriticalSection, CRITICAL_SECTION *section);
+NETDIRECT_FUNCTION(DWORD, TlsAlloc, void);
+NETDIRECT_FUNCTION(BOOL, TlsFree, DWORD index);
+NETDIRECT_FUNCTION(LPVOID, TlsGetValue, DWORD index);
+NETDIRECT_FUNCTION(BOOL, TlsSetValue, DWORD index, LPVOID value);
 
 NETDIRECT_END_C
 

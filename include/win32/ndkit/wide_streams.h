@@ -5,7 +5,7 @@
  * A shared library leaves them alone, since they would outlive its code.
  */
 #if !defined(NDKIT_WIDE_STREAMS_H) && defined(NDKIT_HAS_IOSTREAM) && \
-	(!defined(__PIC__) || defined(__PIE__))
+	(!defined(__PIC__) || defined(__PIE__) || defined(NETDIRECT_EXECUTABLE))
 #define NDKIT_WIDE_STREAMS_H
 
 #include "printf.h"

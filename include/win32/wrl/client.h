@@ -46,6 +46,16 @@ public:
 		{
 			return owner;
 		}
+
+		T *operator*() const
+		{
+			return owner->Get();
+		}
+
+		friend void **IID_PPV_ARGS_Helper(Address output)
+		{
+			return output;
+		}
 	};
 
 	ComPtr() noexcept = default;
@@ -161,6 +171,12 @@ public:
 	HRESULT CopyTo(REFIID iid, void **copy) const noexcept
 	{
 		return object->QueryInterface(iid, copy);
+	}
+
+	/* `other` is the address of a ComPtr of another interface. */
+	template <class Output> HRESULT As(Output other) const noexcept
+	{
+		return CopyTo(IID_PPV_ARGS(other));
 	}
 
 	HRESULT AsIID(REFIID iid, ComPtr<IUnknown> *other) const noexcept

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs the build that $1 names, moves it to $scratch/tree, and points pkg-config there.
 # shellcheck source=tests/support/script.sh
-source "$(dirname "$0")/../../support/script.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../support/script.sh"
 
 cmake --install "$1" --prefix "$scratch/before" >/dev/null
 mv "$scratch/before" "$scratch/tree"

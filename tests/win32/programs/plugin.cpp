@@ -11,7 +11,7 @@ BOOL WINAPI DllMain(HINSTANCE instance, DWORD reason, LPVOID reserved)
 		attachedAs = instance;
 	else if (reason == DLL_PROCESS_DETACH && detachCount)
 		++*detachCount;
-	return !getenv("PLUGIN_REFUSES");
+	return !GetEnvironmentVariableA("PLUGIN_REFUSES", nullptr, 0);
 }
 
 EXTERN_C __declspec(dllexport) HMODULE WatchDetach(_Inout_ int *count)

@@ -3,9 +3,10 @@
 
 #include <winsock2.h>
 
+#include <functional>
 #include <ndsupport.h>
 #include <vector>
-#include <wrl/client.h>
+#include <wrl\client.h>
 
 using Microsoft::WRL::ComPtr;
 
@@ -15,6 +16,10 @@ struct Failure {
 };
 
 void Check(HRESULT status, _In_z_ LPCWSTR step);
+void CheckWin32(bool succeeded, _In_z_ LPCWSTR step);
+
+// Runs the work between the start and the end of Winsock and ND, and returns the exit status.
+int RunProgram(const std::function<void()> &work);
 
 class CompletionPort
 {
@@ -50,7 +55,7 @@ private:
 };
 
 struct Note {
-	UINT64 value; // an address, or a checksum
+	UINT64 address;
 	UINT32 token;
 	UINT32 length;
 };
@@ -72,9 +77,12 @@ public:
 	Link(const Link &) = delete;
 	Link &operator=(const Link &) = delete;
 
+	// Returns the port, in network order.
+	USHORT Listen(SOCKADDR_IN local);
+
 	// After either of these, one note may arrive.
-	void Accept(const SOCKADDR_IN &local);
-	void Connect(const SOCKADDR_IN &remote);
+	void Accept();
+	void Connect(SOCKADDR_IN local, const SOCKADDR_IN &remote);
 	void Disconnect();
 
 	// Each of these four yields one result for Await.
@@ -102,5 +110,6 @@ private:
 	ComPtr<IND2MemoryRegion> m_region;
 	ComPtr<IND2MemoryWindow> m_window;
 	ComPtr<IND2QueuePair> m_pair;
+	ComPtr<IND2Listener> m_listener;
 	ComPtr<IND2Connector> m_connector;
 };

@@ -1,8 +1,6 @@
-#include "link.h"
+#include "stdafx.h"
 
-#include <process.h>
-#include <stdio.h>
-#include <tchar.h>
+#include "link.h"
 
 static const int ThreadCount = 2;
 static const ULONG QueueDepth = 4;
@@ -14,10 +12,29 @@ void Check(HRESULT status, LPCWSTR step)
 		throw Failure{ step, status };
 }
 
-static void CheckWin32(const void *result, LPCWSTR step)
+void CheckWin32(bool succeeded, LPCWSTR step)
 {
-	if (!result)
+	if (!succeeded)
 		throw Failure{ step, HRESULT_FROM_WIN32(GetLastError()) };
+}
+
+int RunProgram(const std::function<void()> &work)
+{
+	int result = EXIT_SUCCESS;
+	WSADATA winsock;
+
+	if (WSAStartup(MAKEWORD(2, 2), &winsock) != 0)
+		return EXIT_FAILURE;
+	try {
+		Check(NdStartup(), L"NdStartup");
+		work();
+	} catch (const Failure &failure) {
+		fwprintf(stderr, L"%s failed with %08lx\n", failure.step, failure.status);
+		result = EXIT_FAILURE;
+	}
+	NdCleanup();
+	WSACleanup();
+	return result;
 }
 
 CompletionPort::CompletionPort()
@@ -41,6 +58,10 @@ CompletionPort::~CompletionPort()
 void CompletionPort::Watch(HANDLE file)
 {
 	CheckWin32(CreateIoCompletionPort(file, m_port, 0, 0), L"CreateIoCompletionPort");
+	// A receive that succeeds at once must not set its event, or the next wait would end too
+	// soon.
+	CheckWin32(SetFileCompletionNotificationModes(file, FILE_SKIP_COMPLETION_PORT_ON_SUCCESS),
+		   L"SetFileCompletionNotificationModes");
 	while (m_threads.size() < ThreadCount) {
 		HANDLE thread = reinterpret_cast<HANDLE>(
 			_beginthreadex(nullptr, 0, Serve, m_port, 0, nullptr));
@@ -133,37 +154,32 @@ void Link::Open(const SOCKADDR_IN &local)
 	ExpectNote();
 }
 
-void Link::Accept(const SOCKADDR_IN &local)
+USHORT Link::Listen(SOCKADDR_IN local)
 {
-	ComPtr<IND2Listener> listener;
-	SOCKADDR_IN bound = local;
-	SOCKADDR *const address = reinterpret_cast<SOCKADDR *>(&bound);
-	ULONG size = sizeof(bound);
-	TCHAR text[64];
-	DWORD length = _countof(text);
+	SOCKADDR *const address = reinterpret_cast<SOCKADDR *>(&local);
+	ULONG size = sizeof(local);
 
+	local.sin_port = 0;
 	Open(local);
-	Check(m_adapter->CreateListener(IID_IND2Listener, m_file, &listener), L"CreateListener");
-	Check(listener->Bind(address, size), L"Bind");
-	Check(listener->Listen(0), L"Listen");
-	Check(listener->GetLocalAddress(address, &size), L"GetLocalAddress");
-	if (WSAAddressToString(address, size, nullptr, text, &length) == 0)
-		_tprintf(_T("Listening on %s\n"), text);
-	fflush(stdout);
+	Check(m_adapter->CreateListener(IID_IND2Listener, m_file, &m_listener), L"CreateListener");
+	Check(m_listener->Bind(address, size), L"Bind");
+	Check(m_listener->Listen(0), L"Listen");
+	Check(m_listener->GetLocalAddress(address, &size), L"GetLocalAddress");
+	return local.sin_port;
+}
 
-	Finish(listener->GetConnectionRequest(m_connector.Get(), &m_request),
+void Link::Accept()
+{
+	Finish(m_listener->GetConnectionRequest(m_connector.Get(), &m_request),
 	       L"GetConnectionRequest");
 	Finish(m_connector->Accept(m_pair.Get(), 0, 0, nullptr, 0, &m_request), L"Accept");
 }
 
-void Link::Connect(const SOCKADDR_IN &remote)
+void Link::Connect(SOCKADDR_IN local, const SOCKADDR_IN &remote)
 {
 	const SOCKADDR *const peer = reinterpret_cast<const SOCKADDR *>(&remote);
-	SOCKADDR_IN local = {};
-	SIZE_T size = sizeof(local);
 
-	Check(NdResolveAddress(peer, sizeof(remote), reinterpret_cast<SOCKADDR *>(&local), &size),
-	      L"NdResolveAddress");
+	local.sin_port = 0;
 	Open(local);
 	Check(m_connector->Bind(reinterpret_cast<SOCKADDR *>(&local), sizeof(local)), L"Bind");
 	Finish(m_connector->Connect(m_pair.Get(), peer, sizeof(remote), 0, 0, nullptr, 0,
@@ -196,7 +212,7 @@ void Link::WriteChunk(const Note &window, ULONG length)
 {
 	const ND2_SGE sge = { m_memory->chunk, length, m_region->GetLocalToken() };
 
-	Check(m_pair->Write(nullptr, &sge, 1, window.value, window.token, 0), L"Write");
+	Check(m_pair->Write(nullptr, &sge, 1, window.address, window.token, 0), L"Write");
 }
 
 Note Link::OpenWindow()

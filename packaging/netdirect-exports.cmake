@@ -1,0 +1,17 @@
+# Writes to OUTPUT the linker script that gives each of EXPORTS its name. netdirect_export runs this.
+execute_process(COMMAND "${NM}" --defined-only --extern-only --format=posix ${INPUTS}
+                OUTPUT_VARIABLE symbols ERROR_QUIET COMMAND_ERROR_IS_FATAL ANY)
+set(script "")
+foreach(export IN LISTS EXPORTS)
+  string(REGEX REPLACE "=.*" "" name "${export}")
+  string(REGEX REPLACE ".*=" "" internal "${export}")
+  string(LENGTH "${internal}" length)
+  if(NOT "\n${symbols}" MATCHES "\n(${internal}|_Z${length}${internal}[^ ]*) ")
+    message(FATAL_ERROR "The .def file exports ${internal}, which the library does not define")
+  endif()
+  string(APPEND script "EXTERN(\"${CMAKE_MATCH_1}\")\n")
+  if(NOT CMAKE_MATCH_1 STREQUAL name)
+    string(APPEND script "\"${name}\" = \"${CMAKE_MATCH_1}\";\n")
+  endif()
+endforeach()
+file(WRITE "${OUTPUT}" "${script}")

@@ -1,0 +1,1 @@
+"""Converts Visual Studio solutions to CMake, and finds code that is wrong on Linux."""

@@ -1,0 +1,1 @@
+"""Finds code that compiles on Linux and does something else than on Windows."""

@@ -1,0 +1,1 @@
+"""Reads solutions and evaluates projects as MSBuild does, and runs nothing from them."""

@@ -1,0 +1,2 @@
+// Visual Studio makes the precompiled header from this file.
+#include "stdafx.h"
