@@ -5,9 +5,14 @@
 #include "nd/v2/v2.h"
 #include "wv/api/api.h"
 #include "wv/config.h"
+#include "wv/core/cm/summary.h"
 #include "wv/core/debug/status.h"
 
 #include <netdirect.h>
+#include <string.h>
+
+/* The struct ended here in the first release that had it. */
+#define LEAST_CONNECTION_SIZE (offsetof(struct netdirect_connection, paths) + sizeof(UINT64))
 
 const char *netdirect_version(void)
 {
@@ -67,6 +72,37 @@ const char *netdirect_connection_transport(IUnknown *connector)
 	if (endpoint)
 		wv_endpoint_query(endpoint, &info);
 	return info.transport_name;
+}
+
+static HRESULT refuse_connector(void)
+{
+	return EXPLAINED(ND_INVALID_PARAMETER_1,
+			 "it takes an IND2Connector, an INDConnector or an IWVConnectEndpoint");
+}
+
+static HRESULT describe_connection(struct wv_endpoint *endpoint, struct netdirect_connection *info,
+				   SIZE_T size)
+{
+	struct netdirect_connection whole;
+
+	if (!info)
+		return ND_INVALID_PARAMETER_2;
+	if (size < LEAST_CONNECTION_SIZE)
+		return EXPLAINED(ND_INVALID_BUFFER_SIZE, "the size must be that of the struct");
+	if (wv_endpoint_summarize(endpoint, &whole))
+		return EXPLAINED(ND_CONNECTION_INVALID, "it has not connected");
+	whole.size = (UINT32)MIN(size, sizeof(whole));
+	memset(info, 0, size);
+	memcpy(info, &whole, whole.size);
+	return ND_SUCCESS;
+}
+
+HRESULT netdirect_connection_info(IUnknown *connector, struct netdirect_connection *info,
+				  SIZE_T size)
+{
+	struct wv_endpoint *endpoint = endpoint_of(connector);
+
+	return TRACED(endpoint ? describe_connection(endpoint, info, size) : refuse_connector());
 }
 
 UINT64 netdirect_connection_counter(IUnknown *connector, enum netdirect_counter counter)

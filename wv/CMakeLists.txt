@@ -20,6 +20,7 @@ library_sources(
     core/cm/listener.c
     core/cm/multicast.c
     core/cm/state.c
+    core/cm/summary.c
     core/common/address.c
     core/common/cause.c
     core/common/route.c
@@ -45,6 +46,7 @@ library_sources(
     core/objects/qp_state.c
     core/objects/query.c
     core/objects/srq.c
+    core/objects/traffic.c
     core/objects/wait.c
     core/objects/withhold.c
     soft/bind.c

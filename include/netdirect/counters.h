@@ -1,28 +1,28 @@
-/* What netdirect_connection_counter counts. Include <netdirect.h>. */
+/** @file
+ * What netdirect_connection_counter() counts. Include `<netdirect.h>`.
+ */
 #ifndef NETDIRECT_COUNTERS_H
 #define NETDIRECT_COUNTERS_H
 
-/* Each counts what this side's queue pair has done on shm or tcp. Later releases may add more. */
+/** A count of what this side's queue pair has done on `shm` or `tcp`. Releases may add more. */
 enum netdirect_counter {
-	/* The library served the connection for an event or a timer, and not in a poll or a spin.
-	 */
+	/** The times that an event or a timer served the connection, and not a poll or a spin. */
 	NETDIRECT_COUNTER_EVENTS,
-	/* This side woke its shm peer. */
+	/** The times that this side woke its `shm` peer. */
 	NETDIRECT_COUNTER_DOORBELLS,
-	/* A Read or a Write was one copy through a mapping of the peer's block. */
+	/** The Reads and Writes that were one copy through a mapping of the peer's block. */
 	NETDIRECT_COUNTER_MAPPED_REQUESTS,
-	/* A Read or a Write was one copy by the kernel, with no help from the peer. */
+	/** The Reads and Writes that were one copy by the kernel, with no help from the peer. */
 	NETDIRECT_COUNTER_KERNEL_REQUESTS,
-	/* The kernel copied these bytes of long messages from the peer's memory for this side. */
+	/** The bytes of long messages that the kernel copied from the peer's memory. */
 	NETDIRECT_COUNTER_PULLED_BYTES,
-	/* The kernel copied these bytes of long messages to the peer's memory for this side. */
+	/** The bytes of long messages that the kernel copied to the peer's memory. */
 	NETDIRECT_COUNTER_PUSHED_BYTES,
-	/* These bytes of long messages were to be pulled, and went through the shared file instead.
-	 */
+	/** The bytes of long messages that were to be pulled, but went through the shared file. */
 	NETDIRECT_COUNTER_BOUNCED_BYTES,
-	/* The kernel refused to copy for this side, which then stops asking. */
+	/** 1 once the kernel has refused to copy for this side, which then stops asking. */
 	NETDIRECT_COUNTER_KERNEL_REFUSALS,
-	/* A tcp request waited to share a system call with those behind it. */
+	/** The `tcp` requests that waited to share a system call with those behind them. */
 	NETDIRECT_COUNTER_CORKED_REQUESTS,
 };
 

@@ -141,6 +141,7 @@ static void watch_peer(void)
 		tool_check(status, "watch the connection");
 	report_line("wvping: connected over %s", transport);
 	report_field("transport", json_string(transport));
+	report_connection((IUnknown *)endpoint);
 }
 
 static void send_number(uint32_t number)
@@ -242,6 +243,7 @@ int main(int argc, char **argv)
 	watch_peer();
 
 	const uint32_t count = options.is_server ? echo() : ping(wanted);
+	report_end_connection();
 	disconnect();
 	release_objects();
 	report_line("wvping: disconnected after %u round trips", count);

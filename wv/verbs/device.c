@@ -20,6 +20,7 @@
 #include "wv/verbs/verbs.h"
 
 #include <errno.h>
+#include <string.h>
 
 /* At 32 bytes for each CQE, the spacer CQ covers the first MiB of the device file's offsets. */
 #define SPACER_DEPTH 32768
@@ -219,6 +220,9 @@ static enum wv_cause verbs_open_device(struct wv_device *base, const union wv_ad
 		cause = watch_events(device);
 	if (cause)
 		verbs_close_device(base);
+	else
+		memccpy(base->name, ibv_get_device_name(device->context->device), 0,
+			sizeof(base->name) - 1);
 	return cause;
 }
 

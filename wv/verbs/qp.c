@@ -340,8 +340,10 @@ int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completio
 		    (completions->wc_flags & receive_mask & (IBV_WC_WITH_IMM | INVALIDATED)) ||
 		    (request->flags & (REQUEST_SILENT | REQUEST_NOT_BOUND)))
 			break;
-		*next++ = wv_result_of(request, qp->base.context, 0,
-				       completions->byte_len & receive_mask);
+
+		const uint32_t bytes = completions->byte_len & receive_mask;
+		*next++ = wv_result_of(request, qp->base.context, 0, bytes);
+		queue->result_bytes += bytes;
 	}
 	wv_queue_end_run(queue, poll_ctx, next, position);
 	return (int)(position - first);

@@ -32,8 +32,8 @@ struct api {
 	/* Leaves `data` alone if the peer sent none. */
 	void (*get_private_data)(struct session *session, void *data, ULONG size);
 
-	/* Stores session->local too. Returns the transport. */
-	const char *(*get_addresses)(struct session *session, union address *peer);
+	/* Stores session->local too. Returns the connector. */
+	IUnknown *(*get_addresses)(struct session *session, union address *peer);
 
 	/* Sleeps until there may be a result. */
 	HRESULT (*await_result)(struct session *session);

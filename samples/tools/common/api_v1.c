@@ -188,14 +188,14 @@ static void v1_get_private_data(struct session *session, void *data, ULONG size)
 	INDConnector_GetConnectionData(session->v1->connector, NULL, NULL, data, &(SIZE_T){ size });
 }
 
-static const char *v1_get_addresses(struct session *session, union address *peer)
+static IUnknown *v1_get_addresses(struct session *session, union address *peer)
 {
 	INDConnector *connector = session->v1->connector;
 
 	INDConnector_GetLocalAddress(connector, &session->local.any,
 				     &(SIZE_T){ sizeof(session->local) });
 	INDConnector_GetPeerAddress(connector, &peer->any, &(SIZE_T){ sizeof(*peer) });
-	return netdirect_connection_transport((IUnknown *)connector);
+	return (IUnknown *)connector;
 }
 
 static HRESULT v1_await_result(struct session *session)

@@ -94,14 +94,14 @@ static void v2_get_private_data(struct session *session, void *data, ULONG size)
 	IND2Connector_GetPrivateData(session->connector, data, &size);
 }
 
-static const char *v2_get_addresses(struct session *session, union address *peer)
+static IUnknown *v2_get_addresses(struct session *session, union address *peer)
 {
 	ULONG local_size = sizeof(session->local);
 	ULONG peer_size = sizeof(*peer);
 
 	IND2Connector_GetLocalAddress(session->connector, &session->local.any, &local_size);
 	IND2Connector_GetPeerAddress(session->connector, &peer->any, &peer_size);
-	return netdirect_connection_transport((IUnknown *)session->connector);
+	return (IUnknown *)session->connector;
 }
 
 static HRESULT v2_await_result(struct session *session)

@@ -6,6 +6,7 @@
 static json_t *document; /* NULL for text */
 static json_t *rows;
 static const struct column *table;
+static IUnknown *described_connector;
 
 void report_open(const struct options *options)
 {
@@ -22,6 +23,7 @@ void report_open(const struct options *options)
 
 void report_close(const char *error, HRESULT status)
 {
+	report_end_connection();
 	NdCleanup();
 	if (document) {
 		report_field("status", json_string(netdirect_status_name(status)));
@@ -50,6 +52,56 @@ void report_line(const char *format, ...)
 void report_field(const char *key, json_t *value)
 {
 	json_object_set_new(document, key, value);
+}
+
+void report_connection(IUnknown *connector)
+{
+	described_connector = connector;
+}
+
+static json_t *address_json(const union netdirect_address *address)
+{
+	return json_string(address_format(&(union address){ .v6 = address->v6 }).text);
+}
+
+static json_t *connection_json(const struct netdirect_connection *info)
+{
+	const struct {
+		const char *key;
+		UINT64 value;
+	} numbers[] = {
+		{ "inbound_reads", info->inbound_reads },
+		{ "outbound_reads", info->outbound_reads },
+		{ "paths", info->paths },
+		{ "path_changes", info->path_changes },
+		{ "requests", info->traffic.requests },
+		{ "receives", info->traffic.receives },
+		{ "bytes_sent", info->traffic.bytes_sent },
+		{ "bytes_received", info->traffic.bytes_received },
+		{ "bytes_written", info->traffic.bytes_written },
+		{ "bytes_read", info->traffic.bytes_read },
+		{ "errors", info->traffic.errors },
+		{ "flushed", info->traffic.flushed },
+		{ "receive_waits", info->traffic.receive_waits },
+	};
+	json_t *object = json_pack("{s:s, s:s, s:o, s:o}", "transport", info->transport, "device",
+				   info->device, "local", address_json(&info->local), "peer",
+				   address_json(&info->peer));
+
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+		json_object_set_new(object, numbers[i].key,
+				    json_integer((json_int_t)numbers[i].value));
+	return object;
+}
+
+void report_end_connection(void)
+{
+	struct netdirect_connection info;
+
+	if (document && described_connector &&
+	    netdirect_connection_info(described_connector, &info, sizeof(info)) == ND_SUCCESS)
+		report_field("connection", connection_json(&info));
+	described_connector = NULL;
 }
 
 void report_table(const char *key, const struct column *columns)

@@ -23,6 +23,13 @@ void report_close(const char *error, HRESULT status);
 void report_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void report_field(const char *key, json_t *value);
 
+/*
+ * JSON describes this connector's connection as it is at report_end_connection, or at a failure
+ * before that. The connector must live until then.
+ */
+void report_connection(IUnknown *connector);
+void report_end_connection(void);
+
 /* Starts a table, which in JSON is a list under `key`. */
 void report_table(const char *key, const struct column *columns);
 void report_row(const double *values);

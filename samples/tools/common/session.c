@@ -252,8 +252,10 @@ static void announce(struct session *session)
 {
 	const struct options *options = session->options;
 	union address peer = { 0 };
-	const char *transport = session->api->get_addresses(session, &peer);
+	IUnknown *connector = session->api->get_addresses(session, &peer);
+	const char *transport = netdirect_connection_transport(connector);
 
+	report_connection(connector);
 	report_line("%s: %s <-> %s over %s, %s%s%s%s", options->tool->name,
 		    address_format(&session->local).text, address_format(&peer).text, transport,
 		    options->blocks ? "blocking" : "polling", options->reads ? ", reading" : "",
@@ -456,6 +458,8 @@ void session_fail(const ND2_RESULT *result)
 
 void session_close(struct session *session)
 {
+	report_end_connection();
+
 	HRESULT status = session->api->disconnect(session);
 
 	/* The peer did not answer. A second call closes without it. */

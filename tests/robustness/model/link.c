@@ -26,6 +26,13 @@ static void send_from(uint32_t index, enum message message)
 
 static const struct wv_connection_ops connection_ops;
 
+static void open_end(uint32_t index)
+{
+	*end_at(index) =
+		(struct link_end){ .base = { .ops = &connection_ops, .transport_name = "model" },
+				   .is_open = true };
+}
+
 static void report(struct link_end *end, enum cm_input event)
 {
 	wv_connection_report(&end->base, event, CAUSE_OK);
@@ -40,7 +47,7 @@ static void deliver_to_nobody(uint32_t index, enum message message)
 		send_from(index, REJECTION);
 		return;
 	}
-	*end_at(index) = (struct link_end){ .base.ops = &connection_ops, .is_open = true };
+	open_end(index);
 	wv_port_report_request(&network.port, &end_at(index)->base);
 }
 
@@ -125,7 +132,7 @@ static enum wv_cause start_attempt(const struct wv_attempt *attempt, struct wv_c
 	const uint32_t index = network.attempts++ * SIDES + ACTIVE;
 
 	(void)attempt;
-	*end_at(index) = (struct link_end){ .base.ops = &connection_ops, .is_open = true };
+	open_end(index);
 	*out = &end_at(index)->base;
 	send_from(index, OPENING);
 	return CAUSE_OK;

@@ -110,6 +110,7 @@ static struct wv_qp *use_qp(struct wv_endpoint *endpoint, struct wv_qp *qp,
 	endpoint->qp = wv_qp_get(qp);
 	endpoint->qp_resets = qp->resets;
 	endpoint->owes_flush = false;
+	endpoint->summary.size = 0;
 	qp->endpoint = endpoint;
 	qp->abort_endpoint = abort_for_reset;
 	qp->attempt_outcome = CAUSE_OK;

@@ -97,6 +97,11 @@ struct wv_connection_ops {
 	 * disconnect.
 	 */
 	void (*close)(struct wv_connection *connection);
+	/*
+	 * Tells how many paths an established connection uses, and how often one has come or gone.
+	 * It is optional: NULL means one path, and no changes.
+	 */
+	void (*count_paths)(struct wv_connection *connection, uint32_t *in_use, uint64_t *changes);
 };
 
 /* A transport's connection starts with this struct. Each attempt gets a new one (CM-33). */

@@ -5,6 +5,7 @@
 #include "wv/core/cm/bind.h"
 #include "wv/core/cm/listener.h"
 #include "wv/core/cm/multicast.h"
+#include "wv/core/cm/summary.h"
 #include "wv/core/common/settings.h"
 #include "wv/core/debug/explain.h"
 #include "wv/core/objects/qp_state.h"
@@ -41,6 +42,7 @@ static void attach_connection(struct wv_endpoint *endpoint, struct wv_connection
 static void close_connection(struct wv_endpoint *endpoint)
 {
 	wv_fault_clear(endpoint);
+	wv_summary_update_paths(endpoint);
 	if (endpoint->connection)
 		endpoint->connection->ops->close(endpoint->connection);
 	endpoint->connection = NULL;
@@ -129,8 +131,7 @@ static void set_deadline(struct wv_endpoint *endpoint)
 		wv_timer_stop(&endpoint->deadline);
 }
 
-/* A QP that has been reset may be in another endpoint's connection by now. */
-static bool still_has_qp(const struct wv_endpoint *endpoint)
+bool wv_endpoint_still_has_qp(const struct wv_endpoint *endpoint)
 {
 	return endpoint->qp_resets == endpoint->qp->resets;
 }
@@ -138,7 +139,7 @@ static bool still_has_qp(const struct wv_endpoint *endpoint)
 static void flush_qp(struct wv_endpoint *endpoint)
 {
 	endpoint->owes_flush = false;
-	if (!still_has_qp(endpoint))
+	if (!wv_endpoint_still_has_qp(endpoint))
 		return;
 	if (endpoint->postpones)
 		wv_qp_flush_unasked(endpoint->qp);
@@ -154,7 +155,7 @@ static void start_postponing(struct wv_endpoint *endpoint)
 
 static void stop_postponing(struct wv_endpoint *endpoint)
 {
-	if (endpoint->postpones && still_has_qp(endpoint))
+	if (endpoint->postpones && wv_endpoint_still_has_qp(endpoint))
 		wv_qp_stop_postponing(endpoint->qp);
 	endpoint->postpones = false;
 }
@@ -279,11 +280,16 @@ static struct cm_step take_step(struct wv_endpoint *endpoint, struct cm_event ev
 	if ((step.actions & CM_FINISH) && endpoint->qp && endpoint->qp->endpoint == endpoint &&
 	    endpoint->state < CM_CONNECTED)
 		endpoint->qp->attempt_outcome = step.outcome;
+	if (endpoint->state < CM_CONNECTED &&
+	    (step.next == CM_CONNECTED || step.next == CM_PEER_CLOSED))
+		wv_summary_open(endpoint);
 	if (step.next != endpoint->state) {
 		endpoint->state = step.next;
 		set_deadline(endpoint);
 	}
 	change_resources(endpoint, event.input, step.actions);
+	if (step.actions & CM_CLOSE)
+		wv_summary_close(endpoint);
 	finish_requests(endpoint, &step);
 	return step;
 }

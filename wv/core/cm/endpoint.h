@@ -5,6 +5,7 @@
 #include "wv/core/cm/connection.h"
 #include "wv/core/cm/fault.h"
 
+#include <netdirect/connection.h>
 #include <sys/queue.h>
 
 struct wv_endpoint_policy {
@@ -61,6 +62,8 @@ struct wv_endpoint {
 	struct wv_timer deadline;
 	TAILQ_HEAD(, wv_group) groups;
 	struct wv_fault_state fault;
+	struct netdirect_connection summary; /* its size is 0 until the attempt has connected */
+	bool summary_is_open;		     /* its connection has yet to be closed */
 
 	/* These fields are used while the endpoint waits in a listener for a request. */
 	struct wv_endpoint *listener;
@@ -109,6 +112,9 @@ void wv_endpoint_report(struct wv_endpoint *endpoint, enum cm_input input, enum 
 void wv_endpoint_add_request(struct wv_endpoint *endpoint, enum cm_input call,
 			     struct ov_request *request);
 void wv_endpoint_take_connection(struct wv_endpoint *endpoint, struct wv_connection *connection);
+
+/* A QP that has been reset may be in another endpoint's connection by now. */
+bool wv_endpoint_still_has_qp(const struct wv_endpoint *endpoint);
 
 /* These carry out a CM_SEND_ action and CM_START_QP, with no fault injected. */
 struct cm_event wv_endpoint_send(struct wv_endpoint *endpoint, uint32_t action);

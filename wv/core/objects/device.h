@@ -57,6 +57,7 @@ struct wv_limits {
 struct wv_device {
 	const struct wv_transport *transport;
 	uint64_t id;
+	char name[64]; /* the kernel's, for an RDMA device */
 	struct wv_limits limits;
 	atomic_bool removed;
 

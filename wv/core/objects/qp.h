@@ -53,7 +53,15 @@ struct wv_queue {
 	uint32_t max_sges;
 
 	/* Free-running positions: released <= completed <= issued <= posted. */
-	uint32_t posted;
+	union {
+		uint64_t total_posted; /* a post advances this, and so counts at no further cost */
+		struct {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+			uint32_t wraps;
+#endif
+			uint32_t posted;
+		};
+	};
 	uint32_t issued;
 	uint32_t completed;
 	atomic_uint released; /* advanced by whoever reads a result, without the QP's lock */
@@ -66,6 +74,22 @@ struct wv_queue {
 	uint64_t last_queued;
 
 	STAILQ_HEAD(, wv_withheld) postponed; /* see wv_qp_postpone_cancelled */
+
+	/*
+	 * traffic.c reads these counts. A send queue's bytes are counted as they are posted, since
+	 * the length is in a register then, and are taken off again if the request fails. A
+	 * receive's length is known only with its result.
+	 */
+	uint64_t result_bytes;
+	uint64_t posted_bytes[OPCODE_COUNT];
+	uint64_t uncounted; /* requests that failed, or came before the last reset */
+};
+
+struct wv_qp_failures {
+	uint64_t errors;
+	uint64_t flushed;
+	uint64_t receive_waits;
+	uint64_t awaited_receive; /* the number of the receive that the last wait was for */
 };
 
 struct wv_qp {
@@ -115,6 +139,7 @@ struct wv_qp {
 	bool has_error;		       /* the QP has failed, and not just through a flush */
 	struct wv_task *qp_error_task; /* posted on error, to end the connection; or NULL */
 	uint64_t counters[WV_COUNTERS];
+	struct wv_qp_failures failures;
 };
 
 struct wv_queue_attr {
@@ -362,6 +387,7 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 
 	const struct wv_request *request = wv_queue_retire_oldest(queue);
 
+	queue->result_bytes += bytes;
 	if (request->flags & REQUEST_SILENT)
 		return;
 	if (ext || unlikely(!wv_queue_poll_has_room(queue))) {

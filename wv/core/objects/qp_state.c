@@ -2,6 +2,7 @@
 #include "wv/core/objects/qp_state.h"
 
 #include "wv/core/loop/lock.h"
+#include "wv/core/objects/traffic.h"
 #include "wv/core/objects/withhold.h"
 #include "wv/core/transport.h"
 
@@ -47,6 +48,7 @@ static enum wv_cause reset_to_new(struct wv_qp *qp)
 		wv_qp_forget_withheld(qp);
 		reopen_queue(&qp->sends);
 		reopen_queue(&qp->receives);
+		wv_qp_clear_traffic(qp);
 		qp->state = WvQpStateReset;
 		qp->failed = false;
 		qp->has_error = false;

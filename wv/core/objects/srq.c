@@ -268,7 +268,7 @@ static void consume_receive(struct wv_shared_receive *receive, struct wv_qp *qp)
 		*wv_queue_request(queue, queue->posted) = receive->request;
 		wv_sges_copy(wv_queue_sges(queue, queue->posted), receive->sges,
 			     receive->request.sge_count);
-		queue->posted++;
+		queue->total_posted++;
 	}
 	STAILQ_INSERT_HEAD(&srq->free, receive, entry);
 	srq->posted--;

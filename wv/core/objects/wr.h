@@ -20,6 +20,8 @@ enum wv_opcode {
 	OPCODE_DATAGRAM,
 };
 
+#define OPCODE_COUNT (OPCODE_DATAGRAM + 1)
+
 enum wv_request_flag {
 	REQUEST_SILENT = 1 << 0,
 	REQUEST_FENCE = 1 << 1,

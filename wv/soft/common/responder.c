@@ -3,6 +3,7 @@
 
 #include "compat/util/clock.h"
 #include "wv/core/common/settings.h"
+#include "wv/core/objects/traffic.h"
 #include "wv/soft/common/mr.h"
 #include "wv/soft/common/payload.h"
 #include "wv/soft/common/soft.h"
@@ -35,6 +36,7 @@ enum soft_readiness soft_await_receive(struct soft_qp *qp)
 	assert_spin_held(&qp->base.lock);
 	if (qp->base.srq && draw_srq_receive(qp))
 		return SOFT_READY;
+	wv_qp_count_receive_wait(&qp->base);
 	if (timeout_ms != WV_NO_TIMEOUT) {
 		const uint64_t now = monotonic_ns();
 
