@@ -68,6 +68,61 @@ NETDIRECT_API const char *netdirect_adapter_transport(IUnknown *adapter);
  */
 NETDIRECT_API void netdirect_visit_ports(netdirect_port_visitor *visit, void *context);
 
+/** The most private data that netdirect_connect_peer() carries, each way. */
+#define NETDIRECT_PEER_DATA_SIZE 48
+
+/**
+ * Connects two peers that both make this call, in either order or at once.
+ *
+ * Each side names its own address and port, and the other's. The call takes the place of Bind,
+ * Listen, Connect, Accept and CompleteConnect. Once it has succeeded the queue pair can send, and
+ * the connector gives the peer's private data and the agreed read limits. Post receives before it.
+ *
+ * A process may use one local port for all its peers, but not one that a listener has. The port may
+ * stay in use until the last connector that named it is released.
+ *
+ * The call is overlapped, in the manner of the connector's own Connect, and has the statuses of
+ * that API: those below are ND v2's. After a timeout or a cancel it can be made again with the same
+ * connector, local address and queue pair, unless an iWARP device has spent the queue pair.
+ *
+ * @param connector An IND2Connector, an INDConnector or an IWVConnectEndpoint. It needs no Bind.
+ * @param qp An IND2QueuePair, an INDEndpoint or an IWVConnectQueuePair, of the connector's API.
+ * @param local This side's address and port. The queue pair's adapter must have the address.
+ * @param peer What the other side passes as `local`.
+ * @param address_size The size of each of the two addresses.
+ * @param inbound_reads The most Reads that the peer may have outstanding here.
+ * @param outbound_reads The most Reads that this side wants to have outstanding.
+ * @param data Private data for the peer, which gets it padded with zeros. It may be NULL.
+ * @param data_size Its size, which is at most NETDIRECT_PEER_DATA_SIZE.
+ * @param overlapped The request's OVERLAPPED.
+ * @retval ND_PENDING The request is under way, and completes through `overlapped`.
+ * @retval ND_SUCCESS The connection is established.
+ * @retval ND_IO_TIMEOUT The peer did not make its call within ND_CONNECT_TIMEOUT_MS. ND v1 and
+ *         WinVerbs give ND_TIMEOUT and WV_TIMEOUT, which are success codes.
+ * @retval ND_CANCELED CancelOverlappedRequests or Release ended the call.
+ * @retval ND_CONNECTION_REFUSED An ordinary listener has the peer's port.
+ * @retval ND_CONNECTION_ABORTED The handshake broke off after it had begun to use the queue pair.
+ *         Make a new connector and a new queue pair.
+ * @retval ND_NETWORK_UNREACHABLE There is no route to the peer.
+ * @retval ND_HOST_UNREACHABLE The peer's host does not answer.
+ * @retval ND_INVALID_PARAMETER_1 `connector` is any other object, or was inherited through fork.
+ * @retval ND_INVALID_PARAMETER_2 `qp` is not a queue pair for this connector.
+ * @retval ND_INVALID_ADDRESS An address is malformed, a wildcard or has port 0; the two are equal
+ * or of different families; or the adapter lacks `local`.
+ * @retval ND_INVALID_BUFFER_SIZE There is too much private data.
+ * @retval ND_SHARING_VIOLATION Something else has the local port.
+ * @retval STATUS_ADDRESS_ALREADY_ASSOCIATED The connector is bound to another address.
+ * @retval ND_CONNECTION_ACTIVE The connector or the queue pair is in an attempt or a connection.
+ * @retval ND_INVALID_DEVICE_STATE The connector is closed, or the queue pair has been used.
+ * @retval ND_DEVICE_REMOVED The device is gone.
+ */
+NETDIRECT_API HRESULT netdirect_connect_peer(IUnknown *connector, IUnknown *qp,
+					     const struct sockaddr *local,
+					     const struct sockaddr *peer, ULONG address_size,
+					     ULONG inbound_reads, ULONG outbound_reads,
+					     const void *data, ULONG data_size,
+					     OVERLAPPED *overlapped);
+
 /**
  * Names the transport of a connector's current or last attempt or connection.
  *

@@ -14,6 +14,8 @@
 /* The struct ended here in the first release that had it. */
 #define LEAST_CONNECTION_SIZE (offsetof(struct netdirect_connection, paths) + sizeof(UINT64))
 
+_Static_assert(NETDIRECT_PEER_DATA_SIZE == WV_MAX_P2P_DATA, "the header must tell the limit");
+
 const char *netdirect_version(void)
 {
 	return NETDIRECT_VERSION;
@@ -78,6 +80,40 @@ static HRESULT refuse_connector(void)
 {
 	return EXPLAINED(ND_INVALID_PARAMETER_1,
 			 "it takes an IND2Connector, an INDConnector or an IWVConnectEndpoint");
+}
+
+static HRESULT connect_peer(IUnknown *connector, IUnknown *qp, struct wv_p2p_args *args,
+			    OVERLAPPED *overlapped)
+{
+	const struct nd2_endpoint *v2 = com_object_cast(connector, &nd2_connector_class);
+	const struct nd1_connector *v1 = com_object_cast(connector, &nd1_connector_class);
+	struct api_endpoint *wv = com_object_cast(connector, &api_connect_endpoint_class);
+	struct api_qp *wv_qp = com_object_cast(qp, &api_connect_qp_class);
+
+	if (v2)
+		return nd2_connect_peer(v2, qp, args, overlapped);
+	if (v1)
+		return nd1_connect_peer(v1, qp, args, overlapped);
+	if (!wv)
+		return refuse_connector();
+	if (!wv_qp)
+		return ND_INVALID_PARAMETER_2;
+	nd_set_retries(&args->message, wv_qp->core);
+	return api_connect_peer(wv, wv_qp, args, overlapped);
+}
+
+HRESULT netdirect_connect_peer(IUnknown *connector, IUnknown *qp, const struct sockaddr *local,
+			       const struct sockaddr *peer, ULONG address_size, ULONG inbound_reads,
+			       ULONG outbound_reads, const void *data, ULONG data_size,
+			       OVERLAPPED *overlapped)
+{
+	struct wv_p2p_args args = { .message = { inbound_reads, outbound_reads, data, data_size, 0,
+						 0 } };
+	const bool is_malformed = wv_address_import(&args.local, local, address_size) ||
+				  wv_address_import(&args.peer, peer, address_size);
+
+	return TRACED(is_malformed ? ND_INVALID_ADDRESS
+				   : connect_peer(connector, qp, &args, overlapped));
 }
 
 static HRESULT describe_connection(struct wv_endpoint *endpoint, struct netdirect_connection *info,

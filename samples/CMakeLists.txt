@@ -37,3 +37,7 @@ set(TOOLS ${TOOLS} PARENT_SCOPE)
 add_executable(ndecho tutorial/ndecho.c)
 target_compile_options(ndecho PRIVATE ${STRICT_WARNINGS})
 target_link_libraries(ndecho PRIVATE netdirect)
+
+add_executable(mesh tutorial/mesh.c)
+target_compile_options(mesh PRIVATE ${STRICT_WARNINGS})
+target_link_libraries(mesh PRIVATE netdirect)

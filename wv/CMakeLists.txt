@@ -19,6 +19,7 @@ library_sources(
     core/cm/fault.c
     core/cm/listener.c
     core/cm/multicast.c
+    core/cm/p2p.c
     core/cm/state.c
     core/cm/summary.c
     core/common/address.c

@@ -129,6 +129,25 @@ static HRESULT connector_Accept(INDConnector *iface, INDEndpoint *endpoint, cons
 						 overlapped));
 }
 
+HRESULT nd1_connect_peer(const struct nd1_connector *connector, IUnknown *argument,
+			 struct wv_p2p_args *args, OVERLAPPED *overlapped)
+{
+	const struct nd1_endpoint *endpoint =
+		nd1_object_argument(argument, &nd1_endpoint_class, connector->base.adapter);
+	struct ov_call call;
+
+	if (!endpoint)
+		return ND_INVALID_PARAMETER_2;
+	nd_set_retries(&args->message, endpoint->core);
+	args->renews = true;
+
+	const HRESULT status = nd1_call_begin(&call, connector->base.adapter, overlapped);
+	if (status != ND_SUCCESS)
+		return status;
+	return ov_call_end(&call, nd1_statuses[wv_endpoint_connect_peer(
+					  connector->core, endpoint->core, args, call.request)]);
+}
+
 static HRESULT submit_cm_input(INDConnector *iface, enum cm_input input, OVERLAPPED *overlapped)
 {
 	const struct nd1_connector *connector = to_connector(iface);

@@ -114,6 +114,8 @@ HRESULT nd1_cq_create(struct nd1_adapter *adapter, SIZE_T depth, INDCompletionQu
 HRESULT nd1_window_create(struct nd1_adapter *adapter, ND_RESULT *invalidation,
 			  INDMemoryWindow **out);
 HRESULT nd1_connector_create(struct nd1_adapter *adapter, INDConnector **out);
+HRESULT nd1_connect_peer(const struct nd1_connector *connector, IUnknown *argument,
+			 struct wv_p2p_args *args, OVERLAPPED *overlapped);
 
 /* *port is the TCP or rdma_cm port, in network order. If it is 0, it receives the one chosen. */
 HRESULT nd1_listener_create(struct nd1_adapter *adapter, SIZE_T backlog, USHORT *port,

@@ -70,6 +70,23 @@ static HRESULT connector_Accept(IND2Connector *iface, IUnknown *qp, ULONG inboun
 	return COM_METHOD(iface, start_handshake(to_connector(iface), qp, NULL, &args, overlapped));
 }
 
+HRESULT nd2_connect_peer(const struct nd2_endpoint *connector, IUnknown *argument,
+			 struct wv_p2p_args *args, OVERLAPPED *overlapped)
+{
+	const struct nd2_qp *qp = nd2_object_argument(argument, &nd2_qp_class, connector->base.pd);
+	struct ov_request *request;
+
+	if (!qp)
+		return ND_INVALID_PARAMETER_2;
+	nd_set_retries(&args->message, qp->core);
+
+	const HRESULT status = ov_request_create(connector->base.file, overlapped, &request);
+	if (status != ND_SUCCESS)
+		return status;
+	return nd2_request_status(
+		request, wv_endpoint_connect_peer(connector->core, qp->core, args, request));
+}
+
 static HRESULT submit_cm_input(IND2Connector *iface, enum cm_input input, OVERLAPPED *overlapped)
 {
 	const struct nd2_endpoint *connector = to_connector(iface);

@@ -130,6 +130,8 @@ HRESULT nd2_endpoint_bind(struct nd2_endpoint *endpoint, const struct sockaddr *
 
 /* Each function below is in the file of the object that it concerns. */
 
+HRESULT nd2_connect_peer(const struct nd2_endpoint *connector, IUnknown *argument,
+			 struct wv_p2p_args *args, OVERLAPPED *overlapped);
 HRESULT nd2_provider_create(REFIID iid, void **out);
 HRESULT nd2_adapter_open(REFIID iid, uint64_t device_id, void **out);
 HRESULT nd2_cq_create(const struct nd2_create_args *create, ULONG depth,

@@ -30,37 +30,42 @@ static struct cm_step step_of(const struct cm_policy *policy, enum cm_state stat
 /*
  * The next state of every cell, written from the contract. A dot is a refused call or an ignored
  * event. Letters are the states in order: Idle, Bound, Listening, Queued, Routed, Withdrawn,
- * q ReqSent, u LookingUp, p RepRcvd, Establishing, r ReqRcvd, s RepSent, Connected, g Closing, h
- * PeerClosed, z Closed, Failed, Aborted, X Removed.
+ * q ReqSent, u LookingUp, p RepRcvd, Establishing, r ReqRcvd, s RepSent, j P2pReqSent, k P2pPaused,
+ * w P2pWaiting, y P2pRepSent, Connected, g Closing, h PeerClosed, z Closed, Failed, Aborted, X
+ * Removed.
  */
-static const char letters[] = "IBLQRWqupErsCghzFAX";
+static const char letters[] = "IBLQRWqupErsjkwyCghzFAX";
 
 /* clang-format off */
 static const char *const expected_states[CM_STATE_COUNT] = {
 	/*
-	 * Bind Renew Route | Listen GetRequest Enqueue | Connect Complete Accept Reject | Lookup
+	 * Bind Renew Route | Listen GetRequest Enqueue | Connect Complete Accept Reject | P2pConnect P2pAccept | Lookup
 	 * Answer | Disconnect Watch | Cancel Release | request dequeued | reply ready | rejected
-	 * abandoned disconnected | timeout error removed | broken
+	 * abandoned disconnected | timeout error removed | broken | retry wrong-reply
 	 */
-	[CM_IDLE]         = "BI. ..Q .... .. .. II .. .. ... ..X .",
-	[CM_BOUND]        = ".IR L.. q... u. .. BB .. .. ... ..X .",
-	[CM_LISTENING]    = "... .L. .... .. .. LF .. .. ... ..X .",
-	[CM_QUEUED]       = "... ... .... .. .. QF rI .. ... ..X .",
-	[CM_ROUTED]       = ".I. ... q... u. .. RR .. .. ... ..X .",
-	[CM_WITHDRAWN]    = ".I. ... q... .. .. WW .. .. ... ..X .",
-	[CM_REQ_SENT]     = "... ... .... .. .. RF .. p. RRR RRX .",
-	[CM_LOOKING_UP]   = "... ... .... .. .. RF .. R. R.. RRX .",
-	[CM_REP_RCVD]     = "... ... .E.R .. .. WF .. .. AAA .AX .",
-	[CM_ESTABLISHING] = "... ... .... .. .. EE .. .C ... .FX .",
-	[CM_REQ_RCVD]     = "... ... ..sF .F .. rF .. .. AAA .AX .",
-	[CM_REP_SENT]     = "... ... .... .. .. FF .. .C FFh FFX .",
-	[CM_CONNECTED]    = "... ... .... .. gC Cz .. .. hhh .hX h",
-	[CM_CLOSING]      = "... ... .... .. zg gz .. .. zzz gzX .",
-	[CM_PEER_CLOSED]  = "... ... .... .. zh hz .. .. ... hhX .",
-	[CM_CLOSED]       = ".I. ... .... .. .z zz .. .. ... ..X .",
-	[CM_FAILED]       = ".I. ... .... .. .. FF .. .. ... ..X .",
-	[CM_ABORTED]      = ".I. ... .... .. .. AA .. .. ... ..X .",
-	[CM_REMOVED]      = "... ... .... .. .. XX .. .. ... ..X .",
+	[CM_IDLE]         = "BI. ..Q .... .. .. .. II .. .. ... ..X . ..",
+	[CM_BOUND]        = ".IR L.. q... jw u. .. BB .. .. ... ..X . ..",
+	[CM_LISTENING]    = "... .L. .... .. .. .. LF .. .. ... ..X . ..",
+	[CM_QUEUED]       = "... ... .... .. .. .. QF rI .. ... ..X . ..",
+	[CM_ROUTED]       = ".I. ... q... jw u. .. RR .. .. ... ..X . ..",
+	[CM_WITHDRAWN]    = ".I. ... q... jw .. .. WW .. .. ... ..X . ..",
+	[CM_REQ_SENT]     = "... ... .... .. .. .. RF .. p. RRR RRX . ..",
+	[CM_LOOKING_UP]   = "... ... .... .. .. .. RF .. R. R.. RRX . ..",
+	[CM_REP_RCVD]     = "... ... .E.R .. .. .. WF .. .. AAA .AX . ..",
+	[CM_ESTABLISHING] = "... ... .... .. .. .. EE .. .C ... .FX . ..",
+	[CM_REQ_RCVD]     = "... ... ..sF .. .F .. rF .. .. AAA .AX . ..",
+	[CM_REP_SENT]     = "... ... .... .. .. .. FF .. .C FFh FFX . ..",
+	[CM_P2P_REQ_SENT] = "... ... .... .. .. .. RF .. E. kkk RRX . .R",
+	[CM_P2P_PAUSED]   = "... ... .... .. .. .. RF .. .. ... RRX . j.",
+	[CM_P2P_WAITING]  = "... ... .... .. .. .. RF y. .. ... RRX . ..",
+	[CM_P2P_REP_SENT] = "... ... .... .. .. .. FF .. .C FFh FFX . ..",
+	[CM_CONNECTED]    = "... ... .... .. .. gC Cz .. .. hhh .hX h ..",
+	[CM_CLOSING]      = "... ... .... .. .. zg gz .. .. zzz gzX . ..",
+	[CM_PEER_CLOSED]  = "... ... .... .. .. zh hz .. .. ... hhX . ..",
+	[CM_CLOSED]       = ".I. ... .... .. .. .z zz .. .. ... ..X . ..",
+	[CM_FAILED]       = ".I. ... .... .. .. .. FF .. .. ... ..X . ..",
+	[CM_ABORTED]      = ".I. ... .... .. .. .. AA .. .. ... ..X . ..",
+	[CM_REMOVED]      = "... ... .... .. .. .. XX .. .. ... ..X . ..",
 };
 /* clang-format on */
 
@@ -122,6 +127,12 @@ static const struct {
 	{ CM_REP_SENT, CM_ON_ABANDONED, CAUSE_ABORTED, CM_FINISH, 0 },
 	{ CM_REP_SENT, CM_ON_TIMEOUT, CAUSE_ACCEPT_TIMEOUT, CM_FINISH | CM_SEND_REJECT, 0 },
 	{ CM_REP_SENT, CM_CANCEL, CAUSE_CANCELLED, CM_FINISH | CM_SEND_REJECT, 0 },
+	{ CM_P2P_REQ_SENT, CM_ON_REJECTED, CAUSE_OK, CM_PAUSE, CM_FINISH | CM_CLOSE },
+	{ CM_P2P_REQ_SENT, CM_ON_WRONG_REPLY, CAUSE_REFUSED, CM_SEND_REJECT | CM_FINISH, 0 },
+	{ CM_P2P_PAUSED, CM_ON_TIMEOUT, CAUSE_CONNECT_TIMEOUT, CM_FINISH | CM_CLOSE, CM_FLUSH },
+	{ CM_P2P_WAITING, CM_CANCEL, CAUSE_CANCELLED, CM_FINISH | CM_CLOSE, CM_FLUSH },
+	{ CM_P2P_REP_SENT, CM_ON_TIMEOUT, CAUSE_ABORTED, CM_FINISH | CM_SEND_REJECT, 0 },
+	{ CM_P2P_REP_SENT, CM_CANCEL, CAUSE_ABORTED, CM_FINISH | CM_SEND_REJECT, 0 },
 	{ CM_CONNECTED, CM_ON_REJECTED, CAUSE_OK, CM_FINISH_WATCHERS | CM_CLOSE, 0 },
 	{ CM_CONNECTED, CM_ON_QP_ERROR, CAUSE_OK, CM_FINISH_WATCHERS | CM_CLOSE, 0 },
 	{ CM_CONNECTED, CM_CANCEL, CAUSE_CANCELLED, FINISH_ALL, CM_FLUSH | CM_CLOSE },
@@ -200,13 +211,13 @@ static unsigned int holdings_after(unsigned int held, enum cm_input input, uint3
 		held |= IN_QUEUE | OPERATION;
 	if (input < CM_FIRST_EVENT && input != CM_NOTIFY_DISCONNECT && (actions & SENDS))
 		held |= OPERATION;
-	if (input == CM_DISCONNECT || input == CM_ANSWER)
+	if (input == CM_DISCONNECT || input == CM_ANSWER || input == CM_P2P_ACCEPT)
 		held |= OPERATION;
 	if ((actions & CM_SEND_REQUEST) || (input == CM_ON_REQUEST && actions))
 		held |= CONNECTION;
 	return held & ~((actions & CM_FINISH ? OPERATION : 0U) |
 			(actions & CM_FINISH_WATCHERS ? WATCHER : 0U) |
-			(actions & CM_CLOSE ? CONNECTION : 0U) |
+			(actions & (CM_CLOSE | CM_PAUSE) ? CONNECTION : 0U) |
 			(actions & CM_LEAVE_LISTENER ? IN_QUEUE : 0U));
 }
 
@@ -232,10 +243,10 @@ static bool visit(const struct cm_policy *policy, enum cm_state state, enum cm_i
 		if (input == CM_CANCEL && state != CM_QUEUED)
 			DEMAND(!(left & (OPERATION | WATCHER)), state, input);
 		if (step.actions & CM_SEND_REQUEST)
-			DEMAND(!held, state, input);
+			DEMAND(held == (input == CM_ON_RETRY ? OPERATION : 0U), state, input);
 		/* A request pends only where a deadline runs, or a listener has it. */
 		if (left & OPERATION)
-			DEMAND(strchr("QquEsg", letters[step.next]), state, input);
+			DEMAND(strchr("QquEsjkwyg", letters[step.next]), state, input);
 		found_more |= !reached[step.next][left];
 		reached[step.next][left] = true;
 	}

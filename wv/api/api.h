@@ -15,6 +15,7 @@
 
 struct ov_file;
 struct wv_endpoint;
+struct wv_p2p_args;
 
 /* For the cause of a failed result, this table gives a WV_WC_STATUS and not an HRESULT. */
 extern wv_status_table api_statuses;
@@ -145,6 +146,8 @@ HRESULT api_pd_create(struct api_device *device, IWVProtectionDomain **out);
 uint32_t api_region_access(DWORD flags);
 HRESULT api_cq_create(struct api_device *device, SIZE_T *depth, IWVCompletionQueue **out);
 HRESULT api_srq_create(struct api_pd *pd, struct wv_srq_attr attr, IWVSharedReceiveQueue **out);
+HRESULT api_connect_peer(struct api_endpoint *endpoint, struct api_qp *qp,
+			 const struct wv_p2p_args *args, OVERLAPPED *overlapped);
 HRESULT api_ah_create(struct api_pd *pd, const WV_ADDRESS_VECTOR *vector, IWVAddressHandle **out,
 		      ULONG_PTR *key);
 

@@ -25,6 +25,27 @@ static struct wv_conn_args conn_args_of(const WV_CONNECT_PARAM *param)
 	};
 }
 
+/* Another thread may release the endpoint and the QP as soon as the request completes. */
+static HRESULT begin_handshake(struct ov_call *call, struct api_endpoint *endpoint,
+			       struct api_qp *qp, OVERLAPPED *overlapped)
+{
+	const HRESULT status = api_call_begin(call, endpoint, overlapped);
+
+	if (status == WV_SUCCESS) {
+		com_object_hold(endpoint);
+		com_object_hold(qp);
+	}
+	return status;
+}
+
+static HRESULT end_handshake(struct ov_call *call, struct api_endpoint *endpoint, struct api_qp *qp,
+			     enum wv_cause cause)
+{
+	com_object_unhold(cause ? qp : atomic_exchange(&endpoint->qp, qp));
+	com_object_unhold(endpoint);
+	return api_call_end(call, cause);
+}
+
 /*
  * Starts a Connect, or the passive Accept if `peer` is NULL. A missing QP is left for the core to
  * refuse, so that its checks come in order.
@@ -42,21 +63,28 @@ static HRESULT start_handshake(struct api_endpoint *endpoint, IWVConnectQueuePai
 	if (param->DataLength > API_MAX_DATA)
 		return STATUS_INVALID_BUFFER_SIZE;
 
-	const HRESULT status = api_call_begin(&call, endpoint, overlapped);
+	const HRESULT status = begin_handshake(&call, endpoint, qp, overlapped);
 	if (status != WV_SUCCESS)
 		return status;
-
-	/* Another thread may release the endpoint and the QP as soon as the request completes. */
-	com_object_hold(endpoint);
-	com_object_hold(qp);
 
 	const struct wv_conn_args args = conn_args_of(param);
 	const enum wv_cause cause =
 		peer ? wv_endpoint_connect(endpoint->core, core, peer, &args, call.request)
 		     : wv_endpoint_accept(endpoint->core, core, &args, call.request);
-	com_object_unhold(cause ? qp : atomic_exchange(&endpoint->qp, qp));
-	com_object_unhold(endpoint);
-	return api_call_end(&call, cause);
+	return end_handshake(&call, endpoint, qp, cause);
+}
+
+HRESULT api_connect_peer(struct api_endpoint *endpoint, struct api_qp *qp,
+			 const struct wv_p2p_args *args, OVERLAPPED *overlapped)
+{
+	struct ov_call call;
+	const HRESULT status = begin_handshake(&call, endpoint, qp, overlapped);
+
+	if (status != WV_SUCCESS)
+		return status;
+	return end_handshake(
+		&call, endpoint, qp,
+		wv_endpoint_connect_peer(endpoint->core, qp->core, args, call.request));
 }
 
 static HRESULT submit_cm_input(IWVConnectEndpoint *iface, enum cm_input input,

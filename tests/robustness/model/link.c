@@ -28,9 +28,10 @@ static const struct wv_connection_ops connection_ops;
 
 static void open_end(uint32_t index)
 {
-	*end_at(index) =
-		(struct link_end){ .base = { .ops = &connection_ops, .transport_name = "model" },
-				   .is_open = true };
+	*end_at(index) = (struct link_end){
+		.base = { .ops = &connection_ops, .transport_name = "model", .peer = network.host },
+		.is_open = true
+	};
 }
 
 static void report(struct link_end *end, enum cm_input event)
@@ -48,6 +49,7 @@ static void deliver_to_nobody(uint32_t index, enum message message)
 		return;
 	}
 	open_end(index);
+	end_at(index)->base.received = network.openings[index / SIDES][ACTIVE];
 	wv_port_report_request(&network.port, &end_at(index)->base);
 }
 
@@ -58,6 +60,8 @@ void link_deliver(uint32_t number)
 	struct link_end *end = end_at(index);
 
 	wv_control_lock();
+	if (end->is_open && message == OPENING)
+		end->base.received = network.openings[index / SIDES][(index ^ 1) % SIDES];
 	if (!end->is_open)
 		deliver_to_nobody(index, message);
 	else if (message == OPENING && index % SIDES == ACTIVE)
@@ -112,6 +116,7 @@ static enum wv_cause bind_port(struct wv_device *device, const union wv_address 
 
 	(void)device;
 	*out = wv_address_port(local) == LISTENER_PORT ? &network.port : &probed;
+	**out = (struct wv_bound_port){ 0 };
 	return CAUSE_OK;
 }
 
@@ -131,7 +136,7 @@ static enum wv_cause start_attempt(const struct wv_attempt *attempt, struct wv_c
 {
 	const uint32_t index = network.attempts++ * SIDES + ACTIVE;
 
-	(void)attempt;
+	network.openings[index / SIDES][ACTIVE] = *attempt->param;
 	open_end(index);
 	*out = &end_at(index)->base;
 	send_from(index, OPENING);
@@ -147,7 +152,8 @@ static bool is_abandoned(struct wv_connection *connection)
 static enum wv_cause reply(struct wv_connection *connection, struct wv_qp *qp,
 			   const struct wv_conn_param *param)
 {
-	(void)qp, (void)param;
+	(void)qp;
+	network.openings[index_of(connection) / SIDES][PASSIVE] = *param;
 	end_at(index_of(connection))->has_replied = true;
 	send_from(index_of(connection), OPENING);
 	return CAUSE_OK;

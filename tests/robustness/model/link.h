@@ -39,6 +39,8 @@ extern struct network {
 	uint32_t sent; /* a bit for each message */
 	uint32_t attempts;
 	struct link_end ends[ATTEMPTS][SIDES];
+	struct wv_conn_param openings[ATTEMPTS][SIDES]; /* what each side has sent */
+	union wv_address host;
 	struct wv_bound_port port;
 	bool is_listening;
 	const char *misuse; /* what the core did that a real transport would not survive */

@@ -82,7 +82,7 @@ static void expand(uint32_t node)
 }
 
 /* Returns the endpoints' states, as bits. */
-static uint32_t examine(uint32_t node)
+static uint32_t examine(uint32_t node, bool p2p)
 {
 	go_to(node);
 
@@ -90,11 +90,29 @@ static uint32_t examine(uint32_t node)
 	world_end_in_silence();
 	go_to(node);
 	world_end_after_all_arrives();
+	if (p2p) {
+		go_to(node);
+		world_end_after_peers_meet();
+	}
 	expect_no_fault(node, MOVES);
 	return states;
 }
 
-TEST(no_request_is_stuck_or_completes_twice_and_both_sides_can_close, "", NULL, .runs = 3)
+static uint32_t expected_states(bool renews, bool p2p)
+{
+	const uint32_t of_peers = 1U << CM_P2P_REQ_SENT | 1U << CM_P2P_PAUSED |
+				  1U << CM_P2P_WAITING | 1U << CM_P2P_REP_SENT;
+	const uint32_t of_others = 1U << CM_QUEUED | 1U << CM_WITHDRAWN | 1U << CM_REQ_SENT |
+				   1U << CM_REP_RCVD | 1U << CM_REQ_RCVD | 1U << CM_REP_SENT |
+				   1U << CM_ABORTED;
+	/* These belong to a listener or a lookup, or last only within a call. */
+	const uint32_t unseen = 1U << CM_LISTENING | 1U << CM_LOOKING_UP | 1U << CM_ESTABLISHING |
+				(renews || p2p ? 1U << CM_BOUND : 0);
+
+	return ((1U << CM_STATE_COUNT) - 1) & ~unseen & ~(p2p ? of_others : of_peers);
+}
+
+TEST(no_request_is_stuck_or_completes_twice_and_both_sides_can_close, "", NULL, .runs = 6)
 {
 	static const struct cm_policy policies[] = {
 		{ .closes_by_itself = true, .disconnect_fails_watchers = true },
@@ -105,25 +123,25 @@ TEST(no_request_is_stuck_or_completes_twice_and_both_sides_can_close, "", NULL, 
 	const char *wanted = getenv("MODEL_DEPTH");
 	const unsigned long depth =
 		MIN(wanted ? strtoul(wanted, NULL, 10) : USUAL_DEPTH, MAX_DEPTH);
-	/* These three belong to a listener or a lookup, or last only within a call. */
-	uint32_t states = 1U << CM_LISTENING | 1U << CM_LOOKING_UP | 1U << CM_ESTABLISHING;
+	const int api = run % 3;
+	const bool p2p = run / 3;
+	uint32_t states = 0;
 
 	nodes = calloc((size_t)1 << TABLE_BITS, sizeof(*nodes));
 	seen = calloc((size_t)1 << TABLE_BITS, sizeof(*seen));
-	world_set_policy(policies[run], run == 1);
+	world_set_policy(policies[api], api == 1, p2p);
 	node_count = 1;
 	for (uint32_t node = 0; node < node_count; node++) {
 		if (node_count > 1U << (TABLE_BITS - 1))
 			ck_abort_msg("there are too many states for the table");
-		states |= examine(node);
+		states |= examine(node, p2p);
 		if (nodes[node].depth < depth)
 			expand(node);
 	}
-	printf("%s: %u states within %u moves\n", names[run], node_count,
-	       nodes[node_count - 1].depth);
+	printf("%s%s: %u states within %u moves\n", names[api], p2p ? ", peer to peer" : "",
+	       node_count, nodes[node_count - 1].depth);
 	fflush(stdout);
-	/* v1 binds within its Connect. */
-	ck_assert_uint_eq(states | (run == 1 ? 1U << CM_BOUND : 0), (1U << CM_STATE_COUNT) - 1);
+	ck_assert_uint_eq(states, expected_states(api == 1, p2p));
 	free(nodes);
 	free(seen);
 }

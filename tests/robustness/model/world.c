@@ -43,6 +43,7 @@ static struct wv_cq *cq;
 static HRESULT statuses[CAUSE_COUNT];
 static struct wv_endpoint_policy policy = { .statuses = statuses };
 static bool connect_renews;
+static bool is_p2p;
 static struct ov_file *file;
 static HANDLE port;
 static union wv_address address;
@@ -58,12 +59,13 @@ static void promise(bool holds, const char *otherwise)
 		fault = otherwise;
 }
 
-void world_set_policy(struct cm_policy machine, bool renews)
+void world_set_policy(struct cm_policy machine, bool renews, bool p2p)
 {
 	HANDLE handle;
 
 	policy.machine = machine;
 	connect_renews = renews;
+	is_p2p = p2p;
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		statuses[cause] = cause;
 	address.v4 = (struct sockaddr_in){
@@ -92,7 +94,7 @@ static void open_site_of(enum side side)
 	promise(!wv_endpoint_create(&device, &policy, &party->endpoint) &&
 			!wv_qp_create(pd, &attr, &fault, &party->qp) &&
 			!wv_qp_post(party->qp, &receive) &&
-			(side == PASSIVE || connect_renews ||
+			(side == PASSIVE || connect_renews || is_p2p ||
 			 !wv_endpoint_bind(party->endpoint, &address)),
 		"an endpoint could not be made");
 	receives_out++;
@@ -100,12 +102,13 @@ static void open_site_of(enum side side)
 
 void world_begin(void)
 {
-	network = (struct network){ 0 };
+	network = (struct network){ .host = address };
 	request_count = 0;
 	device.removed = false;
 	promise(!wv_cq_create(&device, CQ_DEPTH, WV_ANY_PROCESSOR, statuses, &cq) &&
-			!wv_endpoint_create(&device, &policy, &listener) &&
-			!wv_endpoint_claim(listener, &address) && !wv_listener_listen(listener, 0),
+			(is_p2p || (!wv_endpoint_create(&device, &policy, &listener) &&
+				    !wv_endpoint_claim(listener, &address) &&
+				    !wv_listener_listen(listener, 0))),
 		"the listener could not be made");
 	open_site_of(ACTIVE);
 	open_site_of(PASSIVE);
@@ -126,6 +129,22 @@ static bool has_pending(enum side side)
 	       count_pending(side, HANG_UP) || count_pending(side, WATCH);
 }
 
+/* The statuses are the causes here. A side's private data is its number. */
+static void check_p2p_outcome(enum side side, enum wv_cause outcome)
+{
+	struct party *party = &parties[side];
+
+	if (outcome == CAUSE_OK)
+		promise((world_state(side) == CM_CONNECTED ||
+			 world_state(side) == CM_PEER_CLOSED) &&
+				party->endpoint->info.received.data[0] == 1 + !side,
+			"a peer has succeeded with no connection, or without the other's data");
+	else if (outcome == CAUSE_CONNECT_TIMEOUT || outcome == CAUSE_CANCELLED)
+		promise(world_state(side) == CM_ROUTED && !party->qp->endpoint &&
+				party->qp->state != WvQpStateRts,
+			"a peer cannot try again after a timeout or a cancel");
+}
+
 static void take_completions(void)
 {
 	OVERLAPPED *overlapped;
@@ -138,6 +157,8 @@ static void take_completions(void)
 
 		promise(request->is_pending, "a request completed twice, or though it was refused");
 		request->is_pending = false;
+		if (is_p2p && request->deed == BEGIN && parties[request->side].endpoint)
+			check_p2p_outcome(request->side, (enum wv_cause)overlapped->Internal);
 	}
 	while (wv_cq_poll(cq, &result, 1)) {
 		struct party *party = result.context;
@@ -148,6 +169,17 @@ static void take_completions(void)
 	}
 }
 
+static enum wv_cause connect_peer(enum side side, struct ov_request *request)
+{
+	const uint8_t data = (uint8_t)(1 + side);
+	struct wv_p2p_args args = {
+		address, address, { .data = &data, .data_size = 1 }, connect_renews
+	};
+
+	wv_address_set_port(side == ACTIVE ? &args.local : &args.peer, LISTENER_PORT + 1);
+	return wv_endpoint_connect_peer(parties[side].endpoint, parties[side].qp, &args, request);
+}
+
 static enum wv_cause call(enum side side, enum deed deed, struct ov_request *request)
 {
 	static const struct wv_conn_args args;
@@ -155,6 +187,8 @@ static enum wv_cause call(enum side side, enum deed deed, struct ov_request *req
 	union wv_address local = address;
 
 	local.v4.sin_port = 0;
+	if (deed == BEGIN && is_p2p)
+		return connect_peer(side, request);
 	if (deed == BEGIN && side == ACTIVE)
 		return wv_endpoint_connect_from(party->endpoint, connect_renews ? &local : NULL,
 						party->qp, &address, &args, request);
@@ -175,7 +209,8 @@ static bool make_request(enum side side, enum deed deed)
 	struct ov_request *request;
 
 	if ((deed == WATCH && count_pending(side, WATCH)) ||
-	    (deed == BEGIN && (side == ACTIVE ? network.attempts == ATTEMPTS : !listener)))
+	    (deed == BEGIN &&
+	     (side == ACTIVE ? network.attempts == ATTEMPTS : !listener && !is_p2p)))
 		return false;
 	*own = (struct request){ .side = side, .deed = deed };
 	if (request_count == MAX_REQUESTS - 1 || ov_request_create(file, &own->ov, &request)) {
@@ -233,27 +268,37 @@ static bool notice(enum side side)
 	return true;
 }
 
-static bool happen_to(enum side side, enum deed deed)
+static bool fail_locally(struct wv_connection *connection)
 {
-	struct wv_endpoint *endpoint = parties[side].endpoint;
-
 	wv_control_lock();
-	const bool can = deed == TIME_OUT ? endpoint->deadline.deadline : !!endpoint->connection;
-	if (can && deed == TIME_OUT) {
-		parties[side].awaits_close = false;
-		wv_timer_stop(&endpoint->deadline);
-		endpoint->deadline.expired(&endpoint->deadline);
-	} else if (can) {
-		wv_connection_report(endpoint->connection, CM_ON_ERROR, CAUSE_NO_RESOURCES);
+	if (connection)
+		wv_connection_report(connection, CM_ON_ERROR, CAUSE_NO_RESOURCES);
+	wv_control_unlock();
+	return connection;
+}
+
+static bool expire(struct wv_timer *timer)
+{
+	wv_control_lock();
+	const bool runs = timer->deadline;
+	if (runs) {
+		wv_timer_stop(timer);
+		timer->expired(timer);
 	}
 	wv_control_unlock();
-	return can;
+	return runs;
+}
+
+static struct wv_connection *first_waiting(void)
+{
+	return network.is_listening ? TAILQ_FIRST(&network.port.listener->waiting) : NULL;
 }
 
 static void close_party(enum side side)
 {
 	parties[side].awaits_close = false;
 	wv_endpoint_destroy(parties[side].endpoint);
+	parties[side].endpoint = NULL;
 	wv_qp_put(parties[side].qp);
 	take_completions();
 	promise(!has_pending(side), "a request outlived its endpoint");
@@ -290,8 +335,13 @@ static bool act(enum side side, enum deed deed)
 	case NOTICE:
 		return notice(side);
 	case TIME_OUT:
+		party->awaits_close &= !party->endpoint->deadline.deadline;
+		return expire(&party->endpoint->deadline);
 	case FAIL_LOCALLY:
-		return happen_to(side, deed);
+		return fail_locally(party->endpoint->connection);
+	case RESUME:
+		return (side == PASSIVE || network.attempts < ATTEMPTS) &&
+		       expire(&party->endpoint->p2p.timer);
 	default:
 		return make_request(side, deed);
 	}
@@ -308,6 +358,8 @@ static bool make_move(uint32_t move)
 {
 	if (move < FIRST_DELIVERY)
 		return act(move / DEEDS, move % DEEDS);
+	if (move == RELEASE_LISTENER && is_p2p)
+		return first_waiting() && expire(&first_waiting()->hold_timer);
 	if (move == RELEASE_LISTENER) {
 		release_listener();
 	} else if (move == REMOVE_DEVICE) {
@@ -330,6 +382,8 @@ bool world_move(uint32_t move)
 
 	take_completions();
 	for (enum side side = 0; side < SIDES; side++) {
+		/* A peer agrees by itself, which shows in its state. */
+		parties[side].may_be_flushed |= is_p2p && world_state(side) >= CM_P2P_REP_SENT;
 		promise(parties[side].may_be_flushed || !parties[side].qp->failed,
 			"an attempt that got nowhere spent its QP");
 		promise(parties[side].awaits_close || !parties[side].qp->failed ||
@@ -363,16 +417,18 @@ static uint64_t number_of(const struct wv_connection *connection)
 
 uint64_t world_key(void)
 {
-	uint64_t key = with(network.attempts, network.sent, UINT64_C(1) << ALL_MESSAGES);
+	/* The messages tell the number of attempts too. */
+	uint64_t key = network.sent;
 
-	key = with(with(key, !listener, 2), device.removed, 2);
-	key = with(key, number_of(listener ? TAILQ_FIRST(&listener->waiting) : NULL), ATTEMPTS + 1);
-	key = with(key, listener && listener->waiting_count > 1, 2);
+	key = with(with(key, network.is_listening, 2), device.removed, 2);
+	key = with(key, number_of(first_waiting()), ATTEMPTS + 1);
+	key = with(key, first_waiting() && TAILQ_NEXT(first_waiting(), entry), 2);
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct party *party = &parties[side];
 		const struct wv_endpoint *endpoint = party->endpoint;
 		const struct link_end *end = (struct link_end *)endpoint->connection;
 		const bool flags[] = { endpoint->deadline.deadline,
+				       endpoint->p2p.timer.deadline,
 				       endpoint->owes_flush,
 				       endpoint->postpones,
 				       end && end->is_started,
@@ -400,6 +456,7 @@ void world_end(void)
 	close_party(PASSIVE);
 	wv_cq_put(cq);
 	promise(!receives_out, "a receive never completed");
+	promise(!network.is_listening, "a port was left open");
 	promise(device.refs == 2, "an object was left");
 	for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++)
 		promise(!network.ends[attempt][ACTIVE].is_open &&
@@ -421,7 +478,7 @@ void world_end_in_silence(void)
 	for (enum side side = 0; side < SIDES; side++) {
 		world_move(side * DEEDS + TIME_OUT);
 		promise(!count_pending(side, AGREE) && !count_pending(side, HANG_UP) &&
-				(side == PASSIVE || !count_pending(side, BEGIN)),
+				((side == PASSIVE && !is_p2p) || !count_pending(side, BEGIN)),
 			"a request has no deadline");
 		for (size_t i = 0; i < ARRAY_SIZE(closing); i++)
 			world_move(side * DEEDS + closing[i]);
@@ -450,6 +507,36 @@ void world_end_after_all_arrives(void)
 		promise(!peer_has_closed ||
 				(world_state(side) == CM_PEER_CLOSED && !has_pending(side)),
 			"a side goes on waiting for a peer that has closed");
+	}
+	world_end();
+}
+
+static uint32_t delivery(uint32_t attempt, enum side receiver, enum message message)
+{
+	return (attempt * SIDES + receiver) * MESSAGES + message;
+}
+
+/* If both peers are calling, and nothing is lost from here on, they get the same connection. */
+void world_end_after_peers_meet(void)
+{
+	if (!parties[ACTIVE].qp->failed)
+		world_move(ACTIVE * DEEDS + RESUME);
+
+	const uint32_t attempt = network.attempts - 1;
+	/* The request must be unanswered, and no stale one may have come in behind it. */
+	if (world_state(ACTIVE) == CM_P2P_REQ_SENT && world_state(PASSIVE) == CM_P2P_WAITING &&
+	    !parties[ACTIVE].qp->failed && !parties[PASSIVE].qp->failed &&
+	    !(network.sent >> delivery(attempt, ACTIVE, OPENING) & ((1U << MESSAGES) - 1)) &&
+	    network.port.listener->waiting_count < ATTEMPTS) {
+		world_move(FIRST_DELIVERY + delivery(attempt, PASSIVE, OPENING));
+		world_move(PASSIVE * DEEDS + RESUME);
+		world_move(FIRST_DELIVERY + delivery(attempt, ACTIVE, OPENING));
+		world_move(FIRST_DELIVERY + delivery(attempt, PASSIVE, READY));
+		for (enum side side = 0; side < SIDES; side++)
+			promise(world_state(side) == CM_CONNECTED && !has_pending(side) &&
+					number_of(parties[side].endpoint->connection) ==
+						attempt + 1,
+				"two peers that hear each other do not connect");
 	}
 	world_end();
 }

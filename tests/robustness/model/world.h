@@ -6,7 +6,7 @@
 
 /* What can happen to either side. */
 enum deed {
-	BEGIN, /* Connect, or GetConnectionRequest */
+	BEGIN, /* Connect, GetConnectionRequest, or a peer-to-peer connect */
 	AGREE, /* CompleteConnect, or Accept */
 	REJECT,
 	CANCEL,
@@ -18,13 +18,15 @@ enum deed {
 	FAIL_LOCALLY,
 	BREAK,	/* the device fails the QP */
 	NOTICE, /* the progress thread learns of that */
+	RESUME, /* the timer of a peer-to-peer connect expires */
 	DEEDS
 };
 
 /* Each side's deeds, then the deliveries, then these. */
 enum {
 	FIRST_DELIVERY = SIDES * DEEDS,
-	RELEASE_LISTENER = FIRST_DELIVERY + ALL_MESSAGES,
+	RELEASE_LISTENER =
+		FIRST_DELIVERY + ALL_MESSAGES, /* or a peer-to-peer one drops a request */
 	REMOVE_DEVICE,
 	MOVES
 };
@@ -32,8 +34,8 @@ enum {
 /* The first broken promise since the world began, or NULL. */
 const char *world_fault(void);
 
-/* With `renews`, Connect starts afresh as v1's does. */
-void world_set_policy(struct cm_policy machine, bool renews);
+/* With `renews`, Connect starts afresh as v1's does. With `p2p`, both sides connect as peers. */
+void world_set_policy(struct cm_policy machine, bool renews, bool p2p);
 void world_begin(void);
 
 /* False if the move cannot be made, or was refused. Then nothing has changed. */
@@ -47,5 +49,6 @@ enum cm_state world_state(enum side side);
 void world_end(void);
 void world_end_in_silence(void);
 void world_end_after_all_arrives(void);
+void world_end_after_peers_meet(void);
 
 #endif

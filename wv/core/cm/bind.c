@@ -72,6 +72,7 @@ void wv_endpoint_free_ports(struct wv_endpoint *endpoint)
 	while (!TAILQ_EMPTY(&endpoint->waiting))
 		wv_listener_drop_request(endpoint, TAILQ_FIRST(&endpoint->waiting));
 	close_ports(endpoint);
+	wv_p2p_stop_listening(endpoint);
 	if (endpoint->counts_on_port && !--*connectors_on(wv_address_port(&endpoint->bound)))
 		counted_ports--;
 	endpoint->counts_on_port = false;

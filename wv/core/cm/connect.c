@@ -49,11 +49,9 @@ static void set_param(struct wv_endpoint *endpoint, const struct wv_conn_args *a
 		memcpy(endpoint->param.data, args->data, args->data_size);
 }
 
-static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_input call,
-				   const struct wv_conn_args *args)
+static enum wv_cause check_call(const struct wv_endpoint *endpoint, enum cm_input call,
+				const struct wv_conn_args *args, size_t limit)
 {
-	const bool is_request = call == CM_CONNECT || call == CM_RENEW || call == CM_LOOKUP;
-	const size_t limit = is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA;
 	const enum wv_cause cause = wv_endpoint_check_state(endpoint, call);
 
 	if (!args->data && args->data_size)
@@ -66,12 +64,18 @@ static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_i
 			 limit);
 }
 
-/* A QP can be in only one attempt or connection at a time (CM-36). */
-static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *qp)
+static enum wv_cause check_message(const struct wv_endpoint *endpoint, enum cm_input call,
+				   const struct wv_conn_args *args)
 {
-	if (!qp || !wv_endpoint_covers(endpoint, qp->device))
-		return EXPLAINED(CAUSE_INVALID_PARAMETER,
-				 "it needs a queue pair of its own device");
+	const bool is_request = call == CM_CONNECT || call == CM_RENEW || call == CM_LOOKUP;
+
+	return check_call(endpoint, call, args,
+			  is_request ? WV_MAX_REQUEST_DATA : WV_MAX_REPLY_DATA);
+}
+
+/* A QP can be in only one attempt or connection at a time (CM-36). */
+static enum wv_cause check_qp_is_free(struct wv_qp *qp)
+{
 	if (wv_device_is_removed(qp->device))
 		return CAUSE_DEVICE_REMOVED;
 	if (qp->type != WvQpTypeRc)
@@ -84,6 +88,14 @@ static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *
 			CAUSE_INVALID_STATE,
 			"the queue pair has been connected or flushed before; make a new one");
 	return CAUSE_OK;
+}
+
+static enum wv_cause check_qp(const struct wv_endpoint *endpoint, struct wv_qp *qp)
+{
+	if (!qp || !wv_endpoint_covers(endpoint, qp->device))
+		return EXPLAINED(CAUSE_INVALID_PARAMETER,
+				 "it needs a queue pair of its own device");
+	return check_qp_is_free(qp);
 }
 
 static enum wv_cause check_destination(const union wv_address *local, const union wv_address *peer)
@@ -179,6 +191,107 @@ enum wv_cause wv_endpoint_connect(struct wv_endpoint *endpoint, struct wv_qp *qp
 				  struct ov_request *request)
 {
 	return wv_endpoint_connect_from(endpoint, NULL, qp, peer, args, request);
+}
+
+static bool names_one_port(const union wv_address *address)
+{
+	return wv_address_port(address) && !wv_address_is_wildcard(address) &&
+	       !wv_address_is_multicast(address);
+}
+
+/* Gives `local` the scope ID of its interface. */
+static enum wv_cause check_pair(const struct wv_device *device, union wv_address *local,
+				const union wv_address *peer)
+{
+	if (!names_one_port(local) || !names_one_port(peer))
+		return EXPLAINED(
+			CAUSE_INVALID_ADDRESS,
+			"each side needs the address of one host, and a port other than 0");
+	if (wv_address_same_host(local, peer) && wv_address_port(local) == wv_address_port(peer))
+		return EXPLAINED(CAUSE_INVALID_ADDRESS,
+				 "both sides have the same address and port");
+
+	const enum wv_cause cause = check_destination(local, peer);
+	return cause ? cause : wv_device_find_address(device, local);
+}
+
+/* A WinVerbs endpoint that is not bound yet takes the device of its QP. */
+static enum wv_cause bind_on_device(struct wv_endpoint *endpoint, struct wv_device *device,
+				    const union wv_address *local)
+{
+	struct wv_device *own = endpoint->device;
+
+	endpoint->device = device;
+
+	const enum wv_cause cause = wv_endpoint_bind_locked(endpoint, local, false);
+	if (cause)
+		endpoint->device = own;
+	else if (!own)
+		wv_device_get(device);
+	return cause;
+}
+
+/* A retry keeps its binding, and so the requests that the listener holds for other endpoints. */
+static enum wv_cause bind_for_peer(struct wv_endpoint *endpoint, struct wv_device *device,
+				   const union wv_address *local, const struct wv_p2p_args *args)
+{
+	const bool is_retry = endpoint->state != CM_IDLE && endpoint->state < CM_REQ_SENT &&
+			      SLIST_EMPTY(&endpoint->ports) &&
+			      wv_address_equal(&endpoint->bound, local);
+	enum wv_cause cause = CAUSE_OK;
+
+	if (!is_retry && args->renews)
+		wv_endpoint_report(endpoint, CM_RENEW, CAUSE_OK);
+	if (!is_retry && endpoint->state != CM_IDLE)
+		return EXPLAINED(CAUSE_ALREADY_BOUND,
+				 "it is bound to another address, or has claimed the port");
+	if (wv_p2p_listens(local, &args->peer))
+		cause = wv_p2p_listen(endpoint, device, local);
+	if (cause || is_retry)
+		return cause;
+	cause = bind_on_device(endpoint, device, local);
+	if (cause)
+		wv_p2p_stop_listening(endpoint);
+	return cause;
+}
+
+enum wv_cause wv_endpoint_connect_peer(struct wv_endpoint *endpoint, struct wv_qp *qp,
+				       const struct wv_p2p_args *args, struct ov_request *request)
+{
+	union wv_address local = args->local;
+	struct wv_qp *earlier = NULL;
+
+	wv_control_lock();
+	const bool is_idle = endpoint->state == CM_IDLE;
+	enum wv_cause cause =
+		check_call(endpoint, is_idle || args->renews ? CM_RENEW : CM_P2P_CONNECT,
+			   &args->message, WV_MAX_P2P_DATA);
+	if (!cause)
+		cause = is_idle && !endpoint->device ? check_qp_is_free(qp)
+						     : check_qp(endpoint, qp);
+	if (!cause)
+		cause = check_pair(qp->device, &local, &args->peer);
+	if (!cause)
+		cause = bind_for_peer(endpoint, qp->device, &local, args);
+	if (!cause) {
+		const struct wv_limits *limits = &qp->device->limits;
+		const bool listens = wv_p2p_listens(&local, &args->peer);
+
+		set_param(endpoint, &args->message, limits->inbound_reads, limits->outbound_reads);
+		wv_p2p_add_header(&endpoint->param, &local);
+		earlier = use_qp(endpoint, qp, &args->message);
+		endpoint->p2p.pause_ms = 0;
+		start_attempt(endpoint, listens ? CM_P2P_ACCEPT : CM_P2P_CONNECT, &args->peer,
+			      request);
+		/* The peer's request may be waiting already. */
+		if (listens)
+			wv_p2p_resume(&endpoint->p2p.timer);
+	}
+	wv_control_unlock();
+
+	if (earlier)
+		wv_qp_put(earlier);
+	return cause;
 }
 
 enum wv_cause wv_endpoint_accept(struct wv_endpoint *endpoint, struct wv_qp *qp,

@@ -4,6 +4,7 @@
 
 #include "wv/core/cm/state.h"
 #include "wv/core/common/address.h"
+#include "wv/core/loop/timer.h"
 
 #include <netdirect/wv_types.h>
 #include <sys/queue.h>
@@ -118,6 +119,7 @@ struct wv_connection {
 	struct wv_device *device;
 	struct wv_endpoint *endpoint; /* the listener, until the request is handed out */
 	TAILQ_ENTRY(wv_connection) entry;
+	struct wv_timer hold_timer; /* limits how long a peer-to-peer listener holds the request */
 };
 
 /* A transport's claim on a TCP or rdma_cm port starts with this struct, which the core fills in. */

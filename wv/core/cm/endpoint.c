@@ -35,17 +35,25 @@ static void attach_connection(struct wv_endpoint *endpoint, struct wv_connection
 	connection->endpoint = endpoint;
 	endpoint->connection = connection;
 	endpoint->info.transport_name = connection->transport_name;
+	/* A peer-to-peer connection keeps the ports that the program has named (CM-71). */
+	if (cm_is_p2p(endpoint->state))
+		return;
 	endpoint->info.local = connection->local;
 	endpoint->info.peer = connection->peer;
 }
 
-static void close_connection(struct wv_endpoint *endpoint)
+static void drop_connection(struct wv_endpoint *endpoint)
 {
 	wv_fault_clear(endpoint);
 	wv_summary_update_paths(endpoint);
 	if (endpoint->connection)
 		endpoint->connection->ops->close(endpoint->connection);
 	endpoint->connection = NULL;
+}
+
+static void close_connection(struct wv_endpoint *endpoint)
+{
+	drop_connection(endpoint);
 	if (endpoint->qp && endpoint->qp->endpoint == endpoint) {
 		endpoint->qp->endpoint = NULL;
 		wv_qp_set_error_task(endpoint->qp, NULL);
@@ -78,6 +86,18 @@ static void record_read_limits(struct wv_endpoint *endpoint, const struct wv_con
 	endpoint->info.received.rnr_retries = MIN(param->rnr_retries, WV_RETRY_FOR_EVER);
 }
 
+static void record_p2p_message(struct wv_endpoint *endpoint, const struct wv_conn_param *param)
+{
+	struct wv_conn_param bare = { .data_size = WV_MAX_P2P_DATA };
+
+	memcpy(bare.data, param->data + WV_P2P_HEADER_SIZE, WV_MAX_P2P_DATA);
+	record_private_data(endpoint, &bare, WV_MAX_P2P_DATA);
+	record_read_limits(endpoint, param, endpoint->param.inbound_reads,
+			   endpoint->param.outbound_reads);
+	endpoint->param.inbound_reads = endpoint->info.received.inbound_reads;
+	endpoint->param.outbound_reads = endpoint->info.received.outbound_reads;
+}
+
 static struct cm_event send_request(struct wv_endpoint *endpoint, uint32_t fallback)
 {
 	struct wv_connection *connection;
@@ -91,6 +111,9 @@ static struct cm_event send_request(struct wv_endpoint *endpoint, uint32_t fallb
 		.param = &endpoint->param,
 	};
 
+	/* The request leaves the named port free, since other peers may need a listener there. */
+	if (cm_is_p2p(endpoint->state))
+		wv_address_set_port(&attempt.local, 0);
 	endpoint->rejection_reason = NULL;
 	if (wv_address_is_wildcard(&attempt.peer))
 		return event_from(CAUSE_NULL_DESTINATION);
@@ -119,10 +142,14 @@ static struct cm_event establish_connection(struct wv_endpoint *endpoint)
 	return (struct cm_event){ cause ? CM_ON_ERROR : CM_ON_READY, cause };
 }
 
-static void set_deadline(struct wv_endpoint *endpoint)
+static void set_deadline(struct wv_endpoint *endpoint, enum cm_input input)
 {
+	wv_timer_stop(&endpoint->p2p.timer);
+	/* One deadline covers all the requests of a peer-to-peer connect. */
+	if (endpoint->state == CM_P2P_PAUSED || input == CM_ON_RETRY)
+		return;
 	if (endpoint->state == CM_REQ_SENT || endpoint->state == CM_REP_SENT ||
-	    endpoint->state == CM_LOOKING_UP)
+	    endpoint->state == CM_LOOKING_UP || cm_is_p2p(endpoint->state))
 		wv_timer_start(&endpoint->deadline, wv_settings.connect_timeout_ms);
 	else if (endpoint->state == CM_CLOSING ||
 		 (endpoint->state == CM_PEER_CLOSED && endpoint->postpones))
@@ -184,6 +211,10 @@ static void change_resources(struct wv_endpoint *endpoint, enum cm_input input, 
 						  input == CM_REJECT ? &endpoint->param : &no_data);
 	if (actions & CM_CLOSE)
 		close_connection(endpoint);
+	if (actions & CM_PAUSE) {
+		drop_connection(endpoint);
+		wv_p2p_pause(endpoint);
+	}
 	if (actions & CM_LEAVE_LISTENER)
 		TAILQ_REMOVE(&endpoint->listener->queued, endpoint, queue_entry);
 	if (actions & CM_FREE_PORTS)
@@ -285,7 +316,7 @@ static struct cm_step take_step(struct wv_endpoint *endpoint, struct cm_event ev
 		wv_summary_open(endpoint);
 	if (step.next != endpoint->state) {
 		endpoint->state = step.next;
-		set_deadline(endpoint);
+		set_deadline(endpoint, event.input);
 	}
 	change_resources(endpoint, event.input, step.actions);
 	if (step.actions & CM_CLOSE)
@@ -320,7 +351,12 @@ void wv_connection_report(struct wv_connection *connection, enum cm_input event,
 		wv_listener_drop_request(endpoint, connection);
 		return;
 	}
-	if (event == CM_ON_REPLY && endpoint->state == CM_REQ_SENT) {
+	if (endpoint->state == CM_P2P_REQ_SENT) {
+		if (event == CM_ON_REPLY && wv_p2p_is_from(connection, &endpoint->info.peer))
+			record_p2p_message(endpoint, &connection->received);
+		else if (event == CM_ON_REPLY)
+			event = CM_ON_WRONG_REPLY;
+	} else if (event == CM_ON_REPLY && endpoint->state == CM_REQ_SENT) {
 		record_private_data(endpoint, &connection->received, WV_MAX_REPLY_DATA);
 		record_read_limits(endpoint, &connection->received, endpoint->param.inbound_reads,
 				   endpoint->param.outbound_reads);
@@ -354,9 +390,13 @@ void wv_endpoint_take_connection(struct wv_endpoint *endpoint, struct wv_connect
 	if (!endpoint->device)
 		endpoint->device = wv_device_get(connection->device);
 	attach_connection(endpoint, connection);
-	record_private_data(endpoint, &connection->received, WV_MAX_REQUEST_DATA);
-	record_read_limits(endpoint, &connection->received, limits->inbound_reads,
-			   limits->outbound_reads);
+	if (endpoint->state == CM_P2P_WAITING) {
+		record_p2p_message(endpoint, &connection->received);
+	} else {
+		record_private_data(endpoint, &connection->received, WV_MAX_REQUEST_DATA);
+		record_read_limits(endpoint, &connection->received, limits->inbound_reads,
+				   limits->outbound_reads);
+	}
 	wv_endpoint_report(endpoint, CM_ON_REQUEST, CAUSE_OK);
 }
 
@@ -409,6 +449,22 @@ static void report_removal(const struct wv_device *device)
 	}
 }
 
+void wv_endpoint_init(struct wv_endpoint *endpoint, struct wv_device *device,
+		      const struct wv_endpoint_policy *policy)
+{
+	endpoint->device = device;
+	endpoint->policy = policy;
+	endpoint->deadline.expired = deadline_passed;
+	endpoint->qp_error_task.run = report_qp_error;
+	endpoint->withheld_timer.expired = recheck_withheld;
+	endpoint->p2p.timer.expired = wv_p2p_resume;
+	TAILQ_INIT(&endpoint->requests);
+	TAILQ_INIT(&endpoint->withheld);
+	TAILQ_INIT(&endpoint->queued);
+	TAILQ_INIT(&endpoint->waiting);
+	TAILQ_INIT(&endpoint->groups);
+}
+
 enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpoint_policy *policy,
 				 struct wv_endpoint **out)
 {
@@ -416,16 +472,7 @@ enum wv_cause wv_endpoint_create(struct wv_device *device, const struct wv_endpo
 
 	if (!endpoint)
 		return CAUSE_NO_MEMORY;
-	endpoint->device = device;
-	endpoint->policy = policy;
-	endpoint->deadline.expired = deadline_passed;
-	endpoint->qp_error_task.run = report_qp_error;
-	endpoint->withheld_timer.expired = recheck_withheld;
-	TAILQ_INIT(&endpoint->requests);
-	TAILQ_INIT(&endpoint->withheld);
-	TAILQ_INIT(&endpoint->queued);
-	TAILQ_INIT(&endpoint->waiting);
-	TAILQ_INIT(&endpoint->groups);
+	wv_endpoint_init(endpoint, device, policy);
 
 	wv_control_lock();
 	wv_device_set_removal_handler(report_removal);

@@ -4,6 +4,7 @@
 
 #include "wv/core/cm/connection.h"
 #include "wv/core/cm/fault.h"
+#include "wv/core/cm/p2p.h"
 
 #include <netdirect/connection.h>
 #include <sys/queue.h>
@@ -62,6 +63,7 @@ struct wv_endpoint {
 	struct wv_timer deadline;
 	TAILQ_HEAD(, wv_group) groups;
 	struct wv_fault_state fault;
+	struct wv_p2p p2p;
 	struct netdirect_connection summary; /* its size is 0 until the attempt has connected */
 	bool summary_is_open;		     /* its connection has yet to be closed */
 
@@ -77,6 +79,8 @@ struct wv_endpoint {
 	TAILQ_HEAD(, wv_connection) waiting;
 	uint32_t waiting_count;
 	uint32_t backlog;
+	/* If this is set, it is shown each new request of `waiting`, and none is handed out. */
+	void (*screen_request)(struct wv_endpoint *listener, struct wv_connection *connection);
 };
 
 /*
@@ -105,6 +109,10 @@ enum wv_cause wv_endpoint_call(struct wv_endpoint *endpoint, enum cm_input call,
 			       struct ov_request *request);
 
 /* The remaining functions are internal to the core, and need the control lock. */
+
+/* Prepares a zeroed endpoint, without a reference to the device or news of its removal. */
+void wv_endpoint_init(struct wv_endpoint *endpoint, struct wv_device *device,
+		      const struct wv_endpoint_policy *policy);
 
 /* Returns why the endpoint's state does not allow `call`, or CAUSE_OK if it does. */
 enum wv_cause wv_endpoint_check_state(const struct wv_endpoint *endpoint, enum cm_input call);

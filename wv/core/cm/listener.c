@@ -50,10 +50,10 @@ static void follow_addresses(struct wv_endpoint *listener)
 	wv_timer_start(&listener->address_timer, ADDRESS_CHECK_MS);
 }
 
-enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
+enum wv_cause wv_listener_listen_locked(struct wv_endpoint *listener, uint32_t backlog)
 {
-	wv_control_lock();
 	enum wv_cause cause = wv_endpoint_check_state(listener, CM_LISTEN);
+
 	if (!cause)
 		cause = listen_on_ports(listener);
 	if (!cause) {
@@ -61,6 +61,13 @@ enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
 		listener->backlog = backlog ? MAX(backlog, MIN_BACKLOG) : UINT32_MAX;
 		wv_endpoint_report(listener, CM_LISTEN, CAUSE_OK);
 	}
+	return cause;
+}
+
+enum wv_cause wv_listener_listen(struct wv_endpoint *listener, uint32_t backlog)
+{
+	wv_control_lock();
+	const enum wv_cause cause = wv_listener_listen_locked(listener, backlog);
 	wv_control_unlock();
 	return cause;
 }
@@ -73,8 +80,9 @@ static void reject_request(struct wv_connection *connection)
 	connection->ops->close(connection);
 }
 
-static void stop_waiting(struct wv_endpoint *listener, struct wv_connection *connection)
+void wv_listener_remove_request(struct wv_endpoint *listener, struct wv_connection *connection)
 {
+	wv_timer_stop(&connection->hold_timer);
 	TAILQ_REMOVE(&listener->waiting, connection, entry);
 	listener->waiting_count--;
 }
@@ -82,7 +90,7 @@ static void stop_waiting(struct wv_endpoint *listener, struct wv_connection *con
 void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection *connection)
 {
 	assert_control_held();
-	stop_waiting(listener, connection);
+	wv_listener_remove_request(listener, connection);
 	reject_request(connection);
 }
 
@@ -94,7 +102,7 @@ static void hand_out_requests(struct wv_endpoint *listener)
 		if (connection->ops->is_abandoned(connection)) {
 			wv_listener_drop_request(listener, connection);
 		} else {
-			stop_waiting(listener, connection);
+			wv_listener_remove_request(listener, connection);
 			wv_endpoint_take_connection(TAILQ_FIRST(&listener->queued), connection);
 		}
 	}
@@ -125,7 +133,10 @@ void wv_port_report_request(struct wv_bound_port *port, struct wv_connection *co
 	connection->endpoint = listener;
 	TAILQ_INSERT_TAIL(&listener->waiting, connection, entry);
 	listener->waiting_count++;
-	hand_out_requests(listener);
+	if (listener->screen_request)
+		listener->screen_request(listener, connection);
+	else
+		hand_out_requests(listener);
 }
 
 enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_endpoint *endpoint,

@@ -16,6 +16,10 @@ enum wv_cause wv_listener_get_request(struct wv_endpoint *listener, struct wv_en
 
 /* The remaining functions need the control lock. */
 
+enum wv_cause wv_listener_listen_locked(struct wv_endpoint *listener, uint32_t backlog);
+
+/* Both take a connection request off the listener's list. The second also rejects it. */
+void wv_listener_remove_request(struct wv_endpoint *listener, struct wv_connection *connection);
 void wv_listener_drop_request(struct wv_endpoint *listener, struct wv_connection *connection);
 
 /* Returns the number of connection requests that the port's listener has yet to hand out. */

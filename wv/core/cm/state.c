@@ -86,6 +86,24 @@ static const struct row rows[] = {
 	{ CM_REP_SENT,     CM_RELEASE,           CM_FAILED,       REJECT | EAGER_FLUSH | CM_FINISH, CAUSE_CANCELLED },
 	{ CM_REP_SENT,     CM_ON_REMOVED,        CM_REMOVED,      REJECT | CM_FINISH, CAUSE_DEVICE_REMOVED },
 
+	/*
+	 * These rows are for a peer-to-peer connect (CM-71 to CM-75). p2p_step has what it shares
+	 * with Connect and Accept.
+	 */
+	{ CM_BOUND,        CM_P2P_CONNECT,       CM_P2P_REQ_SENT, CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_ROUTED,       CM_P2P_CONNECT,       CM_P2P_REQ_SENT, CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_WITHDRAWN,    CM_P2P_CONNECT,       CM_P2P_REQ_SENT, CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_P2P_REQ_SENT, CM_ON_REPLY,          CM_ESTABLISHING, CM_SEND_READY, CAUSE_OK },
+	{ CM_P2P_REQ_SENT, CM_ON_WRONG_REPLY,    CM_ROUTED,       REJECT | CM_FINISH, CAUSE_REFUSED },
+	{ CM_P2P_REQ_SENT, CM_ON_REJECTED,       CM_P2P_PAUSED,   CM_PAUSE, CAUSE_OK },
+	{ CM_P2P_REQ_SENT, CM_ON_ABANDONED,      CM_P2P_PAUSED,   CM_PAUSE, CAUSE_OK },
+	{ CM_P2P_REQ_SENT, CM_ON_DISCONNECTED,   CM_P2P_PAUSED,   CM_PAUSE, CAUSE_OK },
+	{ CM_P2P_PAUSED,   CM_ON_RETRY,          CM_P2P_REQ_SENT, CM_SEND_REQUEST, CAUSE_OK },
+	{ CM_BOUND,        CM_P2P_ACCEPT,        CM_P2P_WAITING,  0, CAUSE_OK },
+	{ CM_ROUTED,       CM_P2P_ACCEPT,        CM_P2P_WAITING,  0, CAUSE_OK },
+	{ CM_WITHDRAWN,    CM_P2P_ACCEPT,        CM_P2P_WAITING,  0, CAUSE_OK },
+	{ CM_P2P_WAITING,  CM_ON_REQUEST,        CM_P2P_REP_SENT, CM_SEND_REPLY, CAUSE_OK },
+
 	/* These rows are for datagram lookups, which leave no connection behind (WV-27, WV-28). */
 	{ CM_BOUND,        CM_LOOKUP,            CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
 	{ CM_ROUTED,       CM_LOOKUP,            CM_LOOKING_UP,   CM_SEND_REQUEST, CAUSE_OK },
@@ -150,6 +168,8 @@ static enum wv_cause invalid_call_cause(enum cm_state state, enum cm_input call)
 		return CAUSE_CONNECTION_ACTIVE;
 	case CM_RENEW:
 	case CM_CONNECT:
+	case CM_P2P_CONNECT:
+	case CM_P2P_ACCEPT:
 		if (state == CM_IDLE)
 			return CAUSE_NOT_BOUND;
 		return is_in_use(state) ? CAUSE_CONNECTION_ACTIVE : CAUSE_INVALID_STATE;
@@ -226,6 +246,31 @@ static struct cm_step look_up_step(const struct cm_policy *policy, enum cm_state
 							 : invalid_call_cause(state, input) };
 }
 
+/*
+ * A peer-to-peer connect ends as a Connect does, until it has replied. It then ends as an Accept
+ * does, which spends the QP, and so must not report what a program would retry (CM-75).
+ */
+static struct cm_step p2p_step(const struct cm_policy *policy, enum cm_state state,
+			       enum cm_input input, enum wv_cause error)
+{
+	const bool ends = input == CM_CANCEL || input == CM_RELEASE || input == CM_ON_TIMEOUT ||
+			  input == CM_ON_ERROR || input == CM_ON_REMOVED;
+
+	if (state == CM_P2P_REP_SENT && (ends || input >= CM_FIRST_EVENT)) {
+		struct cm_step step = look_up_step(policy, CM_REP_SENT, input, error);
+
+		if (step.next == CM_REP_SENT)
+			step.next = state;
+		if (step.next == CM_FAILED && input != CM_RELEASE)
+			step.outcome = CAUSE_ABORTED;
+		return step;
+	}
+	/* A transport may report as an error that nothing listens. */
+	if (state == CM_P2P_REQ_SENT && input == CM_ON_ERROR && error == CAUSE_REFUSED)
+		return look_up_step(policy, state, CM_ON_REJECTED, error);
+	return look_up_step(policy, ends ? CM_REQ_SENT : state, input, error);
+}
+
 struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
 		       enum wv_cause error)
 {
@@ -240,7 +285,8 @@ struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum
 	    state != CM_REMOVED)
 		return (struct cm_step){ .next = CM_IDLE, .actions = CM_FREE_PORTS };
 
-	struct cm_step step = look_up_step(policy, state, input, error);
+	struct cm_step step = cm_is_p2p(state) ? p2p_step(policy, state, input, error)
+					       : look_up_step(policy, state, input, error);
 	if (input == CM_RELEASE || input == CM_ON_REMOVED)
 		step.actions |= CM_FREE_PORTS;
 	return step;
@@ -249,10 +295,10 @@ struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum
 const char *cm_state_name(enum cm_state state)
 {
 	static const char *const names[] = {
-		"Idle",	     "Bound",	"Listening", "Queued",	"Routed",
-		"Withdrawn", "ReqSent", "LookingUp", "RepRcvd", "Establishing",
-		"ReqRcvd",   "RepSent", "Connected", "Closing", "PeerClosed",
-		"Closed",    "Failed",	"Aborted",   "Removed",
+		"Idle",	      "Bound",	   "Listening",	 "Queued",	 "Routed",    "Withdrawn",
+		"ReqSent",    "LookingUp", "RepRcvd",	 "Establishing", "ReqRcvd",   "RepSent",
+		"P2pReqSent", "P2pPaused", "P2pWaiting", "P2pRepSent",	 "Connected", "Closing",
+		"PeerClosed", "Closed",	   "Failed",	 "Aborted",	 "Removed",
 	};
 
 	_Static_assert(ARRAY_SIZE(names) == CM_STATE_COUNT, "one name for each state");
@@ -262,20 +308,14 @@ const char *cm_state_name(enum cm_state state)
 const char *cm_input_name(enum cm_input input)
 {
 	static const char *const names[] = {
-		"Bind",		"Renew",
-		"Route",	"Listen",
-		"GetRequest",	"Enqueue",
-		"Connect",	"Complete",
-		"Accept",	"Reject",
-		"Lookup",	"Answer",
-		"Disconnect",	"NotifyDisconnect",
-		"Cancel",	"Release",
-		"request",	"dequeued",
-		"reply",	"ready",
-		"rejected",	"abandoned",
-		"disconnected", "timeout",
-		"error",	"removed",
-		"QP error",
+		"Bind",		"Renew",   "Route",	  "Listen",
+		"GetRequest",	"Enqueue", "Connect",	  "Complete",
+		"Accept",	"Reject",  "P2pConnect",  "P2pAccept",
+		"Lookup",	"Answer",  "Disconnect",  "NotifyDisconnect",
+		"Cancel",	"Release", "request",	  "dequeued",
+		"reply",	"ready",   "rejected",	  "abandoned",
+		"disconnected", "timeout", "error",	  "removed",
+		"QP error",	"retry",   "wrong reply",
 	};
 
 	_Static_assert(ARRAY_SIZE(names) == CM_INPUT_COUNT, "one name for each input");

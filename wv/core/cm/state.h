@@ -21,6 +21,11 @@ enum cm_state {
 	CM_ESTABLISHING, /* during the active side's accept (CM_COMPLETE) */
 	CM_REQ_RCVD,
 	CM_REP_SENT,
+	/* A peer-to-peer connect is in one of these four, and lastly perhaps in ESTABLISHING. */
+	CM_P2P_REQ_SENT,
+	CM_P2P_PAUSED,	/* its request was refused, and will be sent again */
+	CM_P2P_WAITING, /* it listens for the peer's request */
+	CM_P2P_REP_SENT,
 	CM_CONNECTED,
 	CM_CLOSING,
 	CM_PEER_CLOSED,
@@ -43,6 +48,8 @@ enum cm_input {
 	CM_COMPLETE, /* the active side's accept */
 	CM_ACCEPT,
 	CM_REJECT,
+	CM_P2P_CONNECT, /* a peer-to-peer connect, on the side that sends the request */
+	CM_P2P_ACCEPT,	/* the same call, on the side that listens */
 	CM_LOOKUP,
 	CM_ANSWER, /* answer a lookup */
 	CM_DISCONNECT,
@@ -61,7 +68,9 @@ enum cm_input {
 	CM_ON_TIMEOUT,
 	CM_ON_ERROR, /* a local failure, which brings its own cause */
 	CM_ON_REMOVED,
-	CM_ON_QP_ERROR, /* the QP has failed, and not through a flush */
+	CM_ON_QP_ERROR,	   /* the QP has failed, and not through a flush */
+	CM_ON_RETRY,	   /* the pause of a peer-to-peer connect is over */
+	CM_ON_WRONG_REPLY, /* an ordinary listener has accepted a peer-to-peer request */
 	CM_INPUT_COUNT
 };
 
@@ -94,6 +103,7 @@ enum cm_action {
 	CM_SEND_REPLY = 1 << 12,
 	CM_SEND_READY = 1 << 13,
 	CM_SEND_DISCONNECT = 1 << 14,
+	CM_PAUSE = 1 << 15, /* drop the connection, but keep the QP for the next request */
 };
 
 /* A step has at most one of these actions. */
@@ -122,6 +132,11 @@ struct cm_step {
 /* Returns the step for an input. `error` is the cause that CM_ON_ERROR or CM_ON_DEQUEUED brings. */
 struct cm_step cm_next(const struct cm_policy *policy, enum cm_state state, enum cm_input input,
 		       enum wv_cause error);
+
+static inline bool cm_is_p2p(enum cm_state state)
+{
+	return state >= CM_P2P_REQ_SENT && state <= CM_P2P_REP_SENT;
+}
 
 const char *cm_state_name(enum cm_state state);
 const char *cm_input_name(enum cm_input input);

@@ -107,6 +107,12 @@ bool wv_address_same_host(const union wv_address *a, const union wv_address *b)
 	return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
 }
 
+bool wv_address_equal(const union wv_address *a, const union wv_address *b)
+{
+	return wv_address_same_host(a, b) && wv_address_port(a) == wv_address_port(b) &&
+	       (!wv_address_needs_scope(a) || a->v6.sin6_scope_id == b->v6.sin6_scope_id);
+}
+
 struct wv_address_text wv_address_text(const union wv_address *address)
 {
 	const bool bracket = is_v6(address) && wv_address_port(address);

@@ -40,6 +40,9 @@ bool wv_address_needs_scope(const union wv_address *address);
 /* Compares the address bytes alone, not port or scope. */
 bool wv_address_same_host(const union wv_address *a, const union wv_address *b);
 
+/* Compares the address bytes, the port and the scope. */
+bool wv_address_equal(const union wv_address *a, const union wv_address *b);
+
 /* Formats an address, and leaves out the port if it is 0. */
 struct wv_address_text wv_address_text(const union wv_address *address);
 
