@@ -296,9 +296,12 @@ static hot_inline HRESULT end_fast_post(struct wv_qp *base, struct wv_queue *que
 	return 0;
 }
 
-static hot_inline uint64_t begin_fast_post(struct wv_queue *queue, struct wv_request *request,
-					   const struct wv_sge *sge, struct ibv_sge *ibv_sge)
+static hot_inline uint64_t begin_fast_post(struct wv_queue *queue, void *context,
+					   const struct wv_sge *sge, uint32_t opcode_flags,
+					   struct ibv_sge *ibv_sge)
 {
+	struct wv_request *request = wv_queue_add(queue, context, sge->size, opcode_flags, 1);
+
 	request->queue = queue;
 	*ibv_sge = (struct ibv_sge){ (uintptr_t)sge->start, sge->size, sge->key };
 	return (uintptr_t)request;
@@ -325,9 +328,7 @@ HRESULT verbs_post_send_fast(struct wv_qp *base, void *context, const struct wv_
 		return wv_post_general(base, context, sge, opcode_flags, address, key);
 	work.wr.rdma.remote_addr = address;
 	work.wr.rdma.rkey = key;
-	work.wr_id = begin_fast_post(&base->sends,
-				     wv_queue_add(&base->sends, context, size, opcode_flags, 1),
-				     sge, &ibv_sge);
+	work.wr_id = begin_fast_post(&base->sends, context, sge, opcode_flags, &ibv_sge);
 	work.next = NULL;
 	work.sg_list = &ibv_sge;
 	work.num_sge = 1;
@@ -359,10 +360,9 @@ HRESULT verbs_post_receive_fast(struct wv_qp *base, void *context, const struct 
 		     sge->size - 1 >= base->transfer_size))
 		return wv_post_general(base, context, sge, opcode_flags, address, key);
 
-	struct wv_request *request =
-		wv_queue_append(queue, context, sge->size, wv_opcode_flags(OPCODE_RECEIVE, 0), 1);
 	struct ibv_recv_wr work = {
-		.wr_id = begin_fast_post(queue, request, sge, &ibv_sge),
+		.wr_id = begin_fast_post(queue, context, sge, wv_opcode_flags(OPCODE_RECEIVE, 0),
+					 &ibv_sge),
 		.sg_list = &ibv_sge,
 		.num_sge = 1,
 	};

@@ -341,9 +341,10 @@ int verbs_qp_complete_run(struct wv_queue *queue, const struct ibv_wc *completio
 		    (request->flags & (REQUEST_SILENT | REQUEST_NOT_BOUND)))
 			break;
 
-		const uint32_t bytes = completions->byte_len & receive_mask;
-		*next++ = wv_result_of(request, qp->base.context, 0, bytes);
-		queue->result_bytes += bytes;
+		const struct wv_result result = wv_result_of(request, qp->base.context, 0,
+							     completions->byte_len & receive_mask);
+		*next++ = result;
+		wv_queue_count_bytes(queue, result.opcode, result.posted_size, result.bytes);
 	}
 	wv_queue_end_run(queue, poll_ctx, next, position);
 	return (int)(position - first);

@@ -148,7 +148,7 @@ HRESULT wv_post_receive_fast(struct wv_qp *qp, void *context, const struct wv_sg
 		     !wv_queue_has_room(queue) || sge->size > qp->transfer_size))
 		return wv_post_general(qp, context, sge, wv_opcode_flags(OPCODE_RECEIVE, 0), 0, 0);
 	wv_sges_copy(wv_queue_sges(queue, queue->posted), sge, 1);
-	wv_queue_append(queue, context, sge->size, wv_opcode_flags(OPCODE_RECEIVE, 0), 1);
+	wv_queue_add(queue, context, sge->size, wv_opcode_flags(OPCODE_RECEIVE, 0), 1);
 	spin_unlock(&qp->lock);
 	return 0;
 }

@@ -57,10 +57,9 @@ static hot_inline bool wv_queue_is_clear(const struct wv_queue *queue, wv_issue_
 	return queue->issue == issue && queue->issued == queue->posted && wv_queue_has_room(queue);
 }
 
-/* This is enough for a receive, whose bytes are counted with its result. */
-static hot_inline struct wv_request *wv_queue_append(struct wv_queue *queue, void *context,
-						     uint32_t size, uint32_t opcode_flags,
-						     uint32_t sge_count)
+static hot_inline struct wv_request *wv_queue_add(struct wv_queue *queue, void *context,
+						  uint32_t size, uint32_t opcode_flags,
+						  uint32_t sge_count)
 {
 	struct wv_request *request = wv_queue_request(queue, (uint32_t)queue->total_posted++);
 
@@ -70,14 +69,6 @@ static hot_inline struct wv_request *wv_queue_append(struct wv_queue *queue, voi
 	request->flags = (uint8_t)opcode_flags;
 	request->sge_count = (uint8_t)sge_count;
 	return request;
-}
-
-static hot_inline struct wv_request *wv_queue_add(struct wv_queue *queue, void *context,
-						  uint32_t size, uint32_t opcode_flags,
-						  uint32_t sge_count)
-{
-	queue->posted_bytes[opcode_flags >> 8] += size;
-	return wv_queue_append(queue, context, size, opcode_flags, sge_count);
 }
 
 #endif

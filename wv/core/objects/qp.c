@@ -281,20 +281,6 @@ void wv_qp_set_error_task(struct wv_qp *qp, struct wv_task *task)
 	wv_qp_unlock(qp);
 }
 
-static void count_failure(struct wv_queue *queue, const struct wv_request *request,
-			  enum wv_cause cause)
-{
-	struct wv_qp *qp = queue->qp;
-
-	queue->uncounted++;
-	if (queue == &qp->sends)
-		queue->posted_bytes[request->opcode] -= request->size;
-	if (cause == CAUSE_FLUSHED)
-		qp->failures.flushed++;
-	else
-		qp->failures.errors++;
-}
-
 static void end_oldest_with(struct wv_queue *queue, enum wv_cause cause, uint32_t bytes,
 			    const struct wv_result_ext *ext)
 {
@@ -307,7 +293,11 @@ static void end_oldest_with(struct wv_queue *queue, enum wv_cause cause, uint32_
 		.ext = ext ? *ext : (struct wv_result_ext){ 0 },
 	};
 
-	count_failure(queue, request, cause);
+	queue->uncounted++;
+	if (cause == CAUSE_FLUSHED)
+		queue->qp->failures.flushed++;
+	else
+		queue->qp->failures.errors++;
 	if (queue->qp->is_resetting || (cause == CAUSE_FLUSHED && wv_queue_postpone(queue, &entry)))
 		return;
 	/* A real failure is never postponed, and must not overtake its queue's results (DT-11). */

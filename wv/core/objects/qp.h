@@ -75,13 +75,9 @@ struct wv_queue {
 
 	STAILQ_HEAD(, wv_withheld) postponed; /* see wv_qp_postpone_cancelled */
 
-	/*
-	 * traffic.c reads these counts. A send queue's bytes are counted as they are posted, since
-	 * the length is in a register then, and are taken off again if the request fails. A
-	 * receive's length is known only with its result.
-	 */
-	uint64_t result_bytes;
-	uint64_t posted_bytes[OPCODE_COUNT];
+	/* traffic.c reads these counts. */
+	uint64_t result_bytes; /* what the successes transferred, which only receives need */
+	uint64_t request_bytes[OPCODE_COUNT]; /* the lengths with which they were posted */
 	uint64_t uncounted; /* requests that failed, or came before the last reset */
 };
 
@@ -337,6 +333,14 @@ static hot_inline struct wv_result wv_result_of(const struct wv_request *request
 				   .posted_size = request->size };
 }
 
+/* Counts a request that has succeeded. Two additions cost less than telling the queues apart. */
+static hot_inline void wv_queue_count_bytes(struct wv_queue *queue, uint32_t opcode,
+					    uint32_t posted_size, uint32_t bytes)
+{
+	queue->request_bytes[opcode] += posted_size;
+	queue->result_bytes += bytes;
+}
+
 /*
  * Ends a run of results that a transport has written straight into the poll context, up to `next`.
  * The requests before `position` are then complete, and their slots are free.
@@ -387,7 +391,7 @@ static hot_inline void wv_queue_complete_with(struct wv_queue *queue, enum wv_ca
 
 	const struct wv_request *request = wv_queue_retire_oldest(queue);
 
-	queue->result_bytes += bytes;
+	wv_queue_count_bytes(queue, request->opcode, request->size, bytes);
 	if (request->flags & REQUEST_SILENT)
 		return;
 	if (ext || unlikely(!wv_queue_poll_has_room(queue))) {

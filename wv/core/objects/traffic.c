@@ -16,16 +16,9 @@ static uint64_t count_successes(const struct wv_queue *queue)
 struct netdirect_traffic wv_qp_traffic(struct wv_qp *qp)
 {
 	const struct wv_queue *sends = &qp->sends;
-	uint64_t bytes[OPCODE_COUNT];
+	const uint64_t *bytes = sends->request_bytes;
 
 	wv_qp_lock(qp, NULL);
-	memcpy(bytes, sends->posted_bytes, sizeof(bytes));
-	for (uint32_t position = sends->completed; position != sends->posted; position++) {
-		const struct wv_request *request = wv_queue_request(sends, position);
-
-		bytes[request->opcode] -= request->size;
-	}
-
 	const struct netdirect_traffic traffic = {
 		.requests = count_successes(sends),
 		.receives = count_successes(&qp->receives),
@@ -54,7 +47,7 @@ static void clear_queue(struct wv_queue *queue)
 {
 	queue->uncounted = queue->total_posted;
 	queue->result_bytes = 0;
-	memset(queue->posted_bytes, 0, sizeof(queue->posted_bytes));
+	memset(queue->request_bytes, 0, sizeof(queue->request_bytes));
 }
 
 void wv_qp_clear_traffic(struct wv_qp *qp)
