@@ -30,15 +30,33 @@ static void listen_on_low(void)
 	} while (ntohs(low.v4.sin_port) >= UINT16_MAX - CROWD);
 }
 
-/* Both nodes have a receive posted. */
-static void open_peers(const struct api *chosen)
+/* Gives the node a new connector and QP, with a receive posted. */
+static void renew(struct node *node)
+{
+	pair_renew(node);
+	OK(pair_post(node, RECEIVE));
+}
+
+static void open_peer(struct node *node, const struct api *chosen)
 {
 	const union address near = suite_address(AF_INET, false);
 	const union address far = suite_address(AF_INET, true);
+	const bool near_is_lower = ntohl(near.v4.sin_addr.s_addr) < ntohl(far.v4.sin_addr.s_addr);
 
-	ck_assert_msg(ntohl(near.v4.sin_addr.s_addr) <= ntohl(far.v4.sin_addr.s_addr),
-		      "ND_TEST_ADDRESS must name the lower address first");
-	pair_open(chosen);
+	node->site = (struct site){ .api = chosen,
+				    .address = near_is_lower == (node == &client) ? near : far,
+				    .buffer = node->messages,
+				    .size = sizeof(node->messages) };
+	node->end.site = &node->site;
+	OK(site_open(&node->site));
+	pair_renew(node);
+}
+
+static void open_peers(const struct api *chosen)
+{
+	api = chosen;
+	open_peer(&client, api);
+	open_peer(&server, api);
 	listen_on_low();
 	RELEASE(any_listener);
 	high = high_address(0);
@@ -140,10 +158,8 @@ TEST(peers_that_call_at_once_get_one_connection, "CM-71", &unstarted_fixture, .r
 		pthread_join(thread, &status);
 		PENDS((HRESULT)(intptr_t)status);
 		expect_connected();
-		pair_renew(&server);
-		pair_renew(&client);
-		OK(pair_post(&client, RECEIVE));
-		OK(pair_post(&server, RECEIVE));
+		renew(&server);
+		renew(&client);
 	}
 	ck_assert_int_eq(log_count(" opened over "), 2L * rounds);
 }
@@ -153,13 +169,7 @@ TEST(peers_of_two_apis_connect, "CM-71", &started_fixture, .runs = API_COUNT)
 	open_peers(apis[run]);
 	end_close(&server.end);
 	site_close(&server.site);
-	server.site = (struct site){ .api = apis[(run + 1) % API_COUNT],
-				     .address = suite_address(AF_INET, true),
-				     .buffer = server.messages,
-				     .size = sizeof(server.messages) };
-	server.end.site = &server.site;
-	OK(site_open(&server.site));
-	pair_renew(&server);
+	open_peer(&server, apis[(run + 1) % API_COUNT]);
 	PENDS(call(&client));
 	COMPLETES(call(&server), &server.ov, ND_SUCCESS);
 	AWAIT(&client.ov, ND_SUCCESS);
@@ -194,6 +204,13 @@ TEST(peers_get_all_the_data_and_agree_on_read_limits, "CM-71", &started_fixture)
 	}
 }
 
+/* On an RNIC, a call that ends while one of its requests is on its way has spent the QP. */
+static void replace_spent_qp(struct node *node)
+{
+	if (node == &server && transport.attempt_spends_qp)
+		renew(node);
+}
+
 TEST(a_call_that_times_out_or_is_cancelled_can_be_made_again, "CM-74", &started_fixture,
      .runs = 2 * API_COUNT)
 {
@@ -202,16 +219,13 @@ TEST(a_call_that_times_out_or_is_cancelled_can_be_made_again, "CM-74", &started_
 	open_peers(apis[run % API_COUNT]);
 	hurry(true);
 	COMPLETES(call(node), &node->ov, api->connect_timed_out);
+	replace_spent_qp(node);
 	hurry(false);
 	PENDS(call(node));
 	STAYS_PENDING(&node->ov);
 	api_cancel(node->end.connector);
 	AWAIT(&node->ov, ND_CANCELED);
-	/* The cancel may have found a request on its way. */
-	if (node == &server && transport.attempt_spends_qp) {
-		pair_renew(node);
-		OK(pair_post(node, RECEIVE));
-	}
+	replace_spent_qp(node);
 	connect_both();
 }
 
@@ -360,11 +374,9 @@ TEST(a_cancel_after_the_reply_is_not_reported_as_one_to_retry, "CM-75", &unstart
 	/* The peer takes the rejection as any other, and goes on asking if its QP allows. */
 	if (transport.attempt_spends_qp) {
 		AWAIT(&server.ov, ND_CONNECTION_REFUSED);
-		pair_renew(&server);
-		OK(pair_post(&server, RECEIVE));
+		renew(&server);
 	}
-	pair_renew(&client);
-	OK(pair_post(&client, RECEIVE));
+	renew(&client);
 	PENDS(call(&client));
 	if (transport.attempt_spends_qp)
 		PENDS(call(&server));
@@ -428,10 +440,8 @@ TEST(the_call_needs_its_port_and_keeps_its_binding, "CM-76", &started_fixture, .
 	       : api == &api_v2 ? STATUS_ADDRESS_ALREADY_ASSOCIATED
 				: WV_NOT_SUPPORTED);
 	/* A v1 connector has started afresh, and may have sent a request. */
-	if (api == &api_v1) {
-		pair_renew(&client);
-		OK(pair_post(&client, RECEIVE));
-	}
+	if (api == &api_v1)
+		renew(&client);
 	connect_both();
 }
 
