@@ -1,4 +1,15 @@
-/* NetworkDirect statuses. ND_TIMEOUT and ND_PENDING are success codes: FAILED() misses them. */
+/**
+ * @defgroup statuses Statuses
+ *
+ * The values of the statuses of NetworkDirect and WinVerbs.
+ *
+ * The ND_ statuses come with `<ndspi.h>`, and the WV_ statuses with `<rdma/winverbs.h>`. Both have
+ * the STATUS_ values, for which neither API has a name of its own. Each method says what its
+ * statuses mean, and netdirect_status_name() and netdirect_status_meaning() put one into words.
+ *
+ * FAILED() is false for ND_PENDING, ND_TIMEOUT, WV_PENDING and WV_TIMEOUT, and true for
+ * WV_IO_PENDING. Compare a status with ND_SUCCESS or WV_SUCCESS.
+ */
 /* The guard is that of Microsoft's header, so that a program's own copy can stand in for this. */
 #ifndef _NDSTATUS_
 #define _NDSTATUS_

@@ -1,4 +1,11 @@
-/* The part of COM that the interfaces need, with one layout in C and in C++. */
+/**
+ * @defgroup com COM
+ *
+ * The part of COM that the three APIs need, with one layout in C and in C++.
+ *
+ * It comes with `<ndspi.h>` and with `<rdma/winverbs.h>`. There is no registry, and nothing to
+ * initialise. C passes an interface ID by address, as in `&IID_IND2Adapter`, and C++ by reference.
+ */
 #ifndef NETDIRECT_COM_H
 #define NETDIRECT_COM_H
 
@@ -78,17 +85,42 @@ typedef const GUID *REFGUID, *REFIID, *REFCLSID;
 #endif
 #define STDMETHOD(method) STDMETHOD_(HRESULT, method)
 
-/* The base of every object. */
 #define INTERFACE IUnknown
+/**
+ * The base of every object, which counts its references.
+ *
+ * A new object has one reference. An object keeps working until all that depend on it are gone, so
+ * any order of release is legal.
+ */
 DECLARE_INTERFACE(IUnknown)
 {
-	/* Gives the object, with one more reference, if it has the interface. */
+	/**
+	 * Gives the object as one of its interfaces, with one more reference.
+	 *
+	 * @param riid The ID of the object's own interface, or of one of its bases.
+	 * @param ppvObj Receives the object, which is the same pointer for each interface, or NULL
+	 *     after a failure.
+	 * @retval S_OK The pointer is stored.
+	 * @retval E_NOINTERFACE The object has no such interface.
+	 * @retval E_POINTER `ppvObj` is NULL.
+	 */
 	STDMETHOD(QueryInterface)(THIS_ REFIID riid, void **ppvObj) PURE;
 
-	/* Adds a reference and returns the new count. */
+	/**
+	 * Adds a reference.
+	 *
+	 * @return The new count of the program's references.
+	 */
 	STDMETHOD_(ULONG, AddRef)(THIS) PURE;
 
-	/* Drops a reference and returns the new count. The last one cancels pending requests. */
+	/**
+	 * Drops a reference.
+	 *
+	 * The last Release cancels the object's pending overlapped requests before it returns.
+	 *
+	 * @return The new count of the program's references, which is 0 after the last Release,
+	 *     whatever is pending.
+	 */
 	STDMETHOD_(ULONG, Release)(THIS) PURE;
 };
 #undef INTERFACE
@@ -101,16 +133,37 @@ DEFINE_GUID(IID_IUnknown,
 	STDMETHOD_(ULONG, AddRef)(THIS); \
 	STDMETHOD_(ULONG, Release)(THIS);)
 
-/* Makes the ND v1 provider. */
 #define INTERFACE IClassFactory
+/**
+ * Creates NetworkDirect providers, for programs that load a provider themselves.
+ *
+ * DllGetClassObject() creates it.
+ */
 DECLARE_INTERFACE_(IClassFactory, IUnknown)
 {
 	NETDIRECT_IUNKNOWN_METHODS
 
-	/* Makes an object. pUnkOuter must be NULL. */
+	/**
+	 * Creates a provider.
+	 *
+	 * @param pUnkOuter Must be NULL.
+	 * @param riid IID_IND2Provider for an IND2Provider; IID_INDProvider or IID_IUnknown for an
+	 *     INDProvider.
+	 * @param ppvObject Receives the provider.
+	 * @retval S_OK The provider is created.
+	 * @retval CLASS_E_NOAGGREGATION `pUnkOuter` is not NULL.
+	 * @retval E_NOINTERFACE The ID is none of those.
+	 * @retval E_POINTER `ppvObject` is NULL.
+	 */
 	STDMETHOD(CreateInstance)(THIS_ IUnknown *pUnkOuter, REFIID riid, void **ppvObject) PURE;
 
-	/* Keeps the library loaded, or lets it go. */
+	/**
+	 * Adds or drops a lock that keeps DllCanUnloadNow() from giving S_OK.
+	 *
+	 * @param fLock TRUE to add a lock, or FALSE to drop one.
+	 * @retval S_OK The count of locks has changed.
+	 * @retval E_UNEXPECTED There is no lock to drop.
+	 */
 	STDMETHOD(LockServer)(THIS_ BOOL fLock) PURE;
 };
 #undef INTERFACE
@@ -130,13 +183,29 @@ DEFINE_GUID(IID_IClassFactory,
 
 NETDIRECT_BEGIN_C
 
-/*
- * Gives a provider for IID_IND2Provider or IID_INDProvider, and for IID_IClassFactory a factory
- * whose CreateInstance takes either. The IID says which is meant, so rclsid is not read.
+/**
+ * Creates a NetworkDirect provider, or a class factory for providers.
+ *
+ * It needs no NdStartup().
+ *
+ * @param rclsid Ignored, since the interface ID says which object is meant.
+ * @param riid IID_IND2Provider or IID_IUnknown for an IND2Provider, IID_INDProvider for an
+ *     INDProvider, or IID_IClassFactory for an IClassFactory.
+ * @param ppv Receives the object, or NULL after a failure.
+ * @retval S_OK The object is created.
+ * @retval E_NOINTERFACE The ID is none of those.
+ * @retval E_POINTER `ppv` is NULL.
+ * @retval ND_INVALID_PARAMETER An environment variable has an invalid value. One line of the log
+ *     names it.
  */
 NETDIRECT_API HRESULT DllGetClassObject(REFCLSID rclsid, REFIID riid, void **ppv);
 
-/* S_OK if no object of the library is alive, otherwise S_FALSE. */
+/**
+ * Tells whether the library is no longer in use.
+ *
+ * @retval S_OK No object is alive, and IClassFactory::LockServer() holds no lock.
+ * @retval S_FALSE The library is in use.
+ */
 NETDIRECT_API HRESULT DllCanUnloadNow(void);
 
 NETDIRECT_END_C

@@ -4,16 +4,21 @@
 
 #include <netdirect/types.h>
 
-/* Big-endian values. */
+/** A 16-bit value in network order. */
 typedef UINT16 NET16;
+/** A 32-bit value in network order. */
 typedef UINT32 NET32;
+/** A 64-bit value in network order. */
 typedef UINT64 NET64;
 
-/* The interfaces that structures point to. */
+/* Structures point to these interfaces, which wv.h defines and describes. */
+/** @cond */
 typedef struct IWVCompletionQueue IWVCompletionQueue;
 typedef struct IWVProtectionDomain IWVProtectionDomain;
 typedef struct IWVSharedReceiveQueue IWVSharedReceiveQueue;
+/** @endcond */
 
+/** The global identifier (GID) of a port or a multicast group. */
 typedef union _WV_GID {
 	UINT8 Raw[16];
 } WV_GID;
@@ -34,18 +39,26 @@ typedef union _WV_GID {
 #define WV_DEVICE_SRQ_RESIZE 0x00002000
 #define WV_DEVICE_BATCH_NOTIFY_CQ 0x00004000
 
+/** The kind of a device. The software device calls itself iWARP. */
 typedef enum _WV_DEVICE_TYPE {
 	WvDeviceUnknown,
 	WvDeviceInfiniband,
 	WvDeviceIwarp
 } WV_DEVICE_TYPE;
 
+/** Whether atomics work, and whether they are atomic on the device or on the whole host. */
 typedef enum _WV_ATOMIC_CAPABILITIES {
 	WvAtomicNone,
 	WvAtomicDevice,
 	WvAtomicNode
 } WV_ATOMIC_CAPABILITIES;
 
+/**
+ * The limits of a device, from IWVDevice::Query().
+ *
+ * The fields mean what their namesakes do in ibv_query_device(3). CapabilityFlags has WV_DEVICE_
+ * flags.
+ */
 typedef struct _WV_DEVICE_ATTRIBUTES {
 	UINT64 FwVersion;
 	NET64 NodeGuid;
@@ -84,6 +97,7 @@ typedef struct _WV_DEVICE_ATTRIBUTES {
 	UINT8 PhysPortCount;
 } WV_DEVICE_ATTRIBUTES;
 
+/** The logical state of a port, which carries data only when it is active. */
 typedef enum _WV_PORT_STATE {
 	WvPortNop,
 	WvPortDown,
@@ -93,16 +107,22 @@ typedef enum _WV_PORT_STATE {
 	WvPortActiveDefer
 } WV_PORT_STATE;
 
+/** The transport of a port. Rdmaoe is RoCE. */
 typedef enum _WV_PORT_TRANSPORT {
 	WvPortTransportIb,
 	WvPortTransportIwarp,
 	WvPortTransportRdmaoe
 } WV_PORT_TRANSPORT;
 
+/**
+ * The state and limits of a port, from IWVDevice::QueryPort().
+ *
+ * The fields mean what their namesakes do in ibv_query_port(3), except that MTUs are in bytes.
+ */
 typedef struct _WV_PORT_ATTRIBUTES {
 	DWORD PortCabilityFlags;
 	WV_PORT_STATE State;
-	UINT32 MaxMtu; /* in bytes, like every MTU here */
+	UINT32 MaxMtu; /**< In bytes. */
 	UINT32 ActiveMtu;
 	UINT32 GidTableLength;
 	UINT32 MaxMessageSize;
@@ -119,33 +139,39 @@ typedef struct _WV_PORT_ATTRIBUTES {
 	UINT8 ActiveWidth;
 	UINT8 ActiveSpeed;
 	UINT8 PhysicalState;
-	UINT8 Transport; /* a WV_PORT_TRANSPORT */
+	UINT8 Transport; /**< A WV_PORT_TRANSPORT. */
 	UINT8 ExtActiveSpeed;
 	UINT8 LinkEncoding;
 } WV_PORT_ATTRIBUTES;
 
-/* The device and port that serve an IP address. */
+/** The device and the port that serve an IP address. */
 typedef struct _WV_DEVICE_ADDRESS {
-	NET64 DeviceGuid;
-	NET16 Pkey;
-	UINT8 PortNumber;
+	NET64 DeviceGuid; /**< For IWVProvider::OpenDevice(). */
+	NET16 Pkey;	  /**< An entry of the port's P_Key table. */
+	UINT8 PortNumber; /**< The port, counted from 1. */
 } WV_DEVICE_ADDRESS;
 
-/* What a device's Notify reports. */
+/** The device has had a fatal error. Every port reports it. */
 #define WV_EVENT_ERROR 0x00000001
+/** The port has gone up or down. */
 #define WV_EVENT_STATE 0x00000002
+/** The port's GID table has changed. */
 #define WV_EVENT_ADDRESS 0x00000004
+/** The port's LID has changed. */
 #define WV_EVENT_LINK_ADDRESS 0x00000008
+/** The port's P_Key table has changed. */
 #define WV_EVENT_PARTITION 0x00000010
+/** The subnet manager has changed, or asks its clients to register again. */
 #define WV_EVENT_MANAGEMENT 0x00000020
 
+/** What IWVCompletionQueue::Notify() waits for. */
 typedef enum _WV_CQ_NOTIFY_TYPE {
-	WvCqError,
-	WvCqNextCompletion,
-	WvCqSolicited
+	WvCqError,	    /**< An overflow or a fault of the queue itself. */
+	WvCqNextCompletion, /**< Any result. */
+	WvCqSolicited	    /**< A failure, or a message sent with WV_SEND_SOLICITED. */
 } WV_CQ_NOTIFY_TYPE;
 
-/* Both kinds of receive have the WvReceive bit. */
+/** The kind of a request. Both kinds of receive have the WvReceive bit. */
 typedef enum _WV_OPCODE {
 	WvSend,
 	WvRdmaWrite,
@@ -157,69 +183,89 @@ typedef enum _WV_OPCODE {
 	WvReceiveRdmaWrite
 } WV_OPCODE;
 
+/** How a posted request ended. */
 typedef enum _WV_WC_STATUS {
-	WvWcSuccess,
-	WvWcLocalLengthError,
-	WvWcLocalOpError,
-	WvWcLocalProtectionError,
-	WvWcFlushed,
-	WvWcMwBindError,
-	WvWcRemoteAccessError,
-	WvWcRemoteOpError,
-	WvWcRnrRetryError,
-	WvWcTimeoutRetryError,
-	WvWcRemoteInvalidRequest,
-	WvWcBadResponse,
-	WvWcLocalAccessError,
-	WvWcError
+	WvWcSuccess,		  /**< The request is done. */
+	WvWcLocalLengthError,	  /**< The message was longer than this receive. */
+	WvWcLocalOpError,	  /**< Never given. */
+	WvWcLocalProtectionError, /**< A local key, range or right is bad. */
+	WvWcFlushed,		  /**< The queue pair has failed or was flushed. */
+	WvWcMwBindError,	  /**< The device refused a window. */
+	WvWcRemoteAccessError,	  /**< A remote key, range or right is bad. */
+	WvWcRemoteOpError,	  /**< The peer had another fault. */
+	WvWcRnrRetryError,	  /**< The peer had no receive. */
+	WvWcTimeoutRetryError,	  /**< The peer has failed, or is gone. */
+	WvWcRemoteInvalidRequest, /**< The peer's receive was too short. */
+	WvWcBadResponse,	  /**< Never given. */
+	WvWcLocalAccessError,	  /**< The peer invalidated a window that is not open. */
+	WvWcError		  /**< Anything else. */
 } WV_WC_STATUS;
 
-/* WV_COMPLETION.Flags */
+/** The result has immediate data. */
 #define WV_WC_IMMEDIATE 0x00000001
+/** The first 40 bytes of the datagram's buffer are a route header. */
 #define WV_WC_GRH_VALID 0x00000004
 
+/** The outcome of a posted request, from IWVCompletionQueue::Poll(). */
 typedef struct _WV_COMPLETION {
-	void *QpContext;
-	UINT64 WrId;
-	WV_OPCODE Opcode;
-	UINT32 Length; /* of a receive */
-	UINT64 VendorCode;
-	WV_WC_STATUS Status;
-	DWORD Flags;
-	NET32 ImmediateData; /* if Flags has WV_WC_IMMEDIATE */
-	NET32 SourceQpn;
+	void *QpContext;     /**< The context that the queue pair was created with. */
+	UINT64 WrId;	     /**< The ID that the request was posted with. */
+	WV_OPCODE Opcode;    /**< The kind of the request. */
+	UINT32 Length;	     /**< The size of the message, in a successful receive. */
+	UINT64 VendorCode;   /**< The device's own code for a failure. */
+	WV_WC_STATUS Status; /**< How the request ended. */
+	DWORD Flags;	     /**< WV_WC_IMMEDIATE and WV_WC_GRH_VALID. */
+	NET32 ImmediateData; /**< Valid with WV_WC_IMMEDIATE. */
+	NET32 SourceQpn;     /**< The queue pair that sent a datagram. */
 	UINT16 PkeyIndex;
-	NET16 SLid;
+	NET16 SLid; /**< The LID that sent a datagram. */
 	UINT8 SL;
 	UINT8 DLidPathBits;
 } WV_COMPLETION;
 
-/* Rights of a region, window or queue pair. Remote write includes local write. */
+/** A peer that has the Rkey may read the memory. */
 #define WV_ACCESS_REMOTE_READ 0x00000001
+/** A peer that has the Rkey may write the memory. It includes local write. */
 #define WV_ACCESS_REMOTE_WRITE 0x0000000A
+/** A peer that has the Rkey may use atomics on the memory. */
 #define WV_ACCESS_REMOTE_ATOMIC 0x00000004
+/** Receives, Reads and atomics may fill the memory. */
 #define WV_ACCESS_LOCAL_WRITE 0x00000008
+/** Windows may be bound to the memory. */
 #define WV_ACCESS_MW_BIND 0x00000010
+/** Has no effect. */
 #define WV_ACCESS_NON_CACHABLE 0x80000000
 
+/** The keys of a registered buffer, which work only in its protection domain. */
 typedef struct _WV_MEMORY_KEYS {
-	UINT32 Lkey;
-	NET32 Rkey;
+	UINT32 Lkey; /**< For this side's requests, in host order. */
+	NET32 Rkey;  /**< For the peer, in network order. */
 } WV_MEMORY_KEYS;
 
+/** One buffer of a WinVerbs request. */
 typedef struct _WV_SGE {
-	void *pAddress;
-	UINT32 Length;
-	UINT32 Lkey;
+	void *pAddress; /**< The start of the buffer. */
+	UINT32 Length;	/**< Its size in bytes. */
+	UINT32 Lkey;	/**< The key of the region that contains it. */
 } WV_SGE;
 
-/* Flags of posted requests. */
+/** The Send or Write carries immediate data. */
 #define WV_SEND_IMMEDIATE 0x00000001
+/** The request waits until all earlier Reads have finished. */
 #define WV_SEND_FENCE 0x00000002
+/** The request has a result even if it succeeds. */
 #define WV_SEND_SIGNALED 0x00000004
+/** The message completes the peer's wait for WvCqSolicited. */
 #define WV_SEND_SOLICITED 0x00000008
+/** The data of a Send or a Write is copied during the call, and needs no key. */
 #define WV_SEND_INLINE 0x00000010
 
+/**
+ * A datagram for IWVDatagramQueuePair::SendMessage().
+ *
+ * The fields are the arguments of IWVDatagramQueuePair::Send(), with a list of buffers, and the
+ * immediate data for WV_SEND_IMMEDIATE.
+ */
 typedef struct _WV_SEND_DATAGRAM {
 	UINT64 WrId;
 	ULONG_PTR AhKey;
@@ -231,6 +277,13 @@ typedef struct _WV_SEND_DATAGRAM {
 	NET32 DestinationQkey;
 } WV_SEND_DATAGRAM;
 
+/**
+ * One request of a chain for IWVQueuePair::PostSend().
+ *
+ * The fields are the arguments of the method that Opcode stands for, and pNext is the next request
+ * or NULL. Wr has one member for each kind: Rdma for a Read or a Write, CompareExchange, FetchAdd
+ * and Datagram.
+ */
 typedef struct _WV_SEND_REQUEST {
 	UINT64 WrId;
 	struct _WV_SEND_REQUEST *pNext;
@@ -264,8 +317,13 @@ typedef struct _WV_SEND_REQUEST {
 	} Wr;
 } WV_SEND_REQUEST;
 
+/**
+ * The global route of an address vector, which RoCE always needs.
+ *
+ * If a port lists the source GID for both RoCE v1 and v2, the route means v2.
+ */
 typedef struct _WV_NETWORK_ROUTE {
-	UINT8 Valid; /* whether the other fields are in use */
+	UINT8 Valid; /**< Whether the other fields are in use. */
 	UINT8 Reserved;
 	UINT8 HopLimit;
 	UINT8 TrafficClass;
@@ -274,6 +332,12 @@ typedef struct _WV_NETWORK_ROUTE {
 	WV_GID DGid;
 } WV_NETWORK_ROUTE;
 
+/**
+ * The path from a local port to a destination.
+ *
+ * The fields mean what their namesakes do in ibv_create_ah(3), and StaticRate has the encoding of
+ * libibverbs.
+ */
 typedef struct _WV_ADDRESS_VECTOR {
 	WV_NETWORK_ROUTE Route;
 	UINT16 Reserved;
@@ -284,6 +348,7 @@ typedef struct _WV_ADDRESS_VECTOR {
 	UINT8 PortNumber;
 } WV_ADDRESS_VECTOR;
 
+/** The service of a queue pair: reliable connected, unreliable connected or datagram. */
 typedef enum _WV_QP_TYPE {
 	WvQpTypeRc,
 	WvQpTypeUc,
@@ -291,6 +356,7 @@ typedef enum _WV_QP_TYPE {
 	WvQpTypeUd
 } WV_QP_TYPE;
 
+/** The state of a queue pair. Receives need Init or later, and sends need Rts. */
 typedef enum _WV_QP_STATE {
 	WvQpStateReset,
 	WvQpStateInit,
@@ -301,30 +367,33 @@ typedef enum _WV_QP_STATE {
 	WvQpStateError
 } WV_QP_STATE;
 
+/** The state of automatic path migration. */
 typedef enum _WV_APM_STATE {
 	WvApmMigrated = 1,
 	WvApmRearm,
 	WvApmArmed
 } WV_APM_STATE;
 
-/* QpFlags */
+/** Every request has a result, as with WV_SEND_SIGNALED. */
 #define WV_QP_SIGNAL_SENDS 0x00000001
+/** Has no effect. */
 #define WV_QP_MEMORY_MANAGEMENT 0x00000002
 
+/** The queues and capacities of a new WinVerbs queue pair. */
 typedef struct _WV_QP_CREATE {
-	IWVCompletionQueue *pSendCq;
-	IWVCompletionQueue *pReceiveCq;
-	IWVSharedReceiveQueue *pSharedReceiveQueue; /* or NULL */
-	void *Context;				    /* comes back as QpContext */
-	SIZE_T SendDepth;
-	SIZE_T SendSge;
-	SIZE_T ReceiveDepth;
-	SIZE_T ReceiveSge;
-	SIZE_T MaxInlineSend;
-	SIZE_T InitiatorDepth;
-	SIZE_T ResponderResources;
-	WV_QP_TYPE QpType;
-	DWORD QpFlags;
+	IWVCompletionQueue *pSendCq;		    /**< For all results but those of receives. */
+	IWVCompletionQueue *pReceiveCq;		    /**< For the results of receives. */
+	IWVSharedReceiveQueue *pSharedReceiveQueue; /**< NULL, or the source of its receives. */
+	void *Context;				    /**< Comes back as QpContext. */
+	SIZE_T SendDepth;	   /**< Outstanding requests other than receives. */
+	SIZE_T SendSge;		   /**< Buffers in such a request. */
+	SIZE_T ReceiveDepth;	   /**< Outstanding receives. */
+	SIZE_T ReceiveSge;	   /**< Buffers in a receive. */
+	SIZE_T MaxInlineSend;	   /**< Bytes in an inline request. */
+	SIZE_T InitiatorDepth;	   /**< This side's Reads in flight. */
+	SIZE_T ResponderResources; /**< The peer's Reads in flight. */
+	WV_QP_TYPE QpType;	   /**< The service. */
+	DWORD QpFlags;		   /**< 0 or WV_QP_SIGNAL_SENDS. */
 } WV_QP_CREATE;
 
 /* The attributes that a queue pair's Modify sets. */
@@ -349,6 +418,12 @@ typedef struct _WV_QP_CREATE {
 #define WV_QP_ATTR_ERROR_RETRY_COUNT 0x00040000
 #define WV_QP_ATTR_RNR_RETRY_COUNT 0x00080000
 
+/**
+ * The attributes of a queue pair, for IWVQueuePair::Query() and IWVQueuePair::Modify().
+ *
+ * The fields mean what their namesakes do in ibv_modify_qp(3), except that MTUs are in bytes.
+ * InitiatorDepth and ResponderResources are the outbound and inbound read limits.
+ */
 typedef struct _WV_QP_ATTRIBUTES {
 	IWVProtectionDomain *pPd;
 	IWVCompletionQueue *pSendCq;
@@ -385,48 +460,61 @@ typedef struct _WV_QP_ATTRIBUTES {
 	UINT8 RnrRetryCount;
 } WV_QP_ATTRIBUTES;
 
-/* The Q_Key of lookups and multicast groups, unless another is given. */
+/** The Q_Key of lookups and multicast groups, unless another is given. */
 #define WV_CM_UDP_QKEY 0x01234567
 
-/* For an endpoint's Modify: a 64-byte InfiniBand path record. */
+/** The option of IWVEndpoint::Modify() that sets an InfiniBand path record. */
 #define WV_EP_OPTION_ROUTE 0x00000001
 
+/**
+ * What one side offers in a connection request or a reply.
+ *
+ * Read limits above the device's, or in a reply above the request's, are lowered.
+ *
+ * RetryCount is taken from Connect, for both sides. Set it: with 0, one lost packet ends the
+ * connection. RnrRetryCount says how often the peer tries again, 10 ms apart, when its Send finds
+ * no receive here; 7 means for ever.
+ */
 typedef struct _WV_CONNECT_PARAM {
-	SIZE_T DataLength;
-	SIZE_T ResponderResources;
-	SIZE_T InitiatorDepth;
-	UINT8 RetryCount;
-	UINT8 RnrRetryCount; /* for the peer's sends; 7 is without end */
+	SIZE_T DataLength;	   /**< The bytes of Data in use. */
+	SIZE_T ResponderResources; /**< The peer's Reads in flight. */
+	SIZE_T InitiatorDepth;	   /**< This side's Reads in flight. */
+	UINT8 RetryCount;	   /**< Retries after a lost packet, up to 7. */
+	UINT8 RnrRetryCount;	   /**< The peer's retries when no receive is posted. */
 	UINT8 Reserved[2];
-	UINT8 Data[56];
+	UINT8 Data[56]; /**< The private data. */
 } WV_CONNECT_PARAM;
 
+/** Where to send datagrams: the answer to a lookup, or a multicast group. */
 typedef struct _WV_DATAGRAM_PARAM {
-	SIZE_T DataLength;
-	WV_ADDRESS_VECTOR AddressVector;
-	NET32 Qpn;
-	NET32 Qkey;
-	UINT8 Data[56];
+	SIZE_T DataLength;		 /**< The bytes of Data in use. */
+	WV_ADDRESS_VECTOR AddressVector; /**< The path, for an address handle. */
+	NET32 Qpn;			 /**< The number of the queue pair. */
+	NET32 Qkey;			 /**< Its Q_Key. */
+	UINT8 Data[56];			 /**< The private data. */
 } WV_DATAGRAM_PARAM;
 
+/** An IPv4 or IPv6 address, with its port. */
 typedef union _WV_SOCKADDR {
 	SOCKADDR Sa;
 	SOCKADDR_IN Sin;
 	SOCKADDR_IN6 Sin6;
 } WV_SOCKADDR;
 
+/** What IWVConnectEndpoint::Query() tells of an endpoint. */
 typedef struct _WV_CONNECT_ATTRIBUTES {
-	WV_SOCKADDR LocalAddress;
-	WV_SOCKADDR PeerAddress;
-	WV_DEVICE_ADDRESS Device;
-	WV_CONNECT_PARAM Param;
+	WV_SOCKADDR LocalAddress; /**< This side's address and port. */
+	WV_SOCKADDR PeerAddress;  /**< The peer's address and port. */
+	WV_DEVICE_ADDRESS Device; /**< The device that serves the local address. */
+	WV_CONNECT_PARAM Param; /**< The peer's last message, with the limits as they apply here. */
 } WV_CONNECT_ATTRIBUTES;
 
+/** What IWVDatagramEndpoint::Query() tells of a peer or a group. */
 typedef struct _WV_DATAGRAM_ATTRIBUTES {
-	WV_SOCKADDR LocalAddress;
-	WV_SOCKADDR PeerAddress;
-	WV_DEVICE_ADDRESS Device;
-	WV_DATAGRAM_PARAM Param;
+	WV_SOCKADDR LocalAddress; /**< This side's address and port. */
+	WV_SOCKADDR PeerAddress;  /**< The peer or group. It is also read on input. */
+	WV_DEVICE_ADDRESS Device; /**< The device that serves the local address. */
+	WV_DATAGRAM_PARAM Param;  /**< Where to send, and the peer's data. */
 } WV_DATAGRAM_ATTRIBUTES;
 
 #endif
