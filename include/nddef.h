@@ -16,9 +16,9 @@
 
 /** The last byte of a Write becomes visible last. Every adapter has this flag. */
 #define ND_ADAPTER_FLAG_IN_ORDER_DMA_SUPPORTED 0x00000001
-/** No adapter has this flag. */
+/** The adapter moderates the interrupts of a CQ. No adapter has this flag. */
 #define ND_ADAPTER_FLAG_CQ_INTERRUPT_MODERATION_SUPPORTED 0x00000004
-/** No adapter has this flag. */
+/** The adapter has several engines. No adapter has this flag. */
 #define ND_ADAPTER_FLAG_MULTI_ENGINE_SUPPORTED 0x00000008
 /** IND2CompletionQueue::Resize() works. */
 #define ND_ADAPTER_FLAG_CQ_RESIZE_SUPPORTED 0x00000100

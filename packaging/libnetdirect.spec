@@ -7,6 +7,8 @@ Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 
 BuildRequires:  cmake >= 3.21
+BuildRequires:  doxygen
+BuildRequires:  gawk
 BuildRequires:  gcc
 BuildRequires:  ninja-build
 BuildRequires:  pkgconfig(jansson)

@@ -23,7 +23,7 @@ typedef union _WV_GID {
 	UINT8 Raw[16];
 } WV_GID;
 
-/* WV_DEVICE_ATTRIBUTES.CapabilityFlags */
+/* These flags are for WV_DEVICE_ATTRIBUTES.CapabilityFlags. */
 #define WV_DEVICE_RESIZE_MAX_WR 0x00000001
 #define WV_DEVICE_BAD_PKEY_COUNTER 0x00000002
 #define WV_DEVICE_BAD_QKEY_COUNTER 0x00000004
