@@ -59,7 +59,7 @@ DESTDIR=%{buildroot} cmake --install build
 %{_libdir}/libnetdirect.so.1*
 
 %files devel
-%doc README.md CHANGELOG.md docs/* samples/tutorial/ndecho.c
+%doc README.md CHANGELOG.md docs/* samples/tutorial/*.c
 %{_includedir}/netdirect
 %{_includedir}/netdirect-win32
 %{_libdir}/cmake/netdirect

@@ -33,11 +33,9 @@ foreach(tool ${TOOLS})
 endforeach()
 set(TOOLS ${TOOLS} PARENT_SCOPE)
 
-# To be read and copied, so it is not installed.
-add_executable(ndecho tutorial/ndecho.c)
-target_compile_options(ndecho PRIVATE ${STRICT_WARNINGS})
-target_link_libraries(ndecho PRIVATE netdirect)
-
-add_executable(mesh tutorial/mesh.c)
-target_compile_options(mesh PRIVATE ${STRICT_WARNINGS})
-target_link_libraries(mesh PRIVATE netdirect)
+# The tutorial is to be read and copied, so it is not installed.
+foreach(program adapter client mesh ndecho read_write server)
+  add_executable(${program} tutorial/${program}.c)
+  target_compile_options(${program} PRIVATE ${STRICT_WARNINGS})
+  target_link_libraries(${program} PRIVATE netdirect)
+endforeach()

@@ -99,6 +99,11 @@ set_tests_properties(namespaces guest PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL 
 set_tests_properties(install PROPERTIES LABELS install)
 set_tests_properties(guest PROPERTIES LABELS guest ENVIRONMENT GUEST_TIMEOUT=2400 TIMEOUT 2700)
 
+add_test(NAME links COMMAND ${HERE}/source/links)
+add_test(NAME plot COMMAND ${HERE}/bench/summary-plot --check)
+add_test(NAME tutorial COMMAND ${HERE}/packaging/install/tutorial ${PROJECT_BINARY_DIR})
+set_tests_properties(tutorial PROPERTIES LABELS install)
+
 if(NOT NETDIRECT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME valgrind COMMAND valgrind --quiet --error-exitcode=1 $<TARGET_FILE:suite>)
   set_tests_properties(valgrind PROPERTIES
