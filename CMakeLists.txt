@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(libnetdirect VERSION 0.1.0 LANGUAGES C)
+project(libnetdirect VERSION 0.2.0 LANGUAGES C)
 
 include(CheckCCompilerFlag)
 include(CheckIPOSupported)

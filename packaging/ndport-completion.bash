@@ -17,7 +17,7 @@ _ndport() {
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 	if [[ $current != -* && $3 != --config ]]; then
-		compopt -o filenames 2>/dev/null
+		compopt -o filenames 2>/dev/null || true
 		mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$current")
 	fi
 }

@@ -45,23 +45,49 @@ DWORD io_queue_error(HRESULT status)
 	return error_from_status(status);
 }
 
-static const void *queue_key(int descriptor, bool is_output)
+enum queue {
+	INPUT,
+	OUTPUT,
+	AWAITING_CONNECTION, /* each AcceptEx that would give this socket its connection */
+	QUEUE_KINDS
+};
+
+static const void *queue_key(int descriptor, enum queue queue)
 {
-	return (const void *)((uintptr_t)descriptor << 1 | is_output);
+	return (const void *)((uintptr_t)descriptor * QUEUE_KINDS + queue);
 }
 
-static struct socket_request *oldest_request(int descriptor, bool is_output)
+static enum queue queue_of(const struct socket_request *request)
 {
-	struct key_queue_entry *entry = key_queue_first(&queues, queue_key(descriptor, is_output));
+	return request->is_output ? OUTPUT : INPUT;
+}
 
-	return entry ? container_of(entry, struct socket_request, entry) : NULL;
+static struct socket_request *request_of(struct key_queue_entry *entry, enum queue queue)
+{
+	return queue == AWAITING_CONNECTION
+		       ? container_of(entry, struct socket_request, by_accepted)
+		       : container_of(entry, struct socket_request, entry);
+}
+
+static struct socket_request *oldest_request(int descriptor, enum queue queue)
+{
+	struct key_queue_entry *entry = key_queue_first(&queues, queue_key(descriptor, queue));
+
+	return entry ? request_of(entry, queue) : NULL;
+}
+
+static void dequeue_request(struct socket_request *request)
+{
+	key_queue_remove(&queues, &request->entry);
+	if (request->is_accept)
+		key_queue_remove(&queues, &request->by_accepted);
 }
 
 /* Asks for one event, for the directions that have requests. Returns 0 or an errno. */
 static int watch_socket(int descriptor)
 {
-	struct epoll_event event = { .events = (oldest_request(descriptor, false) ? EPOLLIN : 0) |
-					       (oldest_request(descriptor, true) ? EPOLLOUT : 0),
+	struct epoll_event event = { .events = (oldest_request(descriptor, INPUT) ? EPOLLIN : 0) |
+					       (oldest_request(descriptor, OUTPUT) ? EPOLLOUT : 0),
 				     .data.fd = descriptor };
 
 	if (!event.events)
@@ -77,11 +103,14 @@ static int watch_socket(int descriptor)
 static int enqueue_request(struct socket_request *request)
 {
 	key_queue_append(&queues, &request->entry,
-			 queue_key(request->descriptor, request->is_output));
+			 queue_key(request->descriptor, queue_of(request)));
+	if (request->is_accept)
+		key_queue_append(&queues, &request->by_accepted,
+				 queue_key(request->accepted, AWAITING_CONNECTION));
 
 	const int error = watch_socket(request->descriptor);
 	if (error)
-		key_queue_remove(&queues, &request->entry);
+		dequeue_request(request);
 	return error ? error : EAGAIN;
 }
 
@@ -92,14 +121,14 @@ static void complete_request(struct socket_request *request, HRESULT status)
 	free(request);
 }
 
-static void serve_queue(int descriptor, bool is_output)
+static void serve_queue(int descriptor, enum queue queue)
 {
-	for (struct socket_request *request; (request = oldest_request(descriptor, is_output));) {
+	for (struct socket_request *request; (request = oldest_request(descriptor, queue));) {
 		int error = request->attempt(request);
 
 		if (error == EAGAIN && request->descriptor == descriptor)
 			return;
-		key_queue_remove(&queues, &request->entry);
+		dequeue_request(request);
 		if (error == EAGAIN)
 			error = enqueue_request(request);
 		if (error != EAGAIN)
@@ -118,8 +147,8 @@ static void *serve_sockets(void *argument)
 	while ((count = epoll_wait(own_epoll, events, EVENTS_AT_ONCE, -1)) >= 0 || errno == EINTR) {
 		mutex_lock(&mutex);
 		for (int i = 0; i < count; i++) {
-			serve_queue(events[i].data.fd, false);
-			serve_queue(events[i].data.fd, true);
+			serve_queue(events[i].data.fd, INPUT);
+			serve_queue(events[i].data.fd, OUTPUT);
 			watch_socket(events[i].data.fd);
 		}
 		mutex_unlock(&mutex);
@@ -143,7 +172,7 @@ static bool start_serving(void)
 /* Returns 0 or WSA_IO_PENDING if the request has started, and frees it unless it is pending. */
 static DWORD start_request(struct socket_request *request, DWORD *done)
 {
-	const bool has_turn = !oldest_request(request->descriptor, request->is_output);
+	const bool has_turn = !oldest_request(request->descriptor, queue_of(request));
 	int error = request->needs_empty_queue ? EALREADY : EAGAIN;
 
 	if (!start_serving())
@@ -194,18 +223,17 @@ bool io_queue_cancel(int descriptor, const OVERLAPPED *overlapped)
 	bool found = false;
 
 	mutex_lock(&mutex);
-	for (int is_output = 0; is_output < 2; is_output++) {
+	for (enum queue queue = INPUT; queue < QUEUE_KINDS; queue++) {
 		struct key_queue_entry *next =
-			key_queue_first(&queues, queue_key(descriptor, is_output));
+			key_queue_first(&queues, queue_key(descriptor, queue));
 
 		while (next) {
-			struct socket_request *request =
-				container_of(next, struct socket_request, entry);
+			struct socket_request *request = request_of(next, queue);
 
 			next = key_queue_next(next);
 			if (overlapped && request->overlapped->packet.overlapped != overlapped)
 				continue;
-			key_queue_remove(&queues, &request->entry);
+			dequeue_request(request);
 			complete_request(request, STATUS_CANCELLED);
 			found = true;
 		}

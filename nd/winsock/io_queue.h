@@ -24,12 +24,14 @@ struct socket_request {
 	int flags;
 
 	/* Only AcceptEx has these. The addresses follow the data in its buffer. */
+	bool is_accept;
 	int accepted;
 	DWORD local_size;
 	DWORD remote_size;
 
 	/* These belong to the queue. */
 	struct key_queue_entry entry;
+	struct key_queue_entry by_accepted;
 	struct ov_request *overlapped;
 
 	struct msghdr message;
@@ -43,7 +45,11 @@ struct socket_request {
  */
 DWORD io_queue_submit(struct socket_request *request, OVERLAPPED *overlapped, DWORD *done);
 
-/* Cancels the socket's request of that OVERLAPPED, or with NULL all. Returns whether it had any. */
+/*
+ * Cancels the socket's request of that OVERLAPPED, or with NULL all, and returns whether it had
+ * any. An AcceptEx counts as a request of both its sockets, or it would later replace whatever has
+ * the number of a socket that was closed.
+ */
 bool io_queue_cancel(int descriptor, const OVERLAPPED *overlapped);
 
 /* Returns the WSA code for the status with which a request has ended. */

@@ -234,6 +234,7 @@ BOOL AcceptEx(SOCKET listener, SOCKET accepted, void *buffer, DWORD data_size, D
 	if (!request)
 		return win32_result(WSAENOBUFS);
 	request->attempt = attempt_accept;
+	request->is_accept = true;
 	request->accepted = accepted;
 	request->local_size = local_size;
 	request->remote_size = remote_size;

@@ -284,6 +284,22 @@ TEST(a_receive_can_wait_for_all_of_its_bytes, "", NULL)
 	ck_assert_mem_eq(text, "abcd", 4);
 }
 
+TEST(closing_the_socket_of_an_accept_cancels_that, "", NULL)
+{
+	const SOCKET listener = bound_socket();
+	const SOCKET accepted = socket(AF_INET, SOCK_STREAM, 0);
+	HANDLE port = tie_to_new_port(listener);
+	OVERLAPPED request = { 0 };
+	char buffer[2 * ADDRESS_ROOM];
+
+	ck_assert_int_eq(listen(listener, 1), 0);
+	expect_error(!AcceptEx(listener, accepted, buffer, 0, ADDRESS_ROOM, ADDRESS_ROOM, NULL,
+			       &request),
+		     ERROR_IO_PENDING);
+	ck_assert_int_eq(closesocket(accepted), 0);
+	expect_packet(port, &request, ERROR_OPERATION_ABORTED);
+}
+
 TEST(a_number_that_close_has_freed_is_tied_to_no_port, "", NULL)
 {
 	const SOCKET first = bound_socket();
