@@ -9,7 +9,7 @@
 extern const struct api *api;
 
 /* Opens both nodes, and leaves the server listening. The library must have been started. */
-void pair_open(const struct api *api);
+void pair_open(const struct api *chosen);
 
 /* Replaces the node's connector, its QP and its CQ. */
 void pair_renew(struct node *node);
