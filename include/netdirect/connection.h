@@ -47,7 +47,7 @@ struct netdirect_connection {
 	struct netdirect_traffic traffic; /**< The counts of requests, bytes and errors. */
 	/** How often a path has come or gone. Only Multipath TCP tells of that. */
 	UINT64 path_changes;
-	/** The paths in use: 1, or more with Multipath TCP, or 0 once the connection is closed. */
+	/** The paths in use, now or as the connection closed. Only Multipath TCP has several. */
 	UINT64 paths;
 };
 

@@ -35,7 +35,9 @@ TEST(both_sides_describe_their_connection, "CM-69", &started_fixture, .runs = AP
 	ck_assert(is_address(&near.peer, &listener_address));
 	ck_assert(is_address(&far.local, &listener_address));
 	ck_assert(is_address(&far.peer, &(union address){ .v6 = near.local.v6 }));
-	ck_assert(near.inbound_reads && near.inbound_reads == far.outbound_reads);
+	ck_assert(near.inbound_reads && far.outbound_reads);
+	if (!transport.hides_request_limits)
+		ck_assert_uint_eq(near.inbound_reads, far.outbound_reads);
 	ck_assert(near.is_connected && near.paths == 1 && !near.path_changes);
 
 	for (int i = 0; i < 3; i++)
@@ -51,7 +53,7 @@ TEST(both_sides_describe_their_connection, "CM-69", &started_fixture, .runs = AP
 		;
 	COMPLETES(api->disconnect(&server.end, &server.ov), &server.ov, ND_SUCCESS);
 	AWAIT(&client.ov, ND_SUCCESS);
-	ck_assert_uint_eq(info_of(server.end.connector).paths, 0);
+	ck_assert_uint_eq(info_of(server.end.connector).paths, 1);
 	expect_traffic(server.end.connector,
 		       (struct netdirect_traffic){ .receives = 2,
 						   .bytes_received = UINT64_C(2) * PAIR_MESSAGE,

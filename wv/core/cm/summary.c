@@ -65,7 +65,6 @@ void wv_summary_close(struct wv_endpoint *endpoint)
 	if (!endpoint->summary_is_open)
 		return;
 	endpoint->summary_is_open = false;
-	summary->paths = 0;
 	update_traffic(endpoint);
 	log_info("connection %s <-> %s closed over %s; requests: %" PRIu64 ", receives: %" PRIu64
 		 "; bytes: %" PRIu64 " sent, %" PRIu64 " received, %" PRIu64 " written, %" PRIu64
