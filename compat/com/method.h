@@ -32,4 +32,19 @@ HRESULT com_leave(HRESULT status);
 #define COM_POST(iface, work) \
 	(likely(com_object_is_plain(iface)) ? (work) : COM_METHOD(iface, work))
 
+/*
+ * This defines a method as COM_POST would run it, for `work` that ends in a tail call. The traced
+ * path is a function of its own, since the usual path would otherwise save registers for it.
+ */
+#define COM_DEFINE_POST(method, work, parameters, arguments) \
+	static out_of_line HRESULT method##_traced parameters \
+	{ \
+		return com_leave(com_enter(iface, #method) ? work arguments : INHERITED_STATUS); \
+	} \
+	static HRESULT method parameters \
+	{ \
+		return likely(com_object_is_plain(iface)) ? work arguments \
+							  : method##_traced arguments; \
+	}
+
 #endif

@@ -68,16 +68,20 @@ static hot_inline HRESULT qp_send(IND2QueuePair *iface, void *context, const ND2
 	return post_request(iface, OPCODE_SEND, context, sges, count, flags, 0, 0);
 }
 
-static HRESULT qp_Send(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
-		       ULONG flags)
+COM_DEFINE_POST(qp_Send, qp_send,
+		(IND2QueuePair * iface, void *context, const ND2_SGE *sges, ULONG count,
+		 ULONG flags),
+		(iface, context, sges, count, flags))
+
+static hot_inline HRESULT qp_receive(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+				     ULONG count)
 {
-	return COM_POST(iface, qp_send(iface, context, sges, count, flags));
+	return post_request(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0);
 }
 
-static HRESULT qp_Receive(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count)
-{
-	return COM_POST(iface, post_request(iface, OPCODE_RECEIVE, context, sges, count, 0, 0, 0));
-}
+COM_DEFINE_POST(qp_Receive, qp_receive,
+		(IND2QueuePair * iface, void *context, const ND2_SGE *sges, ULONG count),
+		(iface, context, sges, count))
 
 static HRESULT qp_Bind(IND2QueuePair *iface, void *context, IUnknown *region, IUnknown *window,
 		       const void *buffer, SIZE_T size, ULONG flags)
@@ -106,12 +110,17 @@ static HRESULT qp_Invalidate(IND2QueuePair *iface, void *context, IUnknown *argu
 }
 
 /* Read ignores the flags that mean nothing to it, since programs leave them set (DT-10). */
-static HRESULT qp_Read(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
-		       UINT64 address, UINT32 token, ULONG flags)
+static hot_inline HRESULT qp_read(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
+				  ULONG count, UINT64 address, UINT32 token, ULONG flags)
 {
-	return COM_POST(iface, post_request(iface, OPCODE_READ, context, sges, count,
-					    flags & ND_ORDERING_FLAGS, address, token));
+	return post_request(iface, OPCODE_READ, context, sges, count, flags & ND_ORDERING_FLAGS,
+			    address, token);
 }
+
+COM_DEFINE_POST(qp_Read, qp_read,
+		(IND2QueuePair * iface, void *context, const ND2_SGE *sges, ULONG count,
+		 UINT64 address, UINT32 token, ULONG flags),
+		(iface, context, sges, count, address, token, flags))
 
 static hot_inline HRESULT qp_write(IND2QueuePair *iface, void *context, const ND2_SGE *sges,
 				   ULONG count, UINT64 address, UINT32 token, ULONG flags)
@@ -122,11 +131,10 @@ static hot_inline HRESULT qp_write(IND2QueuePair *iface, void *context, const ND
 			    flags & (ND_ORDERING_FLAGS | ND_OP_FLAG_INLINE), address, token);
 }
 
-static HRESULT qp_Write(IND2QueuePair *iface, void *context, const ND2_SGE *sges, ULONG count,
-			UINT64 address, UINT32 token, ULONG flags)
-{
-	return COM_POST(iface, qp_write(iface, context, sges, count, address, token, flags));
-}
+COM_DEFINE_POST(qp_Write, qp_write,
+		(IND2QueuePair * iface, void *context, const ND2_SGE *sges, ULONG count,
+		 UINT64 address, UINT32 token, ULONG flags),
+		(iface, context, sges, count, address, token, flags))
 
 static const IND2QueuePairVtbl qp_vtbl = {
 	COM_IUNKNOWN_SLOTS(qp), .Flush = qp_Flush,	     .Send = qp_Send, .Receive = qp_Receive,
