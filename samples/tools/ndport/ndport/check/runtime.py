@@ -40,12 +40,8 @@ def _changed_locals(loop: Node) -> set[str] | None:
         if node.kind == "VarDecl":
             changed.add(node.name)
         is_operator = node.kind in ("BinaryOperator", "UnaryOperator")
-        if (
-            is_operator
-            and not node.operator
-            and node.value is None
-            and node.bare.type.canonical.kind != "Pointer"
-        ):
+        # An operator within a macro may be an assignment.
+        if is_operator and not node.operator and node.value is None:
             return None
         if node.kind == "CompoundAssignOperator" or (
             is_operator and node.operator in ("=", "++", "--")
