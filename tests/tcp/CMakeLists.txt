@@ -22,4 +22,4 @@ set_tests_properties(tcp-suite tcp-namespaces tcp-tools PROPERTIES
                      ENVIRONMENT "ND_TRANSPORT=tcp;ND_TEST_ADDRESS=")
 add_test(NAME tcp-capture COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capture $<TARGET_FILE:suite>)
 set_tests_properties(tcp-namespaces tcp-capture PROPERTIES SKIP_RETURN_CODE 77)
-target_sources(test_support PRIVATE ../support/network.c)
+target_sources(test_support PRIVATE ../support/network.c ../support/traffic.c)
