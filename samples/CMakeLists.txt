@@ -21,7 +21,8 @@ file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set(TOOLS ndadapterinfo ndcat ndcheck ndmrlat ndmrrate ndping ndpingpong ndrping ndrpingpong wvping)
 foreach(tool ${TOOLS})
   if(tool STREQUAL ndcheck)
-    add_executable(ndcheck tools/ndcheck/ndcheck.c tools/ndcheck/fabric.c tools/ndcheck/network.c
+    add_executable(ndcheck tools/ndcheck/ndcheck.c tools/ndcheck/fabric.c tools/ndcheck/multipath.c
+                           tools/ndcheck/network.c tools/ndcheck/path_manager.c
                            tools/ndcheck/self_test.c tools/ndcheck/settings.c)
     target_include_directories(ndcheck PRIVATE tools)
   else()

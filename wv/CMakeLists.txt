@@ -85,6 +85,7 @@ library_sources(
     soft/tcp/linger.c
     soft/tcp/link.c
     soft/tcp/mpa.c
+    soft/tcp/multipath.c
     soft/tcp/negotiate.c
     soft/tcp/output.c
     soft/tcp/rx.c

@@ -171,6 +171,15 @@ static bool read_crc(enum soft_crc *crc)
 	       report_invalid("ND_TCP_CRC", "use auto, on or off");
 }
 
+static bool read_multipath(bool *is_on)
+{
+	const struct env_value value = env_get("ND_MULTIPATH");
+
+	*is_on = env_is_on(value.text);
+	return *is_on || !*value.text || env_is_off(value.text) ||
+	       report_invalid("ND_MULTIPATH", "use on or off");
+}
+
 static bool read_direct(bool *is_on)
 {
 	const struct env_value value = env_get("ND_SHM_DIRECT");
@@ -250,7 +259,8 @@ static enum wv_cause read_settings(void)
 	    !read_traffic_class(&config) || !read_rnr_timeout(&config.rnr_timeout_ms) ||
 	    !read_time("ND_CONNECT_SPIN_US", IN_MICROSECONDS, 0, MAX_CONNECT_SPIN_US,
 		       &config.connect_spin_us) ||
-	    !read_crc(&soft.tcp_crc) || !read_direct(&soft.shm_direct) || !read_faults())
+	    !read_crc(&soft.tcp_crc) || !read_multipath(&soft.multipath) ||
+	    !read_direct(&soft.shm_direct) || !read_faults())
 		return CAUSE_INVALID_PARAMETER;
 
 	wv_control_lock();

@@ -80,6 +80,11 @@ fails start-up, and the log names the variable.
 	Whether tcp asks for CRC32C: on, off, or auto (the default), which asks
 	unless the peer is on this host.
 
+*ND_MULTIPATH*
+	on or off (the default). With on at both ends, a tcp connection uses
+	Multipath TCP, on the paths that *ip-mptcp*(8) has set, and survives the
+	loss of all but one. *ndcheck*(1) says what to set.
+
 *ND_LOG*
 	off, error (the default), warn, info or debug.
 

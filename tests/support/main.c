@@ -1,6 +1,7 @@
 /* Runs the registered tests. This process never calls the library: each test forks from it. */
 #include "test.h"
 
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,22 @@ static bool has_namespaces(void)
 		_exit(!unshare_network());
 	waitpid(child, &status, 0);
 	return !status;
+}
+
+/* CI must not lose these tests unnoticed, so there they run, and fail. */
+static bool lacks_multipath(const struct test *test)
+{
+	if (!(test->place & WITH_MULTIPATH) || getenv("CI"))
+		return false;
+
+	const int fd = socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP);
+	const bool lacks = setsockopt(fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){ 1 }, sizeof(int));
+
+	if (fd >= 0)
+		close(fd);
+	if (lacks)
+		printf("SKIPPED: this kernel lacks the Multipath TCP for %s\n", test->check.name);
+	return lacks;
 }
 
 /* Namespace tests run apart, so that a machine that forbids them skips nothing else. */
@@ -131,7 +148,7 @@ int main(int argc, char **argv)
 	int left_out = 0;
 	SRunner *runner = srunner_create(NULL);
 	for (const struct test *test = tests; test; test = test->next) {
-		if (!(test->place & place) ||
+		if (!(test->place & place) || lacks_multipath(test) ||
 		    ((test->place & NOT_EMULATED) && getenv("ND_TEST_EMULATED")))
 			continue;
 		if (transport.is_device && (test->place & ALL_NEEDS & ~test_device.features)) {

@@ -11,19 +11,26 @@ void move_to(enum host host)
 	ck_assert_int_eq(setns(hosts[host], CLONE_NEWNET), 0);
 }
 
-/* The router's end is v0 for the client, and v1 for the server. */
-static void attach_host(enum host host)
+void at_router(const char *command)
 {
-	const int end = host == SERVER_HOST;
+	move_to(ROUTER);
+	shell("%s", command);
+	move_to(CLIENT_HOST);
+}
+
+/* On the first path, the router's end is v0 for the client, and v1 for the server. */
+static void attach_host(enum host host, int path)
+{
+	const int end = 2 * path + (host == SERVER_HOST);
 
 	move_to(ROUTER);
-	shell("ip link add v%d type veth peer name eth0 netns /proc/%d/fd/%d && "
+	shell("ip link add v%d type veth peer name eth%d netns /proc/%d/fd/%d && "
 	      "ip address add 10.77.%d.254/24 dev v%d && ip link set v%d up",
-	      end, getpid(), hosts[host], end, end, end);
+	      end, path, getpid(), hosts[host], end, end, end);
 	move_to(host);
-	shell("ip link set lo up && ip address add 10.77.%d.1/24 dev eth0 && ip link set eth0 up && "
-	      "ip route add 10.77.%d.0/24 via 10.77.%d.254",
-	      end, !end, end);
+	shell("ip link set lo up && ip address add 10.77.%d.1/24 dev eth%d && "
+	      "ip link set eth%d up && ip route add 10.77.%d.0/24 via 10.77.%d.254",
+	      end, path, path, end ^ 1, end);
 }
 
 static void open_hosts(void)
@@ -34,14 +41,24 @@ static void open_hosts(void)
 	}
 	move_to(ROUTER);
 	shell("ip link set lo up && echo 1 >/proc/sys/net/ipv4/ip_forward");
-	attach_host(CLIENT_HOST);
-	attach_host(SERVER_HOST);
+	attach_host(CLIENT_HOST, 0);
+	attach_host(SERVER_HOST, 0);
 
 	library_start();
 	fixture_open_at(address_of("127.0.0.1"), address_of("10.77.1.1"));
 	fixture_reach(LISTENING);
 	move_to(CLIENT_HOST);
 	client.address = address_of("10.77.0.1");
+}
+
+void add_second_path(void)
+{
+	static const char limits[] = "ip mptcp limits set subflows 4 add_addr_accepted 4";
+
+	attach_host(SERVER_HOST, 1);
+	shell("%s && ip mptcp endpoint add 10.77.3.1 port 4000 signal", limits);
+	attach_host(CLIENT_HOST, 1);
+	shell("%s", limits);
 }
 
 void lose_packets_from(const struct node *node)

@@ -20,6 +20,12 @@ void network_close(void);
 
 extern const struct fixture network_fixture;
 
+/*
+ * On tcp: gives each host a second link to the router, v2 for the client and v3 for the server, and
+ * the Multipath TCP settings of docs/tcp.md.
+ */
+void add_second_path(void);
+
 void lose_packets_from(const struct node *node);
 void mend_network(void);
 
@@ -28,5 +34,8 @@ void delay_packets(uint32_t milliseconds);
 
 /* On tcp: moves the calling thread, and so the sockets and the commands that it starts. */
 void move_to(enum host host);
+
+/* On tcp: runs a shell command in the router's namespace. */
+void at_router(const char *command);
 
 #endif

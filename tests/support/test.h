@@ -46,6 +46,9 @@ enum test_place {
 	NEEDS_MULTICAST = 1 << 19,
 	ALL_NEEDS = 2 * NEEDS_MULTICAST - NEEDS_GUEST,
 
+	/* Added to a place: the test is left out if the kernel has no usable Multipath TCP. */
+	WITH_MULTIPATH = 1 << 30,
+
 	ON_SOFTWARE = ON_SHM | ON_TCP,
 	IN_NAMESPACE = IN_SHM_NAMESPACE | IN_TCP_NAMESPACE,
 	ON_VERBS = ON_ROCE | ON_RNIC,

@@ -8,7 +8,7 @@ target_sources(unit PRIVATE cork.c codec.c ${LINK}/cork.c)
 target_link_libraries(unit PRIVATE iwarp_codec)
 
 target_sources(suite PRIVATE
-    confirmations.c faults.c frames.c links.c mpa_peers.c peer.c rping.c streams.c)
+    confirmations.c faults.c frames.c links.c mpa_peers.c multipath.c peer.c rping.c streams.c)
 target_link_libraries(suite PRIVATE iwarp_codec)
 # Frames are written as their first fields in order, and the rest by name.
 set_source_files_properties(codec.c confirmations.c frames.c mpa_peers.c peer.c

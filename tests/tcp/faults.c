@@ -10,13 +10,6 @@
 
 static OVERLAPPED watchers[2];
 
-static void at_router(const char *command)
-{
-	move_to(ROUTER);
-	shell("%s", command);
-	move_to(CLIENT_HOST);
-}
-
 static void partition(void)
 {
 	lose_packets_from(&client);

@@ -8,6 +8,7 @@
 #include "wv/soft/connect.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/shm/socket.h"
+#include "wv/soft/tcp/multipath.h"
 #include "wv/soft/tcp/socket.h"
 #include "wv/soft/tcp/tcp.h"
 
@@ -15,6 +16,13 @@
 #include <stdlib.h>
 
 #define PAUSE_MS 50
+
+static void set_port_options(int socket, sa_family_t family)
+{
+	if (family == AF_INET6)
+		soft_set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+	soft_set_traffic_class(socket, family);
+}
 
 /*
  * Claims the address by binding a TCP socket, whichever links are in use. The kernel already knows
@@ -29,9 +37,7 @@ static int claim_tcp_port(struct soft_bound_port *port)
 	port->tcp.socket = fd;
 	if (fd < 0)
 		return errno;
-	if (address->any.sa_family == AF_INET6)
-		soft_set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
-	soft_set_traffic_class(fd, address->any.sa_family);
+	set_port_options(fd, address->any.sa_family);
 
 	/*
 	 * SO_REUSEADDR lets the bind get past connections in TIME_WAIT. Only listening, if for a
@@ -176,6 +182,29 @@ static enum wv_cause start_listener(struct soft_listener *listener)
 	return cause;
 }
 
+/*
+ * Passes the shared TCP port on to a Multipath TCP socket, if one is wanted and can be had. Such a
+ * socket cannot make the claim itself, since some kernels unbind it when it stops listening.
+ */
+static void offer_multipath(struct soft_bound_port *port)
+{
+	const union wv_address *address = &port->address;
+	const int fd = tcp_multipath_open(address);
+
+	if (fd < 0)
+		return;
+	set_port_options(fd, address->any.sa_family);
+	soft_set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+	if (bind(fd, &address->any, wv_address_size(address))) {
+		log_warn("using plain TCP, since Multipath TCP cannot be bound to %s: %s",
+			 wv_address_text(address).text, strerror(errno));
+		wv_fd_close(fd);
+		return;
+	}
+	wv_fd_close(port->tcp.socket);
+	port->tcp.socket = fd;
+}
+
 /* The shm listener starts first, so that a peer on this host never finds only tcp. */
 enum wv_cause soft_listen(struct wv_bound_port *base)
 {
@@ -189,6 +218,8 @@ enum wv_cause soft_listen(struct wv_bound_port *base)
 		return cause;
 	/* Accepted sockets inherit SO_REUSEADDR, so that a later listener can bind the TCP port. */
 	soft_port_share(base, true);
+	if (!port->tcp.is_open)
+		offer_multipath(port);
 	tcp_socket_defer_accept(port->tcp.socket);
 	return start_listener(&port->tcp);
 }

@@ -14,6 +14,11 @@ static inline const char *text_of(const json_t *object, const char *key)
 	return text ? text : "";
 }
 
+static inline int number_of(const json_t *object, const char *key)
+{
+	return (int)json_integer_value(json_object_get(object, key));
+}
+
 /* Takes over `what`. Only what is broken makes the tool fail. */
 void add_problem(bool is_broken, json_t *what, const char *fix);
 
@@ -29,6 +34,15 @@ void show_fabric_settings(const json_t *entry);
 /* settings.c. Starting the tool sets a variable, so they are read before that. */
 json_t *read_variables(void);
 void show_settings(json_t *variables, const json_t *ports);
+
+/* Returns whether a variable's value is blank, or a word for off. */
+bool means_off(const char *value);
+
+/* multipath.c */
+void show_multipath(const json_t *variables);
+
+/* path_manager.c. Adds the limits and the endpoints, and returns whether it could read them. */
+bool read_path_manager(json_t *settings);
 
 /* self_test.c */
 void test_adapters(const json_t *addresses);

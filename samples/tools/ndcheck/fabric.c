@@ -15,11 +15,6 @@ void add_fabric_settings(json_t *entry, const struct netdirect_port *port)
 						(int)(port->traffic_class >> 2)));
 }
 
-static int number_of(const json_t *entry, const char *key)
-{
-	return (int)json_integer_value(json_object_get(entry, key));
-}
-
 static void warn_of(const json_t *entry, const char *what, const char *fix)
 {
 	add_problem(false,

@@ -58,6 +58,7 @@ int main(int argc, char **argv)
 	json_t *ports = survey_ports();
 	json_t *addresses = show_addresses(ports);
 	show_ports(ports, addresses);
+	show_multipath(variables);
 	show_settings(variables, ports);
 	test_adapters(addresses);
 	show_problems();

@@ -41,6 +41,7 @@ static bool is_known(const char *name)
 		"ND_CONNECT_SPIN_US",
 		"ND_SHM_DIRECT",
 		"ND_TCP_CRC",
+		"ND_MULTIPATH",
 		"ND_LOG",
 		"ND_LOG_FILE",
 		"ND_FAULT",
@@ -53,20 +54,19 @@ static bool is_known(const char *name)
 	return false;
 }
 
-/* The library has accepted the value, so it has rules unless it is blank or a word for off. */
-static bool names_a_fault(const char *value)
+bool means_off(const char *value)
 {
 	static const char *const offs[] = { "off", "0",	      "false",	  "no",
 					    "n",   "disable", "disabled", "none" };
 	char word[16];
 
 	if (sscanf(value, "%15s", word) != 1)
-		return false;
+		return true;
 	for (size_t i = 0; i < sizeof(offs) / sizeof(*offs); i++) {
 		if (!strcasecmp(word, offs[i]))
-			return false;
+			return true;
 	}
-	return true;
+	return false;
 }
 
 static void show_variables(json_t *variables)
@@ -80,7 +80,7 @@ static void show_variables(json_t *variables)
 		if (!is_known(name))
 			add_problem(false, plain_text("the library has no variable %s", name),
 				    "compare its spelling with netdirect(7)");
-		else if (!strcmp(name, "ND_FAULT") && names_a_fault(json_string_value(value)))
+		else if (!strcmp(name, "ND_FAULT") && !means_off(json_string_value(value)))
 			add_problem(false, plain_text("ND_FAULT makes calls fail on purpose"),
 				    "unset it, unless you are testing your program");
 	}

@@ -255,6 +255,8 @@ static const struct {
 	{ "ND_CONNECT_SPIN_US", "50ns", false },
 	{ "ND_TCP_CRC", "Off ", true },
 	{ "ND_TCP_CRC", "2", false },
+	{ "ND_MULTIPATH", " Yes", true },
+	{ "ND_MULTIPATH", "auto", false },
 	{ "ND_SHM_DIRECT", " ON", true },
 	{ "ND_SHM_DIRECT", "Always ", true },
 	{ "ND_SHM_DIRECT", "o", false },

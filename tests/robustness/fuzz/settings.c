@@ -17,6 +17,7 @@ static const char *const cases[][2] = {
 	{ "ND_CONNECT_SPIN_US", "0" },
 	{ "ND_SHM_DIRECT", "off" },
 	{ "ND_TCP_CRC", "auto" },
+	{ "ND_MULTIPATH", "on" },
 	{ "ND_LOG", "warn" },
 	{ "ND_TRAFFIC_CLASS", "dscp=26" },
 	{ "ND_ACK_TIMEOUT_MS", "100" },

@@ -15,6 +15,7 @@ struct soft_settings {
 	bool uses_tcp;
 	bool prefers_shm;
 	bool shm_direct;
+	bool multipath;
 	enum soft_crc tcp_crc;
 };
 

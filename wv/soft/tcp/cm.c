@@ -412,6 +412,7 @@ static struct tcp_connection *create_connection(int socket, enum tcp_phase phase
 		.reject = reject_connection,
 		.disconnect = tcp_disconnect,
 		.close = close_connection,
+		.count_paths = tcp_count_paths,
 	};
 	struct tcp_connection *connection = calloc(1, sizeof(*connection));
 

@@ -7,6 +7,7 @@
 
 #include "wv/soft/common/listen.h"
 #include "wv/soft/tcp/link.h"
+#include "wv/soft/tcp/multipath.h"
 #include "wv/soft/tcp/negotiate.h"
 #include "wv/soft/tcp/socket.h"
 
@@ -41,6 +42,7 @@ struct tcp_connection {
 	uint32_t peer_timeout_ms;
 	struct wv_timer watchdog;
 	struct tcp_liveness liveness;
+	struct tcp_paths paths;
 	struct tcp_link link;
 };
 

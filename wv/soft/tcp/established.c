@@ -6,6 +6,7 @@
 
 #include "compat/util/log.h"
 #include "wv/soft/common/poll.h"
+#include "wv/soft/common/settings.h"
 #include "wv/soft/tcp/connection.h"
 #include "wv/soft/tcp/rx.h"
 
@@ -15,6 +16,9 @@
  * TCP's keepalive probes only an idle connection. While data is unacknowledged, the watchdog checks
  * LOOKS times within the peer timeout. It gives up early, after SILENT_LOOKS, since it may notice
  * the last sign of life one check late, and the silence another check late.
+ *
+ * A multipath socket reports no error when its paths time out or are reset, since it waits for new
+ * ones. So its watchdog also runs while it is idle, and hears the answers to the keepalive.
  */
 #define LOOKS 16U
 #define SILENT_LOOKS (LOOKS - 3)
@@ -32,27 +36,58 @@ static void watch_for_silence(struct tcp_connection *connection)
 }
 
 /* The caller holds the QP's lock. */
-static void abort_silent_connection(struct tcp_connection *connection)
+static void abort_connection(struct tcp_connection *connection, int error)
 {
 	tcp_socket_abort(connection->socket);
-	tcp_link_abandon_input(&connection->link, ETIMEDOUT);
+	tcp_link_abandon_input(&connection->link, error);
 	wv_task_post(&connection->link.control_task);
+}
+
+/* The paths that close with the peer's end of the stream are not lost ones. */
+static bool follows_paths(const struct tcp_connection *connection)
+{
+	return connection->paths.is_multipath && !soft_peer_has_closed(connection->socket);
+}
+
+static void look_at_paths(struct tcp_connection *connection)
+{
+	if (tcp_paths_update(&connection->paths, connection->socket))
+		log_info("paths in use to %s: %u",
+			 wv_address_text(&connection->soft.base.peer).text,
+			 connection->paths.in_use);
+}
+
+void tcp_count_paths(struct wv_connection *base, uint32_t *in_use, uint64_t *changes)
+{
+	struct tcp_connection *connection = to_tcp(base);
+
+	assert_control_held();
+	if (follows_paths(connection))
+		look_at_paths(connection);
+	*in_use = connection->paths.in_use;
+	*changes = connection->paths.changes;
 }
 
 static void on_watchdog(struct wv_timer *timer)
 {
 	struct tcp_connection *connection = container_of(timer, struct tcp_connection, watchdog);
 	struct tcp_link *link = &connection->link;
+	const bool has_paths = follows_paths(connection);
 
+	if (has_paths)
+		look_at_paths(connection);
 	wv_qp_lock(&connection->qp->base, NULL);
-	const bool is_waiting = tcp_socket_unacknowledged(connection->socket) &&
-				!tcp_socket_is_dead(connection->socket);
+	const bool expects_answer = has_paths || tcp_socket_unacknowledged(connection->socket);
+	const bool is_waiting = expects_answer && !tcp_socket_is_dead(connection->socket);
 	const uint64_t silence_ms =
 		tcp_socket_silence_ms(connection->socket, &connection->liveness);
 
 	if (is_waiting &&
 	    silence_ms >= (uint64_t)connection->peer_timeout_ms / LOOKS * SILENT_LOOKS)
-		abort_silent_connection(connection);
+		abort_connection(connection, ETIMEDOUT);
+	else if (has_paths && !is_waiting && !link->input.has_ended &&
+		 !soft_peer_has_closed(connection->socket))
+		abort_connection(connection, ECONNRESET);
 	else if (is_waiting || link->output.has_sent)
 		start_watchdog(connection);
 	else
@@ -142,6 +177,17 @@ static void on_link_timer(struct wv_timer *timer)
 	service_connection(connection);
 }
 
+static void start_paths(struct tcp_connection *connection)
+{
+	tcp_paths_init(&connection->paths, connection->socket);
+	if (connection->paths.is_multipath)
+		tcp_socket_keep_silent_paths(connection->socket);
+	else if (soft_settings.multipath)
+		log_warn("the connection with %s is plain TCP, with one path: Multipath TCP needs "
+			 "ND_MULTIPATH and the kernel's support at both ends",
+			 wv_address_text(&connection->soft.base.peer).text);
+}
+
 void tcp_start(struct wv_connection *base)
 {
 	struct tcp_connection *connection = to_tcp(base);
@@ -159,8 +205,11 @@ void tcp_start(struct wv_connection *base)
 	/* The handshake's last frame may not be acknowledged yet. */
 	link->output.has_sent = true;
 	watch_for_silence(connection);
-	log_info("connected to %s by MPA revision %u, with%s CRC", wv_address_text(link->peer).text,
-		 connection->params.revision, connection->params.has_crc ? "" : "out");
+	start_paths(connection);
+	log_info("connected to %s by MPA revision %u, with%s CRC%s",
+		 wv_address_text(link->peer).text, connection->params.revision,
+		 connection->params.has_crc ? "" : "out",
+		 connection->paths.is_multipath ? ", over Multipath TCP" : "");
 	if (!link->confirmation_limit)
 		log_warn("Sends and Writes to %s succeed once they have left, since %s",
 			 wv_address_text(link->peer).text,

@@ -9,6 +9,7 @@ struct wv_connection;
 
 void tcp_start(struct wv_connection *base);
 void tcp_disconnect(struct wv_connection *base);
+void tcp_count_paths(struct wv_connection *base, uint32_t *in_use, uint64_t *changes);
 
 /* Detaches the link from its QP, and stops its task and watchdog. The socket stays open. */
 void tcp_stop(struct tcp_connection *connection);

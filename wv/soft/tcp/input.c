@@ -220,7 +220,8 @@ enum tcp_placement tcp_input_place(struct tcp_input *input, const struct frame *
 {
 	const uint32_t header = frame_header_size(frame->opcode);
 	const uint32_t buffered = tcp_buffer_size(&input->buffer) - header;
-	const bool is_long = frame->size > buffered + LONG_FRAME / 2 && input->budget;
+	const bool is_long =
+		frame->size > buffered + LONG_FRAME / 2 && input->budget && !input->buffers_all;
 
 	if (is_long && kernel_has(input, frame->size - buffered + frame_trailer_size(frame->size)))
 		return read_directly(input, frame, parts, parts + count, buffered);

@@ -13,6 +13,11 @@
 struct tcp_input {
 	int socket;
 	bool has_crc;
+	/*
+	 * On a Multipath TCP socket FIONREAD counts the end of the stream as a byte, so a frame
+	 * that is cut short could pass for whole. Each payload then goes through the buffer.
+	 */
+	bool buffers_all;
 	bool has_ended; /* the socket has no more to give */
 	int error;	/* the errno that ended the input, or 0 if the peer closed */
 	struct tcp_buffer buffer;

@@ -3,6 +3,7 @@
 
 #include "compat/debug/trace.h"
 #include "wv/soft/common/qp.h"
+#include "wv/soft/tcp/multipath.h"
 #include "wv/soft/tcp/negotiate.h"
 #include "wv/soft/tcp/rx.h"
 #include "wv/soft/tcp/tx.h"
@@ -232,7 +233,9 @@ bool tcp_link_init(struct tcp_link *link, int socket, const struct tcp_params *p
 	};
 
 	link->base.ops = &ops;
-	link->input = (struct tcp_input){ .socket = socket, .has_crc = params->has_crc };
+	link->input = (struct tcp_input){ .socket = socket,
+					  .has_crc = params->has_crc,
+					  .buffers_all = tcp_multipath_was_offered(socket) };
 	link->output = (struct tcp_output){ .socket = socket, .has_crc = params->has_crc };
 	link->wants_wakeups = true;
 	/* Programs that agree on an IRD or ORD of 0 still get one Read. */

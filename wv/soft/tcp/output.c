@@ -3,9 +3,9 @@
 
 #include "compat/util/cancellation.h"
 #include "wv/soft/common/payload.h"
+#include "wv/soft/tcp/socket.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 /* The budget keeps one busy connection from monopolising a thread, or the locks that it holds. */
@@ -95,15 +95,6 @@ static bool open_buffer(struct tcp_output *output)
 	if (unlikely(!tcp_buffer_open(&output->buffer)))
 		break_output(output, ENOMEM);
 	return output->buffer.bytes;
-}
-
-static void measure_segments(struct tcp_output *output)
-{
-	int segment = 0;
-	socklen_t size = sizeof(segment);
-
-	getsockopt(output->socket, IPPROTO_TCP, TCP_MAXSEG, &segment, &size);
-	output->frame_limit = frame_limit((uint32_t)segment);
 }
 
 static struct frame frame_at(const struct tcp_output *output, const struct tcp_message *message,
@@ -270,7 +261,7 @@ add_frames(struct tcp_output *output, const struct tcp_message *message, uint32_
 	if (unlikely(!output->frame_limit) ||
 	    (size + FRAME_MAX_HEADER > output->frame_limit && !output->is_blocked &&
 	     output->long_messages++ % LONG_MESSAGES_PER_MEASURE == 0))
-		measure_segments(output);
+		output->frame_limit = frame_limit(tcp_socket_segment_size(output->socket));
 	do {
 		if (output->is_blocked)
 			return OUTPUT_BLOCKED;

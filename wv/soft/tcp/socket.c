@@ -3,17 +3,15 @@
 
 #include "compat/util/clock.h"
 #include "wv/soft/common/listen.h"
+#include "wv/soft/tcp/multipath.h"
+#include "wv/soft/tcp/states.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
 #include <linux/tcp.h>
 #include <sys/ioctl.h>
 
-/* These are the kernel's TCP states and keepalive limits, which its UAPI headers lack. */
-#define STATE_FIN_WAIT1 4
-#define STATE_CLOSED 7
-#define STATE_LAST_ACK 9
-#define STATE_CLOSING 11
+/* These are the kernel's keepalive limits, which its UAPI headers lack. */
 #define MAX_PROBE_PAUSE_S 32767U
 #define MAX_PROBES 127U
 
@@ -22,9 +20,11 @@
 /* Returns 0 or an errno. */
 static int connect_from(const union wv_address *local, const union wv_address *peer, int *out)
 {
-	const int fd = wv_fd_adopt(
-		socket(peer->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+	int fd = tcp_multipath_open(local);
 
+	if (fd < 0)
+		fd = wv_fd_adopt(
+			socket(peer->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 	if (fd < 0)
 		return errno;
 	/* Without SO_REUSEADDR, this socket's TIME_WAIT would keep a listener from the TCP port. */
@@ -108,6 +108,11 @@ void tcp_socket_start_keepalive(int socket)
 	soft_set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
 }
 
+void tcp_socket_keep_silent_paths(int socket)
+{
+	soft_set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, MAX_PROBES);
+}
+
 void tcp_socket_defer_accept(int socket)
 {
 	soft_set_option(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, 1);
@@ -142,13 +147,28 @@ bool tcp_socket_unacknowledged(int socket)
 	return count_unacknowledged(socket) > 0;
 }
 
+/* On a multipath connection, TCP_INFO would describe only the first path, which may be gone. */
 static struct tcp_info query_tcp_info(int socket)
 {
 	struct tcp_info info = { .tcpi_state = STATE_CLOSED };
 	socklen_t size = sizeof(info);
 
-	getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+	if (!tcp_multipath_query(socket, &info))
+		getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
 	return info;
+}
+
+/* Most kernels have no TCP_MAXSEG for a multipath connection, whose paths may also differ. */
+uint32_t tcp_socket_segment_size(int socket)
+{
+	struct tcp_info info;
+	int segment = 0;
+	socklen_t size = sizeof(segment);
+
+	if (tcp_multipath_query(socket, &info))
+		return info.tcpi_snd_mss;
+	getsockopt(socket, IPPROTO_TCP, TCP_MAXSEG, &segment, &size);
+	return (uint32_t)segment;
 }
 
 bool tcp_socket_is_dead(int socket)
@@ -156,7 +176,10 @@ bool tcp_socket_is_dead(int socket)
 	return query_tcp_info(socket).tcpi_state == STATE_CLOSED;
 }
 
-/* SIOCOUTQ counts a FIN as a byte. It is read again in case a shutdown came in between. */
+/*
+ * SIOCOUTQ counts a FIN as a byte. It is read again in case a shutdown came in between. The paths
+ * of a multipath connection stay established until its end is acknowledged, so that end is owed.
+ */
 bool tcp_socket_owes_data(int socket)
 {
 	if (!tcp_socket_unacknowledged(socket))
@@ -171,7 +194,7 @@ bool tcp_socket_owes_data(int socket)
 
 /*
  * TCP_INFO times only data and ACKs, but a peer that takes no data may send nothing but probes. So
- * the count of incoming segments is watched too.
+ * the count of incoming segments is watched too. That count falls when a path closes.
  */
 uint64_t tcp_socket_silence_ms(int socket, struct tcp_liveness *liveness)
 {
@@ -181,7 +204,7 @@ uint64_t tcp_socket_silence_ms(int socket, struct tcp_liveness *liveness)
 
 	if (!liveness->last_ns)
 		liveness->last_ns = MAX(now - MIN(now, timed_ms * NS_PER_MS), 1);
-	else if (info.tcpi_segs_in != liveness->segments)
+	else if ((int32_t)(info.tcpi_segs_in - liveness->segments) > 0)
 		liveness->last_ns = now;
 	liveness->segments = info.tcpi_segs_in;
 	return MIN(timed_ms, (now - liveness->last_ns) / NS_PER_MS);

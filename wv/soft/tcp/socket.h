@@ -16,6 +16,12 @@ void tcp_socket_prepare(int socket, uint32_t peer_timeout_ms);
 void tcp_socket_start_keepalive(int socket);
 
 /*
+ * Has the keepalive probe a silent path for as long as the kernel allows, since a path that it
+ * closes is not opened again. The caller must then watch for a silent peer itself.
+ */
+void tcp_socket_keep_silent_paths(int socket);
+
+/*
  * Makes a listening socket hold each connection back until its first bytes come, or for a second.
  */
 void tcp_socket_defer_accept(int socket);
@@ -26,6 +32,9 @@ void tcp_socket_abort(int socket);
 void tcp_socket_discard_input(int socket);
 bool tcp_socket_unacknowledged(int socket);
 bool tcp_socket_is_dead(int socket);
+
+/* Returns the MSS, or 0 if it is not known. */
+uint32_t tcp_socket_segment_size(int socket);
 
 /*
  * Returns whether a live socket has unacknowledged data. A FIN does not count, since the kernel
