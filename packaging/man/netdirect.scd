@@ -102,4 +102,5 @@ _/usr/share/doc/libnetdirect-dev_
 
 # SEE ALSO
 
-*ndcheck*(1), *ndpingpong*(1), *NdStartup*(3), *NdOpenAdapter*(3), *rdma_cm*(7)
+*ndcheck*(1), *ndpingpong*(1), *ndport*(1), *NdStartup*(3), *NdOpenAdapter*(3), *netdirect-nd2*(3),
+*netdirect-nd1*(3), *netdirect-winverbs*(3), *netdirect-native*(3), *rdma_cm*(7)
