@@ -73,8 +73,7 @@ int tcp_multipath_open(const union wv_address *local)
 	assert_control_held();
 	if (!soft_settings.multipath)
 		return -1;
-	/* Such an address ties all paths to its link, and an accepted socket would lose its scope.
-	 */
+	/* A link-local address ties all paths to its link, and accept would lose its scope. */
 	if (family == AF_INET6 && local->v6.sin6_scope_id) {
 		log_warn("using plain TCP, since %s is link-local", wv_address_text(local).text);
 		return -1;
@@ -127,7 +126,7 @@ static bool list_paths(int socket, int option, struct list_header *list, uint32_
 /* An older kernel has a shorter tcp_info, and packs the entries, so this spreads them out again. */
 static bool list_states(int socket, struct path_states *states)
 {
-	const size_t full_size = sizeof(*states->entries);
+	const uint32_t full_size = sizeof(*states->entries);
 
 	if (!list_paths(socket, OPTION_PATH_STATES, &states->header, full_size))
 		return false;
