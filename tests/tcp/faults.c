@@ -201,6 +201,8 @@ static void stop_then_receive(void)
 	connect_own();
 	raise(SIGSTOP);
 	expect_delivery(NULL, &own);
+	/* Unlike the _exit that would follow, this sends the confirmations that are still owed. */
+	exit(EXIT_SUCCESS);
 }
 
 TEST(a_peer_that_stops_reading_is_not_silent, "CM-26 DT-14", &network_fixture,

@@ -3,6 +3,8 @@
  * each part has a guard of its own.
  */
 #ifdef __cplusplus
+#pragma GCC system_header
+
 #include <netdirect/com.h>
 
 /* clang-format off */

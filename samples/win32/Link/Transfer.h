@@ -34,7 +34,8 @@ static inline void CompareChecksums(Control &control, const Checksum &checksum, 
 	const auto name = reinterpret_cast<decltype(&ChecksumName)>(
 		GetProcAddress(GetModuleHandle(_T("Checksum.dll")), "ChecksumName"));
 
-	CheckWin32(name != nullptr, L"GetProcAddress");
+	if (!name)
+		throw Failure{ L"GetProcAddress", HRESULT_FROM_WIN32(GetLastError()) };
 	control.Send(checksum.value);
 	Check(control.Receive().value == checksum.value ? S_OK
 							: HRESULT_FROM_WIN32(ERROR_INVALID_DATA),
