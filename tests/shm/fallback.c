@@ -9,8 +9,10 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -52,8 +54,8 @@ static const char *link_name;
 static int address_pipe[2];
 static int in_flight[2];
 
-/* For all threads, as a container's filter would. */
-static void refuse_call(int call, uint32_t index, uint32_t value)
+/* Returns what seccomp does, which with some flags is a descriptor. */
+static int filter_call(int call, uint32_t index, uint32_t value, uint32_t action, uint32_t flags)
 {
 	const bool is_any = index == UINT32_MAX;
 	struct sock_filter steps[] = {
@@ -62,13 +64,20 @@ static void refuse_call(int call, uint32_t index, uint32_t value)
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
 			 (uint32_t)offsetof(struct seccomp_data, args) + (is_any ? 0 : 8 * index)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, action),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
 	ck_assert_int_eq(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-	ck_assert_int_eq(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-				 &(struct sock_fprog){ COUNT_OF(steps), steps }),
+	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags,
+			    &(struct sock_fprog){ COUNT_OF(steps), steps });
+}
+
+/* For all threads, as a container's filter would. */
+static void refuse_call(int call, uint32_t index, uint32_t value)
+{
+	ck_assert_int_eq(filter_call(call, index, value, SECCOMP_RET_ERRNO | EPERM,
+				     SECCOMP_FILTER_FLAG_TSYNC),
 			 0);
 }
 
@@ -463,6 +472,52 @@ TEST(a_request_goes_over_tcp_only_if_no_program_has_seen_it, "CM-33", &v2_fixtur
 	}
 	munmap(segment, sizeof(*segment));
 	close(port);
+}
+
+static int late_listener;
+
+/* Holds up the system call that the filter reports, and meanwhile takes the listener's shm name. */
+static void *listen_during_call(void *filter)
+{
+	struct seccomp_notif call = { 0 };
+
+	ck_assert_int_eq(ioctl(*(int *)filter, SECCOMP_IOCTL_NOTIF_RECV, &call), 0);
+	late_listener = shm_peer_listen(&listener_address);
+
+	struct seccomp_notif_resp go_on = { call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
+	ck_assert_int_eq(ioctl(*(int *)filter, SECCOMP_IOCTL_NOTIF_SEND, &go_on), 0);
+	return NULL;
+}
+
+/* Connect sets that socket option after it has tried shm, and before it connects over TCP. */
+TEST(a_listener_that_opens_during_a_connect_is_reached_over_shm, "CM-6", &v2_fixture,
+     .place = ON_SHM | NOT_EMULATED)
+{
+	pthread_t thread;
+
+	library_set("ND_TRANSPORT", "tcp");
+	fixture_reach(LISTENING);
+	library_set("ND_TRANSPORT", "auto");
+
+	int filter = filter_call(SYS_setsockopt, 2, IP_BIND_ADDRESS_NO_PORT, SECCOMP_RET_USER_NOTIF,
+				 SECCOMP_FILTER_FLAG_NEW_LISTENER);
+	ck_assert_int_ge(filter, 0);
+	ck_assert_int_eq(pthread_create(&thread, NULL, listen_during_call, &filter), 0);
+	PENDS(node_connect(&client, &listener_address, NULL, 0));
+	ck_assert_int_eq(pthread_join(thread, NULL), 0);
+	close(filter);
+
+	ck_assert_int_eq(fcntl(late_listener, F_SETFL, O_NONBLOCK), 0);
+
+	const int fd = accept(late_listener, NULL, NULL);
+	ck_assert_msg(fd >= 0, "the request went over tcp");
+
+	struct shm_segment *segment = shm_peer_take_request(fd);
+	segment->status[SHM_PASSIVE].request_is_claimed = true;
+	close(fd);
+	AWAIT(&client.ov, ND_CONNECTION_REFUSED);
+	munmap(segment, sizeof(*segment));
+	close(late_listener);
 }
 
 TEST(a_request_that_has_gone_over_to_tcp_is_not_shown, "CM-33", &v2_fixture, .place = ON_SHM)

@@ -3,8 +3,10 @@
 
 #include "compat/util/log.h"
 #include "wv/core/common/route.h"
+#include "wv/core/loop/fd.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/shm/shm.h"
+#include "wv/soft/tcp/socket.h"
 #include "wv/soft/tcp/tcp.h"
 
 static enum wv_cause refuse_other_host(const union wv_address *peer)
@@ -22,14 +24,34 @@ static enum wv_cause refuse_other_host(const union wv_address *peer)
 /* When shm_connect fails it has sent no request, so no listener sees an attempt twice. */
 enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connection **out)
 {
+	bool found_no_listener = false;
+	union wv_address local;
+	int socket;
+
 	assert_control_held();
 	if (!soft_settings.uses_tcp)
 		return soft_is_this_host(&attempt->local, &attempt->peer)
-			       ? shm_connect(attempt, out)
+			       ? shm_connect(attempt, out, &found_no_listener)
 			       : refuse_other_host(&attempt->peer);
 
 	if (soft_settings.prefers_shm && !attempt->fallback &&
-	    soft_is_this_host(&attempt->local, &attempt->peer) && !shm_connect(attempt, out))
+	    soft_is_this_host(&attempt->local, &attempt->peer) &&
+	    !shm_connect(attempt, out, &found_no_listener))
 		return CAUSE_OK;
-	return tcp_connect(attempt, out);
+
+	const enum wv_cause cause = tcp_socket_connect(attempt, &local, &socket);
+	if (cause)
+		return cause;
+
+	/*
+	 * The listener may have opened since shm was tried. It opens shm first, so once its TCP
+	 * port has answered, a second try is sure to find it.
+	 */
+	if (found_no_listener && !tcp_socket_is_dead(socket) &&
+	    !shm_connect(attempt, out, &found_no_listener)) {
+		tcp_socket_abort(socket);
+		wv_fd_close(socket);
+		return CAUSE_OK;
+	}
+	return tcp_connect(attempt, socket, &local, out);
 }

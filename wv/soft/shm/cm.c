@@ -45,6 +45,7 @@ struct shm_connection {
 	bool is_closing;		  /* this side has asked to disconnect */
 	struct wv_conn_param request;
 	uint64_t patience_ends_ns; /* see IN_FLIGHT_PATIENCE_MS; 0 until it has had to wait */
+	bool found_no_listener;
 	bool has_logged_wait;
 	struct soft_qp *qp;
 	struct shm_link link;
@@ -324,7 +325,8 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 
 	if (error == ECONNREFUSED)
 		error = connect_to(socket, &wildcard);
-	if (error == ECONNREFUSED)
+	connection->found_no_listener = error == ECONNREFUSED;
+	if (connection->found_no_listener)
 		return CAUSE_REFUSED;
 	/* A busy listener is no refusal (CM-34). */
 	if (error == EAGAIN)
@@ -521,7 +523,8 @@ void shm_on_accept(struct soft_listener *listener, int socket)
 	soft_listener_limit_pending(listener, MAX_PENDING);
 }
 
-enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out,
+			  bool *found_no_listener)
 {
 	struct shm_connection *connection = create_connection(-1, CONNECTING);
 
@@ -534,6 +537,7 @@ enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->request = *attempt->param;
 
 	const enum wv_cause cause = connect_socket(connection);
+	*found_no_listener = connection->found_no_listener;
 	if (cause)
 		shm_close(&connection->soft.base);
 	else

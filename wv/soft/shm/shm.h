@@ -21,7 +21,11 @@ struct wv_connection;
 /* Takes over an accepted socket. */
 void shm_on_accept(struct soft_listener *listener, int socket);
 
-/* Connects to a listener on this host. If this fails, no request has been sent. */
-enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out);
+/*
+ * Connects to a listener on this host. If this fails, no request has been sent, and
+ * `found_no_listener` tells a listener's absence from the other causes of CAUSE_REFUSED.
+ */
+enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out,
+			  bool *found_no_listener);
 
 #endif

@@ -432,20 +432,15 @@ static struct tcp_connection *create_connection(int socket, enum tcp_phase phase
 	return connection;
 }
 
-enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out)
+enum wv_cause tcp_connect(const struct wv_attempt *attempt, int socket,
+			  const union wv_address *local, struct wv_connection **out)
 {
-	union wv_address local;
-	int socket;
-	const enum wv_cause cause = tcp_socket_connect(attempt, &local, &socket);
+	struct tcp_connection *connection = create_connection(socket, TCP_CONNECTING);
 
 	assert_control_held();
-	if (cause)
-		return cause;
-
-	struct tcp_connection *connection = create_connection(socket, TCP_CONNECTING);
 	if (!connection)
 		return CAUSE_NO_RESOURCES;
-	connection->soft.base.local = local;
+	connection->soft.base.local = *local;
 	connection->soft.base.peer = attempt->peer;
 	connection->qp = to_soft_qp(attempt->qp);
 	connection->request = *attempt->param;

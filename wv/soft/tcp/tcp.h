@@ -16,7 +16,9 @@
 /* A listener accepts no more sockets while this many requests wait for its program. */
 #define TCP_MAX_WAITING 256
 
-enum wv_cause tcp_connect(const struct wv_attempt *attempt, struct wv_connection **out);
+/* Takes over a socket from tcp_socket_connect, and sends the request once it has connected. */
+enum wv_cause tcp_connect(const struct wv_attempt *attempt, int socket,
+			  const union wv_address *local, struct wv_connection **out);
 
 /* Takes over an accepted socket. */
 void tcp_on_accept(struct soft_listener *listener, int socket);
