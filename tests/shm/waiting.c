@@ -149,18 +149,23 @@ TEST(a_peer_that_has_stopped_polling_is_woken_once, "DT-13", &v2_fixture, .place
 }
 
 TEST(the_end_of_a_burst_arrives_though_its_sender_makes_no_call, "OV-8", &v2_fixture,
-     .place = ON_TCP)
+     .place = ON_TCP, .runs = 2)
 {
+	const uint32_t size = run ? 16 << 10 : 8;
+
 	fixture_reach(CONNECTED);
+	fill_pattern(client.buffer, (size_t)BURST * size, 1);
 	REPEAT_UNTIL(COUNTER(&client, CORKED_REQUESTS)) {
+		memset(server.buffer, 0, (size_t)BURST * size);
 		for (int i = 0; i < BURST; i++)
-			OK(node_receive(&server, i, 0, 8));
+			OK(node_receive(&server, i, (size_t)i * size, size));
 		for (int i = 0; i < 2000; i++)
 			IND2CompletionQueue_GetResults(client.cq, &(ND2_RESULT){ 0 }, 1);
 		for (int i = 0; i < BURST; i++)
-			OK(node_send(&client, i, 0, 8, 0));
+			OK(node_send(&client, i, (size_t)i * size, size, 0));
 		for (int i = 0; i < BURST; i++)
 			RECEIVED(&server, i, ND_SUCCESS);
+		ck_assert(has_pattern(server.buffer, (size_t)BURST * size, 1));
 		for (int i = 0; i < BURST; i++)
 			SENT(&client, i, ND_SUCCESS);
 	}
