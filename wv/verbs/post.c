@@ -134,16 +134,18 @@ static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *requ
 			      struct ibv_send_wr *work)
 {
 	struct ibv_sge *last = &work->sg_list[work->num_sge - 1];
-	struct ibv_sge byte = { last->addr + last->length - 1, 1, last->lkey };
+	struct ibv_sge byte[2] = { { last->addr + last->length - 1, 1, last->lkey } };
 	struct ibv_send_wr tail = *work;
 
-	tail.sg_list = &byte;
+	tail.sg_list = byte;
 	tail.num_sge = 1;
 	tail.wr.rdma.remote_addr += request->size - 1;
 	if (!--last->length)
 		work->num_sge--;
 	work->send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
 	work->next = &tail;
+	verbs_siw_add_empty_sge(qp, work);
+	verbs_siw_add_empty_sge(qp, &tail);
 
 	const bool posted = verbs_extras_add(qp, request, work) && post_or_fail(qp, work);
 	work->next = NULL;
@@ -247,6 +249,7 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	/* A Write with immediate data is never split: its receive must report the whole length. */
 	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > qp->unsplit_sizes[OPCODE_WRITE])
 		return post_in_two_parts(qp, request, &work);
+	verbs_siw_add_empty_sge(qp, &work);
 	return verbs_extras_add(qp, request, &work) && post_or_fail(qp, &work);
 }
 

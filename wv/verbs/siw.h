@@ -23,6 +23,9 @@ uint32_t verbs_siw_reads_under_way(const struct verbs_qp *qp);
 /* Returns false if the request has to wait for earlier Reads. */
 bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request);
 
+/* Gives a work request a second SGE if siw needs that. Its list must have room for two. */
+void verbs_siw_add_empty_sge(const struct verbs_qp *qp, struct ibv_send_wr *work);
+
 /*
  * Signals the work request if siw needs that. Returns false if the request has to wait, because its
  * QP or CQ has too many extras outstanding.
