@@ -144,7 +144,6 @@ static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *requ
 		work->num_sge--;
 	work->send_flags &= ~(unsigned int)IBV_SEND_SIGNALED;
 	work->next = &tail;
-	verbs_siw_add_empty_sge(qp, work);
 	verbs_siw_add_empty_sge(qp, &tail);
 
 	const bool posted = verbs_extras_add(qp, request, work) && post_or_fail(qp, work);
@@ -249,7 +248,6 @@ bool verbs_issue_send(struct wv_qp *base, struct wv_request *request, const stru
 	/* A Write with immediate data is never split: its receive must report the whole length. */
 	if (work.opcode == IBV_WR_RDMA_WRITE && request->size > qp->unsplit_sizes[OPCODE_WRITE])
 		return post_in_two_parts(qp, request, &work);
-	verbs_siw_add_empty_sge(qp, &work);
 	return verbs_extras_add(qp, request, &work) && post_or_fail(qp, &work);
 }
 

@@ -85,12 +85,13 @@ bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request)
 /*
  * siw reads a short payload of one SGE by its virtual address if any thread is posting to the QP.
  * Its own sending thread then does so too, and reads whichever process ran last on its processor.
- * With two SGEs, siw always reads the pinned pages.
+ * That hits the second work request of a chain. With two SGEs, siw always reads the pinned pages.
+ * Other requests keep one, since siw can fail a longer list whose peer closes as soon as it
+ * arrives.
  */
 void verbs_siw_add_empty_sge(const struct verbs_qp *qp, struct ibv_send_wr *work)
 {
-	if (verbs_is_siw(to_verbs_device(qp->base.device)) && work->num_sge == 1 &&
-	    work->opcode != IBV_WR_RDMA_READ && !(work->send_flags & IBV_SEND_INLINE))
+	if (verbs_is_siw(to_verbs_device(qp->base.device)) && !(work->send_flags & IBV_SEND_INLINE))
 		work->sg_list[work->num_sge++] = (struct ibv_sge){ 0 };
 }
 

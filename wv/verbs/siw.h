@@ -23,7 +23,7 @@ uint32_t verbs_siw_reads_under_way(const struct verbs_qp *qp);
 /* Returns false if the request has to wait for earlier Reads. */
 bool verbs_siw_admits(struct verbs_qp *qp, const struct wv_request *request);
 
-/* Gives a work request a second SGE if siw needs that. Its list must have room for two. */
+/* Gives a split Write's last byte a second SGE on siw. Its list must have room for two. */
 void verbs_siw_add_empty_sge(const struct verbs_qp *qp, struct ibv_send_wr *work);
 
 /*

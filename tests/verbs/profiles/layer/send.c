@@ -80,21 +80,13 @@ static void show_completion(struct qp *qp, struct request *request)
 		free(request);
 }
 
-/* siw can read a short payload of one element from the wrong process, but not one of two. */
-static void add_empty_sge(struct ibv_send_wr *work)
-{
-	if (work->num_sge == 1 && work->opcode != IBV_WR_RDMA_READ &&
-	    !(work->send_flags & IBV_SEND_INLINE))
-		work->sg_list[work->num_sge++] = (struct ibv_sge){ 0 };
-}
-
 /* A card places a Write in order. The drivers do that only for one Write after another. */
 static int issue(struct qp *qp, struct request *request)
 {
 	struct ibv_sge sges[MOST_SGES] = { 0 };
 	struct ibv_send_wr work = request->work;
 	struct ibv_send_wr *refused;
-	struct ibv_sge last_byte[2];
+	struct ibv_sge last_byte[2] = { 0 };
 
 	work.wr_id = (uintptr_t)request;
 	work.send_flags = (work.send_flags | IBV_SEND_SIGNALED) & ~(unsigned int)IBV_SEND_FENCE;
@@ -118,8 +110,9 @@ static int issue(struct qp *qp, struct request *request)
 	}
 	if (!qp->card->is_iwarp)
 		return qp->card->real.post_send(qp->real, &work, &refused);
-	for (struct ibv_send_wr *part = &work; part; part = part->next)
-		add_empty_sge(part);
+	/* siw can read a chained payload from the wrong process, unless it has two elements. */
+	if (work.next && !(tail.send_flags & IBV_SEND_INLINE))
+		tail.num_sge = 2;
 
 	WITHOUT_SIGPIPE;
 	return qp->card->real.post_send(qp->real, &work, &refused);
