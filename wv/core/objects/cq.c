@@ -94,9 +94,41 @@ static struct wv_cqe *cqe_at(const struct wv_cq *cq, uint32_t index)
 	return &cq->ring[(cq->oldest + index) & (cq->capacity - 1)];
 }
 
+static void complete_waiters(struct wv_cq *cq, uint32_t types, enum wv_cause cause)
+{
+	assert_spin_held(&cq->lock);
+	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) & ~types, memory_order_relaxed);
+	ov_requests_complete(&cq->waiters, types, cq->statuses[cause]);
+}
+
+static void notify_batch_waiters(struct wv_cq *cq)
+{
+	struct ov_request *next;
+	bool any_left = false;
+
+	assert_spin_held(&cq->lock);
+	for (struct ov_request *request = TAILQ_FIRST(&cq->waiters); request; request = next) {
+		next = TAILQ_NEXT(request, entry);
+		if (request->kind != NOTIFY_BATCH)
+			continue;
+		if (request->count > wv_cq_unread(cq)) {
+			any_left = true;
+			continue;
+		}
+		TAILQ_REMOVE(&cq->waiters, request, entry);
+		ov_request_complete(request, cq->statuses[CAUSE_OK]);
+	}
+	if (!any_left)
+		complete_waiters(cq, NOTIFY_BATCH, CAUSE_OK);
+}
+
 static out_of_line void read_from_ring(struct wv_cq *cq, struct wv_poll_ctx *poll_ctx)
 {
 	spin_lock(&cq->lock);
+	/* A batch may be complete but not yet signalled, and taking results would hide that. */
+	if (unlikely(wv_cq_awaited(cq) & NOTIFY_BATCH))
+		notify_batch_waiters(cq);
+
 	const uint32_t unread = wv_cq_unread(cq);
 	const uint32_t count = MIN(unread, wv_poll_room(poll_ctx));
 
@@ -239,48 +271,22 @@ void wv_cq_push(struct wv_cq *cq, const struct wv_cqe *entry, bool solicited)
 	spin_unlock(&cq->lock);
 }
 
-static void complete_waiters(struct wv_cq *cq, uint32_t types, enum wv_cause cause)
-{
-	assert_spin_held(&cq->lock);
-	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) & ~types, memory_order_relaxed);
-	ov_requests_complete(&cq->waiters, types, cq->statuses[cause]);
-}
-
-static void notify_batch_waiters(struct wv_cq *cq)
-{
-	struct ov_request *next;
-	bool any_left = false;
-
-	assert_spin_held(&cq->lock);
-	for (struct ov_request *request = TAILQ_FIRST(&cq->waiters); request; request = next) {
-		next = TAILQ_NEXT(request, entry);
-		if (request->kind != NOTIFY_BATCH)
-			continue;
-		if (request->count > wv_cq_unread(cq)) {
-			any_left = true;
-			continue;
-		}
-		TAILQ_REMOVE(&cq->waiters, request, entry);
-		ov_request_complete(request, cq->statuses[CAUSE_OK]);
-	}
-	if (!any_left)
-		complete_waiters(cq, NOTIFY_BATCH, CAUSE_OK);
-}
-
 /*
- * A result completes a Notify if it is unread, and arrived after the last notification (DT-20 to
- * DT-22).
+ * A result completes a Notify if it arrived after the last notification, and had not been read when
+ * the wait began (DT-20 to DT-22). It may have been read since, because a poll can come between a
+ * result and its signal, or the device's event.
  */
 static void notify_waiters(struct wv_cq *cq)
 {
-	const uint64_t known = MAX(cq->notified, cq->queued - wv_cq_unread(cq));
+	const bool has_any = cq->queued > MAX(cq->notified, cq->read_before_any);
+	const bool has_solicited = cq->solicited > MAX(cq->notified, cq->read_before_solicited);
 	const uint32_t awaited = wv_cq_awaited(cq);
 
 	assert_spin_held(&cq->lock);
 	if (cq->error) {
 		complete_waiters(cq, ALL_WAITERS, cq->error);
-	} else if (((awaited & NOTIFY_ANY) && cq->queued > known) ||
-		   ((awaited & NOTIFY_SOLICITED) && cq->solicited > known)) {
+	} else if (((awaited & NOTIFY_ANY) && has_any) ||
+		   ((awaited & NOTIFY_SOLICITED) && has_solicited)) {
 		cq->notified = cq->queued;
 		complete_waiters(cq, NOTIFY_ANY | NOTIFY_SOLICITED, CAUSE_OK);
 	}
@@ -312,6 +318,20 @@ void wv_cq_report_error(struct wv_cq *cq, enum wv_cause cause)
 	spin_unlock(&cq->lock);
 }
 
+static void add_waiter(struct wv_cq *cq, enum wv_notify type, struct ov_request *request)
+{
+	const uint32_t awaited = wv_cq_awaited(cq);
+	const uint64_t read = cq->queued - wv_cq_unread(cq);
+
+	assert_spin_held(&cq->lock);
+	if (!(awaited & NOTIFY_ANY))
+		cq->read_before_any = read;
+	if (!(awaited & NOTIFY_SOLICITED))
+		cq->read_before_solicited = read;
+	TAILQ_INSERT_TAIL(&cq->waiters, request, entry);
+	atomic_store_explicit(&cq->awaited, awaited | type, memory_order_relaxed);
+}
+
 enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_request *request)
 {
 	if (wv_device_is_removed(cq->device))
@@ -328,8 +348,7 @@ enum wv_cause wv_cq_notify(struct wv_cq *cq, enum wv_notify type, struct ov_requ
 	cq->device->transport->poll_cq(cq, NULL);
 
 	spin_lock(&cq->lock);
-	TAILQ_INSERT_TAIL(&cq->waiters, request, entry);
-	atomic_store_explicit(&cq->awaited, wv_cq_awaited(cq) | type, memory_order_relaxed);
+	add_waiter(cq, type, request);
 	notify_waiters(cq);
 	spin_unlock(&cq->lock);
 

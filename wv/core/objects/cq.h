@@ -121,6 +121,9 @@ struct wv_cq {
 	uint64_t queued;
 	uint64_t notified;
 	uint64_t solicited;
+	/* These count the results that had been read when the present wait of each type began. */
+	uint64_t read_before_any;
+	uint64_t read_before_solicited;
 };
 
 /*
