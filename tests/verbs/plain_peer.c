@@ -34,7 +34,10 @@ static struct rdma_cm_id *make_endpoint(union address *from, union address *to)
 	return id;
 }
 
-/* Connects or accepts, sends one message back with each byte inverted, and closes. */
+/*
+ * Connects or accepts, sends one message back with each byte inverted, and closes when it is told
+ * to. siw fails a Send that has arrived if its peer closes before the driver has completed it.
+ */
 static void invert_one(struct rdma_cm_id *id,
 		       int (*join)(struct rdma_cm_id *, struct rdma_conn_param *))
 {
@@ -52,6 +55,7 @@ static void invert_one(struct rdma_cm_id *id,
 		data[i] ^= 0xFF;
 	ck_assert_int_eq(rdma_post_send(id, NULL, data, SIZE, mr, 0), 0);
 	ck_assert(rdma_get_send_comp(id, &done) == 1 && !done.status);
+	ck_assert_int_eq(read(port_pipe[0], data, 1), 1);
 	ck_assert_int_eq(rdma_disconnect(id), 0);
 }
 
@@ -134,6 +138,7 @@ static void trade_with(struct node *node, pid_t peer)
 	for (int i = 0; i < SIZE; i++)
 		node->buffer[SIZE + i] ^= 0xFF;
 	ck_assert(has_pattern(node->buffer + SIZE, SIZE, 1));
+	ck_assert_int_eq(write(port_pipe[1], "", 1), 1);
 	COMPLETES(IND2Connector_NotifyDisconnect(node->connector, &node->ov), &node->ov,
 		  ND_SUCCESS);
 	expect_clean_exit(peer);
