@@ -8,6 +8,7 @@
 #include "wv/soft/tcp/states.h"
 
 #include <errno.h>
+#include <isa-l/crc64.h>
 #include <linux/tcp.h>
 #include <string.h>
 
@@ -175,15 +176,14 @@ bool tcp_multipath_query(int socket, struct tcp_info *merged)
 	return true;
 }
 
-/* This is FNV-1a over both addresses of a path. The sum of these stands for a set of paths. */
+/*
+ * The sum of these checksums stands for a set of paths, so that a connection need not keep their
+ * addresses.
+ */
 static uint64_t fingerprint_of(const struct path_addresses *addresses, uint32_t path)
 {
-	const uint8_t *bytes = (const uint8_t *)&addresses->entries[path];
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < sizeof(*addresses->entries); i++)
-		hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
-	return hash;
+	return crc64_ecma_refl(0, (const uint8_t *)&addresses->entries[path],
+			       sizeof(*addresses->entries));
 }
 
 void tcp_paths_init(struct tcp_paths *paths, int socket)
