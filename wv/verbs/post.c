@@ -134,10 +134,10 @@ static bool post_in_two_parts(struct verbs_qp *qp, const struct wv_request *requ
 			      struct ibv_send_wr *work)
 {
 	struct ibv_sge *last = &work->sg_list[work->num_sge - 1];
-	struct ibv_sge byte[2] = { { last->addr + last->length - 1, 1, last->lkey } };
+	struct ibv_sge tail_sges[2] = { { last->addr + last->length - 1, 1, last->lkey } };
 	struct ibv_send_wr tail = *work;
 
-	tail.sg_list = byte;
+	tail.sg_list = tail_sges;
 	tail.num_sge = 1;
 	tail.wr.rdma.remote_addr += request->size - 1;
 	if (!--last->length)
