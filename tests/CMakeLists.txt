@@ -51,11 +51,13 @@ add_library(unit_subjects OBJECT
     ../compat/util/sync_lock.c
     ../compat/util/env.c
     ../wv/core/common/cause.c
+    ../wv/core/common/settings.c
     ../wv/core/cm/state.c
     ../wv/core/loop/fd.c
     ../wv/core/loop/progress.c
     ../wv/core/loop/task.c
-    ../wv/core/loop/timer.c)
+    ../wv/core/loop/timer.c
+    ../wv/core/objects/wait.c)
 target_link_libraries(unit_subjects PRIVATE test_runner)
 # The linter has them from the library, and loses track of va_start in a second pass.
 set_target_properties(unit_subjects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -70,7 +72,8 @@ add_executable(unit
     unit/registered.c
     unit/restartable.c
     unit/spinlock.c
-    unit/take_over.c)
+    unit/take_over.c
+    unit/wait.c)
 target_link_libraries(unit PRIVATE test_runner unit_subjects)
 # The objects are C's, and have no run-time type information.
 # C++ also warns of the fields that TEST leaves to their defaults.

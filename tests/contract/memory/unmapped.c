@@ -129,6 +129,36 @@ TEST(a_receive_into_lost_memory_fails, "DT-25", &fixture, .place = NATIVE_SOFTWA
 	RECEIVED(&server, 1, ND_ACCESS_VIOLATION);
 }
 
+static OVERLAPPED first_notify;
+
+static void send_once_notify_pends(DWORD status, DWORD bytes, OVERLAPPED *overlapped)
+{
+	(void)status;
+	(void)bytes;
+	if (overlapped != &first_notify)
+		return;
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
+	OK(node_send(&client, 2, 0, size, 0));
+}
+
+/* A callback's thread that spun for the next Notify would copy the message, and crash. */
+TEST(a_receive_into_lost_memory_fails_under_callbacks_too, "DT-25 OV-7", &fixture,
+     .place = NATIVE_SOFTWARE, .runs = 8)
+{
+	open_case(PROTECTED);
+
+	const ND2_SGE sge = target_sge();
+	ck_assert(BindIoCompletionCallback(server.file, send_once_notify_pends, 0));
+	OK(IND2QueuePair_Receive(server.qp, CONTEXT(1), &sge, 1));
+	lose_target();
+	server.ov.Internal = ND_PENDING;
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &first_notify));
+	OK(IND2CompletionQueue_CancelOverlappedRequests(server.cq));
+	AWAIT(&server.ov, ND_SUCCESS);
+	RECEIVED(&server, 1, ND_ACCESS_VIOLATION);
+	ck_assert_ptr_eq(next_result(client.cq).RequestContext, CONTEXT(2));
+}
+
 /* The peer finds the page gone, and the sender cannot copy it to the ring after all. */
 TEST(a_long_send_from_lost_memory_fails, "DT-25", &fixture, .place = ON_SHM | NOT_EMULATED,
      .runs = LOSSES)

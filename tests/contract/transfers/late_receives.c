@@ -57,6 +57,18 @@ TEST(a_send_that_finds_no_receive_fails_when_its_time_is_up, "DT-25 DT-28", &sta
 	ck_assert_ptr_null(api->poll(&server.end));
 }
 
+/* The receiver's QP is idle, and its Notify may meet the message before the event loop does. */
+TEST(a_message_that_a_notify_finds_waiting_times_out_too, "DT-28", &v2_fixture,
+     .place = ON_SOFTWARE, .runs = 8)
+{
+	library_set("ND_RNR_TIMEOUT_MS", "20");
+	fixture_reach(CONNECTED);
+	sleep_ms(QUIET_MS);
+	OK(node_send(&client, 1, 0, 8, 0));
+	PENDS(IND2CompletionQueue_Notify(server.cq, ND_CQ_NOTIFY_ANY, &server.ov));
+	SENT(&client, 1, ND_IO_TIMEOUT);
+}
+
 TEST(the_wait_for_a_receive_can_be_endless, "DT-28", &started_fixture, .place = NOT_ON_RNIC)
 {
 	connect_with_timeout(run, "Infinite");
