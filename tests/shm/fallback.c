@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -449,7 +450,10 @@ TEST(a_client_of_another_shm_version_finds_only_tcp, "CM-3", &v2_fixture, .place
 	expect_fixture_over_tcp();
 }
 
-/* The listener that is played by hand has the name, and the real one the TCP port. */
+/*
+ * The listener that is played by hand has the name, and the real one the TCP port. The first
+ * request that is dropped comes again over shm, since its listener may only have restarted.
+ */
 TEST(a_request_goes_over_tcp_only_if_no_program_has_seen_it, "CM-33", &v2_fixture, .place = ON_SHM,
      .runs = 2)
 {
@@ -459,6 +463,7 @@ TEST(a_request_goes_over_tcp_only_if_no_program_has_seen_it, "CM-33", &v2_fixtur
 
 	const int port = shm_peer_listen(&listener_address);
 	PENDS(node_connect(&client, &listener_address, NULL, 0));
+	close(accept(port, NULL, NULL));
 
 	const int fd = accept(port, NULL, NULL);
 	struct shm_segment *segment = shm_peer_take_request(fd);
@@ -518,6 +523,29 @@ TEST(a_listener_that_opens_during_a_connect_is_reached_over_shm, "CM-6", &v2_fix
 	AWAIT(&client.ov, ND_CONNECTION_REFUSED);
 	munmap(segment, sizeof(*segment));
 	close(late_listener);
+}
+
+/* A full backlog loses the SYN, as a listener can while it opens. The kernel repeats it in 1 s. */
+TEST(a_listener_that_opens_before_a_repeated_syn_is_reached_over_shm, "CM-6", &v2_fixture,
+     .place = ON_SHM)
+{
+	const int port = socket(AF_INET, SOCK_STREAM, 0);
+	const int filler = socket(AF_INET, SOCK_STREAM, 0);
+	union address address = address_of("127.0.0.1");
+	socklen_t size = sizeof(address.v4);
+
+	library_set("ND_TRANSPORT", "auto");
+	library_set("ND_CONNECT_TIMEOUT_MS", "60000");
+	ck_assert(!bind(port, &address.any, size) && !listen(port, 0) &&
+		  !getsockname(port, &address.any, &size) && !connect(filler, &address.any, size));
+	PENDS(node_connect(&client, &address, NULL, 0));
+	late_listener = shm_peer_listen(&address);
+	close(accept(port, NULL, NULL));
+	ck_assert_msg(poll(&(struct pollfd){ late_listener, POLLIN, 0 }, 1, PATIENCE_MS) == 1,
+		      "the request went over tcp");
+	close(late_listener);
+	close(filler);
+	close(port);
 }
 
 TEST(a_request_that_has_gone_over_to_tcp_is_not_shown, "CM-33", &v2_fixture, .place = ON_SHM)

@@ -144,19 +144,39 @@ TEST(a_limit_that_is_left_to_the_programs_is_echoed, "CM-39", &v2_fixture, .plac
 	trade(&server, 1, 1, 1);
 }
 
-/* The responder closes with the request read or unread, and in the last run on revision 1 too. */
-TEST(a_responder_that_closes_on_revision_2_is_tried_once_more, "CM-7 CM-9", &v2_fixture,
-     .place = ON_TCP, .runs = 3)
+static void drop_request_of_revision_2(int port, bool reads_it)
 {
-	const int port = peer_await_connect();
-
 	peer.socket = accept(port, NULL, NULL);
-	if (run)
+	if (reads_it)
 		ck_assert_uint_eq(peer_take_offer(MPA_REQUEST).revision, 2);
 	else
 		ck_assert_int_eq(recv(peer.socket, peer.bytes, 1, 0), 1);
 	close(peer.socket);
+}
 
+/* A listener that is just opening or restarting resets the connections in its backlog. */
+TEST(one_close_without_a_reply_does_not_cost_revision_2, "CM-7", &v2_fixture, .place = ON_TCP,
+     .runs = 2)
+{
+	const int port = peer_await_connect();
+
+	drop_request_of_revision_2(port, run);
+	peer.socket = accept(port, NULL, NULL);
+
+	const struct mpa_frame request = peer_take_offer(MPA_REQUEST);
+	ck_assert(request.revision == 2 && request.is_enhanced);
+	peer_send_offer(MPA_REPLY, &usual_offer);
+	AWAIT(&client.ov, ND_SUCCESS);
+}
+
+/* The responder closes with the request read or unread, and in the last run on revision 1 too. */
+TEST(a_responder_that_closes_on_revision_2_is_tried_with_revision_1, "CM-7 CM-9", &v2_fixture,
+     .place = ON_TCP, .runs = 3)
+{
+	const int port = peer_await_connect();
+
+	drop_request_of_revision_2(port, run);
+	drop_request_of_revision_2(port, run);
 	peer.socket = accept(port, NULL, NULL);
 
 	const struct mpa_frame request = peer_take_offer(MPA_REQUEST);

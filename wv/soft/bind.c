@@ -42,10 +42,12 @@ static int claim_tcp_port(struct soft_bound_port *port)
 	/*
 	 * SO_REUSEADDR lets the bind get past connections in TIME_WAIT. Only listening, if for a
 	 * moment, makes the kernel stop sharing the TCP port. The shutdown then keeps the port
-	 * bound, and refuses TCP peers.
+	 * bound, and refuses TCP peers. It also resets those that came in that moment, which try
+	 * again at once. With a short backlog, some would instead wait a second to repeat their
+	 * SYN.
 	 */
 	soft_port_share(&port->base, true);
-	if (bind(fd, &address->any, wv_address_size(address)) || listen(fd, 0))
+	if (bind(fd, &address->any, wv_address_size(address)) || listen(fd, INT_MAX))
 		return errno;
 	soft_port_share(&port->base, false);
 	shutdown(fd, SHUT_RD);

@@ -4,6 +4,7 @@
 #include "compat/util/log.h"
 #include "wv/core/common/route.h"
 #include "wv/core/loop/fd.h"
+#include "wv/soft/common/listen.h"
 #include "wv/soft/common/settings.h"
 #include "wv/soft/shm/shm.h"
 #include "wv/soft/tcp/socket.h"
@@ -34,7 +35,7 @@ enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connectio
 			       ? shm_connect(attempt, out, &found_no_listener)
 			       : refuse_other_host(&attempt->peer);
 
-	if (soft_settings.prefers_shm && !attempt->fallback &&
+	if (soft_settings.prefers_shm && !(attempt->fallback & FALLBACK_TCP) &&
 	    soft_is_this_host(&attempt->local, &attempt->peer) &&
 	    !shm_connect(attempt, out, &found_no_listener))
 		return CAUSE_OK;
@@ -53,5 +54,5 @@ enum wv_cause soft_connect(const struct wv_attempt *attempt, struct wv_connectio
 		wv_fd_close(socket);
 		return CAUSE_OK;
 	}
-	return tcp_connect(attempt, socket, &local, out);
+	return tcp_connect(attempt, socket, &local, found_no_listener, out);
 }

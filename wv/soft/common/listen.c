@@ -90,3 +90,12 @@ void soft_listener_report_request(struct soft_connection *connection)
 	soft_listener_remove_pending(connection);
 	wv_port_report_request(&port->base, &connection->base);
 }
+
+void soft_repeat_or_fall_back(struct soft_connection *connection, enum soft_fallback fallback)
+{
+	const uint32_t taken = connection->fallback & ~(uint32_t)FALLBACK_REPEAT;
+	const bool is_repeat = connection->fallback & FALLBACK_REPEAT;
+
+	wv_connection_fall_back(&connection->base,
+				taken | (is_repeat ? fallback : FALLBACK_REPEAT));
+}

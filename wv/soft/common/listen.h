@@ -10,14 +10,16 @@
 
 struct soft_bound_port;
 
-/* A failed attempt can be repeated in these ways: see wv_connection_fall_back. */
+/* These bits say how a failed attempt is repeated: see wv_connection_fall_back. */
 enum soft_fallback {
-	FALLBACK_TCP = 1,
-	FALLBACK_MPA_REVISION_1,
+	FALLBACK_TCP = 1 << 0,
+	FALLBACK_MPA_REVISION_1 = 1 << 1,
+	FALLBACK_REPEAT = 1 << 2, /* the attempt before had the same other bits */
 };
 
 struct soft_connection {
 	struct wv_connection base;
+	uint32_t fallback;		/* the attempt's, on the active side */
 	struct soft_listener *listener; /* set only while the connection is pending */
 	TAILQ_ENTRY(soft_connection) pending_entry;
 };
@@ -68,6 +70,12 @@ void soft_listener_remove_pending(struct soft_connection *connection);
 
 /* Hands a pending connection, whose request has come, to the core, which may close it. */
 void soft_listener_report_request(struct soft_connection *connection);
+
+/*
+ * Starts the attempt again, after a failure that a listener also causes while it opens or closes.
+ * So the attempt is first repeated as it was, and takes the fallback only the second time.
+ */
+void soft_repeat_or_fall_back(struct soft_connection *connection, enum soft_fallback fallback);
 
 void soft_set_option(int socket, int level, int option, int value);
 

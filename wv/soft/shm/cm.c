@@ -139,10 +139,12 @@ static void on_request(struct shm_connection *connection, const struct shm_messa
 /* Ends an attempt of which the listening program has not heard, or passes it on to tcp. */
 static void fall_back(struct shm_connection *connection, enum wv_cause cause)
 {
-	if (soft_settings.uses_tcp)
-		wv_connection_fall_back(&connection->soft.base, FALLBACK_TCP);
-	else
+	if (!soft_settings.uses_tcp)
 		report_event(connection, CM_ON_ERROR, cause);
+	else if (cause == CAUSE_REFUSED)
+		soft_repeat_or_fall_back(&connection->soft, FALLBACK_TCP);
+	else
+		wv_connection_fall_back(&connection->soft.base, FALLBACK_TCP);
 }
 
 static enum wv_cause explain_dropped_request(const struct shm_connection *connection)
@@ -351,7 +353,8 @@ static enum wv_cause send_request(struct shm_connection *connection, int file)
 		flight_is_full_until_ns = monotonic_ns() + CONNECT_RETRY_MS * NS_PER_MS;
 		return await_room_in_flight(connection);
 	}
-	if (error == EPIPE || error == ECONNRESET)
+	connection->found_no_listener = error == EPIPE || error == ECONNRESET;
+	if (connection->found_no_listener)
 		return explain_dropped_request(connection);
 	if (error)
 		return shm_setup_failed(peer, "send its memory file", error);
@@ -535,6 +538,7 @@ enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection
 	connection->soft.base.peer = attempt->peer;
 	connection->qp = to_soft_qp(attempt->qp);
 	connection->request = *attempt->param;
+	connection->soft.fallback = attempt->fallback;
 
 	const enum wv_cause cause = connect_socket(connection);
 	*found_no_listener = connection->found_no_listener;

@@ -23,7 +23,7 @@ void shm_on_accept(struct soft_listener *listener, int socket);
 
 /*
  * Connects to a listener on this host. If this fails, no request has been sent, and
- * `found_no_listener` tells a listener's absence from the other causes of CAUSE_REFUSED.
+ * `found_no_listener` tells whether the listener was absent, or has just closed the socket.
  */
 enum wv_cause shm_connect(const struct wv_attempt *attempt, struct wv_connection **out,
 			  bool *found_no_listener);

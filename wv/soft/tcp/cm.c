@@ -40,19 +40,10 @@ static bool may_want_revision_1(const struct tcp_connection *connection, int err
 	       connection->params.revision > 1 && (!error || error == ECONNRESET);
 }
 
-static void retry_with_revision_1(struct tcp_connection *connection)
-{
-	log_warn(
-		"%s closed without a reply; connecting once more with MPA revision 1, which has no "
-		"read limits and no ready message",
-		wv_address_text(&connection->soft.base.peer).text);
-	wv_connection_fall_back(&connection->soft.base, FALLBACK_MPA_REVISION_1);
-}
-
 static void report_end(struct tcp_connection *connection, int error)
 {
 	if (may_want_revision_1(connection, error))
-		retry_with_revision_1(connection);
+		soft_repeat_or_fall_back(&connection->soft, FALLBACK_MPA_REVISION_1);
 	else if (error == ETIMEDOUT && connection->phase != TCP_AWAITING_PROGRAM)
 		report_event(connection, CM_ON_TIMEOUT, CAUSE_OK);
 	else if (error && connection->phase == TCP_CONNECTING)
@@ -279,7 +270,11 @@ static void on_handshake_event(struct wv_watch *watch)
 {
 	struct tcp_connection *connection = container_of(watch, struct tcp_connection, watch);
 
-	if (connection->phase == TCP_CONNECTING) {
+	if (connection->phase == TCP_CONNECTING && connection->restarts_if_late &&
+	    !tcp_socket_is_dead(connection->socket)) {
+		tcp_socket_abort(connection->socket);
+		soft_repeat_or_fall_back(&connection->soft, FALLBACK_TCP);
+	} else if (connection->phase == TCP_CONNECTING) {
 		const int error = send_request(connection);
 
 		if (error)
@@ -433,8 +428,10 @@ static struct tcp_connection *create_connection(int socket, enum tcp_phase phase
 }
 
 enum wv_cause tcp_connect(const struct wv_attempt *attempt, int socket,
-			  const union wv_address *local, struct wv_connection **out)
+			  const union wv_address *local, bool restarts_if_late,
+			  struct wv_connection **out)
 {
+	const bool uses_revision_1 = attempt->fallback & FALLBACK_MPA_REVISION_1;
 	struct tcp_connection *connection = create_connection(socket, TCP_CONNECTING);
 
 	assert_control_held();
@@ -444,8 +441,15 @@ enum wv_cause tcp_connect(const struct wv_attempt *attempt, int socket,
 	connection->soft.base.peer = attempt->peer;
 	connection->qp = to_soft_qp(attempt->qp);
 	connection->request = *attempt->param;
-	connection->params = tcp_params_of_request(wants_crc(&connection->soft.base),
-						   attempt->fallback == FALLBACK_MPA_REVISION_1);
+	connection->soft.fallback = attempt->fallback;
+	connection->restarts_if_late = restarts_if_late;
+	connection->params =
+		tcp_params_of_request(wants_crc(&connection->soft.base), uses_revision_1);
+	if (uses_revision_1)
+		log_warn(
+			"%s closed twice without a reply; connecting with MPA revision 1, which has "
+			"no read limits and no ready message",
+			wv_address_text(&attempt->peer).text);
 
 	/* A socket to this host has connected already. Sending now keeps requests in order. */
 	const int error = send_request(connection);

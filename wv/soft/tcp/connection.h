@@ -25,6 +25,7 @@ enum tcp_phase {
 struct tcp_connection {
 	struct soft_connection soft;
 	enum tcp_phase phase;
+	bool restarts_if_late; /* see tcp_connect */
 	bool is_active;
 	int socket;
 	struct wv_watch watch;

@@ -16,9 +16,14 @@
 /* A listener accepts no more sockets while this many requests wait for its program. */
 #define TCP_MAX_WAITING 256
 
-/* Takes over a socket from tcp_socket_connect, and sends the request once it has connected. */
+/*
+ * Takes over a socket from tcp_socket_connect, and sends the request once it has connected. With
+ * `restarts_if_late`, a socket that connects only later starts the whole attempt again instead,
+ * since its listener may have opened meanwhile, on a better link too.
+ */
 enum wv_cause tcp_connect(const struct wv_attempt *attempt, int socket,
-			  const union wv_address *local, struct wv_connection **out);
+			  const union wv_address *local, bool restarts_if_late,
+			  struct wv_connection **out);
 
 /* Takes over an accepted socket. */
 void tcp_on_accept(struct soft_listener *listener, int socket);
