@@ -215,6 +215,8 @@ static void finish_call(void)
 	OK(pair_post(&client, Nd2RequestTypeSend));
 	OK(pair_result(&client, Nd2RequestTypeSend));
 	OK(pair_result(&client, Nd2RequestTypeReceive));
+	/* Unlike the _exit that follows, this confirms the server's Send on tcp. */
+	RELEASE(client.end.connector);
 }
 
 static void call(void)
