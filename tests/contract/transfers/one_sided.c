@@ -261,9 +261,16 @@ TEST(a_fault_is_reported_by_its_own_request, "DT-11 DT-25 DT-26", &fixture)
 	OK(read_from(4, target, 8, token, 0));
 	READ(1, ND_SUCCESS);
 	WROTE(2, ND_SUCCESS);
-	/* On an RNIC it has succeeded by leaving, or is flushed when the connection ends. */
+	/*
+	 * On an RNIC it has succeeded by leaving, or is flushed when the connection ends. siw gives
+	 * another status to a request that is just leaving then.
+	 */
 	if (transport.completes_on_transmit) {
-		EXPECT(next_result(client.cq).Status, ND_CANCELED);
+		const ND2_RESULT first = next_result(client.cq);
+
+		ck_assert(first.RequestContext == CONTEXT(3) || first.RequestContext == CONTEXT(4));
+		if (first.Status != ND_ACCESS_VIOLATION)
+			EXPECT(first.Status, ND_CANCELED);
 		return;
 	}
 	WROTE(3, ND_ACCESS_VIOLATION);
