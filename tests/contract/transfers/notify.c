@@ -74,12 +74,11 @@ TEST(a_result_that_was_read_does_not_fire, "DT-21", &fixture)
 TEST(a_pending_notify_completes_though_its_result_is_read_first, "DT-20 DT-22", &fixture, .runs = 2)
 {
 	for (int lap = 0; lap < (transport.is_slow ? 100 : 2000); lap++) {
-		const uint64_t until = now_ms() + PATIENCE_MS;
 		ND2_RESULT result;
 
 		PENDS(notify(run ? ND_CQ_NOTIFY_SOLICITED : ND_CQ_NOTIFY_ANY, &waiters[0]));
 		OK(node_send(&client, 0, 0, 8, ND_OP_FLAG_SEND_AND_SOLICIT_EVENT));
-		while (!IND2CompletionQueue_GetResults(server.cq, &result, 1) && now_ms() < until)
+		REPEAT_UNTIL(IND2CompletionQueue_GetResults(server.cq, &result, 1))
 			continue;
 		AWAIT(&waiters[0], ND_SUCCESS);
 		OK(node_receive(&server, 0, 0, 8));

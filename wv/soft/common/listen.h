@@ -14,12 +14,12 @@ struct soft_bound_port;
 enum soft_fallback {
 	FALLBACK_TCP = 1 << 0,
 	FALLBACK_MPA_REVISION_1 = 1 << 1,
-	FALLBACK_REPEAT = 1 << 2, /* the attempt before had the same other bits */
+	FALLBACK_REPEAT = 1 << 2, /* the attempt is being repeated unchanged */
 };
 
 struct soft_connection {
 	struct wv_connection base;
-	uint32_t fallback;		/* the attempt's, on the active side */
+	uint32_t fallback;		/* the active side's soft_fallback bits */
 	struct soft_listener *listener; /* set only while the connection is pending */
 	TAILQ_ENTRY(soft_connection) pending_entry;
 };
@@ -72,8 +72,8 @@ void soft_listener_remove_pending(struct soft_connection *connection);
 void soft_listener_report_request(struct soft_connection *connection);
 
 /*
- * Starts the attempt again, after a failure that a listener also causes while it opens or closes.
- * So the attempt is first repeated as it was, and takes the fallback only the second time.
+ * Starts the attempt again: unchanged the first time, and with `fallback` the second. One failure
+ * is no reason to fall back, since a listener that is just opening or closing drops requests too.
  */
 void soft_repeat_or_fall_back(struct soft_connection *connection, enum soft_fallback fallback);
 

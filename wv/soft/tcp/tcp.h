@@ -19,7 +19,7 @@
 /*
  * Takes over a socket from tcp_socket_connect, and sends the request once it has connected. With
  * `restarts_if_late`, a socket that connects only later starts the whole attempt again instead,
- * since its listener may have opened meanwhile, on a better link too.
+ * since the listener may have opened meanwhile, and can then be reached over shm.
  */
 enum wv_cause tcp_connect(const struct wv_attempt *attempt, int socket,
 			  const union wv_address *local, bool restarts_if_late,
