@@ -68,6 +68,23 @@ TEST(batch_notify_waits_for_its_count, "WV-11", &wv_fixture)
 	ck_assert_uint_eq(wv_unread(&server), 3);
 }
 
+/* The program spins, so that it can take the result between its arrival and the wake-up. */
+TEST(batch_notify_completes_though_its_result_is_read_first, "WV-11", &wv_fixture)
+{
+	fixture_reach(CONNECTED);
+	for (int lap = 0; lap < (transport.is_slow ? 100 : 2000); lap++) {
+		const uint64_t until = now_ms() + PATIENCE_MS;
+		WV_COMPLETION result;
+
+		WV_PENDS(IWVCompletionQueue_BatchNotify(server.wv.cq, 1, &server.ov));
+		send_one(1, WV_SEND_SIGNALED);
+		while (!IWVCompletionQueue_Poll(server.wv.cq, &result, 1) && now_ms() < until)
+			continue;
+		AWAIT(&server.ov, WV_SUCCESS);
+		WV_RESULT(&client, WvSend, 1, WvWcSuccess);
+	}
+}
+
 TEST(notify_waits_for_any_or_a_solicited_result, "DT-20 DT-21 WV-12", &wv_fixture)
 {
 	fixture_reach(CONNECTED);
