@@ -73,12 +73,11 @@ TEST(batch_notify_completes_though_its_result_is_read_first, "WV-11", &wv_fixtur
 {
 	fixture_reach(CONNECTED);
 	for (int lap = 0; lap < (transport.is_slow ? 100 : 2000); lap++) {
-		const uint64_t until = now_ms() + PATIENCE_MS;
 		WV_COMPLETION result;
 
 		WV_PENDS(IWVCompletionQueue_BatchNotify(server.wv.cq, 1, &server.ov));
 		send_one(1, WV_SEND_SIGNALED);
-		while (!IWVCompletionQueue_Poll(server.wv.cq, &result, 1) && now_ms() < until)
+		REPEAT_UNTIL(IWVCompletionQueue_Poll(server.wv.cq, &result, 1))
 			continue;
 		AWAIT(&server.ov, WV_SUCCESS);
 		WV_RESULT(&client, WvSend, 1, WvWcSuccess);
