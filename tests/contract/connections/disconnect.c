@@ -290,12 +290,17 @@ TEST(a_peer_killed_in_the_handshake_fails_the_accept, "CM-38 CM-66", &v2_fixture
 	RECEIVED(&server, 1, ND_CANCELED);
 }
 
+/* siw never reads a connection that ends before the call of Accept has returned. */
+static int accept_has_returned[2];
+
 static void send_and_leave(void)
 {
 	struct node own;
+	char byte;
 
 	node_open(&own, client.address);
 	COMPLETES(node_connect(&own, &listener_address, NULL, 0), &own.ov, ND_SUCCESS);
+	ck_assert_int_eq(read(accept_has_returned[0], &byte, 1), 1);
 	PENDS(node_complete(&own));
 	fill_pattern(own.buffer, 5000, 4);
 	OK(node_send(&own, 1, 0, 5000, 0));
@@ -306,11 +311,13 @@ static void send_and_leave(void)
 TEST(a_completed_send_outlives_its_process, "DT-14", &v2_fixture)
 {
 	fixture_reach(LISTENING);
+	ck_assert_int_eq(pipe(accept_has_returned), 0);
 
 	const pid_t child = spawn(send_and_leave);
 	OK(node_receive(&server, 1, 0, 5000));
 	node_take_request(&server);
 	PENDS(node_accept(&server, NULL, 0));
+	ck_assert_int_eq(write(accept_has_returned[1], "", 1), 1);
 	expect_clean_exit(child);
 	AWAIT(&server.ov, ND_SUCCESS);
 	RECEIVED(&server, 1, ND_SUCCESS);
