@@ -116,6 +116,72 @@ TEST(a_responder_may_speak_revision_1_and_send_at_once, "CM-7 CM-37", &v2_fixtur
 	trade(&client, 2, 1, 1);
 }
 
+/* Answers the client's request as siw does. The client has yet to complete the connection. */
+static void reply_like_siw(void)
+{
+	const struct mpa_frame request = peer_take_request();
+	struct mpa_frame reply = usual_offer;
+
+	reply.wants_crc = request.wants_crc;
+	reply.peer_to_peer = request.peer_to_peer;
+	reply.ready &= request.ready;
+	peer_send_offer(MPA_REPLY, &reply);
+	AWAIT(&client.ov, ND_SUCCESS);
+}
+
+static void take_empty_write(void)
+{
+	const struct frame frame = peer_take();
+
+	ck_assert(frame.opcode == FRAME_WRITE && frame.is_last && !frame.size);
+}
+
+static void complete_towards_siw(void)
+{
+	COMPLETES(node_complete(&client), &client.ov, ND_SUCCESS);
+	if (transport.kind == KIND_TCP)
+		take_empty_write();
+}
+
+/* The first request is a Send, or a Read that must still complete before the Send behind it. */
+TEST(a_silent_siw_is_woken_by_one_empty_write, "CM-37 DT-11", &v2_fixture,
+     .place = ON_TCP | ON_RNIC | NEEDS_GUEST, .runs = 2)
+{
+	const ND2_SGE sink = node_sge(&client, 0, 8);
+
+	reply_like_siw();
+	complete_towards_siw();
+	OK(run ? IND2QueuePair_Read(client.qp, CONTEXT(1), &sink, 1, 0, 7, 0)
+	       : node_send(&client, 1, 0, 8, 0));
+
+	const struct frame first = peer_take();
+	ck_assert_int_eq(first.opcode, run ? FRAME_READ : FRAME_SEND);
+	take_empty_write();
+	peer_expect_silence();
+	OK(node_send(&client, 2, 8, 8, 0));
+	if (run)
+		peer_answer(&first);
+	ck_assert_int_eq(peer_take().opcode, FRAME_SEND);
+	expect_result(HERE, &client, run ? Nd2RequestTypeRead : Nd2RequestTypeSend, 1, ND_SUCCESS);
+	SENT(&client, 2, ND_SUCCESS);
+	close(peer.socket);
+}
+
+TEST(a_siw_that_has_sent_a_message_gets_no_empty_write, "CM-37", &v2_fixture,
+     .place = ON_TCP | ON_RNIC | NEEDS_GUEST)
+{
+	OK(node_receive(&client, 1, 0, 8));
+	reply_like_siw();
+	peer_send(&(struct frame){ FRAME_SEND, true, .size = 8, .sequence = 1 });
+	complete_towards_siw();
+	RECEIVED(&client, 1, ND_SUCCESS);
+	OK(node_send(&client, 2, 0, 8, 0));
+	ck_assert_int_eq(peer_take().opcode, FRAME_SEND);
+	sleep_ms(1200);
+	peer_expect_silence();
+	close(peer.socket);
+}
+
 /* cxgb4 offers only a Read as the ready message, and would lower its ORD to what is granted. */
 TEST(a_reply_that_picks_a_read_grants_one, "CM-18 CM-39", &v2_fixture, .place = ON_TCP)
 {

@@ -36,7 +36,7 @@ int connect_to_listener(void)
 
 int peer_await_connect(void)
 {
-	union address address = address_of("127.0.0.1");
+	union address address = server.address;
 	socklen_t size = sizeof(address.v4);
 	const int port = make_socket();
 

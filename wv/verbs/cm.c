@@ -10,6 +10,7 @@
 #include "wv/verbs/qp.h"
 #include "wv/verbs/qp_state.h"
 #include "wv/verbs/rejection.h"
+#include "wv/verbs/siw.h"
 
 #include <errno.h>
 #include <infiniband/sa.h>
@@ -54,7 +55,7 @@ struct verbs_connection {
 	bool leaves_qp_unusable; /* on iWARP, once the request may have gone out */
 	struct wv_timer timer;	 /* retries a stale attempt, or polls the draining sends */
 	uint32_t drain_pause_ms;
-	struct wv_timer grace; /* on siw, ends the hold on the passive side's sends */
+	struct wv_timer siw_timer; /* ends the passive side's hold on sends, or wakes that side */
 };
 
 static struct verbs_connection *to_verbs(struct wv_connection *connection)
@@ -398,9 +399,15 @@ static void on_timer(struct wv_timer *timer)
 		report_error(connection, resolve_address(connection));
 }
 
-static void end_grace(struct wv_timer *timer)
+static void on_siw_timer(struct wv_timer *timer)
 {
-	verbs_qp_hold_sends(container_of(timer, struct verbs_connection, grace)->qp, false);
+	const struct verbs_connection *connection =
+		container_of(timer, struct verbs_connection, siw_timer);
+
+	if (connection->is_active)
+		verbs_siw_wake_peer(connection->qp);
+	else
+		verbs_qp_hold_sends(connection->qp, false);
 }
 
 /*
@@ -487,15 +494,17 @@ static enum wv_cause verbs_establish(struct wv_connection *base, const struct wv
 static void verbs_start(struct wv_connection *base)
 {
 	struct verbs_connection *connection = to_verbs(base);
+	const bool is_siw = verbs_is_siw(connection->device);
 
 	assert_control_held();
 	connection->leaves_qp_unusable = false;
-	if (connection->is_active || !verbs_is_siw(connection->device)) {
+	if (is_siw && !connection->is_active)
+		verbs_qp_hold_sends(connection->qp, true);
+	else
 		verbs_qp_start(connection->qp);
-		return;
-	}
-	verbs_qp_hold_sends(connection->qp, true);
-	wv_timer_start(&connection->grace, WV_READY_GRACE_MS);
+	if (is_siw)
+		wv_timer_start(&connection->siw_timer,
+			       connection->is_active ? WV_WAKE_SIW_MS : WV_READY_GRACE_MS);
 }
 
 static void verbs_reject(struct wv_connection *base, const struct wv_conn_param *param)
@@ -532,7 +541,7 @@ static void verbs_close(struct wv_connection *base)
 	if (connection->established)
 		rdma_disconnect(connection->owner.id);
 	wv_timer_stop(&connection->timer);
-	wv_timer_stop(&connection->grace);
+	wv_timer_stop(&connection->siw_timer);
 	verbs_id_close(&connection->owner);
 	verbs_unblock_sigpipe(has_blocked_sigpipe);
 	/* The kernel fails the QP too, but later, and the next Connect has to know at once. */
@@ -561,7 +570,7 @@ static struct verbs_connection *create_connection(struct verbs_device *device)
 	connection->device = device;
 	connection->owner.handle = on_connection_event;
 	connection->timer.expired = on_timer;
-	connection->grace.expired = end_grace;
+	connection->siw_timer.expired = on_siw_timer;
 	return connection;
 }
 

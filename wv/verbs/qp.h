@@ -17,10 +17,13 @@ struct verbs_qp;
  */
 bool verbs_qp_admits_fence(struct verbs_qp *qp);
 
-/* Returns max_send_wr for a send depth. A split Write takes two entries, and the marker one. */
+/*
+ * Returns max_send_wr for a send depth. A split Write takes two entries. The marker takes one, and
+ * so does verbs_siw_wake_peer.
+ */
 static inline uint32_t verbs_send_slots(const struct verbs_device *device, uint32_t depth)
 {
-	return (device->splits_writes ? 2 * depth : depth) + 1;
+	return (device->splits_writes ? 2 * depth : depth) + 1 + verbs_is_siw(device);
 }
 
 struct verbs_qp {

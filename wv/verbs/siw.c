@@ -16,6 +16,7 @@
 
 #include "wv/verbs/cq.h"
 #include "wv/verbs/device.h"
+#include "wv/verbs/post.h"
 #include "wv/verbs/qp.h"
 
 /* siw copies any data shorter than a page, and no architecture has smaller pages than this. */
@@ -40,6 +41,25 @@ static void retry_sends(struct wv_timer *timer)
 void verbs_siw_init(struct verbs_qp *qp)
 {
 	verbs_recheck_init(&qp->retry_recheck, RETRY_MS, retry_sends);
+}
+
+/* The Write is unsignalled, so that it may follow a Read. It has a completion only if it fails. */
+void verbs_siw_wake_peer(struct verbs_qp *qp)
+{
+	struct ibv_send_wr work = { .wr_id = (uintptr_t)&qp->marker | VERBS_EXTRA_BIT,
+				    .opcode = IBV_WR_RDMA_WRITE,
+				    .wr.rdma.rkey = VERBS_EMPTY_WRITE_KEY };
+
+	verbs_collect(&qp->base);
+	wv_qp_lock(&qp->base, NULL);
+	if (!qp->base.failed && qp->base.sends.issued && !qp->base.receives.completed) {
+		/* The program's next request must still wait for the Reads before this Write. */
+		const uint32_t trailing_reads = qp->trailing_reads;
+
+		verbs_post_send(qp, &work);
+		qp->trailing_reads = trailing_reads;
+	}
+	wv_qp_unlock(&qp->base);
 }
 
 static bool reserve_extra(struct verbs_qp *qp)
@@ -120,6 +140,9 @@ void verbs_extras_complete(struct wv_request *request, const struct ibv_wc *comp
 	struct verbs_qp *qp = to_verbs_qp(request->queue->qp);
 
 	assert_rank_held(RANK_QP);
+	/* The Write of verbs_siw_wake_peer fails only with the connection, which flushes the QP. */
+	if (request == &qp->marker)
+		return;
 	if (completion->wr_id & VERBS_SILENT_BIT)
 		verbs_extras_release(qp, 1);
 	/* The success of a split Write's first part says nothing of its last byte. */

@@ -1,4 +1,4 @@
-/* Works around siw's faults. All functions but verbs_siw_init need the QP's lock. */
+/* Works around siw's faults. All functions but the first two need the QP's lock. */
 #ifndef WV_VERBS_SIW_H
 #define WV_VERBS_SIW_H
 
@@ -16,6 +16,9 @@ struct wv_request;
 #define VERBS_EXTRAS_PER_CQ 256
 
 void verbs_siw_init(struct verbs_qp *qp);
+
+/* Posts an empty Write if the peer may have missed the first requests. See WV_WAKE_SIW_MS. */
+void verbs_siw_wake_peer(struct verbs_qp *qp);
 
 /* Returns how many Reads are outstanding on siw, and 0 on any other device. */
 uint32_t verbs_siw_reads_under_way(const struct verbs_qp *qp);

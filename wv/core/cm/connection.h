@@ -29,6 +29,13 @@ struct wv_qp;
 #define WV_READY_GRACE_MS 250
 
 /*
+ * A passive siw starts to watch its socket only after it has sent the reply. What arrives in
+ * between stays unread until more arrives. So an active side that has received no message after
+ * this delay sends one empty Write, which the peer's program cannot see.
+ */
+#define WV_WAKE_SIW_MS 1000
+
+/*
  * A request, reply or rejection carries these parameters. The read limits are the IRD and ORD of
  * the side that sent it.
  */

@@ -42,6 +42,7 @@ struct tcp_connection {
 	struct tcp_linger *linger;
 	uint32_t peer_timeout_ms;
 	struct wv_timer watchdog;
+	struct wv_timer siw_timer; /* see WV_WAKE_SIW_MS */
 	struct tcp_liveness liveness;
 	struct tcp_paths paths;
 	struct tcp_link link;

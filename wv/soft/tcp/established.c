@@ -177,6 +177,22 @@ static void on_link_timer(struct wv_timer *timer)
 	service_connection(connection);
 }
 
+/* The ready message of a peer like siw is an empty Write, which may be sent at any time. */
+static void wake_siw(struct wv_timer *timer)
+{
+	struct tcp_connection *connection = container_of(timer, struct tcp_connection, siw_timer);
+	const struct frame write = tcp_ready_frame(&connection->params);
+	struct tcp_link *link = &connection->link;
+
+	wv_qp_lock(&connection->qp->base, NULL);
+	link->base.ops->progress(connection->qp, true);
+	if (!connection->qp->base.failed && !link->output.is_shut && !link->placed_messages &&
+	    !link->request_offset && !link->answer_offset &&
+	    tcp_output_add_header(&link->output, &write))
+		link->base.ops->progress(connection->qp, true);
+	wv_qp_unlock(&connection->qp->base);
+}
+
 static void start_paths(struct tcp_connection *connection)
 {
 	tcp_paths_init(&connection->paths, connection->socket);
@@ -199,6 +215,9 @@ void tcp_start(struct wv_connection *base)
 	connection->watch.readable = on_socket_event;
 	connection->timer.expired = on_link_timer;
 	connection->watchdog.expired = on_watchdog;
+	connection->siw_timer.expired = wake_siw;
+	if (connection->is_active && connection->params.peer == TCP_PEER_LIKE_SIW)
+		wv_timer_start(&connection->siw_timer, WV_WAKE_SIW_MS);
 
 	link->peer = &base->peer;
 	link->control_task.run = on_attention_task;
@@ -238,4 +257,5 @@ void tcp_stop(struct tcp_connection *connection)
 	soft_qp_detach(connection->qp);
 	wv_task_cancel(&connection->link.control_task);
 	wv_timer_stop(&connection->watchdog);
+	wv_timer_stop(&connection->siw_timer);
 }

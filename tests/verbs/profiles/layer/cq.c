@@ -187,6 +187,8 @@ void cq_collect(struct cq *cq)
 	while (card->real.poll_cq(cq->real, 1, &completion) == 1) {
 		struct request *request = (struct request *)(uintptr_t)completion.wr_id;
 
+		if (!request)
+			continue;
 		if (!request->is_receive) {
 			complete_send(request, &completion);
 			continue;
@@ -197,8 +199,10 @@ void cq_collect(struct cq *cq)
 			raise_event(cq);
 	}
 	LIST_FOREACH(qp, &card->qps, entry) {
-		if (qp->send_cq == cq && !STAILQ_EMPTY(&qp->held))
-			issue_sends(qp);
+		if (qp->send_cq != cq)
+			continue;
+		issue_sends(qp);
+		wake_peer_if_due(qp);
 	}
 }
 

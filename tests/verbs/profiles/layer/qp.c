@@ -63,7 +63,7 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *want
 		return NULL;
 	if (error || !pin(pinned))
 		return refuse(error ? error : ENOMEM);
-	attributes.cap.max_send_wr = 2 * MIN(MAX(attr->max_send_wr, 1), MOST_ISSUED);
+	attributes.cap.max_send_wr = 2 * MIN(MAX(attr->max_send_wr, 1), MOST_ISSUED) + 1;
 	attributes.cap.max_recv_wr = MIN(attr->max_recv_wr, MOST_DRIVER_RECEIVES);
 	if (profile->ignores_inline)
 		attributes.cap.max_inline_data = 0;
@@ -373,5 +373,6 @@ void complete_receive(struct card *card, struct request *request, const struct i
 	if (shown->status)
 		qp_note_failure(qp);
 	qp->held_until_ns = 0;
+	qp->wakes_peer_ns = NEVER;
 	cq_add(qp->receive_cq, request);
 }
