@@ -1,6 +1,7 @@
 /* A peer that uses librdmacm alone, as any verbs program would. */
 #include "support/node.h"
 
+#include <errno.h>
 #include <rdma/rdma_verbs.h>
 #include <unistd.h>
 
@@ -74,7 +75,12 @@ static void be_plain_server(void)
 	struct rdma_cm_id *port = make_endpoint(&at, NULL);
 	struct rdma_cm_id *id;
 
-	ck_assert_int_eq(rdma_listen(port, 1), 0);
+	/* rdma_cm picks a port with no regard to TCP's, which an iWARP device needs too. */
+	REPEAT_UNTIL(!rdma_listen(port, 1)) {
+		ck_assert_int_eq(errno, EADDRINUSE);
+		rdma_destroy_ep(port);
+		port = make_endpoint(&at, NULL);
+	}
 	at.v4.sin_port = rdma_get_src_port(port);
 	ck_assert_int_eq(write(port_pipe[1], &at, sizeof(at)), sizeof(at));
 	ck_assert_int_eq(rdma_get_request(port, &id), 0);

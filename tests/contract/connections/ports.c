@@ -2,6 +2,7 @@
 #include "support/pair.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <rdma/winverbs.h>
 #include <unistd.h>
 
@@ -364,6 +365,28 @@ TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63", &f
 	}
 	for (int i = 0; i < COUNT_OF(squatters); i++)
 		close(squatters[i]);
+}
+
+/* An iWARP device claims the TCP port only in Listen. A blind choice would fail 9 of these. */
+TEST(a_listener_on_port_0_avoids_the_ports_of_tcp, "CM-47", &v2_fixture)
+{
+	int sockets[500];
+
+	for (int i = 0; i < COUNT_OF(sockets); i++) {
+		const union address address = with_port(server.address, (uint16_t)(63000 + i));
+
+		sockets[i] = socket(AF_INET, SOCK_STREAM, 0);
+		ck_assert(!bind(sockets[i], &address.any, sizeof(address.v4)) ||
+			  errno == EADDRINUSE);
+	}
+	for (int i = 0; i < 300; i++) {
+		listener = make_listener(&server);
+		OK(IND2Listener_Bind(listener, &server.address.any, sizeof(server.address)));
+		OK(IND2Listener_Listen(listener, 0));
+		RELEASE(listener);
+	}
+	for (int i = 0; i < COUNT_OF(sockets); i++)
+		close(sockets[i]);
 }
 
 /* There are 16,384 dynamic ports, and a listener takes none that a connector has. */

@@ -175,8 +175,10 @@ static enum wv_cause claim_port(struct wv_endpoint *endpoint, const union wv_add
 	return cause;
 }
 
+/* An iWARP device takes the TCP port only when it listens, so its claim does not show a clash. */
 static enum wv_cause claim_dynamic_port(struct wv_endpoint *endpoint, union wv_address *local)
 {
+	const bool claims_tcp_port = endpoint->device && endpoint->device->transport->emulated;
 	const uint32_t seed = random_u32();
 
 	for (uint32_t step = 0; step < DYNAMIC_PORTS; step++) {
@@ -185,6 +187,8 @@ static enum wv_cause claim_dynamic_port(struct wv_endpoint *endpoint, union wv_a
 		if (*connectors_on(port))
 			continue;
 		wv_address_set_port(local, port);
+		if (!claims_tcp_port && step < MAX_PROBES && wv_host_uses_port(local))
+			continue;
 
 		const enum wv_cause cause = claim_port(endpoint, local);
 		if (cause != CAUSE_ADDRESS_IN_USE)
