@@ -40,6 +40,8 @@ int peer_await_connect(void)
 	socklen_t size = sizeof(address.v4);
 	const int port = make_socket();
 
+	/* Without this option, TIME_WAIT would keep a later test's listener from the port. */
+	ck_assert(!setsockopt(port, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)));
 	ck_assert(!bind(port, &address.any, size) && !listen(port, 1) &&
 		  !getsockname(port, &address.any, &size));
 	PENDS(node_connect(&client, &address, "hi", 3));

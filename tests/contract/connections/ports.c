@@ -367,7 +367,7 @@ TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63", &f
 		close(squatters[i]);
 }
 
-/* An iWARP device claims the TCP port only in Listen. A blind choice would fail 9 of these. */
+/* An iWARP device claims the TCP port only in Listen. About 9 blind choices would clash. */
 TEST(a_listener_on_port_0_avoids_the_ports_of_tcp, "CM-47", &v2_fixture)
 {
 	int sockets[500];
