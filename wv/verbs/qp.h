@@ -19,7 +19,7 @@ bool verbs_qp_admits_fence(struct verbs_qp *qp);
 
 /*
  * Returns max_send_wr for a send depth. A split Write takes two entries. The marker takes one, and
- * so does verbs_siw_wake_peer.
+ * on siw so does the empty Write of verbs_siw_wake_peer.
  */
 static inline uint32_t verbs_send_slots(const struct verbs_device *device, uint32_t depth)
 {

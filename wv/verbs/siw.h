@@ -1,4 +1,7 @@
-/* Works around siw's faults. All functions but the first two need the QP's lock. */
+/*
+ * Works around siw's faults. All functions but verbs_siw_init and verbs_siw_wake_peer need the QP's
+ * lock.
+ */
 #ifndef WV_VERBS_SIW_H
 #define WV_VERBS_SIW_H
 

@@ -309,6 +309,16 @@ static void bind_crowd(IND2Connector *crowd[CROWD], union address bound[CROWD])
 	client.connector = own;
 }
 
+/* Returns false if the port is taken already, as by an earlier test's socket in TIME_WAIT. */
+static bool occupy_tcp_port(union address address, int *fd)
+{
+	*fd = socket(AF_INET, SOCK_STREAM, 0);
+	if (!bind(*fd, &address.any, sizeof(address.v4)))
+		return true;
+	ck_assert_int_eq(errno, EADDRINUSE);
+	return false;
+}
+
 TEST(port_0_gives_each_connector_its_own_port_and_costs_no_descriptor, "CM-47 CM-63", &v2_fixture)
 {
 	static IND2Connector *crowd[CROWD];
@@ -345,9 +355,7 @@ TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63", &f
 	for (int i = 0; i < COUNT_OF(squatters); i++) {
 		const union address address = with_port(client.address, (uint16_t)(62000 + i));
 
-		squatters[i] = socket(AF_INET, SOCK_STREAM, 0);
-		/* In the guest, an earlier test may have left the port in time-wait. */
-		if (!bind(squatters[i], &address.any, sizeof(address.v4)))
+		if (occupy_tcp_port(address, &squatters[i]))
 			note_new_port(address);
 	}
 	fixture_reach(LISTENING);
@@ -367,7 +375,10 @@ TEST(the_port_that_bind_picked_is_the_one_that_both_sides_see, "CM-47 CM-63", &f
 		close(squatters[i]);
 }
 
-/* An iWARP device claims the TCP port only in Listen. About 9 blind choices would clash. */
+/*
+ * An iWARP device binds the TCP port only in Listen. If Bind ignored TCP's ports, about 9 of the
+ * 300 listeners would get one of the 500 that the test occupies.
+ */
 TEST(a_listener_on_port_0_avoids_the_ports_of_tcp, "CM-47", &v2_fixture)
 {
 	int sockets[500];
@@ -375,9 +386,7 @@ TEST(a_listener_on_port_0_avoids_the_ports_of_tcp, "CM-47", &v2_fixture)
 	for (int i = 0; i < COUNT_OF(sockets); i++) {
 		const union address address = with_port(server.address, (uint16_t)(63000 + i));
 
-		sockets[i] = socket(AF_INET, SOCK_STREAM, 0);
-		ck_assert(!bind(sockets[i], &address.any, sizeof(address.v4)) ||
-			  errno == EADDRINUSE);
+		occupy_tcp_port(address, &sockets[i]);
 	}
 	for (int i = 0; i < 300; i++) {
 		listener = make_listener(&server);

@@ -175,7 +175,10 @@ static enum wv_cause claim_port(struct wv_endpoint *endpoint, const union wv_add
 	return cause;
 }
 
-/* An iWARP device takes the TCP port only when it listens, so its claim does not show a clash. */
+/*
+ * An iWARP device binds the TCP port only in rdma_listen, so claim_port succeeds even if a socket
+ * has that port. The search therefore skips TCP's ports itself, except on the software device.
+ */
 static enum wv_cause claim_dynamic_port(struct wv_endpoint *endpoint, union wv_address *local)
 {
 	const bool claims_tcp_port = endpoint->device && endpoint->device->transport->emulated;

@@ -177,7 +177,11 @@ static void on_link_timer(struct wv_timer *timer)
 	service_connection(connection);
 }
 
-/* The ready message of a peer like siw is an empty Write, which may be sent at any time. */
+/*
+ * Repeats the ready message, which towards siw is an empty Write, unless the peer has sent a
+ * message or one of this side's is half sent. The first progress call reads what has arrived, and
+ * the second sends the Write.
+ */
 static void wake_siw(struct wv_timer *timer)
 {
 	struct tcp_connection *connection = container_of(timer, struct tcp_connection, siw_timer);

@@ -187,6 +187,7 @@ void cq_collect(struct cq *cq)
 	while (card->real.poll_cq(cq->real, 1, &completion) == 1) {
 		struct request *request = (struct request *)(uintptr_t)completion.wr_id;
 
+		/* The Write of wake_peer_if_due has no request, and completes if it fails. */
 		if (!request)
 			continue;
 		if (!request->is_receive) {

@@ -190,8 +190,8 @@ struct qp {
 	uint32_t reclaimed; /* only a polled completion frees places of the send queue */
 	bool sends_are_flushed;
 	uint64_t held_until_ns;
-	uint64_t wakes_peer_ns; /* on siw; 0 before the first request, and NEVER once it is settled
-				 */
+	uint64_t wakeup_due_ns; /* on siw; 0 until the first request is issued */
+	bool skips_wakeup;	/* the QP is passive, has had a message, or has woken its peer */
 };
 
 int post_receive(struct ibv_qp *real, struct ibv_recv_wr *work, struct ibv_recv_wr **refused);
@@ -207,9 +207,9 @@ int post_send(struct ibv_qp *real, struct ibv_send_wr *work, struct ibv_send_wr 
 void issue_sends(struct qp *qp);
 void complete_send(struct request *request, const struct ibv_wc *completion);
 void hold_first_sends(struct qp *qp);
-void wake_peer_if_due(struct qp *qp);
 
-#define NEVER UINT64_MAX
+/* Posts one empty Write with a wr_id of 0, for which the driver's queue has a spare entry. */
+void wake_peer_if_due(struct qp *qp);
 
 /* The driver gets no more than this many requests of a QP at a time, each in up to two parts. */
 #define MOST_ISSUED 64

@@ -373,6 +373,6 @@ void complete_receive(struct card *card, struct request *request, const struct i
 	if (shown->status)
 		qp_note_failure(qp);
 	qp->held_until_ns = 0;
-	qp->wakes_peer_ns = NEVER;
+	qp->skips_wakeup = true;
 	cq_add(qp->receive_cq, request);
 }

@@ -24,19 +24,18 @@ static uint64_t now_ns(void)
 void hold_first_sends(struct qp *qp)
 {
 	qp->held_until_ns = now_ns() + FIRST_SEND_DELAY_NS;
-	qp->wakes_peer_ns = NEVER;
+	qp->skips_wakeup = true;
 }
 
-/* The Write has no request of the program's, so its wr_id is 0. */
 void wake_peer_if_due(struct qp *qp)
 {
 	struct ibv_send_wr work = { .opcode = IBV_WR_RDMA_WRITE, .wr.rdma.rkey = 1 };
 	struct ibv_send_wr *refused;
 
-	if (!qp->wakes_peer_ns || qp->wakes_peer_ns == NEVER || now_ns() < qp->wakes_peer_ns ||
+	if (qp->skips_wakeup || !qp->wakeup_due_ns || now_ns() < qp->wakeup_due_ns ||
 	    qp->has_failed || qp->is_dropping)
 		return;
-	qp->wakes_peer_ns = NEVER;
+	qp->skips_wakeup = true;
 
 	WITHOUT_SIGPIPE;
 	qp->card->real.post_send(qp->real, &work, &refused);
@@ -132,8 +131,8 @@ static int issue(struct qp *qp, struct request *request)
 	/* siw can read a chained payload from the wrong process, unless it has two elements. */
 	if (work.next && !(tail.send_flags & IBV_SEND_INLINE))
 		tail.num_sge = 2;
-	if (!qp->wakes_peer_ns)
-		qp->wakes_peer_ns = now_ns() + WAKE_PEER_DELAY_NS;
+	if (!qp->wakeup_due_ns)
+		qp->wakeup_due_ns = now_ns() + WAKE_PEER_DELAY_NS;
 
 	WITHOUT_SIGPIPE;
 	return qp->card->real.post_send(qp->real, &work, &refused);
